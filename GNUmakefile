@@ -1,0 +1,86 @@
+# make            the commands and libraries, in build/
+# make test       all tests; with SANITIZE=address,undefined or SANITIZE=thread under those
+# make lint       clang-format, clang-tidy and shellcheck
+# make demo       the main job, on an example and on a fresh recording
+# make bench      timings beside perf
+
+comma := ,
+BUILD ?= build$(if $(SANITIZE),/$(subst $(comma),-,$(SANITIZE)))
+CFLAGS ?= -O2 -g
+
+WARNINGS := -Wall -Wextra -Wshadow -Wvla -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
+	$(if $(WERROR),-Werror)
+LANGUAGE := -std=gnu17 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Iinclude -Isrc
+SANITIZER := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
+
+QUERY_PACKAGES := lmdb libxxhash libutf8proc
+BUILD_PACKAGES := libelf libzstd liblzma
+PACKAGE_FLAGS := $(shell pkg-config --cflags $(QUERY_PACKAGES) $(BUILD_PACKAGES))
+QUERY_LIBS := $(shell pkg-config --libs $(QUERY_PACKAGES)) -lm
+BUILD_LIBS := $(shell pkg-config --libs $(BUILD_PACKAGES)) -liberty $(QUERY_LIBS)
+
+LINK = $(CC) $(CFLAGS) $(SANITIZER) -pthread -Wl,--as-needed $(LDFLAGS) -o $@ $^
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(1)))
+
+# The query half never sees a recording or an ELF file, so pquery starts without their libraries.
+QUERY_HALF := $(BUILD)/libpidx-query.a
+BUILD_HALF := $(BUILD)/libpidx-build.a
+CLI := $(call objects,src/cli/command.c)
+WRITER := $(call objects,tools/writer/*.c)
+
+.PHONY: all test lint format demo bench clean
+.DELETE_ON_ERROR:
+
+all: $(BUILD)/pidx $(BUILD)/pquery $(BUILD)/mkperf
+
+$(QUERY_HALF): $(call objects,$(patsubst %,src/%/*.c,base index query output))
+$(BUILD_HALF): $(call objects,$(patsubst %,src/%/*.c,arch perfdata timeline symbols unwind build))
+$(QUERY_HALF) $(BUILD_HALF):
+	$(RM) $@
+	$(AR) qcs $@ $^
+
+$(BUILD)/pidx: $(call objects,src/cli/pidx*.c) $(CLI) $(BUILD_HALF) $(QUERY_HALF)
+	$(LINK) $(BUILD_LIBS)
+
+$(BUILD)/pquery: $(call objects,src/cli/pquery*.c) $(CLI) $(QUERY_HALF)
+	$(LINK) $(QUERY_LIBS)
+
+$(BUILD)/mkperf: $(call objects,tools/mkperf/*.c) $(WRITER)
+	$(LINK) $(BUILD_LIBS)
+
+$(BUILD)/unit-tests: $(call objects,tests/unit/*.c) $(WRITER) $(BUILD_HALF) $(QUERY_HALF)
+	$(LINK) $(BUILD_LIBS) $(shell pkg-config --libs cmocka)
+
+$(BUILD)/obj/%.o: %.c GNUmakefile
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(if $(filter src/%,$<),,-Itools) $(PACKAGE_FLAGS) $(WARNINGS) $(CPPFLAGS) \
+		$(CFLAGS) $(SANITIZER) -pthread -MMD -MP -c -o $@ $<
+
+test: all $(BUILD)/unit-tests
+	tests/run $(BUILD)
+
+demo: all
+	tools/demo $(BUILD)
+
+bench: all
+	bench/run $(BUILD)
+
+C_FILES = $(shell find src include tools tests bench -name '*.[ch]' -o -name '*.cc')
+SCRIPTS = $(shell grep -rlE '^.!/(usr/)?bin/(env )?(ba)?sh|^. shellcheck shell' .ci tools tests bench)
+TIDY = $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
+
+lint: $(TIDY)
+	clang-format --dry-run --Werror $(C_FILES)
+	shellcheck --external-sources $(SCRIPTS)
+
+$(BUILD)/tidy/%.ok: % .clang-tidy $(filter %.h,$(C_FILES))
+	clang-tidy --quiet $< -- $(LANGUAGE) -Itools $(PACKAGE_FLAGS) $(WARNINGS)
+	@mkdir -p $(@D) && touch $@
+
+format:
+	clang-format -i $(C_FILES)
+
+clean:
+	$(RM) -r $(BUILD)
+
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -1,0 +1,20 @@
+/* Errors. A function that can fail returns NULL, or an error that the caller frees. */
+#ifndef PIDX_ERROR_H
+#define PIDX_ERROR_H
+
+#define PIDX_VERSION "0.1.0"
+
+struct pidx_error;
+
+enum pidx_error_kind {
+	PIDX_FAILED, /* the input or the system is at fault */
+	PIDX_USAGE,  /* an option is malformed */
+	PIDX_NO_MEMORY,
+};
+
+/* One line without control characters, valid until the error is freed. */
+const char *pidx_error_message(const struct pidx_error *error);
+enum pidx_error_kind pidx_error_kind(const struct pidx_error *error);
+void pidx_error_free(struct pidx_error *error);
+
+#endif

@@ -1,0 +1,35 @@
+/* Making and passing on errors, and releasing resources by scope. */
+#pragma once
+
+#include <pidx/error.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define MUST __attribute__((warn_unused_result))
+#define PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+#define SCOPED(release) __attribute__((cleanup(release)))
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+/* Returns from the calling function if the expression gives an error. */
+#define TRY(expression)                                                                            \
+	do {                                                                                       \
+		struct pidx_error *tried = (expression);                                           \
+		if (__builtin_expect(tried != NULL, 0))                                            \
+			return tried;                                                              \
+	} while (0)
+
+#define ERROR_MAKER MUST __attribute__((returns_nonnull, cold))
+
+ERROR_MAKER PRINTF(1) struct pidx_error *error_new(const char *format, ...);
+ERROR_MAKER PRINTF(1) struct pidx_error *error_usage(const char *format, ...);
+/* Appends the text of errno. */
+ERROR_MAKER PRINTF(1) struct pidx_error *error_system(const char *format, ...);
+ERROR_MAKER struct pidx_error *error_no_memory(void);
+/* Puts "context: " before the message. Consumes the error, and passes NULL through. */
+MUST PRINTF(2) struct pidx_error *error_in(struct pidx_error *error, const char *format, ...);
+/* Drops an error that only means "this source has nothing". Lack of memory is passed on. */
+MUST struct pidx_error *error_forgive(struct pidx_error *error);
+
+/* For SCOPED: takes the address of a pointer from malloc. */
+void release_memory(void *address_of_pointer);

@@ -1,0 +1,113 @@
+#include "base/file.h"
+
+#include "base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+void release_fd(const int *fd)
+{
+	if (*fd >= 0)
+		close(*fd);
+}
+
+struct pidx_error *file_open_regular(const char *path, int *fd)
+{
+	struct stat status;
+
+	if (stat(path, &status))
+		return error_system("%s", path);
+	if (!S_ISREG(status.st_mode))
+		return error_new("%s: not a regular file", path);
+	*fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	return *fd < 0 ? error_system("%s", path) : NULL;
+}
+
+struct pidx_error *mapped_from_fd(int fd, struct mapped *out)
+{
+	*out = (struct mapped){ 0 };
+	if (fstat(fd, &out->status))
+		return error_system("cannot examine it");
+	if (!out->status.st_size)
+		return NULL;
+	if ((uint64_t)out->status.st_size > SIZE_MAX / 2)
+		return error_new("too large to map on this machine");
+	void *data = mmap(NULL, (size_t)out->status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+	if (data == MAP_FAILED)
+		return error_system("cannot map it");
+	out->bytes = (struct bytes){ data, (size_t)out->status.st_size };
+	return NULL;
+}
+
+struct pidx_error *mapped_open(const char *path, struct mapped *out)
+{
+	SCOPED_FD fd = -1;
+
+	TRY(file_open_regular(path, &fd));
+	return error_in(mapped_from_fd(fd, out), "%s", path);
+}
+
+void mapped_close(struct mapped *mapped)
+{
+	if (mapped->bytes.size)
+		munmap((void *)mapped->bytes.data, mapped->bytes.size);
+	mapped->bytes = (struct bytes){ 0 };
+}
+
+void mapped_release(struct bytes part)
+{
+	size_t slack = (uintptr_t)part.data % (size_t)getpagesize();
+
+	if (part.size)
+		madvise((void *)(part.data - slack), part.size + slack, MADV_DONTNEED);
+}
+
+struct pidx_error *file_write_all(int fd, const void *data, size_t size)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t written = TEMP_FAILURE_RETRY(write(fd, (char *)data + done, size - done));
+
+		if (written < 0)
+			return error_system("cannot write");
+		done += (size_t)written;
+	}
+	return NULL;
+}
+
+const char *path_hidden_beside(struct text *out, const char *path, const char *suffix)
+{
+	const char *base = path_base(path);
+
+	return text_set(out, "%.*s.%.200s.%s", (int)(base - path), path, base, suffix);
+}
+
+struct pidx_error *file_scratch(const char *beside, int *fd)
+{
+	SCOPED_TEXT path = { 0 };
+
+	path_hidden_beside(&path, beside, "pidx-tmp-XXXXXX");
+	TRY(text_check(&path));
+	*fd = mkostemp(path.bytes, O_CLOEXEC);
+	if (*fd < 0)
+		return error_system("cannot create a scratch file beside %s", beside);
+	unlink(path.bytes);
+	return NULL;
+}
+
+struct pidx_error *file_read_all(const char *path, struct text *out)
+{
+	SCOPED_FD fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	ssize_t got = fd;
+
+	while (got >= 0 && text_grow(out, 1 << 16)) {
+		got = TEMP_FAILURE_RETRY(
+			read(fd, out->bytes + out->size, out->room - out->size - 1));
+		if (got == 0)
+			return NULL;
+		out->size += got > 0 ? (size_t)got : 0;
+	}
+	return got < 0 ? error_system("%s", path) : error_no_memory();
+}

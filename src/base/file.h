@@ -1,0 +1,38 @@
+/* Mapping, writing and scratch files. */
+#pragma once
+
+#include "base/cursor.h"
+#include "base/error.h"
+
+#include <sys/stat.h>
+
+/* Zeroes make a closed one. */
+struct mapped {
+	struct bytes bytes;
+	struct stat status;
+};
+
+#define SCOPED_FD SCOPED(release_fd) int
+#define SCOPED_MAPPED SCOPED(mapped_close) struct mapped
+
+void release_fd(const int *fd);
+
+/* Opens a regular file for reading. A FIFO or device is refused without being opened. */
+MUST struct pidx_error *file_open_regular(const char *path, int *fd);
+
+/* Maps a regular file whole and read-only. */
+MUST struct pidx_error *mapped_from_fd(int fd, struct mapped *out);
+MUST struct pidx_error *mapped_open(const char *path, struct mapped *out);
+void mapped_close(struct mapped *mapped);
+/* Gives the pages of a part of a mapped file back. They come again when they are read. */
+void mapped_release(struct bytes part);
+
+MUST struct pidx_error *file_write_all(int fd, const void *data, size_t size);
+/* A file without a name, in the folder that holds the path `beside`. */
+MUST struct pidx_error *file_scratch(const char *beside, int *fd);
+
+struct text;
+/* Appends all that can be read: for pipes and /proc, which cannot be mapped. */
+MUST struct pidx_error *file_read_all(const char *path, struct text *out);
+/* The path of a file named `.NAME.SUFFIX` in the folder of the file NAME. */
+const char *path_hidden_beside(struct text *out, const char *path, const char *suffix);

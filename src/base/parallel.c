@@ -1,0 +1,74 @@
+#include "base/parallel.h"
+
+#include <sched.h>
+#include <stdatomic.h>
+
+struct loop {
+	parallel_task *task;
+	void *context;
+	size_t count;
+	atomic_size_t next;
+};
+
+struct worker {
+	struct loop *loop;
+	pthread_t thread;
+	unsigned number;
+	size_t failed_item;
+	struct pidx_error *error;
+};
+
+unsigned parallel_jobs(unsigned wanted)
+{
+	cpu_set_t cpus;
+
+	if (!wanted)
+		wanted = sched_getaffinity(0, sizeof(cpus), &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
+	return wanted < PARALLEL_MAX ? wanted : PARALLEL_MAX;
+}
+
+static void *work(void *argument)
+{
+	struct worker *worker = argument;
+	struct loop *loop = worker->loop;
+	size_t item;
+
+	while ((item = atomic_fetch_add(&loop->next, 1)) < loop->count) {
+		struct pidx_error *error = loop->task(loop->context, worker->number, item);
+
+		if (error) {
+			worker->error = error;
+			worker->failed_item = item;
+			atomic_store(&loop->next, loop->count);
+		}
+	}
+	return NULL;
+}
+
+struct pidx_error *parallel_for(unsigned jobs, size_t count, parallel_task *task, void *context)
+{
+	struct loop loop = { .task = task, .context = context, .count = count };
+	struct worker workers[PARALLEL_MAX];
+	unsigned started = 1;
+
+	workers[0] = (struct worker){ .loop = &loop };
+	/* If the system refuses a thread, those that run take over its share. */
+	for (; started < jobs && started < count; started++) {
+		workers[started] = (struct worker){ .loop = &loop, .number = started };
+		if (pthread_create(&workers[started].thread, NULL, work, &workers[started]))
+			break;
+	}
+	work(&workers[0]);
+
+	struct worker *first = &workers[0];
+	for (struct worker *worker = workers + 1; worker < workers + started; worker++) {
+		pthread_join(worker->thread, NULL);
+		if (worker->error && (!first->error || worker->failed_item < first->failed_item)) {
+			pidx_error_free(first->error);
+			first = worker;
+		} else {
+			pidx_error_free(worker->error);
+		}
+	}
+	return first->error;
+}

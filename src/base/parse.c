@@ -1,0 +1,121 @@
+#include "base/parse.h"
+
+static bool is_blank(uint8_t c)
+{
+	return c == ' ' || (c >= '\t' && c <= '\r');
+}
+
+static struct bytes skip(struct bytes bytes, size_t count)
+{
+	return count ? (struct bytes){ bytes.data + count, bytes.size - count } : bytes;
+}
+
+struct bytes bytes_trim(struct bytes bytes)
+{
+	while (bytes.size && is_blank(bytes.data[0]))
+		bytes = skip(bytes, 1);
+	while (bytes.size && is_blank(bytes.data[bytes.size - 1]))
+		bytes.size--;
+	return bytes;
+}
+
+bool parse_field(struct bytes *rest, char separator, struct bytes *field)
+{
+	if (!rest->data)
+		return false;
+	const uint8_t *end = memchr(rest->data, separator, rest->size);
+	size_t size = end ? (size_t)(end - rest->data) : rest->size;
+
+	*field = bytes_trim((struct bytes){ rest->data, size });
+	*rest = end ? skip(*rest, size + 1) : (struct bytes){ 0 };
+	return true;
+}
+
+bool lines_next(struct lines *lines, struct bytes *line)
+{
+	if (!lines->number && bytes_start_with(lines->rest, "\xef\xbb\xbf"))
+		lines->rest = skip(lines->rest, 3);
+	while (parse_field(&lines->rest, '\n', line)) {
+		lines->number++;
+		if (line->size && line->data[0] != '#')
+			return true;
+	}
+	return false;
+}
+
+struct bytes parse_word(struct bytes *rest)
+{
+	struct bytes word = { rest->data, 0 };
+
+	while (word.size < rest->size && !is_blank(word.data[word.size]))
+		word.size++;
+	*rest = bytes_trim(skip(*rest, word.size));
+	return word;
+}
+
+static inline bool parse_digits(struct bytes text, unsigned base, uint64_t *out)
+{
+	uint64_t value = 0;
+
+	for (size_t i = 0; i < text.size; i++) {
+		unsigned digit = text.data[i] - '0', letter = (text.data[i] | 0x20) - 'a';
+
+		if (digit > 9)
+			digit = letter < 6 ? letter + 10 : base;
+		if (digit >= base || __builtin_mul_overflow(value, base, &value) ||
+		    __builtin_add_overflow(value, digit, &value))
+			return false;
+	}
+	*out = value;
+	return text.size > 0;
+}
+
+static bool has_hex_prefix(struct bytes text)
+{
+	return text.size >= 2 && text.data[0] == '0' && (text.data[1] | 0x20) == 'x';
+}
+
+bool parse_hex(struct bytes text, uint64_t *out)
+{
+	return parse_digits(has_hex_prefix(text) ? skip(text, 2) : text, 16, out);
+}
+
+bool parse_decimal(struct bytes text, uint64_t *out)
+{
+	return parse_digits(text, 10, out);
+}
+
+bool parse_number(struct bytes text, uint64_t *out)
+{
+	return has_hex_prefix(text) ? parse_hex(text, out) : parse_decimal(text, out);
+}
+
+bool parse_fixed(struct bytes text, unsigned places, uint64_t *out)
+{
+	struct bytes whole;
+
+	*out = 0;
+	if (!parse_field(&text, '.', &whole) || (!whole.size && !text.size) ||
+	    (whole.size && !parse_decimal(whole, out)))
+		return false;
+	for (size_t i = 0; i < places || i < text.size; i++) {
+		unsigned digit = i < text.size ? text.data[i] - '0' : 0;
+
+		if (digit > 9 || (i < places && (__builtin_mul_overflow(*out, 10, out) ||
+						 __builtin_add_overflow(*out, digit, out))))
+			return false;
+	}
+	return true;
+}
+
+bool parse_percent(struct bytes text, double *out)
+{
+	uint64_t billionths;
+
+	if (text.size && text.data[text.size - 1] == '%')
+		text.size--;
+	if (!parse_fixed(text, 9, &billionths))
+		return false;
+	*out = (double)billionths / 1e9;
+	return *out <= 100;
+}

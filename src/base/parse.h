@@ -1,0 +1,37 @@
+/* Reading typed text: lines, fields and numbers. */
+#pragma once
+
+#include "base/cursor.h"
+
+struct lines {
+	struct bytes rest;
+	size_t number; /* of the line last returned, from 1 */
+};
+
+static inline struct bytes bytes_of(const char *string)
+{
+	return (struct bytes){ (const uint8_t *)string, strlen(string) };
+}
+
+static inline bool bytes_equal(struct bytes bytes, const char *string)
+{
+	return bytes.size == strlen(string) && bytes_start_with(bytes, string);
+}
+
+/* The next line that is neither blank nor a # comment, trimmed. Takes CRLF and a UTF-8 mark. */
+bool lines_next(struct lines *lines, struct bytes *line);
+
+struct bytes bytes_trim(struct bytes bytes);
+/* Takes what comes before the first separator, trimmed. False once `rest` is used up. */
+bool parse_field(struct bytes *rest, char separator, struct bytes *field);
+/* Takes a run of non-blanks and the blanks after it. */
+struct bytes parse_word(struct bytes *rest);
+
+/* These take the whole text, and fail on overflow. */
+bool parse_hex(struct bytes text, uint64_t *out); /* with or without 0x */
+bool parse_decimal(struct bytes text, uint64_t *out);
+bool parse_number(struct bytes text, uint64_t *out); /* hexadecimal after 0x, else decimal */
+/* A decimal fraction, times 10 to the power of `places`. Further places are dropped. */
+bool parse_fixed(struct bytes text, unsigned places, uint64_t *out);
+/* From 0 to 100, with or without a percent sign. */
+bool parse_percent(struct bytes text, double *out);

@@ -1,0 +1,35 @@
+#include "base/slab.h"
+
+#include "base/arena.h"
+
+#include <stdlib.h>
+
+void slab_deinit(struct slab *slab)
+{
+	for (size_t i = 0; i < SLAB_SEGMENTS && i <= slab->count >> SLAB_SEGMENT_BITS; i++)
+		free(slab->segments[i]);
+}
+
+struct pidx_error *slab_add(struct slab *slab, size_t item_size, uint32_t count, uint32_t *first)
+{
+	*first = atomic_fetch_add_explicit(&slab->count, count, memory_order_relaxed);
+
+	uint64_t last = ((uint64_t)*first + count - 1) >> SLAB_SEGMENT_BITS;
+	if (last >= SLAB_SEGMENTS)
+		return error_new("there are more than 2 billion distinct stack frames");
+	for (uint64_t i = *first >> SLAB_SEGMENT_BITS; i <= last; i++) {
+		char *none = NULL;
+
+		if (atomic_load(&slab->segments[i]))
+			continue;
+		char *segment = calloc(SLAB_SEGMENT, item_size);
+		if (!segment)
+			return error_no_memory();
+		/* A small recording stays within the first segment, and touches little of it. */
+		if (i)
+			prefer_huge_pages(segment, SLAB_SEGMENT * item_size);
+		if (!atomic_compare_exchange_strong(&slab->segments[i], &none, segment))
+			free(segment);
+	}
+	return NULL;
+}

@@ -1,0 +1,32 @@
+/* An array that several threads extend at once. Items never move, and start as zeroes. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdatomic.h>
+
+enum {
+	SLAB_SEGMENT_BITS = 18,
+	SLAB_SEGMENT = 1 << SLAB_SEGMENT_BITS,
+	SLAB_SEGMENTS = 1 << 13
+};
+
+/* Zeroes make an empty slab. */
+struct slab {
+	char *_Atomic segments[SLAB_SEGMENTS];
+	char apart_from_segments[64];
+	_Atomic uint32_t count;
+	char apart_from_neighbours[64];
+};
+
+void slab_deinit(struct slab *slab);
+/* Adds `count` items with consecutive numbers. */
+MUST struct pidx_error *slab_add(struct slab *slab, size_t item_size, uint32_t count,
+				 uint32_t *first);
+
+static inline void *slab_at(const struct slab *slab, size_t item_size, uint32_t number)
+{
+	return atomic_load_explicit(&slab->segments[number >> SLAB_SEGMENT_BITS],
+				    memory_order_relaxed) +
+	       (number & (SLAB_SEGMENT - 1)) * item_size;
+}

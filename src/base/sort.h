@@ -1,0 +1,14 @@
+/* A stable radix sort, for the large arrays on which qsort would dominate. */
+#pragma once
+
+#include "base/vec.h"
+
+struct keyed {
+	uint64_t key;
+	uint64_t value;
+};
+
+typedef VEC(struct keyed) vec_keyed;
+
+/* Sorts by key. `spare` is scratch space that the caller may keep between sorts. */
+MUST struct pidx_error *sort_keyed(vec_keyed *items, vec_keyed *spare);

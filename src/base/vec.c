@@ -1,0 +1,68 @@
+#include "base/vec.h"
+
+#include "base/arena.h"
+
+/* Every VEC has this layout. It is copied in and out, which keeps the aliasing rules. */
+typedef VEC(char) any_vec;
+
+static any_vec load(const void *vec)
+{
+	any_vec any;
+
+	memcpy(&any, vec, sizeof(any));
+	return any;
+}
+
+void vec_deinit(void *vec)
+{
+	free(load(vec).at);
+	memset(vec, 0, sizeof(any_vec));
+}
+
+struct pidx_error *vec_grow(void *vec, size_t item_size, size_t extra)
+{
+	any_vec any = load(vec);
+	size_t room;
+
+	if (any.room - any.count >= extra)
+		return NULL;
+	if (__builtin_add_overflow(any.count, extra, &room))
+		return error_no_memory();
+	if (room < 2 * any.room + 8)
+		room = 2 * any.room + 8;
+	any.at = reallocarray(any.at, room, item_size);
+	if (!any.at)
+		return error_no_memory();
+	prefer_huge_pages(any.at, room * item_size);
+	any.room = room;
+	memcpy(vec, &any, sizeof(any));
+	return NULL;
+}
+
+struct pidx_error *vec_add_items(void *vec, size_t item_size, const void *items, size_t count)
+{
+	if (!count)
+		return NULL;
+	TRY(vec_grow(vec, item_size, count));
+	any_vec any = load(vec);
+	char *end = any.at + any.count * item_size;
+
+	if (items)
+		memcpy(end, items, count * item_size);
+	else
+		memset(end, 0, count * item_size);
+	any.count += count;
+	memcpy(vec, &any, sizeof(any));
+	return NULL;
+}
+
+struct pidx_error *vec_set_count(void *vec, size_t item_size, size_t count)
+{
+	any_vec any = load(vec);
+
+	if (count > any.count)
+		return vec_add_items(vec, item_size, NULL, count - any.count);
+	any.count = count;
+	memcpy(vec, &any, sizeof(any));
+	return NULL;
+}
