@@ -1,0 +1,42 @@
+/* The events of a recording, and which of them a record belongs to. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/dict.h"
+#include "perfdata/attr.h"
+
+struct record {
+	uint32_t type;
+	uint16_t misc;
+	struct bytes body; /* without the header */
+	uint64_t offset;   /* counted through all regions of the recording, so it orders records */
+};
+
+struct event {
+	struct attr attr;
+	const char *name; /* NULL until it is known */
+	vec_u64 ids;
+};
+
+struct event_by_id {
+	uint64_t key;
+	uint32_t event;
+};
+
+struct events {
+	VEC(struct event) list;
+	DICT(struct event_by_id) by_id;
+	bool swap;
+	bool untimed;	    /* some records carry no time, so only their offsets order them */
+	bool order_matters; /* samples hold running counts */
+};
+
+void events_deinit(struct events *events);
+MUST struct pidx_error *events_add(struct events *events, const struct attr *attr,
+				   struct bytes ids);
+/* Fails if samples could not be told apart. */
+MUST struct pidx_error *events_check(const struct events *events);
+/* These return NULL if there is no such event. */
+struct event *events_by_id(const struct events *events, uint64_t id);
+const struct event *events_of_sample(const struct events *events, const struct record *record);
+const struct event *events_of_sideband(const struct events *events, const struct record *record);

@@ -1,0 +1,115 @@
+#include "perfdata/features.h"
+
+#include "perfdata/tracing.h"
+
+bool features_bit(const struct recording *recording, const uint8_t *bitmap, uint64_t bit)
+{
+	bool swap = recording->events.swap;
+
+	if (recording->narrow_longs)
+		return load_u32(bitmap + bit / 32 * 4, swap) >> bit % 32 & 1;
+	return load_u64(bitmap + bit / 64 * 8, swap) >> bit % 64 & 1;
+}
+
+bool features_follow_at_once(const struct recording *recording, struct bytes file)
+{
+	struct cursor c = cursor_over(file, recording->events.swap);
+
+	cursor_take(&c, recording->data_offset);
+	/* A record's header, read as an offset, is far larger than the file or not where it leads.
+	 */
+	uint64_t offset = cursor_u64(&c), size = cursor_u64(&c);
+	return !c.overrun && offset > recording->data_offset && offset <= file.size &&
+	       size <= file.size - offset && offset - recording->data_offset <= 16 * FEATURE_BITS;
+}
+
+struct pidx_error *features_add_build_id(struct recording *recording, const struct record *record)
+{
+	unsigned mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	struct build_id_entry entry = { .in_kernel = mode == PERF_RECORD_MISC_KERNEL };
+	struct cursor c = cursor_over(record->body, recording->events.swap);
+
+	cursor_u32(&c);
+	struct bytes id = cursor_bytes(&c, BUILD_ID_MAX);
+	uint8_t size = cursor_u8(&c);
+	cursor_take(&c, 3);
+	if (c.overrun || mode == PERF_RECORD_MISC_GUEST_KERNEL ||
+	    mode == PERF_RECORD_MISC_GUEST_USER)
+		return NULL;
+	if (record->misc & MISC_BUILD_ID_SIZE && size < id.size)
+		id.size = size;
+	entry.id = build_id_from(id);
+	TRY(strings_add_bytes(&recording->sideband.names, cursor_string(&c, c.left), &entry.path));
+	return entry.id.size ? vec_push(&recording->build_ids, entry) : NULL;
+}
+
+static struct pidx_error *keep(struct recording *recording, struct bytes string, const char **out)
+{
+	*out = arena_copy(&recording->arena, string.data, string.size);
+	return *out ? NULL : error_no_memory();
+}
+
+static struct pidx_error *keep_feature(struct recording *recording, enum feature feature,
+				       const char **out)
+{
+	struct cursor c = features_cursor(recording, feature);
+
+	return keep(recording, features_string(&c), out);
+}
+
+static struct pidx_error *name_described_events(struct recording *recording)
+{
+	struct events *events = &recording->events;
+	struct cursor c = features_cursor(recording, FEATURE_EVENT_DESC);
+	uint32_t count = cursor_u32(&c), attr_size = cursor_u32(&c);
+
+	for (uint32_t i = 0; i < count; i++) {
+		cursor_take(&c, attr_size);
+		uint32_t id_count = cursor_u32(&c);
+		struct bytes name = features_string(&c);
+		const uint8_t *ids = cursor_take_items(&c, id_count, 8);
+
+		if (c.overrun)
+			break;
+		struct event *event = i < events->list.count ? &events->list.at[i] : NULL;
+		if (id_count && events->by_id.count)
+			event = events_by_id(events, load_u64(ids, c.swap));
+		if (event && !event->name && name.size)
+			TRY(keep(recording, name, &event->name));
+	}
+	return NULL;
+}
+
+static struct pidx_error *name_remaining_events(struct recording *recording)
+{
+	vec_each(event, &recording->events.list) {
+		SCOPED_TEXT name = { 0 };
+
+		if (event->name)
+			continue;
+		if (event->attr.type == PERF_TYPE_TRACEPOINT)
+			tracing_name(recording->features[FEATURE_TRACING_DATA], event->attr.config,
+				     &name);
+		if (!name.size)
+			attr_default_name(&event->attr, &name);
+		TRY(text_check(&name));
+		TRY(arena_printf(&recording->arena, &event->name, "%s", text_string(&name)));
+	}
+	return NULL;
+}
+
+struct pidx_error *features_apply(struct recording *recording)
+{
+	struct chunk build_ids = { .records = recording->features[FEATURE_BUILD_ID] };
+	struct record record;
+
+	TRY(keep_feature(recording, FEATURE_HOSTNAME, &recording->hostname));
+	TRY(keep_feature(recording, FEATURE_OSRELEASE, &recording->os_release));
+	TRY(keep_feature(recording, FEATURE_ARCH, &recording->arch));
+	while (chunk_next(&build_ids, recording->events.swap, &record))
+		TRY(features_add_build_id(recording, &record));
+	for (unsigned bit = FEATURES_KNOWN; bit < FEATURE_BITS; bit++)
+		recording->shortfall.unknown_features += recording->has_feature[bit];
+	TRY(name_described_events(recording));
+	return name_remaining_events(recording);
+}

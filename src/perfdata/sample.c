@@ -1,0 +1,168 @@
+#include "perfdata/sample.h"
+
+enum {
+	TIMES = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
+	COUNTER_EXTRAS = PERF_FORMAT_ID | READ_FORMAT_LOST,
+	/* The fields that an ordinary -g sample has none of. */
+	RARE_FIELDS =
+		~(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
+		  PERF_SAMPLE_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN),
+};
+
+static inline struct words take_words(struct cursor *c, uint64_t count, size_t words_each)
+{
+	const uint8_t *data = cursor_take_items(c, count, 8 * words_each);
+
+	return (struct words){ data, data ? count * words_each : 0, c->swap };
+}
+
+static inline uint64_t take_if(struct cursor *c, uint64_t present)
+{
+	return present ? cursor_u64(c) : 0;
+}
+
+/* A group is: count, times, then value and extras for each. A lone counter: value, times, extras.
+ */
+static size_t counter_words(uint64_t format)
+{
+	uint64_t extras = format & PERF_FORMAT_GROUP ? COUNTER_EXTRAS : COUNTER_EXTRAS | TIMES;
+
+	return 1 + (size_t)__builtin_popcountll(format & extras);
+}
+
+static struct words take_counters(struct cursor *c, uint64_t format)
+{
+	uint64_t count = 1;
+
+	if (format & PERF_FORMAT_GROUP) {
+		count = cursor_u64(c);
+		cursor_take_items(c, (uint64_t)__builtin_popcountll(format & TIMES), 8);
+	}
+	return take_words(c, count, counter_words(format));
+}
+
+size_t sample_counter_count(const struct sample *sample, const struct attr *attr)
+{
+	return sample->counters.count ? sample->counters.count / counter_words(attr->read_format)
+				      : 0;
+}
+
+struct counter sample_counter(const struct sample *sample, const struct attr *attr, size_t i)
+{
+	uint64_t format = attr->read_format;
+	size_t each = counter_words(format);
+	struct counter counter = { sample->id, words_at(sample->counters, i * each) };
+
+	if (format & PERF_FORMAT_ID)
+		counter.id = words_at(sample->counters,
+				      (i + 1) * each - (format & READ_FORMAT_LOST ? 2 : 1));
+	return counter;
+}
+
+struct branch sample_branch(const struct sample *sample, size_t i)
+{
+	bool big_endian = sample->branches.swap != HOST_BIG_ENDIAN;
+	uint64_t flags = words_at(sample->branches, 3 * i + 2);
+
+	return (struct branch){
+		.from = words_at(sample->branches, 3 * i),
+		.to = words_at(sample->branches, 3 * i + 1),
+		.mispredicted = bit_field(flags, big_endian, 0, 1),
+		.predicted = bit_field(flags, big_endian, 1, 1),
+		.in_transaction = bit_field(flags, big_endian, 2, 1),
+		.abort = bit_field(flags, big_endian, 3, 1),
+		.cycles = (uint16_t)bit_field(flags, big_endian, 4, 16),
+		.type = (uint8_t)bit_field(flags, big_endian, 20, 4),
+	};
+}
+
+static struct registers take_registers(struct cursor *c, uint64_t mask)
+{
+	struct registers registers = { .abi = cursor_u64(c), .mask = mask };
+
+	if (registers.abi != PERF_SAMPLE_REGS_ABI_NONE)
+		registers.values = take_words(c, (uint64_t)__builtin_popcountll(mask), 1);
+	return registers;
+}
+
+static struct bytes take_stack(struct cursor *c)
+{
+	struct bytes stack = cursor_bytes(c, cursor_u64(c));
+	uint64_t filled = take_if(c, stack.size);
+
+	if (filled < stack.size)
+		stack.size = filled;
+	return stack;
+}
+
+static void decode_after_chain(struct cursor *c, const struct attr *attr, struct sample *sample)
+{
+	uint64_t type = attr->sample_type;
+
+	if (type & PERF_SAMPLE_RAW)
+		sample->raw = cursor_bytes(c, cursor_u32(c));
+	if (type & PERF_SAMPLE_BRANCH_STACK) {
+		uint64_t count = cursor_u64(c);
+
+		sample->branch_hardware_index =
+			take_if(c, attr->branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX);
+		sample->branches = take_words(c, count, 3);
+		if (attr->branch_sample_type & BRANCH_COUNTERS)
+			take_words(c, count, 1);
+	}
+	if (type & PERF_SAMPLE_REGS_USER)
+		sample->user_registers = take_registers(c, attr->sample_regs_user);
+	if (type & PERF_SAMPLE_STACK_USER)
+		sample->stack = take_stack(c);
+	sample->weight = take_if(c, type & (PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT));
+	sample->data_source = take_if(c, type & PERF_SAMPLE_DATA_SRC);
+	sample->transaction = take_if(c, type & PERF_SAMPLE_TRANSACTION);
+	if (type & PERF_SAMPLE_REGS_INTR)
+		sample->interrupt_registers = take_registers(c, attr->sample_regs_intr);
+	sample->physical_address = take_if(c, type & PERF_SAMPLE_PHYS_ADDR);
+	sample->cgroup = take_if(c, type & PERF_SAMPLE_CGROUP);
+	sample->data_page_size = take_if(c, type & PERF_SAMPLE_DATA_PAGE_SIZE);
+	sample->code_page_size = take_if(c, type & PERF_SAMPLE_CODE_PAGE_SIZE);
+	if (type & PERF_SAMPLE_AUX)
+		sample->aux = cursor_bytes(c, cursor_u64(c));
+}
+
+bool sample_decode(const struct record *record, const struct attr *attr, bool swap,
+		   struct sample *sample)
+{
+	static const struct sample empty = { .pid = SAMPLE_NO_TASK,
+					     .tid = SAMPLE_NO_TASK,
+					     .cpu = SAMPLE_NO_CPU };
+	struct cursor c = cursor_over(record->body, swap);
+	uint64_t type = attr->sample_type;
+
+	*sample = empty;
+	sample->mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	sample->id = take_if(&c, type & PERF_SAMPLE_IDENTIFIER);
+	sample->ip = take_if(&c, type & PERF_SAMPLE_IP);
+	if (type & PERF_SAMPLE_TID) {
+		sample->pid = (int32_t)cursor_u32(&c);
+		sample->tid = (int32_t)cursor_u32(&c);
+	}
+	sample->time = take_if(&c, type & PERF_SAMPLE_TIME);
+	sample->address = take_if(&c, type & PERF_SAMPLE_ADDR);
+	if (type & PERF_SAMPLE_ID)
+		sample->id = cursor_u64(&c);
+	sample->stream_id = take_if(&c, type & PERF_SAMPLE_STREAM_ID);
+	if (type & PERF_SAMPLE_CPU) {
+		sample->cpu = (int32_t)cursor_u32(&c);
+		cursor_u32(&c);
+	}
+	sample->period = type & PERF_SAMPLE_PERIOD ? cursor_u64(&c) : attr->sample_period;
+	if (type & PERF_SAMPLE_READ)
+		sample->counters = take_counters(&c, attr->read_format);
+	if (type & PERF_SAMPLE_CALLCHAIN)
+		sample->chain = take_words(&c, cursor_u64(&c), 1);
+	if (type & (uint32_t)RARE_FIELDS) {
+		struct cursor rest = c;
+
+		decode_after_chain(&rest, attr, sample);
+		return !rest.overrun;
+	}
+	return !c.overrun;
+}

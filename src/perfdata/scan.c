@@ -1,0 +1,293 @@
+/* The one serial pass over a recording: all that depends on the order of records. */
+#include "perfdata/features.h"
+#include "perfdata/inflate.h"
+
+#include <inttypes.h>
+
+enum {
+	CHUNK_SIZE = 1 << 20,
+	RELEASE_SIZE = 8 << 20
+};
+
+/* In pipes from old Google builds of perf, these record types are feature sections. */
+enum {
+	VENDOR_FIRST = 69,
+	VENDOR_LAST = 80,
+	VENDOR_FIRST_FEATURE = FEATURE_HOSTNAME
+};
+
+struct last_count {
+	struct {
+		uint64_t id, tid;
+	} key;
+	uint64_t value;
+};
+
+struct scan {
+	struct recording *recording;
+	struct chunk rest; /* of the region */
+	struct chunk open; /* the chunk being filled; it has no size yet */
+	bool open_has_samples;
+	bool vendor_features;
+	struct inflater inflater;
+	DICT(struct last_count) counts;
+};
+
+static void scan_deinit(struct scan *scan)
+{
+	inflater_deinit(&scan->inflater);
+	dict_deinit(&scan->counts);
+}
+
+static void open_chunk(struct scan *scan)
+{
+	scan->open = scan->rest;
+	scan->open.first_increase = scan->recording->increases.count;
+	scan->open_has_samples = false;
+}
+
+static struct pidx_error *close_chunk(struct scan *scan)
+{
+	scan->open.records.size = (size_t)(scan->rest.records.data - scan->open.records.data);
+	if (scan->open_has_samples)
+		TRY(vec_push(&scan->recording->chunks, scan->open));
+	open_chunk(scan);
+	return NULL;
+}
+
+/* Takes bytes that follow a record without being counted in its size. No chunk holds them. */
+static struct pidx_error *take_payload(struct scan *scan, uint64_t size, struct bytes *payload)
+{
+	struct cursor c = cursor_over(scan->rest.records, false);
+
+	TRY(close_chunk(scan));
+	if (size > c.left)
+		scan->recording->shortfall.missing_bytes += size - c.left;
+	*payload = cursor_bytes(&c, size < c.left ? size : c.left);
+	scan->rest.records = (struct bytes){ c.next, c.left };
+	scan->rest.offset += payload->size;
+	open_chunk(scan);
+	return NULL;
+}
+
+static struct pidx_error *note_increases(struct scan *scan, const struct record *record)
+{
+	struct recording *recording = scan->recording;
+	const struct event *event = events_of_sample(&recording->events, record);
+	struct sample sample;
+
+	if (!event || !sample_decode(record, &event->attr, recording->events.swap, &sample))
+		return NULL;
+	/* An inherited counter runs separately in each thread. */
+	uint64_t tid = attr_has(&event->attr, ATTR_INHERIT) ? (uint32_t)sample.tid : 0;
+
+	for (size_t i = 0; i < sample_counter_count(&sample, &event->attr); i++) {
+		struct counter counter = sample_counter(&sample, &event->attr, i);
+		struct last_count wanted = { .key = { counter.id, tid } }, *last;
+
+		TRY(dict_get(&scan->counts, &wanted.key, &last));
+		TRY(vec_push(&recording->increases,
+			     counter.value - (counter.value >= last->value ? last->value : 0)));
+		last->value = counter.value;
+	}
+	return NULL;
+}
+
+static struct pidx_error *add_deferred_chain(struct recording *recording,
+					     const struct record *record, bool *malformed)
+{
+	struct trailer trailer;
+	struct cursor c = sideband_split(&recording->events, record, &trailer);
+	struct deferred_chain wanted = { .key = { cursor_u64(&c), (uint32_t)trailer.tid } }, *entry;
+	uint64_t count = cursor_u64(&c);
+	const uint8_t *chain = cursor_take_items(&c, count, 8);
+
+	*malformed = c.overrun;
+	if (c.overrun)
+		return NULL;
+	TRY(dict_get(&recording->deferred, &wanted.key, &entry));
+	entry->chain = (struct words){ chain, count, c.swap };
+	return NULL;
+}
+
+static struct pidx_error *add_piped_attr(struct events *events, struct bytes body)
+{
+	struct cursor c = cursor_over(body, events->swap);
+	struct attr attr;
+
+	if (!attr_decode(body, events->swap, &attr) ||
+	    !cursor_take(&c, attr.size ? attr.size : PERF_ATTR_SIZE_VER0))
+		return error_new("damaged: the description of an event is cut short");
+	return events_add(events, &attr, cursor_bytes(&c, c.left));
+}
+
+static struct pidx_error *update_event(struct recording *recording, struct cursor *c)
+{
+	uint64_t what = cursor_u64(c);
+	struct event *event = events_by_id(&recording->events, cursor_u64(c));
+	struct bytes name = cursor_string(c, c->left);
+
+	if (what != EVENT_UPDATE_NAME || !event || !name.size)
+		return NULL;
+	return arena_printf(&recording->arena, &event->name, "%.*s", BYTES_ARGUMENTS(name));
+}
+
+static void set_feature(struct recording *recording, uint64_t feature, struct bytes section)
+{
+	/* A pipe ends its features with an empty one, numbered after the last that its writer knew.
+	 */
+	if (feature < FEATURE_BITS && (section.size || feature == FEATURE_BRANCH_STACK)) {
+		recording->features[feature] = section;
+		recording->has_feature[feature] = true;
+	}
+}
+
+/* Type 69 is the hostname there: one string that fills the record. Upstream it is a table. */
+static bool opens_vendor_features(const struct recording *recording, const struct record *record)
+{
+	struct cursor c = cursor_over(record->body, recording->events.swap);
+
+	return recording->pipe && record->type == VENDOR_FIRST && features_string(&c).size &&
+	       !c.left;
+}
+
+static struct pidx_error *take_tool_record(struct scan *scan, const struct record *record,
+					   const struct region *region)
+{
+	struct recording *recording = scan->recording;
+	struct cursor c = cursor_over(record->body, recording->events.swap);
+	struct bytes payload;
+
+	scan->vendor_features |= opens_vendor_features(recording, record);
+	if (scan->vendor_features && record->type >= VENDOR_FIRST && record->type <= VENDOR_LAST) {
+		set_feature(recording, record->type - VENDOR_FIRST + VENDOR_FIRST_FEATURE,
+			    record->body);
+		return NULL;
+	}
+	switch (record->type) {
+	case RECORD_ATTR:
+		return recording->pipe ? add_piped_attr(&recording->events, record->body) : NULL;
+	case RECORD_TRACING_DATA:
+		/* In a file this type is simpleperf's, which counts the data in the record's size.
+		 */
+		if (recording->pipe) {
+			TRY(take_payload(scan, cursor_u32(&c), &payload));
+			set_feature(recording, FEATURE_TRACING_DATA, payload);
+		}
+		return NULL;
+	case RECORD_BUILD_ID:
+		return features_add_build_id(recording, record);
+	case RECORD_AUXTRACE:
+		return take_payload(scan, cursor_u64(&c), &payload);
+	case RECORD_EVENT_UPDATE:
+		return update_event(recording, &c);
+	case RECORD_FEATURE: {
+		uint64_t feature = cursor_u64(&c);
+
+		set_feature(recording, feature, cursor_bytes(&c, c.left));
+		return NULL;
+	}
+	case RECORD_COMPRESSED:
+	case RECORD_COMPRESSED2:
+		payload = record->type == RECORD_COMPRESSED ? record->body
+							    : cursor_bytes(&c, cursor_u64(&c));
+		if (c.overrun || region->decompressed)
+			return error_new("damaged: a compressed record is malformed");
+		return inflater_feed(&scan->inflater, payload, recording->scratch_beside);
+	default:
+		return NULL;
+	}
+}
+
+static struct pidx_error *take_other_record(struct scan *scan, const struct record *record,
+					    const struct region *region)
+{
+	struct recording *recording = scan->recording;
+	bool malformed = false;
+
+	if (record->type == RECORD_CALLCHAIN_DEFERRED)
+		TRY(add_deferred_chain(recording, record, &malformed));
+	else if (record->type && record->type <= RECORD_LAST_OF_KERNEL)
+		TRY(sideband_add(&recording->sideband, &recording->events, record, &malformed));
+	else if (record->type >= RECORD_ATTR && record->type <= RECORD_LAST_OF_TOOL)
+		TRY(take_tool_record(scan, record, region));
+	else
+		recording->shortfall.unknown_records++;
+	recording->shortfall.malformed_records += malformed;
+	return NULL;
+}
+
+static struct pidx_error *take_records(struct scan *scan, const struct region *region)
+{
+	struct recording *recording = scan->recording;
+	const uint8_t *kept = region->records.data;
+	struct record record;
+
+	for (struct chunk after = scan->rest; chunk_next(&after, recording->events.swap, &record) &&
+					      record.type <= RECORD_LAST_PLAUSIBLE;) {
+		scan->rest = after;
+		record_prefetch_after(&record);
+		if (record.type != PERF_RECORD_SAMPLE) {
+			TRY(take_other_record(scan, &record, region));
+			after = scan->rest;
+		} else {
+			scan->open_has_samples = true;
+			if (recording->events.order_matters)
+				TRY(note_increases(scan, &record));
+		}
+		if (after.records.data - scan->open.records.data < CHUNK_SIZE)
+			continue;
+		TRY(close_chunk(scan));
+		if (after.records.data - kept >= RELEASE_SIZE) {
+			mapped_release((struct bytes){ kept, (size_t)(after.records.data - kept) });
+			kept = after.records.data;
+			progress_report(&recording->progress, "scanning",
+					(size_t)(kept - region->records.data),
+					region->records.size);
+		}
+	}
+	return close_chunk(scan);
+}
+
+static struct pidx_error *scan_region(struct scan *scan, struct region region)
+{
+	struct recording *recording = scan->recording;
+
+	scan->rest.records = region.records;
+	open_chunk(scan);
+	TRY(take_records(scan, &region));
+
+	size_t left = scan->rest.records.size;
+	if (left && region.whole)
+		return error_new("damaged: there is no valid record at offset %" PRIu64,
+				 region.file_offset + region.records.size - left);
+	recording->shortfall.trailing_bytes += left;
+	if (!scan->inflater.stream)
+		return NULL;
+
+	TRY(vec_resize(&recording->files, recording->files.count + 1));
+	struct mapped *unpacked = &recording->files.at[recording->files.count - 1];
+	TRY(inflater_finish(&scan->inflater, unpacked));
+	inflater_deinit(&scan->inflater);
+	return vec_push(&recording->regions,
+			(struct region){ .records = unpacked->bytes, .decompressed = true });
+}
+
+static struct pidx_error *scan_all(struct recording *recording)
+{
+	SCOPED(scan_deinit) struct scan scan = { .recording = recording };
+
+	/* A region with compressed records adds another. */
+	for (size_t i = 0; i < recording->regions.count; i++)
+		TRY(scan_region(&scan, recording->regions.at[i]));
+	TRY(events_check(&recording->events));
+	vec_each(change, &recording->sideband.changes)
+		change->moment =
+			recording_moment(recording, change->moment.time, change->moment.offset);
+	return features_apply(recording);
+}
+
+struct pidx_error *recording_scan(struct recording *recording)
+{
+	return error_in(scan_all(recording), "%s", recording->name);
+}

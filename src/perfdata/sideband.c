@@ -1,0 +1,161 @@
+#include "perfdata/sideband.h"
+
+#include <sys/mman.h>
+
+void sideband_deinit(struct sideband *sideband)
+{
+	vec_deinit(&sideband->changes);
+	dict_deinit(&sideband->files);
+	strings_deinit(&sideband->names);
+}
+
+struct cursor sideband_split(const struct events *events, const struct record *record,
+			     struct trailer *trailer)
+{
+	const struct event *event = events_of_sideband(events, record);
+	struct cursor whole = cursor_over(record->body, events->swap);
+
+	*trailer = (struct trailer){ .tid = -1 };
+	if (!event || !attr_has(&event->attr, ATTR_SAMPLE_ID_ALL))
+		return whole;
+
+	uint64_t type = event->attr.sample_type &
+			(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID |
+			 PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER);
+	size_t size = 8 * (size_t)__builtin_popcountll(type);
+	struct cursor front = cursor_over(cursor_bytes(&whole, whole.left - size), events->swap);
+
+	if (type & PERF_SAMPLE_TID) {
+		cursor_u32(&whole);
+		trailer->tid = (int32_t)cursor_u32(&whole);
+	}
+	if (type & PERF_SAMPLE_TIME)
+		trailer->time = cursor_u64(&whole);
+	if (trailer->time == UINT64_MAX) /* what some writers put for "no time" */
+		trailer->time = 0;
+	return front;
+}
+
+static struct pidx_error *take_file(struct sideband *sideband, struct cursor *c,
+				    struct mapped_file *file, struct change *change)
+{
+	struct file_entry *entry;
+
+	TRY(strings_add_bytes(&sideband->names, cursor_string(c, c->left), &file->name));
+	TRY(dict_get(&sideband->files, file, &entry));
+	change->subject = (uint32_t)(entry - sideband->files.at);
+	return NULL;
+}
+
+static void take_identity(struct cursor *c, uint16_t misc, struct mapped_file *file)
+{
+	if (misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
+		uint8_t size = cursor_u8(c);
+
+		cursor_take(c, 3);
+		struct bytes id = cursor_bytes(c, BUILD_ID_MAX);
+		if (size < id.size)
+			id.size = size;
+		file->build_id = build_id_from(id);
+		return;
+	}
+	file->major = cursor_u32(c);
+	file->minor = cursor_u32(c);
+	file->inode = cursor_u64(c);
+	file->generation = cursor_u64(c);
+}
+
+static struct pidx_error *take_mapping(struct sideband *sideband, struct cursor *c,
+				       const struct record *record, struct change *change)
+{
+	struct mapped_file file = { .in_kernel = (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) ==
+						 PERF_RECORD_MISC_KERNEL };
+
+	change->kind = CHANGE_MAP;
+	change->pid = (int32_t)cursor_u32(c);
+	change->tid = (int32_t)cursor_u32(c);
+	change->start = cursor_u64(c);
+	change->length = cursor_u64(c);
+	change->file_offset = cursor_u64(c);
+	change->executable = !(record->misc & PERF_RECORD_MISC_MMAP_DATA);
+	if (record->type == PERF_RECORD_MMAP2) {
+		take_identity(c, record->misc, &file);
+		uint32_t protection = cursor_u32(c);
+		cursor_u32(c);
+		/* Some writers leave the protection out. */
+		if (protection)
+			change->executable = protection & PROT_EXEC;
+	}
+	return take_file(sideband, c, &file, change);
+}
+
+static struct pidx_error *take_kernel_symbol(struct sideband *sideband, struct cursor *c,
+					     struct change *change)
+{
+	struct mapped_file file = { .in_kernel = true };
+
+	change->start = cursor_u64(c);
+	change->length = cursor_u32(c);
+	change->executable = true;
+	cursor_u16(c);
+	change->kind = cursor_u16(c) & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER
+			       ? CHANGE_KERNEL_SYMBOL_GONE
+			       : CHANGE_KERNEL_SYMBOL;
+	return take_file(sideband, c, &file, change);
+}
+
+static void take_task(struct cursor *c, const struct record *record, struct change *change)
+{
+	change->kind = record->type == PERF_RECORD_FORK ? CHANGE_FORK : CHANGE_EXIT;
+	change->already_running = record->misc & PERF_RECORD_MISC_FORK_EXEC;
+	change->pid = (int32_t)cursor_u32(c);
+	change->parent_pid = (int32_t)cursor_u32(c);
+	change->tid = (int32_t)cursor_u32(c);
+	change->parent_tid = (int32_t)cursor_u32(c);
+}
+
+struct pidx_error *sideband_add(struct sideband *sideband, const struct events *events,
+				const struct record *record, bool *malformed)
+{
+	unsigned mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	struct trailer trailer;
+	struct cursor c = sideband_split(events, record, &trailer);
+	struct change change = { .moment = { trailer.time, record->offset } };
+
+	switch (record->type) {
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+		TRY(take_mapping(sideband, &c, record, &change));
+		break;
+	case PERF_RECORD_COMM:
+		change.kind = record->misc & PERF_RECORD_MISC_COMM_EXEC ? CHANGE_EXEC : CHANGE_COMM;
+		change.pid = (int32_t)cursor_u32(&c);
+		change.tid = (int32_t)cursor_u32(&c);
+		TRY(strings_add_bytes(&sideband->names, cursor_string(&c, c.left),
+				      &change.subject));
+		break;
+	case PERF_RECORD_FORK:
+	case PERF_RECORD_EXIT:
+		take_task(&c, record, &change);
+		break;
+	case PERF_RECORD_KSYMBOL:
+		TRY(take_kernel_symbol(sideband, &c, &change));
+		break;
+	case PERF_RECORD_LOST:
+		cursor_u64(&c);
+		sideband->lost_records += cursor_u64(&c);
+		return NULL;
+	case PERF_RECORD_LOST_SAMPLES:
+		sideband->lost_samples += cursor_u64(&c);
+		return NULL;
+	default:
+		sideband->throttles += record->type == PERF_RECORD_THROTTLE;
+		return NULL;
+	}
+	*malformed = c.overrun;
+	/* A guest's addresses and pids mean nothing on the host. */
+	if (c.overrun || mode == PERF_RECORD_MISC_GUEST_KERNEL ||
+	    mode == PERF_RECORD_MISC_GUEST_USER)
+		return NULL;
+	return vec_push(&sideband->changes, change);
+}

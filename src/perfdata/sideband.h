@@ -1,0 +1,76 @@
+/* The records that say how threads and mappings changed. */
+#pragma once
+
+#include "base/build_id.h"
+#include "perfdata/events.h"
+
+/* When something happened. The offset orders what happened at one time. */
+struct moment {
+	uint64_t time, offset;
+};
+
+static inline bool moment_before(struct moment a, struct moment b)
+{
+	return a.time < b.time || (a.time == b.time && a.offset < b.offset);
+}
+
+/* What a mapping record says about its file. */
+struct mapped_file {
+	uint64_t inode, generation; /* 0 if not recorded */
+	uint32_t major, minor;
+	uint32_t name; /* in sideband.names */
+	uint32_t in_kernel;
+	struct build_id build_id;
+};
+
+enum change_kind {
+	CHANGE_COMM,
+	CHANGE_EXEC,
+	CHANGE_FORK,
+	CHANGE_EXIT,
+	CHANGE_MAP,
+	CHANGE_KERNEL_SYMBOL, /* as a mapping, whose file is named after the symbol */
+	CHANGE_KERNEL_SYMBOL_GONE,
+};
+
+struct change {
+	struct moment moment;
+	int32_t pid, tid;
+	uint8_t kind;
+	bool executable;      /* of a mapping */
+	bool already_running; /* a fork that perf made up: the process lists its own mappings */
+	uint32_t subject;     /* a comm in sideband.names, or the number of a file */
+	union {
+		struct {
+			uint64_t start, length, file_offset;
+		};
+		struct {
+			int32_t parent_pid, parent_tid;
+		};
+	};
+};
+
+struct file_entry {
+	struct mapped_file key;
+};
+
+struct sideband {
+	VEC(struct change) changes; /* in file order */
+	DICT(struct file_entry) files;
+	struct strings names;
+	uint64_t lost_records, lost_samples, throttles;
+};
+
+/* The fields at the end of a record that is not a sample. */
+struct trailer {
+	int32_t tid;
+	uint64_t time;
+};
+
+void sideband_deinit(struct sideband *sideband);
+/* Takes in any record of the kernel but a sample. `*malformed` is set if it is too short. */
+MUST struct pidx_error *sideband_add(struct sideband *sideband, const struct events *events,
+				     const struct record *record, bool *malformed);
+/* Returns a cursor over the record without its trailer. */
+struct cursor sideband_split(const struct events *events, const struct record *record,
+			     struct trailer *trailer);
