@@ -1,0 +1,90 @@
+/* What each thread was called and what each process had mapped, at any moment of a recording. */
+#pragma once
+
+#include "timeline/adjust.h"
+#include "timeline/binaries.h"
+#include "timeline/ranges.h"
+
+enum {
+	TIMELINE_KERNEL = INT32_MIN
+}; /* the pid of the kernel's own address space */
+
+#define TIMELINE_UNNAMED UINT32_MAX
+#define TIMELINE_GONE UINT32_MAX /* the value of a range that holds nothing any more */
+
+struct mapping {
+	uint64_t start, end, time;
+	uint64_t offset; /* in the binary, of `start`: a file offset, or the address itself */
+	uint32_t binary;
+	int32_t pid;
+	bool executable;
+};
+
+/* A function that a JIT compiler put in place. Loads are numbered from 1, in the order given. */
+struct code_load {
+	uint64_t time, start, end;
+	int32_t pid;
+};
+
+struct address_space {
+	const struct range *mappings; /* values are numbers of mappings */
+	const struct range *code;     /* values are numbers of code loads */
+	const struct range *before_exec;
+	uint32_t version; /* equal versions have equal mappings and code */
+	uint32_t exec;	  /* the number of the exec that began this image, from 1 */
+};
+
+/* A state that holds from one moment to the next entry's. */
+struct history_entry {
+	struct moment from;
+	union {
+		struct address_space space;
+		uint32_t comm; /* in sideband.names, or TIMELINE_UNNAMED */
+	};
+};
+
+struct history {
+	int32_t key; /* a pid or a tid */
+	VEC(struct history_entry) entries;
+};
+
+typedef DICT(struct history) histories;
+
+/* Immutable once replayed, so any number of threads may ask it. */
+struct timeline {
+	struct binaries binaries;
+	VEC(struct mapping) mappings; /* the first is none */
+	histories spaces, names;
+	uint32_t versions, execs;
+	struct adjustments *adjustments;
+	struct arena arena;
+};
+
+struct period {
+	struct moment from, until;
+};
+
+static inline bool period_holds(const struct period *period, struct moment moment)
+{
+	return !moment_before(moment, period->from) && moment_before(moment, period->until);
+}
+
+/* `timeline` starts as zeroes. Notes in each adjustment whether it met a mapping. */
+MUST struct pidx_error *timeline_replay(struct timeline *timeline, struct recording *recording,
+					struct adjustments *adjustments,
+					const struct code_load *loads, size_t load_count);
+void timeline_deinit(struct timeline *timeline);
+
+/* These narrow `*valid` to the period for which the answer holds. */
+struct address_space timeline_space(const struct timeline *timeline, int32_t pid,
+				    struct moment moment, struct period *valid);
+uint32_t timeline_comm(const struct timeline *timeline, int32_t tid, struct moment moment,
+		       struct period *valid);
+
+/* The number of the mapping at an address, or 0. */
+static inline uint32_t timeline_mapping(const struct range *mappings, uint64_t address)
+{
+	const struct range *range = ranges_find(mappings, address);
+
+	return range && range->value != TIMELINE_GONE ? range->value : 0;
+}
