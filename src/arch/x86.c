@@ -1,0 +1,66 @@
+#include "arch/arch.h"
+
+#include <elf.h>
+
+enum {
+	STUB_SIZE = 16
+};
+
+static bool accept(struct cursor *c, const char *opcode)
+{
+	return bytes_start_with((struct bytes){ c->next, c->left }, opcode) &&
+	       cursor_take(c, strlen(opcode));
+}
+
+/* Before the jump there may be a landing pad, mold's load of the stub's number, and `bnd`. */
+static void skip_preamble(struct cursor *c)
+{
+	if (accept(c, "\xf3\x0f\x1e"))
+		cursor_u8(c);
+	if (accept(c, "\x41\xbb") || accept(c, "\xb9"))
+		cursor_u32(c);
+	accept(c, "\xf2");
+}
+
+static size_t plt_stub_64(struct plt_code code, uint64_t *slot)
+{
+	const uint8_t *start = code.bytes.next;
+
+	skip_preamble(&code.bytes);
+	if (!accept(&code.bytes, "\xff\x25")) /* jmp *offset(%rip) */
+		return 0;
+	uint64_t offset = sign_extend(cursor_u32(&code.bytes), 32);
+	*slot = code.address + (uint64_t)(code.bytes.next - start) + offset;
+	return STUB_SIZE;
+}
+
+static size_t plt_stub_32(struct plt_code code, uint64_t *slot)
+{
+	skip_preamble(&code.bytes);
+	bool from_got = accept(&code.bytes, "\xff\xa3"); /* jmp *offset(%ebx) */
+
+	if (!from_got && !accept(&code.bytes, "\xff\x25"))
+		return 0;
+	*slot = (uint32_t)(cursor_u32(&code.bytes) + (from_got ? code.got : 0));
+	return STUB_SIZE;
+}
+
+const struct arch arch_x86_64 = {
+	.name = "x86-64",
+	.family = "x86",
+	.uname_prefixes = (const char *const[]){ "x86_64", "amd64", NULL },
+	.elf_machine = EM_X86_64,
+	.word_size = 8,
+	.plt_stub = plt_stub_64,
+	.plt_alignment = 8,
+};
+
+const struct arch arch_i386 = {
+	.name = "i386",
+	.family = "x86",
+	.uname_prefixes = (const char *const[]){ "i386", "i486", "i586", "i686", "x86", NULL },
+	.elf_machine = EM_386,
+	.word_size = 4,
+	.plt_stub = plt_stub_32,
+	.plt_alignment = 8,
+};

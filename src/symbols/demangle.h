@@ -1,0 +1,12 @@
+/* Readable names for C++ and Rust symbols. */
+#pragma once
+
+#include "base/text.h"
+
+enum demangle_form {
+	DEMANGLE_SHORT, /* without parameters */
+	DEMANGLE_FULL,	/* with parameters, or Rust's hash */
+};
+
+/* Replaces `out` with the name, and returns false if the symbol is not a mangled one. */
+bool demangle(const char *symbol, enum demangle_form form, struct text *out);

@@ -1,0 +1,16 @@
+/* The names of code in ELF files. */
+#pragma once
+
+#include "symbols/elf_file.h"
+#include "symbols/symtab.h"
+
+/*
+ * Reads .symtab from `full`, or else MiniDebugInfo from `runtime`; then .dynsym and the PLT stubs
+ * from `runtime`. Either may be NULL. In a relocatable file, addresses are file offsets.
+ */
+MUST struct pidx_error *elf_symbols_read(const struct elf_file *runtime,
+					 const struct elf_file *full, struct symtab *symtab);
+
+/* Adds a symbol NAME@plt for each stub. */
+MUST struct pidx_error *plt_symbols_add(const struct elf_file *file, struct symtab *symtab,
+					raw_symbols *raw);

@@ -1,0 +1,35 @@
+/* The names that JIT compilers leave for their code: perf maps and jitdump files. */
+#pragma once
+
+#include "symbols/finder.h"
+#include "timeline/timeline.h"
+
+/* Finds perf-PID.map. */
+MUST struct pidx_error *perf_map_find(struct finder *finder, int32_t pid, struct symtab *symtab,
+				      struct search_log *log);
+/* Sets `*bad_line` to the number of the first line that it had to pass over, or 0. */
+MUST struct pidx_error *perf_map_parse(struct bytes text, struct symtab *symtab, size_t *bad_line);
+
+/* Maps a file that a process wrote: from --symbol-path by its name, or else from its path. */
+MUST struct pidx_error *jit_file_open(struct finder *finder, const char *path, struct mapped *file,
+				      struct search_log *log);
+
+struct jitdump_file {
+	int32_t pid;
+	struct search_log log;
+};
+
+/* The code of all jitdump files of a recording. Zeroes make an empty set. */
+struct jit_code {
+	VEC(struct code_load) loads;
+	vec_u32 names; /* of each load, in `strings`; 0 where it cannot be told */
+	struct strings strings;
+	VEC(struct jitdump_file) files;
+};
+
+/* A process announces its jitdump by mapping it. */
+MUST struct pidx_error *jitdump_find_all(struct finder *finder, struct jit_code *code);
+/* `announced` is that mapping. Without `timed`, the file's clock is not the recording's. */
+MUST struct pidx_error *jitdump_parse(struct bytes file, const struct change *announced, bool timed,
+				      struct jit_code *code);
+void jit_code_deinit(struct jit_code *code);

@@ -1,0 +1,175 @@
+#include "base/sort.h"
+#include "symbols/jit.h"
+
+#include <time.h>
+
+enum {
+	MAGIC = 0x4A695444,
+	FILE_HEADER = 40,
+	RECORD_HEADER = 16,
+	FLAG_CPU_TIMESTAMPS = 1
+};
+enum {
+	CODE_LOAD,
+	CODE_MOVE
+};
+
+struct named_code {
+	uint64_t key; /* the writer's number for it */
+	uint32_t name;
+};
+
+struct reader {
+	struct jit_code *code;
+	const struct change *announced;
+	DICT(struct named_code) by_number;
+};
+
+static void reader_deinit(struct reader *reader)
+{
+	dict_deinit(&reader->by_number);
+}
+
+void jit_code_deinit(struct jit_code *code)
+{
+	vec_each(file, &code->files)
+		search_log_deinit(&file->log);
+	vec_deinit(&code->files);
+	vec_deinit(&code->loads);
+	vec_deinit(&code->names);
+	strings_deinit(&code->strings);
+}
+
+/* The file's own pids may be a container's, so the mapping's is used. */
+static struct pidx_error *add_load(struct reader *reader, uint64_t time, uint64_t start,
+				   uint64_t size, uint32_t name)
+{
+	uint64_t earliest = reader->announced->moment.time;
+
+	TRY(vec_push(&reader->code->names, name));
+	return vec_push(&reader->code->loads,
+			(struct code_load){ time > earliest ? time : earliest, start,
+					    add_saturating(start, size), reader->announced->pid });
+}
+
+static struct pidx_error *read_record(struct reader *reader, uint32_t type, uint64_t time,
+				      struct cursor c)
+{
+	cursor_take(&c, 16); /* pid, tid and the virtual address */
+	uint64_t left = type == CODE_MOVE ? cursor_u64(&c) : 0;
+	uint64_t start = cursor_u64(&c), size = cursor_u64(&c), number = cursor_u64(&c);
+	struct named_code *known;
+
+	if (c.overrun)
+		return NULL;
+	TRY(dict_get(&reader->by_number, &number, &known));
+	if (type == CODE_LOAD)
+		TRY(strings_add_bytes(&reader->code->strings, cursor_string(&c, c.left),
+				      &known->name));
+	else
+		TRY(add_load(reader, time, left, size, 0));
+	return add_load(reader, time, start, size, known->name);
+}
+
+/* Where the order of loads and samples is unknown, an address that had two names gets none. */
+static struct pidx_error *forget_reused(struct jit_code *code, size_t first, uint64_t time)
+{
+	SCOPED(vec_deinit) vec_keyed order = { 0 }, spare = { 0 };
+
+	for (size_t i = first; i < code->loads.count; i++) {
+		code->loads.at[i].time = time;
+		if (code->names.at[i])
+			TRY(vec_push(&order, (struct keyed){ code->loads.at[i].start, i }));
+		else /* the place that code moved away from: it did run there */
+			code->loads.at[i].end = code->loads.at[i].start;
+	}
+	TRY(sort_keyed(&order, &spare));
+	for (size_t from = 0, to; from < order.count; from = to) {
+		uint64_t end = code->loads.at[order.at[from].value].end;
+		bool differ = false;
+
+		for (to = from + 1; to < order.count && order.at[to].key < end; to++) {
+			const struct code_load *load = &code->loads.at[order.at[to].value];
+
+			differ |= code->names.at[order.at[to].value] !=
+				  code->names.at[order.at[from].value];
+			end = load->end > end ? load->end : end;
+		}
+		for (size_t i = from; differ && i < to; i++)
+			code->names.at[order.at[i].value] = 0;
+	}
+	return NULL;
+}
+
+struct pidx_error *jitdump_parse(struct bytes file, const struct change *announced, bool timed,
+				 struct jit_code *code)
+{
+	SCOPED(reader_deinit) struct reader reader = { .code = code, .announced = announced };
+	size_t first = code->loads.count;
+
+	if (file.size < FILE_HEADER ||
+	    (load_u32(file.data, false) != MAGIC && load_u32(file.data, true) != MAGIC))
+		return error_new("not a jitdump file");
+	struct cursor c = cursor_over(file, load_u32(file.data, false) != MAGIC);
+	uint64_t flags = load_u64(file.data + 32, c.swap);
+
+	cursor_take(&c, load_u32(file.data + 8, c.swap));
+	while (c.left >= RECORD_HEADER) {
+		uint32_t type = cursor_u32(&c), size = cursor_u32(&c);
+		uint64_t time = cursor_u64(&c);
+		struct bytes body = cursor_bytes(&c, (uint64_t)size - RECORD_HEADER);
+
+		if (type == CODE_LOAD || type == CODE_MOVE)
+			TRY(read_record(&reader, type, time, cursor_over(body, c.swap)));
+	}
+	return timed && !(flags & FLAG_CPU_TIMESTAMPS)
+		       ? NULL
+		       : forget_reused(code, first, announced->moment.time);
+}
+
+static bool uses_monotonic_clock(const struct recording *recording)
+{
+	const struct attr *attr = &recording->events.list.at[0].attr;
+
+	return !recording->events.untimed && attr_has(attr, ATTR_USE_CLOCKID) &&
+	       attr->clockid == CLOCK_MONOTONIC;
+}
+
+static struct pidx_error *read_file(struct finder *finder, const char *path,
+				    const struct change *announced, struct jit_code *code,
+				    struct search_log *log)
+{
+	bool timed = uses_monotonic_clock(finder->recording);
+	SCOPED_MAPPED file = { 0 };
+
+	TRY(jit_file_open(finder, path, &file, log));
+	TRY(error_in(jitdump_parse(file.bytes, announced, timed, code), "%s", path));
+	log->trust = TRUST_VERIFIED;
+	if (!timed)
+		search_log_tried(
+			log,
+			"%s: recorded without `-k mono`, so addresses that were used twice get no name",
+			path);
+	return NULL;
+}
+
+struct pidx_error *jitdump_find_all(struct finder *finder, struct jit_code *code)
+{
+	const struct sideband *sideband = &finder->recording->sideband;
+	SCOPED_VEC(bool) settled = { 0 };
+
+	TRY(vec_resize(&settled, sideband->files.count));
+	vec_each(change, &sideband->changes) {
+		if (change->kind != CHANGE_MAP || settled.at[change->subject])
+			continue;
+		settled.at[change->subject] = true;
+		const char *path =
+			strings_at(&sideband->names, sideband->files.at[change->subject].key.name);
+		if (!starts_with(path_base(path), "jit-") || !ends_with(path, ".dump"))
+			continue;
+		TRY(vec_push(&code->files, (struct jitdump_file){ .pid = change->pid }));
+		struct search_log *log = &code->files.at[code->files.count - 1].log;
+		TRY(search_log_error(log, read_file(finder, path, change, code, log)));
+	}
+	return NULL;
+}

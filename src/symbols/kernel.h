@@ -1,0 +1,8 @@
+/* Choosing a kallsyms that belongs to the recording's kernel. */
+#pragma once
+
+#include "symbols/finder.h"
+
+/* The kernel's table holds run-time addresses, and a module's holds offsets from its start. */
+MUST struct pidx_error *kernel_symbols_find(struct finder *finder, const struct binary *binary,
+					    struct symtab *symtab, struct search_log *log);

@@ -1,0 +1,15 @@
+/* Finding the ELF files of one binary, and refusing those of any other build. */
+#pragma once
+
+#include "symbols/finder.h"
+
+/* Each is the first file found that serves the purpose, or NULL. One file may serve several. */
+struct located {
+	struct elf_file *runtime; /* has the code, and true program headers */
+	struct elf_file *symbols; /* has .symtab */
+	struct elf_file *dwarf;
+};
+
+MUST struct pidx_error *locate(struct finder *finder, const struct binary *binary,
+			       struct located *found, struct search_log *log);
+void located_deinit(struct located *found);

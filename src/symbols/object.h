@@ -1,0 +1,25 @@
+/* A binary with its files found and its symbols read. */
+#pragma once
+
+#include "symbols/locate.h"
+#include "symbols/symtab.h"
+
+/* `size` bytes at an offset in the binary (see struct mapping) lie at `address` in its file. */
+struct segment {
+	uint64_t offset, size, address;
+};
+
+/* Zeroes make one that names nothing. */
+struct object {
+	struct located files;
+	VEC(struct segment) segments; /* without any, offsets are addresses */
+	struct symtab symtab;
+	struct build_id build_id; /* of the files found */
+	struct search_log log;
+};
+
+MUST struct pidx_error *object_load(struct finder *finder, const struct binary *binary,
+				    struct object *object);
+void object_deinit(struct object *object);
+/* False if no segment holds the offset. Then the address is the offset. */
+bool object_address(const struct object *object, uint64_t offset, uint64_t *address);
