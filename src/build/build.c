@@ -1,0 +1,142 @@
+/* The pipeline from a recording to its index. */
+#include "build/tables.h"
+#include "index/source.h"
+
+#include <stdio.h>
+
+#define DEFAULT_RECORDING "perf.data"
+
+static void build_destroy(struct build **pointer)
+{
+	struct build *build = *pointer;
+
+	if (!build)
+		return;
+	index_writer_destroy(build->writer);
+	vec_deinit(&build->frames);
+	vec_deinit(&build->frame_facts);
+	vec_deinit(&build->frame_numbers);
+	vec_deinit(&build->first_frames);
+	vec_deinit(&build->functions);
+	strings_deinit(&build->strings);
+	resolved_deinit(&build->resolved);
+	objects_deinit(&build->objects);
+	timeline_deinit(&build->timeline);
+	jit_code_deinit(&build->jit);
+	recording_deinit(&build->recording);
+	finder_deinit(&build->finder);
+	adjustments_deinit(&build->adjustments);
+	text_deinit(&build->output);
+	free(build);
+}
+
+static void add_option(struct text *words, const char *option, const char *value)
+{
+	if (!value)
+		return;
+	text_printf(words, " %s ", option);
+	text_shell_word(words, value);
+}
+
+/* Those that bear on the answers. */
+static void describe_options(const struct pidx_build_options *options, struct text *words)
+{
+	add_option(words, "--symfs", options->symfs);
+	add_option(words, "--kallsyms", options->kallsyms);
+	add_option(words, "--vmlinux", options->vmlinux);
+	add_option(words, "--buildid-dir", options->buildid_dir);
+	for (size_t i = 0; i < options->symbol_path_count; i++)
+		add_option(words, "--symbol-path", options->symbol_paths[i]);
+	for (size_t i = 0; i < options->map_adjustment_count; i++)
+		add_option(words, "--map-adjust", options->map_adjustments[i]);
+	text_puts(words, options->debuginfod ? " --debuginfod" : "");
+}
+
+static struct pidx_error *summarize(struct build *build, const char *path)
+{
+	const struct recording *recording = &build->recording;
+	struct index_summary *summary = &build->summary;
+	SCOPED_TEXT options = { 0 }, header = { 0 };
+
+	summary->samples = build->resolved.samples;
+	summary->first_time = build->resolved.first_time;
+	summary->last_time = build->resolved.last_time;
+	summary->has_cpu = build->resolved.has_cpu;
+	summary->lost_records = recording->sideband.lost_records;
+	summary->lost_samples = recording->sideband.lost_samples;
+	summary->throttles = recording->sideband.throttles;
+	summary->big_endian = recording_big_endian(recording);
+	describe_options(build->options, &options);
+	recording_describe(recording, &header);
+	TRY(text_check(&options));
+	TRY(text_check(&header));
+	TRY(strings_add(&build->strings, recording->streamed ? "-" : path, &summary->source_path));
+	TRY(strings_add(&build->strings, text_string(&options), &summary->options));
+	TRY(strings_add(&build->strings, text_string(&header), &summary->header));
+	TRY(strings_add(&build->strings, recording->hostname, &summary->hostname));
+	TRY(strings_add(&build->strings, recording->os_release, &summary->os_release));
+	return strings_add(&build->strings, recording->arch, &summary->arch);
+}
+
+/* All that can be refused is looked at before the long work begins. */
+static struct pidx_error *open_inputs(struct build *build, const char *path)
+{
+	const struct pidx_build_options *options = build->options;
+	bool standard_input = strcmp(path, "-") == 0;
+
+	if (options->output)
+		text_set(&build->output, "%s", options->output);
+	else
+		source_index_path(standard_input ? DEFAULT_RECORDING : path, &build->output);
+	TRY(text_check(&build->output));
+	TRY(adjustments_parse(&build->adjustments, options->map_adjustments,
+			      options->map_adjustment_count));
+	TRY(index_writer_check(build->output.bytes));
+	TRY(finder_init(&build->finder, options, build->output.bytes));
+	/* Before it is read: a recording that grows meanwhile must leave a stale index. */
+	TRY(error_forgive(
+		source_identify(standard_input ? "/dev/stdin" : path, &build->summary.source)));
+	build->recording.progress = (struct progress){ options->progress, options->context };
+	TRY(recording_open(&build->recording, path, build->output.bytes));
+	return index_writer_create(build->output.bytes, &build->writer);
+}
+
+static struct pidx_error *read_recording(struct build *build)
+{
+	TRY(recording_scan(&build->recording));
+	finder_meet(&build->finder, &build->recording, &build->timeline.binaries);
+	TRY(jitdump_find_all(&build->finder, &build->jit));
+	TRY(timeline_replay(&build->timeline, &build->recording, &build->adjustments,
+			    build->jit.loads.at, build->jit.loads.count));
+	vec_deinit(&build->recording.sideband.changes);
+	TRY(objects_init(&build->objects, &build->finder));
+	return resolve_samples(&build->recording, &build->timeline, build->writer, build->jobs,
+			       &build->resolved);
+}
+
+struct pidx_error *pidx_build(const struct pidx_build_options *options,
+			      struct pidx_build_result *result)
+{
+	const char *path = options->recording ? options->recording : DEFAULT_RECORDING;
+	SCOPED(build_destroy) struct build *build = calloc(1, sizeof(*build));
+
+	if (!build)
+		return error_no_memory();
+	build->options = options;
+	build->jobs = parallel_jobs(options->jobs);
+	TRY(open_inputs(build, path));
+	TRY(read_recording(build));
+	TRY(naming_find_symbols(build));
+	TRY(functions_make(build));
+	TRY(tables_write(build));
+	TRY(health_write(build));
+	TRY(summarize(build, path));
+	TRY(index_write_array(build->writer, ARRAY_STRINGS, build->strings.pool.at,
+			      build->strings.pool.count));
+
+	*result = (struct pidx_build_result){ .samples = build->summary.samples,
+					      .processes = build->summary.processes };
+	snprintf(result->output, sizeof(result->output), "%s", build->output.bytes);
+	return index_writer_finish(build->writer, build->summary, &build->recording.status,
+				   &result->index_bytes);
+}

@@ -1,0 +1,122 @@
+#include "build/tables.h"
+
+/* Code that is returned to without having called: the return address is its first byte. */
+static const char *const trampolines[] = {
+	"__restore_rt",		  "__restore",
+	"__default_sa_restorer",  "__default_rt_sa_restorer",
+	"__kernel_sigreturn",	  "__kernel_rt_sigreturn",
+	"__vdso_rt_sigreturn",	  "__kernel_sigtramp32",
+	"__kernel_sigtramp_rt32", "__kernel_sigtramp_rt64",
+	"__ret_fast_syscall",	  "ret_fast_syscall",
+	"ret_from_fork",	  "__start_context",
+};
+
+static bool starts_trampoline(const struct symtab *symtab, uint64_t address)
+{
+	const struct symbol_range *range = symtab_find(symtab, address);
+	const struct symbol *symbol = range ? &symtab->symbols.at[range->symbol] : NULL;
+
+	for (size_t i = 0; symbol && symbol->start == address && i < COUNT_OF(trampolines); i++)
+		for (uint32_t alias = 0; alias <= symbol->alias_count; alias++)
+			if (strcmp(symtab_name(symtab, symbol + alias), trampolines[i]) == 0)
+				return true;
+	return false;
+}
+
+static void name_frame(const struct object *object, struct index_frame *frame,
+		       struct frame_facts *facts)
+{
+	const struct elf_file *file = object->files.runtime;
+	uint64_t back = frame->flags & FRAME_RETURN, address;
+	bool placed = object_address(object, frame->offset - back, &address);
+
+	frame->address = address + back;
+	if (!placed)
+		return;
+	if (back && file && file->arch && file->arch->thumb_bit)
+		address = (frame->address & ~1ULL) - 1;
+	const struct symbol_range *range = symtab_find(&object->symtab, address);
+
+	if (back && (!range || range->end == address + 1) &&
+	    starts_trampoline(&object->symtab, address + 1))
+		range = symtab_find(&object->symtab, address + 1);
+	if (!range)
+		return;
+	facts->entry = &object->symtab.symbols.at[range->symbol];
+	facts->symbol = symtab_name(&object->symtab, facts->entry);
+	facts->in_doubt = range->in_doubt;
+}
+
+static struct pidx_error *name_binary(void *context, unsigned worker, size_t binary)
+{
+	struct build *build = context;
+	uint32_t first = build->first_frames.at[binary], end = build->first_frames.at[binary + 1];
+	struct object *object;
+
+	if (first == end)
+		return NULL;
+	if (worker == 0)
+		progress_report(&build->recording.progress, "naming", first, build->frames.count);
+	TRY(objects_get(&build->objects, (uint32_t)binary, &object));
+	for (uint32_t i = first; i < end; i++) {
+		struct frame_facts *facts = &build->frame_facts.at[i];
+		uint32_t jit_name =
+			facts->code_load ? build->jit.names.at[facts->code_load - 1] : 0;
+
+		/* A jitdump knows the time, so it goes before a perf map. */
+		if (jit_name)
+			facts->symbol = strings_at(&build->jit.strings, jit_name);
+		else
+			name_frame(object, &build->frames.at[i], facts);
+	}
+	return NULL;
+}
+
+/* By binary, offset and flags, so that no stored number depends on the threads' timing. */
+static struct pidx_error *sort_frames(const struct shared_set *frames, vec_keyed *order)
+{
+	SCOPED(vec_deinit) vec_keyed spare = { 0 };
+
+	TRY(vec_resize(order, shared_set_count(frames)));
+	for (uint32_t i = 0; i < order->count; i++)
+		order->at[i] = (struct keyed){ shared_set_key(frames, i)->second, i };
+	TRY(sort_keyed(order, &spare));
+	vec_each(item, order)
+		item->key = shared_set_key(frames, (uint32_t)item->value)->wide;
+	TRY(sort_keyed(order, &spare));
+	vec_each(item, order)
+		item->key = shared_set_key(frames, (uint32_t)item->value)->first;
+	return sort_keyed(order, &spare);
+}
+
+struct pidx_error *naming_find_symbols(struct build *build)
+{
+	size_t binaries = build->timeline.binaries.list.count;
+	SCOPED(vec_deinit) vec_keyed order = { 0 };
+
+	TRY(sort_frames(&build->resolved.frames, &order));
+	TRY(vec_resize(&build->frames, order.count));
+	TRY(vec_resize(&build->frame_facts, order.count));
+	TRY(vec_resize(&build->frame_numbers, order.count));
+	TRY(vec_resize(&build->first_frames, binaries + 1));
+	for (uint32_t i = 0; i < order.count; i++) {
+		const struct shared_key *key =
+			shared_set_key(&build->resolved.frames, (uint32_t)order.at[i].value);
+
+		build->frames.at[i] =
+			(struct index_frame){ .offset = key->wide,
+					      .address = key->wide,
+					      .binary = key->first,
+					      .flags = key->second & ((1 << FRAME_FLAG_BITS) - 1) };
+		build->frame_facts.at[i].code_load = key->second >> FRAME_FLAG_BITS;
+		build->frame_numbers.at[order.at[i].value] = i;
+		build->first_frames.at[key->first + 1]++;
+	}
+	for (size_t i = 0; i < binaries; i++)
+		build->first_frames.at[i + 1] += build->first_frames.at[i];
+	vec_each(total, &build->resolved.frame_totals) {
+		total->key.frame = build->frame_numbers.at[total->key.frame];
+		build->frame_facts.at[total->key.frame].samples += total->weight.samples;
+	}
+	return parallel_for(build->jobs, binaries, name_binary, build);
+}

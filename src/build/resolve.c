@@ -1,0 +1,278 @@
+#include "build/resolve.h"
+
+#include "build/frames.h"
+
+enum {
+	TASK_SLOTS = 256
+};
+
+/* A sample from within execve, whose user frames depend on what other chunks hold. */
+struct postponed {
+	struct record record; /* a copy */
+	size_t first_increase;
+};
+
+struct worker {
+	struct stage *stage;
+	struct frame_maker frames;
+	struct task tasks[TASK_SLOTS];
+	sites chain;
+	struct run run;
+	VEC(struct postponed) postponed;
+	struct arena copies;
+	uint64_t malformed, of_unknown_event, cut_chains;
+};
+
+struct stage {
+	const struct recording *recording;
+	const struct timeline *timeline;
+	struct index_writer *writer;
+	struct resolved *out;
+	struct worker *workers[PARALLEL_MAX];
+	/* For each exec, the complement of when its image was first sampled in user mode; 0 for
+	 * never. */
+	_Atomic uint64_t *first_user_sample;
+	bool all_chunks_seen;
+};
+
+static void stage_deinit(struct stage *stage)
+{
+	for (size_t i = 0; i < PARALLEL_MAX; i++) {
+		struct worker *worker = stage->workers[i];
+
+		if (!worker)
+			continue;
+		for (size_t slot = 0; slot < TASK_SLOTS; slot++)
+			task_deinit(&worker->tasks[slot]);
+		vec_deinit(&worker->chain);
+		vec_deinit(&worker->postponed);
+		arena_deinit(&worker->copies);
+		run_deinit(&worker->run);
+		free(worker);
+	}
+	free((void *)stage->first_user_sample);
+}
+
+void resolved_deinit(struct resolved *resolved)
+{
+	shared_set_deinit(&resolved->frames);
+	shared_set_deinit(&resolved->threads);
+	slab_deinit(&resolved->stacks.nodes);
+	vec_deinit(&resolved->frame_totals);
+	vec_deinit(&resolved->sampled_in);
+}
+
+static struct pidx_error *find_task(struct worker *worker, const struct sample *sample,
+				    struct moment moment, struct task **out)
+{
+	const struct timeline *timeline = worker->stage->timeline;
+	struct task *task = *out = &worker->tasks[(uint32_t)sample->tid % TASK_SLOTS];
+
+	if (task->tid == sample->tid && task->pid == sample->pid &&
+	    period_holds(&task->valid, moment))
+		return NULL;
+	task->pid = sample->pid;
+	task->tid = sample->tid;
+	task->valid = (struct period){ .until = { UINT64_MAX, UINT64_MAX } };
+	task->user = timeline_space(timeline, task->pid, moment, &task->valid);
+	task->kernel = timeline_space(timeline, TIMELINE_KERNEL, moment, &task->valid);
+	task->last_sites.count = 0;
+	struct shared_key key = { timeline_comm(timeline, task->tid, moment, &task->valid),
+				  (uint32_t)task->pid, (uint32_t)task->tid };
+	return shared_set_number(&worker->stage->out->threads, key, &task->thread);
+}
+
+/* Larger for earlier moments, and never 0. */
+static uint64_t earliness(const struct recording *recording, struct moment moment)
+{
+	return ~(recording->events.untimed ? moment.offset : moment.time) | 1;
+}
+
+static void note_user_sample(struct stage *stage, const struct task *task, struct moment moment)
+{
+	_Atomic uint64_t *first = &stage->first_user_sample[task->user.exec];
+	uint64_t now = earliness(stage->recording, moment),
+		 known = atomic_load_explicit(first, memory_order_relaxed);
+
+	while (now > known && !atomic_compare_exchange_weak(first, &known, now))
+		continue;
+}
+
+/* Whether the kernel was entered from code that only the image before the exec had. */
+static bool came_from_old_image(const struct task *task, const sites *chain)
+{
+	vec_each(site, chain)
+		if (site->space == SPACE_USER)
+			return !timeline_mapping(task->user.mappings, site->address) &&
+			       timeline_mapping(task->user.before_exec, site->address);
+	return false;
+}
+
+static struct pidx_error *postpone(struct worker *worker, struct record record,
+				   size_t first_increase)
+{
+	record.body.data = arena_copy(&worker->copies, record.body.data, record.body.size);
+	if (!record.body.data)
+		return error_no_memory();
+	return vec_push(&worker->postponed, (struct postponed){ record, first_increase });
+}
+
+static void use_old_image(struct task *task)
+{
+	task->user = (struct address_space){ .mappings = task->user.before_exec,
+					     .version = ~task->user.exec };
+	task->last_sites.count = 0;
+	task->valid.until = task->valid.from; /* for this sample only */
+}
+
+/* A sample that reads counters gives a row for each counter that rose. */
+static struct pidx_error *add_rows(struct worker *worker, const struct event *event,
+				   const struct sample *sample, struct row row,
+				   size_t first_increase)
+{
+	const struct recording *recording = worker->stage->recording;
+	struct run *run = &worker->run;
+
+	if (!(event->attr.sample_type & PERF_SAMPLE_READ))
+		return vec_push(&run->rows, row);
+	for (size_t i = 0; i < sample_counter_count(sample, &event->attr); i++) {
+		const struct event *counted = events_by_id(
+			&recording->events, sample_counter(sample, &event->attr, i).id);
+
+		row.period = recording->increases.at[first_increase + i];
+		if (!counted) {
+			worker->of_unknown_event++;
+		} else if (row.period) {
+			row.event = (uint16_t)(counted - recording->events.list.at);
+			TRY(vec_push(&run->rows, row));
+		}
+	}
+	return NULL;
+}
+
+static struct pidx_error *resolve_sample(struct worker *worker, const struct record *record,
+					 size_t *next_increase)
+{
+	struct stage *stage = worker->stage;
+	const struct recording *recording = stage->recording;
+	const struct event *event = events_of_sample(&recording->events, record);
+	size_t first_increase = *next_increase;
+	struct sample sample;
+	struct task *task;
+	bool cut;
+
+	if (!event || !sample_decode(record, &event->attr, recording->events.swap, &sample)) {
+		(*(event ? &worker->malformed : &worker->of_unknown_event))++;
+		return NULL;
+	}
+	struct moment moment = recording_moment(recording, sample.time, record->offset);
+
+	*next_increase += sample_counter_count(&sample, &event->attr);
+	TRY(find_task(worker, &sample, moment, &task));
+	TRY(chain_flatten(recording, &event->attr, &sample, &worker->chain, &cut));
+	if (task->user.before_exec && sample.mode == PERF_RECORD_MISC_USER) {
+		note_user_sample(stage, task, moment);
+	} else if (task->user.before_exec && came_from_old_image(task, &worker->chain)) {
+		if (!stage->all_chunks_seen)
+			return postpone(worker, *record, first_increase);
+		if (earliness(recording, moment) > stage->first_user_sample[task->user.exec])
+			use_old_image(task);
+	}
+
+	struct row row = { .time = sample.time,
+			   .period = sample.period,
+			   .thread = task->thread,
+			   .pid = sample.pid,
+			   .cpu = sample.cpu,
+			   .event = (uint16_t)(event - recording->events.list.at),
+			   .mode = sample.mode };
+	worker->cut_chains += cut;
+	TRY(frames_intern(&worker->frames, task, &worker->chain, &worker->run.aside, &row));
+	TRY(add_rows(worker, event, &sample, row, first_increase));
+	return worker->run.rows.count >= RUN_ROWS ? run_flush(&worker->run) : NULL;
+}
+
+static struct pidx_error *start_worker(struct stage *stage, unsigned number)
+{
+	struct worker *worker = stage->workers[number] = calloc(1, sizeof(*worker));
+
+	if (!worker)
+		return error_no_memory();
+	worker->stage = stage;
+	worker->run.writer = stage->writer;
+	return frame_maker_init(&worker->frames, stage->timeline, stage->out);
+}
+
+static struct pidx_error *resolve_chunk(void *context, unsigned number, size_t item)
+{
+	struct stage *stage = context;
+	const struct recording *recording = stage->recording;
+	struct chunk rest = recording->chunks.at[item];
+	struct record record;
+
+	if (!stage->workers[number])
+		TRY(start_worker(stage, number));
+	if (number == 0)
+		progress_report(&recording->progress, "resolving", item, recording->chunks.count);
+	while (chunk_next(&rest, recording->events.swap, &record)) {
+		record_prefetch_after(&record);
+		if (record.type == PERF_RECORD_SAMPLE)
+			TRY(resolve_sample(stage->workers[number], &record, &rest.first_increase));
+	}
+	mapped_release(recording->chunks.at[item].records);
+	return NULL;
+}
+
+static struct pidx_error *finish_worker(void *context, unsigned number, size_t item)
+{
+	struct worker *worker = ((struct stage *)context)->workers[item];
+
+	(void)number;
+	if (!worker)
+		return NULL;
+	vec_each(sample, &worker->postponed)
+		TRY(resolve_sample(worker, &sample->record, &sample->first_increase));
+	return run_flush(&worker->run);
+}
+
+static struct pidx_error *gather(struct resolved *out, const struct worker *worker)
+{
+	const struct run *run = &worker->run;
+
+	if (run->samples && (!out->samples || run->first_time < out->first_time))
+		out->first_time = run->first_time;
+	if (run->last_time > out->last_time)
+		out->last_time = run->last_time;
+	out->samples += run->samples;
+	out->has_cpu |= run->has_cpu;
+	out->malformed += worker->malformed;
+	out->of_unknown_event += worker->of_unknown_event;
+	out->cut_chains += worker->cut_chains;
+	TRY(vec_append(&out->frame_totals, run->frame_totals.at, run->frame_totals.count));
+	return vec_append(&out->sampled_in, run->sampled_in.at, run->sampled_in.count);
+}
+
+struct pidx_error *resolve_samples(const struct recording *recording,
+				   const struct timeline *timeline, struct index_writer *writer,
+				   unsigned jobs, struct resolved *out)
+{
+	SCOPED(stage_deinit)
+	struct stage stage = {
+		.recording = recording, .timeline = timeline, .writer = writer, .out = out
+	};
+
+	TRY(shared_set_init(&out->frames));
+	TRY(shared_set_init(&out->threads));
+	TRY(stack_tree_init(&out->stacks));
+	stage.first_user_sample =
+		calloc((size_t)timeline->execs + 1, sizeof(*stage.first_user_sample));
+	if (!stage.first_user_sample)
+		return error_no_memory();
+	TRY(parallel_for(jobs, recording->chunks.count, resolve_chunk, &stage));
+	stage.all_chunks_seen = true;
+	TRY(parallel_for(recording->chunks.count > 1 ? jobs : 1, jobs, finish_worker, &stage));
+	for (unsigned i = 0; i < jobs; i++)
+		if (stage.workers[i])
+			TRY(gather(out, stage.workers[i]));
+	return NULL;
+}

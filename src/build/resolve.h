@@ -1,0 +1,25 @@
+/* Turning the samples of a recording into rows of the index, chunk by chunk and in parallel. */
+#pragma once
+
+#include "build/run.h"
+#include "build/shared_set.h"
+#include "build/stack_tree.h"
+#include "timeline/timeline.h"
+
+/* What resolving leaves behind. It is large, and starts as zeroes. */
+struct resolved {
+	struct shared_set frames;  /* offset; binary; the JIT code load above the FRAME_* flags */
+	struct shared_set threads; /* comm; pid; tid */
+	struct stack_tree stacks;
+	VEC(struct frame_total) frame_totals; /* in parts: a key may come more than once */
+	vec_keyed sampled_in;
+	uint64_t samples, first_time, last_time;
+	uint64_t malformed, of_unknown_event, cut_chains;
+	bool has_cpu;
+};
+
+MUST struct pidx_error *resolve_samples(const struct recording *recording,
+					const struct timeline *timeline,
+					struct index_writer *writer, unsigned jobs,
+					struct resolved *out);
+void resolved_deinit(struct resolved *resolved);

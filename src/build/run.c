@@ -1,0 +1,194 @@
+#include "build/run.h"
+
+/* A pid with this many samples in a run gets blocks of its own. */
+enum {
+	LARGE_PID = BLOCK_ROWS / 4
+};
+
+void run_deinit(struct run *run)
+{
+	vec_deinit(&run->rows);
+	vec_deinit(&run->aside);
+	dict_deinit(&run->frame_totals);
+	vec_deinit(&run->sampled_in);
+	vec_deinit(&run->order);
+	vec_deinit(&run->spare);
+	vec_deinit(&run->small_pids);
+	vec_deinit(&run->last_block_of_frame);
+	dict_deinit(&run->stack_totals);
+	vec_deinit(&run->encoded);
+	if (run->block)
+		vec_deinit(&run->block->aside);
+	free(run->block);
+}
+
+static struct index_block describe(const struct run *run, const struct keyed *order, size_t count,
+				   uint32_t flags)
+{
+	struct index_block listed = { .first_time = UINT64_MAX,
+				      .first_pid = run->rows.at[order[0].value].pid,
+				      .last_pid = run->rows.at[order[count - 1].value].pid,
+				      .flags = flags };
+
+	for (size_t i = 0; i < count; i++) {
+		uint64_t time = run->rows.at[order[i].value].time;
+
+		listed.first_time = time < listed.first_time ? time : listed.first_time;
+		listed.last_time = time > listed.last_time ? time : listed.last_time;
+	}
+	return listed;
+}
+
+static struct pidx_error *write_block(struct run *run, struct index_block listed, uint32_t *number)
+{
+	listed.rows = (uint32_t)run->block->count;
+	TRY(block_encode(run->block, &run->encoded));
+	run->block->count = run->block->aside.count = 0;
+	return index_write_block(run->writer, &listed, &run->encoded, number);
+}
+
+static void add_to_block(struct block_rows *block, const struct row *row, uint64_t samples,
+			 uint64_t aside)
+{
+	size_t i = block->count++;
+
+	block->values[COLUMN_TIME][i] = row->time;
+	block->values[COLUMN_THREAD][i] = row->thread;
+	block->values[COLUMN_CPU][i] = (uint32_t)row->cpu + 1;
+	block->values[COLUMN_MODE][i] = row->mode;
+	block->values[COLUMN_EVENT][i] = row->event;
+	block->values[COLUMN_SAMPLES][i] = samples;
+	block->values[COLUMN_PERIOD][i] = row->period;
+	block->values[COLUMN_STACK][i] = row->stack;
+	block->values[COLUMN_MAPPING][i] = row->mapping;
+	block->values[COLUMN_ASIDE][i] = aside;
+}
+
+static struct pidx_error *note_leaf(struct run *run, const struct row *row, uint32_t block)
+{
+	struct frame_total wanted = { .key = { row->frame, row->event } }, *total;
+
+	TRY(dict_get(&run->frame_totals, &wanted.key, &total));
+	total->weight.samples++;
+	total->weight.period += row->period;
+	run->has_cpu |= row->cpu >= 0;
+	if (row->frame >= run->last_block_of_frame.count)
+		TRY(vec_resize(&run->last_block_of_frame, 2 * (size_t)row->frame));
+	if (run->last_block_of_frame.at[row->frame] == block + 1)
+		return NULL;
+	run->last_block_of_frame.at[row->frame] = block + 1;
+	return vec_push(&run->sampled_in, (struct keyed){ row->frame, block });
+}
+
+static struct pidx_error *write_one_block(struct run *run, const struct keyed *order, size_t count,
+					  uint32_t flags)
+{
+	struct index_block listed = describe(run, order, count, flags);
+	vec_u64 *aside = &run->block->aside;
+	uint32_t number;
+
+	for (size_t i = 0; i < count; i++) {
+		const struct row *row = &run->rows.at[order[i].value];
+
+		add_to_block(run->block, row, 1, row->aside ? aside->count + 1 : 0);
+		if (row->aside)
+			TRY(vec_append(aside, &run->aside.at[row->aside],
+				       run->aside.at[row->aside - 1]));
+	}
+	TRY(write_block(run, listed, &number));
+	for (size_t i = 0; i < count; i++)
+		TRY(note_leaf(run, &run->rows.at[order[i].value], number));
+	if (!run->samples || listed.first_time < run->first_time)
+		run->first_time = listed.first_time;
+	if (listed.last_time > run->last_time)
+		run->last_time = listed.last_time;
+	run->samples += count;
+	return NULL;
+}
+
+static struct pidx_error *write_samples(struct run *run, const struct keyed *order, size_t count,
+					uint32_t flags)
+{
+	for (size_t first = 0; first < count; first += BLOCK_ROWS)
+		TRY(write_one_block(run, order + first,
+				    count - first < BLOCK_ROWS ? count - first : BLOCK_ROWS,
+				    flags));
+	return NULL;
+}
+
+/* Totals are kept where they are at most half as many as the samples. */
+static struct pidx_error *sum_stacks(struct run *run, const struct keyed *order, size_t count,
+				     bool *pays)
+{
+	dict_clear(&run->stack_totals);
+	*pays = true;
+	for (size_t i = 0; i < count && *pays; i++) {
+		const struct row *row = &run->rows.at[order[i].value];
+		struct stack_total wanted = { .key = { row->stack, row->thread, row->event,
+						       row->mode } },
+				   *total;
+
+		TRY(dict_get(&run->stack_totals, &wanted.key, &total));
+		total->weight.samples++;
+		total->weight.period += row->period;
+		*pays = run->stack_totals.count <= count / 2;
+	}
+	return NULL;
+}
+
+static struct pidx_error *write_large_pid(struct run *run, const struct keyed *order, size_t count)
+{
+	uint32_t number;
+	bool pays;
+
+	TRY(sum_stacks(run, order, count, &pays));
+	TRY(write_samples(run, order, count, pays ? BLOCK_SUMMED : 0));
+	if (!pays)
+		return NULL;
+	struct index_block listed = describe(run, order, count, BLOCK_TOTALS);
+	vec_each(total, &run->stack_totals) {
+		struct row row = { .period = total->weight.period,
+				   .stack = total->key.stack,
+				   .thread = total->key.thread,
+				   .cpu = -1,
+				   .event = total->key.event,
+				   .mode = (uint8_t)total->key.mode };
+
+		add_to_block(run->block, &row, total->weight.samples, 0);
+		if (run->block->count == BLOCK_ROWS)
+			TRY(write_block(run, listed, &number));
+	}
+	return run->block->count ? write_block(run, listed, &number) : NULL;
+}
+
+static struct pidx_error *sort_rows(struct run *run)
+{
+	TRY(vec_resize(&run->order, run->rows.count));
+	for (size_t i = 0; i < run->rows.count; i++)
+		run->order.at[i] = (struct keyed){ run->rows.at[i].time, i };
+	TRY(sort_keyed(&run->order, &run->spare));
+	vec_each(item, &run->order)
+		item->key = (uint32_t)run->rows.at[item->value].pid ^ 0x80000000;
+	return sort_keyed(&run->order, &run->spare);
+}
+
+struct pidx_error *run_flush(struct run *run)
+{
+	if (!run->rows.count)
+		return NULL;
+	if (!run->block && !(run->block = calloc(1, sizeof(*run->block))))
+		return error_no_memory();
+	TRY(sort_rows(run));
+	run->small_pids.count = 0;
+	for (size_t first = 0, end; first < run->order.count; first = end) {
+		const struct keyed *order = run->order.at;
+
+		for (end = first + 1; end < run->order.count && order[end].key == order[first].key;)
+			end++;
+		TRY(end - first >= LARGE_PID
+			    ? write_large_pid(run, order + first, end - first)
+			    : vec_append(&run->small_pids, order + first, end - first));
+	}
+	run->rows.count = run->aside.count = 0;
+	return write_samples(run, run->small_pids.at, run->small_pids.count, 0);
+}

@@ -1,0 +1,145 @@
+#include "build/tables.h"
+
+#define WRITE(build, array, vec)                                                                   \
+	index_write_array((build)->writer, ARRAY_##array, (vec).at, (vec).count)
+
+static struct pidx_error *write_stack_chunk(void *context, unsigned worker, size_t chunk)
+{
+	struct build *build = context;
+	const struct stack_tree *tree = &build->resolved.stacks;
+	uint32_t first = (uint32_t)chunk << STACK_CHUNK_BITS, left = tree->nodes.count - first;
+	SCOPED_VEC(struct index_node) nodes = { 0 };
+
+	if (worker == 0)
+		progress_report(&build->recording.progress, "writing", first, tree->nodes.count);
+	TRY(vec_reserve(&nodes, left < STACK_CHUNK ? left : STACK_CHUNK));
+	for (; nodes.count < left && nodes.count < STACK_CHUNK; nodes.count++) {
+		const struct stack_node *node =
+			stack_tree_node(tree, first + (uint32_t)nodes.count);
+
+		nodes.at[nodes.count] =
+			(struct index_node){ node->parent, build->frame_numbers.at[node->frame] };
+	}
+	return index_write_stacks(build->writer, (uint32_t)chunk, nodes.at, nodes.count);
+}
+
+static struct pidx_error *write_frames(struct build *build)
+{
+	vec_keyed *sampled_in = &build->resolved.sampled_in;
+	SCOPED(vec_deinit) vec_keyed spare = { 0 };
+	SCOPED(vec_deinit) vec_u32 blocks = { 0 };
+
+	vec_each(pair, sampled_in)
+		pair->key = build->frame_numbers.at[pair->key];
+	TRY(sort_keyed(sampled_in, &spare));
+	TRY(vec_reserve(&blocks, sampled_in->count));
+	for (size_t frame = 0; frame < build->frames.count; frame++) {
+		build->frames.at[frame].first_ip_block = (uint32_t)blocks.count;
+		for (;
+		     blocks.count < sampled_in->count && sampled_in->at[blocks.count].key == frame;
+		     blocks.count++)
+			blocks.at[blocks.count] = (uint32_t)sampled_in->at[blocks.count].value;
+	}
+	TRY(WRITE(build, IP_BLOCKS, blocks));
+	TRY(WRITE(build, FUNCTIONS, build->functions));
+	return WRITE(build, FRAMES, build->frames);
+}
+
+static struct pidx_error *write_totals(struct build *build)
+{
+	SCOPED_VEC(struct index_event) events = { 0 };
+	SCOPED_DICT(struct frame_total) sums = { 0 }; /* by function */
+	SCOPED_VEC(struct index_function_total) totals = { 0 };
+
+	vec_each(event, &build->recording.events.list) {
+		struct index_event stored = { .is_dummy = attr_is_dummy(&event->attr) };
+
+		TRY(strings_add(&build->strings, event->name, &stored.name));
+		TRY(vec_push(&events, stored));
+	}
+	vec_each(part, &build->resolved.frame_totals) {
+		struct frame_total wanted = { .key = { build->frames.at[part->key.frame].function,
+						       part->key.event } },
+				   *sum;
+
+		TRY(dict_get(&sums, &wanted.key, &sum));
+		weight_add(&sum->weight, part->weight);
+		weight_add(&events.at[part->key.event].total, part->weight);
+	}
+	vec_each(sum, &sums)
+		TRY(vec_push(&totals, (struct index_function_total){ sum->weight, sum->key.event,
+								     sum->key.frame }));
+	TRY(WRITE(build, EVENTS, events));
+	return WRITE(build, FUNCTION_TOTALS, totals);
+}
+
+static struct pidx_error *write_threads(struct build *build)
+{
+	const struct shared_set *set = &build->resolved.threads;
+	SCOPED_VEC(struct index_thread) threads = { 0 };
+	SCOPED_DICT(struct { int32_t key; }) pids = { 0 };
+	SCOPED_TEXT unnamed = { 0 };
+
+	TRY(vec_resize(&threads, shared_set_count(set)));
+	for (uint32_t i = 1; i < threads.count; i++) {
+		const struct shared_key *key = shared_set_key(set, i);
+		struct index_thread *thread = &threads.at[i];
+		__auto_type pid = pids.at;
+
+		thread->pid = (int32_t)key->first;
+		thread->tid = (int32_t)key->second;
+		TRY(dict_get(&pids, &thread->pid, &pid));
+		TRY(strings_add(
+			&build->strings,
+			key->wide == TIMELINE_UNNAMED
+				? text_set(&unnamed, ":%d", thread->tid)
+				: strings_at(&build->recording.sideband.names, (uint32_t)key->wide),
+			&thread->comm));
+	}
+	build->summary.processes = pids.count;
+	return WRITE(build, THREADS, threads);
+}
+
+static struct pidx_error *write_binaries(struct build *build)
+{
+	SCOPED_VEC(struct index_binary) binaries = { 0 };
+	SCOPED_VEC(struct index_mapping) mappings = { 0 };
+
+	vec_each(binary, &build->timeline.binaries.list) {
+		const struct build_id *found =
+			&build->objects.list.at[binaries.count].object.build_id;
+		struct index_binary stored = {
+			.flags = (binary->file.in_kernel || binaries.count == BINARY_GUEST_KERNEL
+					  ? BINARY_IN_KERNEL
+					  : 0) |
+				 (binary->kind == BINARY_ANONYMOUS || binary->kind == BINARY_NOWHERE
+					  ? BINARY_HAS_NO_FILE
+					  : 0),
+		};
+
+		TRY(strings_add(&build->strings, binary->name, &stored.name));
+		TRY(strings_add(&build->strings, binary->path, &stored.path));
+		TRY(strings_add(&build->strings,
+				build_id_text(found->size ? found : &binary->build_id).hex,
+				&stored.build_id));
+		TRY(vec_push(&binaries, stored));
+	}
+	vec_each(one, &build->timeline.mappings)
+		TRY(vec_push(&mappings,
+			     (struct index_mapping){ one->start, one->end, one->offset, one->time,
+						     one->binary, one->pid }));
+	TRY(WRITE(build, BINARIES, binaries));
+	return WRITE(build, MAPPINGS, mappings);
+}
+
+struct pidx_error *tables_write(struct build *build)
+{
+	size_t chunks =
+		((size_t)build->resolved.stacks.nodes.count + STACK_CHUNK - 1) / STACK_CHUNK;
+
+	TRY(parallel_for(build->jobs, chunks, write_stack_chunk, build));
+	TRY(write_frames(build));
+	TRY(write_totals(build));
+	TRY(write_threads(build));
+	return write_binaries(build);
+}

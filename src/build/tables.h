@@ -1,0 +1,46 @@
+/* The state of one build, and the steps that make the index's tables from what was resolved. */
+#pragma once
+
+#include "build/objects.h"
+#include "build/resolve.h"
+#include "symbols/jit.h"
+
+/* What is known of a frame beyond what is stored. */
+struct frame_facts {
+	const char *symbol;	    /* NULL if it has no name */
+	const struct symbol *entry; /* NULL for code from a jitdump */
+	uint64_t samples;	    /* as a leaf */
+	uint32_t code_load;
+	bool in_doubt;
+};
+
+struct build {
+	const struct pidx_build_options *options;
+	unsigned jobs;
+	struct text output;
+	struct adjustments adjustments;
+	struct finder finder;
+	struct recording recording;
+	struct jit_code jit;
+	struct timeline timeline;
+	struct objects objects;
+	struct index_writer *writer;
+	struct resolved resolved;
+
+	struct strings strings;
+	struct index_summary summary;
+	VEC(struct index_frame) frames;
+	VEC(struct frame_facts) frame_facts;
+	vec_u32 frame_numbers; /* the stored number for each that was handed out while resolving */
+	vec_u32 first_frames;  /* of each binary, and then the count of frames */
+	VEC(struct index_function) functions;
+};
+
+/* Puts the frames in their stored order, and finds the symbol of each. */
+MUST struct pidx_error *naming_find_symbols(struct build *build);
+/* Makes the functions, and points the frames at them. */
+MUST struct pidx_error *functions_make(struct build *build);
+/* Writes all tables but the strings and those of health. */
+MUST struct pidx_error *tables_write(struct build *build);
+/* Writes what is unnamed, unverified or lost, and warns of what matters most. */
+MUST struct pidx_error *health_write(struct build *build);

@@ -1,0 +1,90 @@
+#include "index/format.h"
+
+#include <endian.h>
+#include <string.h>
+#include <xxhash.h>
+
+const char *const index_database_names[DATABASES] = {
+	"meta",	    "samples", "totals", "by-ip",   "threads",
+	"mappings", "stacks",  "frames", "symbols", "strings",
+};
+
+#define TO(type, member, array)                                                                    \
+	{                                                                                          \
+		offsetof(struct index_##type, member), ARRAY_##array                               \
+	}
+#define LAYOUT(database, key, type, ...)                                                           \
+	{                                                                                          \
+		DB_##database, key, sizeof(struct index_##type),                                   \
+			sizeof((struct reference[]){ __VA_ARGS__ }) / sizeof(struct reference),    \
+		{                                                                                  \
+			__VA_ARGS__                                                                \
+		}                                                                                  \
+	}
+
+const struct array_layout index_arrays[ARRAYS] = {
+	[ARRAY_STRINGS] = { .database = DB_STRINGS, .key = "strings", .item_size = 1 },
+	[ARRAY_EVENTS] = LAYOUT(META, "events", event, TO(event, name, STRINGS)),
+	[ARRAY_BLOCKS] = { .database = DB_META,
+			   .key = "blocks",
+			   .item_size = sizeof(struct index_block) },
+	[ARRAY_THREADS] = LAYOUT(THREADS, "threads", thread, TO(thread, comm, STRINGS)),
+	[ARRAY_MAPPINGS] = LAYOUT(MAPPINGS, "mappings", mapping, TO(mapping, binary, BINARIES)),
+	[ARRAY_BINARIES] = LAYOUT(SYMBOLS, "binaries", binary, TO(binary, name, STRINGS),
+				  TO(binary, path, STRINGS), TO(binary, build_id, STRINGS)),
+	[ARRAY_FUNCTIONS] = LAYOUT(SYMBOLS, "functions", function, TO(function, binary, BINARIES),
+				   TO(function, names[0], STRINGS), TO(function, names[1], STRINGS),
+				   TO(function, names[2], STRINGS), TO(function, aliases, STRINGS)),
+	[ARRAY_FRAMES] = LAYOUT(FRAMES, "frames", frame, TO(frame, binary, BINARIES),
+				TO(frame, function, FUNCTIONS)),
+	[ARRAY_FUNCTION_TOTALS] =
+		LAYOUT(TOTALS, "functions", function_total, TO(function_total, event, EVENTS),
+		       TO(function_total, function, FUNCTIONS)),
+	[ARRAY_IP_BLOCKS] = { DB_BY_IP, "blocks", sizeof(uint32_t), 1, { { 0, ARRAY_BLOCKS } } },
+	[ARRAY_FINDINGS] = LAYOUT(META, "findings", finding, TO(finding, kind, STRINGS),
+				  TO(finding, subject, STRINGS), TO(finding, detail, STRINGS),
+				  TO(finding, remedy, STRINGS)),
+	[ARRAY_SEARCHES] = LAYOUT(META, "searches", search, TO(search, binary, BINARIES),
+				  TO(search, status, STRINGS), TO(search, source, STRINGS),
+				  TO(search, tried, STRINGS)),
+};
+
+static void append(struct index_key *key, const void *bytes, size_t size)
+{
+	memcpy(key->bytes + key->size, bytes, size);
+	key->size += size;
+}
+
+struct index_key index_key_of_name(const char *name)
+{
+	struct index_key key = { 0 };
+
+	append(&key, name, strnlen(name, sizeof(key.bytes)));
+	return key;
+}
+
+/* Big-endian, so that the order of the bytes is the order by pid and time. */
+struct index_key index_key_of_block(const struct index_block *block, uint32_t number)
+{
+	struct index_key key = { 0 };
+
+	append(&key, &(uint32_t){ htobe32((uint32_t)block->first_pid) }, 4);
+	append(&key, &(uint64_t){ htobe64(block->first_time) }, 8);
+	append(&key, &(uint32_t){ htobe32(number) }, 4);
+	return key;
+}
+
+struct index_key index_key_of_chunk(uint32_t number)
+{
+	struct index_key key = { 0 };
+
+	append(&key, &(uint32_t){ htobe32(number) }, 4);
+	return key;
+}
+
+uint64_t index_checksum(enum index_database database, const struct index_key *key, const void *data,
+			size_t size)
+{
+	return XXH3_64bits_withSeed(data, size,
+				    XXH3_64bits_withSeed(key->bytes, key->size, database));
+}

@@ -1,0 +1,190 @@
+/* The stored form of an index, in the byte order of the host that wrote it. See
+ * docs/index-format.md. */
+#pragma once
+
+#include <pidx/index.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+	INDEX_FORMAT = 1,
+	STACK_CHUNK_BITS = 16,
+	STACK_CHUNK = 1 << STACK_CHUNK_BITS
+};
+
+enum index_database {
+	DB_META,
+	DB_SAMPLES,
+	DB_TOTALS,
+	DB_BY_IP,
+	DB_THREADS,
+	DB_MAPPINGS,
+	DB_STACKS,
+	DB_FRAMES,
+	DB_SYMBOLS,
+	DB_STRINGS,
+	DATABASES,
+};
+
+/* Flat arrays, each stored as one value. Items refer to each other by number, and to strings by
+ * offset. */
+enum index_array {
+	ARRAY_STRINGS,
+	ARRAY_EVENTS,
+	ARRAY_BLOCKS,
+	ARRAY_THREADS,
+	ARRAY_MAPPINGS,
+	ARRAY_BINARIES,
+	ARRAY_FUNCTIONS,
+	ARRAY_FRAMES,
+	ARRAY_FUNCTION_TOTALS,
+	ARRAY_IP_BLOCKS,
+	ARRAY_FINDINGS,
+	ARRAY_SEARCHES,
+	ARRAYS,
+	ARRAYS_MOST = 32,
+};
+
+struct source_identity {
+	uint64_t size, hash;
+};
+
+struct index_summary {
+	uint64_t counts[ARRAYS_MOST];
+	uint64_t stack_count;
+	struct source_identity source;
+	uint64_t samples, processes, first_time, last_time;
+	uint64_t lost_records, lost_samples, throttles;
+	uint32_t source_path, options; /* the options as shell words, each after a space */
+	uint32_t hostname, os_release, arch, header;
+	uint32_t big_endian, has_cpu;
+};
+
+struct index_event {
+	struct pidx_weight total;
+	uint32_t name;
+	uint32_t is_dummy;
+};
+
+enum {
+	BLOCK_TOTALS = 1, /* its rows are sums of samples, without time, cpu or address */
+	BLOCK_SUMMED = 2, /* its samples are also in blocks of totals */
+};
+
+struct index_block {
+	uint64_t first_time, last_time;
+	int32_t first_pid, last_pid;
+	uint32_t rows, flags;
+};
+
+/* A thread under one name. */
+struct index_thread {
+	int32_t pid, tid;
+	uint32_t comm;
+};
+
+/* The first is none. */
+struct index_mapping {
+	uint64_t start, end, offset, time;
+	uint32_t binary;
+	int32_t pid;
+};
+
+enum {
+	BINARY_IN_KERNEL = 1,
+	BINARY_HAS_NO_FILE = 2
+};
+
+/* The first stands for addresses that nothing maps. */
+struct index_binary {
+	uint32_t name, path, build_id;
+	uint32_t flags;
+};
+
+struct index_function {
+	uint64_t address; /* in its binary */
+	uint32_t binary;
+	uint32_t names[3]; /* by enum pidx_demangle */
+	uint32_t aliases;  /* its other symbols, each ended by a line feed */
+	uint32_t unknown;  /* it stands for all that has no name in the binary */
+};
+
+enum {
+	FRAME_RETURN = 1, /* a return address: named by the byte before it */
+	FRAME_ASIDE = 2, /* stands for any caller that nothing maps; the sample keeps the address */
+	FRAME_REPEAT = 4, /* nothing maps it, and its caller has the same address */
+	FRAME_FLAG_BITS = 3,
+};
+
+/* Sorted by binary and offset. */
+struct index_frame {
+	uint64_t offset;  /* as in its mapping; the run-time address if there is none */
+	uint64_t address; /* in the binary's file */
+	uint32_t binary, function;
+	uint32_t flags;
+	uint32_t first_ip_block; /* the blocks in which it is sampled end where the next frame's
+				    begin */
+};
+
+/* A stack is its leaf's node. Node 0 is the empty stack, and a parent precedes its children. */
+struct index_node {
+	uint32_t parent, frame;
+};
+
+struct index_function_total {
+	struct pidx_weight weight;
+	uint32_t event, function;
+};
+
+struct index_finding {
+	uint64_t samples; /* that it concerns; 0 if that is not known */
+	uint32_t kind, subject, detail, remedy;
+};
+
+/* How the search for a binary's symbols went. */
+struct index_search {
+	uint64_t samples, unnamed;
+	uint32_t binary;
+	uint32_t status, source;
+	uint32_t tried; /* lines */
+};
+
+/* A member that must be less than the length of an array. */
+struct reference {
+	uint8_t offset, array;
+};
+
+struct array_layout {
+	enum index_database database;
+	const char *key;
+	size_t item_size;
+	size_t reference_count;
+	struct reference references[6];
+};
+
+extern const char *const index_database_names[DATABASES];
+extern const struct array_layout index_arrays[ARRAYS];
+
+struct index_key {
+	uint8_t bytes[16];
+	size_t size;
+};
+
+struct index_key index_key_of_name(const char *name);
+struct index_key index_key_of_block(const struct index_block *block, uint32_t number);
+struct index_key index_key_of_chunk(uint32_t number);
+/* Every value begins with this, of what follows. */
+uint64_t index_checksum(enum index_database database, const struct index_key *key, const void *data,
+			size_t size);
+
+static inline enum index_database index_block_database(const struct index_block *block)
+{
+	return block->flags & BLOCK_TOTALS ? DB_TOTALS : DB_SAMPLES;
+}
+
+static inline void weight_add(struct pidx_weight *sum, struct pidx_weight more)
+{
+	sum->samples += more.samples;
+	sum->period += more.period;
+}

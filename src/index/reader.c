@@ -1,0 +1,271 @@
+#include "index/reader.h"
+
+#include "base/text.h"
+#include "index/source.h"
+
+#include <errno.h>
+#include <lmdb.h>
+#include <sys/stat.h>
+
+_Static_assert(sizeof(struct index_tables) == ARRAYS * sizeof(void *), "a member for each array");
+
+struct pidx_error *index_damaged(const struct pidx_index *index, const char *what)
+{
+	return error_new("%s: the index is damaged (%s); build it again", index->path, what);
+}
+
+static struct pidx_error *check(const struct pidx_index *index, int result)
+{
+	if (result == MDB_SUCCESS)
+		return NULL;
+	errno = result;
+	return result > 0 ? error_system("%s", index->path)
+			  : index_damaged(index, mdb_strerror(result));
+}
+
+static struct pidx_error *find(struct pidx_index *index, enum index_database database,
+			       struct index_key *key, struct bytes *out)
+{
+	MDB_val name = { key->size, key->bytes }, value;
+	SCOPED_LOCK(&index->lock);
+
+	if (!index->has_database[database])
+		return error_new("%s: the index has no database `%s`; build it again", index->path,
+				 index_database_names[database]);
+	TRY(check(index, mdb_get(index->txn, index->databases[database], &name, &value)));
+	if (value.mv_size < sizeof(uint64_t) || value.mv_size > index->size)
+		return index_damaged(index, "a value has an impossible size");
+	/* LMDB aligns only the values that have pages of their own. */
+	if ((uintptr_t)value.mv_data % 8)
+		value.mv_data = arena_copy(&index->arena, value.mv_data, value.mv_size);
+	*out = (struct bytes){ value.mv_data, value.mv_size };
+	return value.mv_data ? NULL : error_no_memory();
+}
+
+static struct pidx_error *get(struct pidx_index *index, enum index_database database,
+			      struct index_key key, struct bytes *out)
+{
+	struct bytes stored = { 0 };
+
+	TRY(find(index, database, &key, &stored));
+	struct cursor c = cursor_over(stored, false);
+	uint64_t checksum = cursor_u64(&c);
+
+	*out = cursor_bytes(&c, c.left);
+	if (checksum != index_checksum(database, &key, out->data, out->size))
+		return index_damaged(index, "a checksum is wrong");
+	return NULL;
+}
+
+static bool references_hold(const struct pidx_index *index, const struct array_layout *layout,
+			    struct bytes items)
+{
+	bool sound = true;
+
+	for (size_t i = 0; i < layout->reference_count; i++) {
+		uint64_t limit = index->summary.counts[layout->references[i].array];
+
+		for (size_t at = layout->references[i].offset; at < items.size;
+		     at += layout->item_size)
+			sound &= load_u32(items.data + at, false) < limit;
+	}
+	return sound;
+}
+
+static struct pidx_error *load_array(struct pidx_index *index, enum index_array array)
+{
+	const struct array_layout *layout = &index_arrays[array];
+	struct bytes items;
+
+	TRY(get(index, layout->database, index_key_of_name(layout->key), &items));
+	if (items.size != index->summary.counts[array] * layout->item_size ||
+	    !references_hold(index, layout, items))
+		return index_damaged(index, "a table does not fit the others");
+	index->arrays[array] = items.data;
+	return NULL;
+}
+
+struct pidx_error *index_load(struct pidx_index *index, unsigned arrays)
+{
+	for (enum index_array array = 0; array < ARRAYS; array++)
+		if (arrays >> array & 1 && !index->arrays[array])
+			TRY(load_array(index, array));
+	return NULL;
+}
+
+static bool column_stays_below(const struct block *block, enum column_name name, uint64_t limit)
+{
+	const struct column *column = &block->columns[name];
+	uint64_t most = 0;
+
+	if (column->base < limit && column->mask < limit - column->base)
+		return true;
+	for (size_t row = 0; row < block->rows; row++) {
+		uint64_t value = column_at(column, row);
+
+		most = value > most ? value : most;
+	}
+	return most < limit;
+}
+
+struct pidx_error *index_block(struct pidx_index *index, uint32_t number, struct block *block)
+{
+	const struct index_block *listed = &index->tables.blocks[number];
+	struct bytes bytes;
+
+	TRY(get(index, index_block_database(listed), index_key_of_block(listed, number), &bytes));
+	if (!block_decode(bytes, block) || block->rows != listed->rows ||
+	    !column_stays_below(block, COLUMN_THREAD, index_count(index, ARRAY_THREADS)) ||
+	    !column_stays_below(block, COLUMN_EVENT, index_count(index, ARRAY_EVENTS)) ||
+	    !column_stays_below(block, COLUMN_MAPPING, index_count(index, ARRAY_MAPPINGS)) ||
+	    !column_stays_below(block, COLUMN_STACK, index->summary.stack_count))
+		return index_damaged(index, "a block of samples is malformed");
+	return NULL;
+}
+
+struct pidx_error *index_load_stack_chunk(struct pidx_index *index, uint32_t chunk)
+{
+	uint32_t first = chunk << STACK_CHUNK_BITS,
+		 frames = (uint32_t)index_count(index, ARRAY_FRAMES);
+	uint64_t left = index->summary.stack_count - first;
+	uint32_t count = left < STACK_CHUNK ? (uint32_t)left : STACK_CHUNK, faults = 0;
+	struct bytes bytes;
+
+	TRY(get(index, DB_STACKS, index_key_of_chunk(chunk), &bytes));
+	const struct index_node *nodes = (const void *)bytes.data;
+	if (bytes.size != count * sizeof(*nodes))
+		return index_damaged(index, "a part of the stacks has the wrong size");
+	for (uint32_t i = 0; i < count; i++)
+		faults |= (nodes[i].frame >= frames) |
+			  (nodes[i].parent >= first + i && nodes[i].parent);
+	if (faults)
+		return index_damaged(index, "the stacks are not a tree");
+	atomic_store_explicit(&index->stack_chunks[chunk], nodes, memory_order_release);
+	return NULL;
+}
+
+static struct pidx_error *open_environment(struct pidx_index *index)
+{
+	struct stat status;
+	MDB_envinfo info;
+	MDB_stat stat;
+	int fd;
+
+	TRY(check(index, mdb_env_create(&index->env)));
+	TRY(check(index, mdb_env_set_maxdbs(index->env, DATABASES)));
+	/* Without this, a reader would map as much as the writer had reserved. */
+	TRY(check(index, mdb_env_set_mapsize(index->env, 1)));
+	TRY(check(index, mdb_env_open(index->env, index->path,
+				      MDB_NOSUBDIR | MDB_RDONLY | MDB_NOLOCK | MDB_NOTLS, 0)));
+	TRY(check(index, mdb_env_get_fd(index->env, &fd)));
+	if (fstat(fd, &status))
+		return error_system("%s", index->path);
+	index->size = (uint64_t)status.st_size;
+	if (index->size < 3 * 4096ULL)
+		return index_damaged(index, "it is cut short");
+	mdb_env_info(index->env, &info);
+	mdb_env_stat(index->env, &stat);
+	if (!stat.ms_psize || info.me_last_pgno >= index->size / stat.ms_psize)
+		return index_damaged(index, "it is cut short");
+	TRY(check(index, mdb_txn_begin(index->env, NULL, MDB_RDONLY, &index->txn)));
+	for (size_t i = 0; i < DATABASES; i++)
+		index->has_database[i] = mdb_dbi_open(index->txn, index_database_names[i], 0,
+						      &index->databases[i]) == MDB_SUCCESS;
+	return NULL;
+}
+
+static bool summary_holds(const struct pidx_index *index)
+{
+	const struct index_summary *summary = &index->summary;
+	const uint32_t strings[] = { summary->source_path, summary->options, summary->hostname,
+				     summary->os_release,  summary->arch,    summary->header };
+	bool sound = summary->stack_count && summary->stack_count <= index->size &&
+		     summary->stack_count <= UINT32_MAX &&
+		     summary->counts[ARRAY_EVENTS] <= UINT16_MAX + 1;
+
+	for (size_t i = 0; i < ARRAYS; i++)
+		sound &= summary->counts[i] <= index->size && summary->counts[i] < INT32_MAX;
+	for (size_t i = 0; i < COUNT_OF(strings); i++)
+		sound &= strings[i] < summary->counts[ARRAY_STRINGS];
+	return sound;
+}
+
+static struct pidx_error *read_summary(struct pidx_index *index)
+{
+	struct bytes value;
+
+	TRY(get(index, DB_META, index_key_of_name("format"), &value));
+	struct cursor c = cursor_over(value, false);
+	uint32_t format = cursor_u32(&c);
+	if (format != INDEX_FORMAT)
+		return error_new(
+			"%s: an index of format %u, and this version of pidx reads format %d",
+			index->path, format, INDEX_FORMAT);
+
+	TRY(get(index, DB_META, index_key_of_name("summary"), &value));
+	memcpy(&index->summary, value.data,
+	       value.size < sizeof(index->summary) ? value.size : sizeof(index->summary));
+	if (!summary_holds(index))
+		return index_damaged(index, "its summary is malformed");
+	TRY(index_load(index, INDEX_NEEDS(STRINGS) | INDEX_NEEDS(EVENTS)));
+	if (index->tables.strings[index_count(index, ARRAY_STRINGS) - 1])
+		return index_damaged(index, "its last string has no end");
+	return arena_new(&index->arena, &index->stack_chunks,
+			 (index->summary.stack_count >> STACK_CHUNK_BITS) + 1);
+}
+
+static struct pidx_error *open_index(struct pidx_index *index, const char *path)
+{
+	enum file_kind kind;
+
+	pthread_mutex_init(&index->lock, NULL);
+	TRY(arena_printf(&index->arena, &index->path, "%s", path));
+	TRY(source_kind(path, &kind));
+	if (kind == FILE_MISSING)
+		return error_new("%s: %s", path, strerror(ENOENT));
+	if (kind == FILE_FOREIGN_INDEX)
+		return error_new(
+			"%s: an index from a host of another byte order or word size; build it here",
+			path);
+	if (kind != FILE_INDEX)
+		return error_new("%s: %s", path,
+				 kind == FILE_EMPTY ? "the file is empty" : "not an index");
+	TRY(open_environment(index));
+	return read_summary(index);
+}
+
+struct pidx_error *pidx_index_open(const char *path, struct pidx_index **out)
+{
+	*out = calloc(1, sizeof(**out));
+	if (!*out)
+		return error_no_memory();
+	struct pidx_error *error = open_index(*out, path);
+
+	if (error) {
+		pidx_index_close(*out);
+		*out = NULL;
+	}
+	return error;
+}
+
+void pidx_index_close(struct pidx_index *index)
+{
+	if (!index)
+		return;
+	mdb_txn_abort(index->txn);
+	mdb_env_close(index->env);
+	arena_deinit(&index->arena);
+	free(index);
+}
+
+struct pidx_error *pidx_index_verify(struct pidx_index *index)
+{
+	struct block block;
+
+	TRY(index_load(index, (1U << ARRAYS) - 1));
+	for (uint32_t i = 0; i < index_count(index, ARRAY_BLOCKS); i++)
+		TRY(index_block(index, i, &block));
+	for (uint32_t i = 0; (uint64_t)i << STACK_CHUNK_BITS < index->summary.stack_count; i++)
+		TRY(index_load_stack_chunk(index, i));
+	return NULL;
+}

@@ -1,0 +1,22 @@
+/* Telling files apart without reading them whole. */
+#pragma once
+
+#include "base/error.h"
+#include "index/format.h"
+
+enum file_kind {
+	FILE_MISSING,
+	FILE_EMPTY,
+	FILE_INDEX,
+	FILE_FOREIGN_INDEX,
+	FILE_OTHER
+};
+
+/* By its first bytes. A foreign index was written on a host of another byte order or word size. */
+MUST struct pidx_error *source_kind(const char *path, enum file_kind *kind);
+/* Of a recording's file or folder: its size, and a hash of its ends and of places between. */
+MUST struct pidx_error *source_identify(const char *path, struct source_identity *identity);
+
+struct text;
+/* Where the index of a recording is kept by default. */
+const char *source_index_path(const char *recording, struct text *out);

@@ -1,0 +1,211 @@
+#include "index/writer.h"
+
+#include "base/parallel.h"
+#include "base/staged.h"
+#include "index/source.h"
+
+#include <errno.h>
+#include <lmdb.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+/* LMDB holds a transaction's pages in memory, so it is committed every few megabytes. */
+enum {
+	COMMIT_SIZE = 2 << 20,
+	MAP_SLACK = 16 << 20,
+	MOST_PER_PUT = 8 * 4096
+};
+
+struct index_writer {
+	struct staged file;
+	pthread_mutex_t
+		lock; /* of all that follows. Without LMDB's own lock, any thread may write */
+	MDB_env *env;
+	MDB_txn *txn;
+	MDB_dbi databases[DATABASES];
+	size_t uncommitted, map_size;
+	uint64_t counts[ARRAYS], stack_count;
+	VEC(struct index_block) blocks;
+};
+
+static struct pidx_error *check(const struct index_writer *writer, int result)
+{
+	struct statvfs disk;
+
+	if (result == MDB_SUCCESS)
+		return NULL;
+	if (result == ENOMEM)
+		return error_no_memory();
+	/* LMDB reports a short write as an I/O error. */
+	if (result == EIO && fstatvfs(writer->file.fd, &disk) == 0 &&
+	    disk.f_bavail * disk.f_frsize < MAP_SLACK)
+		result = ENOSPC;
+	return error_new("cannot write %s: %s", writer->file.target, mdb_strerror(result));
+}
+
+static struct pidx_error *commit(struct index_writer *writer)
+{
+	MDB_txn *txn = writer->txn;
+
+	writer->txn = NULL;
+	writer->uncommitted = 0;
+	return txn ? check(writer, mdb_txn_commit(txn)) : NULL;
+}
+
+/* The map grows between transactions, since a huge one would fail under `ulimit -v`. */
+static struct pidx_error *begin(struct index_writer *writer, size_t size)
+{
+	MDB_envinfo info;
+	MDB_stat stat;
+
+	TRY(commit(writer));
+	mdb_env_info(writer->env, &info);
+	mdb_env_stat(writer->env, &stat);
+	size_t needed = (info.me_last_pgno + 1) * stat.ms_psize + size + MAP_SLACK;
+
+	if (needed > writer->map_size) {
+		writer->map_size = (needed / MAP_SLACK + 2) * MAP_SLACK;
+		TRY(check(writer, mdb_env_set_mapsize(writer->env, writer->map_size)));
+	}
+	return check(writer, mdb_txn_begin(writer->env, NULL, 0, &writer->txn));
+}
+
+struct pidx_error *index_writer_check(const char *path)
+{
+	enum file_kind kind;
+
+	TRY(source_kind(path, &kind));
+	return kind == FILE_OTHER
+		       ? error_new("%s exists and is not an index, so it is not overwritten", path)
+		       : NULL;
+}
+
+struct pidx_error *index_writer_create(const char *path, struct index_writer **out)
+{
+	struct index_writer *writer = *out = calloc(1, sizeof(**out));
+
+	if (!writer)
+		return error_no_memory();
+	pthread_mutex_init(&writer->lock, NULL);
+	TRY(staged_open(&writer->file, path));
+	TRY(check(writer, mdb_env_create(&writer->env)));
+	TRY(check(writer, mdb_env_set_maxdbs(writer->env, DATABASES)));
+	TRY(check(writer, mdb_env_open(writer->env, writer->file.path.bytes,
+				       MDB_NOSUBDIR | MDB_NOLOCK | MDB_NOSYNC, 0600)));
+	TRY(begin(writer, 0));
+	for (size_t i = 0; i < DATABASES; i++)
+		TRY(check(writer, mdb_dbi_open(writer->txn, index_database_names[i], MDB_CREATE,
+					       &writer->databases[i])));
+	return NULL;
+}
+
+void index_writer_destroy(struct index_writer *writer)
+{
+	if (!writer)
+		return;
+	mdb_txn_abort(writer->txn);
+	mdb_env_close(writer->env);
+	staged_close(&writer->file);
+	vec_deinit(&writer->blocks);
+	free(writer);
+}
+
+static struct pidx_error *put(struct index_writer *writer, enum index_database database,
+			      struct index_key key, const void *data, size_t size)
+{
+	uint64_t checksum = index_checksum(database, &key, data, size);
+	MDB_val name = { key.size, key.bytes }, value = { sizeof(checksum) + size, NULL };
+	SCOPED_LOCK(&writer->lock);
+
+	if (size >= UINT32_MAX - MOST_PER_PUT)
+		return error_new("cannot write %s: one of its tables exceeds 4 GB",
+				 writer->file.target);
+	if (!writer->txn || writer->uncommitted + size > COMMIT_SIZE)
+		TRY(begin(writer, size));
+	writer->uncommitted += size + MOST_PER_PUT;
+	TRY(check(writer,
+		  mdb_put(writer->txn, writer->databases[database], &name, &value, MDB_RESERVE)));
+	memcpy(value.mv_data, &checksum, sizeof(checksum));
+	if (size)
+		memcpy((char *)value.mv_data + sizeof(checksum), data, size);
+	return NULL;
+}
+
+static struct pidx_error *list_block(struct index_writer *writer, const struct index_block *block,
+				     uint32_t *number)
+{
+	SCOPED_LOCK(&writer->lock);
+
+	*number = (uint32_t)writer->blocks.count;
+	return vec_push(&writer->blocks, *block);
+}
+
+struct pidx_error *index_write_block(struct index_writer *writer, const struct index_block *block,
+				     const vec_u8 *encoded, uint32_t *number)
+{
+	TRY(list_block(writer, block, number));
+	return put(writer, index_block_database(block), index_key_of_block(block, *number),
+		   encoded->at, encoded->count);
+}
+
+struct pidx_error *index_write_stacks(struct index_writer *writer, uint32_t chunk,
+				      const struct index_node *nodes, size_t count)
+{
+	TRY(put(writer, DB_STACKS, index_key_of_chunk(chunk), nodes, count * sizeof(*nodes)));
+	SCOPED_LOCK(&writer->lock);
+	writer->stack_count += count;
+	return NULL;
+}
+
+struct pidx_error *index_write_array(struct index_writer *writer, enum index_array array,
+				     const void *items, size_t count)
+{
+	const struct array_layout *layout = &index_arrays[array];
+
+	writer->counts[array] = count;
+	return put(writer, layout->database, index_key_of_name(layout->key), items,
+		   count * layout->item_size);
+}
+
+static struct pidx_error *copy_permissions(const struct staged *file, const struct stat *like)
+{
+	mode_t mode = like->st_mode & 0666;
+
+	/* Under another group, the group's bits would admit other people. */
+	if (fchown(file->fd, like->st_uid, like->st_gid) &&
+	    fchown(file->fd, (uid_t)-1, like->st_gid))
+		mode &= ~(mode_t)S_IRWXG | (mode & S_IRWXO) << 3;
+	/* File systems without permissions refuse, and the file stays as private as it can be. */
+	if (fchmod(file->fd, mode) && errno != EPERM && errno != EOPNOTSUPP)
+		return error_system("cannot write %s", file->target);
+	return NULL;
+}
+
+struct pidx_error *index_writer_finish(struct index_writer *writer, struct index_summary summary,
+				       const struct stat *like, uint64_t *size)
+{
+	MDB_envinfo info;
+	MDB_stat stat;
+
+	TRY(index_write_array(writer, ARRAY_BLOCKS, writer->blocks.at, writer->blocks.count));
+	memcpy(summary.counts, writer->counts, sizeof(writer->counts));
+	summary.stack_count = writer->stack_count;
+	TRY(put(writer, DB_META, index_key_of_name("summary"), &summary, sizeof(summary)));
+	TRY(commit(writer));
+	/* The format comes alone and last: LMDB's older root, which damage could revive, has none.
+	 */
+	TRY(put(writer, DB_META, index_key_of_name("format"), &(uint32_t){ INDEX_FORMAT },
+		sizeof(uint32_t)));
+	TRY(commit(writer));
+
+	/* LMDB may leave its last pages unwritten, and a reader takes a short file for a cut one.
+	 */
+	mdb_env_info(writer->env, &info);
+	mdb_env_stat(writer->env, &stat);
+	*size = ((uint64_t)info.me_last_pgno + 1) * stat.ms_psize;
+	if (ftruncate(writer->file.fd, (off_t)*size))
+		return error_system("cannot write %s", writer->file.target);
+	TRY(copy_permissions(&writer->file, like));
+	TRY(index_writer_check(writer->file.target));
+	return staged_commit(&writer->file);
+}

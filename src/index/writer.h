@@ -1,0 +1,28 @@
+/* Writing an index. Several threads may add to it at once. */
+#pragma once
+
+#include "index/block.h"
+#include "index/format.h"
+
+#include <sys/stat.h>
+
+struct index_writer;
+
+/* Fails if something other than an index is at the path. */
+MUST struct pidx_error *index_writer_check(const char *path);
+MUST struct pidx_error *index_writer_create(const char *path, struct index_writer **out);
+/* Unless it was finished, nothing of it remains. */
+void index_writer_destroy(struct index_writer *writer);
+
+MUST struct pidx_error *index_write_block(struct index_writer *writer,
+					  const struct index_block *block, const vec_u8 *encoded,
+					  uint32_t *number);
+MUST struct pidx_error *index_write_stacks(struct index_writer *writer, uint32_t chunk,
+					   const struct index_node *nodes, size_t count);
+/* Each array but ARRAY_BLOCKS is written once. */
+MUST struct pidx_error *index_write_array(struct index_writer *writer, enum index_array array,
+					  const void *items, size_t count);
+/* Fills in the summary's counts, and puts the file in place, no more readable than `like`. */
+MUST struct pidx_error *index_writer_finish(struct index_writer *writer,
+					    struct index_summary summary, const struct stat *like,
+					    uint64_t *size);
