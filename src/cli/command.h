@@ -1,0 +1,31 @@
+/* What the commands share: ending on errors, reading options, and getting at an index. */
+#pragma once
+
+#include "base/error.h"
+
+#include <getopt.h>
+#include <pidx/output.h>
+
+enum {
+	EXIT_USAGE = 2
+};
+
+/* Each prints one line to standard error. */
+PRINTF(1) void command_say(const char *format, ...);
+PRINTF(1) _Noreturn void command_misused(const char *format, ...);
+/* Ends the program unless `error` is NULL. */
+void command_check(struct pidx_error *error);
+/* Prints it to standard output, and ends the program. */
+_Noreturn void command_print(const char *text);
+
+/* getopt_long, which ends the program on a bad option. `letters` begins with a colon. */
+int command_next_option(int argc, char **argv, const char *letters, const struct option *options);
+uint64_t command_number(const char *option, const char *text, uint64_t least, uint64_t most);
+/* The position of the text among the words of `choices`. */
+unsigned command_choice(const char *option, const char *text, const char *choices);
+enum pidx_format command_format(const char *text);
+
+/* Runs `pidx build` first if the path is a recording whose index is missing or stale. */
+struct pidx_index *command_open_index(const char *path, unsigned jobs);
+/* Turns the signals for a mapped file that shrinks, or a file size limit, into errors. */
+void command_guard_mappings(void);

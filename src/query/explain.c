@@ -1,0 +1,120 @@
+/* Saying what there is, when the filters match nothing. */
+#include "base/text.h"
+#include "query/report.h"
+
+#include <inttypes.h>
+
+#define NS 1000000000
+
+enum {
+	MOST_LISTED = 10
+};
+
+static void release_report(struct pidx_report **report)
+{
+	pidx_report_free(*report);
+}
+
+static struct pidx_error *matches_alone(struct pidx_index *index, enum pidx_filter filter,
+					const char *text, bool *matches)
+{
+	struct pidx_query query = { .sort = "comm" };
+	SCOPED(plan_deinit) struct plan plan = { 0 };
+	SCOPED(selection_deinit) struct selection selection = { 0 };
+	SCOPED(grouping_deinit) struct grouping grouping = { 0 };
+	SCOPED(dict_deinit) row_sums sums = { 0 };
+
+	query.filters[filter] = text;
+	TRY(plan_parse(&plan, &query));
+	TRY(selection_init(&selection, index, &plan));
+	TRY(grouping_init(&grouping, &selection));
+	TRY(grouping_sum(&grouping, &sums));
+	*matches = sums.count;
+	return NULL;
+}
+
+static void describe_choice(enum pidx_filter filter, const struct pidx_row *row, struct text *out)
+{
+	if (filter == PIDX_FILTER_PID || filter == PIDX_FILTER_TID)
+		text_printf(out, "%d (%s)", filter == PIDX_FILTER_PID ? row->pid : row->tid,
+			    row->comm);
+	else if (filter == PIDX_FILTER_CPU)
+		text_printf(out, "%d", row->cpu);
+	else if (filter == PIDX_FILTER_IP)
+		text_printf(out, "%#" PRIx64 " (%s)", row->address, row->dso);
+	else
+		text_puts(out, row->comm);
+}
+
+static struct pidx_error *list_heaviest(struct pidx_index *index, enum pidx_filter filter,
+					struct text *out)
+{
+	static const char *const keys[PIDX_FILTERS] = { [PIDX_FILTER_PID] = "pid,comm",
+							[PIDX_FILTER_TID] = "tid,comm",
+							[PIDX_FILTER_COMM] = "comm",
+							[PIDX_FILTER_CPU] = "cpu",
+							[PIDX_FILTER_IP] = "addr,dso" };
+	struct pidx_query query = { .sort = keys[filter],
+				    .limit = MOST_LISTED,
+				    .weigh_samples = true };
+	SCOPED(release_report) struct pidx_report *report = NULL;
+
+	TRY(pidx_query_run(index, &query, &report));
+	const struct pidx_table *table = report->tables;
+	while (table + 1 < report->tables + report->table_count && !table->row_count)
+		table++;
+	for (size_t i = 0; report->table_count && i < table->row_count; i++) {
+		text_puts(out, i ? ", " : "there are: ");
+		describe_choice(filter, &table->rows[i], out);
+	}
+	if (report->table_count && table->rows_cut)
+		text_printf(out, ", and %zu more (see --sort %s)", table->rows_cut, keys[filter]);
+	return NULL;
+}
+
+static struct pidx_error *list_choices(struct pidx_index *index, enum pidx_filter filter,
+				       struct text *out)
+{
+	uint64_t first = index->summary.first_time, last = index->summary.last_time;
+
+	if (filter == PIDX_FILTER_TIME) {
+		text_printf(out,
+			    "the samples run from %" PRIu64 ".%09" PRIu64 " to %" PRIu64
+			    ".%09" PRIu64 " (+0s to +%.6fs)",
+			    first / NS, first % NS, last / NS, last % NS,
+			    (double)(last - first) / NS);
+	} else if (filter == PIDX_FILTER_CPU && !index->summary.has_cpu) {
+		text_puts(out, "the samples carry no CPU number; record with --sample-cpu");
+	} else if (filter == PIDX_FILTER_EVENT) {
+		for (size_t i = 0; i < index_count(index, ARRAY_EVENTS); i++)
+			if (index->tables.events[i].total.samples)
+				text_printf(out, "%s%s", out->size ? ", " : "there are: ",
+					    index_string(index, index->tables.events[i].name));
+	} else {
+		return list_heaviest(index, filter, out);
+	}
+	return NULL;
+}
+
+struct pidx_error *explain_no_match(struct pidx_index *index, const struct pidx_query *query)
+{
+	SCOPED_TEXT choices = { 0 }, all = { 0 };
+
+	if (!index->summary.samples)
+		return error_new("no sample matches: the recording has none");
+	for (enum pidx_filter filter = 0; filter < PIDX_FILTERS; filter++) {
+		const char *text = query->filters[filter];
+		bool matches = true;
+
+		if (!text)
+			continue;
+		text_printf(&all, " %s %s", filter_options[filter], text);
+		TRY(matches_alone(index, filter, text, &matches));
+		if (matches)
+			continue;
+		TRY(list_choices(index, filter, &choices));
+		return error_new("no sample matches %s %s; %s", filter_options[filter], text,
+				 text_string(&choices));
+	}
+	return error_new("no sample matches all of%s, though each matches some", text_string(&all));
+}

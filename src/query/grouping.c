@@ -1,0 +1,152 @@
+#include "query/grouping.h"
+
+/* The first item that has these values. */
+struct representative {
+	struct {
+		uint32_t values[3];
+	} key;
+	uint32_t number;
+};
+
+typedef DICT(struct representative) representatives;
+
+struct summing {
+	const struct grouping *grouping;
+	struct {
+		_Alignas(64) row_sums sums;
+	} workers[PARALLEL_MAX];
+};
+
+void grouping_deinit(struct grouping *grouping)
+{
+	vec_deinit(&grouping->thread_stands_for);
+	vec_deinit(&grouping->function_stands_for);
+}
+
+static struct pidx_error *represent(representatives *seen, struct representative wanted,
+				    vec_u32 *out)
+{
+	struct representative *found;
+	size_t known = seen->count;
+
+	TRY(dict_get(seen, &wanted.key, &found));
+	if (seen->count > known)
+		found->number = (uint32_t)out->count;
+	return vec_push(out, found->number);
+}
+
+static struct pidx_error *group_threads(struct grouping *grouping, const bool *has)
+{
+	struct pidx_index *index = grouping->selection->index;
+	SCOPED(dict_deinit) representatives seen = { 0 };
+
+	TRY(index_load(index, INDEX_NEEDS(THREADS)));
+	for (size_t i = 0; i < index_count(index, ARRAY_THREADS); i++) {
+		const struct index_thread *thread = &index->tables.threads[i];
+		struct representative wanted = {
+			.key.values = { has[PIDX_KEY_COMM] ? thread->comm : 0,
+					has[PIDX_KEY_PID] ? (uint32_t)thread->pid : 0,
+					has[PIDX_KEY_TID] ? (uint32_t)thread->tid : 0 }
+		};
+
+		TRY(represent(&seen, wanted, &grouping->thread_stands_for));
+	}
+	return NULL;
+}
+
+static struct pidx_error *group_functions(struct grouping *grouping, bool by_symbol)
+{
+	struct pidx_index *index = grouping->selection->index;
+	SCOPED(dict_deinit) representatives seen = { 0 };
+
+	TRY(index_load(index, INDEX_NEEDS(FUNCTIONS) | INDEX_NEEDS(BINARIES)));
+	for (uint32_t i = 0; i < index_count(index, ARRAY_FUNCTIONS); i++) {
+		struct representative wanted = {
+			.key.values = { index->tables.binaries[index->tables.functions[i].binary]
+						.name }
+		};
+
+		TRY(by_symbol ? vec_push(&grouping->function_stands_for, i)
+			      : represent(&seen, wanted, &grouping->function_stands_for));
+	}
+	return NULL;
+}
+
+struct pidx_error *grouping_init(struct grouping *grouping, const struct selection *selection)
+{
+	const bool *has = selection->plan->has_key;
+
+	grouping->selection = selection;
+	grouping->by_cpu = has[PIDX_KEY_CPU];
+	grouping->by_address = has[PIDX_KEY_ADDR];
+	if (has[PIDX_KEY_COMM] || has[PIDX_KEY_PID] || has[PIDX_KEY_TID])
+		TRY(group_threads(grouping, has));
+	if (has[PIDX_KEY_DSO] || has[PIDX_KEY_SYMBOL])
+		TRY(group_functions(grouping, has[PIDX_KEY_SYMBOL]));
+	return grouping->by_address ? index_load(selection->index, INDEX_NEEDS(MAPPINGS)) : NULL;
+}
+
+static inline struct pidx_error *add(row_sums *sums, struct row_key key, struct pidx_weight weight)
+{
+	struct row_sum *sum;
+
+	TRY(dict_get(sums, &key, &sum));
+	weight_add(&sum->weight, weight);
+	return NULL;
+}
+
+static struct pidx_error *sum_function_totals(const struct grouping *grouping, row_sums *out)
+{
+	struct pidx_index *index = grouping->selection->index;
+
+	TRY(index_load(index, INDEX_NEEDS(FUNCTION_TOTALS)));
+	for (size_t i = 0; i < index_count(index, ARRAY_FUNCTION_TOTALS); i++) {
+		const struct index_function_total *total = &index->tables.function_totals[i];
+		struct row_key key = { .event = total->event };
+
+		if (grouping->function_stands_for.count)
+			key.function = grouping->function_stands_for.at[total->function];
+		if (grouping->selection->events.at[total->event])
+			TRY(add(out, key, total->weight));
+	}
+	return NULL;
+}
+
+static struct pidx_error *sum_block(void *context, unsigned worker, const struct picked *picked)
+{
+	struct summing *summing = context;
+
+	for (size_t i = 0; i < picked->count; i++) {
+		struct row_key key;
+
+		TRY(grouping_key(summing->grouping, &picked->block, picked->rows[i], &key));
+		TRY(add(&summing->workers[worker].sums, key,
+			row_weight(&picked->block, picked->rows[i])));
+	}
+	return NULL;
+}
+
+static void summing_deinit(struct summing *summing)
+{
+	for (size_t i = 0; i < PARALLEL_MAX; i++)
+		dict_deinit(&summing->workers[i].sums);
+}
+
+struct pidx_error *grouping_sum(const struct grouping *grouping, row_sums *out)
+{
+	const struct selection *selection = grouping->selection;
+	SCOPED(summing_deinit) struct summing summing = { .grouping = grouping };
+
+	if (!selection->filters_samples && !grouping->thread_stands_for.count &&
+	    !grouping_needs_each_sample(grouping))
+		return sum_function_totals(grouping, out);
+	if (grouping->function_stands_for.count || grouping->by_address)
+		TRY(index_load(selection->index, INDEX_NEEDS(FRAMES)));
+	TRY(selection_scan(selection, grouping_needs_each_sample(grouping), sum_block, &summing));
+	*out = summing.workers[0].sums;
+	summing.workers[0].sums = (row_sums){ 0 };
+	for (size_t i = 1; i < selection->plan->query.jobs; i++)
+		vec_each(sum, &summing.workers[i].sums)
+			TRY(add(out, sum->key, sum->weight));
+	return NULL;
+}

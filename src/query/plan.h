@@ -1,0 +1,77 @@
+/* A query with its text parsed. It does not depend on an index. */
+#pragma once
+
+#include "base/parse.h"
+#include "base/vec.h"
+
+#include <pidx/query.h>
+
+/* Both ends belong to it. */
+struct span {
+	uint64_t first, last;
+};
+
+typedef VEC(struct span) spans;
+
+struct time_bound {
+	enum {
+		TIME_OPEN,
+		TIME_ABSOLUTE,
+		TIME_FROM_START,
+		TIME_SHARE
+	} kind;
+	uint64_t nanoseconds;
+	double share;
+};
+
+struct time_window {
+	struct time_bound from, to;
+};
+
+struct ip_range {
+	struct bytes dso; /* empty for a run-time address */
+	struct span addresses;
+};
+
+struct graph_spec {
+	enum pidx_graph_mode mode;
+	enum pidx_graph_value value;
+	double threshold;
+	uint64_t print_limit; /* of branches under one branch; 0 for all */
+	bool root_first, by_address;
+};
+
+struct plan {
+	struct pidx_query query;
+	spans pids, tids, cpus;
+	VEC(struct time_window) windows;
+	VEC(struct ip_range) ips;
+	enum pidx_key keys[PIDX_KEYS];
+	size_t key_count;
+	bool has_key[PIDX_KEYS];
+	struct graph_spec graph;
+};
+
+extern const char *const filter_options[PIDX_FILTERS];
+
+/* `plan` starts as zeroes. It borrows the query's strings. */
+MUST struct pidx_error *plan_parse(struct plan *plan, const struct pidx_query *query);
+void plan_deinit(struct plan *plan);
+MUST struct pidx_error *plan_parse_times(struct plan *plan, const char *text);
+/* The times that a window selects in a recording. `first` is above `last` if there are none. */
+struct span time_window_span(const struct time_window *window, struct span recording);
+/* Whether a list with commas holds a name, which may have commas of its own. */
+bool list_holds(const char *list, struct bytes name);
+
+static inline bool spans_hold(const spans *all, uint64_t value)
+{
+	vec_each(span, all)
+		if (value >= span->first && value <= span->last)
+			return true;
+	return false;
+}
+
+static inline uint64_t plan_weigh(const struct plan *plan, struct pidx_weight weight)
+{
+	return plan->query.weigh_samples ? weight.samples : weight.period;
+}
