@@ -60,7 +60,7 @@ test: all $(BUILD)/unit-tests
 	tests/run $(BUILD)
 
 demo: all
-	tools/demo $(BUILD)
+	tools/demo
 
 bench: all
 	bench/run $(BUILD)
