@@ -1,0 +1,94 @@
+# shellcheck shell=bash
+# The installed perf as the oracle, on fresh recordings.
+
+# perf_rows KEYS [OPTION]...: as `rows` prints them, sorted.
+perf_rows() {
+	perf report --stdio --no-children -g none -q -t $'\t' -F "sample,$1" --sort "$@" 2>/dev/null |
+		awk -F '\t' 'NF > 1 { key = ""; for (i = 2; i <= NF; i++) { gsub(/^ +| +$|\[[.k]\] /, "", $i); key = key $i " " }
+			sub(/- +- $/, "", key); sum[key] += $1 } END { for (key in sum) print key sum[key] }' | sort
+}
+
+our_rows() {
+	rows "$@" | awk '{ count = $NF; $NF = ""; sum[$0] += count } END { for (key in sum) print key sum[key] }' | sort
+}
+
+same_places_and_functions() {
+	same "$(perf_rows comm,dso)" "$(our_rows comm,dso)"
+	same "$(perf_rows dso,symbol | grep -E '^app [a-z]+ ')" "$(our_rows dso,symbol | grep -E '^app [a-z]+ ')"
+	has "$(our_rows dso,symbol)" '^app leaf '
+}
+
+test_tables() {
+	compile app branches.c -pthread
+	record -g --sample-cpu -- ./app
+	same_places_and_functions
+	same "$(perf_rows dso,symbol | grep '^\[kernel' || true)" "$(our_rows dso,symbol | grep '^\[kernel' || true)"
+	same "$(perf_rows cpu,comm | sed -E 's/^0*([0-9])/\1/')" "$(our_rows cpu,comm)"
+}
+
+test_many_short_processes() {
+	# shellcheck disable=SC2016
+	record -g -- sh -c 'for i in $(seq 150); do ls -l /usr/bin | sort | tail -n 1; done >/dev/null'
+	same "$(perf_rows comm,dso)" "$(our_rows comm,dso)"
+}
+
+# The tree under leaf, without the mark that perf 6.1 puts on its line for the remainder.
+tree_under_leaf() {
+	awk '/\[[.k]\] / { inside = / leaf *$/; next } inside && NF' | sed 's/ (inlined)$//; s/ *$//'
+}
+
+test_call_graphs() {
+	local spec
+	compile app branches.c -pthread
+	record -g --all-user -- ./app child
+	# Branches of one weight may come in either order, and only pidx says where an unnamed frame is.
+	normal() { tree_under_leaf | sed -E 's/(libc.so.6\+)?0x[0-9a-f]+|\[unknown\]|([-; ])0$/\2?/g; s/^[ |]*//' | sort; }
+	for spec in fractal,3,callee graph,3,callee graph,3,caller fractal,3,caller flat,3,callee folded,3,caller,count; do
+		same "$(perf report --stdio --no-children --no-inline --sort dso,sym -g $spec 2>/dev/null | normal)" \
+			"$(pquery --no-inline --callgraph=$spec | normal)" || fail "with $spec"
+	done
+	has "$(pquery -g graph,3 | tree_under_leaf)" '%--other$'
+}
+
+test_other_forms() {
+	local form
+	compile app branches.c -pthread
+	for form in -z --threads '--threads -z' --buildid-mmap '-e {task-clock,page-faults}' '-d --call-graph dwarf,512'; do
+		rm -rf perf.data
+		# shellcheck disable=SC2086
+		record $form -- ./app child
+		echo "with $form"
+		same_places_and_functions
+	done
+	rm perf.data.pidx
+	perf record -q -N -e cpu-clock -g -o - -- ./app child | tee perf.data | pidx build -q - -o piped.pidx
+	same "$(perf_rows comm,dso)" "$(our_rows comm,dso -i piped.pidx)"
+}
+
+test_part_of_a_threads_folder_is_refused() {
+	record --threads -- true
+	refuses 1 'name the folder' pidx build perf.data/data
+}
+
+test_sample_read_group() {
+	compile app chain.c
+	may_record
+	perf record -q -N -e '{cpu-clock,task-clock}:S' -- ./app
+	same "$(perf report --stdio --no-group 2>/dev/null | awk '/^# Event count/ { print $NF }')" \
+		"$(pquery --format json | jq '.events[].period')"
+}
+
+test_header() {
+	record -k mono -z -- true
+	tidy() { sed -E 's/, ,/,/; s/ +/ /g; s/ $//' | grep -vE '^#$|^# (=|captured on|reference time|build-id|missing f)' | sort; }
+	same "$(perf report --header-only -I | tidy)" "$(pidx info | grep '^#' | tidy)"
+}
+
+test_killed_recorder() {
+	compile app chain.c
+	may_record
+	# shellcheck disable=SC2016
+	perf record -q -N -e cpu-clock -F 10000 -m 2 -g -- sh -c './app 2000; kill -9 $PPID' || true
+	has "$(pidx build 2>&1)" 'the recorder did not finish'
+	mostly 80 ';main;mid;leaf ' "$(stacks)"
+}

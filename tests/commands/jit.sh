@@ -1,0 +1,156 @@
+# shellcheck shell=bash
+# Code in anonymous memory: perf maps, jitdump files and map adjustments.
+
+jit_recording() {
+	mkperf script perf.data <<-EOF
+		mmap pid=4000001 start=0x70000 length=0x10000 : //anon
+		sample chain=U,0x70010 times=3
+		sample chain=U,0x70110 times=2
+		sample chain=U,0x70900
+	EOF
+}
+
+test_perf_map_moved_and_with_an_address_used_twice() {
+	jit_recording
+	mkdir -p 'saved maps' root/tmp
+	printf '70000 100 old one\n70100 100 LazyCompile:*b file.js:1\n70000 80 new one\n' >'saved maps/perf-4000001.map'
+	pidx build -q --symbol-path 'saved maps'
+	same '[JIT] tid 4000001 new one 3
+[JIT] tid 4000001 LazyCompile:*b file.js:1 2
+[JIT] tid 4000001 [unknown] 1' "$(rows dso,symbol)"
+	has "$(findings)" '^in-doubt \[JIT\] tid 4000001 3$'
+	rows symbol >clean
+	printf '# saved\r\n\r\n0x70100  0X100\tLazyCompile:*b file.js:1\r\n70000 8A new one' >root/tmp/perf-4000001.map
+	pidx build -q --symfs root
+	same "$(cat clean)" "$(rows symbol)"
+	printf '\r\noops\r\n' >>root/tmp/perf-4000001.map
+	has "$(pidx build --symfs root 2>&1)" 'perf-4000001.map: line 5: expected START SIZE NAME'
+	same "$(cat clean)" "$(rows symbol)"
+}
+
+# Little-endian integers: bytes SIZE VALUE...
+bytes() {
+	local value i
+	for value in "${@:2}"; do
+		for ((i = 0; i < $1; i++)); do printf '%b' "\\x$(printf %02x $((value >> 8 * i & 255)))"; done
+	done
+}
+
+# code_load TIME ADDRESS NUMBER NAME
+code_load() {
+	bytes 4 0 $((57 + ${#4})) && bytes 8 "$1" 0 "$2" "$2" 0x100 "$3" && printf '%s\0' "$4"
+}
+
+jitdump_recording() {
+	mkdir -p dumps
+	{
+		bytes 4 0x4A695444 1 40 62 0 7 && bytes 8 0 0
+		code_load 100 0x70000 1 first
+		code_load 100 0x71000 2 steady
+		code_load 300 0x70000 3 second
+		bytes 4 1 64 && bytes 8 500 0 0x70800 0x70000 0x70800 0x100 3
+	} >dumps/jit-7.dump
+	mkperf script perf.data <<-EOF
+		event $1 : cpu-clock
+		mmap t=10 pid=7 start=0x1000 : /gone/jit-7.dump
+		mmap t=20 start=0x70000 length=0x10000 : //anon
+		sample t=200 chain=U,0x70010 times=5
+		mmap t=350 start=0x60000 length=0x30000 : //anon
+		sample t=400 chain=U,0x70010 times=4
+		sample t=600 chain=U,0x70810 times=3
+		sample t=700 chain=U,0x71010 times=2
+		sample t=800 chain=U,0x70010
+	EOF
+	pidx build -q --symbol-path dumps
+}
+
+test_jitdump_names_by_time() {
+	jitdump_recording clockid=1
+	same $'second 7\nfirst 5\nsteady 2\n[unknown] 1' "$(rows symbol)"
+}
+
+test_jitdump_on_another_clock_names_only_what_is_certain() {
+	jitdump_recording ''
+	same $'[unknown] 10\nsecond 3\nsteady 2' "$(rows symbol)"
+	has "$(pidx health)" 'recorded without .-k mono.'
+}
+
+test_node_with_a_perf_map() {
+	local pid
+	record -g -- node --perf-basic-prof "$TESTS/programs/hot.js"
+	pid=$(rows pid | awk 'NR == 1 { print $1 }')
+	mostly 50 'hotLoop' "$(rows symbol)"
+	mkdir empty
+	pidx build -q --symfs empty
+	rm "/tmp/perf-$pid.map"
+	lacks "$(rows symbol)" hotLoop
+}
+
+test_node_with_a_jitdump() {
+	record -k mono -g -- node --perf-prof "$TESTS/programs/hot.js"
+	mostly 50 '^\[JIT\] tid [0-9]+ .*hotLoop' "$(rows dso,symbol)"
+}
+
+test_private_loader() {
+	local first second pid
+	compile first.so plugin.c -shared -DNAME=first_spin
+	compile 'second one.so' plugin.c -shared -DNAME=second_spin
+	compile loader loader.c
+	first=0x$(nm first.so | awk '$3 == "first_spin" { print $1 }')
+	second=0x$(nm 'second one.so' | awk '$3 == "second_spin" { print $1 }')
+	record -g -- ./loader first.so "$first" 'second one.so' "$second"
+	mostly 90 '^\[JIT\] tid [0-9]+ \[unknown\]' "$(rows dso,symbol)"
+	pid=$(pidx health | sed -n 's/.*--map-adjust OBJECT@0x70000000,0x30000,OFFSET,//p')
+	[ -n "$pid" ]
+
+	pidx build -q --map-adjust "first.so@0x70000000,0x10000,0,$pid" --map-adjustment 'second one.so@0x70011000,0x1000,0x1000'
+	mostly 90 '^(first.so first_spin|second one.so second_spin) ' "$(rows dso,symbol)"
+	mostly 15 'main;call;second_spin ' "$(stacks)"
+	same 2 "$(rows pid,symbol | grep -c first_spin)"
+	stacks >typed
+	printf '\357\273\277# plugins\r\n\r\n first.so @ 0X70000000, 65536, 0, %s \r\nsecond one.so@0x70011000,0x1000,0x1000 # text\r\n' "$pid" >'the specs'
+	pidx build -q --map-adjust '@the specs'
+	same "$(cat typed)" "$(stacks)"
+}
+
+test_adjustments_split_and_span_mappings() {
+	with_app <<-EOF
+		mmap start=0x70000 length=0x500 : //anon
+		mmap start=0x70500 length=0x100 : //anon
+		fork pid=20 parent=10
+		sample pid=10 chain=U,0x70510,0x70420,0x10420 times=4
+		sample chain=U,0x70610 times=3
+		sample chain=U,0x10610,0x10520,0x10420 times=2
+		sample pid=20 chain=U,0x10510
+	EOF
+	pidx build -q --map-adjust "$PWD/app@0x70400,0x1000,0x400" --map-adjust app@0x10500,0x100,0x600,20
+	same 'app;[unknown] 3
+app;leaf 1
+app;main;main;mid 4
+app;main;mid;leaf 2' "$(stacks)"
+	same $'mid 4\n[unknown] 3\nleaf 3' "$(rows symbol)"
+}
+
+test_relocatable_object() {
+	local text mid
+	gcc -O0 -c "$TESTS/programs/chain.c" -o chain.o
+	text=0x$(objdump -h chain.o | awk '$2 == ".text" { print $6 }')
+	mid=0x$(nm chain.o | awk '$3 == "mid" { print $1 }')
+	printf 'mmap start=0x70000 : //anon\nsample chain=U,%d\n' $((0x70000 + mid)) | mkperf script perf.data --arch "$(uname -m)"
+	pidx build -q --map-adjust "chain.o@0x70000,0x1000,$text"
+	same 'chain.o mid 1' "$(rows dso,symbol)"
+}
+
+test_bad_adjustments() {
+	jit_recording
+	refuses 2 'expected OBJECT@START' pidx build --map-adjust nothing
+	refuses 2 "LENGTH 'ff' is not a number" pidx build --map-adjust a@1,ff
+	refuses 2 'LENGTH is missing' pidx build --map-adjust a@1
+	refuses 2 'past the end' pidx build --map-adjust a@0xffffffffffffff00,0x200
+	refuses 2 'b@150,10,0,7 overlaps a@100,100' pidx build --map-adjust a@100,100 --map-adjust b@150,10,0,7
+	printf 'a@1,1\n\n# note\nb@2\n' >specs
+	refuses 2 'specs: line 4: LENGTH' pidx build --map-adjust @specs
+	refuses 1 'nowhere: No such file' pidx build --map-adjust @nowhere
+	has "$(pidx build --map-adjust a@100,100,0,1 --map-adjust b@100,100,0,2 2>&1)" 'warning: --map-adjust b@100,100,0,2 met no mapping'
+	has "$(pidx build --map-adjust typo.so@0x70000,0x100 2>&1)" 'warning: --map-adjust: typo.so is missing'
+}

@@ -1,0 +1,99 @@
+# shellcheck shell=bash
+# What the command tests share. A test runs in an empty folder, and ends at its first failure.
+
+trap 'echo "${BASH_SOURCE[0]##*/}:$LINENO: failed: $BASH_COMMAND" >&2' ERR
+
+skip() {
+	echo "$1"
+	exit 77
+}
+
+fail() {
+	echo "$1" >&2
+	return 1
+}
+
+# same EXPECTED ACTUAL
+same() {
+	diff -u --label expected --label actual <(printf '%s\n' "$1") <(printf '%s\n' "$2") >&2
+}
+
+# has TEXT PATTERN
+has() {
+	grep -qE -- "$2" <<<"$1" || fail "no '$2' in: ${1:0:2000}"
+}
+
+lacks() {
+	! grep -E -- "$2" <<<"$1" >&2 || fail "there is '$2'"
+}
+
+# refuses STATUS PATTERN COMMAND...: it exits so, with one such line on standard error and no output.
+refuses() {
+	local status=0
+
+	"${@:3}" >refused.out 2>refused.err || status=$?
+	has "$(cat refused.err)" "$2"
+	same "$1 1 0" "$status $(wc -l <refused.err) $(wc -c <refused.out)"
+}
+
+# rows KEYS [OPTION]...: a line for each row of a table, with its keys and its samples.
+rows() {
+	pquery --format json --sort "$@" |
+		jq -r --arg keys "$1" '.events[].rows[] | [.[($keys | split(","))[]], .samples] | join(" ")'
+}
+
+stacks() {
+	pquery --folded --weight samples "$@"
+}
+
+# findings [INDEX]: a line for each finding of pidx health, with its kind, subject and samples.
+findings() {
+	pidx health --format json "$@" | jq -r '.findings[] | "\(.kind) \(.subject) \(.samples)"'
+}
+
+# mostly PERCENT PATTERN LINES: lines that match hold that share of the weights, which end the lines.
+mostly() {
+	PATTERN=$2 awk -v least="$1" '{ all += $NF } $0 ~ ENVIRON["PATTERN"] { found += $NF }
+		END { exit !(all && 100 * found >= least * all) }' <<<"$3" ||
+		fail "less than $1% is '$2' in: $(awk '{ print $NF, $0 }' <<<"$3" | sort -rn | head -n 8)"
+}
+
+# A program at 0x10000 whose functions main, mid and leaf are at 0x10400, 0x10500 and 0x10600.
+app_script() {
+	cat <<-EOF
+		symbol at=0x400 size=0x100 : main
+		symbol at=0x500 size=0x100 : mid
+		symbol at=0x600 size=0x100 : leaf
+		elf id=app : $PWD/app
+		buildid id=app : $PWD/app
+		exec pid=10 : app
+		mmap start=0x10000 : $PWD/app
+	EOF
+}
+
+# with_app [MKPERF OPTION]...: writes perf.data from that program and the script on standard input.
+with_app() {
+	local script
+	script=$(cat)
+	{ grep '^event' <<<"$script" || true; app_script; grep -v '^event' <<<"$script" || true; } |
+		mkperf script perf.data "$@"
+}
+
+# compile OUTPUT PROGRAM [FLAG]...: a program of tests/programs, with frame pointers.
+compile() {
+	gcc -O0 -fno-omit-frame-pointer -Wl,--build-id -o "$1" "$TESTS/programs/$2" "${@:3}"
+}
+
+may_record() {
+	perf record -q -N -e cpu-clock -o probe.data -- true >/dev/null 2>&1 || skip "perf may not record here"
+}
+
+# record [PERF OPTION]... -- COMMAND: writes perf.data, and leaves the build-id cache empty.
+record() {
+	may_record
+	perf record -q -N -e cpu-clock -F 5000 -o perf.data "$@"
+}
+
+build_id() {
+	readelf -n "$1" 2>/dev/null | awk '/Build ID/ { print $3 }'
+}

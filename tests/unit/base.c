@@ -1,0 +1,124 @@
+#include "unit.h"
+
+#include "base/dict.h"
+#include "base/parallel.h"
+#include "base/parse.h"
+#include "base/sort.h"
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <utf8proc.h>
+
+PROPERTY(radix_sort_is_sorted_and_stable, 60)
+{
+	SCOPED(vec_deinit) vec_keyed items = { 0 }, spare = { 0 };
+	uint64_t mask = random_next(random) & random_next(random),
+		 count = BELOW(2) ? BELOW(60) : BELOW(3000), sum = 0;
+
+	mask &= BELOW(2) ? UINT64_MAX : 0x8100000000000810;
+	for (uint64_t i = 0; i < count; i++)
+		ok(vec_push(&items, (struct keyed){ random_next(random) & mask, i }));
+	ok(sort_keyed(&items, &spare));
+	vec_each(item, &items) {
+		sum += item->value + 1;
+		assert_true(item == items.at || item[-1].key < item->key ||
+			    (item[-1].key == item->key && item[-1].value < item->value));
+	}
+	assert_int_equal(sum, count * (count + 1) / 2);
+}
+
+PROPERTY(dict_and_strings_number_each_key_once, 10)
+{
+	SCOPED_DICT(struct {
+		uint64_t key;
+		uint32_t offset;
+	}) dict = { 0 };
+	SCOPED(strings_deinit) struct strings strings = { 0 };
+	SCOPED_TEXT name = { 0 };
+	bool seen[2000] = { 0 };
+
+	for (int i = 0; i < 5000; i++) {
+		uint64_t key = BELOW(COUNT_OF(seen));
+		__auto_type entry = dict.at;
+		uint32_t offset;
+
+		assert_int_equal(dict_find(&dict, &key) != NULL, seen[key]);
+		ok(dict_get(&dict, &key, &entry));
+		ok(strings_add(&strings, text_set(&name, "%" PRIu64, key), &offset));
+		assert_int_equal(entry->offset, seen[key] ? offset : 0);
+		assert_string_equal(strings_at(&strings, offset), name.bytes);
+		entry->offset = offset;
+		seen[key] = true;
+	}
+}
+
+PROPERTY(numbers_survive_printing, 200)
+{
+	uint64_t value = random_next(random) >> BELOW(64), parsed;
+	SCOPED_TEXT text = { 0 };
+
+	assert_true(parse_number(bytes_of(text_set(&text, "%" PRIu64, value)), &parsed) &&
+		    parsed == value);
+	assert_true(parse_number(bytes_of(text_set(&text, "0X%" PRIX64, value)), &parsed) &&
+		    parsed == value);
+	assert_true(parse_hex(bytes_of(text_set(&text, "%016" PRIx64, value)), &parsed) &&
+		    parsed == value);
+	text_set(&text, "%" PRIu64 ".%09" PRIu64 "7", value / 1000000000, value % 1000000000);
+	assert_true(parse_fixed(bytes_of(text.bytes), 9, &parsed) && parsed == value);
+}
+
+TEST(malformed_numbers_are_refused)
+{
+	static const char *const bad[] = {
+		"",    "0x", "-1", "1 2", "12g", "18446744073709551616", "0x10000000000000000",
+		"1e3", "."
+	};
+	uint64_t value;
+
+	for (size_t i = 0; i < COUNT_OF(bad); i++) {
+		assert_false(parse_number(bytes_of(bad[i]), &value));
+		assert_false(parse_fixed(bytes_of(bad[i]), 3, &value));
+	}
+}
+
+PROPERTY(escaped_text_is_valid_and_inert, 500)
+{
+	static const uint8_t awkward[] = { '"',	 '\\', ';',  '\n', 0x1b, 0x7f, 0xc2, 0x9b,
+					   0xe2, 0x80, 0xae, 0xed, 0xa0, 0xf4, 0xff, 'a' };
+	enum escape style = (enum escape)BELOW(3);
+	char raw[12] = "";
+	SCOPED_TEXT out = { 0 };
+	utf8proc_int32_t point;
+
+	for (size_t i = 0; i + 1 < sizeof(raw); i++)
+		raw[i] = (char)awkward[BELOW(sizeof(awkward))];
+	text_escape(&out, raw, style);
+	assert_true(out.size >= strlen(raw));
+	for (const char *next = text_string(&out); *next;) {
+		utf8proc_ssize_t length = utf8proc_iterate((const uint8_t *)next, -1, &point);
+
+		assert_true(length > 0);
+		assert_true(point >= ' ' && (point < 0x7f || point > 0x9f) && point != 0x202e);
+		assert_false(point == (style == ESCAPE_JSON	? '"'
+				       : style == ESCAPE_FOLDED ? ';'
+								: 0));
+		next += length + (style == ESCAPE_JSON && point == '\\');
+	}
+}
+
+static struct pidx_error *fail_from_ten(void *context, unsigned worker, size_t item)
+{
+	(void)worker;
+	((bool *)context)[item] = true;
+	return item >= 10 ? error_new("item %zu", item) : NULL;
+}
+
+TEST(a_parallel_loop_gives_the_earliest_error)
+{
+	bool ran[1000] = { 0 };
+	struct pidx_error *error = parallel_for(4, COUNT_OF(ran), fail_from_ten, ran);
+
+	assert_string_equal(pidx_error_message(error), "item 10");
+	assert_true(ran[0] && ran[9] && !ran[999]);
+	pidx_error_free(error);
+}

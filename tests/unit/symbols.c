@@ -1,0 +1,143 @@
+#include "unit.h"
+
+#include "base/parse.h"
+#include "symbols/elf_symbols.h"
+#include "symbols/jit.h"
+#include "writer/elf_image.h"
+
+#include <inttypes.h>
+
+enum {
+	ENTRIES = 12,
+	ADDRESSES = 80
+};
+
+static const char *name_at(const struct symtab *symtab, uint64_t address)
+{
+	const struct symbol_range *range = symtab_find(symtab, address);
+
+	return range ? symtab_name(symtab, &symtab->symbols.at[range->symbol]) : "";
+}
+
+static void end_line_as_people_do(struct text *text, uint64_t *random)
+{
+	static const char *const ends[] = {
+		"\n", "\r\n", " \t\r\n", "\n\n", "\n# a comment\n", "\r\n\r\n  "
+	};
+
+	text_puts(text, ends[BELOW(COUNT_OF(ends))]);
+}
+
+PROPERTY(a_perf_map_gives_the_last_entry_and_knows_its_doubts, 300)
+{
+	char names[ADDRESSES][8] = { 0 };
+	unsigned claims[ADDRESSES] = { 0 };
+	SCOPED(symtab_deinit) struct symtab symtab = { 0 };
+	SCOPED_TEXT text = { 0 };
+	size_t bad_line;
+
+	for (int entry = 0; entry < ENTRIES; entry++) {
+		uint64_t start = BELOW(ADDRESSES - 20), size = BELOW(20);
+
+		text_printf(&text,
+			    BELOW(2) ? "%" PRIx64 " %" PRIx64 " f %d"
+				     : "0x%" PRIX64 "\t0X%" PRIX64 "  f %d",
+			    start, size, entry);
+		end_line_as_people_do(&text, random);
+		for (uint64_t at = start; at < start + size; claims[at++]++)
+			snprintf(names[at], sizeof(*names), "f %d", entry);
+	}
+	ok(perf_map_parse(bytes_of(text_string(&text)), &symtab, &bad_line));
+	assert_int_equal(bad_line, 0);
+	for (uint64_t at = 0; at < ADDRESSES; at++) {
+		assert_string_equal(name_at(&symtab, at), names[at]);
+		assert_int_equal(claims[at] && symtab_find(&symtab, at)->in_doubt, claims[at] > 1);
+	}
+}
+
+PROPERTY(kallsyms_names_an_address_by_the_last_symbol_before_it, 200)
+{
+	SCOPED(kallsyms_deinit) struct kallsyms list = { 0 };
+	SCOPED(symtab_deinit) struct symtab symtab = { 0 };
+	char starts[ADDRESSES] = { 0 }, name[2] = "";
+	uint64_t base = 0xffffffff81000000, shift = BELOW(100) << 21;
+
+	for (int entry = 0; entry < ENTRIES; entry++) {
+		uint64_t at = BELOW(ADDRESSES);
+		bool module = BELOW(4) == 0, data = !starts[at] && BELOW(4) == 0;
+
+		text_printf(&list.text, BELOW(2) ? "%" PRIx64 " %c %c%s" : "%" PRIX64 "  %c %c%s",
+			    base + at, data ? 'D' : "tTwW"[BELOW(4)], 'a' + entry,
+			    module ? "\t[other]" : "");
+		end_line_as_people_do(&list.text, random);
+		if (!module)
+			starts[at] = (char)(data ? '-' : 'a' + entry);
+	}
+	ok(kallsyms_parse(&list));
+	ok(kallsyms_table(&list, "", shift, &symtab));
+	for (uint64_t at = 0; at < ADDRESSES; at++) {
+		if (starts[at])
+			name[0] = (char)(starts[at] == '-' ? 0 : starts[at]);
+		assert_string_equal(name_at(&symtab, base + shift + at), name);
+	}
+}
+
+PROPERTY(the_innermost_sized_symbol_names_an_address_in_any_elf, 120)
+{
+	static const char *const names[] = { "a", "b", "c", "d", "e", "f" };
+	struct image_symbol symbols[COUNT_OF(names)];
+	struct elf_image image = {
+		BELOW(2),	    BELOW(2),		.base = BELOW(2) << 28,
+		.text_size = 0x200, .symbols = symbols, .symbol_count = COUNT_OF(names)
+	};
+	uint64_t text = image.base + ELF_IMAGE_TEXT, start = text;
+	SCOPED(symtab_deinit) struct symtab symtab = { 0 };
+	SCOPED_ELF *file = NULL;
+
+	image.machine = elf_image_machine(image.big_endian, image.narrow);
+	for (size_t i = 0; i < COUNT_OF(names); i++)
+		symbols[i] = (struct image_symbol){ names[i], start += 1 + BELOW(9), 1 + BELOW(25),
+						    STT_FUNC, STB_GLOBAL };
+	elf_image_save(&image, "image");
+	elf_version(EV_CURRENT);
+	ok(elf_file_open(&(struct place){ .path = "image" }, &file));
+	ok(elf_symbols_read(file, file, &symtab));
+	for (uint64_t at = text; at < text + ADDRESSES; at++) {
+		const char *want = "";
+
+		for (size_t i = 0; i < COUNT_OF(names); i++)
+			want = at - symbols[i].address < symbols[i].size ? names[i] : want;
+		assert_string_equal(name_at(&symtab, at), want);
+	}
+}
+
+PROPERTY(a_jitdump_of_either_order_gives_its_whole_records, 200)
+{
+	SCOPED(buffer_deinit) struct buffer file = { .big_endian = BELOW(2) };
+	SCOPED(jit_code_deinit) struct jit_code code = { 0 };
+	const uint32_t header[] = { 0x4A695444, 1, 40, 62, 0, 7, 0, 0, 0, 0 };
+	enum {
+		RECORD = 60,
+		RECORDS = 5
+	};
+
+	for (size_t i = 0; i < COUNT_OF(header); i++)
+		put_int(&file, header[i], 4);
+	for (uint64_t i = 0; i < RECORDS; i++) {
+		const uint64_t words[] = { 100 + i, 0, 0, 0x1000 * i, 0x10, i };
+
+		put_int(&file, 0, 4);
+		put_int(&file, RECORD, 4);
+		for (size_t word = 0; word < COUNT_OF(words); word++)
+			put_int(&file, words[word], 8);
+		put_string(&file, (char[]){ 'f', 'n', (char)('0' + i), 0 });
+	}
+	file.size -= BELOW((uint64_t)RECORD * RECORDS);
+	ok(jitdump_parse(bytes_in(&file), &(struct change){ .pid = 9 }, true, &code));
+	assert_int_equal(code.loads.count, (file.size - sizeof(header)) / RECORD);
+	for (size_t i = 0; i < code.loads.count; i++) {
+		assert_true(code.loads.at[i].pid == 9 && code.loads.at[i].time == 100 + i &&
+			    code.loads.at[i].end == 0x1000 * i + 0x10);
+		assert_int_equal(strings_at(&code.strings, code.names.at[i])[2], '0' + i);
+	}
+}
