@@ -120,7 +120,8 @@ static inline bool bytes_slice(struct bytes whole, uint64_t offset, uint64_t siz
 
 static inline bool bytes_start_with(struct bytes bytes, const char *magic)
 {
-	return bytes.size >= strlen(magic) && memcmp(bytes.data, magic, strlen(magic)) == 0;
+	return !*magic || (bytes.data && bytes.size >= strlen(magic) &&
+			   memcmp(bytes.data, magic, strlen(magic)) == 0);
 }
 
 /* The arguments of printf's "%.*s". */

@@ -15,7 +15,7 @@ struct pidx_error {
 
 static const struct pidx_error no_memory = { PIDX_NO_MEMORY, "out of memory" };
 
-struct pidx_error *error_no_memory(void)
+struct pidx_error *(error_no_memory)(void)
 {
 	return (struct pidx_error *)&no_memory;
 }
@@ -50,17 +50,17 @@ make(enum pidx_error_kind kind, const char *cause, const char *format, va_list a
 		made;                                                                              \
 	})
 
-struct pidx_error *error_new(const char *format, ...)
+struct pidx_error *(error_new)(const char *format, ...)
 {
 	return MAKE(PIDX_FAILED, NULL);
 }
 
-struct pidx_error *error_usage(const char *format, ...)
+struct pidx_error *(error_usage)(const char *format, ...)
 {
 	return MAKE(PIDX_USAGE, NULL);
 }
 
-struct pidx_error *error_system(const char *format, ...)
+struct pidx_error *(error_system)(const char *format, ...)
 {
 	char buffer[128];
 	enum pidx_error_kind kind = errno == ENOMEM ? PIDX_NO_MEMORY : PIDX_FAILED;

@@ -31,5 +31,19 @@ MUST PRINTF(2) struct pidx_error *error_in(struct pidx_error *error, const char 
 /* Drops an error that only means "this source has nothing". Lack of memory is passed on. */
 MUST struct pidx_error *error_forgive(struct pidx_error *error);
 
+#ifdef __clang_analyzer__
+/* It does not read returns_nonnull, and would follow paths on which a fresh error is NULL. */
+static inline struct pidx_error *never_null(struct pidx_error *error)
+{
+	if (!error)
+		__builtin_unreachable();
+	return error;
+}
+#define error_new(...) never_null(error_new(__VA_ARGS__))
+#define error_usage(...) never_null(error_usage(__VA_ARGS__))
+#define error_system(...) never_null(error_system(__VA_ARGS__))
+#define error_no_memory() never_null(error_no_memory())
+#endif
+
 /* For SCOPED: takes the address of a pointer from malloc. */
 void release_memory(void *address_of_pointer);

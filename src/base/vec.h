@@ -18,8 +18,15 @@
 
 /* Makes room for `extra` more items. */
 #define vec_reserve(vec, extra)                                                                    \
-	((vec)->room - (vec)->count >= (size_t)(extra) ? NULL                                      \
-						       : vec_grow(vec, sizeof(*(vec)->at), extra))
+	({                                                                                         \
+		size_t extra_ = (extra);                                                           \
+		struct pidx_error *no_room_ = NULL;                                                \
+		if ((vec)->room - (vec)->count < extra_)                                           \
+			no_room_ = vec_grow(vec, sizeof(*(vec)->at), extra_);                      \
+		if (!no_room_ && extra_ && !(vec)->at)                                             \
+			__builtin_unreachable();                                                   \
+		no_room_;                                                                          \
+	})
 
 #define vec_push(vec, ...)                                                                         \
 	({                                                                                         \

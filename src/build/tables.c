@@ -57,7 +57,8 @@ static struct pidx_error *write_totals(struct build *build)
 		TRY(strings_add(&build->strings, event->name, &stored.name));
 		TRY(vec_push(&events, stored));
 	}
-	vec_each(part, &build->resolved.frame_totals) {
+	for (size_t i = 0; events.count && i < build->resolved.frame_totals.count; i++) {
+		const struct frame_total *part = &build->resolved.frame_totals.at[i];
 		struct frame_total wanted = { .key = { build->frames.at[part->key.frame].function,
 						       part->key.event } },
 				   *sum;

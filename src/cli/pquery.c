@@ -162,34 +162,52 @@ static void take_setting(struct request *request, int option)
 	}
 }
 
+static void take_option(struct request *request, int option)
+{
+	switch (option) {
+	case 'c':
+		add_filter(request, PIDX_FILTER_COMM);
+		break;
+	case 'C':
+		add_filter(request, PIDX_FILTER_CPU);
+		break;
+	case 'e':
+		add_filter(request, PIDX_FILTER_EVENT);
+		break;
+	case 'i':
+		if (request->input)
+			command_misused("-i is given twice; pquery reads one recording");
+		request->input = optarg;
+		break;
+	case 'g':
+		set_view(request, PIDX_VIEW_CALLGRAPH);
+		request->query.callgraph = optarg;
+		break;
+	case FOLDED:
+		set_view(request, PIDX_VIEW_FOLDED);
+		break;
+	case 's':
+		request->query.sort = optarg;
+		break;
+	case TOP_SYMBOLS:
+		request->top_symbols = true;
+		break;
+	default:
+		if (option >= FILTER)
+			add_filter(request, (enum pidx_filter)(option - FILTER));
+		else
+			take_setting(request, option);
+	}
+}
+
 static void read_options(struct request *request, int argc, char **argv)
 {
 	for (int option; (option = command_next_option(argc, argv, "+:i:j:c:C:e:s:g::nh",
 						       long_options)) != -1;) {
-		if (option >= FILTER) {
-			add_filter(request, (enum pidx_filter)(option - FILTER));
-		} else if (option == 'c' || option == 'C' || option == 'e') {
-			add_filter(request, option == 'c'   ? PIDX_FILTER_COMM
-					    : option == 'C' ? PIDX_FILTER_CPU
-							    : PIDX_FILTER_EVENT);
-		} else if (option == 'i') {
-			if (request->input)
-				command_misused("-i is given twice; pquery reads one recording");
-			request->input = optarg;
-		} else if (option == 'g') {
-			set_view(request, PIDX_VIEW_CALLGRAPH);
-			/* As in perf, the SPEC may be the next word. */
-			request->query.callgraph =
-				optarg || optind == argc || argv[optind][0] == '-' ? optarg
-										   : argv[optind++];
-		} else if (option == FOLDED) {
-			set_view(request, PIDX_VIEW_FOLDED);
-		} else if (option == 's') {
-			request->query.sort = optarg;
-		} else {
-			request->top_symbols |= option == TOP_SYMBOLS;
-			take_setting(request, option);
-		}
+		/* As in perf, the SPEC may be the next word. */
+		if (option == 'g' && !optarg && optind < argc && argv[optind][0] != '-')
+			optarg = argv[optind++];
+		take_option(request, option);
 	}
 	if (optind < argc)
 		command_misused("'%s' is not an option; name a recording with -i", argv[optind]);

@@ -15,7 +15,7 @@ const char *const index_database_names[DATABASES] = {
 	}
 #define LAYOUT(database, key, type, ...)                                                           \
 	{                                                                                          \
-		DB_##database, key, sizeof(struct index_##type),                                   \
+		DB_##database, sizeof(struct index_##type), key,                                   \
 			sizeof((struct reference[]){ __VA_ARGS__ }) / sizeof(struct reference),    \
 		{                                                                                  \
 			__VA_ARGS__                                                                \
@@ -40,7 +40,7 @@ const struct array_layout index_arrays[ARRAYS] = {
 	[ARRAY_FUNCTION_TOTALS] =
 		LAYOUT(TOTALS, "functions", function_total, TO(function_total, event, EVENTS),
 		       TO(function_total, function, FUNCTIONS)),
-	[ARRAY_IP_BLOCKS] = { DB_BY_IP, "blocks", sizeof(uint32_t), 1, { { 0, ARRAY_BLOCKS } } },
+	[ARRAY_IP_BLOCKS] = { DB_BY_IP, sizeof(uint32_t), "blocks", 1, { { 0, ARRAY_BLOCKS } } },
 	[ARRAY_FINDINGS] = LAYOUT(META, "findings", finding, TO(finding, kind, STRINGS),
 				  TO(finding, subject, STRINGS), TO(finding, detail, STRINGS),
 				  TO(finding, remedy, STRINGS)),

@@ -157,8 +157,8 @@ struct reference {
 
 struct array_layout {
 	enum index_database database;
+	unsigned item_size;
 	const char *key;
-	size_t item_size;
 	size_t reference_count;
 	struct reference references[6];
 };

@@ -9,11 +9,6 @@
 
 _Static_assert(sizeof(struct index_tables) == ARRAYS * sizeof(void *), "a member for each array");
 
-struct pidx_error *index_damaged(const struct pidx_index *index, const char *what)
-{
-	return error_new("%s: the index is damaged (%s); build it again", index->path, what);
-}
-
 static struct pidx_error *check(const struct pidx_index *index, int result)
 {
 	if (result == MDB_SUCCESS)

@@ -49,7 +49,11 @@ MUST struct pidx_error *index_load(struct pidx_index *index, unsigned arrays);
 /* Needs BLOCKS. The threads, events, stacks and mappings that its rows name are in range. */
 MUST struct pidx_error *index_block(struct pidx_index *index, uint32_t number, struct block *block);
 MUST struct pidx_error *index_load_stack_chunk(struct pidx_index *index, uint32_t chunk);
-MUST struct pidx_error *index_damaged(const struct pidx_index *index, const char *what);
+static inline MUST struct pidx_error *index_damaged(const struct pidx_index *index,
+						    const char *what)
+{
+	return error_new("%s: the index is damaged (%s); build it again", index->path, what);
+}
 
 static inline size_t index_count(const struct pidx_index *index, enum index_array array)
 {

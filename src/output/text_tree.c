@@ -51,7 +51,7 @@ static struct pidx_weight left_over(const struct pidx_report *report,
 {
 	struct pidx_weight rest = branch->total;
 
-	if (report->graph_mode != PIDX_GRAPH_FRACTAL || !branch->child_count)
+	if (report->graph_mode != PIDX_GRAPH_FRACTAL || !branch->child_count || !branch->children)
 		return (struct pidx_weight){ 0 };
 	if (branch->parent) {
 		rest.samples -= branch->self.samples;
@@ -105,7 +105,7 @@ static void draw_graph(struct drawing *drawing, const struct pidx_branch *root)
 		next = pidx_branch_next(branch);
 		for (; branch != (next ? next->parent : NULL); branch = branch->parent)
 			leave(drawing, branch);
-		if (next)
+		if (next && next->parent)
 			enter(drawing, next);
 	}
 	text_putc(drawing->out, '\n');

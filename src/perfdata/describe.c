@@ -40,7 +40,7 @@ static void put_event_name(struct section *s, const struct event *event)
 static void put_list(struct section *s, const char *before, const char *after)
 {
 	FOR_COUNT(s, i, cursor_u32(&s->c))
-	put_string(s, before, after);
+		put_string(s, before, after);
 }
 
 static void describe_cpu_counts(struct section *s)
@@ -98,8 +98,7 @@ static void describe_cpu_topology(struct section *s)
 
 static void describe_numa(struct section *s)
 {
-	FOR_COUNT(s, i, cursor_u32(&s->c))
-	{
+	FOR_COUNT(s, i, cursor_u32(&s->c)) {
 		uint32_t node = cursor_u32(&s->c);
 		uint64_t total = cursor_u64(&s->c), unused = cursor_u64(&s->c);
 
@@ -114,8 +113,7 @@ static void describe_numa(struct section *s)
 static void describe_pmus(struct section *s)
 {
 	text_puts(s->out, "pmu mappings:");
-	FOR_COUNT(s, i, cursor_u32(&s->c))
-	{
+	FOR_COUNT(s, i, cursor_u32(&s->c)) {
 		uint32_t type = cursor_u32(&s->c);
 
 		put_string(s, i ? ", " : " ", " = ");
@@ -128,8 +126,7 @@ static void describe_groups(struct section *s)
 {
 	const struct events *events = &s->recording->events;
 
-	FOR_COUNT(s, i, cursor_u32(&s->c))
-	{
+	FOR_COUNT(s, i, cursor_u32(&s->c)) {
 		struct bytes name = features_string(&s->c);
 		uint64_t leader = cursor_u32(&s->c), end = leader + cursor_u32(&s->c);
 
@@ -149,8 +146,7 @@ static void describe_caches(struct section *s)
 {
 	cursor_u32(&s->c);
 	text_puts(s->out, "CPU cache info:\n");
-	FOR_COUNT(s, i, cursor_u32(&s->c))
-	{
+	FOR_COUNT(s, i, cursor_u32(&s->c)) {
 		text_printf(s->out, " L%u", cursor_u32(&s->c));
 		cursor_take(&s->c, 12); /* line size, sets and ways */
 		put_string(s, " ", " ");
@@ -206,7 +202,7 @@ static void describe_memory_topology(struct section *s)
 	text_printf(s->out, "memory nodes (nr %" PRIu64 ", block size %#" PRIx64 "):\n", nodes,
 		    block_size);
 	FOR_COUNT(s, i, nodes)
-	describe_memory_node(s, block_size);
+		describe_memory_node(s, block_size);
 }
 
 static void describe_clock_resolution(struct section *s)
@@ -248,8 +244,7 @@ static void describe_bpf_program(struct section *s, struct cursor info, struct c
 
 static void describe_bpf_programs(struct section *s)
 {
-	FOR_COUNT(s, i, cursor_u32(&s->c))
-	{
+	FOR_COUNT(s, i, cursor_u32(&s->c)) {
 		uint32_t info_size = cursor_u32(&s->c), data_size = cursor_u32(&s->c);
 
 		cursor_u64(&s->c);
@@ -261,8 +256,7 @@ static void describe_bpf_programs(struct section *s)
 
 static void describe_btf(struct section *s)
 {
-	FOR_COUNT(s, i, cursor_u32(&s->c))
-	{
+	FOR_COUNT(s, i, cursor_u32(&s->c)) {
 		text_printf(s->out, "btf info of id %u\n", cursor_u32(&s->c));
 		cursor_take(&s->c, cursor_u32(&s->c));
 	}
@@ -280,8 +274,7 @@ static void describe_compression(struct section *s)
 static void put_capabilities(struct section *s)
 {
 	text_puts(s->out, " pmu capabilities:");
-	FOR_COUNT(s, i, cursor_u32(&s->c))
-	{
+	FOR_COUNT(s, i, cursor_u32(&s->c)) {
 		put_string(s, i ? ", " : " ", "=");
 		put_string(s, "", "");
 	}
@@ -296,13 +289,12 @@ static void describe_cpu_capabilities(struct section *s)
 
 static void describe_pmu_capabilities(struct section *s)
 {
-	FOR_COUNT(s, pmu, cursor_u32(&s->c))
-	{
+	FOR_COUNT(s, pmu, cursor_u32(&s->c)) {
 		struct section capabilities = *s;
 
 		/* The PMU's name follows its capabilities. */
 		FOR_COUNT(s, i, 2ULL * cursor_u32(&s->c))
-		features_string(&s->c);
+			features_string(&s->c);
 		put_string(s, "", "");
 		put_capabilities(&capabilities);
 	}
@@ -341,8 +333,7 @@ static void describe_clock(struct section *s)
 static void describe_hybrid(struct section *s)
 {
 	text_puts(s->out, "hybrid cpu system:\n");
-	FOR_COUNT(s, i, cursor_u32(&s->c))
-	{
+	FOR_COUNT(s, i, cursor_u32(&s->c)) {
 		put_string(s, "", " cpu list : ");
 		put_string(s, "", "\n");
 	}

@@ -66,9 +66,9 @@ static struct pidx_error *gather_block(void *context, unsigned number, const str
 		const struct row_sum *of_row = dict_find(&report->sums, &key);
 		if (!of_row || !of_row->shown)
 			continue;
-		struct stack_sum wanted = { .key = { of_row->shown - 1,
-						     (uint32_t)block_at(block, COLUMN_STACK,
-									row) } },
+		struct stack_sum wanted = { .key = { .root = of_row->shown - 1,
+						     .stack = (uint32_t)block_at(
+							     block, COLUMN_STACK, row) } },
 				 *sum;
 
 		if (report->plan.query.view == PIDX_VIEW_FOLDED)

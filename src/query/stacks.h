@@ -15,7 +15,7 @@ struct stack_sum {
 
 struct stacks {
 	VEC(struct stack_sum)
-		sums; /* by root. A stack may come once from each thread that scanned */
+	sums; /* by root. A stack may come once from each thread that scanned */
 	VEC(size_t) first_of_root; /* and then the count of sums */
 	vec_u64 aside;
 };

@@ -30,7 +30,10 @@ static void maker_deinit(struct maker *maker)
 static struct pidx_row describe(const struct report *report, const struct row_sum *sum)
 {
 	const struct pidx_index *index = report->index;
-	struct pidx_row row = { .cpu = (int32_t)(sum->key.cpu - 1),
+	struct pidx_row row = { .comm = "",
+				.dso = "",
+				.symbol = "",
+				.cpu = (int32_t)(sum->key.cpu - 1),
 				.address = sum->key.address,
 				.aliases = "",
 				.weight = sum->weight };

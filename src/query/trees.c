@@ -213,6 +213,8 @@ static struct pidx_error *list_chains(void *context, unsigned worker, size_t ite
 	const struct tree_root *root = &forest->report->roots.at[item];
 	struct grower *grower = &forest->workers[worker];
 
+	struct pidx_weight total = root->branch->total;
+
 	grower->chains.count = 0;
 	for (const struct pidx_branch *branch = root->branch; branch;
 	     branch = pidx_branch_next(branch)) {
@@ -244,7 +246,7 @@ static struct pidx_error *list_chains(void *context, unsigned worker, size_t ite
 		.child_count = (uint32_t)grower->chains.count,
 		.children = arena_copy(&forest->report->memory[worker].arena, grower->chains.at,
 				       grower->chains.count * sizeof(struct pidx_branch)),
-		.total = root->branch->total,
+		.total = total,
 	};
 	return root->branch->children ? NULL : error_no_memory();
 }

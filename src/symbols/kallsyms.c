@@ -97,7 +97,7 @@ struct pidx_error *kallsyms_table(const struct kallsyms *list, const char *modul
 		struct bytes name = part_at(list, symbol->name, symbol->name_size);
 		struct raw_symbol one = { .start = symbol->address + shift };
 
-		if (symbol->module_size != module_size || name.data[0] == '$' ||
+		if (symbol->module_size != module_size || bytes_start_with(name, "$") ||
 		    bytes_start_with(name, ".L") ||
 		    !bytes_equal(part_at(list, symbol->module, symbol->module_size), module))
 			continue;

@@ -152,33 +152,50 @@ static void heap_pop(claims *heap)
 	heap->at[at] = moved;
 }
 
-/* Sweeps upwards, keeping the claims that have begun in a heap by rank. */
+struct sweep {
+	claims begun;			    /* a heap by rank */
+	uint64_t furthest, second_furthest; /* the two highest ends so far */
+};
+
+static void sweep_deinit(struct sweep *sweep)
+{
+	vec_deinit(&sweep->begun);
+}
+
+static struct pidx_error *begin_claim(struct sweep *sweep, struct claim claim)
+{
+	uint64_t lesser = claim.end < sweep->furthest ? claim.end : sweep->furthest;
+
+	sweep->second_furthest = lesser > sweep->second_furthest ? lesser : sweep->second_furthest;
+	sweep->furthest = claim.end > sweep->furthest ? claim.end : sweep->furthest;
+	TRY(vec_reserve(&sweep->begun, 1));
+	heap_push(&sweep->begun, claim);
+	return NULL;
+}
+
+/* Sweeps upwards through claims that are sorted by their start. */
 static struct pidx_error *settle(struct symtab *symtab, const claims *all, bool note_doubt)
 {
-	SCOPED(vec_deinit) claims begun = { 0 };
-	uint64_t at = 0, furthest = 0, second_furthest = 0;
+	SCOPED(sweep_deinit) struct sweep sweep = { 0 };
+	claims *begun = &sweep.begun;
+	uint64_t at = 0;
 
 	TRY(vec_reserve(&symtab->ranges, all->count));
-	for (size_t next = 0; next < all->count || begun.count;) {
-		if (!begun.count)
+	for (size_t next = 0; next < all->count || begun->count;) {
+		if (!begun->count)
 			at = all->at[next].start;
-		for (; next < all->count && all->at[next].start == at; next++) {
-			uint64_t end = all->at[next].end, lesser = end < furthest ? end : furthest;
+		while (!begun->count || (next < all->count && all->at[next].start == at))
+			TRY(begin_claim(&sweep, all->at[next++]));
+		struct symbol_range range = { at, begun->at[0].end, begun->at[0].symbol,
+					      note_doubt && sweep.second_furthest > at };
 
-			second_furthest = lesser > second_furthest ? lesser : second_furthest;
-			furthest = end > furthest ? end : furthest;
-			TRY(vec_reserve(&begun, 1));
-			heap_push(&begun, all->at[next]);
-		}
-		struct symbol_range range = { at, begun.at[0].end, begun.at[0].symbol,
-					      note_doubt && second_furthest > at };
 		if (next < all->count && all->at[next].start < range.end)
 			range.end = all->at[next].start;
-		if (range.in_doubt && second_furthest < range.end)
-			range.end = second_furthest;
+		if (range.in_doubt && sweep.second_furthest < range.end)
+			range.end = sweep.second_furthest;
 		TRY(vec_push(&symtab->ranges, range));
-		for (at = range.end; begun.count && begun.at[0].end <= at;)
-			heap_pop(&begun);
+		for (at = range.end; begun->count && begun->at[0].end <= at;)
+			heap_pop(begun);
 	}
 	return NULL;
 }
@@ -189,6 +206,8 @@ struct pidx_error *symtab_finish(struct symtab *symtab, const raw_symbols *raw,
 	SCOPED(vec_deinit) vec_keyed order = { 0 }, spare = { 0 };
 	SCOPED(vec_deinit) claims all = { 0 };
 
+	if (!raw->count)
+		return NULL;
 	TRY(vec_reserve(&order, raw->count));
 	for (size_t i = 0; i < raw->count; i++)
 		order.at[order.count++] = (struct keyed){ raw->at[i].start, i };

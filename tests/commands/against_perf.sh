@@ -3,7 +3,7 @@
 
 # perf_rows KEYS [OPTION]...: as `rows` prints them, sorted.
 perf_rows() {
-	perf report --stdio --no-children -g none -q -t $'\t' -F "sample,$1" --sort "$@" 2>/dev/null |
+	perf report --stdio --no-children --no-group -g none -q -t $'\t' -F "sample,$1" --sort "$@" 2>/dev/null |
 		awk -F '\t' 'NF > 1 { key = ""; for (i = 2; i <= NF; i++) { gsub(/^ +| +$|\[[.k]\] /, "", $i); key = key $i " " }
 			sub(/- +- $/, "", key); sum[key] += $1 } END { for (key in sum) print key sum[key] }' | sort
 }
@@ -62,7 +62,8 @@ test_other_forms() {
 	done
 	rm perf.data.pidx
 	perf record -q -N -e cpu-clock -g -o - -- ./app child | tee perf.data | pidx build -q - -o piped.pidx
-	same "$(perf_rows comm,dso)" "$(our_rows comm,dso -i piped.pidx)"
+	same "$(stacks)" "$(stacks -i piped.pidx)"
+	mostly 60 ';work;.*(leaf|mid) ' "$(stacks -i piped.pidx)"
 }
 
 test_part_of_a_threads_folder_is_refused() {

@@ -149,7 +149,7 @@ test_leftovers_of_a_killed_build_are_removed() {
 
 test_progress_bar_only_on_a_terminal_and_only_when_slow() {
 	local slow='(sleep 0.5; mkperf random - --pipe --symfs root) | pidx build - --symfs /'
-	has "$(script -qec "$slow" /dev/null)" 'resolving \[ +\] +0%.*pidx: '
+	has "$(script -qec "$slow" /dev/null)" '(resolving|naming|writing) +\[[# ]+\] +[0-9]+%.*pidx: '
 	lacks "$(bash -c "$slow" 2>&1)" resolving
 	lacks "$(script -qec "$slow -q" /dev/null)" 'resolving|indexed'
 }

@@ -126,9 +126,10 @@ test_vdso() {
 serve_and_build() {
 	local file
 	ip link set lo up
-	timeout 60 debuginfod -g 0 -t 1 -p 8002 -d "$PWD/database" -F kept >server.log 2>&1 &
+	DEBUGINFOD_URLS='' timeout 60 debuginfod -g 0 -t 1 -p 8002 -d "$PWD/database" -F kept >server.log 2>&1 &
 	for file in executable debuginfo; do
-		curl -sf --retry 30 --retry-all-errors --retry-delay 1 -o /dev/null "$DEBUGINFOD_URLS/buildid/$1/$file"
+		curl -sf --retry 10 --retry-all-errors --retry-delay 1 -o fetched "$DEBUGINFOD_URLS/buildid/$1/$file" ||
+			{ cat server.log && return 1; }
 	done
 	pidx build -q -o without.pidx
 	pidx build -q --debuginfod

@@ -205,7 +205,7 @@ test_plt_stubs_of_each_linker() {
 	for flags in '' -no-pie '-fcf-protection -Wl,-z,ibtplt' -Wl,-z,now -fuse-ld=lld '-fuse-ld=lld -Wl,-z,force-ibt' -fuse-ld=mold; do
 		# shellcheck disable=SC2086
 		compile app stubs.c $flags -Wl,--build-id=sha1 2>/dev/null
-		same $'chosen@plt 1\nrand@plt 1\nsystem@plt 1' "$(stub_names app)" || fail "with $flags"
+		same $'chosen@plt 1\ngetpid@plt 1\ngetppid@plt 1' "$(stub_names app)" || fail "with $flags"
 	done
 }
 

@@ -26,9 +26,9 @@ static void call(char *memory, const char *offset)
 
 int main(int argc, char **argv)
 {
-	char *memory = mmap((void *)BASE, 3 * (size_t)ROOM,
-			    PROT_READ | PROT_WRITE | PROT_EXEC, // NOLINT(performance-no-int-to-ptr)
-			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+	char *memory =
+		mmap((void *)0x70000000, 3 * (size_t)ROOM, PROT_READ | PROT_WRITE | PROT_EXEC,
+		     MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
 
 	if (argc != 5 || memory == MAP_FAILED)
 		errx(1, "cannot start");

@@ -1,5 +1,5 @@
 /* Calls through each kind of PLT stub: lazy, through the GOT alone, and to an indirect function. */
-#include <stdlib.h>
+#include <unistd.h>
 
 static int fast(void)
 {
@@ -15,8 +15,7 @@ int chosen(void) __attribute__((ifunc("choose")));
 
 int main(void)
 {
-	int (*volatile taken)(const char *) = system;
+	pid_t (*volatile taken)(void) = getppid;
 
-	return rand() + chosen() + system(NULL) +
-	       !taken; // NOLINT(cert-msc30-c,cert-msc50-cpp,cert-env33-c)
+	return getpid() + chosen() + getppid() + !taken;
 }

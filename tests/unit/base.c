@@ -12,8 +12,7 @@
 PROPERTY(radix_sort_is_sorted_and_stable, 60)
 {
 	SCOPED(vec_deinit) vec_keyed items = { 0 }, spare = { 0 };
-	uint64_t mask = random_next(random) & random_next(random),
-		 count = BELOW(2) ? BELOW(60) : BELOW(3000), sum = 0;
+	uint64_t mask = random_next(random), count = BELOW(2) ? BELOW(60) : BELOW(3000), sum = 0;
 
 	mask &= BELOW(2) ? UINT64_MAX : 0x8100000000000810;
 	for (uint64_t i = 0; i < count; i++)

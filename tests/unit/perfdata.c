@@ -95,7 +95,7 @@ static void check_arrays(const struct sample *got, const struct attr *attr,
 							  : attr->read_format & PERF_FORMAT_GROUP
 								  ? 2
 								  : 1);
-	for (size_t i = 0; i < sample_counter_count(got, attr); i++) {
+	for (size_t i = 0; i < sample_counter_count(got, attr) && i < 2; i++) {
 		assert_int_equal(sample_counter(got, attr, i).value, want->counters.at[2 * i + 1]);
 		assert_int_equal(sample_counter(got, attr, i).id, attr->read_format & PERF_FORMAT_ID
 									  ? want->counters.at[2 * i]

@@ -37,9 +37,9 @@
 /* cmocka's failures do not return, but do not say so. */
 #define ok(expression)                                                                             \
 	do {                                                                                       \
-		struct pidx_error *error = (expression);                                           \
-		if (error) {                                                                       \
-			fail_msg("%s", pidx_error_message(error));                                 \
+		struct pidx_error *failure = (expression);                                         \
+		if (failure) {                                                                     \
+			fail_msg("%s", pidx_error_message(failure));                               \
 			__builtin_unreachable();                                                   \
 		}                                                                                  \
 	} while (0)

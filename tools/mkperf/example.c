@@ -67,7 +67,7 @@ static void add_binary(struct container *container, const char *folder, const ch
 	elf_image_save(&image, path);
 	container_add_build_id(container, PERF_RECORD_MISC_USER, id, path);
 	encode_mapping(&container->records,
-		       &(struct writer_mapping){ .stamp = { container->events, PID, PID },
+		       &(struct writer_mapping){ .stamp = { container->events, PID, PID, 0, 0 },
 						 .mode = PERF_RECORD_MISC_USER,
 						 .start = image.base,
 						 .length = ELF_IMAGE_TEXT + image.text_size,
