@@ -14,7 +14,7 @@ LANGUAGE := -std=gnu17 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Iinclude -Isrc
 SANITIZER := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
 
 QUERY_PACKAGES := lmdb libxxhash libutf8proc
-BUILD_PACKAGES := libelf libzstd liblzma
+BUILD_PACKAGES := libelf libdw libzstd liblzma libdeflate
 PACKAGE_FLAGS := $(shell pkg-config --cflags $(QUERY_PACKAGES) $(BUILD_PACKAGES))
 QUERY_LIBS := $(shell pkg-config --libs $(QUERY_PACKAGES)) -lm
 BUILD_LIBS := $(shell pkg-config --libs $(BUILD_PACKAGES)) -liberty $(QUERY_LIBS)

@@ -7,6 +7,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
+enum pidx_unwinder {
+	PIDX_UNWINDER_RULES,
+	PIDX_UNWINDER_LIBUNWIND
+};
+
 /* Zeroes are the defaults. The fields are the options of `pidx build`. */
 struct pidx_build_options {
 	const char *recording; /* a file, a folder, or "-"; perf.data by default */
@@ -18,7 +23,8 @@ struct pidx_build_options {
 	size_t symbol_path_count;
 	const char *const *map_adjustments;
 	size_t map_adjustment_count;
-	bool no_cache, debuginfod;
+	bool no_cache, debuginfod, no_lines;
+	enum pidx_unwinder unwinder;
 
 	/* Both are optional, and are called on the calling thread. `done` runs from 0 to 1. */
 	void (*progress)(void *context, const char *stage, double done);

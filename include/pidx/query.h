@@ -22,6 +22,13 @@ enum pidx_merge {
 	PIDX_MERGE_INDIRECT
 };
 
+/* By default stacks show inlined frames, and tables charge the real function. */
+enum pidx_inlining {
+	PIDX_INLINE_IN_STACKS,
+	PIDX_INLINE_EVERYWHERE,
+	PIDX_INLINE_NOWHERE
+};
+
 enum pidx_filter {
 	PIDX_FILTER_EVENT,
 	PIDX_FILTER_PID,
@@ -41,6 +48,8 @@ enum pidx_key {
 	PIDX_KEY_DSO,
 	PIDX_KEY_SYMBOL,
 	PIDX_KEY_ADDR,
+	PIDX_KEY_SRCLINE,
+	PIDX_KEY_SRCFILE,
 	PIDX_KEYS,
 };
 
@@ -52,6 +61,7 @@ struct pidx_query {
 	const char *callgraph; /* the SPEC; "fractal,0.5,callee,function" by default */
 	enum pidx_merge merge;
 	enum pidx_demangle demangle;
+	enum pidx_inlining inlining;
 	bool weigh_samples; /* instead of periods */
 	bool absolute;	    /* percentages are of the whole recording */
 	size_t limit;	    /* rows per table; 0 for all */
@@ -87,9 +97,11 @@ struct pidx_row {
 	const char *comm, *dso, *symbol;
 	int32_t pid, tid, cpu;
 	uint64_t address;
+	const char *file; /* its whole path; empty if unknown */
+	uint32_t line;
 	const char *aliases; /* other names of the function, each ended by a line feed */
 	const char *detail;  /* what sets it apart from a row that looks the same, or NULL */
-	bool in_kernel;
+	bool in_kernel, inlined;
 	struct pidx_weight weight;
 	const struct pidx_branch
 		*tree; /* in a call graph; the folded view is one row with a tree */
@@ -119,7 +131,9 @@ struct pidx_report {
 struct pidx_label {
 	const char *name;   /* of a function or a thread; NULL if there is none */
 	const char *binary; /* NULL where nothing is mapped */
-	bool has_address;
+	const char *file;   /* NULL unless the call graph is by source line, and that is known */
+	uint32_t line;
+	bool inlined, has_address;
 	uint64_t address; /* from the start of the function, or else in the binary, or else at run
 			     time */
 };

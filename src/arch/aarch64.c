@@ -20,6 +20,48 @@ static size_t plt_stub(struct plt_code code, uint64_t *slot)
 	return 24;
 }
 
+static bool sets_up_frame_record(struct cursor code)
+{
+	for (int left = 16; left && code.left; left--) {
+		uint32_t instruction = cursor_u32(&code);
+
+		if ((instruction & 0xffc003ff) == 0x910003fd) /* add x29, sp, offset */
+			return true;
+		if ((instruction & 0x1c000000) == 0x14000000 &&
+		    instruction >> 24 != 0xd5) /* a branch */
+			break;
+	}
+	return false;
+}
+
+static bool makes_no_frame(struct cursor code)
+{
+	while (code.left) {
+		uint32_t instruction = cursor_u32(&code);
+		bool from_sp = (instruction >> 5 & 31) == 31;
+		bool adjusts = (instruction & 0xbf80001f) == 0x9100001f ||
+			       (instruction & 0xbfe0001f) == 0x8b20001f;
+		bool writes_back = (instruction & 0x3a800000) == 0x28800000 ||
+				   (instruction & 0x3b200400) == 0x38000400;
+		bool calls = instruction >> 26 == 0x25 || (instruction & 0xfeff0000) == 0xd63f0000;
+
+		if (adjusts || (from_sp && writes_back) || calls)
+			return false;
+	}
+	return true;
+}
+
+/* mov x8, #139; svc #0. The registers follow a siginfo, the head of a ucontext and a fault address.
+ */
+static const struct signal_frame signal_frames[] = {
+	{ .code = "\x68\x11\x80\xd2\x01\x00\x00\xd4",
+	  .code_size = 8,
+	  .offset = 128 + 176 + 8,
+	  .pc_word = 32,
+	  .register_count = 32 },
+	{ 0 },
+};
+
 const struct arch arch_aarch64 = {
 	.name = "aarch64",
 	.family = "arm",
@@ -29,4 +71,20 @@ const struct arch arch_aarch64 = {
 	.little_endian_code = true,
 	.plt_stub = plt_stub,
 	.plt_alignment = 4,
+	.relocation_32 = R_AARCH64_ABS32,
+	.relocation_64 = R_AARCH64_ABS64,
+	.relocation_relative = R_AARCH64_PREL32,
+	.register_count = 32,
+	.perf_registers = { IN_ORDER_16(0), IN_ORDER_16(16) },
+	.perf_pc = 32,
+	.sp = 31,
+	.fp = 29,
+	.link = 30,
+	.link_column = 30,
+	.signs_return_addresses = true,
+	.frame_record = { .exists = true, .hides_sp = true, .return_address = 8, .caller_sp = 16 },
+	.signal_frames = signal_frames,
+	.chain_flaw = CHAIN_LACKS_LINK,
+	.sets_up_frame_record = sets_up_frame_record,
+	.makes_no_frame = makes_no_frame,
 };

@@ -24,3 +24,11 @@ const struct arch *arch_of_uname(const char *machine)
 				return all[i];
 	return NULL;
 }
+
+const struct arch *arch_relative(const struct arch *arch, uint8_t word_size)
+{
+	for (size_t i = 0; arch && i < COUNT_OF(all); i++)
+		if (all[i]->word_size == word_size && strcmp(all[i]->family, arch->family) == 0)
+			return all[i];
+	return NULL;
+}

@@ -31,6 +31,22 @@ static size_t plt_stub(struct plt_code code, uint64_t *slot)
 	return (size_t)(code.bytes.next - start);
 }
 
+/* mov r7, #119 or #173; svc 0: in Thumb and in ARM code. The second kind of frame begins with a
+ * siginfo. */
+#define SIGNAL_FRAME(text, from)                                                                   \
+	{                                                                                          \
+		.code = (text), .code_size = sizeof(text) - 1, .offset = (from) + 32,              \
+		.pc_word = 15, .register_count = 15                                                \
+	}
+
+static const struct signal_frame signal_frames[] = {
+	SIGNAL_FRAME("\x4f\xf0\x77\x07\x00\xdf", 0),
+	SIGNAL_FRAME("\x4f\xf0\xad\x07\x00\xdf", 128),
+	SIGNAL_FRAME("\x77\x70\xa0\xe3\x00\x00\x00\xef", 0),
+	SIGNAL_FRAME("\xad\x70\xa0\xe3\x00\x00\x00\xef", 128),
+	{ 0 },
+};
+
 const struct arch arch_arm = {
 	.name = "arm",
 	.family = "arm",
@@ -41,4 +57,15 @@ const struct arch arch_arm = {
 	.thumb_bit = true,
 	.plt_stub = plt_stub,
 	.plt_alignment = 4,
+	.relocation_32 = R_ARM_ABS32,
+	.relocation_relative = R_ARM_REL32,
+	.register_count = 15,
+	.perf_registers = { IN_ORDER_16(0) },
+	.perf_pc = 15,
+	.perf_pc_in_wider_kernel = 32,
+	.sp = 13,
+	.fp = 11,
+	.link = 14,
+	.link_column = 14,
+	.signal_frames = signal_frames,
 };

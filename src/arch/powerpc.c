@@ -3,6 +3,10 @@
 
 #include <elf.h>
 
+#define REGISTERS                                                                                  \
+	.register_count = 33, .perf_registers = { IN_ORDER_16(0), IN_ORDER_16(16), 36 },           \
+	.perf_pc = 32, .sp = 1, .fp = 31, .link = 32, .link_column = 65
+
 const struct arch arch_ppc64 = {
 	.name = "ppc64",
 	.family = "powerpc",
@@ -10,6 +14,12 @@ const struct arch arch_ppc64 = {
 	.elf_machine = EM_PPC64,
 	.word_size = 8,
 	.descriptors = true,
+	.relocation_32 = R_PPC64_ADDR32,
+	.relocation_64 = R_PPC64_ADDR64,
+	.relocation_relative = R_PPC64_REL32,
+	REGISTERS,
+	.back_chain_return = 16,
+	.chain_flaw = CHAIN_JUNK_SLOT,
 };
 
 const struct arch arch_ppc32 = {
@@ -18,4 +28,9 @@ const struct arch arch_ppc32 = {
 	.uname_prefixes = (const char *const[]){ "ppc", "powerpc", NULL },
 	.elf_machine = EM_PPC,
 	.word_size = 4,
+	.relocation_32 = R_PPC_ADDR32,
+	.relocation_relative = R_PPC_REL32,
+	REGISTERS,
+	.back_chain_return = 4,
+	.chain_flaw = CHAIN_JUNK_SLOT,
 };

@@ -13,6 +13,30 @@ static size_t plt_stub(struct plt_code code, uint64_t *slot)
 	return 16;
 }
 
+/* addi s0, sp, size, in either length, in a prologue. */
+static bool sets_frame_pointer(struct cursor code)
+{
+	for (int left = 24; left && code.left; left--) {
+		uint32_t instruction = cursor_u16(&code);
+
+		if ((instruction & 3) == 3)
+			instruction |= (uint32_t)cursor_u16(&code) << 16;
+		if ((instruction & 0xfffff) == 0x10413 ||
+		    (instruction && (instruction & 0xffffe01f) == 0))
+			return true;
+	}
+	return false;
+}
+
+/* li a7, 139; ecall. The pc is saved where x0 would be. */
+static const struct signal_frame signal_frames[] = {
+	{ .code = "\x93\x08\xb0\x08\x73\x00\x00\x00",
+	  .code_size = 8,
+	  .offset = 128 + 176,
+	  .register_count = 32 },
+	{ 0 },
+};
+
 const struct arch arch_riscv64 = {
 	.name = "riscv64",
 	.family = "riscv",
@@ -22,4 +46,17 @@ const struct arch arch_riscv64 = {
 	.little_endian_code = true,
 	.plt_stub = plt_stub,
 	.plt_alignment = 16,
+	.relocation_32 = R_RISCV_32,
+	.relocation_64 = R_RISCV_64,
+	.relocation_relative = R_RISCV_32_PCREL,
+	.register_count = 32,
+	.perf_registers = { IN_ORDER_16(0), IN_ORDER_16(16) },
+	.perf_pc = 0,
+	.sp = 2,
+	.fp = 8,
+	.link = 1,
+	.link_column = 1,
+	.frame_record = { .exists = true, .caller_fp = -16, .return_address = -8 },
+	.signal_frames = signal_frames,
+	.sets_frame_pointer = sets_frame_pointer,
 };

@@ -10,6 +10,23 @@ static size_t plt_stub(struct plt_code code, uint64_t *slot)
 	return 32;
 }
 
+/* svc 119 and svc 173. Each frame has the PSW's mask and address, and then the registers. */
+static const struct signal_frame signal_frames[] = {
+	{ .code = "\x0a\x77",
+	  .code_size = 2,
+	  .offset = 160 + 16,
+	  .pc_word = 1,
+	  .first_word = 2,
+	  .register_count = 16 },
+	{ .code = "\x0a\xad",
+	  .code_size = 2,
+	  .offset = 160 + 8 + 128 + 40,
+	  .pc_word = 1,
+	  .first_word = 2,
+	  .register_count = 16 },
+	{ 0 },
+};
+
 const struct arch arch_s390x = {
 	.name = "s390x",
 	.family = "s390",
@@ -18,4 +35,18 @@ const struct arch arch_s390x = {
 	.word_size = 8,
 	.plt_stub = plt_stub,
 	.plt_alignment = 16,
+	.relocation_32 = R_390_32,
+	.relocation_64 = R_390_64,
+	.relocation_relative = R_390_PC32,
+	/* Leaves save registers in the floating-point ones, which DWARF numbers out of order. */
+	.register_count = 32,
+	.perf_registers = { IN_ORDER_16(0), 16, 18, 20, 22, 17, 19, 21, 23, 24, 26, 28, 30, 25, 27,
+			    29, 31 },
+	.perf_pc = 33,
+	.sp = 15,
+	.fp = 11,
+	.link = 14,
+	.link_column = 14,
+	.cfa_above_sp = 160,
+	.signal_frames = signal_frames,
 };

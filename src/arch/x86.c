@@ -45,6 +45,17 @@ static size_t plt_stub_32(struct plt_code code, uint64_t *slot)
 	return STUB_SIZE;
 }
 
+/* glibc describes its own in CFI; musl does not. */
+static const struct signal_frame signal_frames_64[] = {
+	{ .code = "\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05",
+	  .code_size = 9,
+	  .offset = 40,
+	  .pc_word = 16,
+	  .words = (const int8_t[]){ 13, 12, 14, 11, 9, 8, 10, 15, 0, 1, 2, 3, 4, 5, 6, 7 },
+	  .register_count = 16 },
+	{ 0 },
+};
+
 const struct arch arch_x86_64 = {
 	.name = "x86-64",
 	.family = "x86",
@@ -53,6 +64,17 @@ const struct arch arch_x86_64 = {
 	.word_size = 8,
 	.plt_stub = plt_stub_64,
 	.plt_alignment = 8,
+	.relocation_32 = R_X86_64_32,
+	.relocation_64 = R_X86_64_64,
+	.relocation_relative = R_X86_64_PC32,
+	.register_count = 16,
+	.perf_registers = { 0, 3, 2, 1, 4, 5, 6, 7, 16, 17, 18, 19, 20, 21, 22, 23 },
+	.perf_pc = 8,
+	.sp = 7,
+	.fp = 6,
+	.link = NO_REGISTER,
+	.frame_record = { .exists = true, .return_address = 8, .caller_sp = 16 },
+	.signal_frames = signal_frames_64,
 };
 
 const struct arch arch_i386 = {
@@ -63,4 +85,13 @@ const struct arch arch_i386 = {
 	.word_size = 4,
 	.plt_stub = plt_stub_32,
 	.plt_alignment = 8,
+	.relocation_32 = R_386_32,
+	.relocation_relative = R_386_PC32,
+	.register_count = 8,
+	.perf_registers = { 0, 2, 3, 1, 7, 6, 4, 5 },
+	.perf_pc = 8,
+	.sp = 4,
+	.fp = 5,
+	.link = NO_REGISTER,
+	.frame_record = { .exists = true, .return_address = 4, .caller_sp = 8 },
 };

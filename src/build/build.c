@@ -13,6 +13,9 @@ static void build_destroy(struct build **pointer)
 	if (!build)
 		return;
 	index_writer_destroy(build->writer);
+	sources_destroy(build->sources);
+	unwind_world_deinit(&build->world);
+	dict_deinit(&build->places);
 	vec_deinit(&build->frames);
 	vec_deinit(&build->frame_facts);
 	vec_deinit(&build->frame_numbers);
@@ -50,6 +53,9 @@ static void describe_options(const struct pidx_build_options *options, struct te
 	for (size_t i = 0; i < options->map_adjustment_count; i++)
 		add_option(words, "--map-adjust", options->map_adjustments[i]);
 	text_puts(words, options->debuginfod ? " --debuginfod" : "");
+	text_puts(words, options->no_lines ? " --no-lines" : "");
+	text_puts(words,
+		  options->unwinder == PIDX_UNWINDER_LIBUNWIND ? " --unwinder libunwind" : "");
 }
 
 static struct pidx_error *summarize(struct build *build, const char *path)
@@ -110,7 +116,8 @@ static struct pidx_error *read_recording(struct build *build)
 			    build->jit.loads.at, build->jit.loads.count));
 	vec_deinit(&build->recording.sideband.changes);
 	TRY(objects_init(&build->objects, &build->finder));
-	return resolve_samples(&build->recording, &build->timeline, build->writer, build->jobs,
+	TRY(unwind_world_init(&build->world, &build->timeline, &build->objects));
+	return resolve_samples(&build->recording, &build->world, build->writer, build->jobs,
 			       &build->resolved);
 }
 
@@ -126,7 +133,11 @@ struct pidx_error *pidx_build(const struct pidx_build_options *options,
 	build->jobs = parallel_jobs(options->jobs);
 	TRY(open_inputs(build, path));
 	TRY(read_recording(build));
+	if (!options->no_lines)
+		TRY(sources_create(build, &build->sources));
 	TRY(naming_find_symbols(build));
+	if (build->sources)
+		TRY(sources_find(build->sources));
 	TRY(functions_make(build));
 	TRY(tables_write(build));
 	TRY(health_write(build));

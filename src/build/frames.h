@@ -14,7 +14,9 @@ struct task {
 	struct period valid;
 	uint32_t thread;
 	struct address_space user, kernel;
-	sites last_sites;		 /* leaf first */
+	const struct arch *arch;
+	uint64_t arch_chosen_for; /* one more than the ABI of the registers; 0 if none is chosen */
+	sites last_sites;	  /* leaf first */
 	vec_u32 last_frames, last_nodes; /* root first */
 };
 

@@ -8,6 +8,8 @@ enum {
 	BATCH = 256
 };
 
+#define INLINED UINT64_MAX /* in place of an address */
+
 /* Copies of one build under one name are one binary, and so are all that have no symbols. */
 struct twin {
 	struct {
@@ -31,14 +33,36 @@ struct readable {
 /* The functions of a binary that share a short name. */
 struct namesakes {
 	struct {
-		uint32_t binary, name;
+		uint32_t binary, name, inlined;
 	} key;
 	uint32_t count, first;
 	bool overloaded;
 };
 
+struct real_function {
+	struct {
+		uint32_t binary, symbol;
+	} key;
+	uint32_t number_plus_one;
+};
+
+/* What has been stored for an inlined call: its function, and the place that it was called from. */
+struct stored_call {
+	const struct inlined_call *key;
+	uint32_t function, call_site;
+};
+
+struct stored_file {
+	const char *key;
+	uint32_t string;
+};
+
 struct maker {
 	struct build *build;
+	DICT(struct real_function) real;
+	DICT(struct stored_call) calls;
+	DICT(struct stored_file) files;
+	VEC(const struct inlined_call *) unstored;
 	DICT(struct twin) twins;
 	DICT(struct function_number) numbers;
 	VEC(struct readable) readable;
@@ -49,6 +73,10 @@ struct maker {
 static void maker_deinit(struct maker *maker)
 {
 	dict_deinit(&maker->twins);
+	dict_deinit(&maker->real);
+	dict_deinit(&maker->calls);
+	dict_deinit(&maker->files);
+	vec_deinit(&maker->unstored);
 	dict_deinit(&maker->numbers);
 	dict_deinit(&maker->namesakes);
 	vec_deinit(&maker->readable);
@@ -92,30 +120,90 @@ static struct pidx_error *list_aliases(struct build *build, const struct symtab 
 	return strings_add(&build->strings, text_string(&list), aliases);
 }
 
-static struct pidx_error *number_function(struct maker *maker, uint32_t binary, uint32_t owner,
-					  const struct frame_facts *facts, uint32_t *number)
+static struct pidx_error *number_function(struct maker *maker, uint32_t owner, uint64_t address,
+					  const char *name, uint32_t *number)
 {
 	struct build *build = maker->build;
-	struct function_number wanted = { .key.binary = owner }, *entry;
+	struct function_number wanted = { .key = { address, owner, 0 } }, *entry;
+	struct real_function *real;
 
-	/* A JIT compiler makes one function again and again, at other addresses. */
-	if (facts->entry && build->timeline.binaries.list.at[binary].kind != BINARY_ANONYMOUS)
-		wanted.key.address = facts->entry->start;
-	TRY(strings_add(&build->strings, facts->symbol ? facts->symbol : "[unknown]",
-			&wanted.key.symbol));
+	TRY(strings_add(&build->strings, name ? name : "[unknown]", &wanted.key.symbol));
 	TRY(dict_get(&maker->numbers, &wanted.key, &entry));
 	*number = (uint32_t)(entry - maker->numbers.at);
 	if (*number < build->functions.count)
 		return NULL;
 
 	uint32_t symbol = wanted.key.symbol;
-	struct index_function function = {
-		wanted.key.address, owner, { symbol, symbol, symbol }, 0, !facts->symbol
-	};
-	if (facts->entry && facts->entry->alias_count)
-		TRY(list_aliases(build, &build->objects.list.at[binary].object.symtab, facts->entry,
-				 &function.aliases));
+	struct index_function function = { .address = address == INLINED ? 0 : address,
+					   .binary = owner,
+					   .names = { symbol, symbol, symbol },
+					   .same_as = *number,
+					   .unknown = !name && address != INLINED,
+					   .inlined = address == INLINED };
+
+	TRY(dict_get(&maker->real, &(&(struct real_function){ .key = { owner, symbol } })->key,
+		     &real));
+	if (!function.inlined && !real->number_plus_one)
+		real->number_plus_one = *number + 1;
+	if (function.inlined && name && real->number_plus_one)
+		function.same_as = real->number_plus_one - 1;
 	return vec_push(&build->functions, function);
+}
+
+static struct pidx_error *number_real_function(struct maker *maker, uint32_t binary, uint32_t owner,
+					       const struct frame_facts *facts, uint32_t *number)
+{
+	struct build *build = maker->build;
+	size_t known = build->functions.count;
+	/* A JIT compiler makes one function again and again, at other addresses. */
+	bool by_address =
+		facts->entry && build->timeline.binaries.list.at[binary].kind != BINARY_ANONYMOUS;
+
+	TRY(number_function(maker, owner, by_address ? facts->entry->start : 0, facts->symbol,
+			    number));
+	if (*number < known || !facts->entry || !facts->entry->alias_count)
+		return NULL;
+	return list_aliases(build, &build->objects.list.at[binary].object.symtab, facts->entry,
+			    &build->functions.at[*number].aliases);
+}
+
+static struct pidx_error *store_place(struct maker *maker, uint32_t function,
+				      struct source_place place, uint32_t caller, uint32_t *number)
+{
+	struct build *build = maker->build;
+	struct source_entry *entry;
+	struct stored_file *file;
+
+	TRY(dict_get(&maker->files, &place.file, &file));
+	if (!file->string)
+		TRY(strings_add(&build->strings, place.file, &file->string));
+	struct index_source source = { function, file->string, place.line, caller };
+	TRY(dict_get(&build->places, &source, &entry));
+	*number = (uint32_t)(entry - build->places.at);
+	return NULL;
+}
+
+/* From the real function inwards, since a place refers to its caller's. */
+static struct pidx_error *store_source(struct maker *maker, uint32_t owner,
+				       const struct line_query *found, struct index_frame *frame)
+{
+	struct stored_call inner = { .function = frame->function }, *stored = NULL;
+
+	maker->unstored.count = 0;
+	for (const struct inlined_call *call = found->inlined;
+	     call && !(stored = dict_find(&maker->calls, &call)); call = call->within)
+		TRY(vec_push(&maker->unstored, call));
+	if (stored)
+		inner = *stored;
+	while (maker->unstored.count) {
+		inner.key = maker->unstored.at[--maker->unstored.count];
+		TRY(store_place(maker, inner.function, inner.key->call_site, inner.call_site,
+				&inner.call_site));
+		TRY(number_function(maker, owner, INLINED, inner.key->function, &inner.function));
+		TRY(dict_get(&maker->calls, &inner.key, &stored));
+		*stored = inner;
+	}
+	return store_place(maker, inner.function, found->place, inner.call_site, &frame->source);
 }
 
 static struct pidx_error *number_functions(struct maker *maker, uint32_t binary)
@@ -138,9 +226,15 @@ static struct pidx_error *number_functions(struct maker *maker, uint32_t binary)
 		    facts->entry == facts[-1].entry)
 			frame->function = frame[-1].function;
 		else
-			TRY(number_function(maker, binary,
-					    facts->symbol ? named_owner : unnamed_owner, facts,
-					    &frame->function));
+			TRY(number_real_function(maker, binary,
+						 facts->symbol ? named_owner : unnamed_owner, facts,
+						 &frame->function));
+	}
+	for (uint32_t i = first; i < end; i++) {
+		const struct line_query *found = build->frame_facts.at[i].source;
+
+		if (found && (found->place.file || found->inlined))
+			TRY(store_source(maker, named_owner, found, &build->frames.at[i]));
 	}
 	return NULL;
 }
@@ -185,8 +279,8 @@ static bool same_signature(const char *a, const char *b)
 static struct pidx_error *find_namesakes(struct maker *maker, const struct index_function *function,
 					 struct namesakes **out)
 {
-	struct namesakes wanted = { .key = { function->binary,
-					     function->names[PIDX_DEMANGLE_SHORT] } };
+	struct namesakes wanted = { .key = { function->binary, function->names[PIDX_DEMANGLE_SHORT],
+					     function->inlined } };
 
 	return dict_get(&maker->namesakes, &wanted.key, out);
 }
@@ -229,7 +323,11 @@ static struct pidx_error *separate_namesakes(struct maker *maker)
 		if (!readable->brief)
 			continue;
 		TRY(find_namesakes(maker, &build->functions.at[i], &group));
-		if (group->overloaded)
+		if (build->functions.at[i].same_as != i)
+			names[PIDX_DEMANGLE_SHORT] =
+				build->functions.at[build->functions.at[i].same_as]
+					.names[PIDX_DEMANGLE_SHORT];
+		else if (group->overloaded)
 			names[PIDX_DEMANGLE_SHORT] = names[PIDX_DEMANGLE_FULL];
 		else if (group->count > 1)
 			TRY(strings_add(&build->strings,
@@ -244,6 +342,9 @@ struct pidx_error *functions_make(struct build *build)
 {
 	SCOPED(maker_deinit) struct maker maker = { .build = build };
 
+	uint32_t none;
+
+	TRY(store_place(&maker, 0, (struct source_place){ 0 }, 0, &none));
 	for (uint32_t binary = 0; binary < build->timeline.binaries.list.count; binary++)
 		TRY(number_functions(&maker, binary));
 	TRY(vec_resize(&maker.readable, build->functions.count));

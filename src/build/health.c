@@ -6,7 +6,12 @@
 enum {
 	MATERIAL_UNNAMED_PERCENT = 5,
 	MATERIAL_LOST_PERCENT = 1,
+	MATERIAL_CUT_PERCENT = 10,
 	HOT_RANGE_PERMILLE = 5
+};
+enum {
+	USUAL_STACK_COPY = 8192,
+	LARGEST_STACK_COPY = 65528
 };
 
 struct health {
@@ -123,16 +128,65 @@ static struct pidx_error *check_records(struct health *health)
 		TRY(report(health, "throttled", "", 0,
 			   "lower the frequency (-F), or raise kernel.perf_event_max_sample_rate",
 			   "the kernel throttled sampling %" PRIu64 " times", sideband->throttles));
-	if (resolved->cut_chains)
-		TRY(report(health, "deferred", "", resolved->cut_chains,
-			   "record with --call-graph fp,nodefer",
-			   "the deferred user frames of these samples never came"));
+
 	if (lack->unknown_records || lack->unknown_features)
 		TRY(report(health, "unknown", "", 0,
 			   "none is needed, unless a newer pidx reads them",
 			   "%" PRIu64 " records and %" PRIu64
 			   " header features of unknown types were skipped",
 			   lack->unknown_records, lack->unknown_features));
+	return NULL;
+}
+
+static const char *larger_stack_copy(struct health *health)
+{
+	uint64_t size = 0;
+
+	vec_each(event, &health->build->recording.events.list)
+		size = event->attr.sample_stack_user > size ? event->attr.sample_stack_user : size;
+	if (size >= LARGEST_STACK_COPY)
+		return "that is the most that perf records; build with frame pointers, and record with -g";
+	size = 4 * size > USUAL_STACK_COPY ? 4 * size : USUAL_STACK_COPY;
+	return text_set(&health->remedy, "record with --call-graph dwarf,%" PRIu64,
+			size < LARGEST_STACK_COPY ? size : LARGEST_STACK_COPY);
+}
+
+static struct pidx_error *check_stacks(struct health *health)
+{
+	static const struct {
+		const char *kind, *detail, *remedy;
+	} cuts[STACK_ENDS] = {
+		[END_STACK_COPY] = { "stack-copy",
+				     "stacks are cut where the recorded stack bytes end", NULL },
+		[END_DEPTH_LIMIT] = { "depth-limit", "stacks are cut at the limit on their depth",
+				      "raise kernel.perf_event_max_stack, and record with -g; LBR stacks cannot be deeper" },
+		[END_NO_BINARY] = { "no-binary", "stacks are cut in code whose file was not found",
+				    "give the files that are listed as not found or refused" },
+		[END_NO_RULE] = { "no-unwind-info",
+				  "stacks are cut in code with neither unwind information nor a frame pointer",
+				  "compile it with -fasynchronous-unwind-tables, or give its debug file" },
+		[END_BAD_FRAME] = { "bad-frame",
+				    "stacks are cut where the unwind information leads to no caller",
+				    "none: the code switches stacks or is described wrongly" },
+		[END_NO_ARCHITECTURE] = { "architecture",
+					  "stacks cannot be unwound: pidx has no rules for this architecture",
+					  "the flat profile is complete; for stacks, record with -g" },
+		[END_NEVER_CAME] = { "deferred",
+				     "stacks lack their deferred user frames, which never came",
+				     "record with --call-graph fp,nodefer" },
+	};
+	const struct resolved *resolved = &health->build->resolved;
+
+	for (enum stack_end end = END_STACK_COPY; end < STACK_ENDS; end++) {
+		if (!resolved->ends[end])
+			continue;
+		TRY(report(health, cuts[end].kind, "", resolved->ends[end],
+			   cuts[end].remedy ? cuts[end].remedy : larger_stack_copy(health),
+			   "%" PRIu64 " %s", resolved->ends[end], cuts[end].detail));
+		if (end == END_NO_ARCHITECTURE ||
+		    resolved->ends[end] * 100 >= resolved->samples * MATERIAL_CUT_PERCENT)
+			count_as_material(health);
+	}
 	return NULL;
 }
 
@@ -350,6 +404,7 @@ struct pidx_error *health_write(struct build *build)
 
 	TRY(check_file(&health));
 	TRY(check_records(&health));
+	TRY(check_stacks(&health));
 	TRY(check_adjustments(&health));
 	for (uint32_t binary = 0; binary < build->timeline.binaries.list.count; binary++)
 		TRY(check_binary(&health, binary));

@@ -39,7 +39,8 @@ static void name_frame(const struct object *object, struct index_frame *frame,
 
 	if (back && (!range || range->end == address + 1) &&
 	    starts_trampoline(&object->symtab, address + 1))
-		range = symtab_find(&object->symtab, address + 1);
+		range = symtab_find(&object->symtab, ++address);
+	facts->named_at = address;
 	if (!range)
 		return;
 	facts->entry = &object->symtab.symbols.at[range->symbol];
@@ -69,7 +70,8 @@ static struct pidx_error *name_binary(void *context, unsigned worker, size_t bin
 		else
 			name_frame(object, &build->frames.at[i], facts);
 	}
-	return NULL;
+	return build->sources ? sources_prepare(build->sources, worker, (uint32_t)binary, object)
+			      : NULL;
 }
 
 /* By binary, offset and flags, so that no stored number depends on the threads' timing. */

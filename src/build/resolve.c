@@ -1,6 +1,6 @@
 #include "build/resolve.h"
 
-#include "build/frames.h"
+#include "build/user_stack.h"
 
 enum {
 	TASK_SLOTS = 256
@@ -17,15 +17,17 @@ struct worker {
 	struct frame_maker frames;
 	struct task tasks[TASK_SLOTS];
 	sites chain;
+	struct unwinder unwinder;
 	struct run run;
 	VEC(struct postponed) postponed;
 	struct arena copies;
-	uint64_t malformed, of_unknown_event, cut_chains;
+	uint64_t malformed, of_unknown_event, ends[STACK_ENDS];
 };
 
 struct stage {
 	const struct recording *recording;
 	const struct timeline *timeline;
+	struct unwind_world *world;
 	struct index_writer *writer;
 	struct resolved *out;
 	struct worker *workers[PARALLEL_MAX];
@@ -48,6 +50,7 @@ static void stage_deinit(struct stage *stage)
 		vec_deinit(&worker->postponed);
 		arena_deinit(&worker->copies);
 		run_deinit(&worker->run);
+		unwinder_deinit(&worker->unwinder);
 		free(worker);
 	}
 	free((void *)stage->first_user_sample);
@@ -77,6 +80,8 @@ static struct pidx_error *find_task(struct worker *worker, const struct sample *
 	task->user = timeline_space(timeline, task->pid, moment, &task->valid);
 	task->kernel = timeline_space(timeline, TIMELINE_KERNEL, moment, &task->valid);
 	task->last_sites.count = 0;
+	task->arch = NULL;
+	task->arch_chosen_for = 0;
 	struct shared_key key = { timeline_comm(timeline, task->tid, moment, &task->valid),
 				  (uint32_t)task->pid, (uint32_t)task->tid };
 	return shared_set_number(&worker->stage->out->threads, key, &task->thread);
@@ -159,7 +164,8 @@ static struct pidx_error *resolve_sample(struct worker *worker, const struct rec
 	size_t first_increase = *next_increase;
 	struct sample sample;
 	struct task *task;
-	bool cut;
+	struct machine machine;
+	enum stack_end end;
 
 	if (!event || !sample_decode(record, &event->attr, recording->events.swap, &sample)) {
 		(*(event ? &worker->malformed : &worker->of_unknown_event))++;
@@ -169,7 +175,9 @@ static struct pidx_error *resolve_sample(struct worker *worker, const struct rec
 
 	*next_increase += sample_counter_count(&sample, &event->attr);
 	TRY(find_task(worker, &sample, moment, &task));
-	TRY(chain_flatten(recording, &event->attr, &sample, &worker->chain, &cut));
+	TRY(chain_flatten(recording, &event->attr, &sample, &worker->chain, &end));
+	TRY(user_stack_begin(&worker->unwinder, task, &event->attr, &sample, &machine,
+			     &worker->chain, &end));
 	if (task->user.before_exec && sample.mode == PERF_RECORD_MISC_USER) {
 		note_user_sample(stage, task, moment);
 	} else if (task->user.before_exec && came_from_old_image(task, &worker->chain)) {
@@ -179,14 +187,17 @@ static struct pidx_error *resolve_sample(struct worker *worker, const struct rec
 			use_old_image(task);
 	}
 
-	struct row row = { .time = sample.time,
+	TRY(user_stack_complete(&worker->unwinder, task, &sample, &machine, &worker->chain, &end));
+
+	struct row row = { .end = (uint8_t)end,
+			   .time = sample.time,
 			   .period = sample.period,
 			   .thread = task->thread,
 			   .pid = sample.pid,
 			   .cpu = sample.cpu,
 			   .event = (uint16_t)(event - recording->events.list.at),
 			   .mode = sample.mode };
-	worker->cut_chains += cut;
+	worker->ends[end]++;
 	TRY(frames_intern(&worker->frames, task, &worker->chain, &worker->run.aside, &row));
 	TRY(add_rows(worker, event, &sample, row, first_increase));
 	return worker->run.rows.count >= RUN_ROWS ? run_flush(&worker->run) : NULL;
@@ -200,6 +211,11 @@ static struct pidx_error *start_worker(struct stage *stage, unsigned number)
 		return error_no_memory();
 	worker->stage = stage;
 	worker->run.writer = stage->writer;
+	worker->unwinder.rules.world = stage->world;
+	worker->unwinder.operations =
+		stage->world->objects->finder->options->unwinder == PIDX_UNWINDER_LIBUNWIND
+			? &unwind_by_libunwind
+			: &unwind_by_rules;
 	return frame_maker_init(&worker->frames, stage->timeline, stage->out);
 }
 
@@ -247,19 +263,22 @@ static struct pidx_error *gather(struct resolved *out, const struct worker *work
 	out->has_cpu |= run->has_cpu;
 	out->malformed += worker->malformed;
 	out->of_unknown_event += worker->of_unknown_event;
-	out->cut_chains += worker->cut_chains;
+	for (size_t end = 0; end < STACK_ENDS; end++)
+		out->ends[end] += worker->ends[end];
 	TRY(vec_append(&out->frame_totals, run->frame_totals.at, run->frame_totals.count));
 	return vec_append(&out->sampled_in, run->sampled_in.at, run->sampled_in.count);
 }
 
-struct pidx_error *resolve_samples(const struct recording *recording,
-				   const struct timeline *timeline, struct index_writer *writer,
-				   unsigned jobs, struct resolved *out)
+struct pidx_error *resolve_samples(const struct recording *recording, struct unwind_world *world,
+				   struct index_writer *writer, unsigned jobs, struct resolved *out)
 {
+	const struct timeline *timeline = world->timeline;
 	SCOPED(stage_deinit)
-	struct stage stage = {
-		.recording = recording, .timeline = timeline, .writer = writer, .out = out
-	};
+	struct stage stage = { .recording = recording,
+			       .timeline = timeline,
+			       .world = world,
+			       .writer = writer,
+			       .out = out };
 
 	TRY(shared_set_init(&out->frames));
 	TRY(shared_set_init(&out->threads));

@@ -4,7 +4,7 @@
 #include "build/run.h"
 #include "build/shared_set.h"
 #include "build/stack_tree.h"
-#include "timeline/timeline.h"
+#include "unwind/rulebook.h"
 
 /* What resolving leaves behind. It is large, and starts as zeroes. */
 struct resolved {
@@ -14,12 +14,11 @@ struct resolved {
 	VEC(struct frame_total) frame_totals; /* in parts: a key may come more than once */
 	vec_keyed sampled_in;
 	uint64_t samples, first_time, last_time;
-	uint64_t malformed, of_unknown_event, cut_chains;
+	uint64_t malformed, of_unknown_event, ends[STACK_ENDS];
 	bool has_cpu;
 };
 
 MUST struct pidx_error *resolve_samples(const struct recording *recording,
-					const struct timeline *timeline,
-					struct index_writer *writer, unsigned jobs,
-					struct resolved *out);
+					struct unwind_world *world, struct index_writer *writer,
+					unsigned jobs, struct resolved *out);
 void resolved_deinit(struct resolved *resolved);

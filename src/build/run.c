@@ -56,6 +56,7 @@ static void add_to_block(struct block_rows *block, const struct row *row, uint64
 	block->values[COLUMN_THREAD][i] = row->thread;
 	block->values[COLUMN_CPU][i] = (uint32_t)row->cpu + 1;
 	block->values[COLUMN_MODE][i] = row->mode;
+	block->values[COLUMN_END][i] = row->end;
 	block->values[COLUMN_EVENT][i] = row->event;
 	block->values[COLUMN_SAMPLES][i] = samples;
 	block->values[COLUMN_PERIOD][i] = row->period;
@@ -125,7 +126,7 @@ static struct pidx_error *sum_stacks(struct run *run, const struct keyed *order,
 	for (size_t i = 0; i < count && *pays; i++) {
 		const struct row *row = &run->rows.at[order[i].value];
 		struct stack_total wanted = { .key = { row->stack, row->thread, row->event,
-						       row->mode } },
+						       row->mode, row->end } },
 				   *total;
 
 		TRY(dict_get(&run->stack_totals, &wanted.key, &total));
@@ -152,7 +153,8 @@ static struct pidx_error *write_large_pid(struct run *run, const struct keyed *o
 				   .thread = total->key.thread,
 				   .cpu = -1,
 				   .event = total->key.event,
-				   .mode = (uint8_t)total->key.mode };
+				   .mode = total->key.mode,
+				   .end = total->key.end };
 
 		add_to_block(run->block, &row, total->weight.samples, 0);
 		if (run->block->count == BLOCK_ROWS)

@@ -20,7 +20,7 @@ struct row {
 			   run */
 	int32_t pid, cpu;
 	uint16_t event;
-	uint8_t mode;
+	uint8_t mode, end;
 };
 
 struct frame_total {
@@ -33,7 +33,8 @@ struct frame_total {
 struct stack_total {
 	struct {
 		uint32_t stack, thread;
-		uint16_t event, mode;
+		uint16_t event;
+		uint8_t mode, end;
 	} key;
 	struct pidx_weight weight;
 };

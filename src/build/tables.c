@@ -42,6 +42,7 @@ static struct pidx_error *write_frames(struct build *build)
 	}
 	TRY(WRITE(build, IP_BLOCKS, blocks));
 	TRY(WRITE(build, FUNCTIONS, build->functions));
+	TRY(WRITE(build, SOURCES, build->places));
 	return WRITE(build, FRAMES, build->frames);
 }
 

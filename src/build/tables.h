@@ -1,17 +1,24 @@
 /* The state of one build, and the steps that make the index's tables from what was resolved. */
 #pragma once
 
-#include "build/objects.h"
 #include "build/resolve.h"
 #include "symbols/jit.h"
+#include "symbols/lines.h"
+#include "symbols/objects.h"
 
 /* What is known of a frame beyond what is stored. */
 struct frame_facts {
-	const char *symbol;	    /* NULL if it has no name */
-	const struct symbol *entry; /* NULL for code from a jitdump */
-	uint64_t samples;	    /* as a leaf */
+	const char *symbol;		 /* NULL if it has no name */
+	const struct symbol *entry;	 /* NULL for code from a jitdump */
+	const struct line_query *source; /* NULL without debug information */
+	uint64_t named_at; /* the address in its file that it goes by; 0 if that is unknown */
+	uint64_t samples;  /* as a leaf */
 	uint32_t code_load;
 	bool in_doubt;
+};
+
+struct source_entry {
+	struct index_source key;
 };
 
 struct build {
@@ -24,6 +31,8 @@ struct build {
 	struct jit_code jit;
 	struct timeline timeline;
 	struct objects objects;
+	struct unwind_world world;
+	struct sources *sources; /* NULL with --no-lines */
 	struct index_writer *writer;
 	struct resolved resolved;
 
@@ -34,10 +43,18 @@ struct build {
 	vec_u32 frame_numbers; /* the stored number for each that was handed out while resolving */
 	vec_u32 first_frames;  /* of each binary, and then the count of frames */
 	VEC(struct index_function) functions;
+	DICT(struct source_entry) places; /* the first is none */
 };
 
 /* Puts the frames in their stored order, and finds the symbol of each. */
 MUST struct pidx_error *naming_find_symbols(struct build *build);
+MUST struct pidx_error *sources_create(struct build *build, struct sources **out);
+void sources_destroy(struct sources *sources);
+/* For each binary, once its frames are named. */
+MUST struct pidx_error *sources_prepare(struct sources *sources, unsigned worker, uint32_t binary,
+					struct object *object);
+/* Sets the frames' `source`, which lives until sources_destroy. */
+MUST struct pidx_error *sources_find(struct sources *sources);
 /* Makes the functions, and points the frames at them. */
 MUST struct pidx_error *functions_make(struct build *build);
 /* Writes all tables but the strings and those of health. */

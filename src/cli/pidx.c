@@ -21,6 +21,8 @@ const char pidx_help[] =
 	"    --map-adjust SPEC            OBJECT@START,LENGTH[,OFFSET[,PID]]: memory that holds a\n"
 	"                                 copy of a file; or @FILE with one a line; repeatable\n"
 	"    --debuginfod                 fetch missing files from $DEBUGINFOD_URLS\n"
+	"    --no-lines                   skip source lines and inlined frames\n"
+	"    --unwinder rules|libunwind   for --call-graph dwarf; libunwind is a second opinion\n"
 	"    --no-cache                   neither read nor fill the symbol cache\n"
 	"  pidx info [INDEX]              the recording's header, events, processes and time span\n"
 	"  pidx health [INDEX]            what is unnamed, unverified or lost, and what mends it\n"

@@ -60,7 +60,9 @@ enum {
 	SYMBOL_PATH,
 	MAP_ADJUST,
 	NO_CACHE,
-	DEBUGINFOD
+	DEBUGINFOD,
+	NO_LINES,
+	UNWINDER
 };
 
 static const struct option long_options[] = {
@@ -78,6 +80,8 @@ static const struct option long_options[] = {
 	{ "map-adjustment", required_argument, NULL, MAP_ADJUST },
 	{ "no-cache", no_argument, NULL, NO_CACHE },
 	{ "debuginfod", no_argument, NULL, DEBUGINFOD },
+	{ "no-lines", no_argument, NULL, NO_LINES },
+	{ "unwinder", required_argument, NULL, UNWINDER },
 	{ 0 },
 };
 
@@ -125,6 +129,12 @@ static void take_option(struct session *session, int option)
 		break;
 	case NO_CACHE:
 		options->no_cache = true;
+		break;
+	case NO_LINES:
+		options->no_lines = true;
+		break;
+	case UNWINDER:
+		options->unwinder = command_choice("--unwinder", optarg, "rules libunwind");
 		break;
 	case DEBUGINFOD:
 		options->debuginfod = true;

@@ -17,7 +17,7 @@ static const char help[] =
 	"\n"
 	"Views:\n"
 	"  --top-symbols            functions by self weight (the default)\n"
-	"  -s, --sort KEYS          rows by any of: comm pid tid cpu dso symbol addr\n"
+	"  -s, --sort KEYS          rows by any of: comm pid tid cpu dso symbol addr srcline srcfile\n"
 	"  -g, --callgraph[=SPEC]   a tree under each row. SPEC is perf's, by default\n"
 	"                           fractal,0.5,callee,function\n"
 	"  --folded                 a line per stack, for flame graph tools\n"
@@ -29,6 +29,7 @@ static const char help[] =
 	"  --percentage relative|absolute   of what is selected, or of the whole recording\n"
 	"  --demangle short|full|none\n"
 	"  --no-inline                      stacks without inlined frames\n"
+	"  --inline                         tables charge inlined functions, not the real ones\n"
 	"  --format text|json\n"
 	"  -j, --jobs N                     threads (default: one per CPU)\n"
 	"\n"
@@ -49,6 +50,8 @@ enum {
 	PERCENTAGE,
 	DEMANGLE,
 	NO_DEMANGLE,
+	INLINE,
+	NO_INLINE,
 	FORMAT,
 	VERSION,
 	ALREADY_SO, /* perf's options for what pquery always does */
@@ -81,7 +84,8 @@ static const struct option long_options[] = {
 	{ "demangle", required_argument, NULL, DEMANGLE },
 	{ "no-demangle", no_argument, NULL, NO_DEMANGLE },
 	{ "format", required_argument, NULL, FORMAT },
-	{ "no-inline", no_argument, NULL, ALREADY_SO },
+	{ "inline", no_argument, NULL, INLINE },
+	{ "no-inline", no_argument, NULL, NO_INLINE },
 	{ "stdio", no_argument, NULL, ALREADY_SO },
 	{ "no-children", no_argument, NULL, ALREADY_SO },
 	{ "show-nr-samples", no_argument, NULL, 'n' },
@@ -150,6 +154,10 @@ static void take_setting(struct request *request, int option)
 	case NO_DEMANGLE:
 		query->demangle = command_choice("--demangle", option == DEMANGLE ? optarg : "none",
 						 "short full none");
+		break;
+	case INLINE:
+	case NO_INLINE:
+		query->inlining = option == INLINE ? PIDX_INLINE_EVERYWHERE : PIDX_INLINE_NOWHERE;
 		break;
 	case FORMAT:
 		request->style.format = command_format(optarg);

@@ -13,6 +13,7 @@ enum column_name {
 	COLUMN_THREAD,
 	COLUMN_CPU, /* plus one; 0 if it was not recorded */
 	COLUMN_MODE,
+	COLUMN_END, /* why the stack goes no further */
 	COLUMN_EVENT,
 	COLUMN_SAMPLES,
 	COLUMN_PERIOD,

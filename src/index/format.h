@@ -42,6 +42,7 @@ enum index_array {
 	ARRAY_IP_BLOCKS,
 	ARRAY_FINDINGS,
 	ARRAY_SEARCHES,
+	ARRAY_SOURCES,
 	ARRAYS,
 	ARRAYS_MOST = 32,
 };
@@ -107,7 +108,11 @@ struct index_function {
 	uint32_t binary;
 	uint32_t names[3]; /* by enum pidx_demangle */
 	uint32_t aliases;  /* its other symbols, each ended by a line feed */
-	uint32_t unknown;  /* it stands for all that has no name in the binary */
+	uint32_t same_as;  /* itself; or, if it is inlined, the real function of that name if there
+			      is one */
+	bool unknown;	   /* it stands for all that has no name in the binary */
+	bool inlined;
+	uint8_t unused[6];
 };
 
 enum {
@@ -122,9 +127,18 @@ struct index_frame {
 	uint64_t offset;  /* as in its mapping; the run-time address if there is none */
 	uint64_t address; /* in the binary's file */
 	uint32_t binary, function;
+	uint32_t source; /* the innermost */
+	uint32_t unused;
 	uint32_t flags;
 	uint32_t first_ip_block; /* the blocks in which it is sampled end where the next frame's
 				    begin */
+};
+
+/* A line of a function. The first is none. */
+struct index_source {
+	uint32_t function, file, line;
+	uint32_t caller; /* if the function is inlined, the place of the call, which precedes this
+			    one */
 };
 
 /* A stack is its leaf's node. Node 0 is the empty stack, and a parent precedes its children. */

@@ -76,6 +76,9 @@ static struct pidx_error *load_array(struct pidx_index *index, enum index_array 
 	if (items.size != index->summary.counts[array] * layout->item_size ||
 	    !references_hold(index, layout, items))
 		return index_damaged(index, "a table does not fit the others");
+	for (size_t i = 0; array == ARRAY_SOURCES && i < index_count(index, array); i++)
+		if (((const struct index_source *)items.data)[i].caller >= i + !i)
+			return index_damaged(index, "inlined calls form a loop");
 	index->arrays[array] = items.data;
 	return NULL;
 }

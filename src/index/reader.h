@@ -22,6 +22,7 @@ struct index_tables {
 	const uint32_t *ip_blocks;
 	const struct index_finding *findings;
 	const struct index_search *searches;
+	const struct index_source *sources;
 };
 
 struct pidx_index {

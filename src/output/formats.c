@@ -13,6 +13,12 @@ bool row_cell(const struct pidx_row *row, enum pidx_key key, struct text *out)
 			    : key == PIDX_KEY_TID ? row->tid
 						  : row->cpu);
 		return true;
+	case PIDX_KEY_SRCLINE:
+	case PIDX_KEY_SRCFILE:
+		text_puts(out, *row->file ? path_base(row->file) : "??");
+		if (key == PIDX_KEY_SRCLINE)
+			text_printf(out, ":%" PRIu32, row->line);
+		return false;
 	case PIDX_KEY_ADDR:
 		text_printf(out, "0x%016" PRIx64, row->address);
 		return false;

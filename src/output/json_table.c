@@ -57,6 +57,10 @@ static void put_row(struct writer *writer, const struct pidx_table *table,
 	}
 	text_puts(out, ", ");
 	put_share(report, out, row->weight, pidx_weigh(report, table->base));
+	if (*row->file)
+		put_json(out, ", \"path\": ", row->file);
+	if (row->inlined)
+		text_puts(out, ", \"inlined\": true");
 	if (row->detail)
 		put_json(out, ", \"detail\": ", row->detail);
 	if (*row->aliases)

@@ -29,15 +29,24 @@ static const char *spell(struct pidx_label label, struct text *out)
 	return label.name || name[0] == '[' ? name : text_set(out, "[%s]", name);
 }
 
-struct bytes names_make(struct names *names, uint32_t label)
+struct bytes names_make(struct names *names, uint32_t number)
 {
+	struct pidx_label label = pidx_report_label(names->report, number);
+
 	names->escaped.size = 0;
-	text_escape(&names->escaped, spell(pidx_report_label(names->report, label), &names->raw),
-		    names->escape);
+	text_escape(&names->escaped, spell(label, &names->raw), names->escape);
+	if (label.file) {
+		text_escape(
+			&names->escaped,
+			text_set(&names->raw, " %s:%" PRIu32, path_base(label.file), label.line),
+			names->escape);
+	}
+	if (label.inlined && names->escape == ESCAPE_TERMINAL)
+		text_puts(&names->escaped, " (inlined)");
 	const uint8_t *copy = arena_copy(&names->arena, names->escaped.bytes, names->escaped.size);
 
 	names->escaped.failed |= !copy || names->raw.failed;
-	names->known[label] =
+	names->known[number] =
 		(struct bytes){ copy ? copy : (const uint8_t *)"", copy ? names->escaped.size : 0 };
-	return names->known[label];
+	return names->known[number];
 }

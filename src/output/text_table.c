@@ -11,8 +11,9 @@ enum {
 	FOOTER_LINES = 3
 };
 
-static const char *const titles[PIDX_KEYS] = { "Command",	"Pid",	  "Tid",    "CPU",
-					       "Shared Object", "Symbol", "Address" };
+static const char *const titles[PIDX_KEYS] = { "Command", "Pid",	   "Tid",
+					       "CPU",	  "Shared Object", "Symbol",
+					       "Address", "Source:Line",   "Source File" };
 
 struct layout {
 	struct writer *writer;
@@ -33,6 +34,8 @@ static void put_cell(struct layout *layout, const struct pidx_row *row, enum pid
 	if (key == PIDX_KEY_SYMBOL)
 		text_puts(&layout->raw, row->in_kernel ? "[k] " : "[.] ");
 	row_cell(row, key, &layout->raw);
+	if (key == PIDX_KEY_SYMBOL && row->inlined)
+		text_puts(&layout->raw, " (inlined)");
 	if (key == PIDX_KEY_SYMBOL && row->detail)
 		text_printf(&layout->raw, "  (%s)", row->detail);
 	text_escape(out, text_string(&layout->raw), ESCAPE_TERMINAL);

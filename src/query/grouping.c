@@ -79,6 +79,12 @@ struct pidx_error *grouping_init(struct grouping *grouping, const struct selecti
 	grouping->selection = selection;
 	grouping->by_cpu = has[PIDX_KEY_CPU];
 	grouping->by_address = has[PIDX_KEY_ADDR];
+	grouping->by_line = has[PIDX_KEY_SRCLINE];
+	grouping->by_file = has[PIDX_KEY_SRCLINE] || has[PIDX_KEY_SRCFILE];
+	grouping->by_inlined =
+		has[PIDX_KEY_SYMBOL] && selection->plan->query.inlining == PIDX_INLINE_EVERYWHERE;
+	if (grouping_needs_sources(grouping))
+		TRY(index_load(selection->index, INDEX_NEEDS(SOURCES)));
 	if (has[PIDX_KEY_COMM] || has[PIDX_KEY_PID] || has[PIDX_KEY_TID])
 		TRY(group_threads(grouping, has));
 	if (has[PIDX_KEY_DSO] || has[PIDX_KEY_SYMBOL])
@@ -138,9 +144,9 @@ struct pidx_error *grouping_sum(const struct grouping *grouping, row_sums *out)
 	SCOPED(summing_deinit) struct summing summing = { .grouping = grouping };
 
 	if (!selection->filters_samples && !grouping->thread_stands_for.count &&
-	    !grouping_needs_each_sample(grouping))
+	    !grouping_needs_each_sample(grouping) && !grouping_needs_sources(grouping))
 		return sum_function_totals(grouping, out);
-	if (grouping->function_stands_for.count || grouping->by_address)
+	if (grouping_needs_frames(grouping))
 		TRY(index_load(selection->index, INDEX_NEEDS(FRAMES)));
 	TRY(selection_scan(selection, grouping_needs_each_sample(grouping), sum_block, &summing));
 	*out = summing.workers[0].sums;

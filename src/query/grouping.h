@@ -8,7 +8,7 @@
  */
 struct row_key {
 	uint64_t address;
-	uint32_t event, thread, cpu, function;
+	uint32_t event, thread, cpu, function, file, line;
 };
 
 struct row_sum {
@@ -22,7 +22,7 @@ typedef DICT(struct row_sum) row_sums;
 struct grouping {
 	const struct selection *selection;
 	vec_u32 thread_stands_for, function_stands_for; /* empty if no key needs them */
-	bool by_cpu, by_address;
+	bool by_cpu, by_address, by_file, by_line, by_inlined;
 };
 
 /* `grouping` starts as zeroes. */
@@ -33,6 +33,16 @@ MUST struct pidx_error *grouping_sum(const struct grouping *grouping, row_sums *
 static inline bool grouping_needs_each_sample(const struct grouping *grouping)
 {
 	return grouping->by_cpu || grouping->by_address;
+}
+
+static inline bool grouping_needs_sources(const struct grouping *grouping)
+{
+	return grouping->by_file || grouping->by_inlined;
+}
+
+static inline bool grouping_needs_frames(const struct grouping *grouping)
+{
+	return grouping->function_stands_for.count || grouping->by_address || grouping->by_file;
 }
 
 static inline MUST struct pidx_error *grouping_key(const struct grouping *grouping,
@@ -47,12 +57,22 @@ static inline MUST struct pidx_error *grouping_key(const struct grouping *groupi
 		key->thread = grouping->thread_stands_for.at[block_at(block, COLUMN_THREAD, row)];
 	if (grouping->by_cpu)
 		key->cpu = (uint32_t)block_at(block, COLUMN_CPU, row);
-	if (!grouping->function_stands_for.count && !grouping->by_address)
+	if (!grouping_needs_frames(grouping))
 		return NULL;
 	TRY(index_node(index, (uint32_t)block_at(block, COLUMN_STACK, row), &leaf));
+	const struct index_frame *frame = &index->tables.frames[leaf.frame];
+	uint32_t function = frame->function;
+
+	if (frame->source && grouping_needs_sources(grouping)) {
+		const struct index_source *source = &index->tables.sources[frame->source];
+
+		function = grouping->by_inlined ? index->tables.functions[source->function].same_as
+						: function;
+		key->file = grouping->by_file ? source->file : 0;
+		key->line = grouping->by_line ? source->line : 0;
+	}
 	if (grouping->function_stands_for.count)
-		key->function =
-			grouping->function_stands_for.at[index->tables.frames[leaf.frame].function];
+		key->function = grouping->function_stands_for.at[function];
 	if (grouping->by_address)
 		key->address = row_address(index, block, row, leaf.frame);
 	return NULL;

@@ -5,8 +5,8 @@ enum {
 };
 
 struct speller {
-	_Alignas(64) vec_u32 frames;   /* leaf first */
-	VEC(struct frame_label) steps; /* root first */
+	_Alignas(64) vec_u32 frames; /* leaf first */
+	VEC(struct step) steps;	     /* root first */
 	vec_u32 depth_of_identity;
 };
 
@@ -47,9 +47,9 @@ static uint32_t label_of_address(const struct spelling *spelling, uint64_t addre
 
 /* Where the step goes: after the last, or in place of an earlier one that it repeats. */
 static inline size_t depth_after_merging(struct speller *speller, enum pidx_merge merge,
-					 struct frame_label step, size_t count)
+					 struct step step, size_t count)
 {
-	const struct frame_label *steps = speller->steps.at;
+	const struct step *steps = speller->steps.at;
 
 	if (merge == PIDX_MERGE_DIRECT)
 		return count - (count && steps[count - 1].identity == step.identity);
@@ -60,34 +60,54 @@ static inline size_t depth_after_merging(struct speller *speller, enum pidx_merg
 	return *depth;
 }
 
-static struct pidx_error *make_steps(const struct spelling *spelling, struct speller *speller,
-				     uint32_t aside)
+/* The addresses that a sample has aside, of which `next` is the first not yet used. */
+struct aside {
+	uint32_t next;
+	uint64_t left;
+};
+
+static size_t add_unmapped(const struct spelling *spelling, struct step *steps, size_t count,
+			   uint32_t frame, struct aside *aside)
 {
 	const struct report *report = spelling->report;
-	enum pidx_merge merge = report->plan.query.merge;
-	uint64_t aside_left = aside ? spelling->stacks->aside.at[aside - 1] : 0;
+	struct step step = spelling->labels->steps.at[spelling->labels->first_step.at[frame]];
+	uint32_t flags = report->index->tables.frames[frame].flags;
+
+	if (flags & FRAME_ASIDE && flags & FRAME_REPEAT && count) {
+		step.label = steps[count - 1].label;
+	} else if (flags & FRAME_ASIDE && aside->left) {
+		step.label = label_of_address(spelling, spelling->stacks->aside.at[aside->next++]);
+		aside->left--;
+	}
+	count -= report->plan.query.merge && flags & FRAME_REPEAT && count;
+	steps[count] = step;
+	return count + 1;
+}
+
+static struct pidx_error *make_steps(const struct spelling *spelling, struct speller *speller,
+				     uint32_t first_aside)
+{
+	const struct labels *labels = spelling->labels;
+	enum pidx_merge merge = spelling->report->plan.query.merge;
+	struct aside aside = { first_aside,
+			       first_aside ? spelling->stacks->aside.at[first_aside - 1] : 0 };
 	size_t count = 0;
 
-	speller->steps.count = 0;
-	TRY(vec_reserve(&speller->steps, speller->frames.count));
 	for (size_t i = speller->frames.count; i--;) {
-		struct frame_label step = spelling->labels->of_frame.at[speller->frames.at[i]];
+		uint32_t frame = speller->frames.at[i];
+		const struct step *step = &labels->steps.at[labels->first_step.at[frame]];
+		const struct step *end = &labels->steps.at[labels->first_step.at[frame + 1]];
 
-		if (step.identity == NO_IDENTITY) {
-			uint32_t flags = report->index->tables.frames[speller->frames.at[i]].flags;
-
-			if (flags & FRAME_ASIDE && flags & FRAME_REPEAT && count) {
-				step.label = speller->steps.at[count - 1].label;
-			} else if (flags & FRAME_ASIDE && aside_left) {
-				step.label = label_of_address(spelling,
-							      spelling->stacks->aside.at[aside++]);
-				aside_left--;
-			}
-			count -= merge && flags & FRAME_REPEAT && count;
-		} else if (merge) {
-			count = depth_after_merging(speller, merge, step, count);
+		speller->steps.count = count;
+		TRY(vec_reserve(&speller->steps, (size_t)(end - step) + 1));
+		if (step->identity == NO_IDENTITY) {
+			count = add_unmapped(spelling, speller->steps.at, count, frame, &aside);
+			continue;
 		}
-		speller->steps.at[count++] = step;
+		for (; step < end; step++) {
+			count = merge ? depth_after_merging(speller, merge, *step, count) : count;
+			speller->steps.at[count++] = *step;
+		}
 	}
 	speller->steps.count = count;
 	return NULL;

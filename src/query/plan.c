@@ -6,8 +6,8 @@
 const char *const filter_options[PIDX_FILTERS] = { "--event", "--pid",	"--tid", "--comm",
 						   "--cpu",   "--time", "--ip" };
 
-static const char *const key_names[PIDX_KEYS] = { "comm", "pid",    "tid", "cpu",
-						  "dso",  "symbol", "addr" };
+static const char *const key_names[PIDX_KEYS] = { "comm",   "pid",  "tid",     "cpu",	 "dso",
+						  "symbol", "addr", "srcline", "srcfile" };
 
 const char *pidx_key_name(enum pidx_key key)
 {
@@ -148,6 +148,7 @@ static bool parse_graph_word(struct plan *plan, struct bytes word)
 		CALLEE,
 		FUNCTION,
 		ADDRESS,
+		SRCLINE,
 		MERGE,
 		MERGE_INDIRECT,
 		NONE
@@ -163,6 +164,7 @@ static bool parse_graph_word(struct plan *plan, struct bytes word)
 					     "callee",
 					     "function",
 					     "address",
+					     "srcline",
 					     "merge-recursive",
 					     "merge-recursive=indirect",
 					     "none" };
@@ -174,8 +176,8 @@ static bool parse_graph_word(struct plan *plan, struct bytes word)
 		plan->graph.value = (enum pidx_graph_value)(found - PERCENT);
 	else if (found == CALLER || found == CALLEE)
 		plan->graph.root_first = found == CALLER;
-	else if (found == FUNCTION || found == ADDRESS)
-		plan->graph.by_address = found == ADDRESS;
+	else if (found >= FUNCTION && found <= SRCLINE)
+		plan->graph.key = (enum graph_key)(found - FUNCTION);
 	else if (found == MERGE_INDIRECT || (found == MERGE && !plan->query.merge))
 		plan->query.merge = found == MERGE ? PIDX_MERGE_DIRECT : PIDX_MERGE_INDIRECT;
 	else if (found == NONE)

@@ -38,7 +38,12 @@ struct graph_spec {
 	enum pidx_graph_value value;
 	double threshold;
 	uint64_t print_limit; /* of branches under one branch; 0 for all */
-	bool root_first, by_address;
+	enum graph_key {
+		BY_FUNCTION,
+		BY_ADDRESS,
+		BY_LINE
+	} key;
+	bool root_first;
 };
 
 struct plan {

@@ -73,7 +73,7 @@ static struct pidx_error *gather_block(void *context, unsigned number, const str
 
 		if (report->plan.query.view == PIDX_VIEW_FOLDED)
 			wanted.key.thread = (uint32_t)block_at(block, COLUMN_THREAD, row);
-		if (report->plan.graph.by_address)
+		if (report->plan.graph.key == BY_ADDRESS)
 			TRY(copy_aside(report->index, block, row, &worker->aside,
 				       &wanted.key.aside));
 		TRY(dict_get(&worker->sums, &wanted.key, &sum));
@@ -130,7 +130,7 @@ struct pidx_error *stacks_gather(struct stacks *stacks, struct report *report)
 
 	TRY(index_load(report->index, INDEX_NEEDS(FRAMES)));
 	TRY(selection_scan(&report->selection,
-			   report->plan.graph.by_address ||
+			   report->plan.graph.key == BY_ADDRESS ||
 				   grouping_needs_each_sample(&report->grouping),
 			   gather_block, &gathering));
 	TRY(merge_by_root(stacks, &gathering));

@@ -35,6 +35,8 @@ static struct pidx_row describe(const struct report *report, const struct row_su
 				.symbol = "",
 				.cpu = (int32_t)(sum->key.cpu - 1),
 				.address = sum->key.address,
+				.file = index_string(index, sum->key.file),
+				.line = sum->key.line,
 				.aliases = "",
 				.weight = sum->weight };
 
@@ -50,6 +52,7 @@ static struct pidx_row describe(const struct report *report, const struct row_su
 		const struct index_binary *binary = &index->tables.binaries[function->binary];
 
 		row.dso = index_string(index, binary->name);
+		row.inlined = function->inlined && report->plan.has_key[PIDX_KEY_SYMBOL];
 		row.in_kernel = binary->flags & BINARY_IN_KERNEL;
 		row.symbol = index_string(index, function->names[report->plan.query.demangle]);
 		if (report->plan.has_key[PIDX_KEY_SYMBOL])
@@ -73,6 +76,9 @@ static int compare_cells(enum pidx_key key, const struct pidx_row *a, const stru
 		return a->dso == b->dso ? 0 : strcmp(a->dso, b->dso);
 	case PIDX_KEY_SYMBOL:
 		return strcmp(a->symbol, b->symbol);
+	case PIDX_KEY_SRCLINE:
+	case PIDX_KEY_SRCFILE:
+		return a->file != b->file ? strcmp(a->file, b->file) : COMPARE(a->line, b->line);
 	default:
 		return COMPARE(a->address, b->address);
 	}

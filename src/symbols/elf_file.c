@@ -104,6 +104,19 @@ struct bytes elf_section_bytes(const struct elf_file *file, const struct section
 	return bytes;
 }
 
+bool elf_relocation(const struct section *table, int i, GElf_Rela *out)
+{
+	Elf_Data *data = elf_getdata(table->handle, NULL);
+	GElf_Rel plain;
+
+	if (table->header.sh_type == SHT_RELA)
+		return gelf_getrela(data, i, out);
+	if (!gelf_getrel(data, i, &plain))
+		return false;
+	*out = (GElf_Rela){ plain.r_offset, plain.r_info, 0 };
+	return true;
+}
+
 static bool next_of_type(const struct elf_file *file, uint32_t type, size_t *next,
 			 GElf_Phdr *segment)
 {
@@ -122,6 +135,9 @@ struct cursor elf_at_address(const struct elf_file *file, uint64_t address)
 {
 	struct bytes bytes = { 0 };
 	GElf_Phdr segment;
+
+	if (file->header.e_type == ET_REL)
+		bytes_slice(file->mapped.bytes, address, file->mapped.bytes.size - address, &bytes);
 
 	for (size_t next = 0; elf_next_segment(file, &next, &segment);) {
 		uint64_t into = address - segment.p_vaddr;
@@ -196,19 +212,34 @@ struct pidx_error *elf_file_open(const struct place *place, struct elf_file **ou
 	return NULL;
 }
 
-struct pidx_error *elf_file_copy(struct bytes image, const char *name, struct elf_file **out)
+struct pidx_error *mapped_fresh(size_t size, struct mapped *out)
+{
+	return map_private(-1, 0, size, out);
+}
+
+struct pidx_error *elf_file_adopt(struct mapped image, const char *name, struct elf_file **out)
 {
 	SCOPED_ELF *file = calloc(1, sizeof(*file));
 
-	if (!file)
+	if (!file) {
+		mapped_close(&image);
 		return error_no_memory();
-	TRY(map_private(-1, 0, image.size, &file->mapped));
-	if (file->mapped.bytes.data)
-		memcpy((void *)file->mapped.bytes.data, image.data, image.size);
+	}
+	file->mapped = image;
 	TRY(begin(file, name));
 	*out = file;
 	file = NULL;
 	return NULL;
+}
+
+struct pidx_error *elf_file_copy(struct bytes image, const char *name, struct elf_file **out)
+{
+	struct mapped copy = { 0 };
+
+	TRY(mapped_fresh(image.size, &copy));
+	if (copy.bytes.data)
+		memcpy((void *)copy.bytes.data, image.data, image.size);
+	return elf_file_adopt(copy, name, out);
 }
 
 void elf_file_close(struct elf_file *file)

@@ -36,6 +36,10 @@ uint64_t file_stamp(const struct stat *status);
 
 MUST struct pidx_error *elf_file_open(const struct place *place, struct elf_file **out);
 MUST struct pidx_error *elf_file_copy(struct bytes image, const char *name, struct elf_file **out);
+/* Takes over memory from mapped_fresh, also when it fails. */
+MUST struct pidx_error *elf_file_adopt(struct mapped image, const char *name,
+				       struct elf_file **out);
+MUST struct pidx_error *mapped_fresh(size_t size, struct mapped *out);
 void elf_file_close(struct elf_file *file);
 void elf_file_release(struct elf_file **file);
 
@@ -50,8 +54,10 @@ bool elf_section_at(const struct elf_file *file, size_t index, struct section *s
 bool elf_find_section(const struct elf_file *file, const char *name, struct section *section);
 /* As stored. Empty if the section has no bytes in this file. */
 struct bytes elf_section_bytes(const struct elf_file *file, const struct section *section);
-/* The bytes from an address to the end of its segment. */
+/* The bytes from an address to the end of its segment. In a relocatable file, from an offset. */
 struct cursor elf_at_address(const struct elf_file *file, uint64_t address);
+/* An entry of a SHT_REL or SHT_RELA section. */
+bool elf_relocation(const struct section *table, int i, GElf_Rela *out);
 /* Steps through the PT_LOAD segments. `*next` starts as 0. */
 bool elf_next_segment(const struct elf_file *file, size_t *next, GElf_Phdr *segment);
 

@@ -18,7 +18,7 @@ struct reader {
 /* Where a section's symbols lie. */
 struct home {
 	uint64_t base, end;
-	bool code, descriptors;
+	bool code, beside_code, descriptors;
 };
 
 typedef VEC(struct home) homes;
@@ -26,6 +26,18 @@ typedef VEC(struct home) homes;
 static void reader_deinit(struct reader *reader)
 {
 	vec_deinit(&reader->raw);
+}
+
+/* Constants often share a segment with code, and a frame that lands in one goes by its name. */
+static bool is_beside_code(const struct elf_file *file, const GElf_Shdr *section)
+{
+	GElf_Phdr segment;
+
+	for (size_t next = 0;
+	     section->sh_flags & SHF_ALLOC && elf_next_segment(file, &next, &segment);)
+		if (segment.p_flags & PF_X && section->sh_addr - segment.p_vaddr < segment.p_memsz)
+			return true;
+	return false;
 }
 
 static struct pidx_error *list_homes(const struct reader *reader, const struct elf_file *file,
@@ -45,6 +57,7 @@ static struct pidx_error *list_homes(const struct reader *reader, const struct e
 					  .base = relocatable ? start : 0,
 					  .end = start + section.header.sh_size,
 					  .code = section.header.sh_flags & SHF_EXECINSTR,
+					  .beside_code = is_beside_code(file, &section.header),
 					  .descriptors = file->arch && file->arch->descriptors &&
 							 strcmp(section.name, ".opd") == 0,
 				  }));
@@ -96,7 +109,8 @@ static bool place_symbol(const struct reader *reader, const struct elf_file *fil
 		raw->start &= ~1ULL;
 	if (type == STT_NOTYPE && GELF_ST_VISIBILITY(symbol->st_other) == STV_HIDDEN && !raw->size)
 		return false;
-	return home->code && (function || type == STT_NOTYPE || type == STT_OBJECT);
+	return type == STT_OBJECT ? home->code || home->beside_code
+				  : home->code && (function || type == STT_NOTYPE);
 }
 
 static struct pidx_error *read_table(struct reader *reader, const struct elf_file *file,

@@ -35,7 +35,7 @@ struct search {
 	struct text path; /* the recorded one, without DELETED */
 	struct text scratch;
 	catalog_matches matches;
-	bool given_up;
+	bool given_up, dwarf_is_enough;
 };
 
 static void search_deinit(struct search *search)
@@ -59,7 +59,8 @@ static bool is_done(const struct search *search)
 {
 	const struct located *found = search->found;
 
-	return search->given_up || (found->runtime && found->symbols);
+	return search->given_up ||
+	       (found->dwarf && (search->dwarf_is_enough || (found->runtime && found->symbols)));
 }
 
 static bool later(struct timespec a, struct timespec b)
@@ -154,7 +155,7 @@ static void consider(struct search *search, struct elf_file *file, enum warrant 
 			found->runtime = file;
 		if (!found->symbols && file->has_symtab)
 			found->symbols = file;
-		if (!found->dwarf && file->has_dwarf)
+		if (!found->dwarf && (file->has_dwarf || search->dwarf_is_enough))
 			found->dwarf = file;
 	}
 	if (file != found->runtime && file != found->symbols && file != found->dwarf)
@@ -419,4 +420,39 @@ struct pidx_error *locate(struct finder *finder, const struct binary *binary, st
 			       binary->kind == BINARY_MODULE ? "" : ".debug"));
 	TRY(try_catalog_by_id(&search, false));
 	return try_debuginfod(&search);
+}
+
+struct pidx_error *locate_shared_dwarf(struct finder *finder, const struct elf_file *dwarf,
+				       const char *path, struct build_id id, struct elf_file **out,
+				       struct search_log *log)
+{
+	const struct binary shared = { .kind = BINARY_FILE, .path = path, .build_id = id };
+	SCOPED(located_deinit) struct located found = { 0 };
+	SCOPED(search_deinit)
+	struct search search = { .finder = finder,
+				 .binary = &shared,
+				 .found = &found,
+				 .log = log,
+				 .wanted = id,
+				 .dwarf_is_enough = true };
+	const char *root = finder->options->symfs;
+	enum trust trust = log->trust;
+
+	text_set(&search.path, "%.*s%s",
+		 path[0] == '/' ? 0 : (int)(path_base(dwarf->path) - dwarf->path), dwarf->path,
+		 path);
+	TRY(text_check(&search.path));
+	if (path[0] == '/' || (root && starts_with(dwarf->path, root)))
+		TRY(try_origin(&search, BY_ID_ONLY, "%s",
+			       search.path.bytes + (path[0] == '/' ? 0 : strlen(root))));
+	else
+		TRY(try_typed(&search, search.path.bytes, BY_ID_ONLY));
+	TRY(try_by_id(&search));
+	TRY(try_catalog_by_id(&search, false));
+	TRY(try_debuginfod(&search));
+	log->trust = trust;
+	*out = found.dwarf;
+	found = (struct located){ .runtime = found.runtime == *out ? NULL : found.runtime,
+				  .symbols = found.symbols == *out ? NULL : found.symbols };
+	return NULL;
 }

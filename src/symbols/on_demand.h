@@ -10,4 +10,5 @@
 MUST struct pidx_error *on_demand_load(const char *library, const char *names, void *table);
 
 #define ON_DEMAND_MEMBER(function) __typeof__(function) *(function);
-#define ON_DEMAND_NAME(function) #function " "
+#define ON_DEMAND_TEXT(word) #word
+#define ON_DEMAND_NAME(function) ON_DEMAND_TEXT(function) " " /* the name may be a macro */

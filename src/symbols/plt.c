@@ -82,26 +82,12 @@ static const char *target_name(const struct plt *plt, const struct section *relo
 	return elf_strptr(file->elf, symbols.header.sh_link, symbol.st_name);
 }
 
-static bool get_relocation(Elf_Data *data, bool with_addend, int i, GElf_Rela *out)
-{
-	GElf_Rel plain;
-
-	if (with_addend)
-		return gelf_getrela(data, i, out);
-	if (!gelf_getrel(data, i, &plain))
-		return false;
-	*out = (GElf_Rela){ plain.r_offset, plain.r_info, 0 };
-	return true;
-}
-
 static struct pidx_error *name_stubs(struct plt *plt, const struct section *relocations)
 {
-	Elf_Data *data = elf_getdata(relocations->handle, NULL);
 	SCOPED_TEXT name = { 0 };
 	GElf_Rela relocation;
 
-	for (int i = 0;
-	     get_relocation(data, relocations->header.sh_type == SHT_RELA, i, &relocation); i++) {
+	for (int i = 0; elf_relocation(relocations, i, &relocation); i++) {
 		const struct stub *stub = dict_find(&plt->stubs, &relocation.r_offset);
 		const char *target = stub ? target_name(plt, relocations, &relocation) : NULL;
 

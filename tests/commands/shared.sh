@@ -18,7 +18,11 @@ test_names_of_nine_systems() {
 }
 
 test_frame_pointer_chains() {
-	check_recordings chains --only 'x86_64|i386|s390x'
+	check_recordings chains
+}
+
+test_unwound_stacks() {
+	check_recordings dwarf
 }
 
 test_foreign_headers() {

@@ -1,4 +1,4 @@
-#include "build/objects.h"
+#include "symbols/objects.h"
 
 struct pidx_error *objects_init(struct objects *objects, struct finder *finder)
 {

@@ -1,0 +1,151 @@
+/* The source line and the inlined calls of each frame, found by compilation unit and in parallel.
+ */
+#include "build/tables.h"
+
+/* A task takes whole units until it has this many addresses. */
+enum {
+	TASK_QUERIES = 64
+};
+
+struct task_of_lines {
+	uint32_t binary;
+	size_t first, count;
+};
+
+struct own_reader {
+	uint32_t key; /* the binary */
+	struct line_reader *reader;
+};
+
+struct binary_lines {
+	struct line_source source;
+	VEC(struct line_query) queries; /* their tags are frames */
+};
+
+struct sources {
+	struct build *build;
+	VEC(struct binary_lines) binaries;
+	VEC(struct task_of_lines) tasks;
+	struct {
+		_Alignas(64) DICT(struct own_reader) readers;
+		struct arena arena;
+	} workers[PARALLEL_MAX];
+};
+
+struct pidx_error *sources_create(struct build *build, struct sources **out)
+{
+	struct sources *sources = *out = aligned_alloc(_Alignof(struct sources), sizeof(**out));
+
+	if (!sources)
+		return error_no_memory();
+	memset(sources, 0, sizeof(*sources));
+	sources->build = build;
+	return vec_resize(&sources->binaries, build->timeline.binaries.list.count);
+}
+
+void sources_destroy(struct sources *sources)
+{
+	if (!sources)
+		return;
+	for (size_t i = 0; i < PARALLEL_MAX; i++) {
+		vec_each(own, &sources->workers[i].readers)
+			if (own->reader)
+				line_reader_close(own->reader);
+		dict_deinit(&sources->workers[i].readers);
+		arena_deinit(&sources->workers[i].arena);
+	}
+	vec_each(lines, &sources->binaries) {
+		line_source_close(&lines->source);
+		vec_deinit(&lines->queries);
+	}
+	vec_deinit(&sources->binaries);
+	vec_deinit(&sources->tasks);
+	free(sources);
+}
+
+static struct pidx_error *reader_of(struct sources *sources, unsigned worker, uint32_t binary,
+				    struct line_reader **out)
+{
+	struct own_reader *own;
+
+	TRY(dict_get(&sources->workers[worker].readers, &binary, &own));
+	if (!own->reader) {
+		TRY(arena_new(&sources->workers[worker].arena, &own->reader, 1));
+		line_reader_open(&sources->binaries.at[binary].source, own->reader);
+	}
+	*out = own->reader;
+	return NULL;
+}
+
+static int compare_queries(const void *first, const void *second)
+{
+	const struct line_query *a = first, *b = second;
+
+	return a->unit != b->unit ? COMPARE(a->unit, b->unit) : COMPARE(a->address, b->address);
+}
+
+struct pidx_error *sources_prepare(struct sources *sources, unsigned worker, uint32_t binary,
+				   struct object *object)
+{
+	struct build *build = sources->build;
+	struct binary_lines *lines = &sources->binaries.at[binary];
+	struct line_reader *reader;
+
+	TRY(line_source_open(&build->finder, object, &lines->source));
+	if (!lines->source.image)
+		return NULL;
+	for (uint32_t i = build->first_frames.at[binary]; i < build->first_frames.at[binary + 1];
+	     i++)
+		if (build->frame_facts.at[i].named_at)
+			TRY(vec_push(
+				&lines->queries,
+				(struct line_query){ .address = build->frame_facts.at[i].named_at,
+						     .tag = i }));
+	vec_sort(&lines->queries, compare_queries);
+	TRY(reader_of(sources, worker, binary, &reader));
+	lines_find_units(reader, lines->queries.at, lines->queries.count);
+	vec_sort(&lines->queries, compare_queries);
+	return NULL;
+}
+
+static size_t end_of_unit(const struct line_query *queries, size_t first, size_t count)
+{
+	return first + COUNT_BEFORE(queries + first, count - first, query,
+				    query->unit == queries[first].unit);
+}
+
+static struct pidx_error *run_task(void *context, unsigned worker, size_t item)
+{
+	struct sources *sources = context;
+	const struct task_of_lines *task = &sources->tasks.at[item];
+	struct line_query *queries = sources->binaries.at[task->binary].queries.at + task->first;
+	struct line_reader *reader;
+
+	if (worker == 0)
+		progress_report(&sources->build->recording.progress, "lines", item,
+				sources->tasks.count);
+	TRY(reader_of(sources, worker, task->binary, &reader));
+	for (size_t first = 0, end; first < task->count; first = end) {
+		end = end_of_unit(queries, first, task->count);
+		if (queries[first].unit)
+			TRY(lines_answer(reader, queries + first, end - first));
+	}
+	for (size_t i = 0; i < task->count; i++)
+		sources->build->frame_facts.at[queries[i].tag].source = &queries[i];
+	return NULL;
+}
+
+struct pidx_error *sources_find(struct sources *sources)
+{
+	for (uint32_t binary = 0; binary < sources->binaries.count; binary++) {
+		const struct binary_lines *lines = &sources->binaries.at[binary];
+
+		for (size_t first = 0, end = 0; first < lines->queries.count; first = end) {
+			while (end < lines->queries.count && end - first < TASK_QUERIES)
+				end = end_of_unit(lines->queries.at, end, lines->queries.count);
+			TRY(vec_push(&sources->tasks,
+				     (struct task_of_lines){ binary, first, end - first }));
+		}
+	}
+	return parallel_for(sources->build->jobs, sources->tasks.count, run_task, sources);
+}

@@ -1,0 +1,74 @@
+/* Getting the debug information of a binary ready to be read. */
+#include "symbols/lines.h"
+
+static struct pidx_error *open_shared(struct finder *finder, struct object *object,
+				      struct line_source *source)
+{
+	const struct elf_file *file = object->files.dwarf;
+	struct section link;
+
+	if (!elf_find_section(file, ".gnu_debugaltlink", &link))
+		return NULL;
+	struct cursor c = cursor_over(elf_section_bytes(file, &link), false);
+	const char *path = cursor_terminated(&c);
+	struct build_id id = build_id_from(cursor_bytes(&c, c.left));
+
+	if (path && id.size)
+		TRY(locate_shared_dwarf(finder, file, path, id, &source->owned[1], &object->log));
+	/* libdw would look for the file itself, and take it unchecked. */
+	if (!source->owned[1])
+		return error_new("%s: no lines without its dwz file, %s", file->path,
+				 path ? path : "");
+	TRY(debug_image_make(source->owned[1], DEBUG_FOR_LINES, &source->owned[2]));
+	source->shared_image = source->owned[2] ? source->owned[2] : source->owned[1];
+	return NULL;
+}
+
+static struct pidx_error *open_source(struct finder *finder, struct object *object,
+				      struct line_source *source)
+{
+	TRY(open_shared(finder, object, source));
+	TRY(debug_image_make(object->files.dwarf, DEBUG_FOR_LINES, &source->owned[0]));
+	source->image = source->owned[0] ? source->owned[0] : object->files.dwarf;
+	/* libdw opens .dwo files by their recorded path, which cannot be held within a root. */
+	source->may_read_split_files = !finder->options->symfs;
+	return NULL;
+}
+
+struct pidx_error *line_source_open(struct finder *finder, struct object *object,
+				    struct line_source *source)
+{
+	const struct located *files = &object->files;
+
+	/* A relocatable file's addresses are its own offsets, which a debug file does not share. */
+	if (!files->dwarf || !object->log.source.size ||
+	    (files->dwarf->header.e_type == ET_REL && files->dwarf != files->runtime))
+		return NULL;
+	return search_log_error(&object->log, open_source(finder, object, source));
+}
+
+void line_source_close(struct line_source *source)
+{
+	for (size_t i = 0; i < COUNT_OF(source->owned); i++)
+		elf_file_close(source->owned[i]);
+}
+
+void line_reader_open(const struct line_source *source, struct line_reader *reader)
+{
+	reader->source = source;
+	debug_handle_open(source->image, &reader->main);
+	if (!source->shared_image || !reader->main.dwarf)
+		return;
+	debug_handle_open(source->shared_image, &reader->shared);
+	if (reader->shared.dwarf)
+		dwarf_setalt(reader->main.dwarf, reader->shared.dwarf);
+	else
+		debug_handle_close(&reader->main);
+}
+
+void line_reader_close(struct line_reader *reader)
+{
+	debug_handle_close(&reader->main);
+	debug_handle_close(&reader->shared);
+	arena_deinit(&reader->arena);
+}

@@ -1,0 +1,49 @@
+/* Source lines and inlined calls, from DWARF, for a batch of addresses at a time. */
+#pragma once
+
+#include "symbols/debug_image.h"
+#include "symbols/object.h"
+
+struct source_place {
+	const char *file; /* NULL if unknown */
+	uint32_t line;
+};
+
+struct inlined_call {
+	const char *function; /* mangled, if it has such a name */
+	struct source_place call_site;
+	const struct inlined_call *within; /* NULL if the call is in the real function */
+};
+
+struct line_query {
+	uint64_t address;
+	uint64_t unit; /* where its compilation unit's entry is; 0 if it has none */
+	uint32_t tag;  /* the caller's own */
+	struct source_place place;
+	const struct inlined_call *inlined; /* the innermost */
+};
+
+/* The debug information of one binary, which threads share. Zeroes make one that has none. */
+struct line_source {
+	const struct elf_file *image, *shared_image;
+	struct elf_file *owned[3];
+	bool may_read_split_files;
+};
+
+/* One thread's way into a source. The answers' names are valid until it is closed. */
+struct line_reader {
+	const struct line_source *source;
+	struct debug_handle main, shared;
+	struct arena arena;
+};
+
+MUST struct pidx_error *line_source_open(struct finder *finder, struct object *object,
+					 struct line_source *source);
+void line_source_close(struct line_source *source);
+void line_reader_open(const struct line_source *source, struct line_reader *reader);
+void line_reader_close(struct line_reader *reader);
+
+/* Both take queries that are sorted by address. The second takes those of one unit. */
+void lines_find_units(const struct line_reader *reader, struct line_query *queries, size_t count);
+MUST struct pidx_error *lines_answer(struct line_reader *reader, struct line_query *queries,
+				     size_t count);

@@ -1,0 +1,278 @@
+/* The second opinion: libunwind, through its remote interface, for the host's architecture. */
+#include "symbols/on_demand.h"
+#include "unwind/fde_table.h"
+#include "unwind/unwinder.h"
+
+#include <dwarf.h>
+#include <libunwind.h>
+
+#if defined(__x86_64__)
+#define HOST_ARCH (&arch_x86_64)
+#elif defined(__i386__)
+#define HOST_ARCH (&arch_i386)
+#elif defined(__aarch64__)
+#define HOST_ARCH (&arch_aarch64)
+#elif defined(__s390x__)
+#define HOST_ARCH (&arch_s390x)
+#elif defined(__riscv)
+#define HOST_ARCH (&arch_riscv64)
+#else
+#define HOST_ARCH NULL
+#endif
+
+/* libunwind exports this for such clients, but does not declare it. */
+#define search_table UNW_OBJ(dwarf_search_unwind_table)
+int search_table(unw_addr_space_t, unw_word_t, unw_dyn_info_t *, unw_proc_info_t *, int, void *);
+
+#define FUNCTIONS(each)                                                                            \
+	each(unw_create_addr_space) each(unw_destroy_addr_space) each(unw_set_caching_policy)      \
+		each(unw_flush_cache) each(unw_init_remote) each(unw_step) each(unw_get_reg)       \
+			each(search_table)
+#define LIBRARY_OF(target) "libunwind-" ON_DEMAND_TEXT(target) ".so.8"
+
+/* A made table is shown to libunwind here, where no process has memory. */
+#define TABLE_ADDRESS ((unw_word_t)-1 << 28)
+
+struct made_table {
+	uint32_t key; /* the binary */
+	struct fde_table table;
+};
+
+struct session {
+	struct {
+		FUNCTIONS(ON_DEMAND_MEMBER)
+	} call;
+	unw_addr_space_t addresses;
+	uint32_t version; /* of the address space that libunwind's cache is for */
+	DICT(struct made_table) tables;
+
+	/* Of the sample in hand. */
+	struct unwind_world *world;
+	const struct address_space *space;
+	const struct machine *machine;
+	/* Of the frame in hand. */
+	struct code_place place;
+	uint64_t bias;
+	unw_dyn_info_t info;
+	struct bytes table;
+	bool beyond_stack;
+};
+
+static void destroy(void *state)
+{
+	struct session *session = state;
+
+	if (session->addresses)
+		session->call.unw_destroy_addr_space(session->addresses);
+	vec_each(made, &session->tables)
+		text_deinit(&made->table.image);
+	dict_deinit(&session->tables);
+	free(session);
+}
+
+/* The table that the linker made, if it has the usual encodings. */
+static bool describe_header(const struct elf_file *file, uint64_t bias, unw_dyn_info_t *info)
+{
+	struct section section;
+
+	if (!file || !elf_find_section(file, ".eh_frame_hdr", &section))
+		return false;
+	struct cursor c = cursor_over(elf_section_bytes(file, &section), false);
+	const uint8_t usual[] = { 1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
+				  DW_EH_PE_datarel | DW_EH_PE_sdata4 };
+	const uint8_t *head = cursor_take(&c, 8);
+
+	info->format = UNW_INFO_FORMAT_REMOTE_TABLE;
+	info->u.rti.segbase = bias + section.header.sh_addr;
+	info->u.rti.table_data = info->u.rti.segbase + 12;
+	info->u.rti.table_len = (unw_word_t)cursor_u32(&c) * 8 / sizeof(unw_word_t);
+	return head && memcmp(head, usual, sizeof(usual)) == 0;
+}
+
+static struct pidx_error *describe_made_table(struct session *session,
+					      const struct code_place *place, uint64_t bias,
+					      unw_dyn_info_t *info)
+{
+	size_t known = session->tables.count;
+	struct made_table *made;
+
+	TRY(dict_get(&session->tables, &place->binary, &made));
+	if (session->tables.count > known)
+		TRY(fde_table_make(place->cfi, &made->table));
+	session->table =
+		(struct bytes){ (const uint8_t *)made->table.image.bytes, made->table.image.size };
+	info->format = UNW_INFO_FORMAT_IP_OFFSET;
+	info->start_ip = bias + made->table.first_address;
+	info->gp = bias;
+	info->u.rti.segbase = TABLE_ADDRESS;
+	info->u.rti.table_data = TABLE_ADDRESS + made->table.table_offset;
+	info->u.rti.table_len = made->table.count * 8 / sizeof(unw_word_t);
+	return NULL;
+}
+
+/* Before every step, since libunwind also reads the file for the rules that it has cached. */
+static struct pidx_error *turn_to(struct session *session, uint64_t address)
+{
+	unw_dyn_info_t *info = &session->info;
+
+	*info = (unw_dyn_info_t){ .end_ip = (unw_word_t)-1 };
+	TRY(unwind_world_place(session->world, session->space, address, &session->place));
+	session->bias = address - session->place.address;
+	const struct cfi_files *cfi = session->place.cfi;
+	if (!cfi || (!cfi->debug_frame && describe_header(cfi->eh_frame, session->bias, info)))
+		return NULL;
+	return describe_made_table(session, &session->place, session->bias, info);
+}
+
+static int find_proc_info(unw_addr_space_t addresses, unw_word_t ip, unw_proc_info_t *out,
+			  int need_info, void *context)
+{
+	struct session *session = context;
+
+	if (!session->info.u.rti.table_len || ip < session->info.start_ip)
+		return -UNW_ENOINFO;
+	out->gp = session->info.gp;
+	return session->call.search_table(addresses, ip, &session->info, out, need_info, context);
+}
+
+static int access_memory(unw_addr_space_t addresses, unw_word_t address, unw_word_t *value,
+			 int write, void *context)
+{
+	struct session *session = context;
+	const struct machine *machine = session->machine;
+	struct code_place place = { .object = session->place.object,
+				    .address = address - session->bias };
+	struct cursor c = cursor_over(session->table, false);
+	uint64_t word;
+
+	(void)addresses;
+	if (!write && machine_read(machine, address, &word)) {
+		*value = (unw_word_t)word;
+		return 0;
+	}
+	if (address >= TABLE_ADDRESS)
+		cursor_take(&c, address - TABLE_ADDRESS);
+	else
+		c = code_at(&place);
+	*value = 0;
+	if (c.left)
+		memcpy(value, c.next, c.left < sizeof(*value) ? c.left : sizeof(*value));
+	/* It also reads what was popped, and pointers to personality routines, which do not matter.
+	 */
+	bool above_copy =
+		address >= machine->stack_start && address - machine->stack_start < 8 << 20;
+	session->beyond_stack |= above_copy && !c.left;
+	return write || (above_copy && !c.left) ? -UNW_EINVAL : 0;
+}
+
+static int access_register(unw_addr_space_t addresses, unw_regnum_t number, unw_word_t *value,
+			   int write, void *context)
+{
+	const struct machine *machine = ((struct session *)context)->machine;
+	int slot = machine_slot(machine->arch, (uint64_t)number);
+	uint64_t word = machine->pc;
+
+	(void)addresses;
+	/* Its numbers are DWARF's, and the program counter is the one beyond them that it asks for.
+	 */
+	if (write || (slot != NO_REGISTER && !machine_register(machine, (unsigned)slot, &word)))
+		return -UNW_EBADREG;
+	*value = (unw_word_t)word;
+	return 0;
+}
+
+static void put_unwind_info(unw_addr_space_t addresses, unw_proc_info_t *info, void *context)
+{
+	(void)addresses, (void)info, (void)context;
+}
+
+static int no_dynamic_info(unw_addr_space_t addresses, unw_word_t *list, void *context)
+{
+	(void)addresses, (void)context;
+	*list = 0;
+	return -UNW_ENOINFO;
+}
+
+static struct pidx_error *start_session(struct unwinder *unwinder)
+{
+	unw_accessors_t accessors = { .find_proc_info = find_proc_info,
+				      .put_unwind_info = put_unwind_info,
+				      .get_dyn_info_list_addr = no_dynamic_info,
+				      .access_mem = access_memory,
+				      .access_reg = access_register };
+	struct session *session = unwinder->state = calloc(1, sizeof(*session));
+
+	if (!session)
+		return error_no_memory();
+	session->world = unwinder->rules.world;
+	TRY(on_demand_load(LIBRARY_OF(UNW_TARGET), FUNCTIONS(ON_DEMAND_NAME), &session->call));
+	session->addresses = session->call.unw_create_addr_space(&accessors, 0);
+	if (!session->addresses)
+		return error_no_memory();
+	session->call.unw_set_caching_policy(session->addresses, UNW_CACHE_GLOBAL);
+	return NULL;
+}
+
+/* The rulebook only says where code is, and which frames are signals'. libunwind takes every step.
+ */
+static struct pidx_error *walk(struct unwinder *unwinder, unw_cursor_t *cursor, sites *chain,
+			       enum stack_end *end)
+{
+	struct session *session = unwinder->state;
+	struct site site = { session->machine->pc, SPACE_USER, false };
+	unw_word_t ip = 0, sp, last_sp = (unw_word_t)session->machine->stack_start;
+	const struct rule *rule;
+
+	TRY(rulebook_find(&unwinder->rules, session->machine->arch, session->space, site, &rule));
+	for (size_t frames = 0; frames < UNWIND_MOST_FRAMES; frames++, last_sp = sp) {
+		*end = END_NO_BINARY;
+		if (!rule || rule->kind == RULE_NO_BINARY)
+			return NULL;
+		bool signal = rule->signal;
+		TRY(turn_to(session, site.address - site.is_return));
+		session->beyond_stack = false;
+		int result = session->call.unw_step(cursor);
+
+		*end = session->beyond_stack ? END_STACK_COPY
+		       : result == 0	     ? END_ROOT
+					     : END_BAD_FRAME;
+		if (result <= 0 || session->call.unw_get_reg(cursor, UNW_REG_IP, &ip) ||
+		    session->call.unw_get_reg(cursor, UNW_REG_SP, &sp) ||
+		    (sp < last_sp + site.is_return && !signal))
+			return NULL;
+		site = (struct site){ ip, SPACE_USER, !signal };
+		TRY(unwinder_return_site(unwinder, session->machine->arch, session->space, &site,
+					 &rule));
+		if (!rule)
+			return NULL;
+		TRY(vec_push(chain, site));
+	}
+	*end = END_DEPTH_LIMIT;
+	return NULL;
+}
+
+static struct pidx_error *unwind(struct unwinder *unwinder, const struct address_space *space,
+				 struct machine *machine, sites *chain, enum stack_end *end)
+{
+	unw_cursor_t cursor;
+
+	if (machine->arch != HOST_ARCH || machine->swap)
+		return error_new(
+			"libunwind unwinds only this machine's architecture, and there are %s stacks; use --unwinder rules",
+			machine->arch->name);
+	if (!unwinder->state)
+		TRY(start_session(unwinder));
+	struct session *session = unwinder->state;
+
+	if (session->version != space->version)
+		session->call.unw_flush_cache(session->addresses, 0, 0);
+	session->version = space->version;
+	session->space = space;
+	session->machine = machine;
+	*end = END_BAD_FRAME;
+	return session->call.unw_init_remote(&cursor, session->addresses, session)
+		       ? NULL
+		       : walk(unwinder, &cursor, chain, end);
+}
+
+const struct unwinder_operations unwind_by_libunwind = { .unwind = unwind, .destroy = destroy };

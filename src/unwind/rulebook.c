@@ -1,0 +1,262 @@
+#include "unwind/rulebook.h"
+
+#include "unwind/arm32.h"
+
+/* Entry code that has no CFI is taken to end within this many bytes. */
+enum {
+	ENTRY_CODE = 128
+};
+
+struct pidx_error *unwind_world_init(struct unwind_world *world, const struct timeline *timeline,
+				     struct objects *objects)
+{
+	world->timeline = timeline;
+	world->objects = objects;
+	pthread_mutex_init(&world->lock, NULL);
+	return vec_resize(&world->cfi, timeline->binaries.list.count);
+}
+
+void unwind_world_deinit(struct unwind_world *world)
+{
+	vec_each(shared, &world->cfi)
+		cfi_files_close(&shared->files);
+	vec_deinit(&world->cfi);
+}
+
+static const struct mapping *code_mapping(const struct unwind_world *world,
+					  const struct address_space *space, uint64_t address)
+{
+	const struct mapping *mapping =
+		&world->timeline->mappings.at[timeline_mapping(space->mappings, address)];
+
+	return mapping->executable ? mapping : NULL;
+}
+
+struct pidx_error *unwind_world_place(struct unwind_world *world, const struct address_space *space,
+				      uint64_t address, struct code_place *place)
+{
+	const struct mapping *mapping = code_mapping(world, space, address);
+	struct object *object;
+
+	*place = (struct code_place){ .binary = mapping ? mapping->binary : 0 };
+	enum binary_kind kind = world->timeline->binaries.list.at[place->binary].kind;
+	if (!mapping || (kind != BINARY_FILE && kind != BINARY_VDSO))
+		return NULL;
+	TRY(objects_get(world->objects, place->binary, &object));
+	if (!object->log.source.size ||
+	    !object_address(object, address - mapping->start + mapping->offset, &place->address))
+		return NULL;
+
+	struct shared_cfi *shared = &world->cfi.at[place->binary];
+	SCOPED_LOCK(&world->lock);
+	place->object = object;
+	place->cfi = &shared->files;
+	if (shared->opened)
+		return NULL;
+	shared->opened = true;
+	return cfi_files_open(object, &shared->files);
+}
+
+struct cursor code_at(const struct code_place *place)
+{
+	const struct elf_file *file = place->object ? place->object->files.runtime : NULL;
+	struct cursor code = file ? elf_at_address(file, place->address) : (struct cursor){ 0 };
+
+	if (file && file->arch && file->arch->little_endian_code)
+		code.swap = HOST_BIG_ENDIAN;
+	return code;
+}
+
+void rulebook_deinit(struct rulebook *book)
+{
+	vec_each(own, &book->handles)
+		cfi_close(&own->cfi);
+	dict_deinit(&book->handles);
+	dict_deinit(&book->rules);
+	arena_deinit(&book->arena);
+}
+
+/* A handler returns to the start of the code. A sample may also be within it, or just after. */
+static bool signal_rule(const struct arch *arch, struct code_place place, bool is_return,
+			struct rule *rule)
+{
+	for (const struct signal_frame *frame = arch->signal_frames; frame && frame->code;
+	     frame++) {
+		for (uint64_t back = 0;
+		     back <= (is_return ? 0 : frame->code_size) && back <= place.address; back++) {
+			struct cursor code = code_at(&(struct code_place){
+				.object = place.object, .address = place.address - back });
+
+			if (code.left < frame->code_size ||
+			    memcmp(code.next, frame->code, frame->code_size) != 0 ||
+			    (back % 2 && arch->link != NO_REGISTER))
+				continue;
+			*rule = (struct rule){ .kind = RULE_EXACT,
+					       .signal = true,
+					       .cfa = from_register(arch->sp, frame->offset),
+					       .return_address = from_stack(frame->pc_word *
+									    arch->word_size) };
+			for (int i = 0; i < frame->register_count; i++)
+				rule_add(rule, arch, i,
+					 from_stack((frame->words ? frame->words[i]
+								  : frame->first_word + i) *
+						    arch->word_size));
+			return true;
+		}
+	}
+	return false;
+}
+
+/* The frame at a function's first instruction. */
+static void just_called_rule(const struct arch *arch, struct rule *rule)
+{
+	bool pushed = arch->link == NO_REGISTER;
+
+	*rule = (struct rule){ .kind = RULE_EXACT,
+			       .cfa = from_register(arch->sp,
+						    pushed ? arch->word_size : arch->cfa_above_sp),
+			       .return_address = pushed ? from_stack(-arch->word_size)
+							: from_register(arch->link, 0) };
+}
+
+static void frame_pointer_rule(const struct arch *arch, struct rule *rule)
+{
+	const struct frame_record *record = &arch->frame_record;
+
+	*rule = (struct rule){ .kind = record->exists || arch->back_chain_return
+					       ? RULE_FRAME_POINTER
+					       : RULE_NONE };
+	if (arch->back_chain_return) {
+		rule->return_address = from_stack(arch->back_chain_return);
+	} else if (record->exists) {
+		rule->cfa = from_register(arch->fp, record->caller_sp);
+		rule->return_address = from_stack(record->return_address - record->caller_sp);
+		rule_add(rule, arch, arch->fp, from_stack(record->caller_fp - record->caller_sp));
+	}
+}
+
+/* For code that nothing describes, from what its function has done up to the address. */
+static void guess_rule(const struct arch *arch, const struct code_place *place, bool is_return,
+		       struct rule *rule)
+{
+	const struct symtab *symtab = &place->object->symtab;
+	const struct symbol_range *range = symtab_find(symtab, place->address);
+	const struct symbol *symbol = range ? &symtab->symbols.at[range->symbol] : NULL;
+	struct cursor so_far = { 0 };
+
+	if (symbol) {
+		so_far = code_at(
+			&(struct code_place){ .object = place->object, .address = symbol->start });
+		so_far = cursor_over(cursor_bytes(&so_far, place->address - symbol->start),
+				     so_far.swap);
+	}
+	if (symbol && !is_return &&
+	    (ends_with(symtab_name(symtab, symbol), "@plt") || symbol->start == place->address ||
+	     (arch->makes_no_frame && so_far.left && arch->makes_no_frame(so_far))))
+		just_called_rule(arch, rule);
+	else if (!arch->sets_frame_pointer || arch->sets_frame_pointer(so_far))
+		frame_pointer_rule(arch, rule);
+	else
+		rule->kind = RULE_NONE;
+}
+
+/* A function that has a frame and has called keeps its return address where the ABI says, whatever
+ * its CFI does: compilers do not know that inline assembly calls, and note the store late. */
+static void trust_back_chain(const struct arch *arch, struct rule *rule)
+{
+	if (arch->back_chain_return && rule->return_address.kind == RECOVER_REGISTER &&
+	    rule_has_frame(rule, arch))
+		rule->return_address = from_stack(arch->back_chain_return);
+}
+
+/* A return address says whether it is Thumb code. A sampled one does not, but ARM's tables then
+ * hold less. */
+static bool arm_rule(const struct code_place *place, struct site site, struct rule *rule)
+{
+	const struct elf_file *file = place->object->files.runtime;
+	uint64_t address = (place->address + site.is_return) & ~1ULL;
+	struct cursor code = code_at(
+		&(struct code_place){ .object = place->object, .address = address & ~3ULL });
+	unsigned always = 0;
+
+	if (site.is_return)
+		return exidx_rule(file, address - 2, rule) ||
+		       (site.address & 1 && thumb_rule(file, address, rule));
+	/* Most ARM instructions begin with the condition "always", and few pairs of Thumb ones do.
+	 */
+	for (int i = 0; i < 8; i++)
+		always += cursor_u32(&code) >> 28 == 0xe;
+	return ((address & 2 || always < 5) && thumb_rule(file, address, rule)) ||
+	       exidx_rule(file, address, rule);
+}
+
+static struct pidx_error *decode(struct rulebook *book, const struct arch *arch,
+				 const struct code_place *place, struct site site,
+				 struct rule *rule)
+{
+	const struct located *files = &place->object->files;
+	const struct elf_file *file = files->runtime ? files->runtime : files->symbols;
+	struct code_place resumed = { .object = place->object,
+				      .address = (place->address + site.is_return) &
+						 ~(uint64_t)arch->thumb_bit };
+	uint64_t inside = site.is_return && arch->thumb_bit ? resumed.address - 1 : place->address;
+	struct own_cfi *own;
+
+	TRY(dict_get(&book->handles, &place->binary, &own));
+	if (file->arch != arch || signal_rule(arch, resumed, site.is_return, rule))
+		return NULL;
+	if (cfi_rule(&own->cfi, place->cfi, arch, inside, rule)) {
+		if (site.is_return)
+			trust_back_chain(arch, rule);
+		return NULL;
+	}
+	*rule = (struct rule){ .kind = RULE_NO_BINARY };
+	if (file->header.e_entry && inside - (file->header.e_entry & ~1ULL) < ENTRY_CODE &&
+	    site.is_return)
+		*rule = (struct rule){ .kind = RULE_EXACT,
+				       .return_address.kind = RECOVER_UNDEFINED };
+	else if (files->runtime)
+		guess_rule(arch, place, site.is_return, rule);
+	if (rule->kind == RULE_NONE && arch->thumb_bit)
+		arm_rule(place, site, rule);
+	return NULL;
+}
+
+struct pidx_error *rulebook_fill(struct rulebook *book, const struct arch *arch,
+				 const struct address_space *space, struct site site,
+				 struct cached_rule *cached)
+{
+	const struct mapping *mapping =
+		code_mapping(book->world, space, site.address - site.is_return);
+	union rule_draft draft;
+	struct code_place place;
+
+	cached->rule = NULL;
+	if (!mapping)
+		return NULL;
+	enum binary_kind kind = book->world->timeline->binaries.list.at[mapping->binary].kind;
+	struct known_rule wanted = { .key = { kind == BINARY_ANONYMOUS
+						      ? 0
+						      : site.address - mapping->start +
+								mapping->offset,
+					      mapping->binary, (uint16_t)site.is_return,
+					      arch->elf_machine } },
+			  *known;
+
+	TRY(dict_get(&book->rules, &wanted.key, &known));
+	if (!known->rule) {
+		TRY(unwind_world_place(book->world, space, site.address - site.is_return, &place));
+		/* Without its file, code that keeps no frame pointer would silently lose callers.
+		 */
+		draft.rule = (struct rule){ .kind = RULE_NO_BINARY };
+		if (place.object)
+			TRY(decode(book, arch, &place, site, &draft.rule));
+		else if (kind != BINARY_FILE)
+			frame_pointer_rule(arch, &draft.rule);
+		known->rule =
+			arena_copy(&book->arena, &draft,
+				   sizeof(draft.rule) + draft.rule.count * sizeof(struct recovery));
+	}
+	cached->rule = known->rule;
+	return known->rule ? NULL : error_no_memory();
+}

@@ -1,0 +1,42 @@
+/* Completing the user part of a sample's stack: by unwinding, or by repairing the kernel's chain.
+ */
+#pragma once
+
+#include "unwind/machine.h"
+#include "unwind/rulebook.h"
+
+enum {
+	UNWIND_MOST_FRAMES = 8192
+};
+
+/* One thread's. Zeroes but for the rulebook's world and the operations. */
+struct unwinder {
+	const struct unwinder_operations *operations;
+	void *state; /* the operations' own */
+	struct rulebook rules;
+};
+
+struct unwinder_operations {
+	/* Appends the callers of the frame that the machine is in. */
+	struct pidx_error *(*unwind)(struct unwinder *unwinder, const struct address_space *space,
+				     struct machine *machine, sites *chain, enum stack_end *end);
+	void (*destroy)(void *state);
+};
+
+extern const struct unwinder_operations unwind_by_rules, unwind_by_libunwind;
+
+void unwinder_deinit(struct unwinder *unwinder);
+/* That of a process's ELF files, or else the recording's. `abi` is a sample's, or 0. NULL if there
+ * is no table. */
+MUST struct pidx_error *unwinder_choose_arch(struct unwinder *unwinder,
+					     const struct address_space *space, uint64_t abi,
+					     const struct arch **arch);
+/* Drops PowerPC's junk slots, and adds the caller of an aarch64 leaf. */
+MUST struct pidx_error *unwinder_repair(struct unwinder *unwinder, const struct arch *arch,
+					const struct address_space *space,
+					const struct sample *sample, sites *chain);
+/* Finds the rule at a return address, from which it takes a signature off. NULL if it leads to no
+ * code. */
+MUST struct pidx_error *unwinder_return_site(struct unwinder *unwinder, const struct arch *arch,
+					     const struct address_space *space, struct site *site,
+					     const struct rule **rule);

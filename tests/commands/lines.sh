@@ -1,0 +1,105 @@
+# shellcheck shell=bash
+# Source lines and inlined frames.
+
+has_inlined_frames() {
+	mostly 80 ';main;work;outer;inner[ ;]' "$(stacks)"
+	mostly 80 '^work inlined.c:7 ' "$(rows symbol,srcline)"
+}
+
+test_views_of_inlined_frames() {
+	compile app inlined.c -O2 -g
+	record --call-graph dwarf -F 1000 -- ./app
+	has_inlined_frames
+	mostly 80 ';main;work[ ;]' "$(stacks --no-inline | grep -v inner)"
+	mostly 80 '^inner ' "$(rows symbol --inline)"
+	mostly 80 '^inlined.c ' "$(rows srcfile)"
+	has "$(pquery --inline)" '\] inner \(inlined\)$'
+	has "$(pquery -g)" '---inner \(inlined\)$'
+	has "$(pquery -g folded,srcline)" '% inner inlined.c:7;outer inlined.c:13;work inlined.c:21;main inlined.c:27;'
+	same "$TESTS/programs/inlined.c" "$(pquery --sort srcfile --format json | jq -r '.events[0].rows[0].path')"
+	pidx build -q --no-lines
+	lacks "$(stacks)" inner
+	same '??:0' "$(rows srcline | cut -d ' ' -f 1)"
+}
+
+test_forms_of_debug_information() {
+	local form
+	for form in 'gcc -gdwarf-4' 'gcc -gdwarf-5 -gz=zlib' 'gcc -gz=zlib-gnu' 'gcc -Wl,--compress-debug-sections=zstd' \
+		'gcc -gsplit-dwarf' 'gcc -gsplit-dwarf -gdwarf-4' 'gcc -flto' 'clang -gdwarf-4' 'clang -gdwarf-5' 'clang -gsplit-dwarf'; do
+		echo "with $form"
+		$form -O2 -g -c "$TESTS/programs/inlined.c" -o inlined.o 2>/dev/null
+		$form -O2 -g inlined.o -o app
+		record --call-graph dwarf -F 1000 -- ./app
+		pidx build -q
+		has_inlined_frames
+	done
+}
+
+test_dwz() {
+	compile app inlined.c -O2 -g
+	cp app twin
+	dwz -m shared.debug -M shared.debug app twin
+	record --call-graph dwarf -F 1000 -- ./app
+	has_inlined_frames
+	mkdir kept
+	mv shared.debug kept/renamed
+	pidx build -q
+	mostly 80 ';main;work[ ;]' "$(stacks | grep -v inner)"
+	has "$(pidx health --format json)" 'no lines without its dwz file'
+	pidx build -q --symbol-path kept
+	has_inlined_frames
+}
+
+# Each address, with its chain of places and of inlined functions, as pquery -g folded,srcline has it.
+chains_of_llvm() {
+	llvm-addr2line -a -i -f -s -e "$1" <addresses | awk '
+		function finish() { if (address) print address, chain place }
+		/^0x/ { finish(); address = $0; chain = place = name = ""; next }
+		{ if (place) chain = chain name " " place ";"; name = $0; getline; place = $1; sub(/.*\//, "", place) }
+		END { finish() }' | sort
+}
+
+our_chains() {
+	pquery --sort addr -g folded,0,srcline,count --demangle none | awk '
+		/^ +[0-9.]+%/ { address = $3; sub(/^0x0*/, "0x", address) }
+		/^1 / { sub(/^1 /, ""); count = split($0, frames, ";"); chain = ""
+			for (i = 1; i < count; i++) chain = chain frames[i] ";"
+			print address, chain (split(frames[count], words, " ") > 1 ? words[2] : "??:0") }' | sort
+}
+
+agrees_with_llvm() {
+	local offset address size
+	objdump -d -j .text --no-show-raw-insn "$1" | awk '/^ +[0-9a-f]+:\t/ && !/nop|int3|xchg +%ax/ { sub(/:/, ""); print "0x" $1 }' |
+		shuf -n 10000 --random-source="$1" >addresses
+	same 10000 "$(wc -l <addresses)"
+	read -r offset address size < <(readelf -lW "$1" | awk '$1 == "LOAD" && / E / { print $2, $3, $6 }')
+	mkdir -p root
+	cp "$1" root/app
+	{ echo "mmap start=$address length=$size offset=$offset : /app" && sed 's/^/sample ip=/' addresses; } |
+		mkperf script perf.data --arch "$(uname -m)"
+	pidx build -q --symfs root
+	# For code without lines, llvm takes a file name from the symbol table.
+	chains_of_llvm "$1" | sed -E 's/^(0x[0-9a-f]+) [^ ;]*:0$/\1 ??:0/' >expected
+	our_chains | sed -E 's/^(0x[0-9a-f]+) [^ ;]*:0$/\1 ??:0/' >actual
+	[ "$(grep -c ';' expected)" -gt 1000 ]
+	diff expected actual | head -n 12 | cut -c 1-600
+}
+
+test_c_agrees_with_llvm() {
+	agrees_with_llvm "$BUILD/pidx"
+}
+
+test_cxx_agrees_with_llvm() {
+	g++ -O2 -g "$TESTS/programs/templates.cc" -o app
+	agrees_with_llvm app
+}
+
+test_clang_cxx_agrees_with_llvm() {
+	clang++ -O2 -g "$TESTS/programs/templates.cc" -o app
+	agrees_with_llvm app
+}
+
+test_rust_agrees_with_llvm() {
+	rustc -O -g --edition 2021 "$TESTS/programs/iterators.rs" -o app
+	agrees_with_llvm app
+}

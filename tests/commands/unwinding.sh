@@ -1,0 +1,176 @@
+# shellcheck shell=bash
+# Stacks from registers and stack bytes.
+
+WHOLE='^app;_start;.*;main;mid;leaf[ ;]'
+OPTIMISED=(-O2 -fomit-frame-pointer)
+
+record_dwarf() {
+	record -F 2000 --call-graph dwarf -- "$@"
+}
+
+# both_give PERCENT PATTERN: by each unwinder.
+both_give() {
+	local unwinder
+	for unwinder in libunwind rules; do
+		echo "by $unwinder"
+		pidx build -q --unwinder $unwinder "${@:3}"
+		mostly "$1" "$2" "$(stacks --no-inline)"
+	done
+}
+
+test_kinds_of_unwind_information() {
+	local flags
+	for flags in '' -fuse-ld=lld '-fuse-ld=mold -no-pie' '-static -Wl,--no-eh-frame-hdr' '-g -fno-asynchronous-unwind-tables' \
+		'-g -gz -fno-asynchronous-unwind-tables'; do
+		echo "with $flags"
+		# shellcheck disable=SC2086
+		compile app chain.c "${OPTIMISED[@]}" $flags
+		record_dwarf ./app 1500
+		both_give 85 "$WHOLE"
+	done
+}
+
+test_frame_pointers_without_unwind_information() {
+	compile app chain.c -fno-asynchronous-unwind-tables
+	record_dwarf ./app
+	mostly 85 "$WHOLE" "$(stacks --no-inline)"
+}
+
+test_debug_frame_in_a_split_file() {
+	compile app chain.c "${OPTIMISED[@]}" -g -fno-asynchronous-unwind-tables
+	objcopy --only-keep-debug --compress-debug-sections app app.debug
+	strip app
+	objcopy --add-gnu-debuglink=app.debug app
+	record_dwarf ./app 1500
+	both_give 85 "$WHOLE"
+}
+
+test_awkward_stacks() {
+	compile app awkward.c "${OPTIMISED[@]}" -pthread
+	record -F 2000 --call-graph dwarf,16384 -- ./app signal realigned clocks thread
+	both_give 2 '^app;_start;.*;main;raising;.*;handler;leaf '
+	both_give 2 '^app;_start;.*;main;realigned;leaf '
+	both_give 2 ';last_call;never_returns;leaf '
+	both_give 95 '^app;(_start|[_a-z]*clone3?|\[libc.so.6\]);'
+	mostly 99 ';main;clocks[ ;]' "$(stacks --no-inline | grep -E 'clock_gettime|getppid')"
+	! pquery --sort dso | grep -q kernel || has "$(stacks --no-inline)" ';main;clocks;[_A-Za-z]*getppid;[^ ]*syscall'
+}
+
+test_the_two_unwinders_agree() {
+	local unwinder differing
+	compile app awkward.c "${OPTIMISED[@]}" -pthread
+	record -F 2000 --call-graph dwarf,16384 -- sh -c \
+		"./app signal realigned clocks deep thread; ls -lR /usr/include | sort >/dev/null; node $TESTS/programs/hot.js"
+	for unwinder in rules libunwind; do
+		pidx build -q --unwinder $unwinder --no-lines
+		pquery --sort pid -g folded,0,address,count | grep -E '^[0-9]' | sort >$unwinder
+	done
+	differing=$(comm -23 rules libunwind | awk '{ n += $1 } END { print n + 0 }')
+	comm -3 rules libunwind | tail -n 6
+	[ $((differing * 100)) -le "$(pidx info --format json | jq .samples)" ]
+}
+
+test_frame_pointers_lead_through_jit_code() {
+	record -F 1000 --call-graph dwarf,32768 -- node --perf-prof "$TESTS/programs/hot.js"
+	mostly 95 ';node::Start[^;]*;.*hotLoop' "$(stacks --no-inline | grep hotLoop)"
+}
+
+test_a_frame_larger_than_the_copy() {
+	compile app awkward.c "${OPTIMISED[@]}" -pthread
+	record_dwarf ./app huge
+	both_give 85 '^app;huge;leaf[ ;]'
+	mostly 85 '^stack-copy ' "$(findings | grep -vE '^un')"
+	has "$(pidx health)" 'remedy: record with --call-graph dwarf,32768$'
+}
+
+test_the_cap_on_recorded_chains() {
+	[ "$(cat /proc/sys/kernel/perf_event_max_stack)" = 127 ] || skip "the cap is not the usual one"
+	compile app awkward.c -pthread
+	record -g -- ./app deep
+	mostly 85 '^app;(deep;)+leaf[ ;]' "$(stacks)"
+	has "$(findings)" '^depth-limit  [0-9]{2,}$'
+}
+
+test_a_missing_binary_ends_the_stack() {
+	compile app chain.c "${OPTIMISED[@]}"
+	record_dwarf ./app 1500
+	rm app
+	both_give 85 '^app;\[app\] '
+	has "$(pidx build 2>&1)" 'stacks are cut in code whose file was not found'
+}
+
+test_a_32_bit_process() {
+	[ "$(uname -m)" = x86_64 ] || skip "needs an x86-64 kernel"
+	cat >bare.c <<-EOF
+		static volatile int sink;
+		__attribute__((noinline)) void leaf(void) { for (int i = 0; i < 200000000; i++) sink++; }
+		__attribute__((noinline)) void mid(void) { leaf(); sink++; }
+		void _start(void) { mid(); __asm__ volatile("int \$0x80" : : "a"(1), "b"(0)); }
+	EOF
+	gcc -m32 -O2 -nostdlib -static bare.c -o app
+	./app || skip "this kernel runs no 32-bit programs"
+	record_dwarf ./app
+	mostly 85 '^app;_start;mid;leaf[ ;]' "$(stacks)"
+	refuses 1 'libunwind unwinds only .* there are i386 stacks' pidx build --unwinder libunwind
+}
+
+test_adjusted_code_is_unwound_and_has_lines() {
+	local first text
+	compile first.so plugin.c "${OPTIMISED[@]}" -g -shared -DNAME=first_spin
+	gcc -c "${OPTIMISED[@]}" -g -DNAME=second_spin "$TESTS/programs/plugin.c" -o second.o
+	compile app loader.c "${OPTIMISED[@]}"
+	first=0x$(nm first.so | awk '$3 == "first_spin" { print $1 }')
+	text=0x$(objdump -h second.o | awk '$2 == ".text" { print $6 }')
+	record_dwarf ./app first.so "$first" second.o "$text"
+	both_give 80 '^app;_start;.*;main;(call;)?(first|second)_spin ' --map-adjust first.so@0x70000000,0x10000 --map-adjust second.o@0x70010000,0x10000
+	mostly 10 '^second_spin plugin.c:10 ' "$(rows symbol,srcline)"
+	mostly 10 '^first_spin plugin.c:10 ' "$(rows symbol,srcline)"
+}
+
+# same_as_backtrace ARCH 'QEMU OPTIONS' FLAG...
+same_as_backtrace() {
+	mkdir -p root
+	"$1-linux-gnu-gcc" -D_GNU_SOURCE -O2 -static -fasynchronous-unwind-tables "$TESTS/programs/sampler.c" -o root/sampler "${@:3}"
+	# shellcheck disable=SC2086
+	(cd root && "qemu-$1" $2 sampler) >script
+	mkperf script perf.data --arch "$1" <script
+	pidx build -q --symfs root
+	chains() { pquery -e "$1" --sort tid -g folded,0,address,count | sed -n 's/^1 //p'; }
+	# Where code has no CFI backtrace() stops, and pidx may go on, but only from a function's first byte.
+	same '300 0' "$(paste -d ' ' <(chains backtrace) <(chains unwound) |
+		awk '$1 != $2 && !(index($2, $1 ";") == 1 && $1 ~ /^[^;]*(@plt\+0x[0-9a-f]+|\+0x0)$/) { wrong++; print >"/dev/stderr" }
+			END { print NR, wrong + 0 }')"
+	mostly 50 ';_start;.*;main;recurse' "$(stacks -e backtrace)"
+}
+
+test_riscv64_against_backtrace() {
+	same_as_backtrace riscv64 ''
+}
+
+test_pointer_authentication_against_backtrace() {
+	same_as_backtrace aarch64 '-cpu max,pauth-impdef=on' -mbranch-protection=standard
+	# A return address in the program, with a signature above it.
+	has "$(grep -m 20 stack= script)" ',0x[0-9a-f]{1,2}0000004[0-9a-f]{5},'
+}
+
+test_an_unknown_architecture_gets_its_flat_profile() {
+	mkperf script perf.data --arch sparc64 <<-EOF
+		event fields=0x13007 registers=7 : cycles
+		symbol at=0x400 size=0x100 : work
+		elf id=app machine=43 : $PWD/app
+		mmap id=app start=0x10000 : $PWD/app
+		sample ip=0x10410 registers=1,2,3 stack=0x10420,0x10420
+	EOF
+	has "$(pidx build 2>&1)" 'pidx has no rules for this architecture'
+	same ':1;work 1' "$(stacks)"
+}
+
+test_lbr_call_stacks() {
+	with_app <<-EOF
+		event fields=0x10827 branches=0x801 : cycles
+		ksymbol start=0xffff0000 length=0x100 : in_kernel
+		sample chain=U,0x10610 branches=0x10500,0x10600,0x10420,0x10500
+		sample kernel chain=K,0xffff0010,U,0x10510,0x999 branches=0x10420,0x10500
+	EOF
+	same $'app;main;mid;in_kernel 1\napp;main;mid;leaf 1' "$(stacks)"
+}
