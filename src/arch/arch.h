@@ -27,12 +27,10 @@ struct frame_record {
 /* The kernel's frame under a signal handler, known by the code that the handler returns to. */
 struct signal_frame {
 	const char *code;
-	uint8_t code_size;
-	uint16_t offset; /* from sp to the saved words */
-	uint8_t pc_word;
 	const int8_t *
 		words; /* for each register, or NULL if they are saved in order from `first_word` */
-	uint8_t first_word, register_count;
+	uint16_t offset; /* from sp to the saved words */
+	uint8_t code_size, pc_word, first_word, register_count;
 };
 
 /* What is wrong with the chains that the kernel records with -g. */
@@ -62,7 +60,7 @@ struct arch {
 	uint8_t register_count;
 	int8_t perf_registers[ARCH_REGISTERS]; /* perf's number for each */
 	uint8_t perf_pc, perf_pc_in_wider_kernel;
-	int8_t sp, fp, link;
+	int sp, fp, link;
 	uint8_t link_column;	   /* the link register's DWARF number */
 	uint8_t cfa_above_sp;	   /* at a call, beyond the return address if that is pushed */
 	uint8_t back_chain_return; /* if sp points to the caller's sp: the return address's offset

@@ -57,12 +57,22 @@ void mapped_close(struct mapped *mapped)
 	mapped->bytes = (struct bytes){ 0 };
 }
 
-void mapped_release(struct bytes part)
+static void advise(struct bytes part, int advice)
 {
 	size_t slack = (uintptr_t)part.data % (size_t)getpagesize();
 
 	if (part.size)
-		madvise((void *)(part.data - slack), part.size + slack, MADV_DONTNEED);
+		madvise((void *)(part.data - slack), part.size + slack, advice);
+}
+
+void mapped_populate(struct bytes part)
+{
+	advise(part, MADV_POPULATE_READ);
+}
+
+void mapped_release(struct bytes part)
+{
+	advise(part, MADV_DONTNEED);
 }
 
 struct pidx_error *file_write_all(int fd, const void *data, size_t size)

@@ -20,6 +20,23 @@ static struct pidx_error *prepare(const struct elf_file *file, struct elf_file *
 	return NULL;
 }
 
+/*
+ * libdw overlooks a search table that comes after .eh_frame, as gold puts it, and then reads every
+ * entry. Without the section headers, it finds the table through the program headers.
+ */
+static size_t size_for_libdw(const struct elf_file *file)
+{
+	struct section table, entries;
+
+	if (elf_find_section(file, ".eh_frame_hdr", &table) &&
+	    elf_find_section(file, ".eh_frame", &entries) &&
+	    entries.header.sh_offset < table.header.sh_offset &&
+	    table.header.sh_offset < file->header.e_shoff &&
+	    file->header.e_shoff < file->mapped.bytes.size)
+		return (size_t)file->header.e_shoff;
+	return file->mapped.bytes.size;
+}
+
 struct pidx_error *cfi_files_open(const struct object *object, struct cfi_files *files)
 {
 	const struct elf_file *runtime = object->files.runtime;
@@ -31,6 +48,8 @@ struct pidx_error *cfi_files_open(const struct object *object, struct cfi_files 
 		TRY(error_forgive(prepare(runtime, &files->owned[0], &files->eh_frame)));
 	else
 		files->eh_frame = runtime;
+	if (files->eh_frame)
+		files->eh_frame_size = size_for_libdw(files->eh_frame);
 	for (size_t i = 0; i < (relocatable ? 1 : COUNT_OF(holders)) && !files->debug_frame; i++)
 		if (has_section(holders[i], ".debug_frame") ||
 		    has_section(holders[i], ".zdebug_frame"))
@@ -58,10 +77,11 @@ static Dwarf_Frame *find_frame(struct cfi *cfi, const struct cfi_files *files, u
 
 	if (!cfi->tried_eh_frame && files->eh_frame) {
 		cfi->eh_handle.elf = elf_memory((char *)files->eh_frame->mapped.bytes.data,
-						files->eh_frame->mapped.bytes.size);
+						files->eh_frame_size);
 		cfi->eh_frame = dwarf_getcfi_elf(cfi->eh_handle.elf);
 	}
 	cfi->tried_eh_frame = true;
+
 	if (cfi->eh_frame && dwarf_cfi_addrframe(cfi->eh_frame, address, &frame) == 0)
 		return frame;
 	if (!cfi->tried_debug_frame && files->debug_frame) {
@@ -138,7 +158,7 @@ static void add_registers(const struct arch *arch, Dwarf_Frame *frame, struct ru
 }
 
 bool cfi_rule(struct cfi *cfi, const struct cfi_files *files, const struct arch *arch,
-	      uint64_t address, struct rule *rule)
+	      uint64_t address, struct rule *rule, struct address_range *holds)
 {
 	SCOPED(release_memory) Dwarf_Frame *frame = find_frame(cfi, files, address);
 	Dwarf_Op *operations;
@@ -146,7 +166,7 @@ bool cfi_rule(struct cfi *cfi, const struct cfi_files *files, const struct arch 
 
 	if (!frame)
 		return false;
-	int return_column = dwarf_frame_info(frame, NULL, NULL, &rule->signal);
+	int return_column = dwarf_frame_info(frame, &holds->start, &holds->end, &rule->signal);
 	if (return_column < 0 || dwarf_frame_cfa(frame, &operations, &count) || !count)
 		return false;
 	rule->kind = RULE_EXACT;

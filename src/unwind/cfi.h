@@ -16,12 +16,18 @@ struct cfi {
 struct cfi_files {
 	const struct elf_file *eh_frame, *debug_frame;
 	struct elf_file *owned[2];
+	size_t eh_frame_size; /* how much of that file libdw is to see */
 };
 
 MUST struct pidx_error *cfi_files_open(const struct object *object, struct cfi_files *files);
 void cfi_files_close(struct cfi_files *files);
 
-/* False if nothing describes the address. The rule's expressions live until cfi_close. */
+struct address_range {
+	uint64_t start, end;
+};
+
+/* False if nothing describes the address. Sets where the rule holds. The rule's expressions live
+ * until cfi_close. */
 bool cfi_rule(struct cfi *cfi, const struct cfi_files *files, const struct arch *arch,
-	      uint64_t address, struct rule *rule);
+	      uint64_t address, struct rule *rule, struct address_range *holds);
 void cfi_close(struct cfi *cfi);

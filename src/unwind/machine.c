@@ -4,7 +4,9 @@
 
 enum {
 	MOST_OPERANDS = 32,
-	MOST_OPERATIONS_RUN = 1000
+	MOST_OPERATIONS_RUN = 1000,
+	MOST_PREFETCHED = 16384,
+	CACHE_LINE = 64
 };
 
 bool machine_load(struct machine *machine, const struct arch *arch, const struct sample *sample)
@@ -12,6 +14,10 @@ bool machine_load(struct machine *machine, const struct arch *arch, const struct
 	const struct registers *recorded = &sample->user_registers;
 	uint64_t mask = arch->word_size == 8 ? UINT64_MAX : UINT32_MAX;
 
+	/* Each frame's place depends on the last, so fetching them on demand would wait for each.
+	 */
+	for (size_t at = 0; at < sample->stack.size && at < MOST_PREFETCHED; at += CACHE_LINE)
+		__builtin_prefetch(sample->stack.data + at, 0, 0);
 	machine->arch = arch;
 	machine->known = machine->pc = 0;
 	machine->address_mask = mask;

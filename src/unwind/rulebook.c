@@ -6,6 +6,10 @@
 enum {
 	ENTRY_CODE = 128
 };
+enum {
+	STRETCH_BITS = 10,
+	NEARBY = 4
+};
 
 struct pidx_error *unwind_world_init(struct unwind_world *world, const struct timeline *timeline,
 				     struct objects *objects)
@@ -72,22 +76,23 @@ void rulebook_deinit(struct rulebook *book)
 	vec_each(own, &book->handles)
 		cfi_close(&own->cfi);
 	dict_deinit(&book->handles);
-	dict_deinit(&book->rules);
+	dict_deinit(&book->stretches);
 	arena_deinit(&book->arena);
 }
 
 /* A handler returns to the start of the code. A sample may also be within it, or just after. */
-static bool signal_rule(const struct arch *arch, struct code_place place, bool is_return,
+static bool signal_rule(const struct arch *arch, const struct code_place *place, bool is_return,
 			struct rule *rule)
 {
+	uint64_t resumed = (place->address + is_return) & ~(uint64_t)arch->thumb_bit;
 	for (const struct signal_frame *frame = arch->signal_frames; frame && frame->code;
 	     frame++) {
 		for (uint64_t back = 0;
-		     back <= (is_return ? 0 : frame->code_size) && back <= place.address; back++) {
+		     back <= (is_return ? 0 : frame->code_size) && back <= resumed; back++) {
 			struct cursor code = code_at(&(struct code_place){
-				.object = place.object, .address = place.address - back });
+				.object = place->object, .address = resumed - back });
 
-			if (code.left < frame->code_size ||
+			if (!code.next || code.left < frame->code_size ||
 			    memcmp(code.next, frame->code, frame->code_size) != 0 ||
 			    (back % 2 && arch->link != NO_REGISTER))
 				continue;
@@ -190,35 +195,84 @@ static bool arm_rule(const struct code_place *place, struct site site, struct ru
 	       exidx_rule(file, address, rule);
 }
 
-static struct pidx_error *decode(struct rulebook *book, const struct arch *arch,
-				 const struct code_place *place, struct site site,
-				 struct rule *rule)
+/* For an address that CFI does not describe. */
+static void deduce(const struct arch *arch, const struct code_place *place, struct site site,
+		   struct rule *rule)
 {
-	const struct located *files = &place->object->files;
-	const struct elf_file *file = files->runtime ? files->runtime : files->symbols;
-	struct code_place resumed = { .object = place->object,
-				      .address = (place->address + site.is_return) &
-						 ~(uint64_t)arch->thumb_bit };
-	uint64_t inside = site.is_return && arch->thumb_bit ? resumed.address - 1 : place->address;
-	struct own_cfi *own;
+	const struct elf_file *file = place->object->files.runtime;
 
-	TRY(dict_get(&book->handles, &place->binary, &own));
-	if (file->arch != arch || signal_rule(arch, resumed, site.is_return, rule))
-		return NULL;
-	if (cfi_rule(&own->cfi, place->cfi, arch, inside, rule)) {
-		if (site.is_return)
-			trust_back_chain(arch, rule);
-		return NULL;
-	}
 	*rule = (struct rule){ .kind = RULE_NO_BINARY };
-	if (file->header.e_entry && inside - (file->header.e_entry & ~1ULL) < ENTRY_CODE &&
+	if (!file || signal_rule(arch, place, site.is_return, rule))
+		return;
+	if (file->header.e_entry && place->address - (file->header.e_entry & ~1ULL) < ENTRY_CODE &&
 	    site.is_return)
 		*rule = (struct rule){ .kind = RULE_EXACT,
 				       .return_address.kind = RECOVER_UNDEFINED };
-	else if (files->runtime)
+	else
 		guess_rule(arch, place, site.is_return, rule);
 	if (rule->kind == RULE_NONE && arch->thumb_bit)
 		arm_rule(place, site, rule);
+}
+
+/* Widens `offsets`, which holds the one offset, if the rule is known to hold for more. */
+static struct pidx_error *decode(struct rulebook *book, const struct arch *arch,
+				 const struct address_space *space, struct site site,
+				 struct rule *rule, struct address_range *offsets)
+{
+	struct address_range row;
+	struct code_place place;
+	struct own_cfi *own;
+
+	TRY(unwind_world_place(book->world, space, site.address - site.is_return, &place));
+	enum binary_kind kind = book->world->timeline->binaries.list.at[place.binary].kind;
+
+	/* Without its file, code that keeps no frame pointer would silently lose callers. */
+	*rule = (struct rule){ .kind = RULE_NO_BINARY };
+	if (!place.object && kind != BINARY_FILE) {
+		frame_pointer_rule(arch, rule);
+		*offsets = (struct address_range){ 0, UINT64_MAX };
+	}
+	if (!place.object || (place.object->files.runtime ? place.object->files.runtime
+							  : place.object->files.symbols)
+					     ->arch != arch)
+		return NULL;
+	/* Some kernels describe their signal code as if it were an ordinary function. */
+	if (kind == BINARY_VDSO && signal_rule(arch, &place, site.is_return, rule))
+		return NULL;
+	TRY(dict_get(&book->handles, &place.binary, &own));
+	if (!cfi_rule(&own->cfi, place.cfi, arch,
+		      place.address - (site.is_return && arch->thumb_bit), rule, &row)) {
+		deduce(arch, &place, site, rule);
+		return NULL;
+	}
+	if (site.is_return)
+		trust_back_chain(arch, rule);
+	if (kind != BINARY_VDSO && !arch->thumb_bit && row.start <= place.address &&
+	    place.address < row.end && place.address - row.start <= offsets->start)
+		*offsets = (struct address_range){ offsets->start - (place.address - row.start),
+						   offsets->start + (row.end - place.address) };
+	return NULL;
+}
+
+/* Lists the row in the stretch that was asked for, and in those nearby that it reaches into. */
+static struct pidx_error *remember(struct rulebook *book, struct rule_stretch wanted,
+				   struct rule_row row)
+{
+	uint64_t asked = wanted.key.number, first = row.offsets.start >> STRETCH_BITS,
+		 last = (row.offsets.end - 1) >> STRETCH_BITS;
+
+	for (wanted.key.number = asked - first > NEARBY ? asked - NEARBY : first;
+	     wanted.key.number <= last && wanted.key.number <= asked + NEARBY;
+	     wanted.key.number++) {
+		struct rule_stretch *stretch;
+		struct rule_row *copy;
+
+		TRY(dict_get(&book->stretches, &wanted.key, &stretch));
+		TRY(arena_new(&book->arena, &copy, 1));
+		*copy = row;
+		copy->next = stretch->rows;
+		stretch->rows = copy;
+	}
 	return NULL;
 }
 
@@ -229,34 +283,26 @@ struct pidx_error *rulebook_fill(struct rulebook *book, const struct arch *arch,
 	const struct mapping *mapping =
 		code_mapping(book->world, space, site.address - site.is_return);
 	union rule_draft draft;
-	struct code_place place;
 
 	cached->rule = NULL;
 	if (!mapping)
 		return NULL;
-	enum binary_kind kind = book->world->timeline->binaries.list.at[mapping->binary].kind;
-	struct known_rule wanted = { .key = { kind == BINARY_ANONYMOUS
-						      ? 0
-						      : site.address - mapping->start +
-								mapping->offset,
-					      mapping->binary, (uint16_t)site.is_return,
-					      arch->elf_machine } },
-			  *known;
+	uint64_t offset = site.address - site.is_return - mapping->start + mapping->offset;
+	struct rule_stretch wanted = { .key = { offset >> STRETCH_BITS, mapping->binary,
+						(uint16_t)site.is_return, arch->elf_machine } };
+	const struct rule_stretch *stretch = dict_find(&book->stretches, &wanted.key);
 
-	TRY(dict_get(&book->rules, &wanted.key, &known));
-	if (!known->rule) {
-		TRY(unwind_world_place(book->world, space, site.address - site.is_return, &place));
-		/* Without its file, code that keeps no frame pointer would silently lose callers.
-		 */
-		draft.rule = (struct rule){ .kind = RULE_NO_BINARY };
-		if (place.object)
-			TRY(decode(book, arch, &place, site, &draft.rule));
-		else if (kind != BINARY_FILE)
-			frame_pointer_rule(arch, &draft.rule);
-		known->rule =
-			arena_copy(&book->arena, &draft,
-				   sizeof(draft.rule) + draft.rule.count * sizeof(struct recovery));
-	}
-	cached->rule = known->rule;
-	return known->rule ? NULL : error_no_memory();
+	for (const struct rule_row *row = stretch ? stretch->rows : NULL; row && !cached->rule;
+	     row = row->next)
+		cached->rule = offset >= row->offsets.start && offset < row->offsets.end ? row->rule
+											 : NULL;
+	if (cached->rule)
+		return NULL;
+
+	struct rule_row row = { .offsets = { offset, offset + 1 } };
+	TRY(decode(book, arch, space, site, &draft.rule, &row.offsets));
+	cached->rule = row.rule =
+		arena_copy(&book->arena, &draft,
+			   sizeof(draft.rule) + draft.rule.count * sizeof(struct recovery));
+	return row.rule ? remember(book, wanted, row) : error_no_memory();
 }

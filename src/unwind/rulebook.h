@@ -32,13 +32,21 @@ struct code_place {
 	uint64_t address; /* in that file */
 };
 
-struct known_rule {
+/* A rule, and the offsets in its binary for which it holds. */
+struct rule_row {
+	struct address_range offsets;
+	const struct rule *rule;
+	const struct rule_row *next;
+};
+
+/* The rows that are known within one stretch of a binary. A function's body is mostly one row. */
+struct rule_stretch {
 	struct {
-		uint64_t offset;
+		uint64_t number;
 		uint32_t binary;
 		uint16_t is_return, machine;
 	} key;
-	const struct rule *rule;
+	const struct rule_row *rows;
 };
 
 struct cached_rule {
@@ -54,7 +62,7 @@ struct own_cfi {
 /* One thread's. Zeroes but for the world. */
 struct rulebook {
 	struct unwind_world *world;
-	DICT(struct known_rule) rules;
+	DICT(struct rule_stretch) stretches;
 	DICT(struct own_cfi) handles;
 	struct arena arena;
 	struct cached_rule cache[1 << RULE_CACHE_BITS];

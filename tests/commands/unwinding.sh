@@ -20,7 +20,7 @@ both_give() {
 
 test_kinds_of_unwind_information() {
 	local flags
-	for flags in '' -fuse-ld=lld '-fuse-ld=mold -no-pie' '-static -Wl,--no-eh-frame-hdr' '-g -fno-asynchronous-unwind-tables' \
+	for flags in '' -fuse-ld=gold -fuse-ld=lld '-fuse-ld=mold -no-pie' '-static -Wl,--no-eh-frame-hdr' '-g -fno-asynchronous-unwind-tables' \
 		'-g -gz -fno-asynchronous-unwind-tables'; do
 		echo "with $flags"
 		# shellcheck disable=SC2086
@@ -173,4 +173,30 @@ test_lbr_call_stacks() {
 		sample kernel chain=K,0xffff0010,U,0x10510,0x999 branches=0x10420,0x10500
 	EOF
 	same $'app;main;mid;in_kernel 1\napp;main;mid;leaf 1' "$(stacks)"
+}
+
+# damage FILE SECTION: overwrites some of its bytes.
+damage() {
+	local size offset
+	read -r size offset < <(objdump -h "$1" | awk -v name="$2" '$2 == name { print "0x" $3, "0x" $6 }')
+	for _ in 1 2 3 4 5 6; do
+		printf '%b' "\\x$(printf %02x $((RANDOM % 256)))" | dd of="$1" bs=1 seek=$((offset + RANDOM % size)) conv=notrunc status=none
+	done
+}
+
+test_damaged_unwind_and_debug_information_costs_no_sample() {
+	local section
+	compile app awkward.c "${OPTIMISED[@]}" -g -pthread
+	record_dwarf ./app signal realigned deep
+	mkdir kept
+	mv app kept/whole
+	pidx build -q --symbol-path kept
+	rows dso,symbol >right
+	RANDOM=1
+	for section in .eh_frame{,,,,,,,,,,,} .eh_frame_hdr{,,} .debug_{info,abbrev,line}{,,}; do
+		cp kept/whole app
+		damage app "$section"
+		pidx build -q --no-cache 2>/dev/null
+		same "$(cat right)" "$(rows dso,symbol)"
+	done
 }
