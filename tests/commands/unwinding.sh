@@ -132,8 +132,8 @@ same_as_backtrace() {
 	mkdir -p root
 	"$1-linux-gnu-gcc" -D_GNU_SOURCE -O2 -static -fasynchronous-unwind-tables "$TESTS/programs/sampler.c" -o root/sampler "${@:3}"
 	# shellcheck disable=SC2086
-	(cd root && "qemu-$1" $2 sampler) >script
-	mkperf script perf.data --arch "$1" <script
+	(cd root && "qemu-$1" $2 sampler) >samples
+	mkperf script perf.data --arch "$1" <samples
 	pidx build -q --symfs root
 	chains() { pquery -e "$1" --sort tid -g folded,0,address,count | sed -n 's/^1 //p'; }
 	# Where code has no CFI backtrace() stops, and pidx may go on, but only from a function's first byte.
@@ -150,7 +150,7 @@ test_riscv64_against_backtrace() {
 test_pointer_authentication_against_backtrace() {
 	same_as_backtrace aarch64 '-cpu max,pauth-impdef=on' -mbranch-protection=standard
 	# A return address in the program, with a signature above it.
-	has "$(grep -m 20 stack= script)" ',0x[0-9a-f]{1,2}0000004[0-9a-f]{5},'
+	has "$(grep -m 20 stack= samples)" ',0x[0-9a-f]{1,2}0000004[0-9a-f]{5},'
 }
 
 test_an_unknown_architecture_gets_its_flat_profile() {
