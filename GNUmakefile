@@ -13,8 +13,8 @@ WARNINGS := -Wall -Wextra -Wshadow -Wvla -Wformat=2 -Wstrict-prototypes -Wmissin
 LANGUAGE := -std=gnu17 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Iinclude -Isrc
 SANITIZER := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
 
-QUERY_PACKAGES := lmdb libxxhash libutf8proc
-BUILD_PACKAGES := libelf libdw libzstd liblzma libdeflate
+QUERY_PACKAGES := lmdb libxxhash libutf8proc libdeflate
+BUILD_PACKAGES := libelf libdw libzstd liblzma
 PACKAGE_FLAGS := $(shell pkg-config --cflags $(QUERY_PACKAGES) $(BUILD_PACKAGES))
 QUERY_LIBS := $(shell pkg-config --libs $(QUERY_PACKAGES)) -lm
 BUILD_LIBS := $(shell pkg-config --libs $(BUILD_PACKAGES)) -liberty $(QUERY_LIBS)
@@ -55,6 +55,8 @@ $(BUILD)/obj/%.o: %.c GNUmakefile
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) $(if $(filter src/%,$<),,-Itools) $(PACKAGE_FLAGS) $(WARNINGS) $(CPPFLAGS) \
 		$(CFLAGS) $(SANITIZER) -pthread -MMD -MP -c -o $@ $<
+
+$(BUILD)/obj/src/output/flamegraph.o: src/output/flamegraph.js
 
 test: all $(BUILD)/unit-tests
 	tests/run $(BUILD)

@@ -58,6 +58,16 @@ mostly() {
 		fail "less than $1% is '$2' in: $(awk '{ print $NF, $0 }' <<<"$3" | sort -rn | head -n 8)"
 }
 
+# truth_of EVENT [AWK CONDITION]: folded stacks by period, from the lines of mkperf --truth.
+truth_of() {
+	awk -v event="$1" "\$1 == event && ${2:-1} { sum[\$7] += \$6 } END { for (stack in sum) print stack, sum[stack] }" truth | sort
+}
+
+# Adds up the weights, which end the lines, of lines that are otherwise the same.
+add_up() {
+	awk '{ weight = $NF; $NF = ""; sum[$0] += weight } END { for (key in sum) printf "%s%.0f\n", key, sum[key] }' | sort
+}
+
 # A program at 0x10000 whose functions main, mid and leaf are at 0x10400, 0x10500 and 0x10600.
 app_script() {
 	cat <<-EOF

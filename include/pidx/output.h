@@ -5,20 +5,30 @@
 #include <pidx/query.h>
 #include <stdio.h>
 
+/* A flame graph is always SVG. The last three are for PIDX_VIEW_EXPORT. */
 enum pidx_format {
 	PIDX_FORMAT_TEXT,
-	PIDX_FORMAT_JSON
+	PIDX_FORMAT_JSON,
+	PIDX_FORMAT_CSV,
+	PIDX_FORMAT_TSV,
+	PIDX_FORMAT_PPROF,
+	PIDX_FORMAT_FIREFOX,
+	PIDX_FORMAT_SPEEDSCOPE
 };
 
-/* Zeroes ask for complete text. */
+/* Zeroes ask for complete, plain text. */
 struct pidx_style {
 	enum pidx_format format;
-	size_t screen_lines; /* text tables stop when they have filled this many, and say what is
-				left */
+	size_t screen_lines;   /* text tables stop when they have filled this many, and say what is
+				  left */
+	size_t screen_columns; /* long names lose their middle to fit */
+	bool colour;
 };
 
-struct pidx_error *pidx_write_report(const struct pidx_report *report,
-				     const struct pidx_style *style, FILE *stream);
+/* A report of samples can be written once. */
+struct pidx_error *pidx_write_report(struct pidx_report *report, const struct pidx_style *style,
+				     FILE *stream);
+/* These take text and JSON. */
 struct pidx_error *pidx_write_info(struct pidx_index *index, const struct pidx_style *style,
 				   FILE *stream);
 struct pidx_error *pidx_write_health(struct pidx_index *index, const struct pidx_style *style,

@@ -4,13 +4,22 @@
 
 #include <pidx/index.h>
 #include <stdbool.h>
-#include <stddef.h>
 
 enum pidx_view {
 	PIDX_VIEW_TABLE,
 	PIDX_VIEW_CALLGRAPH,
-	PIDX_VIEW_FOLDED
+	PIDX_VIEW_TREE,
+	PIDX_VIEW_CALLERS,
+	PIDX_VIEW_CALLEES,
+	PIDX_VIEW_TIMELINE,
+	PIDX_VIEW_ANNOTATE,
+	PIDX_VIEW_SAMPLES,
+	/* These take one event. */
+	PIDX_VIEW_FOLDED,
+	PIDX_VIEW_FLAMEGRAPH,
+	PIDX_VIEW_EXPORT,
 };
+
 enum pidx_demangle {
 	PIDX_DEMANGLE_SHORT,
 	PIDX_DEMANGLE_FULL,
@@ -21,7 +30,6 @@ enum pidx_merge {
 	PIDX_MERGE_DIRECT,
 	PIDX_MERGE_INDIRECT
 };
-
 /* By default stacks show inlined frames, and tables charge the real function. */
 enum pidx_inlining {
 	PIDX_INLINE_IN_STACKS,
@@ -37,6 +45,11 @@ enum pidx_filter {
 	PIDX_FILTER_CPU,
 	PIDX_FILTER_TIME,
 	PIDX_FILTER_IP,
+	PIDX_FILTER_DSO,
+	PIDX_FILTER_SYMBOL,
+	PIDX_FILTER_FOCUS,
+	PIDX_FILTER_IGNORE,
+	PIDX_FILTER_MODE, /* "user", "kernel" */
 	PIDX_FILTERS,
 };
 
@@ -50,6 +63,8 @@ enum pidx_key {
 	PIDX_KEY_ADDR,
 	PIDX_KEY_SRCLINE,
 	PIDX_KEY_SRCFILE,
+	PIDX_KEY_TIME,
+	PIDX_KEY_HOST,
 	PIDX_KEYS,
 };
 
@@ -57,14 +72,20 @@ enum pidx_key {
 struct pidx_query {
 	const char *filters[PIDX_FILTERS]; /* lists, as typed; NULL selects all */
 	enum pidx_view view;
-	const char *sort;      /* "dso,symbol" by default */
-	const char *callgraph; /* the SPEC; "fractal,0.5,callee,function" by default */
+	const char *sort;	  /* "dso,symbol" by default, and "comm,tid" for a timeline */
+	const char *callgraph;	  /* the SPEC; "fractal,0.5,callee,function" by default */
+	const char *function;	  /* whose callers, callees or code are wanted */
+	const char *source_dirs;  /* a list of DIR or OLD=NEW */
+	const char *time_quantum; /* of the key `time`; "100ms" by default */
 	enum pidx_merge merge;
 	enum pidx_demangle demangle;
 	enum pidx_inlining inlining;
-	bool weigh_samples; /* instead of periods */
-	bool absolute;	    /* percentages are of the whole recording */
-	size_t limit;	    /* rows per table; 0 for all */
+	bool children;		   /* total beside self */
+	bool inverted;		   /* a flame graph from the leaves */
+	bool weigh_samples;	   /* instead of periods */
+	bool absolute;		   /* percentages are of the whole recording */
+	size_t limit;		   /* rows per table; 0 for all */
+	size_t max_stack, buckets; /* 0 for whole stacks; 0 for a timeline of 60 */
 	double percent_limit;
 	unsigned jobs; /* one per CPU by default */
 };
@@ -94,25 +115,48 @@ struct pidx_branch {
 
 /* Only the members for the report's keys are set. */
 struct pidx_row {
-	const char *comm, *dso, *symbol;
-	int32_t pid, tid, cpu;
-	uint64_t address;
+	const char *comm, *dso, *symbol, *host;
 	const char *file; /* its whole path; empty if unknown */
+	int32_t pid, tid, cpu;
 	uint32_t line;
+	uint64_t address, time;
 	const char *aliases; /* other names of the function, each ended by a line feed */
 	const char *detail;  /* what sets it apart from a row that looks the same, or NULL */
 	bool in_kernel, inlined;
+	bool within_noise; /* in a comparison */
 	struct pidx_weight weight;
+	struct pidx_weight other; /* with its callees; or, in a comparison, in the base */
 	const struct pidx_branch
-		*tree; /* in a call graph; the folded view is one row with a tree */
+		*tree;		/* a tree, folded stacks or a flame graph are one row's tree */
+	const uint64_t *series; /* in a timeline */
+};
+
+/* A source line or an instruction. */
+struct pidx_listed {
+	const char *text; /* NULL if the source is not found */
+	const char *file; /* empty if unknown, as it is for an instruction without samples */
+	uint32_t line;
+	uint64_t address;
+	struct pidx_weight weight;
+};
+
+struct pidx_listing {
+	const struct pidx_listed *lines, *instructions;
+	size_t line_count, instruction_count;
 };
 
 struct pidx_table {
 	const char *event;
+	bool period_is_time;
 	struct pidx_weight selected, whole;
 	struct pidx_weight base;     /* what percentages are of */
-	const struct pidx_row *rows; /* the heaviest first */
+	struct pidx_weight before;   /* in a comparison: what is selected in the base */
+	double worst_growth;	     /* there: of the total or of a row, beyond noise, in percent of
+					`before` */
+	const struct pidx_row *rows; /* the heaviest first, or those that changed most */
 	size_t row_count, rows_cut;
+	const uint64_t *series;		     /* of all rows, in a timeline */
+	const struct pidx_listing *listings; /* for each row, when annotating */
 };
 
 /* Valid until it is freed or its index is closed. Names are as recorded, and not escaped. */
@@ -120,22 +164,40 @@ struct pidx_report {
 	enum pidx_view view;
 	enum pidx_key keys[PIDX_KEYS];
 	size_t key_count;
-	bool weigh_samples;
+	bool weigh_samples, children, compares, inverted;
 	enum pidx_graph_mode graph_mode;
 	enum pidx_graph_value graph_value;
 	const struct pidx_table *tables;
 	size_t table_count, label_count;
+	uint64_t first_bucket_ns, bucket_ns; /* of a timeline, from the first sample */
+	size_t bucket_count;
 	const char *note; /* a choice that was made for the user, or NULL */
 };
 
 struct pidx_label {
-	const char *name;   /* of a function or a thread; NULL if there is none */
-	const char *binary; /* NULL where nothing is mapped */
-	const char *file;   /* NULL unless the call graph is by source line, and that is known */
+	const char *name;		      /* of a function or a thread; NULL if there is none */
+	const char *symbol;		      /* the same, not demangled */
+	const char *binary, *path, *build_id; /* NULL where nothing is mapped */
+	const char *file; /* NULL unless the labels go by source line or are of samples, and that is
+			     known */
 	uint32_t line;
-	bool inlined, has_address;
-	uint64_t address; /* from the start of the function, or else in the binary, or else at run
-			     time */
+	uint32_t function; /* a number below label_count */
+	bool inlined, in_kernel, has_address;
+	uint64_t address; /* in the binary, or at run time if there is none */
+	uint64_t file_offset;
+	uint32_t within; /* from the start of the real function */
+};
+
+/* Valid until the next is asked for, but for its strings. */
+struct pidx_sample {
+	uint64_t time, wall_time; /* nanoseconds on the recording's clock, and since 1970 */
+	const char *host, *comm, *event;
+	int32_t pid, tid, cpu;
+	uint32_t thread, stack; /* equal numbers mean equal threads, or stacks */
+	uint64_t period, address;
+	bool has_stack;
+	const uint32_t *labels; /* leaf first; those from label_count on are this sample's own */
+	size_t depth;
 };
 
 /* Finds what is malformed in a query, without an index. */
@@ -145,6 +207,9 @@ struct pidx_error *pidx_query_run(struct pidx_index *index, const struct pidx_qu
 				  struct pidx_report **out);
 void pidx_report_free(struct pidx_report *report);
 struct pidx_label pidx_report_label(const struct pidx_report *report, uint32_t label);
+/* In the views of samples and for export: each in time order, and then NULL. */
+struct pidx_error *pidx_report_next_sample(struct pidx_report *report,
+					   const struct pidx_sample **out);
 const char *pidx_key_name(enum pidx_key key);
 
 static inline uint64_t pidx_weigh(const struct pidx_report *report, struct pidx_weight weight)

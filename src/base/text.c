@@ -98,6 +98,8 @@ static bool is_plain(unsigned char c, enum escape style)
 		return false;
 	if (style == ESCAPE_JSON)
 		return c != '"' && c != '\\';
+	if (style == ESCAPE_XML)
+		return !strchr("&<>\"'", c);
 	return style != ESCAPE_FOLDED || c != ';';
 }
 
@@ -107,7 +109,7 @@ static bool steers_terminal(utf8proc_int32_t point)
 
 	return category == UTF8PROC_CATEGORY_CC || category == UTF8PROC_CATEGORY_ZL ||
 	       category == UTF8PROC_CATEGORY_ZP || (point >= 0x202a && point <= 0x202e) ||
-	       (point >= 0x2066 && point <= 0x2069);
+	       (point >= 0x2066 && point <= 0x2069) || (point & 0xfffe) == 0xfffe;
 }
 
 /* Escapes or copies the character at `next`, and returns its length. */
@@ -121,6 +123,10 @@ static size_t escape_character(struct text *text, const uint8_t *next, enum esca
 		return 1;
 	}
 	if (length > 1 && !steers_terminal(point))
+		text_append(text, next, (size_t)length);
+	else if (style == ESCAPE_XML && point >= ' ' && point < 0x7f)
+		text_printf(text, "&#%d;", point);
+	else if (style == ESCAPE_JSON && point > 0xffff)
 		text_append(text, next, (size_t)length);
 	else if (style == ESCAPE_JSON && (point == '"' || point == '\\'))
 		text_printf(text, "\\%c", point);

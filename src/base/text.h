@@ -20,6 +20,7 @@ enum escape {
 	ESCAPE_TERMINAL, /* control and text-direction characters as \xNN too */
 	ESCAPE_FOLDED,	 /* and the semicolon */
 	ESCAPE_JSON,	 /* the inside of a JSON string */
+	ESCAPE_XML,	 /* as for a terminal, with markup as character references */
 };
 
 void text_deinit(struct text *text);

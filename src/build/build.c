@@ -71,6 +71,7 @@ static struct pidx_error *summarize(struct build *build, const char *path)
 	summary->lost_records = recording->sideband.lost_records;
 	summary->lost_samples = recording->sideband.lost_samples;
 	summary->throttles = recording->sideband.throttles;
+	summary->wall_offset = recording_wall_offset(recording, summary->last_time);
 	summary->big_endian = recording_big_endian(recording);
 	describe_options(build->options, &options);
 	recording_describe(recording, &header);

@@ -46,6 +46,8 @@ static void name_frame(const struct object *object, struct index_frame *frame,
 	facts->entry = &object->symtab.symbols.at[range->symbol];
 	facts->symbol = symtab_name(&object->symtab, facts->entry);
 	facts->in_doubt = range->in_doubt;
+	facts->symbol_end = range->end;
+	frame->within = (uint32_t)(frame->address - facts->entry->start);
 }
 
 static struct pidx_error *name_binary(void *context, unsigned worker, size_t binary)
@@ -65,10 +67,14 @@ static struct pidx_error *name_binary(void *context, unsigned worker, size_t bin
 			facts->code_load ? build->jit.names.at[facts->code_load - 1] : 0;
 
 		/* A jitdump knows the time, so it goes before a perf map. */
-		if (jit_name)
-			facts->symbol = strings_at(&build->jit.strings, jit_name);
-		else
+		if (!jit_name) {
 			name_frame(object, &build->frames.at[i], facts);
+			continue;
+		}
+		facts->symbol = strings_at(&build->jit.strings, jit_name);
+		build->frames.at[i].within =
+			(uint32_t)(build->frames.at[i].offset -
+				   build->jit.loads.at[facts->code_load - 1].start);
 	}
 	return build->sources ? sources_prepare(build->sources, worker, (uint32_t)binary, object)
 			      : NULL;

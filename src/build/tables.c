@@ -53,7 +53,13 @@ static struct pidx_error *write_totals(struct build *build)
 	SCOPED_VEC(struct index_function_total) totals = { 0 };
 
 	vec_each(event, &build->recording.events.list) {
-		struct index_event stored = { .is_dummy = attr_is_dummy(&event->attr) };
+		struct index_event stored = {
+			.is_dummy = attr_is_dummy(&event->attr),
+			.has_stacks = (event->attr.sample_type &
+				       (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER)) != 0,
+			.is_time = event->attr.type == PERF_TYPE_SOFTWARE &&
+				   event->attr.config <= PERF_COUNT_SW_TASK_CLOCK
+		};
 
 		TRY(strings_add(&build->strings, event->name, &stored.name));
 		TRY(vec_push(&events, stored));
@@ -111,7 +117,8 @@ static struct pidx_error *write_binaries(struct build *build)
 		const struct build_id *found =
 			&build->objects.list.at[binaries.count].object.build_id;
 		struct index_binary stored = {
-			.flags = (binary->file.in_kernel || binaries.count == BINARY_GUEST_KERNEL
+			.flags = (binaries.count == BINARY_UNKNOWN ? BINARY_UNMAPPED : 0) |
+				 (binary->file.in_kernel || binaries.count == BINARY_GUEST_KERNEL
 					  ? BINARY_IN_KERNEL
 					  : 0) |
 				 (binary->kind == BINARY_ANONYMOUS || binary->kind == BINARY_NOWHERE
@@ -143,5 +150,6 @@ struct pidx_error *tables_write(struct build *build)
 	TRY(write_frames(build));
 	TRY(write_totals(build));
 	TRY(write_threads(build));
+	TRY(code_write(build));
 	return write_binaries(build);
 }

@@ -8,8 +8,9 @@
 
 /* What is known of a frame beyond what is stored. */
 struct frame_facts {
-	const char *symbol;		 /* NULL if it has no name */
-	const struct symbol *entry;	 /* NULL for code from a jitdump */
+	const char *symbol;	    /* NULL if it has no name */
+	const struct symbol *entry; /* NULL for code from a jitdump */
+	uint64_t symbol_end;
 	const struct line_query *source; /* NULL without debug information */
 	uint64_t named_at; /* the address in its file that it goes by; 0 if that is unknown */
 	uint64_t samples;  /* as a leaf */
@@ -59,5 +60,6 @@ MUST struct pidx_error *sources_find(struct sources *sources);
 MUST struct pidx_error *functions_make(struct build *build);
 /* Writes all tables but the strings and those of health. */
 MUST struct pidx_error *tables_write(struct build *build);
+MUST struct pidx_error *code_write(struct build *build);
 /* Writes what is unnamed, unverified or lost, and warns of what matters most. */
 MUST struct pidx_error *health_write(struct build *build);

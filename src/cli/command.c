@@ -90,11 +90,6 @@ unsigned command_choice(const char *option, const char *text, const char *choice
 	command_misused("%s: '%s' is not one of: %s", option, text, choices);
 }
 
-enum pidx_format command_format(const char *text)
-{
-	return (enum pidx_format)command_choice("--format", text, "text json");
-}
-
 /* The pidx that was built or installed with this program, or else the one on the path. */
 static const char *find_pidx(struct text *path)
 {
@@ -141,10 +136,15 @@ static void on_shrunk_file(int signal_number)
 	leave_with(": a file shrank, or its disk failed, while it was read\n");
 }
 
+void command_guard_file_size(void)
+{
+	signal(SIGXFSZ, SIG_IGN);
+}
+
 void command_guard_mappings(void)
 {
 	signal(SIGBUS, on_shrunk_file);
-	signal(SIGXFSZ, SIG_IGN);
+	command_guard_file_size();
 }
 
 static void on_damaged_index(int signal_number)

@@ -23,9 +23,9 @@ int command_next_option(int argc, char **argv, const char *letters, const struct
 uint64_t command_number(const char *option, const char *text, uint64_t least, uint64_t most);
 /* The position of the text among the words of `choices`. */
 unsigned command_choice(const char *option, const char *text, const char *choices);
-enum pidx_format command_format(const char *text);
 
 /* Runs `pidx build` first if the path is a recording whose index is missing or stale. */
 struct pidx_index *command_open_index(const char *path, unsigned jobs);
 /* Turns the signals for a mapped file that shrinks, or a file size limit, into errors. */
 void command_guard_mappings(void);
+void command_guard_file_size(void);

@@ -52,7 +52,7 @@ static struct pidx_index *open_named_index(int argc, char **argv, struct pidx_st
 		if (option == 'i')
 			path = optarg;
 		else if (style)
-			style->format = command_format(optarg);
+			style->format = command_choice("--format", optarg, "text json");
 		else
 			command_misused("%s takes no --format", argv[0]);
 	}

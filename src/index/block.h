@@ -42,6 +42,8 @@ struct block {
 	struct column columns[COLUMNS];
 	struct column aside;
 	size_t aside_count;
+	uint8_t renumbered_events[2 * BLOCK_ROWS +
+				  8]; /* the column, if the block is of a joined index */
 };
 
 typedef VEC(uint8_t) vec_u8;

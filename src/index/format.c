@@ -5,8 +5,8 @@
 #include <xxhash.h>
 
 const char *const index_database_names[DATABASES] = {
-	"meta",	    "samples", "totals", "by-ip",   "threads",
-	"mappings", "stacks",  "frames", "symbols", "strings",
+	"meta",	  "samples", "totals",	"by-ip",   "threads", "mappings",
+	"stacks", "frames",  "symbols", "strings", "code",
 };
 
 #define TO(type, member, array)                                                                    \
@@ -44,6 +44,9 @@ const struct array_layout index_arrays[ARRAYS] = {
 		LAYOUT(TOTALS, "functions", function_total, TO(function_total, event, EVENTS),
 		       TO(function_total, function, FUNCTIONS)),
 	[ARRAY_IP_BLOCKS] = { DB_BY_IP, sizeof(uint32_t), "blocks", 1, { { 0, ARRAY_BLOCKS } } },
+	[ARRAY_CODE] = LAYOUT(CODE, "functions", code, TO(code, function, FUNCTIONS),
+			      TO(code, binary, BINARIES), TO(code, first_byte, CODE_BYTES)),
+	[ARRAY_CODE_BYTES] = { .database = DB_CODE, .key = "bytes", .item_size = 1 },
 	[ARRAY_FINDINGS] = LAYOUT(META, "findings", finding, TO(finding, kind, STRINGS),
 				  TO(finding, subject, STRINGS), TO(finding, detail, STRINGS),
 				  TO(finding, remedy, STRINGS)),

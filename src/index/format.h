@@ -2,7 +2,7 @@
  * docs/index-format.md. */
 #pragma once
 
-#include <pidx/index.h>
+#include <pidx/query.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -24,6 +24,7 @@ enum index_database {
 	DB_FRAMES,
 	DB_SYMBOLS,
 	DB_STRINGS,
+	DB_CODE,
 	DATABASES,
 };
 
@@ -43,6 +44,8 @@ enum index_array {
 	ARRAY_FINDINGS,
 	ARRAY_SEARCHES,
 	ARRAY_SOURCES,
+	ARRAY_CODE,
+	ARRAY_CODE_BYTES,
 	ARRAYS,
 	ARRAYS_MOST = 32,
 };
@@ -60,12 +63,15 @@ struct index_summary {
 	uint32_t source_path, options; /* the options as shell words, each after a space */
 	uint32_t hostname, os_release, arch, header;
 	uint32_t big_endian, has_cpu;
+	uint64_t wall_offset; /* added to a time, modulo 2^64, it gives nanoseconds since 1970 */
 };
 
 struct index_event {
 	struct pidx_weight total;
 	uint32_t name;
-	uint32_t is_dummy;
+	uint8_t is_dummy, has_stacks;
+	uint8_t is_time; /* its period is in nanoseconds */
+	uint8_t unused;
 };
 
 enum {
@@ -94,10 +100,10 @@ struct index_mapping {
 
 enum {
 	BINARY_IN_KERNEL = 1,
-	BINARY_HAS_NO_FILE = 2
+	BINARY_HAS_NO_FILE = 2,
+	BINARY_UNMAPPED = 4
 };
 
-/* The first stands for addresses that nothing maps. */
 struct index_binary {
 	uint32_t name, path, build_id;
 	uint32_t flags;
@@ -110,8 +116,8 @@ struct index_function {
 	uint32_t aliases;  /* its other symbols, each ended by a line feed */
 	uint32_t same_as;  /* itself; or, if it is inlined, the real function of that name if there
 			      is one */
-	bool unknown;	   /* it stands for all that has no name in the binary */
-	bool inlined;
+	uint8_t unknown;   /* it stands for all that has no name in the binary */
+	uint8_t inlined;
 	uint8_t unused[6];
 };
 
@@ -128,7 +134,7 @@ struct index_frame {
 	uint64_t address; /* in the binary's file */
 	uint32_t binary, function;
 	uint32_t source; /* the innermost */
-	uint32_t unused;
+	uint32_t within; /* from the start of the function */
 	uint32_t flags;
 	uint32_t first_ip_block; /* the blocks in which it is sampled end where the next frame's
 				    begin */
@@ -149,6 +155,16 @@ struct index_node {
 struct index_function_total {
 	struct pidx_weight weight;
 	uint32_t event, function;
+};
+
+/* The instructions of a sampled function. */
+struct index_code {
+	uint64_t address;
+	uint32_t function, binary, first_byte, size;
+	uint16_t machine; /* as in ELF */
+	uint8_t word_size;
+	uint8_t big_endian, thumb;
+	uint8_t unused[3];
 };
 
 struct index_finding {

@@ -62,3 +62,8 @@ struct pidx_error *pidx_index_for(const char *path, struct pidx_index **out)
 	}
 	return error;
 }
+
+const char *pidx_index_path(const struct pidx_index *index)
+{
+	return index->path;
+}

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "index/source.h"
 
+#include <endian.h>
 #include <errno.h>
 #include <lmdb.h>
 #include <sys/stat.h>
@@ -106,7 +107,7 @@ static bool column_stays_below(const struct block *block, enum column_name name,
 	return most < limit;
 }
 
-struct pidx_error *index_block(struct pidx_index *index, uint32_t number, struct block *block)
+static struct pidx_error *read_block(struct pidx_index *index, uint32_t number, struct block *block)
 {
 	const struct index_block *listed = &index->tables.blocks[number];
 	struct bytes bytes;
@@ -121,7 +122,25 @@ struct pidx_error *index_block(struct pidx_index *index, uint32_t number, struct
 	return NULL;
 }
 
-struct pidx_error *index_load_stack_chunk(struct pidx_index *index, uint32_t chunk)
+struct pidx_error *index_block(struct pidx_index *index, uint32_t number, struct block *block)
+{
+	const struct index_part *part = index_part_of(index, ARRAY_BLOCKS, number);
+
+	TRY(read_block(part->index, number - part->firsts[ARRAY_BLOCKS], block));
+	if (!index->is_joined)
+		return NULL;
+	block->columns[COLUMN_THREAD].base += part->firsts[ARRAY_THREADS];
+	block->columns[COLUMN_MAPPING].base += part->firsts[ARRAY_MAPPINGS];
+	block->columns[COLUMN_STACK].base += part->first_stack;
+	for (size_t row = 0; row < block->rows; row++)
+		memcpy(block->renumbered_events + 2 * row,
+		       &(uint64_t){ htole64(part->events[block_at(block, COLUMN_EVENT, row)]) }, 8);
+	block->columns[COLUMN_EVENT] =
+		(struct column){ block->renumbered_events, 0, UINT16_MAX, 2 };
+	return NULL;
+}
+
+static struct pidx_error *read_stack_chunk(struct pidx_index *index, uint32_t chunk)
 {
 	uint32_t first = chunk << STACK_CHUNK_BITS,
 		 frames = (uint32_t)index_count(index, ARRAY_FRAMES);
@@ -138,6 +157,38 @@ struct pidx_error *index_load_stack_chunk(struct pidx_index *index, uint32_t chu
 			  (nodes[i].parent >= first + i && nodes[i].parent);
 	if (faults)
 		return index_damaged(index, "the stacks are not a tree");
+	atomic_store_explicit(&index->stack_chunks[chunk], nodes, memory_order_release);
+	return NULL;
+}
+
+static struct pidx_error *make_room_for_chunk(struct pidx_index *index, struct index_node **nodes)
+{
+	SCOPED_LOCK(&index->lock);
+
+	return arena_new(&index->arena, nodes, STACK_CHUNK);
+}
+
+struct pidx_error *index_load_stack_chunk(struct pidx_index *index, uint32_t chunk)
+{
+	uint64_t first = (uint64_t)chunk << STACK_CHUNK_BITS;
+	const struct index_part *part = &index->parts[COUNT_BEFORE(index->parts, index->part_count,
+								   one, one->first_stack <= first) -
+						      1];
+	uint32_t own = (uint32_t)((first - part->first_stack) >> STACK_CHUNK_BITS);
+	struct index_node *nodes;
+
+	TRY(read_stack_chunk(part->index, own));
+	if (!index->is_joined)
+		return NULL;
+	TRY(make_room_for_chunk(index, &nodes));
+	const struct index_node *stored = part->index->stack_chunks[own];
+	for (uint64_t i = 0;
+	     i < STACK_CHUNK && first - part->first_stack + i < part->index->summary.stack_count;
+	     i++)
+		nodes[i] = (struct index_node){
+			stored[i].parent ? stored[i].parent + (uint32_t)part->first_stack : 0,
+			stored[i].frame + part->firsts[ARRAY_FRAMES]
+		};
 	atomic_store_explicit(&index->stack_chunks[chunk], nodes, memory_order_release);
 	return NULL;
 }
@@ -177,8 +228,8 @@ static bool summary_holds(const struct pidx_index *index)
 	const struct index_summary *summary = &index->summary;
 	const uint32_t strings[] = { summary->source_path, summary->options, summary->hostname,
 				     summary->os_release,  summary->arch,    summary->header };
-	bool sound = summary->stack_count && summary->stack_count <= index->size &&
-		     summary->stack_count <= UINT32_MAX &&
+	bool sound = summary->counts[ARRAY_FRAMES] && summary->stack_count &&
+		     summary->stack_count <= index->size && summary->stack_count <= UINT32_MAX &&
 		     summary->counts[ARRAY_EVENTS] <= UINT16_MAX + 1;
 
 	for (size_t i = 0; i < ARRAYS; i++)
@@ -218,6 +269,8 @@ static struct pidx_error *open_index(struct pidx_index *index, const char *path)
 
 	pthread_mutex_init(&index->lock, NULL);
 	TRY(arena_printf(&index->arena, &index->path, "%s", path));
+	TRY(arena_new(&index->arena, &index->parts, 1));
+	index->parts[index->part_count++].index = index;
 	TRY(source_kind(path, &kind));
 	if (kind == FILE_MISSING)
 		return error_new("%s: %s", path, strerror(ENOENT));

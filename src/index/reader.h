@@ -23,9 +23,23 @@ struct index_tables {
 	const struct index_finding *findings;
 	const struct index_search *searches;
 	const struct index_source *sources;
+	const struct index_code *code;
+	const uint8_t *code_bytes;
+};
+
+/* One of the indexes in a joined one. Any other index is its own only part. */
+struct index_part {
+	struct pidx_index *index;
+	uint32_t firsts[ARRAYS]; /* where its items begin in the whole */
+	uint64_t first_stack;
+	uint32_t *events;
+	bool is_base;
 };
 
 struct pidx_index {
+	struct index_part *parts;
+	size_t part_count;
+	bool is_joined, compares;
 	const char *path;
 	uint64_t size;
 	struct index_summary summary;
@@ -54,6 +68,24 @@ static inline MUST struct pidx_error *index_damaged(const struct pidx_index *ind
 						    const char *what)
 {
 	return error_new("%s: the index is damaged (%s); build it again", index->path, what);
+}
+
+/* The part that an item of the blocks, the threads or the like comes from. */
+static inline const struct index_part *index_part_of(const struct pidx_index *index,
+						     enum index_array array, uint32_t number)
+{
+	return &index->parts[COUNT_BEFORE(index->parts, index->part_count, part,
+					  part->firsts[array] <= number) -
+			     1];
+}
+
+/* The hostname, or without one the name of the index. */
+static inline const char *index_part_host(const struct index_part *part)
+{
+	const struct pidx_index *index = part->index;
+
+	return index->summary.hostname ? index->tables.strings + index->summary.hostname
+				       : index->path;
 }
 
 static inline size_t index_count(const struct pidx_index *index, enum index_array array)

@@ -25,6 +25,11 @@ static void folder_deinit(struct folder *folder)
 	text_deinit(&folder->line);
 }
 
+static bool ends_stacks(const struct pidx_branch *branch)
+{
+	return branch->self.before || branch->self.after;
+}
+
 /* What follows the name in an item's lines. */
 static void put_rest(const struct pidx_report *report, const struct item *item, size_t from,
 		     struct text *out)
@@ -32,7 +37,10 @@ static void put_rest(const struct pidx_report *report, const struct item *item, 
 	text_append(out, item->name.data + from, item->name.size - from);
 	text_putc(out, item->ends ? ' ' : ';');
 	if (item->ends)
-		put_number(out, pidx_weigh(report, item->branch->self), 0);
+		put_number(out,
+			   report->compares ? item->branch->self.before
+					    : pidx_weigh(report, item->branch->self),
+			   0);
 }
 
 static int compare_items_falling(const void *first, const void *second, void *report)
@@ -61,7 +69,7 @@ static struct pidx_error *add_items(struct folder *folder, const struct pidx_bra
 		if (branch->length > 1 || branch->child_count)
 			TRY(vec_push(&folder->pending, item));
 		item.ends = true;
-		if (branch->length == 1 && branch->self.samples)
+		if (branch->length == 1 && ends_stacks(branch))
 			TRY(vec_push(&folder->pending, item));
 	}
 	if (folder->pending.count > first + 1)
@@ -72,13 +80,26 @@ static struct pidx_error *add_items(struct folder *folder, const struct pidx_bra
 
 static void put_line(struct folder *folder, struct pidx_weight weight)
 {
-	struct text *out = &folder->writer->sink.text;
+	struct writer *writer = folder->writer;
+	struct text *out = &writer->sink.text;
+	const char between[] = { writer->style->format == PIDX_FORMAT_TEXT ? ' '
+									   : delimiter(writer),
+				 0 };
 
 	if (folder->json)
 		text_puts(out, folder->begun ? ",\n {\"stack\": [\"" : "\n {\"stack\": [\"");
-	text_append(out, text_string(&folder->line), folder->line.size);
-	text_puts(out, folder->json ? "\"], \"weight\": " : " ");
-	put_number(out, pidx_weigh(folder->writer->report, weight), 0);
+	if (writer->style->format > PIDX_FORMAT_JSON)
+		put_field(writer, bytes_in_text(&folder->line));
+	else
+		text_append(out, text_string(&folder->line), folder->line.size);
+	text_puts(out, folder->json ? "\"]" : "");
+	if (writer->report->compares) {
+		text_puts(out, folder->json ? ", \"base\": " : between);
+		put_number(out, weight.before, 0);
+	}
+	text_puts(out, folder->json ? ", \"weight\": " : between);
+	put_number(out,
+		   writer->report->compares ? weight.after : pidx_weigh(writer->report, weight), 0);
 	text_putc(out, folder->json ? '}' : '\n');
 	folder->begun = true;
 }
@@ -97,7 +118,7 @@ static struct pidx_error *put_stacks(struct folder *folder, const struct pidx_br
 			names_put(&folder->writer->names, branch->labels[i], &folder->line);
 		}
 		TRY(text_check(&folder->line));
-		if (item.ends || (branch->length > 1 && branch->self.samples))
+		if (item.ends || (branch->length > 1 && ends_stacks(branch)))
 			put_line(folder, branch->self);
 		text_puts(&folder->line, folder->separator);
 		if (!item.ends)
@@ -120,6 +141,11 @@ struct pidx_error *write_folded(struct writer *writer)
 		put_json(&writer->sink.text, "{\"event\": ", table ? table->event : "");
 		text_puts(&writer->sink.text, ", \"stacks\": [");
 	}
+	if (writer->style->format > PIDX_FORMAT_JSON)
+		text_printf(&writer->sink.text,
+			    writer->report->compares ? "stack%1$cbase%1$cweight\n"
+						     : "stack%1$cweight\n",
+			    delimiter(writer));
 	if (table)
 		TRY(put_stacks(&folder, table->rows[0].tree));
 	text_puts(&writer->sink.text, json ? "]}\n" : "");

@@ -1,47 +1,5 @@
+/* Choosing the writer for a view and a format. */
 #include "output/formats.h"
-
-#include <inttypes.h>
-
-bool row_cell(const struct pidx_row *row, enum pidx_key key, struct text *out)
-{
-	switch (key) {
-	case PIDX_KEY_PID:
-	case PIDX_KEY_TID:
-	case PIDX_KEY_CPU:
-		text_printf(out, "%d",
-			    key == PIDX_KEY_PID	  ? row->pid
-			    : key == PIDX_KEY_TID ? row->tid
-						  : row->cpu);
-		return true;
-	case PIDX_KEY_SRCLINE:
-	case PIDX_KEY_SRCFILE:
-		text_puts(out, *row->file ? path_base(row->file) : "??");
-		if (key == PIDX_KEY_SRCLINE)
-			text_printf(out, ":%" PRIu32, row->line);
-		return false;
-	case PIDX_KEY_ADDR:
-		text_printf(out, "0x%016" PRIx64, row->address);
-		return false;
-	default:
-		text_puts(out, key == PIDX_KEY_COMM  ? row->comm
-			       : key == PIDX_KEY_DSO ? row->dso
-						     : row->symbol);
-		return false;
-	}
-}
-
-/* As in perf: the first fork is of the row, and later ones are of the stacks that go on. */
-uint64_t branch_base(const struct pidx_report *report, const struct pidx_table *table,
-		     const struct pidx_branch *branch)
-{
-	const struct pidx_branch *parent = branch->parent;
-
-	if (report->graph_mode != PIDX_GRAPH_FRACTAL)
-		return pidx_weigh(report, table->base);
-	if (!parent || !parent->parent)
-		return pidx_weigh(report, (parent ? parent : branch)->total);
-	return pidx_weigh(report, parent->total) - pidx_weigh(report, parent->self);
-}
 
 static void writer_deinit(struct writer *writer)
 {
@@ -49,24 +7,58 @@ static void writer_deinit(struct writer *writer)
 	names_deinit(&writer->names);
 }
 
-struct pidx_error *pidx_write_report(const struct pidx_report *report,
-				     const struct pidx_style *style, FILE *stream)
+static struct pidx_error *init_names(struct writer *writer)
+{
+	const struct pidx_report *report = writer->report;
+	enum pidx_format format = writer->style->format;
+	enum name_form form = report->view >= PIDX_VIEW_SAMPLES ? NAME_PLAIN : NAME_IN_TREE;
+	enum escape escape = ESCAPE_FOLDED;
+
+	if (report->view == PIDX_VIEW_SAMPLES && format == PIDX_FORMAT_TEXT)
+		form = NAME_AS_SCRIPT;
+	if (report->view == PIDX_VIEW_FLAMEGRAPH)
+		escape = ESCAPE_XML;
+	else if (format == PIDX_FORMAT_JSON || format > PIDX_FORMAT_TSV)
+		escape = ESCAPE_JSON;
+	else if (format == PIDX_FORMAT_TEXT && report->view != PIDX_VIEW_FOLDED &&
+		 report->graph_mode != PIDX_GRAPH_FOLDED)
+		escape = ESCAPE_TERMINAL;
+	return names_init(&writer->names, report, form, escape);
+}
+
+static struct pidx_error *write_view(struct writer *writer)
+{
+	enum pidx_format format = writer->style->format;
+
+	switch (writer->report->view) {
+	case PIDX_VIEW_FOLDED:
+		return write_folded(writer);
+	case PIDX_VIEW_SAMPLES:
+		return write_samples(writer);
+	case PIDX_VIEW_FLAMEGRAPH:
+		return write_flamegraph(writer);
+	case PIDX_VIEW_EXPORT:
+		return (format == PIDX_FORMAT_PPROF	? write_pprof
+			: format == PIDX_FORMAT_FIREFOX ? write_firefox
+							: write_speedscope)(writer);
+	default:
+		(format == PIDX_FORMAT_TEXT   ? write_text_tables
+		 : format == PIDX_FORMAT_JSON ? write_json_tables
+					      : write_delimited_tables)(writer);
+		return NULL;
+	}
+}
+
+struct pidx_error *pidx_write_report(struct pidx_report *report, const struct pidx_style *style,
+				     FILE *stream)
 {
 	SCOPED(writer_deinit)
 	struct writer writer = { .report = report, .style = style, .sink.stream = stream };
-	bool json = style->format == PIDX_FORMAT_JSON;
-	bool folded = report->view == PIDX_VIEW_FOLDED || report->graph_mode == PIDX_GRAPH_FOLDED;
 
-	TRY(names_init(&writer.names, report,
-		       json	? ESCAPE_JSON
-		       : folded ? ESCAPE_FOLDED
-				: ESCAPE_TERMINAL));
-	if (report->view == PIDX_VIEW_FOLDED)
-		TRY(write_folded(&writer));
-	else if (json)
-		write_json_tables(&writer);
-	else
-		write_text_tables(&writer);
+	if ((report->view == PIDX_VIEW_EXPORT) != (style->format > PIDX_FORMAT_TSV))
+		return error_usage("that format is not one of this view's");
+	TRY(init_names(&writer));
+	TRY(write_view(&writer));
 	TRY(text_check(&writer.names.escaped));
 	return sink_finish(&writer.sink);
 }

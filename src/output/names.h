@@ -7,8 +7,15 @@
 
 #include <pidx/query.h>
 
+enum name_form {
+	NAME_IN_TREE,	/* with the address or line that the label goes by */
+	NAME_PLAIN,	/* the function, or else the binary in brackets */
+	NAME_AS_SCRIPT, /* a frame's line in `perf script` */
+};
+
 struct names {
 	const struct pidx_report *report;
+	enum name_form form;
 	enum escape escape;
 	struct bytes *known; /* by label */
 	struct text raw, escaped;
@@ -16,14 +23,19 @@ struct names {
 };
 
 MUST struct pidx_error *names_init(struct names *names, const struct pidx_report *report,
-				   enum escape escape);
+				   enum name_form form, enum escape escape);
 void names_deinit(struct names *names);
-/* Empty when memory runs out, which text_check on `escaped` then reports. */
+/* Empty when memory runs out, which text_check on `escaped` then reports. A sample's own label is
+ * not kept. */
 struct bytes names_make(struct names *names, uint32_t label);
+/* Unescaped. The result may lie in `room`. */
+const char *label_text(struct pidx_label label, enum name_form form, struct text *room);
 
 static inline struct bytes names_get(struct names *names, uint32_t label)
 {
-	return names->known[label].data ? names->known[label] : names_make(names, label);
+	return label < names->report->label_count && names->known[label].data
+		       ? names->known[label]
+		       : names_make(names, label);
 }
 
 static inline void names_put(struct names *names, uint32_t label, struct text *out)

@@ -20,10 +20,11 @@ struct pidx_error *sink_finish(struct sink *sink)
 {
 	sink_flush(sink);
 	TRY(text_check(&sink->text));
-	if (sink->error_number)
-		errno = sink->error_number;
-	return sink->error_number || fflush(sink->stream) ? error_system("cannot write the output")
-							  : NULL;
+	if (!sink->error_number && fflush(sink->stream))
+		sink->error_number = errno;
+	errno = sink->error_number;
+	/* A reader that has seen enough is no failure. */
+	return errno && errno != EPIPE ? error_system("cannot write the output") : NULL;
 }
 
 static void put_digits(struct text *text, uint64_t number, unsigned decimals, size_t width)
@@ -44,6 +45,13 @@ static void put_digits(struct text *text, uint64_t number, unsigned decimals, si
 void put_number(struct text *text, uint64_t number, size_t width)
 {
 	put_digits(text, number, 0, width);
+}
+
+void put_seconds(struct text *text, uint64_t nanoseconds, unsigned decimals, size_t width)
+{
+	for (unsigned place = decimals; place < 9; place++)
+		nanoseconds /= 10;
+	put_digits(text, nanoseconds, decimals, width);
 }
 
 void put_percent(struct text *text, uint64_t part, uint64_t whole, size_t width)

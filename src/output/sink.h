@@ -28,6 +28,8 @@ static inline bool sink_drain(struct sink *sink)
 
 /* Right-aligned in `width` columns. These are many times faster than printf. */
 void put_number(struct text *text, uint64_t number, size_t width);
+/* `decimals` is at most 9. */
+void put_seconds(struct text *text, uint64_t nanoseconds, unsigned decimals, size_t width);
 /* With two decimals and without the sign; 0.00 of nothing. */
 void put_percent(struct text *text, uint64_t part, uint64_t whole, size_t width);
 /* A JSON string with its quotes, and before it some JSON as it is. */

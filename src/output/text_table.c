@@ -6,31 +6,36 @@
 /* A longer cell pushes the rest of its own line along, and not every line. */
 enum {
 	WIDEST_COLUMN = 60,
-	SAMPLES_WIDTH = 12,
+	SHARE_WIDTH = 10,
+	SAMPLES_WIDTH = 14,
 	HEADING_LINES = 4,
-	FOOTER_LINES = 3
+	FOOTER_LINES = 3,
+	FOOTER_OF_TIMELINE = 4
 };
 
-static const char *const titles[PIDX_KEYS] = { "Command", "Pid",	   "Tid",
-					       "CPU",	  "Shared Object", "Symbol",
-					       "Address", "Source:Line",   "Source File" };
+static const char *const titles[PIDX_KEYS] = { "Command",	"Pid",	  "Tid",     "CPU",
+					       "Shared Object", "Symbol", "Address", "Source:Line",
+					       "Source File",	"Time",	  "Host" };
 
 struct layout {
 	struct writer *writer;
+	const struct pidx_table *table;
 	size_t widths[PIDX_KEYS];
-	struct text raw;
+	size_t before_keys; /* the columns that the numbers take */
+	uint64_t highest;   /* of the rows' series */
+	struct text raw, cell;
 };
 
 static void layout_deinit(struct layout *layout)
 {
-	layout->writer->sink.text.failed |= layout->raw.failed;
+	layout->writer->sink.text.failed |= layout->raw.failed || layout->cell.failed;
 	text_deinit(&layout->raw);
+	text_deinit(&layout->cell);
 }
 
-static void put_cell(struct layout *layout, const struct pidx_row *row, enum pidx_key key,
-		     struct text *out)
+static const char *make_cell(struct layout *layout, const struct pidx_row *row, enum pidx_key key)
 {
-	layout->raw.size = 0;
+	layout->raw.size = layout->cell.size = 0;
 	if (key == PIDX_KEY_SYMBOL)
 		text_puts(&layout->raw, row->in_kernel ? "[k] " : "[.] ");
 	row_cell(row, key, &layout->raw);
@@ -38,31 +43,71 @@ static void put_cell(struct layout *layout, const struct pidx_row *row, enum pid
 		text_puts(&layout->raw, " (inlined)");
 	if (key == PIDX_KEY_SYMBOL && row->detail)
 		text_printf(&layout->raw, "  (%s)", row->detail);
-	text_escape(out, text_string(&layout->raw), ESCAPE_TERMINAL);
+	text_escape(&layout->cell, text_string(&layout->raw), ESCAPE_TERMINAL);
+	return text_string(&layout->cell);
 }
 
-static void measure(struct layout *layout, const struct pidx_row *rows, size_t count)
+static void measure(struct layout *layout, size_t count)
 {
 	const struct pidx_report *report = layout->writer->report;
-	SCOPED_TEXT cell = { 0 };
+	const struct pidx_row *rows = layout->table->rows;
+	size_t screen = layout->writer->style->screen_columns;
+	size_t widest = screen ? screen / (report->key_count + 1) : WIDEST_COLUMN;
 
 	for (size_t column = 0; column < report->key_count; column++) {
 		size_t *width = &layout->widths[column];
 
 		*width = strlen(titles[report->keys[column]]);
 		for (size_t i = 0; i < count && column + 1 < report->key_count; i++) {
-			cell.size = 0;
-			put_cell(layout, &rows[i], report->keys[column], &cell);
-			size_t columns = text_columns(text_string(&cell));
-			if (columns > *width && columns <= WIDEST_COLUMN)
+			size_t columns =
+				text_columns(make_cell(layout, &rows[i], report->keys[column]));
+
+			columns =
+				screen && columns > widest ? (widest > 24 ? widest : 24) : columns;
+			if (columns > *width && (screen || columns <= widest))
 				*width = columns;
 		}
 	}
+	for (size_t i = 0; i < count * report->bucket_count; i++) {
+		uint64_t value = rows[i / report->bucket_count].series[i % report->bucket_count];
+
+		layout->highest = value > layout->highest ? value : layout->highest;
+	}
 }
 
-static void put_heading(struct layout *layout, const struct pidx_table *table)
+/* Time where the period is time, and otherwise the count. */
+static void put_amount(const struct layout *layout, double amount, bool with_sign)
+{
+	struct text *out = &layout->writer->sink.text;
+
+	if (layout->table->period_is_time && !layout->writer->report->weigh_samples)
+		text_printf(out, with_sign ? "%+10.1f ms" : "%10.1f ms", amount / 1e6);
+	else
+		text_printf(out, with_sign ? "%+13.0f" : "%13.0f", amount);
+}
+
+static void put_comparison(const struct layout *layout, struct pidx_weight after,
+			   struct pidx_weight before, bool noise)
+{
+	struct writer *writer = layout->writer;
+	uint64_t now = pidx_weigh(writer->report, after), then = pidx_weigh(writer->report, before);
+	bool coloured = writer->style->colour && !noise;
+
+	text_puts(&writer->sink.text, !coloured ? "" : now > then ? "\033[31m" : "\033[32m");
+	put_amount(layout, (double)now - (double)then, true);
+	text_puts(&writer->sink.text, coloured ? "\033[m  " : noise ? " ~" : "  ");
+	put_amount(layout, (double)then, false);
+	put_percent(&writer->sink.text, then, pidx_weigh(writer->report, layout->table->before), 7);
+	text_putc(&writer->sink.text, '%');
+	put_amount(layout, (double)now, false);
+	put_percent(&writer->sink.text, now, pidx_weigh(writer->report, layout->table->base), 7);
+	text_putc(&writer->sink.text, '%');
+}
+
+static void put_summary(const struct layout *layout)
 {
 	const struct pidx_report *report = layout->writer->report;
+	const struct pidx_table *table = layout->table;
 	struct text *out = &layout->writer->sink.text;
 
 	text_printf(out, "# Samples: %" PRIu64 " of event '", table->selected.samples);
@@ -74,71 +119,128 @@ static void put_heading(struct layout *layout, const struct pidx_table *table)
 			    pidx_weigh(report, table->whole), 0);
 		text_puts(out, "% of the whole)");
 	}
-	text_printf(out, "\n#\n# Overhead  %*s", SAMPLES_WIDTH, "Samples");
+	if (report->compares && pidx_weigh(report, table->before))
+		text_printf(out,
+			    "\n# %+.2f%% against the base's %" PRIu64
+			    " samples; ~ marks a change within sampling noise",
+			    100 * ((double)pidx_weigh(report, table->selected) /
+					   (double)pidx_weigh(report, table->before) -
+				   1),
+			    table->before.samples);
+	text_puts(out, "\n#\n");
+}
+
+static void put_heading(struct layout *layout)
+{
+	const struct pidx_report *report = layout->writer->report;
+	struct text *out = &layout->writer->sink.text;
+
+	put_summary(layout);
+	size_t start = out->size;
+	if (report->compares)
+		text_printf(out, "#%12s  %13s%8s%13s%8s", "Change", "Base", "Share", "Now",
+			    "Share");
+	else
+		text_printf(out, report->children ? "# Children      Self%*s" : "# Overhead%*s",
+			    report->bucket_count ? 0 : SAMPLES_WIDTH,
+			    report->bucket_count ? "" : "Samples");
+	text_spaces(out, report->bucket_count ? report->bucket_count + 2 : 0);
+	layout->before_keys = out->size - start;
 	for (size_t column = 0; column < report->key_count; column++)
 		text_printf(out, "  %-*s", (int)layout->widths[column],
 			    titles[report->keys[column]]);
 	text_puts(out, "\n#\n");
 }
 
-static void put_row(struct layout *layout, const struct pidx_table *table,
-		    const struct pidx_row *row)
+static void put_numbers(const struct layout *layout, const struct pidx_row *row)
 {
+	struct writer *writer = layout->writer;
+	const struct pidx_report *report = writer->report;
+	uint64_t base = pidx_weigh(report, layout->table->base);
+
+	if (report->compares) {
+		put_comparison(layout, row->weight, row->other, row->within_noise);
+		return;
+	}
+	if (report->children)
+		put_share(writer, pidx_weigh(report, row->other), base, SHARE_WIDTH - 1);
+	put_share(writer, pidx_weigh(report, row->weight), base, SHARE_WIDTH - 1);
+	if (row->series)
+		write_text_series(writer, row->series, layout->highest);
+	else
+		put_number(&writer->sink.text, row->weight.samples, SAMPLES_WIDTH);
+}
+
+static void put_row(struct layout *layout, const struct pidx_row *row)
+{
+	struct writer *writer = layout->writer;
+	const struct pidx_report *report = writer->report;
+	size_t padding = 0, used = layout->before_keys, screen = writer->style->screen_columns;
+
+	put_numbers(layout, row);
+	for (size_t column = 0; column < report->key_count; column++) {
+		bool last = column + 1 == report->key_count;
+		size_t width = layout->widths[column];
+
+		text_spaces(&writer->sink.text, 2 + padding);
+		size_t start = writer->sink.text.size;
+		make_cell(layout, row, report->keys[column]);
+		put_fitted(writer, bytes_in_text(&layout->cell),
+			   last || screen < width ? used + 2 : screen - width);
+		size_t columns = last || writer->sink.text.failed
+					 ? 0
+					 : text_columns(text_string(&writer->sink.text) + start);
+		padding = width > columns ? width - columns : 0;
+		used += 2 + width;
+	}
+	text_putc(&writer->sink.text, '\n');
+}
+
+static void put_rest(const struct layout *layout, size_t count, uint64_t shown)
+{
+	const struct pidx_table *table = layout->table;
 	const struct pidx_report *report = layout->writer->report;
 	struct text *out = &layout->writer->sink.text;
-	size_t padding = 0;
 
-	put_percent(out, pidx_weigh(report, row->weight), pidx_weigh(report, table->base), 9);
-	text_putc(out, '%');
-	put_number(out, row->weight.samples, 2 + SAMPLES_WIDTH);
-	for (size_t column = 0; column < report->key_count; column++) {
-		text_spaces(out, 2 + padding);
-		size_t start = out->size;
-		put_cell(layout, row, report->keys[column], out);
-		size_t columns = column + 1 < report->key_count && !out->failed
-					 ? text_columns(text_string(out) + start)
-					 : 0;
-		padding = layout->widths[column] > columns ? layout->widths[column] - columns : 0;
-	}
-	text_putc(out, '\n');
+	if (count == table->row_count && !table->rows_cut)
+		return;
+	text_printf(out, "# %zu more rows hold ", table->row_count - count + table->rows_cut);
+	put_percent(out, pidx_weigh(report, table->selected) - shown,
+		    pidx_weigh(report, table->base), 0);
+	text_puts(out, count < table->row_count ? "%; --limit 0 shows all\n" : "%\n");
 }
 
 static void put_table(struct writer *writer, const struct pidx_table *table, size_t room)
 {
-	SCOPED(layout_deinit) struct layout layout = { .writer = writer };
-	struct pidx_weight shown = { 0 };
+	SCOPED(layout_deinit) struct layout layout = { .writer = writer, .table = table };
 	size_t count = 0, lines = 0;
+	uint64_t shown = 0;
 
-	measure(&layout, table->rows, table->row_count < room ? table->row_count : room);
-	put_heading(&layout, table);
+	measure(&layout, table->row_count < room ? table->row_count : room);
+	put_heading(&layout);
 	for (; count < table->row_count && lines < room && sink_drain(&writer->sink); count++) {
 		const struct pidx_row *row = &table->rows[count];
 
-		put_row(&layout, table, row);
+		put_row(&layout, row);
 		lines += 1 + (row->tree ? write_text_tree(writer, table, row->tree) : 0);
-		shown.samples += row->weight.samples;
-		shown.period += row->weight.period;
+		if (table->listings)
+			write_text_listing(writer, row, &table->listings[count]);
+		shown += pidx_weigh(writer->report, row->weight);
 	}
-	if (count == table->row_count && !table->rows_cut)
-		return;
-	text_printf(&writer->sink.text, "# %zu more rows hold ",
-		    table->row_count - count + table->rows_cut);
-	put_percent(&writer->sink.text,
-		    pidx_weigh(writer->report, table->selected) - pidx_weigh(writer->report, shown),
-		    pidx_weigh(writer->report, table->base), 0);
-	text_puts(&writer->sink.text,
-		  count < table->row_count ? "%; --limit 0 shows all\n" : "%\n");
+	put_rest(&layout, count, shown);
+	if (table->series && table->row_count)
+		write_text_peak(writer, table, SHARE_WIDTH);
 }
 
 void write_text_tables(struct writer *writer)
 {
 	const struct pidx_report *report = writer->report;
-	size_t room = SIZE_MAX;
+	size_t room = SIZE_MAX, frame = HEADING_LINES + FOOTER_LINES +
+					(report->bucket_count ? FOOTER_OF_TIMELINE : 0);
 
 	if (writer->style->screen_lines && report->table_count) {
 		room = writer->style->screen_lines / report->table_count;
-		room = room > HEADING_LINES + FOOTER_LINES + 5 ? room - HEADING_LINES - FOOTER_LINES
-							       : 5;
+		room = room > frame + 5 ? room - frame : 5;
 	}
 	for (size_t i = 0; i < report->table_count; i++) {
 		text_puts(&writer->sink.text, i ? "\n" : "");

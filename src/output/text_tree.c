@@ -23,8 +23,7 @@ static void put_value(const struct drawing *drawing, struct pidx_weight weight, 
 			   0);
 		return;
 	}
-	put_percent(drawing->out, pidx_weigh(report, weight), base, 0);
-	text_putc(drawing->out, '%');
+	put_share(drawing->writer, pidx_weigh(report, weight), base, 0);
 }
 
 static void start_line(struct drawing *drawing, const char *text)
@@ -40,7 +39,8 @@ static void put_frames(struct drawing *drawing, const struct pidx_branch *branch
 	for (uint32_t i = 0; i < branch->length; i++) {
 		if (i)
 			start_line(drawing, "");
-		names_put(&drawing->writer->names, branch->labels[i], drawing->out);
+		put_fitted(drawing->writer, names_get(&drawing->writer->names, branch->labels[i]),
+			   drawing->indent.size + 1);
 		text_putc(drawing->out, '\n');
 	}
 }

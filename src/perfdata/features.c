@@ -113,3 +113,15 @@ struct pidx_error *features_apply(struct recording *recording)
 	TRY(name_described_events(recording));
 	return name_remaining_events(recording);
 }
+
+uint64_t recording_wall_offset(const struct recording *recording, uint64_t last_time)
+{
+	struct cursor c = features_cursor(recording, FEATURE_CLOCK_DATA);
+	const struct timespec *written = &recording->status.st_mtim;
+
+	cursor_take(&c, 8);
+	uint64_t wall = cursor_u64(&c), clock = cursor_u64(&c);
+	return c.overrun ? (uint64_t)written->tv_sec * 1000000000 + (uint64_t)written->tv_nsec -
+				   last_time
+			 : wall - clock;
+}

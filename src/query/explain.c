@@ -1,5 +1,6 @@
 /* Saying what there is, when the filters match nothing. */
 #include "base/text.h"
+#include "query/nearest.h"
 #include "query/report.h"
 
 #include <inttypes.h>
@@ -43,23 +44,26 @@ static void describe_choice(enum pidx_filter filter, const struct pidx_row *row,
 	else if (filter == PIDX_FILTER_IP)
 		text_printf(out, "%#" PRIx64 " (%s)", row->address, row->dso);
 	else
-		text_puts(out, row->comm);
+		text_puts(out, filter == PIDX_FILTER_DSO    ? row->dso
+			       : filter == PIDX_FILTER_COMM ? row->comm
+							    : row->symbol);
 }
 
 static struct pidx_error *list_heaviest(struct pidx_index *index, enum pidx_filter filter,
 					struct text *out)
 {
-	static const char *const keys[PIDX_FILTERS] = { [PIDX_FILTER_PID] = "pid,comm",
-							[PIDX_FILTER_TID] = "tid,comm",
-							[PIDX_FILTER_COMM] = "comm",
-							[PIDX_FILTER_CPU] = "cpu",
-							[PIDX_FILTER_IP] = "addr,dso" };
+	static const char *const keys[PIDX_FILTERS] = {
+		[PIDX_FILTER_PID] = "pid,comm",	 [PIDX_FILTER_TID] = "tid,comm",
+		[PIDX_FILTER_COMM] = "comm",	 [PIDX_FILTER_CPU] = "cpu",
+		[PIDX_FILTER_IP] = "addr,dso",	 [PIDX_FILTER_DSO] = "dso",
+		[PIDX_FILTER_SYMBOL] = "symbol", [PIDX_FILTER_FOCUS] = "symbol"
+	};
 	struct pidx_query query = { .sort = keys[filter],
 				    .limit = MOST_LISTED,
 				    .weigh_samples = true };
 	SCOPED(release_report) struct pidx_report *report = NULL;
 
-	TRY(pidx_query_run(index, &query, &report));
+	TRY(pidx_query_run(index->compares ? index->parts->index : index, &query, &report));
 	const struct pidx_table *table = report->tables;
 	while (table + 1 < report->tables + report->table_count && !table->row_count)
 		table++;
@@ -75,7 +79,7 @@ static struct pidx_error *list_heaviest(struct pidx_index *index, enum pidx_filt
 static struct pidx_error *list_choices(struct pidx_index *index, enum pidx_filter filter,
 				       struct text *out)
 {
-	uint64_t first = index->summary.first_time, last = index->summary.last_time;
+	uint64_t first = part_span(index->parts).first, last = part_span(index->parts).last;
 
 	if (filter == PIDX_FILTER_TIME) {
 		text_printf(out,
@@ -85,15 +89,78 @@ static struct pidx_error *list_choices(struct pidx_index *index, enum pidx_filte
 			    (double)(last - first) / NS);
 	} else if (filter == PIDX_FILTER_CPU && !index->summary.has_cpu) {
 		text_puts(out, "the samples carry no CPU number; record with --sample-cpu");
+	} else if (filter == PIDX_FILTER_IGNORE || filter == PIDX_FILTER_MODE) {
+		text_puts(out, filter == PIDX_FILTER_MODE ? "all were taken in the other"
+							  : "it is in every stack");
 	} else if (filter == PIDX_FILTER_EVENT) {
+		size_t start = out->size;
 		for (size_t i = 0; i < index_count(index, ARRAY_EVENTS); i++)
 			if (index->tables.events[i].total.samples)
-				text_printf(out, "%s%s", out->size ? ", " : "there are: ",
+				text_printf(out, "%s%s", out->size > start ? ", " : "there are: ",
 					    index_string(index, index->tables.events[i].name));
 	} else {
 		return list_heaviest(index, filter, out);
 	}
 	return NULL;
+}
+
+static struct pidx_error *offer_names(struct pidx_index *index, enum pidx_filter filter,
+				      struct nearest *nearest, struct arena *arena)
+{
+	const struct index_tables *tables = &index->tables;
+	const char *name;
+
+	TRY(index_load(index,
+		       INDEX_NEEDS(THREADS) | INDEX_NEEDS(FUNCTIONS) | INDEX_NEEDS(BINARIES)));
+	for (size_t i = 0; filter == PIDX_FILTER_EVENT && i < index_count(index, ARRAY_EVENTS); i++)
+		nearest_offer(nearest, index_string(index, tables->events[i].name));
+	for (size_t i = 0; filter >= PIDX_FILTER_DSO && filter <= PIDX_FILTER_FOCUS &&
+			   i < index_count(index, ARRAY_FUNCTIONS);
+	     i++) {
+		const struct index_function *function = &tables->functions[i];
+
+		nearest_offer(nearest,
+			      index_string(index, filter == PIDX_FILTER_DSO
+							  ? tables->binaries[function->binary].name
+							  : function->names[PIDX_DEMANGLE_SHORT]));
+	}
+	for (size_t i = 1; filter >= PIDX_FILTER_PID && filter <= PIDX_FILTER_COMM &&
+			   i < index_count(index, ARRAY_THREADS);
+	     i++) {
+		TRY(arena_printf(arena, &name, "%d",
+				 filter == PIDX_FILTER_PID ? tables->threads[i].pid
+							   : tables->threads[i].tid));
+		nearest_offer(nearest, filter == PIDX_FILTER_COMM
+					       ? index_string(index, tables->threads[i].comm)
+					       : name);
+	}
+	return NULL;
+}
+
+static struct pidx_error *list_nearest(struct pidx_index *index, enum pidx_filter filter,
+				       const char *text, struct text *out)
+{
+	struct nearest nearest = { .wanted = text };
+	SCOPED_ARENA arena = { 0 };
+
+	TRY(offer_names(index, filter, &nearest, &arena));
+	if (filter == PIDX_FILTER_SYMBOL && nearest.count && strcmp(nearest.names[0], text) == 0)
+		text_puts(
+			out,
+			"it is only inlined or a caller in what is selected (see --inline, --callees and --focus)");
+	else
+		nearest_describe(&nearest, out);
+	text_puts(out, out->size ? "; " : "");
+	return NULL;
+}
+
+struct pidx_error *explain_no_function(struct pidx_index *index, const char *name)
+{
+	SCOPED_TEXT choices = { 0 };
+
+	TRY(list_nearest(index, PIDX_FILTER_SYMBOL, name, &choices));
+	TRY(list_heaviest(index, PIDX_FILTER_SYMBOL, &choices));
+	return error_new("no selected sample is in %s; %s", name, text_string(&choices));
 }
 
 struct pidx_error *explain_no_match(struct pidx_index *index, const struct pidx_query *query)
@@ -112,6 +179,7 @@ struct pidx_error *explain_no_match(struct pidx_index *index, const struct pidx_
 		TRY(matches_alone(index, filter, text, &matches));
 		if (matches)
 			continue;
+		TRY(list_nearest(index, filter, text, &choices));
 		TRY(list_choices(index, filter, &choices));
 		return error_new("no sample matches %s %s; %s", filter_options[filter], text,
 				 text_string(&choices));

@@ -3,7 +3,7 @@
 /* The first item that has these values. */
 struct representative {
 	struct {
-		uint32_t values[3];
+		uint32_t values[4];
 	} key;
 	uint32_t number;
 };
@@ -39,6 +39,7 @@ static struct pidx_error *group_threads(struct grouping *grouping, const bool *h
 {
 	struct pidx_index *index = grouping->selection->index;
 	SCOPED(dict_deinit) representatives seen = { 0 };
+	SCOPED(strings_deinit) struct strings hosts = { 0 };
 
 	TRY(index_load(index, INDEX_NEEDS(THREADS)));
 	for (size_t i = 0; i < index_count(index, ARRAY_THREADS); i++) {
@@ -49,6 +50,11 @@ static struct pidx_error *group_threads(struct grouping *grouping, const bool *h
 					has[PIDX_KEY_TID] ? (uint32_t)thread->tid : 0 }
 		};
 
+		if (has[PIDX_KEY_HOST])
+			TRY(strings_add(
+				&hosts,
+				index_part_host(index_part_of(index, ARRAY_THREADS, (uint32_t)i)),
+				&wanted.key.values[3]));
 		TRY(represent(&seen, wanted, &grouping->thread_stands_for));
 	}
 	return NULL;
@@ -66,38 +72,105 @@ static struct pidx_error *group_functions(struct grouping *grouping, bool by_sym
 						.name }
 		};
 
-		TRY(by_symbol ? vec_push(&grouping->function_stands_for, i)
+		TRY(by_symbol ? vec_push(&grouping->function_stands_for,
+					 index->tables.functions[i].same_as)
 			      : represent(&seen, wanted, &grouping->function_stands_for));
 	}
+	return NULL;
+}
+
+static bool grouping_needs_sources(const struct grouping *grouping)
+{
+	return grouping->by_file || grouping->by_inlined;
+}
+
+static bool grouping_needs_frames(const struct grouping *grouping)
+{
+	return grouping->function_stands_for.count || grouping->by_address || grouping->by_file;
+}
+
+void grouping_place(const struct grouping *grouping, uint32_t function, uint32_t source,
+		    struct row_key *key)
+{
+	const struct index_tables *tables = &grouping->selection->index->tables;
+
+	if (source && grouping_needs_sources(grouping)) {
+		function = grouping->by_inlined ? tables->sources[source].function : function;
+		key->file = grouping->by_file ? tables->sources[source].file : 0;
+		key->line = grouping->by_line ? tables->sources[source].line : 0;
+	}
+	if (grouping->function_stands_for.count)
+		key->function = grouping->function_stands_for.at[function];
+}
+
+static inline struct pidx_error *key_of(const struct grouping *grouping, const struct block *block,
+					size_t row, struct row_key *key)
+{
+	struct pidx_index *index = grouping->selection->index;
+	struct index_node leaf;
+
+	*key = (struct row_key){ .event = (uint32_t)block_at(block, COLUMN_EVENT, row) };
+	if (grouping->thread_stands_for.count)
+		key->thread = grouping->thread_stands_for.at[block_at(block, COLUMN_THREAD, row)];
+	if (grouping->by_cpu)
+		key->cpu = (uint32_t)block_at(block, COLUMN_CPU, row);
+	if (grouping->time_quantum)
+		key->time = block_at(block, COLUMN_TIME, row) / grouping->time_quantum *
+			    grouping->time_quantum;
+	if (!grouping_needs_frames(grouping))
+		return NULL;
+	TRY(index_node(index, (uint32_t)block_at(block, COLUMN_STACK, row), &leaf));
+	grouping_place(grouping, index->tables.frames[leaf.frame].function,
+		       index->tables.frames[leaf.frame].source, key);
+	if (grouping->by_address)
+		key->address = row_address(index, block, row, leaf.frame);
+	return NULL;
+}
+
+struct pidx_error *grouping_find(const struct grouping *grouping, const row_sums *sums,
+				 const struct block *block, size_t row, const struct row_sum **out)
+{
+	struct row_key key;
+
+	*out = sums->at;
+	if (sums->count == 1)
+		return NULL;
+	TRY(key_of(grouping, block, row, &key));
+	*out = dict_find(sums, &key);
 	return NULL;
 }
 
 struct pidx_error *grouping_init(struct grouping *grouping, const struct selection *selection)
 {
 	const bool *has = selection->plan->has_key;
+	enum pidx_view view = selection->plan->query.view;
 
 	grouping->selection = selection;
 	grouping->by_cpu = has[PIDX_KEY_CPU];
 	grouping->by_address = has[PIDX_KEY_ADDR];
+	grouping->time_quantum = has[PIDX_KEY_TIME] ? selection->plan->time_quantum : 0;
 	grouping->by_line = has[PIDX_KEY_SRCLINE];
 	grouping->by_file = has[PIDX_KEY_SRCLINE] || has[PIDX_KEY_SRCFILE];
 	grouping->by_inlined =
 		has[PIDX_KEY_SYMBOL] && selection->plan->query.inlining == PIDX_INLINE_EVERYWHERE;
 	if (grouping_needs_sources(grouping))
 		TRY(index_load(selection->index, INDEX_NEEDS(SOURCES)));
-	if (has[PIDX_KEY_COMM] || has[PIDX_KEY_PID] || has[PIDX_KEY_TID])
+	if (has[PIDX_KEY_COMM] || has[PIDX_KEY_PID] || has[PIDX_KEY_TID] || has[PIDX_KEY_HOST])
 		TRY(group_threads(grouping, has));
-	if (has[PIDX_KEY_DSO] || has[PIDX_KEY_SYMBOL])
+	/* The rows of callers and callees come from the stacks. */
+	if ((has[PIDX_KEY_DSO] || has[PIDX_KEY_SYMBOL]) && view != PIDX_VIEW_CALLERS &&
+	    view != PIDX_VIEW_CALLEES)
 		TRY(group_functions(grouping, has[PIDX_KEY_SYMBOL]));
 	return grouping->by_address ? index_load(selection->index, INDEX_NEEDS(MAPPINGS)) : NULL;
 }
 
-static inline struct pidx_error *add(row_sums *sums, struct row_key key, struct pidx_weight weight)
+static inline struct pidx_error *add(row_sums *sums, struct row_key key, struct pidx_weight weight,
+				     bool in_base)
 {
 	struct row_sum *sum;
 
 	TRY(dict_get(sums, &key, &sum));
-	weight_add(&sum->weight, weight);
+	weight_add(in_base ? &sum->other : &sum->weight, weight);
 	return NULL;
 }
 
@@ -113,7 +186,8 @@ static struct pidx_error *sum_function_totals(const struct grouping *grouping, r
 		if (grouping->function_stands_for.count)
 			key.function = grouping->function_stands_for.at[total->function];
 		if (grouping->selection->events.at[total->event])
-			TRY(add(out, key, total->weight));
+			TRY(add(out, key, total->weight,
+				index_part_of(index, ARRAY_FUNCTION_TOTALS, (uint32_t)i)->is_base));
 	}
 	return NULL;
 }
@@ -125,9 +199,9 @@ static struct pidx_error *sum_block(void *context, unsigned worker, const struct
 	for (size_t i = 0; i < picked->count; i++) {
 		struct row_key key;
 
-		TRY(grouping_key(summing->grouping, &picked->block, picked->rows[i], &key));
+		TRY(key_of(summing->grouping, &picked->block, picked->rows[i], &key));
 		TRY(add(&summing->workers[worker].sums, key,
-			row_weight(&picked->block, picked->rows[i])));
+			row_weight(&picked->block, picked->rows[i]), picked->part->is_base));
 	}
 	return NULL;
 }
@@ -152,7 +226,10 @@ struct pidx_error *grouping_sum(const struct grouping *grouping, row_sums *out)
 	*out = summing.workers[0].sums;
 	summing.workers[0].sums = (row_sums){ 0 };
 	for (size_t i = 1; i < selection->plan->query.jobs; i++)
-		vec_each(sum, &summing.workers[i].sums)
-			TRY(add(out, sum->key, sum->weight));
+		vec_each(sum, &summing.workers[i].sums) {
+			TRY(add(out, sum->key, sum->weight, false));
+			if (sum->other.samples)
+				TRY(add(out, sum->key, sum->other, true));
+		}
 	return NULL;
 }

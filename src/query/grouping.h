@@ -7,14 +7,14 @@
 /* Each member is 0 unless a sort key needs it. Threads and functions stand for all that sort alike.
  */
 struct row_key {
-	uint64_t address;
+	uint64_t address, time;
 	uint32_t event, thread, cpu, function, file, line;
 };
 
 struct row_sum {
 	struct row_key key;
-	struct pidx_weight weight;
-	uint32_t shown; /* 0, or one more than its number among the rows that get a tree */
+	struct pidx_weight weight, other; /* as in struct pidx_row */
+	uint32_t shown; /* 0, or one more than its number among the rows that are shown */
 };
 
 typedef DICT(struct row_sum) row_sums;
@@ -23,57 +23,22 @@ struct grouping {
 	const struct selection *selection;
 	vec_u32 thread_stands_for, function_stands_for; /* empty if no key needs them */
 	bool by_cpu, by_address, by_file, by_line, by_inlined;
+	uint64_t time_quantum; /* 0 unless it goes by time */
 };
 
 /* `grouping` starts as zeroes. */
 MUST struct pidx_error *grouping_init(struct grouping *grouping, const struct selection *selection);
 void grouping_deinit(struct grouping *grouping);
 MUST struct pidx_error *grouping_sum(const struct grouping *grouping, row_sums *out);
+/* The sum that a row of a block went into, or NULL. */
+MUST struct pidx_error *grouping_find(const struct grouping *grouping, const row_sums *sums,
+				      const struct block *block, size_t row,
+				      const struct row_sum **out);
+/* Sets the members of a key that follow from a function, and a source that may be 0. */
+void grouping_place(const struct grouping *grouping, uint32_t function, uint32_t source,
+		    struct row_key *key);
 
 static inline bool grouping_needs_each_sample(const struct grouping *grouping)
 {
-	return grouping->by_cpu || grouping->by_address;
-}
-
-static inline bool grouping_needs_sources(const struct grouping *grouping)
-{
-	return grouping->by_file || grouping->by_inlined;
-}
-
-static inline bool grouping_needs_frames(const struct grouping *grouping)
-{
-	return grouping->function_stands_for.count || grouping->by_address || grouping->by_file;
-}
-
-static inline MUST struct pidx_error *grouping_key(const struct grouping *grouping,
-						   const struct block *block, size_t row,
-						   struct row_key *key)
-{
-	struct pidx_index *index = grouping->selection->index;
-	struct index_node leaf;
-
-	*key = (struct row_key){ .event = (uint32_t)block_at(block, COLUMN_EVENT, row) };
-	if (grouping->thread_stands_for.count)
-		key->thread = grouping->thread_stands_for.at[block_at(block, COLUMN_THREAD, row)];
-	if (grouping->by_cpu)
-		key->cpu = (uint32_t)block_at(block, COLUMN_CPU, row);
-	if (!grouping_needs_frames(grouping))
-		return NULL;
-	TRY(index_node(index, (uint32_t)block_at(block, COLUMN_STACK, row), &leaf));
-	const struct index_frame *frame = &index->tables.frames[leaf.frame];
-	uint32_t function = frame->function;
-
-	if (frame->source && grouping_needs_sources(grouping)) {
-		const struct index_source *source = &index->tables.sources[frame->source];
-
-		function = grouping->by_inlined ? index->tables.functions[source->function].same_as
-						: function;
-		key->file = grouping->by_file ? source->file : 0;
-		key->line = grouping->by_line ? source->line : 0;
-	}
-	if (grouping->function_stands_for.count)
-		key->function = grouping->function_stands_for.at[function];
-	if (grouping->by_address)
-		key->address = row_address(index, block, row, leaf.frame);
-	return NULL;
+	return grouping->by_cpu || grouping->by_address || grouping->time_quantum;
 }

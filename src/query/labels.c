@@ -7,6 +7,26 @@ struct first_with_text {
 
 typedef DICT(struct first_with_text) texts;
 
+struct first_with_line {
+	struct index_source key; /* without its caller */
+	uint32_t label;
+};
+
+struct labeller {
+	struct labels *labels;
+	struct report *report;
+	enum graph_key key;
+	bool inlines;
+	vec_u32 by_text; /* for each function, if whatever reads the same is to be one */
+	DICT(struct first_with_line) lines;
+};
+
+static void labeller_deinit(struct labeller *labeller)
+{
+	dict_deinit(&labeller->lines);
+	vec_deinit(&labeller->by_text);
+}
+
 void labels_deinit(struct labels *labels)
 {
 	vec_deinit(&labels->steps);
@@ -14,14 +34,14 @@ void labels_deinit(struct labels *labels)
 	vec_deinit(&labels->of_thread);
 }
 
-static struct labels numbering(const struct pidx_index *index)
+static uint32_t first_thread_label(const struct pidx_index *index)
 {
-	struct labels labels = { .first_frame = (uint32_t)index_count(index, ARRAY_FUNCTIONS) };
+	return (uint32_t)index_count(index, ARRAY_FUNCTIONS);
+}
 
-	labels.first_source = labels.first_frame + (uint32_t)index_count(index, ARRAY_FRAMES);
-	labels.first_thread = labels.first_source + (uint32_t)index_count(index, ARRAY_SOURCES);
-	labels.first_address = labels.first_thread + (uint32_t)index_count(index, ARRAY_THREADS);
-	return labels;
+static uint32_t first_site_label(const struct pidx_index *index)
+{
+	return first_thread_label(index) + (uint32_t)index_count(index, ARRAY_THREADS);
 }
 
 static struct pidx_error *add_by_text(texts *seen, uint32_t text, uint32_t label, vec_u32 *out)
@@ -34,90 +54,79 @@ static struct pidx_error *add_by_text(texts *seen, uint32_t text, uint32_t label
 	return vec_push(out, first->label_plus_one - 1);
 }
 
-/* A folded line is only text, so whatever reads the same must be one line. */
-static struct pidx_error *label_by_text(struct labels *labels, const struct report *report)
+/* Folded stacks and flame graphs are only text. */
+static struct pidx_error *label_by_text(struct labeller *labeller)
 {
-	const struct pidx_index *index = report->index;
+	const struct report *report = labeller->report;
+	struct pidx_index *index = report->index;
 	SCOPED(dict_deinit) texts functions = { 0 }, threads = { 0 };
-	SCOPED(vec_deinit) vec_u32 of_function = { 0 };
 
-	for (uint32_t i = 0; i < labels->first_frame; i++) {
+	for (uint32_t i = 0; i < index_count(index, ARRAY_FUNCTIONS); i++) {
 		const struct index_function *function = &index->tables.functions[i];
 
 		TRY(function->unknown
-			    ? vec_push(&of_function, i)
+			    ? vec_push(&labeller->by_text, i)
 			    : add_by_text(&functions, function->names[report->plan.query.demangle],
-					  i, &of_function));
+					  i, &labeller->by_text));
 	}
-	for (size_t i = 0; of_function.count && i < labels->steps.count; i++) {
-		uint32_t *label = &labels->steps.at[i].label;
-
-		*label = of_function.at[*label < labels->first_frame
-						? *label
-						: index->tables.frames[*label - labels->first_frame]
-							  .function];
-	}
-	for (uint32_t i = 0; i < index_count(index, ARRAY_THREADS); i++)
-		TRY(add_by_text(&threads, index->tables.threads[i].comm, labels->first_thread + i,
-				&labels->of_thread));
+	TRY(index_load(index, INDEX_NEEDS(THREADS)));
+	for (uint32_t i = 0; report->plan.graph.root_first && i < index_count(index, ARRAY_THREADS);
+	     i++)
+		TRY(add_by_text(&threads, index->tables.threads[i].comm,
+				first_thread_label(index) + i, &labeller->labels->of_thread));
 	return NULL;
 }
 
-static bool same_place(const struct index_frame *a, const struct index_frame *b)
+static struct pidx_error *add_site(struct report *report, struct label_site site, uint32_t *label)
 {
-	return a->binary == b->binary && a->offset == b->offset && a->function == b->function &&
-	       !((a->flags | b->flags) & FRAME_ASIDE);
+	*label = first_site_label(report->index) + (uint32_t)report->sites.count;
+	return vec_push(&report->sites, site);
 }
 
-struct first_with_line {
-	struct index_source key; /* without its caller */
-	uint32_t label;
-};
-
-struct labeller {
-	struct labels *labels;
-	const struct report *report;
-	bool inlines;
-	DICT(struct first_with_line) lines;
-};
-
-static void labeller_deinit(struct labeller *labeller)
+/* `label` comes as the one that the step has by function. */
+static struct pidx_error *choose_label(struct labeller *labeller, struct label_site site,
+				       uint32_t *label)
 {
-	dict_deinit(&labeller->lines);
-}
-
-static struct pidx_error *label_by_line(struct labeller *labeller, uint32_t number, uint32_t *label)
-{
-	struct index_source line = labeller->report->index->tables.sources[number];
 	struct first_with_line *first;
 
-	line.caller = 0;
+	if (labeller->by_text.count)
+		*label = labeller->by_text.at[site.function];
+	if (labeller->key == BY_SITE)
+		return add_site(labeller->report, site, label);
+	if (labeller->key != BY_LINE || !site.source)
+		return NULL;
+	struct index_source line = labeller->report->index->tables.sources[site.source];
+
+	line.caller = site.frame = 0;
 	TRY(dict_get(&labeller->lines, &line, &first));
-	*label = first->label =
-		first->label ? first->label : labeller->labels->first_source + number;
+	if (!first->label)
+		TRY(add_site(labeller->report, site, &first->label));
+	*label = first->label;
 	return NULL;
 }
 
-static struct pidx_error *add_steps(struct labeller *labeller, const struct index_frame *frame,
-				    struct step real)
+static struct pidx_error *add_steps(struct labeller *labeller, uint32_t number, struct step real)
 {
 	const struct index_tables *tables = &labeller->report->index->tables;
-	bool by_line = labeller->report->plan.graph.key == BY_LINE;
+	struct label_site site = { tables->frames[number].function, number,
+				   tables->frames[number].source };
 	struct labels *labels = labeller->labels;
 	size_t first = labels->steps.count;
 
-	for (uint32_t at = labeller->inlines || by_line ? frame->source : 0; at;
-	     at = tables->sources[at].caller) {
-		uint32_t function = tables->sources[at].function;
+	/* A table charges the real function, but shows the innermost line. */
+	for (; site.source && tables->sources[site.source].caller &&
+	       (labeller->inlines || !labeller->report->plan.query.children);
+	     site.source = tables->sources[site.source].caller) {
+		uint32_t function = tables->sources[site.source].function;
 		struct step inlined = { function, tables->functions[function].same_as };
 
-		if (by_line)
-			TRY(label_by_line(labeller, at,
-					  tables->sources[at].caller ? &inlined.label
-								     : &real.label));
-		if (labeller->inlines && tables->sources[at].caller)
-			TRY(vec_push(&labels->steps, inlined));
+		if (!labeller->inlines)
+			continue;
+		TRY(choose_label(labeller, (struct label_site){ function, number, site.source },
+				 &inlined.label));
+		TRY(vec_push(&labels->steps, inlined));
 	}
+	TRY(choose_label(labeller, site, &real.label));
 	TRY(vec_push(&labels->steps, real));
 	for (size_t last = labels->steps.count - 1; first < last; first++, last--) {
 		struct step inner = labels->steps.at[first];
@@ -128,78 +137,100 @@ static struct pidx_error *add_steps(struct labeller *labeller, const struct inde
 	return vec_push(&labels->first_step, (uint32_t)labels->steps.count);
 }
 
-struct pidx_error *labels_init(struct labels *labels, const struct report *report)
+static bool same_place(const struct index_frame *a, const struct index_frame *b)
+{
+	return a->binary == b->binary && a->offset == b->offset && a->function == b->function &&
+	       !((a->flags | b->flags) & FRAME_ASIDE);
+}
+
+struct pidx_error *labels_init(struct labels *labels, struct report *report)
 {
 	struct pidx_index *index = report->index;
-	bool folded = report->plan.query.view == PIDX_VIEW_FOLDED;
+	const struct pidx_query *query = &report->plan.query;
 	SCOPED(labeller_deinit)
 	struct labeller labeller = { .labels = labels,
 				     .report = report,
-				     .inlines =
-					     report->plan.query.inlining != PIDX_INLINE_NOWHERE };
+				     .key = report->plan.graph.key,
+				     .inlines = query->children
+							? query->inlining == PIDX_INLINE_EVERYWHERE
+							: query->inlining != PIDX_INLINE_NOWHERE };
 	uint32_t place = 0;
 
 	TRY(index_load(index, INDEX_NEEDS(FRAMES) | INDEX_NEEDS(FUNCTIONS) | INDEX_NEEDS(BINARIES) |
-				      INDEX_NEEDS(SOURCES) | (folded ? INDEX_NEEDS(THREADS) : 0)));
-	*labels = numbering(index);
+				      INDEX_NEEDS(SOURCES)));
+	if (query->view == PIDX_VIEW_FOLDED || query->view == PIDX_VIEW_FLAMEGRAPH)
+		TRY(label_by_text(&labeller));
 	TRY(vec_push(&labels->first_step, 0));
 	for (uint32_t i = 0; i < index_count(index, ARRAY_FRAMES); i++) {
 		const struct index_frame *frame = &index->tables.frames[i];
-		struct step real = { frame->function, frame->function };
+		bool unmapped = index->tables.binaries[frame->binary].flags & BINARY_UNMAPPED;
+		bool unnamed = !unmapped && index->tables.functions[frame->function].unknown;
+		struct step real = { frame->function, unmapped ? NO_IDENTITY : frame->function };
 
-		if (!i || !same_place(frame - 1, frame))
-			place = labels->first_frame + i;
-		if (!frame->binary)
-			real.identity = NO_IDENTITY;
-		else if (index->tables.functions[frame->function].unknown)
-			real = (struct step){ place, place };
-		if (report->plan.graph.key == BY_ADDRESS)
+		if ((unnamed || labeller.key == BY_ADDRESS) &&
+		    (!i || !same_place(frame - 1, frame)))
+			TRY(add_site(report, (struct label_site){ frame->function, i, 0 }, &place));
+		if (unnamed)
+			real.identity = place;
+		if (unnamed || labeller.key == BY_ADDRESS)
 			real.label = place;
-		TRY(add_steps(&labeller, frame, real));
+		TRY(add_steps(&labeller, i, real));
 	}
-	return folded ? label_by_text(labels, report) : NULL;
+	report->public.label_count = report->first_address_label =
+		first_site_label(index) + (uint32_t)report->sites.count;
+	return NULL;
+}
+
+struct label_site labels_site(const struct report *report, uint32_t label)
+{
+	if (label < first_thread_label(report->index))
+		return (struct label_site){ .function = label };
+	if (label < first_site_label(report->index) || label >= report->first_address_label)
+		return (struct label_site){ 0 };
+	return report->sites.at[label - first_site_label(report->index)];
 }
 
 struct pidx_label pidx_report_label(const struct pidx_report *public, uint32_t number)
 {
 	const struct report *report = (const struct report *)public;
 	const struct pidx_index *index = report->index;
-	struct labels ranges = numbering(index);
-	struct pidx_label label = { 0 };
+	const struct index_tables *tables = &index->tables;
 
-	if (number >= ranges.first_address)
+	if (number >= report->first_address_label)
 		return (struct pidx_label){
 			.has_address = true,
-			.address = report->addresses.at[number - ranges.first_address]
+			.address = report->addresses.at[number - report->first_address_label]
 		};
-	if (number >= ranges.first_thread)
+	if (number >= first_thread_label(index) && number < first_site_label(index))
 		return (struct pidx_label){
 			.name = index_string(
-				index, index->tables.threads[number - ranges.first_thread].comm)
+				index, tables->threads[number - first_thread_label(index)].comm)
 		};
-	if (number >= ranges.first_source) {
-		const struct index_source *source =
-			&index->tables.sources[number - ranges.first_source];
 
-		label.file = source->file ? index_string(index, source->file) : NULL;
-		label.line = source->line;
-		number = source->function;
-	} else if (number >= ranges.first_frame) {
-		const struct index_frame *frame =
-			&index->tables.frames[number - ranges.first_frame];
+	struct label_site site = labels_site(report, number);
+	const struct index_function *function = &tables->functions[site.function];
+	const struct index_frame *frame = &tables->frames[site.frame];
+	const struct index_binary *binary =
+		&tables->binaries[site.frame ? frame->binary : function->binary];
+	struct pidx_label label = { .function = site.function,
+				    .inlined = function->inlined,
+				    .in_kernel = binary->flags & BINARY_IN_KERNEL,
+				    .has_address = site.frame && !(frame->flags & FRAME_ASIDE),
+				    .address = frame->address,
+				    .file_offset = frame->offset,
+				    .within = frame->within,
+				    .line = tables->sources[site.source].line };
 
-		label.has_address = true;
-		label.address = frame->address;
-		number = frame->function;
+	if (tables->sources[site.source].file)
+		label.file = index_string(index, tables->sources[site.source].file);
+	if (!(binary->flags & BINARY_UNMAPPED)) {
+		label.binary = index_string(index, binary->name);
+		label.path = index_string(index, binary->path);
+		label.build_id = index_string(index, binary->build_id);
 	}
-	const struct index_function *function = &index->tables.functions[number];
-
-	label.inlined = function->inlined;
-	if (function->binary)
-		label.binary = index_string(index, index->tables.binaries[function->binary].name);
 	if (!function->unknown) {
 		label.name = index_string(index, function->names[report->plan.query.demangle]);
-		label.address -= label.has_address ? function->address : 0;
+		label.symbol = index_string(index, function->names[PIDX_DEMANGLE_NONE]);
 	}
 	return label;
 }

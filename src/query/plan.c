@@ -3,19 +3,32 @@
 #include "base/parallel.h"
 #include "base/text.h"
 
-const char *const filter_options[PIDX_FILTERS] = { "--event", "--pid",	"--tid", "--comm",
-						   "--cpu",   "--time", "--ip" };
+#include <linux/perf_event.h>
 
-static const char *const key_names[PIDX_KEYS] = { "comm",   "pid",  "tid",     "cpu",	 "dso",
-						  "symbol", "addr", "srcline", "srcfile" };
+const char *const filter_options[PIDX_FILTERS] = { "--event",  "--pid",	  "--tid",    "--comm",
+						   "--cpu",    "--time",  "--ip",     "--dso",
+						   "--symbol", "--focus", "--ignore", "the mode" };
+
+static const char *const key_names[PIDX_KEYS] = { "comm",    "pid",    "tid",  "cpu",
+						  "dso",     "symbol", "addr", "srcline",
+						  "srcfile", "time",   "host" };
 
 const char *pidx_key_name(enum pidx_key key)
 {
 	return key_names[key];
 }
 
+static void free_pattern(regex_t *pattern)
+{
+	if (pattern)
+		regfree(pattern);
+	free(pattern);
+}
+
 void plan_deinit(struct plan *plan)
 {
+	free_pattern(plan->focus);
+	free_pattern(plan->ignore);
 	vec_deinit(&plan->pids);
 	vec_deinit(&plan->tids);
 	vec_deinit(&plan->cpus);
@@ -81,6 +94,38 @@ static struct pidx_error *parse_ips(struct plan *plan, const char *list)
 	return NULL;
 }
 
+/* A comma separates patterns, unless it is within brackets or a space follows, as in C++ names. */
+static struct pidx_error *parse_patterns(const char *list, regex_t **out)
+{
+	SCOPED(release_memory) regex_t *compiled = malloc(sizeof(*compiled));
+	SCOPED_TEXT pattern = { 0 };
+	char cause[100];
+	int depth = 0;
+
+	for (const char *next = list; *next; next++) {
+		depth += (strchr("([{<", *next) != NULL) - (depth && strchr(")]}>", *next));
+		text_append(&pattern, *next == ',' && !depth && next[1] != ' ' ? "|" : next, 1);
+	}
+	TRY(compiled ? text_check(&pattern) : error_no_memory());
+	int result = regcomp(compiled, text_string(&pattern), REG_EXTENDED | REG_NOSUB);
+	if (result) {
+		regerror(result, compiled, cause, sizeof(cause));
+		return error_usage("'%s' is not a regular expression: %s", list, cause);
+	}
+	*out = compiled;
+	compiled = NULL;
+	return NULL;
+}
+
+static struct pidx_error *parse_modes(struct plan *plan, const char *list)
+{
+	if (list_holds(list, bytes_of("user")))
+		plan->modes |= 1 << PERF_RECORD_MISC_USER | 1 << PERF_RECORD_MISC_GUEST_USER;
+	if (list_holds(list, bytes_of("kernel")))
+		plan->modes |= 1 << PERF_RECORD_MISC_KERNEL | 1 << PERF_RECORD_MISC_GUEST_KERNEL;
+	return plan->modes ? NULL : error_usage("'%s' is neither user nor kernel", list);
+}
+
 static struct pidx_error *parse_filter(struct plan *plan, enum pidx_filter filter, const char *text)
 {
 	switch (filter) {
@@ -94,6 +139,12 @@ static struct pidx_error *parse_filter(struct plan *plan, enum pidx_filter filte
 		return plan_parse_times(plan, text);
 	case PIDX_FILTER_IP:
 		return parse_ips(plan, text);
+	case PIDX_FILTER_FOCUS:
+		return parse_patterns(text, &plan->focus);
+	case PIDX_FILTER_IGNORE:
+		return parse_patterns(text, &plan->ignore);
+	case PIDX_FILTER_MODE:
+		return parse_modes(plan, text);
 	default:
 		return NULL;
 	}
@@ -180,7 +231,7 @@ static bool parse_graph_word(struct plan *plan, struct bytes word)
 		plan->graph.key = (enum graph_key)(found - FUNCTION);
 	else if (found == MERGE_INDIRECT || (found == MERGE && !plan->query.merge))
 		plan->query.merge = found == MERGE ? PIDX_MERGE_DIRECT : PIDX_MERGE_INDIRECT;
-	else if (found == NONE)
+	else if (found == NONE && plan->query.view == PIDX_VIEW_CALLGRAPH)
 		plan->query.view = PIDX_VIEW_TABLE;
 	return found >= 0;
 }
@@ -203,25 +254,113 @@ static struct pidx_error *parse_graph(struct plan *plan, const char *spec)
 	return NULL;
 }
 
+/* What each view takes, and how it starts out. */
+static const struct {
+	const char *option, *keys;
+	struct graph_spec graph;
+	bool sorts, cuts, draws_trees;
+} views[] = {
+	[PIDX_VIEW_TABLE] = { "a table", "dso,symbol", .sorts = true, .cuts = true },
+	[PIDX_VIEW_CALLGRAPH] = { "--callgraph",
+				  "dso,symbol",
+				  { .threshold = 0.5 },
+				  true,
+				  true,
+				  true },
+	[PIDX_VIEW_TREE] = { "--tree",
+			     NULL,
+			     { .mode = PIDX_GRAPH_ABSOLUTE, .threshold = 0.5, .root_first = true },
+			     true,
+			     true,
+			     true },
+	[PIDX_VIEW_CALLERS] = { "--callers",
+				"dso,symbol",
+				{ .mode = PIDX_GRAPH_ABSOLUTE, .threshold = 0.5 },
+				false,
+				true,
+				true },
+	[PIDX_VIEW_CALLEES] = { "--callees",
+				"dso,symbol",
+				{ .mode = PIDX_GRAPH_ABSOLUTE, .threshold = 0.5 },
+				false,
+				true,
+				true },
+	[PIDX_VIEW_TIMELINE] = { "--timeline", "comm,tid", .sorts = true, .cuts = true },
+	[PIDX_VIEW_ANNOTATE] = { "--annotate", "dso,symbol", .cuts = true },
+	[PIDX_VIEW_SAMPLES] = { "--samples", .graph.key = BY_SITE },
+	[PIDX_VIEW_FOLDED] = { "--folded", .graph.root_first = true },
+	/* Narrower than that, a frame is less than a fifth of a pixel. */
+	[PIDX_VIEW_FLAMEGRAPH] = { "--flamegraph",
+				   NULL,
+				   { .mode = PIDX_GRAPH_ABSOLUTE,
+				     .threshold = 0.015,
+				     .root_first = true } },
+	[PIDX_VIEW_EXPORT] = { "--export", .graph.key = BY_SITE },
+};
+
+static struct pidx_error *check_combination(const struct pidx_query *query)
+{
+	const char *option = views[query->view].option;
+
+	if (query->sort && !views[query->view].sorts)
+		return error_usage("--sort does not go with %s", option);
+	if ((query->limit || (query->percent_limit > 0 && query->view != PIDX_VIEW_FLAMEGRAPH)) &&
+	    !views[query->view].cuts)
+		return error_usage("--limit and --percent-limit cut tables, and do not go with %s",
+				   option);
+	if (query->callgraph && !views[query->view].draws_trees)
+		return error_usage("the SPEC of a call graph does not go with %s", option);
+	if (query->children && query->view != PIDX_VIEW_TABLE)
+		return error_usage(
+			"--children is a table, and does not go with %s; --callees and --tree show what lies below",
+			option);
+	if (query->inverted && query->view != PIDX_VIEW_FLAMEGRAPH && query->view != PIDX_VIEW_TREE)
+		return error_usage("--inverted goes with --flamegraph and --tree");
+	if (!query->function &&
+	    (query->view == PIDX_VIEW_CALLERS || query->view == PIDX_VIEW_CALLEES ||
+	     query->view == PIDX_VIEW_ANNOTATE))
+		return error_usage("%s needs a function", option);
+	return NULL;
+}
+
+static struct pidx_error *parse_view(struct plan *plan, const struct pidx_query *query)
+{
+	const char *keys = query->sort ? query->sort : views[query->view].keys;
+
+	TRY(check_combination(query));
+	plan->graph = views[query->view].graph;
+	plan->graph.root_first &= !query->inverted;
+	if (query->percent_limit > 0 &&
+	    (query->view == PIDX_VIEW_TREE || query->view == PIDX_VIEW_FLAMEGRAPH))
+		plan->graph.threshold = query->percent_limit;
+	if (query->callgraph)
+		TRY(parse_graph(plan, query->callgraph));
+	if (keys)
+		TRY(parse_keys(plan, keys));
+	if (query->children && plan->has_key[PIDX_KEY_ADDR])
+		return error_usage(
+			"--children does not go with the key addr, which only a sampled address has");
+	if (query->children && (plan->has_key[PIDX_KEY_SRCLINE] || plan->has_key[PIDX_KEY_SRCFILE]))
+		plan->graph.key = BY_SITE;
+	if (!parse_duration(bytes_of(query->time_quantum ? query->time_quantum : "100ms"),
+			    &plan->time_quantum) ||
+	    !plan->time_quantum)
+		return error_usage("--time-quantum: '%s' is not a length of time such as 10ms",
+				   query->time_quantum);
+	return NULL;
+}
+
 struct pidx_error *plan_parse(struct plan *plan, const struct pidx_query *query)
 {
 	plan->query = *query;
 	plan->query.jobs = parallel_jobs(query->jobs);
+	if (query->view >= COUNT_OF(views))
+		return error_usage("there is no view %d", query->view);
 	for (enum pidx_filter filter = 0; filter < PIDX_FILTERS; filter++)
 		if (query->filters[filter])
 			TRY(error_in(parse_filter(plan, filter, query->filters[filter]), "%s",
 				     filter_options[filter]));
-	if (query->view == PIDX_VIEW_FOLDED) {
-		plan->graph.root_first = true;
-		return query->sort || query->limit || query->percent_limit > 0
-			       ? error_usage(
-					 "--sort, --limit and --percent-limit are for tables, not for --folded")
-			       : NULL;
-	}
-	plan->graph.threshold = 0.5;
-	if (query->view == PIDX_VIEW_CALLGRAPH && query->callgraph)
-		TRY(parse_graph(plan, query->callgraph));
-	return parse_keys(plan, query->sort ? query->sort : "dso,symbol");
+	return parse_view(plan, query);
 }
 
 struct pidx_error *pidx_query_check(const struct pidx_query *query)

@@ -5,6 +5,7 @@
 #include "base/vec.h"
 
 #include <pidx/query.h>
+#include <regex.h>
 
 /* Both ends belong to it. */
 struct span {
@@ -41,7 +42,8 @@ struct graph_spec {
 	enum graph_key {
 		BY_FUNCTION,
 		BY_ADDRESS,
-		BY_LINE
+		BY_LINE,
+		BY_SITE
 	} key;
 	bool root_first;
 };
@@ -55,6 +57,10 @@ struct plan {
 	size_t key_count;
 	bool has_key[PIDX_KEYS];
 	struct graph_spec graph;
+	regex_t *focus, *ignore; /* NULL if not given */
+	unsigned modes;		 /* a bit for each of perf's cpumodes; 0 for all */
+	uint64_t time_quantum;
+	bool compares; /* set once the index is known */
 };
 
 extern const char *const filter_options[PIDX_FILTERS];
@@ -63,6 +69,8 @@ extern const char *const filter_options[PIDX_FILTERS];
 MUST struct pidx_error *plan_parse(struct plan *plan, const struct pidx_query *query);
 void plan_deinit(struct plan *plan);
 MUST struct pidx_error *plan_parse_times(struct plan *plan, const char *text);
+/* A length of time such as 1.5s or 20ms. */
+bool parse_duration(struct bytes text, uint64_t *nanoseconds);
 /* The times that a window selects in a recording. `first` is above `last` if there are none. */
 struct span time_window_span(const struct time_window *window, struct span recording);
 /* Whether a list with commas holds a name, which may have commas of its own. */

@@ -11,29 +11,75 @@ static bool has_filter(const struct pidx_query *query)
 	return false;
 }
 
+static struct pidx_error *check_comparison(const struct report *report)
+{
+	const struct pidx_query *query = &report->plan.query;
+	const struct pidx_index *index = report->index;
+	const struct index_part *base = &index->parts[index->part_count - 1];
+
+	if (query->children || (query->view != PIDX_VIEW_TABLE && query->view != PIDX_VIEW_FOLDED &&
+				query->view != PIDX_VIEW_FLAMEGRAPH))
+		return error_usage(
+			"--diff goes with tables of self weight, --folded and --flamegraph");
+	for (size_t i = 0; i < index_count(base->index, ARRAY_EVENTS); i++)
+		if (base->index->tables.events[i].total.samples &&
+		    index->tables.events[base->events[i]].total.samples)
+			return NULL;
+	return error_new("%s has no samples of the events that it is compared with",
+			 base->index->path);
+}
+
+static struct pidx_error *make_view(struct report *report)
+{
+	enum pidx_view view = report->plan.query.view;
+
+	if (view == PIDX_VIEW_CALLERS || view == PIDX_VIEW_CALLEES)
+		return neighbours_make(report);
+	if (report->plan.query.children)
+		TRY(children_add(report));
+	TRY(view >= PIDX_VIEW_FOLDED ? tables_make_single(report) : tables_make(report));
+	switch (view) {
+	case PIDX_VIEW_TIMELINE:
+		return series_make(report);
+	case PIDX_VIEW_ANNOTATE:
+		return annotations_make(report);
+	case PIDX_VIEW_SAMPLES:
+	case PIDX_VIEW_EXPORT:
+		return samples_open(report);
+	default:
+		return report->shown.count ? trees_make(report) : NULL;
+	}
+}
+
 static struct pidx_error *run(struct report *report, const struct pidx_query *query)
 {
 	const struct plan *plan = &report->plan;
 	struct pidx_report *public = &report->public;
 
 	TRY(plan_parse(&report->plan, query));
+	public->compares = report->plan.compares = report->index->compares;
+	if (plan->compares)
+		TRY(check_comparison(report));
 	TRY(selection_init(&report->selection, report->index, plan));
 	TRY(grouping_init(&report->grouping, &report->selection));
 	TRY(grouping_sum(&report->grouping, &report->sums));
+	if (!report->sums.count && query->view == PIDX_VIEW_ANNOTATE)
+		return explain_no_function(report->index, query->function);
 	if (!report->sums.count && has_filter(query))
 		return explain_no_match(report->index, query);
-	TRY(plan->query.view == PIDX_VIEW_FOLDED ? tables_make_single(report)
-						 : tables_make(report));
+	TRY(make_view(report));
 
 	public->view = plan->query.view;
 	memcpy(public->keys, plan->keys, sizeof(plan->keys));
 	public->key_count = plan->key_count;
-	public->weigh_samples = plan->query.weigh_samples;
+	public->weigh_samples = query->weigh_samples;
+	public->children = query->children;
+	public->inverted = query->inverted;
 	public->graph_mode = plan->graph.mode;
 	public->graph_value = plan->graph.value;
 	public->tables = report->tables.at;
 	public->table_count = report->tables.count;
-	return report->roots.count ? trees_make(report) : NULL;
+	return NULL;
 }
 
 struct pidx_error *pidx_query_run(struct pidx_index *index, const struct pidx_query *query,
@@ -66,7 +112,10 @@ void pidx_report_free(struct pidx_report *public)
 	plan_deinit(&report->plan);
 	dict_deinit(&report->sums);
 	vec_deinit(&report->tables);
-	vec_deinit(&report->roots);
+	vec_deinit(&report->shown);
+	vec_deinit(&report->sites);
+	vec_deinit(&report->event_of_table);
+	samples_close(report->stream);
 	vec_deinit(&report->addresses);
 	for (size_t i = 0; i < PARALLEL_MAX; i++)
 		arena_deinit(&report->memory[i].arena);

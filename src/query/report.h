@@ -3,8 +3,23 @@
 
 #include "query/grouping.h"
 
+/* The row for stacks that end, or begin, with the function whose neighbours are asked for. */
+#define ROW_OF_NO_FUNCTION (UINT32_MAX - 1)
+
 struct worker_memory {
 	_Alignas(64) struct arena arena;
+};
+
+struct shown_row {
+	struct pidx_row *row;
+	struct pidx_branch *root; /* in the views of trees */
+	uint64_t base;		  /* the weight that absolute percentages are of */
+	uint32_t function;
+};
+
+/* What a label stands for. The frame and the source are 0 if it does not go by them. */
+struct label_site {
+	uint32_t function, frame, source;
 };
 
 struct report {
@@ -15,19 +30,30 @@ struct report {
 	struct grouping grouping;
 	row_sums sums;
 	VEC(struct pidx_table) tables;
-	VEC(struct tree_root) roots; /* of the rows that get a tree */
-	vec_u64 addresses;	     /* of unmapped callers that have labels, sorted */
+	vec_u32 event_of_table;
+	VEC(struct shown_row) shown;
+	VEC(struct label_site) sites;
+	vec_u64 addresses; /* of unmapped callers that have labels, sorted */
+	uint32_t first_address_label;
+	struct sample_stream *stream;
 	struct worker_memory memory[PARALLEL_MAX];
 };
 
-struct tree_root {
-	struct pidx_branch *branch;
-	uint64_t base; /* the weight that absolute percentages are of */
-};
-
-/* Makes the tables from the sums, and a root for each row that is to have a tree. */
+/* Makes the tables from the sums, and marks those that are shown. */
 MUST struct pidx_error *tables_make(struct report *report);
-/* The same for the folded view: one table, with one row, for the first event that has samples. */
+/* One table, with one row, for the first event that has samples. No other stays selected. */
 MUST struct pidx_error *tables_make_single(struct report *report);
-/* An error that names the filter at fault, and what there is to choose from. */
+
+/* Before the tables. */
+MUST struct pidx_error *children_add(struct report *report);
+/* In place of the tables. */
+MUST struct pidx_error *neighbours_make(struct report *report);
+/* After the tables. */
+MUST struct pidx_error *series_make(struct report *report);
+MUST struct pidx_error *annotations_make(struct report *report);
+MUST struct pidx_error *samples_open(struct report *report);
+void samples_close(struct sample_stream *stream);
+
+/* Errors that name what is at fault, and what there is to choose from. */
 MUST struct pidx_error *explain_no_match(struct pidx_index *index, const struct pidx_query *query);
+MUST struct pidx_error *explain_no_function(struct pidx_index *index, const char *name);

@@ -1,23 +1,22 @@
 /* The samples that a plan's filters select, found block by block and in parallel. */
 #pragma once
 
-#include "index/reader.h"
-#include "query/plan.h"
+#include "query/places.h"
 
 struct selection {
 	struct pidx_index *index;
 	const struct plan *plan;
 	VEC(bool) events;  /* which are selected */
 	VEC(bool) threads; /* the same; empty if all are */
-	spans times;
-	VEC(bool) ip_blocks;  /* those that may hold the addresses; empty without --ip */
+	spans times;	   /* those of each part in turn */
+	struct places places;
 	bool filters_samples; /* by more than their event */
 };
 
 /* The rows of one block that are selected. */
 struct picked {
 	struct block block;
-	uint32_t number;
+	const struct index_part *part;
 	size_t count;
 	uint16_t rows[BLOCK_ROWS];
 };
@@ -34,10 +33,33 @@ void selection_deinit(struct selection *selection);
 MUST struct pidx_error *selection_scan(const struct selection *selection, bool each_sample,
 				       selection_visitor *visit, void *context);
 
+/* The steps of a scan, for a caller that takes the blocks in an order of its own. */
+MUST struct pidx_error *selection_blocks(const struct selection *selection, bool each_sample,
+					 vec_u32 *out);
+MUST struct pidx_error *selection_pick(const struct selection *selection, uint32_t block,
+				       struct picked *picked);
+
+static inline struct span part_span(const struct index_part *part)
+{
+	return (struct span){ part->index->summary.first_time, part->index->summary.last_time };
+}
+
+/* Borrowed; empty if all times are selected. */
+static inline spans selection_times(const struct selection *selection,
+				    const struct index_part *part)
+{
+	size_t count = selection->plan->windows.count;
+
+	return count ? (spans){ selection->times.at +
+					count * (size_t)(part - selection->index->parts),
+				count, count }
+		     : (spans){ 0 };
+}
+
 static inline struct pidx_weight row_weight(const struct block *block, size_t row)
 {
-	return (struct pidx_weight){ block_at(block, COLUMN_SAMPLES, row),
-				     block_at(block, COLUMN_PERIOD, row) };
+	return (struct pidx_weight){ .samples = block_at(block, COLUMN_SAMPLES, row),
+				     .period = block_at(block, COLUMN_PERIOD, row) };
 }
 
 /* Needs FRAMES and MAPPINGS. */

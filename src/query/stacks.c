@@ -1,21 +1,33 @@
 #include "query/stacks.h"
 
-#include "base/sort.h"
+enum {
+	BATCH = 2048
+};
 
 struct gatherer {
 	_Alignas(64) DICT(struct stack_sum) sums;
+	VEC(struct stack_sum) all;
 	vec_u64 aside;
 };
 
 struct gathering {
 	const struct report *report;
+	bool by_thread;
 	struct gatherer workers[PARALLEL_MAX];
+};
+
+struct visiting {
+	const struct stacks *stacks;
+	const struct report *report;
+	stack_visitor *visit;
+	void *context;
+	struct speller spellers[PARALLEL_MAX];
 };
 
 void stacks_deinit(struct stacks *stacks)
 {
+	labels_deinit(&stacks->labels);
 	vec_deinit(&stacks->sums);
-	vec_deinit(&stacks->first_of_root);
 	vec_deinit(&stacks->aside);
 }
 
@@ -23,34 +35,24 @@ static void gathering_deinit(struct gathering *gathering)
 {
 	for (size_t i = 0; i < PARALLEL_MAX; i++) {
 		dict_deinit(&gathering->workers[i].sums);
+		vec_deinit(&gathering->workers[i].all);
 		vec_deinit(&gathering->workers[i].aside);
 	}
 }
 
-/* The stack says how many addresses the sample has aside. */
-static struct pidx_error *copy_aside(struct pidx_index *index, const struct block *block,
-				     size_t row, vec_u64 *out, uint32_t *at)
+static struct pidx_weight weight_for_tree(const struct report *report, const struct picked *picked,
+					  size_t row)
 {
-	uint64_t next = block_at(block, COLUMN_ASIDE, row);
-	struct index_node node = { .parent = (uint32_t)block_at(block, COLUMN_STACK, row) };
+	struct pidx_weight weight = row_weight(&picked->block, row);
 
-	if (!next--)
-		return NULL;
-	TRY(vec_push(out, 0));
-	*at = (uint32_t)out->count;
-	while (node.parent) {
-		TRY(index_node(index, node.parent, &node));
-		if ((index->tables.frames[node.frame].flags & (FRAME_ASIDE | FRAME_REPEAT)) !=
-		    FRAME_ASIDE)
-			continue;
-		if (next >= block->aside_count)
-			return index_damaged(index, "a sample lacks addresses");
-		TRY(vec_push(out, column_at(&block->aside, next++)));
-		out->at[*at - 1]++;
-	}
-	return NULL;
+	if (!report->index->compares)
+		return weight;
+	uint64_t value = plan_weigh(&report->plan, weight);
+	return (struct pidx_weight){ .before = picked->part->is_base ? value : 0,
+				     .after = picked->part->is_base ? 0 : value };
 }
 
+/* Stacks that recur do so soon, so a small table finds most of them, and it stays in the cache. */
 static struct pidx_error *gather_block(void *context, unsigned number, const struct picked *picked)
 {
 	struct gathering *gathering = context;
@@ -59,80 +61,94 @@ static struct pidx_error *gather_block(void *context, unsigned number, const str
 	const struct block *block = &picked->block;
 
 	for (size_t i = 0; i < picked->count; i++) {
-		size_t row = picked->rows[i];
-		struct row_key key;
+		size_t row = picked->rows[i], aside = worker->aside.count;
+		const struct row_sum *of_row;
 
-		TRY(grouping_key(&report->grouping, block, row, &key));
-		const struct row_sum *of_row = dict_find(&report->sums, &key);
+		TRY(grouping_find(&report->grouping, &report->sums, block, row, &of_row));
 		if (!of_row || !of_row->shown)
 			continue;
-		struct stack_sum wanted = { .key = { .root = of_row->shown - 1,
+		struct stack_sum wanted = { .key = { .row = of_row->shown - 1,
 						     .stack = (uint32_t)block_at(
 							     block, COLUMN_STACK, row) } },
 				 *sum;
 
-		if (report->plan.query.view == PIDX_VIEW_FOLDED)
+		if (gathering->by_thread)
 			wanted.key.thread = (uint32_t)block_at(block, COLUMN_THREAD, row);
 		if (report->plan.graph.key == BY_ADDRESS)
-			TRY(copy_aside(report->index, block, row, &worker->aside,
-				       &wanted.key.aside));
+			TRY(speller_copy_aside(report->index, block, row, &worker->aside));
+		wanted.key.aside = worker->aside.count > aside ? (uint32_t)aside + 1 : 0;
 		TRY(dict_get(&worker->sums, &wanted.key, &sum));
-		weight_add(&sum->weight, row_weight(block, row));
+		weight_add(&sum->weight, weight_for_tree(report, picked, row));
 	}
-	return NULL;
-}
-
-static struct pidx_error *merge_by_root(struct stacks *stacks, const struct gathering *gathering)
-{
-	const struct gatherer *workers = gathering->workers,
-			      *end = workers + gathering->report->plan.query.jobs;
-	size_t roots = gathering->report->roots.count;
-
-	/* Counted two places up, summed, and moved down one place as it is filled. */
-	TRY(vec_resize(&stacks->first_of_root, roots + 2));
-	size_t *first = stacks->first_of_root.at;
-	for (const struct gatherer *worker = workers; worker < end; worker++)
-		vec_each(sum, &worker->sums)
-			first[sum->key.root + 2]++;
-	for (size_t root = 0; root < roots; root++)
-		first[root + 2] += first[root + 1];
-	TRY(vec_reserve(&stacks->sums, first[roots + 1]));
-	stacks->sums.count = first[roots + 1];
-	for (const struct gatherer *worker = workers; worker < end; worker++) {
-		vec_each(sum, &worker->sums) {
-			struct stack_sum *moved = &stacks->sums.at[first[sum->key.root + 1]++];
-
-			*moved = *sum;
-			moved->key.aside += sum->key.aside ? (uint32_t)stacks->aside.count : 0;
-		}
-		TRY(vec_append(&stacks->aside, worker->aside.at, worker->aside.count));
-	}
-	return NULL;
-}
-
-static struct pidx_error *list_addresses(const vec_u64 *aside, vec_u64 *out)
-{
-	SCOPED(vec_deinit) vec_keyed all = { 0 }, spare = { 0 };
-
-	for (size_t at = 0; at < aside->count; at += aside->at[at] + 1)
-		for (size_t i = 1; i <= aside->at[at]; i++)
-			TRY(vec_push(&all, (struct keyed){ aside->at[at + i], 0 }));
-	TRY(sort_keyed(&all, &spare));
-	vec_each(item, &all)
-		if (item == all.at || item->key != item[-1].key)
-			TRY(vec_push(out, item->key));
+	if (worker->sums.count < 2 * BLOCK_ROWS)
+		return NULL;
+	TRY(vec_append(&worker->all, worker->sums.at, worker->sums.count));
+	dict_clear(&worker->sums);
 	return NULL;
 }
 
 struct pidx_error *stacks_gather(struct stacks *stacks, struct report *report)
 {
 	SCOPED(gathering_deinit) struct gathering gathering = { .report = report };
+	struct gatherer *end = gathering.workers + report->plan.query.jobs;
+	size_t count = 0;
 
-	TRY(index_load(report->index, INDEX_NEEDS(FRAMES)));
+	TRY(labels_init(&stacks->labels, report));
+	gathering.by_thread = stacks->labels.of_thread.count;
 	TRY(selection_scan(&report->selection,
 			   report->plan.graph.key == BY_ADDRESS ||
 				   grouping_needs_each_sample(&report->grouping),
 			   gather_block, &gathering));
-	TRY(merge_by_root(stacks, &gathering));
-	return list_addresses(&stacks->aside, &report->addresses);
+	for (const struct gatherer *worker = gathering.workers; worker < end; worker++)
+		count += worker->all.count + worker->sums.count;
+	TRY(vec_reserve(&stacks->sums, count));
+	for (const struct gatherer *worker = gathering.workers; worker < end; worker++) {
+		size_t first = stacks->sums.count;
+
+		TRY(vec_append(&stacks->sums, worker->all.at, worker->all.count));
+		TRY(vec_append(&stacks->sums, worker->sums.at, worker->sums.count));
+		for (size_t i = first; stacks->aside.count && i < stacks->sums.count; i++)
+			stacks->sums.at[i].key.aside +=
+				stacks->sums.at[i].key.aside ? (uint32_t)stacks->aside.count : 0;
+		TRY(vec_append(&stacks->aside, worker->aside.at, worker->aside.count));
+	}
+	TRY(speller_list_aside(report, &stacks->aside));
+	report->public.label_count += report->addresses.count;
+	return NULL;
+}
+
+static void visiting_deinit(struct visiting *visiting)
+{
+	for (size_t i = 0; i < PARALLEL_MAX; i++)
+		speller_deinit(&visiting->spellers[i]);
+}
+
+static struct pidx_error *visit_batch(void *context, unsigned worker, size_t batch)
+{
+	struct visiting *visiting = context;
+	const struct stacks *stacks = visiting->stacks;
+	struct spelling spelling;
+
+	for (size_t i = batch * BATCH; i < (batch + 1) * BATCH && i < stacks->sums.count; i++) {
+		const struct stack_sum *sum = &stacks->sums.at[i];
+
+		TRY(speller_spell(&visiting->spellers[worker], visiting->report, &stacks->labels,
+				  sum->key.stack,
+				  sum->key.aside ? &stacks->aside.at[sum->key.aside - 1] : NULL,
+				  &spelling));
+		TRY(visiting->visit(visiting->context, worker, i, spelling));
+	}
+	return NULL;
+}
+
+struct pidx_error *stacks_visit(const struct stacks *stacks, const struct report *report,
+				stack_visitor *visit, void *context)
+{
+	SCOPED(visiting_deinit)
+	struct visiting visiting = {
+		.stacks = stacks, .report = report, .visit = visit, .context = context
+	};
+
+	return parallel_for(report->plan.query.jobs, (stacks->sums.count + BATCH - 1) / BATCH,
+			    visit_batch, &visiting);
 }

@@ -5,6 +5,7 @@
 #include "query/report.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 struct lookalikes {
 	struct {
@@ -33,6 +34,9 @@ static struct pidx_row describe(const struct report *report, const struct row_su
 	struct pidx_row row = { .comm = "",
 				.dso = "",
 				.symbol = "",
+				.host = "",
+				.time = sum->key.time,
+				.other = sum->other,
 				.cpu = (int32_t)(sum->key.cpu - 1),
 				.address = sum->key.address,
 				.file = index_string(index, sum->key.file),
@@ -46,8 +50,12 @@ static struct pidx_row describe(const struct report *report, const struct row_su
 		row.comm = index_string(index, thread->comm);
 		row.pid = thread->pid;
 		row.tid = thread->tid;
+		row.host = index_part_host(index_part_of(index, ARRAY_THREADS, sum->key.thread));
 	}
-	if (report->grouping.function_stands_for.count) {
+	if (sum->key.function == ROW_OF_NO_FUNCTION) {
+		row.symbol =
+			report->plan.query.view == PIDX_VIEW_CALLEES ? "[self]" : "[no caller]";
+	} else if (report->plan.has_key[PIDX_KEY_DSO] || report->plan.has_key[PIDX_KEY_SYMBOL]) {
 		const struct index_function *function = &index->tables.functions[sum->key.function];
 		const struct index_binary *binary = &index->tables.binaries[function->binary];
 
@@ -76,6 +84,10 @@ static int compare_cells(enum pidx_key key, const struct pidx_row *a, const stru
 		return a->dso == b->dso ? 0 : strcmp(a->dso, b->dso);
 	case PIDX_KEY_SYMBOL:
 		return strcmp(a->symbol, b->symbol);
+	case PIDX_KEY_TIME:
+		return COMPARE(a->time, b->time);
+	case PIDX_KEY_HOST:
+		return strcmp(a->host, b->host);
 	case PIDX_KEY_SRCLINE:
 	case PIDX_KEY_SRCFILE:
 		return a->file != b->file ? strcmp(a->file, b->file) : COMPARE(a->line, b->line);
@@ -125,7 +137,7 @@ static struct pidx_error *find_lookalikes(struct maker *maker)
 
 	TRY(vec_resize(&seen, index_count(report->index, ARRAY_FUNCTIONS)));
 	vec_each(sum, &report->sums) {
-		if (seen.at[sum->key.function])
+		if (sum->key.function == ROW_OF_NO_FUNCTION || seen.at[sum->key.function])
 			continue;
 		seen.at[sum->key.function] = true;
 		TRY(count_lookalikes(maker, sum->key.function, true, 1, &count));
@@ -154,67 +166,133 @@ static struct pidx_error *add_detail(struct maker *maker, uint32_t function_numb
 	return NULL;
 }
 
-static struct pidx_error *add_root(struct report *report, const struct pidx_table *table,
-				   struct pidx_row *row)
+/* What a row is ordered and cut by. */
+static uint64_t rank(const struct report *report, const struct row_sum *sum)
 {
-	struct tree_root root = { .base = plan_weigh(&report->plan, table->base) };
+	uint64_t weight = plan_weigh(&report->plan, sum->weight),
+		 other = plan_weigh(&report->plan, sum->other);
 
-	TRY(arena_new(&report->memory[0].arena, &root.branch, 1));
-	root.branch->total = row->weight;
-	row->tree = root.branch;
-	return vec_push(&report->roots, root);
+	if (report->plan.query.children)
+		return other;
+	return weight > other ? weight - other : other - weight;
 }
 
-static size_t count_shown(const struct report *report, const struct pidx_table *table,
-			  const struct keyed *order, size_t count)
+/* A count of n samples varies by its root. Within two such deviations, a change may be chance. */
+static bool within_noise(const struct plan *plan, struct pidx_weight after,
+			 struct pidx_weight before)
+{
+	double a = (double)plan_weigh(plan, after), b = (double)plan_weigh(plan, before);
+
+	return fabs(a - b) <= 2 * sqrt((after.samples ? a * a / (double)after.samples : 0) +
+				       (before.samples ? b * b / (double)before.samples : 0));
+}
+
+static void note_growth(const struct plan *plan, struct pidx_table *table, struct pidx_weight after,
+			struct pidx_weight before)
+{
+	double growth = 100 * ((double)plan_weigh(plan, after) - (double)plan_weigh(plan, before)) /
+			(double)plan_weigh(plan, table->before);
+
+	if (growth > table->worst_growth && !within_noise(plan, after, before))
+		table->worst_growth = growth;
+}
+
+static struct pidx_error *show_row(struct report *report, const struct pidx_table *table,
+				   struct pidx_row *row, uint32_t function)
+{
+	enum pidx_view view = report->plan.query.view;
+	struct shown_row shown = { .row = row,
+				   .base = plan_weigh(&report->plan, table->base),
+				   .function = function };
+
+	if (view == PIDX_VIEW_TABLE)
+		return NULL;
+	if ((view >= PIDX_VIEW_CALLGRAPH && view <= PIDX_VIEW_CALLEES) ||
+	    view == PIDX_VIEW_FOLDED || view == PIDX_VIEW_FLAMEGRAPH) {
+		TRY(arena_new(&report->memory[0].arena, &shown.root, 1));
+		shown.root->total = row->weight;
+		if (report->plan.compares)
+			shown.root->total = (struct pidx_weight){
+				.before = plan_weigh(&report->plan, row->other),
+				.after = plan_weigh(&report->plan, row->weight)
+			};
+		row->tree = shown.root;
+	}
+	return vec_push(&report->shown, shown);
+}
+
+static void total_and_cut(const struct report *report, struct pidx_table *table,
+			  struct keyed *order, size_t count)
 {
 	const struct plan *plan = &report->plan;
-	double least = plan->query.percent_limit * (double)plan_weigh(plan, table->base);
-	size_t shown = COUNT_BEFORE(
-		order, count, item,
-		100 * (double)plan_weigh(plan, report->sums.at[item->value].weight) >= least);
 
-	return plan->query.limit && plan->query.limit < shown ? plan->query.limit : shown;
+	for (size_t i = 0; i < count; i++) {
+		const struct row_sum *sum = &report->sums.at[order[i].value];
+
+		weight_add(&table->selected, sum->weight);
+		weight_add(&table->before, plan->compares ? sum->other : (struct pidx_weight){ 0 });
+		order[i].key = rank(report, sum);
+	}
+	for (size_t i = 0; plan->compares && i < count; i++)
+		note_growth(plan, table, report->sums.at[order[i].value].weight,
+			    report->sums.at[order[i].value].other);
+	if (plan->compares)
+		note_growth(plan, table, table->selected, table->before);
+	table->base = plan->query.absolute ? table->whole : table->selected;
+
+	double least = plan->query.percent_limit *
+		       (double)plan_weigh(plan, plan->compares ? table->before : table->base);
+	table->row_count = COUNT_BEFORE(order, count, item, 100 * (double)item->key >= least);
+	if (plan->query.limit && plan->query.limit < table->row_count)
+		table->row_count = plan->query.limit;
+	table->rows_cut = count - table->row_count;
 }
 
 static struct pidx_error *fill_table(struct maker *maker, struct pidx_table *table,
 				     struct keyed *order, size_t count)
 {
 	struct report *report = maker->report;
+	bool by_time = report->plan.key_count && report->plan.keys[0] == PIDX_KEY_TIME;
 	struct pidx_row *rows;
 
-	for (size_t i = 0; i < count; i++) {
-		weight_add(&table->selected, report->sums.at[order[i].value].weight);
-		order[i].key = plan_weigh(&report->plan, report->sums.at[order[i].value].weight);
-	}
-	table->base = report->plan.query.absolute ? table->whole : table->selected;
-	table->row_count = count_shown(report, table, order, count);
-	table->rows_cut = count - table->row_count;
+	total_and_cut(report, table, order, count);
 	for (size_t first = 0, end; first < table->row_count; first = end) {
 		for (end = first + 1; end < count && order[end].key == order[first].key;)
 			end++;
 		qsort_r(order + first, end - first, sizeof(*order), compare_ties, report);
 	}
-	TRY(arena_new(maker->arena, &rows, table->row_count));
+	/* As in perf, rows that go by time first come in its order. */
+	for (size_t i = 0; by_time && i < table->row_count; i++)
+		order[i].key = report->sums.at[order[i].value].key.time;
+	SCOPED(vec_deinit) vec_keyed shown = { 0 };
+	TRY(vec_append(&shown, order, table->row_count));
+	if (by_time)
+		TRY(sort_keyed(&shown, &maker->spare));
+
+	TRY(arena_new(maker->arena, &rows, shown.count));
 	table->rows = rows;
-	for (size_t i = 0; i < table->row_count; i++) {
-		struct row_sum *sum = &report->sums.at[order[i].value];
+	for (size_t i = 0; i < shown.count; i++) {
+		struct row_sum *sum = &report->sums.at[shown.at[i].value];
 
 		rows[i] = describe(report, sum);
-		if (report->plan.has_key[PIDX_KEY_SYMBOL])
+		rows[i].within_noise = report->plan.compares &&
+				       within_noise(&report->plan, sum->weight, sum->other);
+		if (report->plan.has_key[PIDX_KEY_SYMBOL] &&
+		    sum->key.function != ROW_OF_NO_FUNCTION)
 			TRY(add_detail(maker, sum->key.function, &rows[i]));
-		if (report->plan.query.view == PIDX_VIEW_CALLGRAPH) {
-			TRY(add_root(report, table, &rows[i]));
-			sum->shown = (uint32_t)report->roots.count;
-		}
+		TRY(show_row(report, table, &rows[i], sum->key.function));
+		sum->shown = (uint32_t)report->shown.count;
 	}
 	return NULL;
 }
 
-static struct pidx_table empty_table(const struct pidx_index *index, size_t event)
+static struct pidx_table empty_table(const struct pidx_index *index, size_t number)
 {
-	return (struct pidx_table){ .event = index_string(index, index->tables.events[event].name),
-				    .whole = index->tables.events[event].total };
+	const struct index_event *event = &index->tables.events[number];
+
+	return (struct pidx_table){ .event = index_string(index, event->name),
+				    .period_is_time = event->is_time,
+				    .whole = event->total };
 }
 
 struct pidx_error *tables_make(struct report *report)
@@ -226,8 +304,7 @@ struct pidx_error *tables_make(struct report *report)
 
 	for (size_t i = 0; i < report->sums.count; i++)
 		TRY(vec_push(&maker.order,
-			     (struct keyed){ ~plan_weigh(&report->plan, report->sums.at[i].weight),
-					     i }));
+			     (struct keyed){ ~rank(report, &report->sums.at[i]), i }));
 	TRY(sort_keyed(&maker.order, &maker.spare));
 	vec_each(item, &maker.order)
 		item->key = report->sums.at[item->value].key.event;
@@ -235,7 +312,7 @@ struct pidx_error *tables_make(struct report *report)
 	if (report->plan.has_key[PIDX_KEY_SYMBOL])
 		TRY(find_lookalikes(&maker));
 
-	for (size_t event = 0; event < index_count(index, ARRAY_EVENTS); event++) {
+	for (uint32_t event = 0; event < index_count(index, ARRAY_EVENTS); event++) {
 		struct pidx_table table = empty_table(index, event);
 		size_t end = first;
 
@@ -243,9 +320,11 @@ struct pidx_error *tables_make(struct report *report)
 			end++;
 		if (end > first)
 			TRY(fill_table(&maker, &table, maker.order.at + first, end - first));
-		if (end > first ||
-		    (report->selection.events.at[event] && !index->tables.events[event].is_dummy))
-			TRY(vec_push(&report->tables, table));
+		else if (!report->selection.events.at[event] ||
+			 index->tables.events[event].is_dummy)
+			continue;
+		TRY(vec_push(&report->tables, table));
+		TRY(vec_push(&report->event_of_table, event));
 		first = end;
 	}
 	return NULL;
@@ -266,11 +345,14 @@ struct pidx_error *tables_make_single(struct report *report)
 	struct pidx_table table = empty_table(index, chosen);
 
 	vec_each(sum, &report->sums) {
-		sum->shown = events_are_one(index, chosen, sum->key.event);
+		sum->shown = report->selection.events.at[sum->key.event] =
+			events_are_one(index, chosen, sum->key.event);
 		others |= !sum->shown;
-		if (sum->shown)
-			weight_add(&table.selected, sum->weight);
-		if (sum->shown && sum->key.event != chosen)
+		if (!sum->shown)
+			continue;
+		weight_add(&table.selected, sum->weight);
+		weight_add(&table.before, sum->other);
+		if (sum->key.event != chosen)
 			weight_add(&table.whole, index->tables.events[sum->key.event].total);
 	}
 	if (others)
@@ -278,8 +360,9 @@ struct pidx_error *tables_make_single(struct report *report)
 				 "showing the event %s; choose another with --event", table.event));
 	TRY(arena_new(arena, &row, 1));
 	row->weight = table.base = table.selected;
+	row->other = table.before;
 	table.rows = row;
 	table.row_count = 1;
-	TRY(add_root(report, &table, row));
+	TRY(show_row(report, &table, row, 0));
 	return vec_push(&report->tables, table);
 }

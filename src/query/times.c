@@ -13,21 +13,26 @@ static bool drop_suffix(struct bytes *text, const char *suffix)
 	return found;
 }
 
-/* Seconds as perf prints them, or +NUMBER with an optional unit. */
-static bool parse_bound(struct bytes text, struct time_bound *bound)
+bool parse_duration(struct bytes text, uint64_t *nanoseconds)
 {
 	static const char *const units[] = { "ns", "us", "ms", "s" };
 	unsigned unit = 0;
 
+	while (!drop_suffix(&text, units[unit]) && unit < 3)
+		unit++;
+	return parse_fixed(text, 3 * unit, nanoseconds);
+}
+
+/* Seconds as perf prints them, or a length of time after a plus sign. */
+static bool parse_bound(struct bytes text, struct time_bound *bound)
+{
 	*bound = (struct time_bound){ .kind = TIME_OPEN };
 	if (!text.size)
 		return true;
 	bound->kind = text.data[0] == '+' ? TIME_FROM_START : TIME_ABSOLUTE;
 	if (bound->kind == TIME_FROM_START)
 		text = (struct bytes){ text.data + 1, text.size - 1 };
-	while (!drop_suffix(&text, units[unit]) && unit < 3)
-		unit++;
-	return parse_fixed(text, 3 * unit, &bound->nanoseconds);
+	return parse_duration(text, &bound->nanoseconds);
 }
 
 /* START,STOP, either of which may be left out. */

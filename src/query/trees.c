@@ -5,7 +5,7 @@
  */
 #include "query/trees.h"
 
-#include "query/paths.h"
+#include "query/stacks.h"
 
 /* The children of a branch with more paths than this are shared out among the threads. */
 enum {
@@ -41,6 +41,12 @@ struct forest {
 	tasks round;
 	struct grower workers[PARALLEL_MAX];
 };
+
+/* In a comparison, a branch is kept if it counts on either side. */
+static uint64_t weigh(const struct plan *plan, struct pidx_weight weight)
+{
+	return plan->compares ? weight.before + weight.after : plan_weigh(plan, weight);
+}
 
 static void forest_deinit(struct forest *forest)
 {
@@ -125,7 +131,7 @@ static struct pidx_error *put_groups_together(struct grower *grower, const struc
 static int compare_groups(const void *first, const void *second, void *plan)
 {
 	const struct group *a = first, *b = second;
-	uint64_t weight_a = plan_weigh(plan, a->weight), weight_b = plan_weigh(plan, b->weight);
+	uint64_t weight_a = weigh(plan, a->weight), weight_b = weigh(plan, b->weight);
 
 	return weight_a != weight_b ? COMPARE(weight_b, weight_a) : COMPARE(a->label, b->label);
 }
@@ -137,7 +143,7 @@ static bool is_list_of_chains(const struct plan *plan)
 
 static bool reaches_threshold(const struct plan *plan, struct pidx_weight weight, uint64_t base)
 {
-	return 100 * (double)plan_weigh(plan, weight) >= plan->graph.threshold * (double)base;
+	return 100 * (double)weigh(plan, weight) >= plan->graph.threshold * (double)base;
 }
 
 static size_t count_kept(const struct plan *plan, const struct task *task,
@@ -146,7 +152,7 @@ static size_t count_kept(const struct plan *plan, const struct task *task,
 	uint64_t base = task->base;
 
 	if (plan->graph.mode == PIDX_GRAPH_FRACTAL)
-		base = plan_weigh(plan, task->branch->total) - plan_weigh(plan, task->branch->self);
+		base = weigh(plan, task->branch->total) - weigh(plan, task->branch->self);
 	count = COUNT_BEFORE(groups, count, group, reaches_threshold(plan, group->weight, base));
 	return plan->graph.print_limit && plan->graph.print_limit < count &&
 			       !is_list_of_chains(plan)
@@ -198,7 +204,7 @@ static struct pidx_error *run_task(void *context, unsigned worker, size_t item)
 static int compare_chains(const void *first, const void *second, void *plan)
 {
 	const struct pidx_branch *a = first, *b = second;
-	uint64_t weight_a = plan_weigh(plan, a->total), weight_b = plan_weigh(plan, b->total);
+	uint64_t weight_a = weigh(plan, a->total), weight_b = weigh(plan, b->total);
 
 	/* `child_count` holds the chain's place in the walk for now. */
 	return weight_a != weight_b ? COMPARE(weight_b, weight_a)
@@ -210,22 +216,20 @@ static struct pidx_error *list_chains(void *context, unsigned worker, size_t ite
 {
 	struct forest *forest = context;
 	struct plan *plan = &forest->report->plan;
-	const struct tree_root *root = &forest->report->roots.at[item];
+	const struct shown_row *row = &forest->report->shown.at[item];
 	struct grower *grower = &forest->workers[worker];
 
-	struct pidx_weight total = root->branch->total;
+	struct pidx_weight total = row->root->total;
 
 	grower->chains.count = 0;
-	for (const struct pidx_branch *branch = root->branch; branch;
+	for (const struct pidx_branch *branch = row->root; branch;
 	     branch = pidx_branch_next(branch)) {
-		struct pidx_branch chain = { branch->labels,
-					     branch->length,
-					     (uint32_t)grower->chains.count,
-					     .parent = root->branch,
-					     .total = branch->self,
-					     .self = branch->self };
+		struct pidx_branch chain = {
+			branch->labels,	     branch->length,	    (uint32_t)grower->chains.count,
+			.parent = row->root, .total = branch->self, .self = branch->self
+		};
 
-		if (!branch->self.samples || !reaches_threshold(plan, branch->self, root->base))
+		if (!branch->self.samples || !reaches_threshold(plan, branch->self, row->base))
 			continue;
 		/* A branch's labels lie within a path, after those of the branches above it. */
 		for (const struct pidx_branch *above = branch->parent; above;
@@ -242,13 +246,13 @@ static struct pidx_error *list_chains(void *context, unsigned worker, size_t ite
 		grower->chains.count = plan->graph.print_limit;
 	vec_each(chain, &grower->chains)
 		chain->child_count = 0;
-	*root->branch = (struct pidx_branch){
+	*row->root = (struct pidx_branch){
 		.child_count = (uint32_t)grower->chains.count,
 		.children = arena_copy(&forest->report->memory[worker].arena, grower->chains.at,
 				       grower->chains.count * sizeof(struct pidx_branch)),
 		.total = total,
 	};
-	return root->branch->children ? NULL : error_no_memory();
+	return row->root->children ? NULL : error_no_memory();
 }
 
 static struct pidx_error *grow_all(struct forest *forest, unsigned jobs)
@@ -263,31 +267,88 @@ static struct pidx_error *grow_all(struct forest *forest, unsigned jobs)
 		}
 	}
 	return is_list_of_chains(&forest->report->plan)
-		       ? parallel_for(jobs, forest->report->roots.count, list_chains, forest)
+		       ? parallel_for(jobs, forest->report->shown.count, list_chains, forest)
 		       : NULL;
+}
+
+struct pidx_error *trees_grow(struct report *report, const paths *all)
+{
+	SCOPED(forest_deinit) struct forest forest = { .report = report };
+	SCOPED_VEC(size_t) ends = { 0 };
+	SCOPED(vec_deinit) paths by_root = { 0 };
+
+	/* Counted one place up, summed, and moved down as the paths are put in place. */
+	TRY(vec_resize(&ends, report->shown.count + 2));
+	vec_each(path, all)
+		ends.at[path->group + 1]++;
+	for (size_t i = 1; i < ends.count; i++)
+		ends.at[i] += ends.at[i - 1];
+	TRY(vec_reserve(&by_root, all->count + 1));
+	vec_each(path, all)
+		by_root.at[ends.at[path->group]++] = *path;
+	for (size_t i = 0; i < report->shown.count; i++) {
+		const struct shown_row *row = &report->shown.at[i];
+		size_t count = ends.at[i + 1] - ends.at[i];
+
+		if (count && (report->plan.graph.mode == PIDX_GRAPH_FRACTAL ||
+			      reaches_threshold(&report->plan, row->root->total, row->base)))
+			TRY(vec_push(&forest.round,
+				     (struct task){ row->root, by_root.at + ends.at[i], count, 0,
+						    row->base }));
+	}
+	return grow_all(&forest, all->count > LARGE_BRANCH ? report->plan.query.jobs : 1);
+}
+
+struct pidx_error *path_keep(struct report *report, unsigned worker, struct spelling spelling,
+			     bool root_first, const uint32_t *thread, struct path *path)
+{
+	size_t count = spelling.count;
+	uint32_t *labels;
+
+	path->length = (uint32_t)count + (thread != NULL);
+	TRY(arena_new(&report->memory[worker].arena, &labels, path->length));
+	path->labels = labels;
+	if (thread)
+		*labels++ = *thread;
+	for (size_t i = 0; root_first && i < count; i++)
+		labels[i] = spelling.steps[i].label;
+	for (size_t i = 0; !root_first && i < count; i++)
+		labels[i] = spelling.steps[count - 1 - i].label;
+	return NULL;
+}
+
+struct keeper {
+	struct report *report;
+	struct stacks stacks;
+	paths kept;
+};
+
+static void keeper_deinit(struct keeper *keeper)
+{
+	stacks_deinit(&keeper->stacks);
+	vec_deinit(&keeper->kept);
+}
+
+static struct pidx_error *keep_stack(void *context, unsigned worker, size_t number,
+				     struct spelling spelling)
+{
+	struct keeper *keeper = context;
+	const struct stack_sum *sum = &keeper->stacks.sums.at[number];
+	const vec_u32 *threads = &keeper->stacks.labels.of_thread;
+
+	keeper->kept.at[number] = (struct path){ .group = sum->key.row + 1, .weight = sum->weight };
+	return path_keep(keeper->report, worker, spelling, keeper->report->plan.graph.root_first,
+			 threads->count ? &threads->at[sum->key.thread] : NULL,
+			 &keeper->kept.at[number]);
 }
 
 struct pidx_error *trees_make(struct report *report)
 {
-	SCOPED(labels_deinit) struct labels labels = { 0 };
-	SCOPED(stacks_deinit) struct stacks stacks = { 0 };
-	SCOPED(forest_deinit) struct forest forest = { .report = report };
-	SCOPED_VEC(struct path) paths = { 0 };
+	SCOPED(keeper_deinit) struct keeper keeper = { .report = report };
 
-	TRY(labels_init(&labels, report));
-	TRY(stacks_gather(&stacks, report));
-	report->public.label_count = labels.first_address + report->addresses.count;
-	TRY(vec_reserve(&paths, stacks.sums.count));
-	TRY(paths_make(report, &labels, &stacks, paths.at));
-	for (size_t i = 0; i < report->roots.count; i++) {
-		size_t first = stacks.first_of_root.at[i],
-		       count = stacks.first_of_root.at[i + 1] - first;
-		const struct tree_root *root = &report->roots.at[i];
-
-		if (count && (report->plan.graph.mode == PIDX_GRAPH_FRACTAL ||
-			      reaches_threshold(&report->plan, root->branch->total, root->base)))
-			TRY(vec_push(&forest.round, (struct task){ root->branch, paths.at + first,
-								   count, 0, root->base }));
-	}
-	return grow_all(&forest, stacks.sums.count > LARGE_BRANCH ? report->plan.query.jobs : 1);
+	TRY(stacks_gather(&keeper.stacks, report));
+	TRY(vec_reserve(&keeper.kept, keeper.stacks.sums.count));
+	keeper.kept.count = keeper.stacks.sums.count;
+	TRY(stacks_visit(&keeper.stacks, report, keep_stack, &keeper));
+	return trees_grow(report, &keeper.kept);
 }

@@ -1,7 +1,7 @@
 /* Reading tarballs. A member's name is only ever a label: nothing is created under it. */
+#include "base/on_demand.h"
 #include "base/text.h"
 #include "symbols/catalog.h"
-#include "symbols/on_demand.h"
 
 #include <archive.h>
 #include <archive_entry.h>

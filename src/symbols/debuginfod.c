@@ -1,7 +1,7 @@
 #include "symbols/debuginfod.h"
 
+#include "base/on_demand.h"
 #include "base/parallel.h"
-#include "symbols/on_demand.h"
 
 #include <elfutils/debuginfod.h>
 #include <errno.h>

@@ -105,8 +105,8 @@ static bool place_symbol(const struct reader *reader, const struct elf_file *fil
 		raw->limit = UINT64_MAX;
 		return raw->start && raw->size;
 	}
-	if (function && file->arch && file->arch->thumb_bit)
-		raw->start &= ~1ULL;
+	raw->thumb = function && file->arch && file->arch->thumb_bit && raw->start & 1;
+	raw->start -= raw->thumb;
 	if (type == STT_NOTYPE && GELF_ST_VISIBILITY(symbol->st_other) == STV_HIDDEN && !raw->size)
 		return false;
 	return type == STT_OBJECT ? home->code || home->beside_code

@@ -67,14 +67,14 @@ static const struct raw_symbol *add_aliases(struct symtab *symtab, const struct 
 			best = other;
 	}
 	struct symbol *chosen = &symtab->symbols.at[symtab->symbols.count++];
-	*chosen = (struct symbol){ best->start, best->name, 0 };
+	*chosen = (struct symbol){ best->start, best->name, 0, best->thumb };
 	for (size_t i = 0; count > 1 && i < count; i++) {
 		const struct raw_symbol *other = &raw[group[i].value];
 
 		if (*raw_name(symtab, other) &&
 		    strcmp(raw_name(symtab, other), raw_name(symtab, best)) != 0) {
 			symtab->symbols.at[symtab->symbols.count++] =
-				(struct symbol){ other->start, other->name, 0 };
+				(struct symbol){ other->start, other->name, 0, other->thumb };
 			chosen->alias_count++;
 		}
 	}
@@ -123,7 +123,7 @@ static void claim_by_entry(struct symtab *symtab, const struct raw_symbol *raw,
 			last->rank = claim.rank;
 		} else if (one->size) {
 			symtab->symbols.at[symtab->symbols.count++] =
-				(struct symbol){ one->start, one->name, 0 };
+				(struct symbol){ one->start, one->name, 0, false };
 			out->at[out->count++] = claim;
 		}
 	}

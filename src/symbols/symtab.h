@@ -6,8 +6,9 @@
 
 struct symbol {
 	uint64_t start;
-	uint32_t name;	      /* in names */
-	uint32_t alias_count; /* the symbols after it that are other names for the same code */
+	uint32_t name;		   /* in names */
+	uint32_t alias_count : 31; /* the symbols after it that are other names for the same code */
+	uint32_t thumb : 1;
 };
 
 struct symbol_range {
@@ -29,7 +30,7 @@ struct raw_symbol {
 	uint64_t start, size;
 	uint64_t limit; /* without a size it ends here, or at the next symbol */
 	uint32_t name;
-	bool weak, global, resolver;
+	bool weak, global, resolver, thumb;
 };
 
 typedef VEC(struct raw_symbol) raw_symbols;

@@ -1,5 +1,5 @@
 /* The second opinion: libunwind, through its remote interface, for the host's architecture. */
-#include "symbols/on_demand.h"
+#include "base/on_demand.h"
 #include "unwind/fde_table.h"
 #include "unwind/unwinder.h"
 

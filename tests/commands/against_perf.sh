@@ -93,3 +93,32 @@ test_killed_recorder() {
 	has "$(pidx build 2>&1)" 'the recorder did not finish'
 	mostly 80 ';main;mid;leaf ' "$(stacks)"
 }
+
+test_self_and_children_percentages() {
+	compile app branches.c -pthread
+	record -g -- ./app child
+	same "$(perf report --stdio --children --no-inline -g none -q --sort dso,sym 2>/dev/null | awk '$3 == "app" && $5 ~ /^[a-z]+$/ { print $1, $2, $5 }' | sort)" \
+		"$(pquery --children | awk '$4 == "app" && $6 ~ /^[a-z]+$/ { print $1, $2, $6 }' | sort | tee ours)"
+	has "$(cat ours)" ' recurse$'
+}
+
+test_time_windows() {
+	local window
+	compile app branches.c -pthread
+	record -g -- ./app child
+	for window in 10%-35% 25%/3 "$(perf script -G -F time | awk 'NR == 50 { first = $1 } NR == 300 { print first "," $1 }' | tr -d :)"; do
+		same "$(perf_rows comm,dso --time "$window")" "$(our_rows comm,dso --time "$window")" || fail "with $window"
+	done
+}
+
+test_samples_are_those_of_perf_script() {
+	local options
+	compile app branches.c -pthread
+	# Aliases and PLT stubs get other names from perf, so only the program's own are compared.
+	normal() { sed -E '/ [a-z]+\+0x[0-9a-f]+ \([^ ]*\/app\)$/!s/^(.*[0-9a-f]+) [^ ]+ (\([^ ]*\))$/\1 \2/'; }
+	for options in -g '-g --sample-cpu' --sample-cpu; do
+		# shellcheck disable=SC2086
+		record --all-user $options -- ./app child
+		same "$(perf script --no-inline | normal)" "$(pquery --samples --no-inline | normal)" || fail "with $options"
+	done
+}

@@ -1,11 +1,6 @@
 # shellcheck shell=bash
 # Every form of recording gives the answers that the writer knows to be true.
 
-# truth_of EVENT [AWK CONDITION]: folded stacks by period, from the lines of mkperf --truth.
-truth_of() {
-	awk -v event="$1" "\$1 == event && ${2:-1} { sum[\$7] += \$6 } END { for (stack in sum) print stack, sum[stack] }" truth | sort
-}
-
 all_answers() {
 	pquery -i "$1" --folded --event cpu-clock
 	pquery -i "$1" --folded --event task-clock

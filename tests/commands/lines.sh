@@ -78,8 +78,8 @@ agrees_with_llvm() {
 	{ echo "mmap start=$address length=$size offset=$offset : /app" && sed 's/^/sample ip=/' addresses; } |
 		mkperf script perf.data --arch "$(uname -m)"
 	pidx build -q --symfs root
-	# For code without lines, llvm takes a file name from the symbol table.
-	chains_of_llvm "$1" | sed -E 's/^(0x[0-9a-f]+) [^ ;]*:0$/\1 ??:0/' >expected
+	# For code without lines, llvm takes a file name from the symbol table, or writes "??".
+	chains_of_llvm "$1" | sed -E 's/^(0x[0-9a-f]+) [^ ;]*:0$/\1 ??:0/; s/ \?\?:0;/;/' >expected
 	our_chains | sed -E 's/^(0x[0-9a-f]+) [^ ;]*:0$/\1 ??:0/' >actual
 	[ "$(grep -c ';' expected)" -gt 1000 ]
 	diff expected actual | head -n 12 | cut -c 1-600

@@ -168,5 +168,5 @@ test_terminal_shows_a_screenful() {
 	script -qec 'stty rows 20; pquery' /dev/null >screen
 	has "$(cat screen)" '^# [0-9]+ more rows hold .*--limit 0 shows all'
 	[ "$(wc -l <screen)" -lt 20 ]
-	same "$(pquery)" "$(script -qec 'stty rows 20; pquery --limit 0' /dev/null | tr -d '\r')"
+	same "$(pquery)" "$(NO_COLOR=1 PAGER=cat script -qec 'stty rows 20 cols 200; pquery --limit 0' /dev/null | tr -d '\r')"
 }

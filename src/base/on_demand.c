@@ -1,4 +1,4 @@
-#include "symbols/on_demand.h"
+#include "base/on_demand.h"
 
 #include "base/parse.h"
 #include "base/text.h"

@@ -1,0 +1,35 @@
+/* What pquery has been asked, and where its answer goes. */
+#pragma once
+
+#include "base/staged.h"
+#include "base/vec.h"
+#include "cli/command.h"
+
+struct request {
+	VEC(const char *) inputs;
+	const char *base, *output;
+	const char *view_option; /* the one that chose the view, or NULL */
+	struct pidx_query query;
+	struct pidx_style style;
+	struct text lists[PIDX_FILTERS], source_dirs;
+	double fail_above; /* negative if it is not given */
+	bool has_limit, has_format, no_pager;
+};
+
+/* Ends the program on a bad option. */
+void request_read(struct request *request, int argc, char **argv);
+void request_deinit(struct request *request);
+
+struct destination {
+	FILE *stream;
+	struct staged file;
+	bool is_pager;
+};
+
+/* Before the query: fits it and the style to the terminal, if that is where the answer goes. */
+void destination_prepare(struct request *request);
+/* A file gets no more permissions than `mode`. */
+void destination_open(struct destination *destination, const struct request *request,
+		      unsigned mode);
+/* Consumes the error of writing, and ends the program if there is one. */
+void destination_close(struct destination *destination, struct pidx_error *error);

@@ -1,0 +1,122 @@
+/* Single values, as more than one format writes them. */
+#include "output/formats.h"
+
+#include <inttypes.h>
+
+enum {
+	NARROWEST_NAME = 24
+};
+
+bool row_cell(const struct pidx_row *row, enum pidx_key key, struct text *out)
+{
+	switch (key) {
+	case PIDX_KEY_PID:
+	case PIDX_KEY_TID:
+	case PIDX_KEY_CPU:
+		text_printf(out, "%d",
+			    key == PIDX_KEY_PID	  ? row->pid
+			    : key == PIDX_KEY_TID ? row->tid
+						  : row->cpu);
+		return true;
+	case PIDX_KEY_TIME:
+		put_seconds(out, row->time, row->time % 1000 ? 9 : 6, 0);
+		return true;
+	case PIDX_KEY_SRCLINE:
+	case PIDX_KEY_SRCFILE:
+		text_puts(out, *row->file ? path_base(row->file) : "??");
+		if (key == PIDX_KEY_SRCLINE)
+			text_printf(out, ":%" PRIu32, row->line);
+		return false;
+	case PIDX_KEY_ADDR:
+		text_printf(out, "0x%016" PRIx64, row->address);
+		return false;
+	default:
+		text_puts(out, key == PIDX_KEY_COMM   ? row->comm
+			       : key == PIDX_KEY_DSO  ? row->dso
+			       : key == PIDX_KEY_HOST ? row->host
+						      : row->symbol);
+		return false;
+	}
+}
+
+/* As in perf: the first fork is of the row, and later ones are of the stacks that go on. */
+uint64_t branch_base(const struct pidx_report *report, const struct pidx_table *table,
+		     const struct pidx_branch *branch)
+{
+	const struct pidx_branch *parent = branch->parent;
+
+	if (report->graph_mode != PIDX_GRAPH_FRACTAL)
+		return pidx_weigh(report, table->base);
+	if (!parent || !parent->parent)
+		return pidx_weigh(report, (parent ? parent : branch)->total);
+	return pidx_weigh(report, parent->total) - pidx_weigh(report, parent->self);
+}
+
+void put_share(struct writer *writer, uint64_t part, uint64_t whole, size_t width)
+{
+	struct text *out = &writer->sink.text;
+	double percent = writer->style->colour && whole ? 100 * (double)part / (double)whole : 0;
+
+	if (percent >= 0.5)
+		text_puts(out, percent >= 5 ? "\033[31m" : "\033[32m");
+	put_percent(out, part, whole, width);
+	text_puts(out, percent >= 0.5 ? "%\033[m" : "%");
+}
+
+static bool continues_character(uint8_t byte)
+{
+	return (byte & 0xc0) == 0x80;
+}
+
+/* No character takes more columns than bytes, so cutting by bytes is enough. */
+void put_fitted(struct writer *writer, struct bytes escaped, size_t used)
+{
+	struct text *out = &writer->sink.text;
+	size_t columns = writer->style->screen_columns,
+	       room = columns > used + NARROWEST_NAME ? columns - used : NARROWEST_NAME;
+
+	if (!columns || escaped.size <= room || text_columns((const char *)escaped.data) <= room) {
+		text_append(out, escaped.data, escaped.size);
+		return;
+	}
+	size_t head = (room - 3) / 2, tail = escaped.size - (room - 3 - head);
+
+	while (head && continues_character(escaped.data[head]))
+		head--;
+	while (tail < escaped.size && continues_character(escaped.data[tail]))
+		tail++;
+	text_append(out, escaped.data, head);
+	text_puts(out, "...");
+	text_append(out, escaped.data + tail, escaped.size - tail);
+}
+
+void put_field(struct writer *writer, struct bytes escaped)
+{
+	struct text *out = &writer->sink.text;
+	const char *text = (const char *)escaped.data;
+	bool csv = writer->style->format == PIDX_FORMAT_CSV;
+	bool quoted = csv ? memchr(text, ',', escaped.size) || memchr(text, '"', escaped.size)
+			  : text[0] == '"';
+
+	if (quoted)
+		text_putc(out, '"');
+	if (escaped.size && strchr("=+-@", text[strspn(text, " ")]))
+		text_putc(out, '\'');
+	for (const char *quote; quoted && (quote = strchr(text, '"')); text = quote + 1) {
+		text_append(out, text, (size_t)(quote - text) + 1);
+		text_putc(out, '"');
+	}
+	text_append(out, text, escaped.size - (size_t)(text - (const char *)escaped.data));
+	if (quoted)
+		text_putc(out, '"');
+}
+
+void put_raw_field(struct writer *writer, const char *raw)
+{
+	struct text *escaped = &writer->names.escaped;
+
+	escaped->size = 0;
+	text_escape(escaped, raw, ESCAPE_TERMINAL);
+	put_field(writer, bytes_in_text(escaped));
+	text_putc(&writer->sink.text, delimiter(writer));
+}

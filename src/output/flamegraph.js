@@ -1,0 +1,73 @@
+// Zoom and search. Names are only ever set as text.
+(function () {
+  "use strict";
+  const LEFT = 10, WIDTH = 1180, CHARACTER = 7.1;
+  const byId = (id) => document.getElementById(id);
+  const frames = Array.from(byId("frames").children, (group) => {
+    const [title, box, label] = group.children;
+    return {
+      group, box, label, tip: title.textContent, name: title.textContent.replace(/ \([^(]*$/, ""),
+      x: Number(box.getAttribute("x")), width: Number(box.getAttribute("width")),
+      depth: Number(group.dataset.depth), fill: box.getAttribute("fill"),
+    };
+  });
+  const frameOf = new Map(frames.map((frame) => [frame.group, frame]));
+  const frameAt = (event) => frameOf.get(event.target.parentNode);
+
+  function zoom(target) {
+    const scale = WIDTH / target.width, slack = 0.002;
+    for (const frame of frames) {
+      const [outer, inner] = frame.depth < target.depth ? [frame, target] : [target, frame];
+      const shown = inner.x >= outer.x - slack && inner.x + inner.width <= outer.x + outer.width + slack;
+      frame.group.style.display = shown ? "" : "none";
+      if (!shown) continue;
+      const above = outer !== target;
+      const x = above ? LEFT : LEFT + (frame.x - target.x) * scale, width = above ? WIDTH : frame.width * scale;
+      const room = Math.floor((width - 6) / CHARACTER);
+      frame.group.style.opacity = above ? 0.5 : "";
+      frame.box.setAttribute("x", x);
+      frame.box.setAttribute("width", width);
+      frame.label.setAttribute("x", x + 3);
+      frame.label.textContent = room < 3 ? "" : frame.name.length <= room ? frame.name : frame.name.slice(0, room - 2) + "..";
+    }
+    byId("reset").style.display = target === frames[0] ? "none" : "";
+  }
+
+  function search(text) {
+    let pattern = null;
+    try {
+      pattern = text ? new RegExp(text) : null;
+    } catch {
+      byId("matched").textContent = "That is not a regular expression";
+      return;
+    }
+    // Frames come depth first and from the left, so one that lies within the last match is counted already.
+    let covered = 0, end = 0;
+    for (const frame of frames) {
+      const matches = pattern && frame.depth > 0 && pattern.test(frame.name);
+      frame.box.setAttribute("fill", matches ? "#d946ef" : frame.fill);
+      if (matches && frame.x + frame.width / 2 > end) {
+        covered += frame.width;
+        end = frame.x + frame.width;
+      }
+    }
+    byId("matched").textContent = pattern ? `Matched: ${((100 * covered) / WIDTH).toFixed(1)}%` : "";
+  }
+
+  const ask = () => search(prompt("Regular expression (empty to clear):") || "");
+  byId("frames").addEventListener("click", (event) => frameAt(event) && zoom(frameAt(event)));
+  byId("frames").addEventListener("mouseover", (event) => {
+    byId("details").textContent = frameAt(event) ? frameAt(event).tip : "";
+  });
+  byId("reset").addEventListener("click", () => zoom(frames[0]));
+  byId("search").addEventListener("click", ask);
+  addEventListener("keydown", (event) => {
+    if (event.key === "Escape") {
+      zoom(frames[0]);
+      search("");
+    } else if (event.key === "/" || (event.key === "f" && (event.ctrlKey || event.metaKey))) {
+      event.preventDefault();
+      ask();
+    }
+  });
+})();

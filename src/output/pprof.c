@@ -1,0 +1,295 @@
+/* pprof's profile.proto, in gzip. The numbers below are those of its fields. */
+#include "output/profile.h"
+
+#include <libdeflate.h>
+
+enum {
+	SAMPLE_TYPE = 1,
+	SAMPLE,
+	MAPPING,
+	LOCATION,
+	FUNCTION,
+	STRING_TABLE,
+	TIME_NANOS = 9,
+	DURATION_NANOS,
+	DEFAULT_SAMPLE_TYPE = 14
+};
+enum {
+	MEMBER_SIZE = 1 << 20
+};
+
+/* Its place in the dict, plus one, is its id. */
+struct numbered {
+	struct {
+		uint32_t first, second;
+	} key;
+};
+
+typedef DICT(struct numbered) numbering;
+
+struct stack_sum {
+	uint32_t key; /* the node */
+	uint64_t samples, period;
+};
+
+struct exporter {
+	struct writer *writer;
+	struct profile profile;
+	struct strings strings;
+	numbering string_numbers, mappings, functions, locations;
+	VEC(bool) is_inlined;	/* by frame */
+	vec_u32 plain_location; /* by frame, where it is a location by itself */
+	DICT(struct stack_sum) sums;
+	vec_u32 frames;
+	struct text body, ids, location, part, scratch;
+	struct libdeflate_compressor *compressor;
+};
+
+static void exporter_deinit(struct exporter *exporter)
+{
+	struct text *texts[] = { &exporter->body, &exporter->ids, &exporter->location,
+				 &exporter->part, &exporter->scratch };
+	void *dicts[] = { &exporter->string_numbers, &exporter->mappings, &exporter->functions,
+			  &exporter->locations, &exporter->sums };
+
+	for (size_t i = 0; i < COUNT_OF(texts); i++) {
+		exporter->writer->sink.text.failed |= texts[i]->failed;
+		text_deinit(texts[i]);
+		dict_deinit(dicts[i]);
+	}
+	vec_deinit(&exporter->is_inlined);
+	vec_deinit(&exporter->plain_location);
+	vec_deinit(&exporter->frames);
+	strings_deinit(&exporter->strings);
+	profile_deinit(&exporter->profile);
+	libdeflate_free_compressor(exporter->compressor);
+}
+
+static inline void put_varint(struct text *out, uint64_t value)
+{
+	if (out->room - out->size <= 10 && !text_grow(out, 10))
+		return;
+	for (; value >= 0x80; value >>= 7)
+		out->bytes[out->size++] = (char)(value | 0x80);
+	out->bytes[out->size++] = (char)value;
+}
+
+static void put_integer(struct text *out, unsigned field, uint64_t value)
+{
+	put_varint(out, field << 3);
+	put_varint(out, value);
+}
+
+/* Empties `message`. */
+static void put_message(struct text *out, unsigned field, struct text *message)
+{
+	put_varint(out, field << 3 | 2);
+	put_varint(out, message->size);
+	text_append(out, text_string(message), message->size);
+	message->size = 0;
+}
+
+static struct pidx_error *number(numbering *all, uint32_t first, uint32_t second, uint32_t *id,
+				 bool *is_new)
+{
+	struct numbered wanted = { .key = { first, second } }, *entry;
+	size_t known = all->count;
+
+	TRY(dict_get(all, &wanted.key, &entry));
+	*id = (uint32_t)(entry - all->at) + 1;
+	*is_new = all->count > known;
+	return NULL;
+}
+
+/* Fields may come in any order, so a string joins the table when it is first used. */
+static struct pidx_error *string_number(struct exporter *exporter, const char *raw, uint32_t *index)
+{
+	uint32_t offset;
+	bool is_new;
+
+	TRY(strings_add(&exporter->strings, raw, &offset));
+	TRY(number(&exporter->string_numbers, offset, 0, index, &is_new));
+	--*index;
+	if (is_new) {
+		text_escape(&exporter->scratch, raw ? raw : "", ESCAPE_TERMINAL);
+		put_message(&exporter->body, STRING_TABLE, &exporter->scratch);
+	}
+	return NULL;
+}
+
+static struct pidx_error *put_string(struct exporter *exporter, struct text *out, unsigned field,
+				     const char *raw)
+{
+	uint32_t index;
+
+	TRY(string_number(exporter, raw, &index));
+	put_integer(out, field, index);
+	return NULL;
+}
+
+/* Addresses are offsets in the file, so each binary is mapped from 0. */
+static struct pidx_error *mapping_id(struct exporter *exporter, const struct pidx_label *label,
+				     uint32_t *id)
+{
+	uint32_t path, build_id;
+	bool is_new;
+
+	TRY(string_number(exporter, label->path, &path));
+	TRY(string_number(exporter, label->build_id, &build_id));
+	TRY(number(&exporter->mappings, path, build_id, id, &is_new));
+	const uint64_t fields[] = { *id, 0, UINT64_MAX, 0, path, build_id, true, true, true, true };
+
+	for (unsigned i = 0; is_new && i < COUNT_OF(fields); i++)
+		put_integer(&exporter->part, i + 1, fields[i]);
+	if (is_new)
+		put_message(&exporter->body, MAPPING, &exporter->part);
+	return NULL;
+}
+
+static struct pidx_error *put_line(struct exporter *exporter, const struct pidx_label *label)
+{
+	const char *name = label_text(*label, NAME_PLAIN, &exporter->writer->names.raw);
+	uint32_t file, id;
+	bool is_new;
+
+	TRY(string_number(exporter, label->file, &file));
+	TRY(number(&exporter->functions, label->function, file, &id, &is_new));
+	if (is_new) {
+		put_integer(&exporter->part, 1, id);
+		TRY(put_string(exporter, &exporter->part, 2, name));
+		TRY(put_string(exporter, &exporter->part, 3, label->symbol ? label->symbol : name));
+		put_integer(&exporter->part, 4, file);
+		put_message(&exporter->body, FUNCTION, &exporter->part);
+	}
+	put_integer(&exporter->part, 1, id);
+	put_integer(&exporter->part, 2, label->line);
+	put_message(&exporter->location, 4, &exporter->part);
+	return NULL;
+}
+
+/* One address: its inlined frames, innermost first, and its real one. */
+static struct pidx_error *location_id(struct exporter *exporter, const uint32_t *frames,
+				      size_t count, uint32_t *id)
+{
+	struct pidx_label label;
+	uint32_t mapping;
+	bool is_new;
+
+	TRY(number(&exporter->locations, frames[0], frames[count - 1], id, &is_new));
+	for (size_t i = 0; is_new && i < count; i++) {
+		label = pidx_report_label(exporter->writer->report,
+					  exporter->profile.frames.at[frames[i]].label);
+		TRY(put_line(exporter, &label));
+		if (i == 0 && label.path) {
+			TRY(mapping_id(exporter, &label, &mapping));
+			put_integer(&exporter->location, 2, mapping);
+		}
+		if (i == 0)
+			put_integer(&exporter->location, 3,
+				    label.has_address ? label.file_offset : 0);
+	}
+	if (is_new) {
+		put_integer(&exporter->location, 1, *id);
+		put_message(&exporter->body, LOCATION, &exporter->location);
+	}
+	return NULL;
+}
+
+static struct pidx_error *put_sample(struct exporter *exporter, const struct stack_sum *sum,
+				     struct text *labels)
+{
+	const vec_u32 *frames = &exporter->frames;
+
+	TRY(profile_frames(&exporter->profile, sum->key, &exporter->frames));
+	for (size_t first = 0, last; first < frames->count; first = last + 1) {
+		for (last = first;
+		     last + 1 < frames->count && exporter->is_inlined.at[frames->at[last]];)
+			last++;
+		uint32_t fresh = 0, *id = last == first
+						  ? &exporter->plain_location.at[frames->at[first]]
+						  : &fresh;
+
+		if (!*id)
+			TRY(location_id(exporter, frames->at + first, last - first + 1, id));
+		put_varint(&exporter->ids, *id);
+	}
+	put_message(&exporter->part, 1, &exporter->ids);
+	put_integer(&exporter->part, 2, sum->samples);
+	put_integer(&exporter->part, 2, sum->period);
+	text_append(&exporter->part, text_string(labels), labels->size);
+	put_message(&exporter->body, SAMPLE, &exporter->part);
+	return NULL;
+}
+
+/* gzip files may be laid end to end, so the whole never has to be held. */
+static void compress_body(struct exporter *exporter)
+{
+	struct text *out = &exporter->writer->sink.text, *body = &exporter->body;
+	size_t most = libdeflate_gzip_compress_bound(exporter->compressor, body->size);
+
+	if (text_grow(out, most))
+		out->size += libdeflate_gzip_compress(exporter->compressor, text_string(body),
+						      body->size, out->bytes + out->size, most);
+	body->size = 0;
+	sink_drain(&exporter->writer->sink);
+}
+
+static struct pidx_error *put_thread(struct exporter *exporter, const struct profile_thread *thread)
+{
+	SCOPED_TEXT labels = { 0 };
+	struct stack_sum *sum;
+
+	TRY(put_string(exporter, &exporter->part, 1, "comm"));
+	TRY(put_string(exporter, &exporter->part, 2, thread->comm));
+	put_message(&labels, 3, &exporter->part);
+	for (int i = 0; i < 2; i++) {
+		TRY(put_string(exporter, &exporter->part, 1, i ? "tid" : "pid"));
+		put_integer(&exporter->part, 3, (uint64_t)(i ? thread->tid : thread->pid));
+		put_message(&labels, 3, &exporter->part);
+	}
+	dict_clear(&exporter->sums);
+	for (size_t i = 0; i < thread->count; i++) {
+		TRY(dict_get(&exporter->sums, &profile_sample(&exporter->profile, thread, i)->node,
+			     &sum));
+		sum->samples++;
+		sum->period += profile_sample(&exporter->profile, thread, i)->period;
+	}
+	vec_each(each, &exporter->sums) {
+		TRY(put_sample(exporter, each, &labels));
+		if (exporter->body.size >= MEMBER_SIZE)
+			compress_body(exporter);
+	}
+	return text_check(&labels);
+}
+
+struct pidx_error *write_pprof(struct writer *writer)
+{
+	SCOPED(exporter_deinit)
+	struct exporter exporter = { .writer = writer,
+				     .compressor = libdeflate_alloc_compressor(1) };
+	const struct profile *profile = &exporter.profile;
+	uint32_t empty;
+
+	TRY(exporter.compressor
+		    ? profile_gather(&exporter.profile, writer->report, FRAME_PER_ADDRESS)
+		    : error_no_memory());
+	vec_each(frame, &profile->frames)
+		TRY(vec_push(&exporter.is_inlined,
+			     pidx_report_label(writer->report, frame->label).inlined));
+	TRY(vec_resize(&exporter.plain_location, profile->frames.count));
+	TRY(string_number(&exporter, "", &empty));
+	for (int i = 0; i < 2; i++) {
+		TRY(put_string(&exporter, &exporter.part, 1, i ? profile->event : "samples"));
+		TRY(put_string(&exporter, &exporter.part, 2,
+			       i && profile->period_is_time ? "nanoseconds" : "count"));
+		put_message(&exporter.body, SAMPLE_TYPE, &exporter.part);
+	}
+	TRY(put_string(&exporter, &exporter.body, DEFAULT_SAMPLE_TYPE,
+		       writer->report->weigh_samples ? "samples" : profile->event));
+	put_integer(&exporter.body, TIME_NANOS, profile->wall_time);
+	put_integer(&exporter.body, DURATION_NANOS, profile->duration);
+	vec_each(thread, &profile->threads)
+		TRY(put_thread(&exporter, thread));
+	compress_body(&exporter);
+	return NULL;
+}

@@ -1,0 +1,62 @@
+/* The samples of a report gathered for export: by thread, with their stacks as a prefix tree. */
+#pragma once
+
+#include "base/dict.h"
+#include "base/sort.h"
+#include "output/formats.h"
+
+enum frame_grain {
+	FRAME_PER_FUNCTION,
+	FRAME_PER_LINE,
+	FRAME_PER_ADDRESS
+};
+
+struct profile_frame {
+	struct {
+		uint32_t function, detail;
+	} key;
+	uint32_t label;
+};
+
+/* Numbers of nodes count from 1; 0 is above the roots. */
+struct profile_node {
+	struct {
+		uint32_t parent, frame;
+	} key;
+};
+
+struct profile_thread {
+	uint32_t key;
+	int32_t pid, tid;
+	const char *comm;
+	size_t first, count; /* in `order` */
+};
+
+struct profile_sample {
+	uint64_t time, weight, period; /* the time is from the first sample */
+	uint32_t node;
+};
+
+struct profile {
+	DICT(struct profile_frame) frames;
+	DICT(struct profile_node) nodes;
+	DICT(struct profile_thread) threads;
+	VEC(struct profile_sample) samples;
+	vec_keyed order; /* the values are numbers of samples: by thread, and then in time order */
+	uint64_t wall_time, duration;
+	const char *event, *host;
+	bool period_is_time;
+};
+
+/* `profile` starts as zeroes. */
+MUST struct pidx_error *profile_gather(struct profile *profile, struct pidx_report *report,
+				       enum frame_grain grain);
+void profile_deinit(struct profile *profile);
+/* The frames of a stack, leaf first. */
+MUST struct pidx_error *profile_frames(const struct profile *profile, uint32_t node, vec_u32 *out);
+
+static inline const struct profile_sample *
+profile_sample(const struct profile *profile, const struct profile_thread *thread, size_t i)
+{
+	return &profile->samples.at[profile->order.at[thread->first + i].value];
+}

@@ -1,0 +1,44 @@
+#include "query/functions.h"
+
+static bool has_name(const struct pidx_index *index, const struct index_function *function,
+		     const char *list)
+{
+	struct bytes aliases = bytes_of(index_string(index, function->aliases)), alias;
+
+	for (size_t i = 0; i < COUNT_OF(function->names); i++) {
+		const char *name = index_string(index, function->names[i]);
+		const char *tail = strstr(name, "@plt") ? "(" : "(@";
+
+		if (list_holds(list, bytes_of(name)) ||
+		    list_holds(list, (struct bytes){ (const uint8_t *)name, strcspn(name, tail) }))
+			return true;
+	}
+	while (parse_field(&aliases, '\n', &alias))
+		if (alias.size && list_holds(list, alias))
+			return true;
+	return false;
+}
+
+struct pidx_error *functions_by_name(struct pidx_index *index, const char *list, vec_bool *out)
+{
+	TRY(index_load(index, INDEX_NEEDS(FUNCTIONS) | INDEX_NEEDS(BINARIES)));
+	TRY(vec_resize(out, index_count(index, ARRAY_FUNCTIONS)));
+	for (size_t i = 0; i < out->count; i++)
+		out->at[i] = has_name(index, &index->tables.functions[i], list);
+	return NULL;
+}
+
+struct pidx_error *functions_by_pattern(struct pidx_index *index, const regex_t *pattern,
+					enum pidx_demangle demangle, vec_bool *out)
+{
+	TRY(index_load(index, INDEX_NEEDS(FUNCTIONS) | INDEX_NEEDS(BINARIES)));
+	TRY(vec_resize(out, index_count(index, ARRAY_FUNCTIONS)));
+	for (size_t i = 0; i < out->count; i++) {
+		const struct index_function *function = &index->tables.functions[i];
+		uint32_t name = function->unknown ? index->tables.binaries[function->binary].name
+						  : function->names[demangle];
+
+		out->at[i] = regexec(pattern, index_string(index, name), 0, NULL, 0) == 0;
+	}
+	return NULL;
+}

@@ -1,0 +1,25 @@
+/* Choosing functions by name or by pattern. Each call sets a flag for each function of the index.
+ */
+#pragma once
+
+#include "index/reader.h"
+#include "query/plan.h"
+
+typedef VEC(bool) vec_bool;
+
+/* A name may be any of a function's spellings or aliases, with or without parameters or a version.
+ */
+MUST struct pidx_error *functions_by_name(struct pidx_index *index, const char *list,
+					  vec_bool *out);
+/* A function without a name matches as its binary's name. */
+MUST struct pidx_error *functions_by_pattern(struct pidx_index *index, const regex_t *pattern,
+					     enum pidx_demangle demangle, vec_bool *out);
+
+static inline bool binary_is_called(const struct pidx_index *index, uint32_t number,
+				    const char *list)
+{
+	const struct index_binary *binary = &index->tables.binaries[number];
+
+	return list_holds(list, bytes_of(index_string(index, binary->name))) ||
+	       list_holds(list, bytes_of(index_string(index, binary->path)));
+}

@@ -1,0 +1,114 @@
+# shellcheck shell=bash
+# Formats, exports and the terminal.
+
+workload() {
+	mkperf random perf.data --samples 3000 --processes 4 --depth 8 --functions 15 --symfs root --truth truth
+	pidx build -q --symfs root
+}
+
+true_stacks() {
+	truth_of cpu-clock | sed 's/^[^;]*;//' | add_up
+}
+
+hostile_names() {
+	mkperf script perf.data <<-EOF
+		symbol at=0x400 size=0x100 : =cmd|"a",b
+		symbol at=0x500 size=0x100 : </title><script>&]]>$(printf '\033[2J\377\t');x
+		elf id=app : $PWD/app
+		exec pid=10 : @sum(1)
+		mmap id=app start=0x10000 : $PWD/app
+		sample chain=U,0x10410,0x10520 times=2
+		sample chain=U,0x10510
+	EOF
+	pidx build -q
+}
+
+test_names_stay_text() {
+	local view
+	hostile_names
+	for view in '--sort comm,symbol' --children '--callers =cmd|"a",b' --timeline=function --samples '--diff perf.data'; do
+		read -ra view <<<"$view"
+		lacks "$(pquery "${view[@]}" | cat -v)" '\^\['
+		pquery "${view[@]}" --format json | python3 -m json.tool >/dev/null
+		pquery "${view[@]}" --format csv >csv
+		pquery "${view[@]}" --format tsv >tsv
+		python3 - <<-'EOF'
+			import csv
+			for table in list(csv.reader(open("csv"))), [line[:-1].split("\t") for line in open("tsv")]:
+			    assert len(table) > 1 and len({len(row) for row in table}) == 1, table
+			    assert not any(cell[:1] in ("=", "@") or "\x1b" in cell for row in table for cell in row), table
+		EOF
+	done
+	pquery --flamegraph -o flame.svg
+	same 1 "$(xmllint --xpath 'count(//*[local-name() = "script"])' flame.svg)"
+	has "$(xmllint --xpath 'string(/*)' flame.svg)" '</title><script>&]]>'
+	for view in firefox speedscope; do pquery --export $view | python3 -m json.tool >/dev/null; done
+}
+
+test_flame_graphs() {
+	local kind
+	workload
+	for kind in '' --inverted '--diff perf.data'; do
+		# shellcheck disable=SC2086
+		pquery --flamegraph $kind -o flame.svg
+		has "$(xmllint --xpath 'string(/*)' flame.svg)" "$(rows symbol | awk 'NR == 1 { print $1 }')"
+		lacks "$(cat flame.svg)" '(href|src)='
+	done
+}
+
+test_pprof_reads_the_export() {
+	workload
+	pquery --export pprof -o profile.pb.gz
+	same "$(true_stacks)" "$(go tool pprof -traces -unit ns -symbolize none profile.pb.gz | awk '
+		/^-+\+/ { if (stack) print stack, weight; stack = ""; inside = 1; next }
+		!inside || $1 ~ /:$/ { next }
+		NF == 2 { weight = $1 + 0; stack = $2; next } { stack = $1 ";" stack }' | add_up)"
+}
+
+test_pprof_gets_lines_inlines_and_build_ids() {
+	gcc -O2 -g -Wl,--build-id "$TESTS/programs/inlined.c" -o app
+	record --all-user -- ./app
+	pquery --export pprof -o profile.pb.gz
+	has "$(go tool pprof -top -lines -symbolize none profile.pb.gz)" 'inlined.c:[0-9]+ \(inline\)'
+	has "$(go tool pprof -raw -symbolize none profile.pb.gz)" "/app $(build_id app)"
+}
+
+test_speedscope_holds_every_stack() {
+	workload
+	same "$(true_stacks)" "$(pquery --export speedscope | jq -r '.shared.frames as $frames | .profiles[] |
+		[.samples, .weights] | transpose[] | "\([$frames[.[0][]].name] | join(";")) \(.[1])"' | add_up)"
+}
+
+test_output_never_replaces_a_recording() {
+	workload
+	cksum perf.data perf.data.pidx >before
+	refuses 1 perf.data pquery --flamegraph -o perf.data
+	refuses 1 perf.data.pidx pquery --flamegraph -o perf.data.pidx
+	same "$(cat before)" "$(cksum perf.data perf.data.pidx)"
+	echo kept >flame.svg
+	refuses 1 'no sample matches' pquery --flamegraph --pid 1 -o flame.svg
+	same kept "$(cat flame.svg)"
+}
+
+test_closed_pipe_ends_quietly() {
+	workload
+	same 1 "$({ pquery --samples 2>errors || true; } | head -n 1 | wc -l)"
+	same '' "$(cat errors)"
+}
+
+test_terminal_gets_colour_pager_and_short_names() {
+	mkperf script perf.data <<-EOF
+		symbol at=0x400 size=0x100 : first$(printf '_middle%.0s' {1..30})_last
+		elf id=app : $PWD/app
+		mmap id=app start=0x10000 : $PWD/app
+		sample chain=U,0x10410
+	EOF
+	pidx build -q
+	on_screen() { script -qec "stty rows 20 cols 80; pquery $*" /dev/null | tr -d '\r'; }
+	has "$(on_screen | cat -v)" '\^\[\['
+	lacks "$(NO_COLOR=1 on_screen | cat -v)" '\^\['
+	has "$(NO_COLOR=1 on_screen)" ' first_mid.*dle_last$'
+	[ "$(NO_COLOR=1 on_screen | LC_ALL=C.UTF-8 wc -L)" -le 80 ]
+	has "$(PAGER='sed s/^/paged:/' on_screen --tree)" '^paged:'
+	lacks "$(PAGER='sed s/^/paged:/' on_screen --tree --no-pager)" '^paged:'
+}
