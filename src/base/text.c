@@ -122,12 +122,11 @@ static size_t escape_character(struct text *text, const uint8_t *next, enum esca
 		text_printf(text, style == ESCAPE_JSON ? "\\\\x%02x" : "\\x%02x", *next);
 		return 1;
 	}
-	if (length > 1 && !steers_terminal(point))
+	if ((length > 1 && !steers_terminal(point)) || (style == ESCAPE_JSON && point > 0xffff))
 		text_append(text, next, (size_t)length);
 	else if (style == ESCAPE_XML && point >= ' ' && point < 0x7f)
 		text_printf(text, "&#%d;", point);
-	else if (style == ESCAPE_JSON && point > 0xffff)
-		text_append(text, next, (size_t)length);
+
 	else if (style == ESCAPE_JSON && (point == '"' || point == '\\'))
 		text_printf(text, "\\%c", point);
 	else if (style == ESCAPE_JSON)

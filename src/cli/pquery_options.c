@@ -269,7 +269,7 @@ static void take_setting(struct request *request, int option)
 	}
 }
 
-static void take_option(struct request *request, int option)
+static bool take_filter(struct request *request, int option)
 {
 	static const char letters[PIDX_FILTERS] = { [PIDX_FILTER_COMM] = 'c',
 						    [PIDX_FILTER_CPU] = 'C',
@@ -278,12 +278,21 @@ static void take_option(struct request *request, int option)
 						    [PIDX_FILTER_SYMBOL] = 'S' };
 	const char *letter = option < TOP_SYMBOLS ? memchr(letters, option, sizeof(letters)) : NULL;
 
-	if (letter || option >= FILTER) {
+	if (letter || option >= FILTER)
 		add_filter(request, (enum pidx_filter)(letter ? letter - letters : option - FILTER),
 			   optarg);
-	} else if (option == USER || option == KERNEL) {
+	else if (option == USER || option == KERNEL)
 		add_filter(request, PIDX_FILTER_MODE, option == USER ? "user" : "kernel");
-	} else if (option >= VIEW || option == 'g' || option == TOP_SYMBOLS) {
+	else
+		return false;
+	return true;
+}
+
+static void take_option(struct request *request, int option)
+{
+	if (take_filter(request, option))
+		return;
+	if (option >= VIEW || option == 'g' || option == TOP_SYMBOLS) {
 		set_view(request, option >= VIEW  ? (enum pidx_view)(option - VIEW)
 				  : option == 'g' ? PIDX_VIEW_CALLGRAPH
 						  : PIDX_VIEW_TABLE);

@@ -55,11 +55,11 @@ static struct pidx_error *use_stack(struct exporter *exporter, uint32_t node)
 	const struct profile *profile = &exporter->profile;
 
 	for (; node && !exporter->nodes.own_plus_one.at[node];
-	     node = profile->nodes.at[node - 1].key.parent)
+	     node = profile->nodes.at[node - 1].parent)
 		TRY(vec_push(&exporter->path, node));
 	while (exporter->path.count) {
 		node = exporter->path.at[--exporter->path.count];
-		uint32_t frame = profile->nodes.at[node - 1].key.frame;
+		uint32_t frame = profile->nodes.at[node - 1].frame;
 
 		TRY(use(&exporter->nodes, node));
 		TRY(use(&exporter->frames, frame));
@@ -138,11 +138,11 @@ static void put_stacks_and_frames(struct exporter *exporter)
 
 	text_printf(out, "},\n \"stackTable\": {\"length\": %zu", nodes->count);
 	COLUMN("prefix", nodes->count,
-	       put_own(out, &exporter->nodes, profile->nodes.at[nodes->at[i] - 1].key.parent));
+	       put_own(out, &exporter->nodes, profile->nodes.at[nodes->at[i] - 1].parent));
 	COLUMN("frame", nodes->count,
-	       put_own(out, &exporter->frames, profile->nodes.at[nodes->at[i] - 1].key.frame));
+	       put_own(out, &exporter->frames, profile->nodes.at[nodes->at[i] - 1].frame));
 	COLUMN("category", nodes->count,
-	       put_number(out, categories[profile->nodes.at[nodes->at[i] - 1].key.frame], 0));
+	       put_number(out, categories[profile->nodes.at[nodes->at[i] - 1].frame], 0));
 	put_constant(exporter, "subcategory", nodes->count, "0");
 	text_printf(out, "},\n \"frameTable\": {\"length\": %zu", frames->count);
 	COLUMN("func", frames->count,

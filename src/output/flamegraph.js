@@ -70,4 +70,6 @@
       ask();
     }
   });
+  // A deep graph is taller than the window, and is read from its root.
+  addEventListener("load", () => frames[0].box.scrollIntoView({ block: "center" }));
 })();

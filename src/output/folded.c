@@ -82,9 +82,9 @@ static void put_line(struct folder *folder, struct pidx_weight weight)
 {
 	struct writer *writer = folder->writer;
 	struct text *out = &writer->sink.text;
-	const char between[] = { writer->style->format == PIDX_FORMAT_TEXT ? ' '
-									   : delimiter(writer),
-				 0 };
+	const char between[] = {
+		(char)(writer->style->format == PIDX_FORMAT_TEXT ? ' ' : delimiter(writer)), 0
+	};
 
 	if (folder->json)
 		text_puts(out, folder->begun ? ",\n {\"stack\": [\"" : "\n {\"stack\": [\"");

@@ -146,6 +146,20 @@ static struct pidx_error *mapping_id(struct exporter *exporter, const struct pid
 	return NULL;
 }
 
+/* pprof takes the first mapping for the program. */
+static struct pidx_error *put_program(struct exporter *exporter)
+{
+	uint32_t id;
+
+	vec_each(frame, &exporter->profile.frames) {
+		struct pidx_label label = pidx_report_label(exporter->writer->report, frame->label);
+
+		if (label.path && label.path[0] == '/' && !strstr(label.path, ".so"))
+			return mapping_id(exporter, &label, &id);
+	}
+	return NULL;
+}
+
 static struct pidx_error *put_line(struct exporter *exporter, const struct pidx_label *label)
 {
 	const char *name = label_text(*label, NAME_PLAIN, &exporter->writer->names.raw);
@@ -278,6 +292,7 @@ struct pidx_error *write_pprof(struct writer *writer)
 			     pidx_report_label(writer->report, frame->label).inlined));
 	TRY(vec_resize(&exporter.plain_location, profile->frames.count));
 	TRY(string_number(&exporter, "", &empty));
+	TRY(put_program(&exporter));
 	for (int i = 0; i < 2; i++) {
 		TRY(put_string(&exporter, &exporter.part, 1, i ? profile->event : "samples"));
 		TRY(put_string(&exporter, &exporter.part, 2,

@@ -1,7 +1,14 @@
 #include "output/profile.h"
 
+/* A child that does not come right after its parent. Most do, and need no entry. */
+struct fork {
+	struct profile_node key;
+	uint32_t node;
+};
+
 struct gatherer {
 	struct profile *profile;
+	DICT(struct fork) forks;
 	const struct pidx_report *report;
 	enum frame_grain grain;
 	vec_u32 frame_of_label; /* plus one */
@@ -12,12 +19,13 @@ static void gatherer_deinit(struct gatherer *gatherer)
 {
 	vec_deinit(&gatherer->frame_of_label);
 	vec_deinit(&gatherer->last_nodes);
+	dict_deinit(&gatherer->forks);
 }
 
 void profile_deinit(struct profile *profile)
 {
 	dict_deinit(&profile->frames);
-	dict_deinit(&profile->nodes);
+	vec_deinit(&profile->nodes);
 	dict_deinit(&profile->threads);
 	vec_deinit(&profile->samples);
 	vec_deinit(&profile->order);
@@ -37,12 +45,32 @@ static struct pidx_error *number_frame(struct gatherer *gatherer, uint32_t numbe
 	return NULL;
 }
 
+static struct pidx_error *number_node(struct gatherer *gatherer, struct profile_node wanted,
+				      uint32_t *node)
+{
+	struct profile *profile = gatherer->profile;
+	struct fork *fork;
+
+	*node = wanted.parent + 1;
+	if (wanted.parent == profile->nodes.count)
+		return vec_push(&profile->nodes, wanted);
+	if (memcmp(&profile->nodes.at[wanted.parent], &wanted, sizeof(wanted)) == 0)
+		return NULL;
+	TRY(dict_get(&gatherer->forks, &wanted, &fork));
+	if (!fork->node) {
+		TRY(vec_push(&profile->nodes, wanted));
+		fork->node = (uint32_t)profile->nodes.count;
+	}
+	*node = fork->node;
+	return NULL;
+}
+
 static struct pidx_error *number_stack(struct gatherer *gatherer, const struct pidx_sample *sample,
 				       uint32_t *leaf)
 {
 	struct profile *profile = gatherer->profile;
 	vec_u32 *last = &gatherer->last_nodes;
-	struct profile_node wanted, *node;
+	uint32_t node;
 
 	*leaf = 0;
 	for (size_t depth = 0; depth < sample->depth; *leaf = last->at[depth++]) {
@@ -50,14 +78,13 @@ static struct pidx_error *number_stack(struct gatherer *gatherer, const struct p
 
 		if (!gatherer->frame_of_label.at[label])
 			TRY(number_frame(gatherer, label));
-		wanted = (struct profile_node){ .key = { *leaf,
-							 gatherer->frame_of_label.at[label] - 1 } };
+		struct profile_node wanted = { *leaf, gatherer->frame_of_label.at[label] - 1 };
 		if (depth < last->count &&
-		    profile->nodes.at[last->at[depth] - 1].key.frame == wanted.key.frame)
+		    profile->nodes.at[last->at[depth] - 1].frame == wanted.frame)
 			continue;
 		last->count = depth;
-		TRY(dict_get(&profile->nodes, &wanted.key, &node));
-		TRY(vec_push(last, (uint32_t)(node - profile->nodes.at) + 1));
+		TRY(number_node(gatherer, wanted, &node));
+		TRY(vec_push(last, node));
 	}
 	return NULL;
 }
@@ -114,7 +141,7 @@ struct pidx_error *profile_gather(struct profile *profile, struct pidx_report *r
 
 struct pidx_error *profile_frames(const struct profile *profile, uint32_t node, vec_u32 *out)
 {
-	for (out->count = 0; node; node = profile->nodes.at[node - 1].key.parent)
-		TRY(vec_push(out, profile->nodes.at[node - 1].key.frame));
+	for (out->count = 0; node; node = profile->nodes.at[node - 1].parent)
+		TRY(vec_push(out, profile->nodes.at[node - 1].frame));
 	return NULL;
 }

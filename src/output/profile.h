@@ -20,9 +20,7 @@ struct profile_frame {
 
 /* Numbers of nodes count from 1; 0 is above the roots. */
 struct profile_node {
-	struct {
-		uint32_t parent, frame;
-	} key;
+	uint32_t parent, frame;
 };
 
 struct profile_thread {
@@ -39,7 +37,7 @@ struct profile_sample {
 
 struct profile {
 	DICT(struct profile_frame) frames;
-	DICT(struct profile_node) nodes;
+	VEC(struct profile_node) nodes;
 	DICT(struct profile_thread) threads;
 	VEC(struct profile_sample) samples;
 	vec_keyed order; /* the values are numbers of samples: by thread, and then in time order */

@@ -31,6 +31,8 @@ void write_text_peak(struct writer *writer, const struct pidx_table *table, size
 	size_t peak = 0, count = report->bucket_count;
 	SCOPED_TEXT end = { 0 };
 
+	if (!count)
+		return;
 	for (size_t i = 0; i < count; i++)
 		peak = series[i] > series[peak] ? i : peak;
 	/* The peak reaches as far as the weight stays nearer to its top than to the mean. */

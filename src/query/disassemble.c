@@ -10,10 +10,10 @@
 #define LIBRARY_OF(major) "libcapstone.so." ON_DEMAND_TEXT(major)
 
 static const struct {
-	uint16_t machine;
+	uint32_t machine;
 	cs_arch arch;
 	cs_mode narrow, wide;
-	uint8_t unit; /* of what is passed over when it cannot be decoded */
+	uint32_t unit; /* of what is passed over when it cannot be decoded */
 } machines[] = {
 	{ EM_X86_64, CS_ARCH_X86, CS_MODE_64, CS_MODE_64, 1 },
 	{ EM_386, CS_ARCH_X86, CS_MODE_32, CS_MODE_32, 1 },

@@ -290,11 +290,9 @@ static const struct {
 	[PIDX_VIEW_SAMPLES] = { "--samples", .graph.key = BY_SITE },
 	[PIDX_VIEW_FOLDED] = { "--folded", .graph.root_first = true },
 	/* Narrower than that, a frame is less than a fifth of a pixel. */
-	[PIDX_VIEW_FLAMEGRAPH] = { "--flamegraph",
-				   NULL,
-				   { .mode = PIDX_GRAPH_ABSOLUTE,
-				     .threshold = 0.015,
-				     .root_first = true } },
+	[PIDX_VIEW_FLAMEGRAPH] = { "--flamegraph", .graph = { .mode = PIDX_GRAPH_ABSOLUTE,
+							      .threshold = 0.015,
+							      .root_first = true } },
 	[PIDX_VIEW_EXPORT] = { "--export", .graph.key = BY_SITE },
 };
 

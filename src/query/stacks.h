@@ -17,7 +17,7 @@ struct stack_sum {
 struct stacks {
 	struct labels labels;
 	VEC(struct stack_sum)
-		sums; /* in about the order of time. One may come from each thread that scanned */
+	sums; /* in about the order of time. One may come from each thread that scanned */
 	vec_u64 aside;
 };
 

@@ -7,9 +7,10 @@
 
 #include "query/stacks.h"
 
-/* The children of a branch with more paths than this are shared out among the threads. */
 enum {
-	LARGE_BRANCH = 4096
+	/* The children of a branch with more paths than this are shared out among the threads. */
+	LARGE_BRANCH = 4096,
+	AHEAD = 24, /* paths, whose labels lie all over memory */
 };
 
 struct task {
@@ -93,6 +94,8 @@ static struct pidx_error *group_paths(struct grower *grower, const struct task *
 	for (struct path *path = task->paths; path < task->paths + task->count; path++) {
 		uint32_t number = 0;
 
+		if (task->paths + task->count - path > AHEAD)
+			__builtin_prefetch(path[AHEAD].labels + depth);
 		if (path->length > depth) {
 			uint32_t label = path->labels[depth];
 			size_t slot = XXH3_64bits(&label, sizeof(label)) & mask;

@@ -70,7 +70,7 @@ test_pprof_gets_lines_inlines_and_build_ids() {
 	record --all-user -- ./app
 	pquery --export pprof -o profile.pb.gz
 	has "$(go tool pprof -top -lines -symbolize none profile.pb.gz)" 'inlined.c:[0-9]+ \(inline\)'
-	has "$(go tool pprof -raw -symbolize none profile.pb.gz)" "/app $(build_id app)"
+	has "$(go tool pprof -raw -symbolize none profile.pb.gz)" "^1: .*/app $(build_id app)"
 }
 
 test_speedscope_holds_every_stack() {
