@@ -158,7 +158,7 @@ static void add_registers(const struct arch *arch, Dwarf_Frame *frame, struct ru
 }
 
 bool cfi_rule(struct cfi *cfi, const struct cfi_files *files, const struct arch *arch,
-	      uint64_t address, struct rule *rule, struct address_range *holds)
+	      uint64_t address, struct rule *rule, uint64_t *end)
 {
 	SCOPED(release_memory) Dwarf_Frame *frame = find_frame(cfi, files, address);
 	Dwarf_Op *operations;
@@ -166,7 +166,9 @@ bool cfi_rule(struct cfi *cfi, const struct cfi_files *files, const struct arch 
 
 	if (!frame)
 		return false;
-	int return_column = dwarf_frame_info(frame, &holds->start, &holds->end, &rule->signal);
+	/* The row's start is of no use: after DW_CFA_restore_state, libdw gives that of the
+	 * remembered row, although others lie between. */
+	int return_column = dwarf_frame_info(frame, NULL, end, &rule->signal);
 	if (return_column < 0 || dwarf_frame_cfa(frame, &operations, &count) || !count)
 		return false;
 	rule->kind = RULE_EXACT;

@@ -22,12 +22,8 @@ struct cfi_files {
 MUST struct pidx_error *cfi_files_open(const struct object *object, struct cfi_files *files);
 void cfi_files_close(struct cfi_files *files);
 
-struct address_range {
-	uint64_t start, end;
-};
-
-/* False if nothing describes the address. Sets where the rule holds. The rule's expressions live
- * until cfi_close. */
+/* False if nothing describes the address. The rule holds from there up to `end`. The rule's
+ * expressions live until cfi_close. */
 bool cfi_rule(struct cfi *cfi, const struct cfi_files *files, const struct arch *arch,
-	      uint64_t address, struct rule *rule, struct address_range *holds);
+	      uint64_t address, struct rule *rule, uint64_t *end);
 void cfi_close(struct cfi *cfi);

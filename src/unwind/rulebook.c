@@ -219,7 +219,7 @@ static struct pidx_error *decode(struct rulebook *book, const struct arch *arch,
 				 const struct address_space *space, struct site site,
 				 struct rule *rule, struct address_range *offsets)
 {
-	struct address_range row;
+	uint64_t end;
 	struct code_place place;
 	struct own_cfi *own;
 
@@ -241,16 +241,14 @@ static struct pidx_error *decode(struct rulebook *book, const struct arch *arch,
 		return NULL;
 	TRY(dict_get(&book->handles, &place.binary, &own));
 	if (!cfi_rule(&own->cfi, place.cfi, arch,
-		      place.address - (site.is_return && arch->thumb_bit), rule, &row)) {
+		      place.address - (site.is_return && arch->thumb_bit), rule, &end)) {
 		deduce(arch, &place, site, rule);
 		return NULL;
 	}
 	if (site.is_return)
 		trust_back_chain(arch, rule);
-	if (kind != BINARY_VDSO && !arch->thumb_bit && row.start <= place.address &&
-	    place.address < row.end && place.address - row.start <= offsets->start)
-		*offsets = (struct address_range){ offsets->start - (place.address - row.start),
-						   offsets->start + (row.end - place.address) };
+	if (kind != BINARY_VDSO && !arch->thumb_bit && place.address < end)
+		offsets->end = offsets->start + (end - place.address);
 	return NULL;
 }
 

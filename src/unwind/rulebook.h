@@ -32,6 +32,10 @@ struct code_place {
 	uint64_t address; /* in that file */
 };
 
+struct address_range {
+	uint64_t start, end;
+};
+
 /* A rule, and the offsets in its binary for which it holds. */
 struct rule_row {
 	struct address_range offsets;

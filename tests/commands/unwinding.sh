@@ -65,9 +65,19 @@ test_the_two_unwinders_agree() {
 		pidx build -q --unwinder $unwinder --no-lines
 		pquery --sort pid -g folded,0,address,count | grep -E '^[0-9]' | sort >$unwinder
 	done
+	pidx build -q -j 1 -o one.pidx
+	pidx build -q -j 4 -o four.pidx
+	same "$(stacks -i one.pidx)" "$(stacks -i four.pidx)"
 	differing=$(comm -23 rules libunwind | awk '{ n += $1 } END { print n + 0 }')
 	comm -3 rules libunwind | tail -n 6
 	[ $((differing * 100)) -le "$(pidx info --format json | jq .samples)" ]
+}
+
+test_a_restored_rule_does_not_reach_back_over_an_epilogue() {
+	[ "$(uname -m)" = x86_64 ] || skip "the program is for x86-64"
+	compile app epilogue.S
+	record_dwarf ./app
+	both_give 90 '^app;_start;.*;main;spin[ ;]' -j 1
 }
 
 test_frame_pointers_lead_through_jit_code() {
