@@ -70,6 +70,12 @@
       ask();
     }
   });
+  // The controls stay in the window, in front of the frames.
+  for (const control of ["reset", "search", "matched", "details"].map(byId)) {
+    control.style.cssText += "paint-order: stroke; stroke: white; stroke-width: 6px";
+    document.documentElement.append(control);
+    addEventListener("scroll", () => control.setAttribute("transform", `translate(0 ${scrollY})`));
+  }
   // A deep graph is taller than the window, and is read from its root.
   addEventListener("load", () => frames[0].box.scrollIntoView({ block: "center" }));
 })();

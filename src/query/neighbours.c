@@ -85,6 +85,8 @@ struct pidx_error *neighbours_make(struct report *report)
 	if (!report->sums.count)
 		return explain_no_function(report->index, report->plan.query.function);
 	TRY(tables_make(report));
+	if (report->plan.graph.hidden)
+		return NULL;
 	for (size_t i = 0; i < cutter.cut.count; i++) {
 		if (!cutter.cut.at[i].group)
 			continue;

@@ -233,6 +233,8 @@ static bool parse_graph_word(struct plan *plan, struct bytes word)
 		plan->query.merge = found == MERGE ? PIDX_MERGE_DIRECT : PIDX_MERGE_INDIRECT;
 	else if (found == NONE && plan->query.view == PIDX_VIEW_CALLGRAPH)
 		plan->query.view = PIDX_VIEW_TABLE;
+	else if (found == NONE)
+		plan->graph.hidden = true;
 	return found >= 0;
 }
 
@@ -333,6 +335,8 @@ static struct pidx_error *parse_view(struct plan *plan, const struct pidx_query 
 		plan->graph.threshold = query->percent_limit;
 	if (query->callgraph)
 		TRY(parse_graph(plan, query->callgraph));
+	if (plan->graph.hidden && query->view == PIDX_VIEW_TREE)
+		return error_usage("-g none leaves nothing of --tree");
 	if (keys)
 		TRY(parse_keys(plan, keys));
 	if (query->children && plan->has_key[PIDX_KEY_ADDR])

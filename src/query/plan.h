@@ -45,6 +45,7 @@ struct graph_spec {
 		BY_LINE,
 		BY_SITE
 	} key;
+	bool hidden; /* rows only */
 	bool root_first;
 };
 

@@ -216,7 +216,7 @@ static struct pidx_error *show_row(struct report *report, const struct pidx_tabl
 				.before = plan_weigh(&report->plan, row->other),
 				.after = plan_weigh(&report->plan, row->weight)
 			};
-		row->tree = shown.root;
+		row->tree = report->plan.graph.hidden ? NULL : shown.root;
 	}
 	return vec_push(&report->shown, shown);
 }

@@ -30,11 +30,11 @@ test_names_stay_text() {
 		read -ra view <<<"$view"
 		lacks "$(pquery "${view[@]}" | cat -v)" '\^\['
 		pquery "${view[@]}" --format json | python3 -m json.tool >/dev/null
-		pquery "${view[@]}" --format csv >csv
-		pquery "${view[@]}" --format tsv >tsv
+		pquery "${view[@]}" --format csv >out.csv
+		pquery "${view[@]}" --format tsv >out.tsv
 		python3 - <<-'EOF'
 			import csv
-			for table in list(csv.reader(open("csv"))), [line[:-1].split("\t") for line in open("tsv")]:
+			for table in list(csv.reader(open("out.csv"))), [line[:-1].split("\t") for line in open("out.tsv")]:
 			    assert len(table) > 1 and len({len(row) for row in table}) == 1, table
 			    assert not any(cell[:1] in ("=", "@") or "\x1b" in cell for row in table for cell in row), table
 		EOF

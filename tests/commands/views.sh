@@ -64,6 +64,7 @@ test_callers_and_callees_hold_each_sample_once() {
 	pidx build -q
 	neighbours() { pquery "$@" --format json | jq -r '[.events[].rows[] | "\(.symbol)=\(.samples)"] | join(" ")'; }
 	same 'mid=5 main=2' "$(neighbours --callers leaf)"
+	same 2 "$(pquery --callers leaf -g none | grep -vc '^#')"
 	same 'leaf=5 [self]=3' "$(neighbours --callees mid --merge-recursive)"
 }
 
