@@ -158,6 +158,11 @@ struct pidx_error *explain_no_function(struct pidx_index *index, const char *nam
 {
 	SCOPED_TEXT choices = { 0 };
 
+	if (!index->summary.samples)
+		return error_new("no sample is in %s: the recording has none", name);
+	if (strcmp(name, "[unknown]") == 0)
+		return error_new(
+			"[unknown] is not one function; try --symbol '[unknown]' with -g or --sort addr");
 	TRY(list_nearest(index, PIDX_FILTER_SYMBOL, name, &choices));
 	TRY(list_heaviest(index, PIDX_FILTER_SYMBOL, &choices));
 	return error_new("no selected sample is in %s; %s", name, text_string(&choices));

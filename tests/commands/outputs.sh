@@ -79,6 +79,14 @@ test_speedscope_holds_every_stack() {
 		[.samples, .weights] | transpose[] | "\([$frames[.[0][]].name] | join(";")) \(.[1])"' | add_up)"
 }
 
+test_firefox_holds_every_stack() {
+	workload
+	same "$(stacks | sed 's/^[^;]*;//' | add_up)" "$(pquery --export firefox --weight samples | jq -r '.threads[] | . as $thread |
+		def names: if . == null then [] else ($thread.stackTable.prefix[.] | names) +
+			[$thread.stringArray[$thread.funcTable.name[$thread.frameTable.func[$thread.stackTable.frame[.]]]]] end;
+		.samples.stack[] | "\(names | join(";")) 1"' | add_up)"
+}
+
 test_output_never_replaces_a_recording() {
 	workload
 	cksum perf.data perf.data.pidx >before

@@ -142,6 +142,7 @@ test_user_kernel_and_dso() {
 	same '3 2 3' "$(total --user) $(total --kernel) $(total --dso app)"
 	refuses 1 'the nearest are: leaf' pquery --symbol laef
 	refuses 1 'the nearest are: leaf' pquery --callers laef
+	refuses 1 'not one function' pquery --callers '[unknown]'
 }
 
 test_diff_matches_functions_of_a_renamed_binary() {
