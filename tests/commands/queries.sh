@@ -135,7 +135,7 @@ test_no_match_says_what_there_is() {
 	three_stacks
 	pidx build -q
 	refuses 1 'no sample matches --pid 7; there are: 10 \(app\), 10 \(:11\)$' pquery --pid 7
-	refuses 1 'matches --comm ap; there are: app, :11$' pquery --comm ap --folded
+	refuses 1 'matches --comm ap; the nearest are: app; there are: app, :11$' pquery --comm ap --folded
 	refuses 1 'matches --event cycles; there are: cpu-clock$' pquery --event cycles
 	refuses 1 'matches --cpu 9; there are: 0, 1$' pquery --pid 10 --cpu 9
 	refuses 1 'the samples run from 2.000000000 to 4.000000001' pquery --time 7,8
