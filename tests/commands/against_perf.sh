@@ -99,7 +99,7 @@ test_self_and_children_percentages() {
 	record -g -- ./app child
 	same "$(perf report --stdio --children --no-inline -g none -q --sort dso,sym 2>/dev/null | awk '$3 == "app" && $5 ~ /^[a-z]+$/ { print $1, $2, $5 }' | sort)" \
 		"$(pquery --children | awk '$4 == "app" && $6 ~ /^[a-z]+$/ { print $1, $2, $6 }' | sort | tee ours)"
-	has "$(cat ours)" ' recurse$'
+	has "$(cat ours)" ' work$'
 }
 
 test_time_windows() {
