@@ -1,10 +1,9 @@
 /* What an index says of its recording as a whole. */
+#include "base/units.h"
 #include "index/reader.h"
 #include "output/sink.h"
 
 #include <inttypes.h>
-
-#define NS 1000000000
 
 enum {
 	MOST_PROCESSES_LISTED = 10
@@ -50,11 +49,12 @@ static void put_text(const struct pidx_index *index, struct pidx_table busiest, 
 		    "\nbyte order : %s-endian\nindex      : format %d, %" PRIu64 " bytes, %" PRIu64
 		    " stack nodes\n",
 		    byte_order(index), INDEX_FORMAT, index->size, summary->stack_count - 1);
-	text_printf(
-		out,
-		"time span  : %" PRIu64 ".%09" PRIu64 " to %" PRIu64 ".%09" PRIu64 " (%.6f s)\n",
-		summary->first_time / NS, summary->first_time % NS, summary->last_time / NS,
-		summary->last_time % NS, (double)(summary->last_time - summary->first_time) / NS);
+	text_printf(out,
+		    "time span  : %" PRIu64 ".%09" PRIu64 " to %" PRIu64 ".%09" PRIu64
+		    " (%.6f s)\n",
+		    summary->first_time / NS_PER_SECOND, summary->first_time % NS_PER_SECOND,
+		    summary->last_time / NS_PER_SECOND, summary->last_time % NS_PER_SECOND,
+		    (double)(summary->last_time - summary->first_time) / NS_PER_SECOND);
 	text_printf(out,
 		    "lost       : %" PRIu64 " records, %" PRIu64 " samples\nthrottled  : %" PRIu64
 		    " times\nsamples    : %" PRIu64 "\n",

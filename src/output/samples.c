@@ -1,10 +1,10 @@
 /* Each sample: as `perf script` prints it, or as a record for a database. */
 #include "output/formats.h"
 
+#include "base/units.h"
+
 #include <inttypes.h>
 #include <time.h>
-
-#define NS 1000000000
 
 struct lister {
 	struct writer *writer;
@@ -73,11 +73,12 @@ static const char *wall_time(struct lister *lister, uint64_t nanoseconds)
 {
 	struct tm parts;
 
-	if ((nanoseconds / NS != lister->second || !lister->date[0]) &&
-	    gmtime_r(&(time_t){ (time_t)(nanoseconds / NS) }, &parts))
+	if ((nanoseconds / NS_PER_SECOND != lister->second || !lister->date[0]) &&
+	    gmtime_r(&(time_t){ (time_t)(nanoseconds / NS_PER_SECOND) }, &parts))
 		strftime(lister->date, sizeof(lister->date), "%FT%T", &parts);
-	lister->second = nanoseconds / NS;
-	return text_set(&lister->scratch, "%s.%09" PRIu64 "Z", lister->date, nanoseconds % NS);
+	lister->second = nanoseconds / NS_PER_SECOND;
+	return text_set(&lister->scratch, "%s.%09" PRIu64 "Z", lister->date,
+			nanoseconds % NS_PER_SECOND);
 }
 
 /* A table charges the real function, so that is the sample's symbol. */

@@ -1,10 +1,10 @@
 /* The header as text, under the labels that `perf report --header-only -I` uses. */
 #include "perfdata/features.h"
 
+#include "base/units.h"
+
 #include <inttypes.h>
 #include <time.h>
-
-#define NS 1000000000
 
 /* One feature being described. */
 struct section {
@@ -159,10 +159,10 @@ static void describe_sample_times(struct section *s)
 {
 	uint64_t first = cursor_u64(&s->c), last = cursor_u64(&s->c);
 
-	text_printf(s->out, "time of first sample : %" PRIu64 ".%06" PRIu64 "\n", first / NS,
-		    first % NS / 1000);
-	text_printf(s->out, "time of last sample : %" PRIu64 ".%06" PRIu64 "\n", last / NS,
-		    last % NS / 1000);
+	text_printf(s->out, "time of first sample : %" PRIu64 ".%06" PRIu64 "\n",
+		    first / NS_PER_SECOND, first % NS_PER_SECOND / 1000);
+	text_printf(s->out, "time of last sample : %" PRIu64 ".%06" PRIu64 "\n",
+		    last / NS_PER_SECOND, last % NS_PER_SECOND / 1000);
 	text_printf(s->out, "sample duration : %10.3f ms\n", (double)(last - first) / 1e6);
 }
 
@@ -323,11 +323,12 @@ static void describe_clock(struct section *s)
 	const char *name = id < COUNT_OF(names) && names[id] ? names[id] : "unknown";
 
 	text_printf(s->out, "clockid: %s (%u)\nreference time: ", name, id);
-	put_date(s->out, (time_t)(wall / NS));
+	put_date(s->out, (time_t)(wall / NS_PER_SECOND));
 	text_printf(s->out,
 		    ".%06" PRIu64 " UTC = %" PRIu64 ".%06" PRIu64 " (TOD) = %" PRIu64 ".%09" PRIu64
 		    " (%s)\n",
-		    wall % NS / 1000, wall / NS, wall % NS / 1000, clock / NS, clock % NS, name);
+		    wall % NS_PER_SECOND / 1000, wall / NS_PER_SECOND, wall % NS_PER_SECOND / 1000,
+		    clock / NS_PER_SECOND, clock % NS_PER_SECOND, name);
 }
 
 static void describe_hybrid(struct section *s)

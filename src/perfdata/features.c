@@ -1,5 +1,6 @@
 #include "perfdata/features.h"
 
+#include "base/units.h"
 #include "perfdata/tracing.h"
 
 bool features_bit(const struct recording *recording, const uint8_t *bitmap, uint64_t bit)
@@ -121,7 +122,7 @@ uint64_t recording_wall_offset(const struct recording *recording, uint64_t last_
 
 	cursor_take(&c, 8);
 	uint64_t wall = cursor_u64(&c), clock = cursor_u64(&c);
-	return c.overrun ? (uint64_t)written->tv_sec * 1000000000 + (uint64_t)written->tv_nsec -
+	return c.overrun ? (uint64_t)written->tv_sec * NS_PER_SECOND + (uint64_t)written->tv_nsec -
 				   last_time
 			 : wall - clock;
 }

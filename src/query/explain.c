@@ -1,11 +1,10 @@
 /* Saying what there is, when the filters match nothing. */
 #include "base/text.h"
+#include "base/units.h"
 #include "query/nearest.h"
 #include "query/report.h"
 
 #include <inttypes.h>
-
-#define NS 1000000000
 
 enum {
 	MOST_LISTED = 10
@@ -85,8 +84,8 @@ static struct pidx_error *list_choices(struct pidx_index *index, enum pidx_filte
 		text_printf(out,
 			    "the samples run from %" PRIu64 ".%09" PRIu64 " to %" PRIu64
 			    ".%09" PRIu64 " (+0s to +%.6fs)",
-			    first / NS, first % NS, last / NS, last % NS,
-			    (double)(last - first) / NS);
+			    first / NS_PER_SECOND, first % NS_PER_SECOND, last / NS_PER_SECOND,
+			    last % NS_PER_SECOND, (double)(last - first) / NS_PER_SECOND);
 	} else if (filter == PIDX_FILTER_CPU && !index->summary.has_cpu) {
 		text_puts(out, "the samples carry no CPU number; record with --sample-cpu");
 	} else if (filter == PIDX_FILTER_IGNORE || filter == PIDX_FILTER_MODE) {

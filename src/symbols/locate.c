@@ -1,5 +1,6 @@
 #include "symbols/locate.h"
 
+#include "base/units.h"
 #include "symbols/root.h"
 
 #include <inttypes.h>
@@ -95,7 +96,7 @@ static bool replaced_while_recording(const struct search *search, const struct e
 	const struct binary *binary = search->binary;
 	const struct stat *status = &file->mapped.status;
 	struct timespec end = search->finder->recording->status.st_mtim;
-	time_t length = (time_t)((search->finder->last_change - binary->time) / 1000000000);
+	time_t length = (time_t)((search->finder->last_change - binary->time) / NS_PER_SECOND);
 
 	if (!binary->time && binary->file.inode) /* mapped before the recording began */
 		length = 0;
