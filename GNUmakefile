@@ -86,3 +86,5 @@ clean:
 	$(RM) -r $(BUILD)
 
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
+
+-include tests/fuzz/fuzz.mk
