@@ -196,8 +196,9 @@ struct pidx_sample {
 	uint32_t thread, stack; /* equal numbers mean equal threads, or stacks */
 	uint64_t period, address;
 	bool has_stack;
-	const uint32_t *labels; /* leaf first; those from label_count on are this sample's own */
+	const uint32_t *labels; /* root first */
 	size_t depth;
+	const uint64_t *unmapped; /* the label `label_count` + n is a caller at unmapped[n] */
 };
 
 /* Finds what is malformed in a query, without an index. */

@@ -21,7 +21,7 @@ void task_deinit(struct task *task)
 {
 	vec_deinit(&task->last_sites);
 	vec_deinit(&task->last_frames);
-	vec_deinit(&task->last_nodes);
+	vec_deinit(&task->last_owners);
 }
 
 /* Leaves the frame 0 where nothing is mapped. */
@@ -118,9 +118,11 @@ struct pidx_error *frames_intern(struct frame_maker *maker, struct task *task, s
 {
 	size_t count = chain->count, shared = count_shared(chain, &task->last_sites);
 
+	if (count > DEEPEST_STACK)
+		return error_new("a stack has more than %d frames", DEEPEST_STACK);
 	TRY(vec_reserve(&task->last_frames, count));
-	TRY(vec_reserve(&task->last_nodes, count));
-	uint32_t *frames = task->last_frames.at, *nodes = task->last_nodes.at;
+	TRY(vec_reserve(&task->last_owners, count));
+	uint32_t *frames = task->last_frames.at;
 
 	for (size_t depth = shared; depth < count; depth++) {
 		const struct cached_frame *found;
@@ -131,9 +133,9 @@ struct pidx_error *frames_intern(struct frame_maker *maker, struct task *task, s
 		if (!found->frame)
 			TRY(unmapped_frame(maker, chain, depth, frames));
 	}
-	TRY(stack_tree_extend(&maker->shared->stacks, shared ? nodes[shared - 1] : 0,
-			      frames + shared, count - shared, nodes + shared));
-	row->stack = nodes[count - 1];
+	TRY(stack_tree_add(&maker->shared->stacks, &maker->room, frames, count, shared,
+			   task->last_owners.at));
+	row->stack = task->last_owners.at[count - 1]->number;
 	row->frame = frames[count - 1];
 	TRY(set_aside(maker, chain, frames, aside, row));
 

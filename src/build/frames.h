@@ -17,7 +17,8 @@ struct task {
 	const struct arch *arch;
 	uint64_t arch_chosen_for; /* one more than the ABI of the registers; 0 if none is chosen */
 	sites last_sites;	  /* leaf first */
-	vec_u32 last_frames, last_nodes; /* root first */
+	vec_u32 last_frames;	  /* root first */
+	VEC(const struct stack *) last_owners;
 };
 
 struct cached_frame {
@@ -28,6 +29,7 @@ struct cached_frame {
 struct frame_maker {
 	const struct timeline *timeline;
 	struct resolved *shared;
+	struct stack_room room;
 	uint32_t aside_frame, repeat_frame;
 	struct cached_frame cache[1 << FRAME_CACHE_BITS];
 };

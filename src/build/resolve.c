@@ -60,7 +60,7 @@ void resolved_deinit(struct resolved *resolved)
 {
 	shared_set_deinit(&resolved->frames);
 	shared_set_deinit(&resolved->threads);
-	slab_deinit(&resolved->stacks.nodes);
+	stack_tree_deinit(&resolved->stacks);
 	vec_deinit(&resolved->frame_totals);
 	vec_deinit(&resolved->sampled_in);
 }
@@ -283,7 +283,7 @@ struct pidx_error *resolve_samples(const struct recording *recording, struct unw
 
 	TRY(shared_set_init(&out->frames));
 	TRY(shared_set_init(&out->threads));
-	TRY(stack_tree_init(&out->stacks));
+	TRY(stack_tree_init(&out->stacks, recording->sample_records));
 	stage.first_user_sample =
 		calloc((size_t)timeline->execs + 1, sizeof(*stage.first_user_sample));
 	if (!stage.first_user_sample)

@@ -42,13 +42,16 @@ static struct index_block describe(const struct run *run, const struct keyed *or
 static struct pidx_error *write_block(struct run *run, struct index_block listed, uint32_t *number)
 {
 	listed.rows = (uint32_t)run->block->count;
-	TRY(block_encode(run->block, &run->encoded));
+	run->encoded.count = 0;
+	for (size_t name = 0; name < COLUMN_ASIDE; name++)
+		TRY(column_encode(run->block->values[name], run->block->count, &run->encoded));
+	TRY(column_encode(run->block->aside.at, run->block->aside.count, &run->encoded));
+	TRY(columns_end(&run->encoded));
 	run->block->count = run->block->aside.count = 0;
 	return index_write_block(run->writer, &listed, &run->encoded, number);
 }
 
-static void add_to_block(struct block_rows *block, const struct row *row, uint64_t samples,
-			 uint64_t aside)
+static void add_to_block(struct block_rows *block, const struct row *row, uint64_t samples)
 {
 	size_t i = block->count++;
 
@@ -62,7 +65,7 @@ static void add_to_block(struct block_rows *block, const struct row *row, uint64
 	block->values[COLUMN_PERIOD][i] = row->period;
 	block->values[COLUMN_STACK][i] = row->stack;
 	block->values[COLUMN_MAPPING][i] = row->mapping;
-	block->values[COLUMN_ASIDE][i] = aside;
+	block->values[COLUMN_ASIDE_END][i] = block->aside.count;
 }
 
 static struct pidx_error *note_leaf(struct run *run, const struct row *row, uint32_t block)
@@ -91,10 +94,10 @@ static struct pidx_error *write_one_block(struct run *run, const struct keyed *o
 	for (size_t i = 0; i < count; i++) {
 		const struct row *row = &run->rows.at[order[i].value];
 
-		add_to_block(run->block, row, 1, row->aside ? aside->count + 1 : 0);
 		if (row->aside)
 			TRY(vec_append(aside, &run->aside.at[row->aside],
 				       run->aside.at[row->aside - 1]));
+		add_to_block(run->block, row, 1);
 	}
 	TRY(write_block(run, listed, &number));
 	for (size_t i = 0; i < count; i++)
@@ -156,7 +159,7 @@ static struct pidx_error *write_large_pid(struct run *run, const struct keyed *o
 				   .mode = total->key.mode,
 				   .end = total->key.end };
 
-		add_to_block(run->block, &row, total->weight.samples, 0);
+		add_to_block(run->block, &row, total->weight.samples);
 		if (run->block->count == BLOCK_ROWS)
 			TRY(write_block(run, listed, &number));
 	}

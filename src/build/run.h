@@ -39,6 +39,12 @@ struct stack_total {
 	struct pidx_weight weight;
 };
 
+struct block_rows {
+	size_t count;
+	uint64_t values[COLUMN_ASIDE][BLOCK_ROWS];
+	vec_u64 aside;
+};
+
 /* Zeroes but for the writer. */
 struct run {
 	struct index_writer *writer;

@@ -1,65 +1,99 @@
 #include "build/stack_tree.h"
 
-struct pidx_error *stack_tree_init(struct stack_tree *tree)
-{
-	uint32_t root;
+#include "base/arena.h"
 
-	return slab_add(&tree->nodes, sizeof(struct stack_node), 1, &root);
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+	FEWEST_BUCKET_BITS = 8,
+	MOST_BUCKET_BITS = 22,
+	HEADER_WORDS = sizeof(struct stack) / sizeof(uint32_t)
+};
+
+struct pidx_error *stack_tree_init(struct stack_tree *tree, uint64_t samples)
+{
+	tree->bucket_bits = FEWEST_BUCKET_BITS;
+	while (tree->bucket_bits < MOST_BUCKET_BITS && samples >> tree->bucket_bits > 1)
+		tree->bucket_bits++;
+	tree->buckets = calloc((size_t)1 << tree->bucket_bits, sizeof(*tree->buckets));
+	if (!tree->buckets)
+		return error_no_memory();
+	prefer_huge_pages((void *)tree->buckets, sizeof(*tree->buckets) << tree->bucket_bits);
+	return NULL;
 }
 
-/* Returns the child, or 0 with `*link` where it would be attached. */
-static inline uint32_t find_child(const struct stack_tree *tree, uint32_t parent, uint32_t frame,
-				  _Atomic uint32_t **link)
+void stack_tree_deinit(struct stack_tree *tree)
 {
-	uint32_t number;
-
-	*link = &stack_tree_node(tree, parent)->child;
-	/* Multiplying by an odd number keeps frames distinct, so no path is longer than 32. */
-	for (uint32_t hash = frame * 0x9e3779b1;
-	     (number = atomic_load_explicit(*link, memory_order_acquire)); hash <<= 1) {
-		struct stack_node *node = stack_tree_node(tree, number);
-
-		if (node->frame == frame)
-			break;
-		*link = &node->sibling[hash >> 31];
-	}
-	return number;
+	free((void *)tree->buckets);
+	slab_deinit(&tree->words);
+	slab_deinit(&tree->places);
 }
 
-static struct pidx_error *write_branch(struct stack_tree *tree, uint32_t parent,
-				       const uint32_t *frames, size_t count, uint32_t *nodes)
+/* Returns the stack that forks off there, or NULL with `*link` where it would be attached. */
+static inline const struct stack *find_fork(const struct stack_tree *tree, uint32_t parent_plus_one,
+					    uint32_t depth, uint32_t frame, _Atomic uint32_t **link)
 {
-	uint32_t first;
+	uint64_t hash = ((uint64_t)parent_plus_one << 32 | frame) * 0x9e3779b97f4a7c15 +
+			depth * 0xc2b2ae3d27d4eb4f;
+	uint32_t place;
 
-	TRY(slab_add(&tree->nodes, sizeof(struct stack_node), (uint32_t)count, &first));
-	for (uint32_t i = 0; i < count; i++) {
-		struct stack_node *node = stack_tree_node(tree, first + i);
+	*link = &tree->buckets[hash >> (64 - tree->bucket_bits)];
+	for (hash <<= tree->bucket_bits;
+	     (place = atomic_load_explicit(*link, memory_order_acquire)); hash <<= 1) {
+		struct stack *stack = stack_tree_at_place(tree, place);
 
-		node->parent = parent;
-		node->frame = frames[i];
-		atomic_store_explicit(&node->child, i + 1 < count ? first + i + 1 : 0,
-				      memory_order_relaxed);
-		parent = nodes[i] = first + i;
+		if (stack->frames[0] == frame && stack->parent_plus_one == parent_plus_one &&
+		    stack->shared == depth)
+			return stack;
+		*link = &stack->next[hash >> 63];
 	}
 	return NULL;
 }
 
-struct pidx_error *stack_tree_extend(struct stack_tree *tree, uint32_t from, const uint32_t *frames,
-				     size_t count, uint32_t *nodes)
+static struct pidx_error *write_stack(struct stack_tree *tree, struct stack_room *room,
+				      uint32_t parent_plus_one, const uint32_t *frames,
+				      size_t shared, size_t count, uint32_t *place)
 {
-	for (size_t i = 0; i < count;) {
-		_Atomic uint32_t *link;
-		uint32_t child = find_child(tree, from, frames[i], &link);
+	uint32_t own = (uint32_t)(count - shared);
 
-		if (child) {
-			from = nodes[i++] = child;
+	if (room->left < HEADER_WORDS + own) {
+		TRY(slab_add(&tree->words, sizeof(uint32_t), SLAB_SEGMENT, &room->next));
+		room->next++; /* place 0 is none */
+		room->left = SLAB_SEGMENT - 1;
+	}
+	struct stack *stack = stack_tree_at_place(tree, *place = room->next);
+
+	room->next += HEADER_WORDS + own;
+	room->left -= HEADER_WORDS + own;
+	TRY(slab_add(&tree->places, sizeof(uint32_t), 1, &stack->number));
+	*(uint32_t *)slab_at(&tree->places, sizeof(uint32_t), stack->number) = *place;
+	stack->parent_plus_one = parent_plus_one;
+	stack->shared = (uint32_t)shared;
+	for (uint32_t i = 0; i < own; i++)
+		stack->frames[i] = frames[shared + i] | (i + 1 == own ? STACK_LEAF_BIT : 0);
+	return NULL;
+}
+
+struct pidx_error *stack_tree_add(struct stack_tree *tree, struct stack_room *room,
+				  const uint32_t *frames, size_t count, size_t known,
+				  const struct stack **owners)
+{
+	const struct stack *owner = known ? owners[known - 1] : NULL;
+
+	for (size_t depth = known; depth < count; owners[depth++] = owner) {
+		uint32_t frame = frames[depth] | (depth + 1 == count ? STACK_LEAF_BIT : 0);
+
+		if (owner && owner->frames[depth - owner->shared] == frame)
 			continue;
+		uint32_t parent_plus_one = owner ? owner->number + 1 : 0, place;
+		_Atomic uint32_t *link;
+
+		/* If another thread takes the link first, ours stays unsampled. That is rare. */
+		while (!(owner = find_fork(tree, parent_plus_one, (uint32_t)depth, frame, &link))) {
+			TRY(write_stack(tree, room, parent_plus_one, frames, depth, count, &place));
+			atomic_compare_exchange_strong(link, &(uint32_t){ 0 }, place);
 		}
-		/* If another thread takes the link first, this branch stays unused. That is rare.
-		 */
-		TRY(write_branch(tree, from, frames + i, count - i, nodes + i));
-		if (atomic_compare_exchange_strong(link, &child, nodes[i]))
-			break;
 	}
 	return NULL;
 }

@@ -1,30 +1,58 @@
 /*
- * The prefix tree of all stacks, which the threads of a build extend together without locks.
+ * The distinct stacks, which the threads of a build collect together without locks.
  *
- * The children of a node form a search tree by the bits of their frame's hash. Below a new node
- * there is nothing to find, so the rest of a new stack is written in one piece, with no lookups,
+ * A stack is stored as the frames in which it differs from one that was there before. A lookup
+ * runs along those frames, and hashes only where it forks off. A new stack is written in one piece
  * and attached with one compare-and-swap. There is no table to grow, and nothing to merge.
  */
 #pragma once
 
 #include "base/slab.h"
 
-struct stack_node {
-	uint32_t parent, frame;
-	_Atomic uint32_t child, sibling[2];
+#define STACK_LEAF_BIT 0x80000000U
+
+struct stack {
+	_Atomic uint32_t next[2]; /* in its bucket, chosen by the next bit of the hash */
+	uint32_t number;	  /* above its parent's */
+	uint32_t parent_plus_one, shared;
+	uint32_t frames[]; /* from depth `shared` on. The last has STACK_LEAF_BIT */
 };
 
-/* Zeroes, and then stack_tree_init. Node 0 is the empty stack. */
+/* Zeroes, and then stack_tree_init. */
 struct stack_tree {
-	struct slab nodes;
+	_Atomic uint32_t *buckets;
+	unsigned bucket_bits;
+	struct slab words;
+	struct slab places; /* in `words`, by number */
 };
 
-MUST struct pidx_error *stack_tree_init(struct stack_tree *tree);
-/* Follows `frames`, root first, from the node `from`. Gives the node that each one leads to. */
-MUST struct pidx_error *stack_tree_extend(struct stack_tree *tree, uint32_t from,
-					  const uint32_t *frames, size_t count, uint32_t *nodes);
+/* The words that one thread fills. Zeroes make it. */
+struct stack_room {
+	uint32_t next, left;
+};
 
-static inline struct stack_node *stack_tree_node(const struct stack_tree *tree, uint32_t number)
+MUST struct pidx_error *stack_tree_init(struct stack_tree *tree, uint64_t samples);
+void stack_tree_deinit(struct stack_tree *tree);
+/*
+ * Finds or adds the stack with these frames, root first. `owners` gets the stack that holds each,
+ * and so ends with the stack itself. It is given for the first `known`, of which none is a leaf.
+ */
+MUST struct pidx_error *stack_tree_add(struct stack_tree *tree, struct stack_room *room,
+				       const uint32_t *frames, size_t count, size_t known,
+				       const struct stack **owners);
+
+static inline uint32_t stack_tree_count(const struct stack_tree *tree)
 {
-	return slab_at(&tree->nodes, sizeof(struct stack_node), number);
+	return tree->places.count;
+}
+
+static inline struct stack *stack_tree_at_place(const struct stack_tree *tree, uint32_t place)
+{
+	return slab_at(&tree->words, sizeof(uint32_t), place);
+}
+
+static inline const struct stack *stack_tree_at(const struct stack_tree *tree, uint32_t number)
+{
+	return stack_tree_at_place(tree,
+				   *(uint32_t *)slab_at(&tree->places, sizeof(uint32_t), number));
 }

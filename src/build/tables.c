@@ -3,26 +3,6 @@
 #define WRITE(build, array, vec)                                                                   \
 	index_write_array((build)->writer, ARRAY_##array, (vec).at, (vec).count)
 
-static struct pidx_error *write_stack_chunk(void *context, unsigned worker, size_t chunk)
-{
-	struct build *build = context;
-	const struct stack_tree *tree = &build->resolved.stacks;
-	uint32_t first = (uint32_t)chunk << STACK_CHUNK_BITS, left = tree->nodes.count - first;
-	SCOPED_VEC(struct index_node) nodes = { 0 };
-
-	if (worker == 0)
-		progress_report(&build->recording.progress, "writing", first, tree->nodes.count);
-	TRY(vec_reserve(&nodes, left < STACK_CHUNK ? left : STACK_CHUNK));
-	for (; nodes.count < left && nodes.count < STACK_CHUNK; nodes.count++) {
-		const struct stack_node *node =
-			stack_tree_node(tree, first + (uint32_t)nodes.count);
-
-		nodes.at[nodes.count] =
-			(struct index_node){ node->parent, build->frame_numbers.at[node->frame] };
-	}
-	return index_write_stacks(build->writer, (uint32_t)chunk, nodes.at, nodes.count);
-}
-
 static struct pidx_error *write_frames(struct build *build)
 {
 	vec_keyed *sampled_in = &build->resolved.sampled_in;
@@ -143,10 +123,7 @@ static struct pidx_error *write_binaries(struct build *build)
 
 struct pidx_error *tables_write(struct build *build)
 {
-	size_t chunks =
-		((size_t)build->resolved.stacks.nodes.count + STACK_CHUNK - 1) / STACK_CHUNK;
-
-	TRY(parallel_for(build->jobs, chunks, write_stack_chunk, build));
+	TRY(paths_write(build));
 	TRY(write_frames(build));
 	TRY(write_totals(build));
 	TRY(write_threads(build));

@@ -60,6 +60,7 @@ MUST struct pidx_error *sources_find(struct sources *sources);
 MUST struct pidx_error *functions_make(struct build *build);
 /* Writes all tables but the strings and those of health. */
 MUST struct pidx_error *tables_write(struct build *build);
+MUST struct pidx_error *paths_write(struct build *build);
 MUST struct pidx_error *code_write(struct build *build);
 /* Writes what is unnamed, unverified or lost, and warns of what matters most. */
 MUST struct pidx_error *health_write(struct build *build);

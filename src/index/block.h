@@ -1,11 +1,13 @@
-/* A block of samples as columns. Each column is as narrow as the spread of its values allows. */
+/* The values that are stored as columns: blocks of samples, and chunks of stacks and of paths. */
 #pragma once
 
-#include "base/cursor.h"
-#include "base/vec.h"
+#include "index/column.h"
 
 enum {
-	BLOCK_ROWS = 1 << 14
+	BLOCK_ROWS = 1 << 14,
+	CHUNK_BITS = 13,
+	CHUNK_ROWS = 1 << CHUNK_BITS,
+	DEEPEST_STACK = 1 << 16
 };
 
 enum column_name {
@@ -18,48 +20,55 @@ enum column_name {
 	COLUMN_SAMPLES,
 	COLUMN_PERIOD,
 	COLUMN_STACK,
-	COLUMN_MAPPING, /* of the sampled address */
-	COLUMN_ASIDE,	/* 0, or one more than where its addresses for FRAME_ASIDE begin, root first
-			 */
+	COLUMN_MAPPING,	  /* of the sampled address */
+	COLUMN_ASIDE_END, /* its addresses aside begin where those of the row before end */
+	COLUMN_ASIDE,	  /* not by row: the addresses of frames with FRAME_ASIDE, root first */
 	COLUMNS,
 };
 
-struct block_rows {
-	size_t count;
-	uint64_t values[COLUMNS][BLOCK_ROWS];
-	vec_u64 aside;
-};
-
-struct column {
-	const uint8_t *bytes;
-	uint64_t base, mask;
-	size_t width;
-};
-
-/* Read in place. */
 struct block {
 	size_t rows;
 	struct column columns[COLUMNS];
-	struct column aside;
-	size_t aside_count;
-	uint8_t renumbered_events[2 * BLOCK_ROWS +
-				  8]; /* the column, if the block is of a joined index */
+	/* The column, if the block is of a joined index. */
+	uint8_t renumbered_events[2 * BLOCK_ROWS + 8];
 };
 
-typedef VEC(uint8_t) vec_u8;
+/* Stacks are numbered as the build met them, so neighbouring samples have neighbouring stacks. */
+enum {
+	STACK_LEAF,
+	STACK_PATH,
+	STACK_COLUMNS
+};
 
-MUST struct pidx_error *block_encode(const struct block_rows *rows, vec_u8 *out);
-/* False if the bytes are not a block. The values are not checked. */
-bool block_decode(struct bytes bytes, struct block *block);
+/*
+ * A path is the frames of a stack, root first: some that it shares with an earlier path, and then
+ * its own. Paths are numbered in depth-first order, so a pass over them meets each frame once.
+ */
+enum {
+	PATH_PARENT, /* the path that owns the last shared frame */
+	PATH_SHARED,
+	PATH_FIRST,  /* where its own frames begin. One more row ends those of the last */
+	PATH_FRAMES, /* not by row */
+	PATH_COLUMNS
+};
 
-/* Columns are little-endian and followed by padding, so any width is one load. */
-static inline uint64_t column_at(const struct column *column, size_t row)
-{
-	return column->base +
-	       (load_u64(column->bytes + row * column->width, HOST_BIG_ENDIAN) & column->mask);
-}
+enum chunk_kind {
+	CHUNK_OF_STACKS,
+	CHUNK_OF_PATHS,
+	CHUNK_KINDS
+};
 
 static inline uint64_t block_at(const struct block *block, enum column_name name, size_t row)
 {
 	return column_at(&block->columns[name], row);
+}
+
+static inline size_t chunks_for(uint64_t rows)
+{
+	return (size_t)((rows + CHUNK_ROWS - 1) >> CHUNK_BITS);
+}
+
+static inline size_t chunk_columns(enum chunk_kind kind)
+{
+	return kind == CHUNK_OF_STACKS ? STACK_COLUMNS : PATH_COLUMNS;
 }

@@ -2,15 +2,15 @@
  * docs/index-format.md. */
 #pragma once
 
+#include "index/block.h"
+
 #include <pidx/query.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 enum {
-	INDEX_FORMAT = 1,
-	STACK_CHUNK_BITS = 16,
-	STACK_CHUNK = 1 << STACK_CHUNK_BITS
+	INDEX_FORMAT = 1
 };
 
 enum index_database {
@@ -25,6 +25,7 @@ enum index_database {
 	DB_SYMBOLS,
 	DB_STRINGS,
 	DB_CODE,
+	DB_PATHS,
 	DATABASES,
 };
 
@@ -147,11 +148,6 @@ struct index_source {
 			    one */
 };
 
-/* A stack is its leaf's node. Node 0 is the empty stack, and a parent precedes its children. */
-struct index_node {
-	uint32_t parent, frame;
-};
-
 struct index_function_total {
 	struct pidx_weight weight;
 	uint32_t event, function;
@@ -211,6 +207,17 @@ uint64_t index_checksum(enum index_database database, const struct index_key *ke
 static inline enum index_database index_block_database(const struct index_block *block)
 {
 	return block->flags & BLOCK_TOTALS ? DB_TOTALS : DB_SAMPLES;
+}
+
+static inline enum index_database index_chunk_database(enum chunk_kind kind)
+{
+	return kind == CHUNK_OF_STACKS ? DB_STACKS : DB_PATHS;
+}
+
+static inline void weight_take(struct pidx_weight *sum, struct pidx_weight less)
+{
+	sum->samples -= less.samples;
+	sum->period -= less.period;
 }
 
 static inline void weight_add(struct pidx_weight *sum, struct pidx_weight more)

@@ -196,7 +196,7 @@ static struct pidx_error *join_part(struct joiner *joiner, struct index_part *pa
 	for (enum index_array array = 0; array < ARRAYS; array++)
 		part->firsts[array] = joiner->firsts[array] = length_of(joiner, array);
 	part->first_stack = summary->stack_count;
-	summary->stack_count += (own->stack_count + STACK_CHUNK - 1) / STACK_CHUNK * STACK_CHUNK;
+	summary->stack_count += (uint64_t)chunks_for(own->stack_count) << CHUNK_BITS;
 	summary->samples += own->samples;
 	summary->has_cpu |= own->has_cpu;
 	if (summary->stack_count > UINT32_MAX)
@@ -264,8 +264,7 @@ static struct pidx_error *join(struct pidx_index *joined, struct pidx_index *con
 	}
 	if (length_of(&joiner, ARRAY_EVENTS) > UINT16_MAX)
 		return error_new("the indexes have too many events to be read as one");
-	return arena_new(&joined->arena, &joined->stack_chunks,
-			 (joined->summary.stack_count >> STACK_CHUNK_BITS) + 1);
+	return index_expect_chunks(joined);
 }
 
 struct pidx_error *pidx_index_join(struct pidx_index *const *indexes, size_t count,

@@ -38,8 +38,8 @@ static struct pidx_error *find(struct pidx_index *index, enum index_database dat
 	return value.mv_data ? NULL : error_no_memory();
 }
 
-static struct pidx_error *get(struct pidx_index *index, enum index_database database,
-			      struct index_key key, struct bytes *out)
+static struct pidx_error *get_value(struct pidx_index *index, enum index_database database,
+				    struct index_key key, bool checked, struct bytes *out)
 {
 	struct bytes stored = { 0 };
 
@@ -48,9 +48,15 @@ static struct pidx_error *get(struct pidx_index *index, enum index_database data
 	uint64_t checksum = cursor_u64(&c);
 
 	*out = cursor_bytes(&c, c.left);
-	if (checksum != index_checksum(database, &key, out->data, out->size))
+	if (!checked && checksum != index_checksum(database, &key, out->data, out->size))
 		return index_damaged(index, "a checksum is wrong");
 	return NULL;
+}
+
+static struct pidx_error *get(struct pidx_index *index, enum index_database database,
+			      struct index_key key, struct bytes *out)
+{
+	return get_value(index, database, key, false, out);
 }
 
 static bool references_hold(const struct pidx_index *index, const struct array_layout *layout,
@@ -92,33 +98,33 @@ struct pidx_error *index_load(struct pidx_index *index, unsigned arrays)
 	return NULL;
 }
 
-static bool column_stays_below(const struct block *block, enum column_name name, uint64_t limit)
+static bool block_holds(const struct pidx_index *index, const struct block *block)
 {
-	const struct column *column = &block->columns[name];
-	uint64_t most = 0;
+	const struct column *columns = block->columns;
+	bool sound = block->rows <= BLOCK_ROWS;
 
-	if (column->base < limit && column->mask < limit - column->base)
-		return true;
-	for (size_t row = 0; row < block->rows; row++) {
-		uint64_t value = column_at(column, row);
-
-		most = value > most ? value : most;
-	}
-	return most < limit;
+	for (size_t name = 0; name < COLUMN_ASIDE; name++)
+		sound &= columns[name].count == block->rows;
+	return sound &&
+	       column_stays_below(&columns[COLUMN_THREAD], index_count(index, ARRAY_THREADS)) &&
+	       column_stays_below(&columns[COLUMN_EVENT], index_count(index, ARRAY_EVENTS)) &&
+	       column_stays_below(&columns[COLUMN_MAPPING], index_count(index, ARRAY_MAPPINGS)) &&
+	       column_stays_below(&columns[COLUMN_STACK], index->summary.stack_count);
 }
 
 static struct pidx_error *read_block(struct pidx_index *index, uint32_t number, struct block *block)
 {
 	const struct index_block *listed = &index->tables.blocks[number];
+	bool checked = index->checked_blocks[number];
 	struct bytes bytes;
 
-	TRY(get(index, index_block_database(listed), index_key_of_block(listed, number), &bytes));
-	if (!block_decode(bytes, block) || block->rows != listed->rows ||
-	    !column_stays_below(block, COLUMN_THREAD, index_count(index, ARRAY_THREADS)) ||
-	    !column_stays_below(block, COLUMN_EVENT, index_count(index, ARRAY_EVENTS)) ||
-	    !column_stays_below(block, COLUMN_MAPPING, index_count(index, ARRAY_MAPPINGS)) ||
-	    !column_stays_below(block, COLUMN_STACK, index->summary.stack_count))
+	TRY(get_value(index, index_block_database(listed), index_key_of_block(listed, number),
+		      checked, &bytes));
+	block->rows = listed->rows;
+	if (!columns_decode(bytes, block->columns, COLUMNS) ||
+	    (!checked && !block_holds(index, block)))
 		return index_damaged(index, "a block of samples is malformed");
+	index->checked_blocks[number] = true;
 	return NULL;
 }
 
@@ -136,60 +142,79 @@ struct pidx_error *index_block(struct pidx_index *index, uint32_t number, struct
 		memcpy(block->renumbered_events + 2 * row,
 		       &(uint64_t){ htole64(part->events[block_at(block, COLUMN_EVENT, row)]) }, 8);
 	block->columns[COLUMN_EVENT] =
-		(struct column){ block->renumbered_events, 0, UINT16_MAX, 2 };
+		(struct column){ block->renumbered_events, 0, UINT16_MAX, 2, block->rows };
 	return NULL;
 }
 
-static struct pidx_error *read_stack_chunk(struct pidx_index *index, uint32_t chunk)
+static bool stacks_hold(const struct pidx_index *index, const struct column *columns, size_t rows)
 {
-	uint32_t first = chunk << STACK_CHUNK_BITS,
-		 frames = (uint32_t)index_count(index, ARRAY_FRAMES);
-	uint64_t left = index->summary.stack_count - first;
-	uint32_t count = left < STACK_CHUNK ? (uint32_t)left : STACK_CHUNK, faults = 0;
+	return columns[STACK_LEAF].count == rows && columns[STACK_PATH].count == rows &&
+	       column_stays_below(&columns[STACK_LEAF], index_count(index, ARRAY_FRAMES)) &&
+	       column_stays_below(&columns[STACK_PATH], index->summary.stack_count);
+}
+
+static bool paths_hold(const struct pidx_index *index, const struct column *columns, uint64_t first,
+		       size_t rows)
+{
+	bool sound = true;
+
+	if (columns[PATH_PARENT].count != rows || columns[PATH_SHARED].count != rows ||
+	    columns[PATH_FIRST].count != rows + 1)
+		return false;
+	for (size_t row = 0; row < rows; row++) {
+		uint64_t shared = column_at(&columns[PATH_SHARED], row),
+			 start = column_at(&columns[PATH_FIRST], row),
+			 end = column_at(&columns[PATH_FIRST], row + 1);
+
+		sound &= (column_at(&columns[PATH_PARENT], row) < first + row + !shared) &
+			 (start < end) & (end <= columns[PATH_FRAMES].count) &
+			 (shared < DEEPEST_STACK) & (end - start + shared <= DEEPEST_STACK);
+	}
+	return sound && column_stays_below(&columns[PATH_FRAMES], index_count(index, ARRAY_FRAMES));
+}
+
+static struct pidx_error *read_chunk(struct pidx_index *index, enum chunk_kind kind,
+				     uint32_t number, struct column *columns)
+{
+	uint64_t first = (uint64_t)number << CHUNK_BITS, left = index->summary.stack_count - first;
+	size_t rows = left < CHUNK_ROWS ? (size_t)left : CHUNK_ROWS;
 	struct bytes bytes;
 
-	TRY(get(index, DB_STACKS, index_key_of_chunk(chunk), &bytes));
-	const struct index_node *nodes = (const void *)bytes.data;
-	if (bytes.size != count * sizeof(*nodes))
-		return index_damaged(index, "a part of the stacks has the wrong size");
-	for (uint32_t i = 0; i < count; i++)
-		faults |= (nodes[i].frame >= frames) |
-			  (nodes[i].parent >= first + i && nodes[i].parent);
-	if (faults)
-		return index_damaged(index, "the stacks are not a tree");
-	atomic_store_explicit(&index->stack_chunks[chunk], nodes, memory_order_release);
+	TRY(get(index, index_chunk_database(kind), index_key_of_chunk(number), &bytes));
+	if (!columns_decode(bytes, columns, chunk_columns(kind)) ||
+	    !(kind == CHUNK_OF_STACKS ? stacks_hold(index, columns, rows)
+				      : paths_hold(index, columns, first, rows)))
+		return index_damaged(index, "a part of the stacks is malformed");
 	return NULL;
 }
 
-static struct pidx_error *make_room_for_chunk(struct pidx_index *index, struct index_node **nodes)
+struct pidx_error *index_load_chunk(struct pidx_index *index, enum chunk_kind kind, uint32_t number)
 {
-	SCOPED_LOCK(&index->lock);
-
-	return arena_new(&index->arena, nodes, STACK_CHUNK);
-}
-
-struct pidx_error *index_load_stack_chunk(struct pidx_index *index, uint32_t chunk)
-{
-	uint64_t first = (uint64_t)chunk << STACK_CHUNK_BITS;
+	uint64_t first = (uint64_t)number << CHUNK_BITS;
 	const struct index_part *part = &index->parts[COUNT_BEFORE(index->parts, index->part_count,
 								   one, one->first_stack <= first) -
 						      1];
-	uint32_t own = (uint32_t)((first - part->first_stack) >> STACK_CHUNK_BITS);
-	struct index_node *nodes;
+	struct column columns[PATH_COLUMNS] = { 0 };
 
-	TRY(read_stack_chunk(part->index, own));
-	if (!index->is_joined)
-		return NULL;
-	TRY(make_room_for_chunk(index, &nodes));
-	const struct index_node *stored = part->index->stack_chunks[own];
-	for (uint64_t i = 0;
-	     i < STACK_CHUNK && first - part->first_stack + i < part->index->summary.stack_count;
-	     i++)
-		nodes[i] = (struct index_node){
-			stored[i].parent ? stored[i].parent + (uint32_t)part->first_stack : 0,
-			stored[i].frame + part->firsts[ARRAY_FRAMES]
-		};
-	atomic_store_explicit(&index->stack_chunks[chunk], nodes, memory_order_release);
+	TRY(read_chunk(part->index, kind, (uint32_t)((first - part->first_stack) >> CHUNK_BITS),
+		       columns));
+	columns[kind == CHUNK_OF_STACKS ? STACK_PATH : PATH_PARENT].base += part->first_stack;
+	columns[kind == CHUNK_OF_STACKS ? STACK_LEAF : PATH_FRAMES].base +=
+		part->firsts[ARRAY_FRAMES];
+	SCOPED_LOCK(&index->lock);
+	const struct column *kept = arena_copy(&index->arena, columns, sizeof(columns));
+
+	if (!kept)
+		return error_no_memory();
+	index->chunks[kind][number] = kept;
+	return NULL;
+}
+
+struct pidx_error *index_expect_chunks(struct pidx_index *index)
+{
+	for (size_t kind = 0; kind < CHUNK_KINDS; kind++)
+		TRY(arena_new(&index->arena, &index->chunks[kind],
+			      chunks_for(index->summary.stack_count)));
 	return NULL;
 }
 
@@ -228,8 +253,8 @@ static bool summary_holds(const struct pidx_index *index)
 	const struct index_summary *summary = &index->summary;
 	const uint32_t strings[] = { summary->source_path, summary->options, summary->hostname,
 				     summary->os_release,  summary->arch,    summary->header };
-	bool sound = summary->counts[ARRAY_FRAMES] && summary->stack_count &&
-		     summary->stack_count <= index->size && summary->stack_count <= UINT32_MAX &&
+	bool sound = summary->counts[ARRAY_FRAMES] && summary->stack_count <= index->size &&
+		     summary->stack_count < INT32_MAX &&
 		     summary->counts[ARRAY_EVENTS] <= UINT16_MAX + 1;
 
 	for (size_t i = 0; i < ARRAYS; i++)
@@ -259,8 +284,8 @@ static struct pidx_error *read_summary(struct pidx_index *index)
 	TRY(index_load(index, INDEX_NEEDS(STRINGS) | INDEX_NEEDS(EVENTS)));
 	if (index->tables.strings[index_count(index, ARRAY_STRINGS) - 1])
 		return index_damaged(index, "its last string has no end");
-	return arena_new(&index->arena, &index->stack_chunks,
-			 (index->summary.stack_count >> STACK_CHUNK_BITS) + 1);
+	TRY(arena_new(&index->arena, &index->checked_blocks, index_count(index, ARRAY_BLOCKS)));
+	return index_expect_chunks(index);
 }
 
 static struct pidx_error *open_index(struct pidx_index *index, const char *path)
@@ -316,7 +341,7 @@ struct pidx_error *pidx_index_verify(struct pidx_index *index)
 	TRY(index_load(index, (1U << ARRAYS) - 1));
 	for (uint32_t i = 0; i < index_count(index, ARRAY_BLOCKS); i++)
 		TRY(index_block(index, i, &block));
-	for (uint32_t i = 0; (uint64_t)i << STACK_CHUNK_BITS < index->summary.stack_count; i++)
-		TRY(index_load_stack_chunk(index, i));
+	for (uint32_t i = 0; i < CHUNK_KINDS * chunks_for(index->summary.stack_count); i++)
+		TRY(index_load_chunk(index, i % CHUNK_KINDS, i / CHUNK_KINDS));
 	return NULL;
 }

@@ -3,7 +3,6 @@
 
 #include "base/arena.h"
 #include "base/parallel.h"
-#include "index/block.h"
 #include "index/format.h"
 
 #include <stdatomic.h>
@@ -47,7 +46,8 @@ struct pidx_index {
 		struct index_tables tables;
 		const void *arrays[ARRAYS];
 	};
-	const struct index_node *_Atomic *stack_chunks;
+	const struct column *_Atomic *chunks[CHUNK_KINDS]; /* NULL until it is read */
+	atomic_bool *checked_blocks;
 
 	pthread_mutex_t lock; /* of what follows */
 	struct MDB_env *env;
@@ -63,7 +63,10 @@ struct pidx_index {
 MUST struct pidx_error *index_load(struct pidx_index *index, unsigned arrays);
 /* Needs BLOCKS. The threads, events, stacks and mappings that its rows name are in range. */
 MUST struct pidx_error *index_block(struct pidx_index *index, uint32_t number, struct block *block);
-MUST struct pidx_error *index_load_stack_chunk(struct pidx_index *index, uint32_t chunk);
+/* Makes room for the chunks, once the summary is there. */
+MUST struct pidx_error *index_expect_chunks(struct pidx_index *index);
+MUST struct pidx_error *index_load_chunk(struct pidx_index *index, enum chunk_kind kind,
+					 uint32_t number);
 static inline MUST struct pidx_error *index_damaged(const struct pidx_index *index,
 						    const char *what)
 {
@@ -98,16 +101,54 @@ static inline const char *index_string(const struct pidx_index *index, uint32_t 
 	return index->tables.strings + offset;
 }
 
-static inline MUST struct pidx_error *index_node(struct pidx_index *index, uint32_t stack,
-						 struct index_node *node)
+static inline MUST struct pidx_error *index_chunk_of(struct pidx_index *index, enum chunk_kind kind,
+						     uint32_t row, const struct column **columns)
 {
-	const struct index_node *_Atomic *chunk = &index->stack_chunks[stack >> STACK_CHUNK_BITS];
-	const struct index_node *nodes = atomic_load_explicit(chunk, memory_order_acquire);
+	const struct column *_Atomic *chunk = &index->chunks[kind][row >> CHUNK_BITS];
 
-	if (__builtin_expect(!nodes, 0)) {
-		TRY(index_load_stack_chunk(index, stack >> STACK_CHUNK_BITS));
-		nodes = *chunk;
+	*columns = atomic_load_explicit(chunk, memory_order_acquire);
+	if (__builtin_expect(!*columns, 0)) {
+		TRY(index_load_chunk(index, kind, row >> CHUNK_BITS));
+		*columns = *chunk;
 	}
-	*node = nodes[stack & (STACK_CHUNK - 1)];
 	return NULL;
+}
+
+/* `column` is STACK_LEAF or STACK_PATH. */
+static inline MUST struct pidx_error *index_stack(struct pidx_index *index, uint64_t stack,
+						  unsigned column, uint32_t *out)
+{
+	const struct column *columns;
+
+	TRY(index_chunk_of(index, CHUNK_OF_STACKS, (uint32_t)stack, &columns));
+	*out = (uint32_t)column_at(&columns[column], stack % CHUNK_ROWS);
+	return NULL;
+}
+
+struct index_path {
+	uint32_t parent, shared, length;
+	const struct column *frames;
+	size_t root; /* where the frame at depth 0 would be, modulo the size of a size_t */
+};
+
+/* That the parent is as long as `shared` says has not been checked. */
+static inline MUST struct pidx_error *index_path(struct pidx_index *index, uint32_t number,
+						 struct index_path *path)
+{
+	const struct column *columns;
+	size_t row = number % CHUNK_ROWS;
+
+	TRY(index_chunk_of(index, CHUNK_OF_PATHS, number, &columns));
+	path->parent = (uint32_t)column_at(&columns[PATH_PARENT], row);
+	path->shared = (uint32_t)column_at(&columns[PATH_SHARED], row);
+	path->frames = &columns[PATH_FRAMES];
+	path->root = (size_t)column_at(&columns[PATH_FIRST], row) - path->shared;
+	path->length = (uint32_t)(column_at(&columns[PATH_FIRST], row + 1) - path->root);
+	return NULL;
+}
+
+/* One of its own. */
+static inline uint32_t path_frame(const struct index_path *path, size_t depth)
+{
+	return (uint32_t)column_at(path->frames, path->root + depth);
 }

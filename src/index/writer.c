@@ -24,7 +24,7 @@ struct index_writer {
 	MDB_txn *txn;
 	MDB_dbi databases[DATABASES];
 	size_t uncommitted, map_size;
-	uint64_t counts[ARRAYS], stack_count;
+	uint64_t counts[ARRAYS];
 	VEC(struct index_block) blocks;
 };
 
@@ -148,13 +148,11 @@ struct pidx_error *index_write_block(struct index_writer *writer, const struct i
 		   encoded->at, encoded->count);
 }
 
-struct pidx_error *index_write_stacks(struct index_writer *writer, uint32_t chunk,
-				      const struct index_node *nodes, size_t count)
+struct pidx_error *index_write_chunk(struct index_writer *writer, enum chunk_kind kind,
+				     uint32_t number, const vec_u8 *encoded)
 {
-	TRY(put(writer, DB_STACKS, index_key_of_chunk(chunk), nodes, count * sizeof(*nodes)));
-	SCOPED_LOCK(&writer->lock);
-	writer->stack_count += count;
-	return NULL;
+	return put(writer, index_chunk_database(kind), index_key_of_chunk(number), encoded->at,
+		   encoded->count);
 }
 
 struct pidx_error *index_write_array(struct index_writer *writer, enum index_array array,
@@ -189,7 +187,6 @@ struct pidx_error *index_writer_finish(struct index_writer *writer, struct index
 
 	TRY(index_write_array(writer, ARRAY_BLOCKS, writer->blocks.at, writer->blocks.count));
 	memcpy(summary.counts, writer->counts, sizeof(writer->counts));
-	summary.stack_count = writer->stack_count;
 	TRY(put(writer, DB_META, index_key_of_name("summary"), &summary, sizeof(summary)));
 	TRY(commit(writer));
 	/* The format comes alone and last: LMDB's older root, which damage could revive, has none.

@@ -1,7 +1,6 @@
 /* Writing an index. Several threads may add to it at once. */
 #pragma once
 
-#include "index/block.h"
 #include "index/format.h"
 
 #include <sys/stat.h>
@@ -17,8 +16,8 @@ void index_writer_destroy(struct index_writer *writer);
 MUST struct pidx_error *index_write_block(struct index_writer *writer,
 					  const struct index_block *block, const vec_u8 *encoded,
 					  uint32_t *number);
-MUST struct pidx_error *index_write_stacks(struct index_writer *writer, uint32_t chunk,
-					   const struct index_node *nodes, size_t count);
+MUST struct pidx_error *index_write_chunk(struct index_writer *writer, enum chunk_kind kind,
+					  uint32_t number, const vec_u8 *encoded);
 /* Each array but ARRAY_BLOCKS is written once. */
 MUST struct pidx_error *index_write_array(struct index_writer *writer, enum index_array array,
 					  const void *items, size_t count);

@@ -1,8 +1,6 @@
 /* Single values, as more than one format writes them. */
 #include "output/formats.h"
 
-#include <inttypes.h>
-
 enum {
 	NARROWEST_NAME = 24
 };
@@ -13,10 +11,11 @@ bool row_cell(const struct pidx_row *row, enum pidx_key key, struct text *out)
 	case PIDX_KEY_PID:
 	case PIDX_KEY_TID:
 	case PIDX_KEY_CPU:
-		text_printf(out, "%d",
-			    key == PIDX_KEY_PID	  ? row->pid
-			    : key == PIDX_KEY_TID ? row->tid
-						  : row->cpu);
+		put_signed(out,
+			   key == PIDX_KEY_PID	 ? row->pid
+			   : key == PIDX_KEY_TID ? row->tid
+						 : row->cpu,
+			   0);
 		return true;
 	case PIDX_KEY_TIME:
 		put_seconds(out, row->time, row->time % 1000 ? 9 : 6, 0);
@@ -24,11 +23,14 @@ bool row_cell(const struct pidx_row *row, enum pidx_key key, struct text *out)
 	case PIDX_KEY_SRCLINE:
 	case PIDX_KEY_SRCFILE:
 		text_puts(out, *row->file ? path_base(row->file) : "??");
-		if (key == PIDX_KEY_SRCLINE)
-			text_printf(out, ":%" PRIu32, row->line);
+		if (key == PIDX_KEY_SRCLINE) {
+			text_putc(out, ':');
+			put_number(out, row->line, 0);
+		}
 		return false;
 	case PIDX_KEY_ADDR:
-		text_printf(out, "0x%016" PRIx64, row->address);
+		text_puts(out, "0x");
+		put_hex(out, row->address, 16, '0');
 		return false;
 	default:
 		text_puts(out, key == PIDX_KEY_COMM   ? row->comm

@@ -42,9 +42,10 @@ static struct pidx_error *write_view(struct writer *writer)
 			: format == PIDX_FORMAT_FIREFOX ? write_firefox
 							: write_speedscope)(writer);
 	default:
-		(format == PIDX_FORMAT_TEXT   ? write_text_tables
-		 : format == PIDX_FORMAT_JSON ? write_json_tables
-					      : write_delimited_tables)(writer);
+		if (format <= PIDX_FORMAT_JSON)
+			return (format == PIDX_FORMAT_TEXT ? write_text_tables
+							   : write_json_tables)(writer);
+		write_delimited_tables(writer);
 		return NULL;
 	}
 }
@@ -59,6 +60,6 @@ struct pidx_error *pidx_write_report(struct pidx_report *report, const struct pi
 		return error_usage("that format is not one of this view's");
 	TRY(init_names(&writer));
 	TRY(write_view(&writer));
-	TRY(text_check(&writer.names.escaped));
+	TRY(names_check(&writer.names));
 	return sink_finish(&writer.sink);
 }

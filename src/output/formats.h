@@ -11,17 +11,17 @@ struct writer {
 	struct names names;
 };
 
-void write_text_tables(struct writer *writer);
-/* Returns the number of lines. */
-size_t write_text_tree(struct writer *writer, const struct pidx_table *table,
-		       const struct pidx_branch *root);
+MUST struct pidx_error *write_text_tables(struct writer *writer);
+/* From `first` up to `end`. */
+void write_text_branches(struct writer *writer, const struct pidx_table *table,
+			 const struct pidx_branch *first, const struct pidx_branch *end);
 void write_text_listing(struct writer *writer, const struct pidx_row *row,
 			const struct pidx_listing *listing);
 /* The bars of a timeline, on the scale of the table's rows or of their sum. */
 void write_text_series(struct writer *writer, const uint64_t *series, uint64_t highest);
 /* The time axis, the sum of all rows, and the option that selects its peak. */
 void write_text_peak(struct writer *writer, const struct pidx_table *table, size_t indent);
-void write_json_tables(struct writer *writer);
+MUST struct pidx_error *write_json_tables(struct writer *writer);
 void write_delimited_tables(struct writer *writer);
 MUST struct pidx_error *write_folded(struct writer *writer);
 MUST struct pidx_error *write_samples(struct writer *writer);

@@ -47,8 +47,8 @@ static void put_text(const struct pidx_index *index, struct pidx_table busiest, 
 		    ESCAPE_TERMINAL);
 	text_printf(out,
 		    "\nbyte order : %s-endian\nindex      : format %d, %" PRIu64 " bytes, %" PRIu64
-		    " stack nodes\n",
-		    byte_order(index), INDEX_FORMAT, index->size, summary->stack_count - 1);
+		    " stacks\n",
+		    byte_order(index), INDEX_FORMAT, index->size, summary->stack_count);
 	text_printf(out,
 		    "time span  : %" PRIu64 ".%09" PRIu64 " to %" PRIu64 ".%09" PRIu64
 		    " (%.6f s)\n",

@@ -1,5 +1,5 @@
 /* Tables and their trees as JSON, a row to a line. */
-#include "output/formats.h"
+#include "output/rows.h"
 
 #include <inttypes.h>
 
@@ -19,13 +19,12 @@ static void put_json_share(const struct pidx_report *report, struct text *out,
 	put_percent(out, pidx_weigh(report, weight), base, 0);
 }
 
-static void put_tree(struct writer *writer, const struct pidx_table *table,
-		     const struct pidx_branch *root)
+static void put_branches(struct writer *writer, const struct pidx_table *table,
+			 const struct pidx_branch *branch, const struct pidx_branch *end)
 {
 	struct text *out = &writer->sink.text;
 
-	for (const struct pidx_branch *branch = root, *next; branch && sink_drain(&writer->sink);
-	     branch = next) {
+	for (const struct pidx_branch *next; branch != end; branch = next) {
 		text_puts(out, "{\"frames\": [");
 		for (uint32_t i = 0; i < branch->length; i++) {
 			text_puts(out, i ? ", \"" : "\"");
@@ -46,9 +45,15 @@ static void put_tree(struct writer *writer, const struct pidx_table *table,
 static void put_other(const struct pidx_report *report, struct text *out, const char *name,
 		      struct pidx_weight weight, uint64_t base)
 {
-	text_printf(out,
-		    ", \"%s_samples\": %" PRIu64 ", \"%s_period\": %" PRIu64 ", \"%s_percent\": ",
-		    name, weight.samples, name, weight.period, name);
+	const char *const members[] = { "_samples\": ", "_period\": ", "_percent\": " };
+
+	for (size_t i = 0; i < COUNT_OF(members); i++) {
+		text_puts(out, ", \"");
+		text_puts(out, name);
+		text_puts(out, members[i]);
+		if (i < 2)
+			put_number(out, i ? weight.period : weight.samples, 0);
+	}
 	put_percent(out, pidx_weigh(report, weight), base, 0);
 }
 
@@ -106,11 +111,13 @@ static void put_weights(struct writer *writer, const struct pidx_table *table,
 	put_listed(writer, row, listing->instructions, listing->instruction_count, true);
 }
 
-static void put_row(struct writer *writer, const struct pidx_table *table,
-		    const struct pidx_row *row, struct text *cell)
+static void begin_row(struct writer *writer, const void *context, const struct pidx_row *row)
 {
+	const struct pidx_table *table = context;
 	const struct pidx_report *report = writer->report;
-	struct text *out = &writer->sink.text;
+	struct text *out = &writer->sink.text, *cell = &writer->names.raw;
+
+	text_puts(out, row == table->rows ? "\n  " : ",\n  ");
 
 	for (size_t column = 0; column < report->key_count; column++) {
 		cell->size = 0;
@@ -130,18 +137,21 @@ static void put_row(struct writer *writer, const struct pidx_table *table,
 		put_json(out, ", \"detail\": ", row->detail);
 	if (*row->aliases)
 		put_json_lines(out, ", \"aliases\": ", row->aliases);
-	if (row->tree) {
-		text_puts(out, ", \"callgraph\": ");
-		put_tree(writer, table, row->tree);
-	}
-	text_putc(out, '}');
+	text_puts(out, row->tree ? ", \"callgraph\": " : "");
 }
 
-void write_json_tables(struct writer *writer)
+static void end_row(struct writer *writer, const struct pidx_table *table,
+		    const struct pidx_row *row)
+{
+	(void)table;
+	(void)row;
+	text_putc(&writer->sink.text, '}');
+}
+
+struct pidx_error *write_json_tables(struct writer *writer)
 {
 	const struct pidx_report *report = writer->report;
 	struct text *out = &writer->sink.text;
-	SCOPED_TEXT cell = { 0 };
 
 	text_puts(out, "{\"events\": [");
 	for (size_t t = 0; t < report->table_count; t++) {
@@ -159,12 +169,10 @@ void write_json_tables(struct writer *writer)
 				    report->first_bucket_ns, report->bucket_ns);
 		put_series(report, out, table->series);
 		text_puts(out, ", \"rows\": [");
-		for (size_t i = 0; i < table->row_count && sink_drain(&writer->sink); i++) {
-			text_puts(out, i ? ",\n  " : "\n  ");
-			put_row(writer, table, &table->rows[i], &cell);
-		}
+		TRY(write_rows(writer, table, table->row_count,
+			       (struct row_steps){ begin_row, put_branches, end_row }, table));
 		text_puts(out, "]}");
 	}
 	text_puts(out, "]}\n");
-	out->failed |= cell.failed;
+	return NULL;
 }

@@ -1,6 +1,9 @@
 #include "output/names.h"
 
+#include "output/sink.h"
+
 #include <inttypes.h>
+#include <stdlib.h>
 
 struct pidx_error *names_init(struct names *names, const struct pidx_report *report,
 			      enum name_form form, enum escape escape)
@@ -8,44 +11,56 @@ struct pidx_error *names_init(struct names *names, const struct pidx_report *rep
 	names->report = report;
 	names->form = form;
 	names->escape = escape;
-	return arena_new(&names->arena, &names->known, report->label_count);
+	names->known = calloc(report->label_count + 1, sizeof(*names->known));
+	return names->known ? NULL : error_no_memory();
 }
 
 void names_deinit(struct names *names)
 {
+	free(names->known);
 	text_deinit(&names->raw);
 	text_deinit(&names->escaped);
 	arena_deinit(&names->arena);
 }
 
-static const char *as_script(struct pidx_label label, struct text *room)
+static void put_as_script(const struct pidx_label *label, struct text *out)
 {
-	text_set(room, "%16" PRIx64 " %s", label.binary ? label.file_offset : label.address,
-		 label.name ? label.name : "[unknown]");
-	if (label.name)
-		text_printf(room, "+0x%" PRIx32, label.within);
-	text_printf(room, " (%s)",
-		    label.inlined ? "inlined"
-		    : label.path  ? label.path
-				  : "[unknown]");
-	return text_string(room);
+	put_hex(out, label->binary ? label->file_offset : label->address, 16, ' ');
+	text_putc(out, ' ');
+	text_puts(out, label->name ? label->name : "[unknown]");
+	if (label->name) {
+		text_puts(out, "+0x");
+		put_hex(out, label->within, 0, ' ');
+	}
+	text_puts(out, " (");
+	text_puts(out, label->inlined ? "inlined" : label->path ? label->path : "[unknown]");
+	text_putc(out, ')');
+}
+
+static void put_name(const struct pidx_label *label, bool in_tree, struct text *out)
+{
+	const char *name = label->name ? label->name : label->binary;
+	bool has_address = label->has_address && in_tree,
+	     bracketed = !label->name && !has_address && name && name[0] != '[';
+
+	text_append(out, "[", bracketed);
+	text_puts(out, name ? name : has_address ? "" : "[unknown]");
+	text_append(out, "]", bracketed);
+	if (has_address) {
+		text_puts(out, name ? "+0x" : "0x");
+		put_hex(out, label->name ? label->within : label->address, name ? 0 : 16, '0');
+	}
+	if (name && label->file && in_tree)
+		text_printf(out, " %s:%" PRIu32, path_base(label->file), label->line);
 }
 
 const char *label_text(struct pidx_label label, enum name_form form, struct text *room)
 {
-	const char *name = label.name ? label.name : label.binary;
-	bool has_address = label.has_address && form == NAME_IN_TREE;
-
+	room->size = 0;
 	if (form == NAME_AS_SCRIPT)
-		return as_script(label, room);
-	if (!name)
-		return has_address ? text_set(room, "0x%016" PRIx64, label.address) : "[unknown]";
-	if (has_address)
-		text_set(room, "%s+0x%" PRIx64, name, label.name ? label.within : label.address);
+		put_as_script(&label, room);
 	else
-		text_set(room, label.name || name[0] == '[' ? "%s" : "[%s]", name);
-	if (label.file && form == NAME_IN_TREE)
-		text_printf(room, " %s:%" PRIu32, path_base(label.file), label.line);
+		put_name(&label, form == NAME_IN_TREE, room);
 	return text_string(room);
 }
 
@@ -57,10 +72,6 @@ struct bytes names_make(struct names *names, uint32_t number)
 	text_escape(&names->escaped, label_text(label, names->form, &names->raw), names->escape);
 	if (label.inlined && names->form == NAME_IN_TREE && names->escape == ESCAPE_TERMINAL)
 		text_puts(&names->escaped, " (inlined)");
-	names->escaped.failed |= names->raw.failed;
-	if (number >= names->report->label_count)
-		return (struct bytes){ (const uint8_t *)text_string(&names->escaped),
-				       names->escaped.size };
 	const uint8_t *copy = arena_copy(&names->arena, names->escaped.bytes, names->escaped.size);
 
 	names->escaped.failed |= !copy;

@@ -17,25 +17,27 @@ struct names {
 	const struct pidx_report *report;
 	enum name_form form;
 	enum escape escape;
-	struct bytes *known; /* by label */
-	struct text raw, escaped;
+	struct bytes *known;	  /* by label */
+	struct text raw, escaped; /* also for the scratch work of a writer */
 	struct arena arena;
 };
 
 MUST struct pidx_error *names_init(struct names *names, const struct pidx_report *report,
 				   enum name_form form, enum escape escape);
 void names_deinit(struct names *names);
-/* Empty when memory runs out, which text_check on `escaped` then reports. A sample's own label is
- * not kept. */
+/* Empty when memory runs out, which names_check then reports. */
 struct bytes names_make(struct names *names, uint32_t label);
-/* Unescaped. The result may lie in `room`. */
+/* Unescaped. The result lies in `room`. */
 const char *label_text(struct pidx_label label, enum name_form form, struct text *room);
+
+static inline MUST struct pidx_error *names_check(const struct names *names)
+{
+	return text_check(names->raw.failed ? &names->raw : &names->escaped);
+}
 
 static inline struct bytes names_get(struct names *names, uint32_t label)
 {
-	return label < names->report->label_count && names->known[label].data
-		       ? names->known[label]
-		       : names_make(names, label);
+	return names->known[label].data ? names->known[label] : names_make(names, label);
 }
 
 static inline void names_put(struct names *names, uint32_t label, struct text *out)

@@ -1,5 +1,7 @@
 /* pprof's profile.proto, in gzip. The numbers below are those of its fields. */
+#include "base/parallel.h"
 #include "output/profile.h"
+#include "output/spool.h"
 
 #include <libdeflate.h>
 
@@ -15,7 +17,7 @@ enum {
 	DEFAULT_SAMPLE_TYPE = 14
 };
 enum {
-	MEMBER_SIZE = 1 << 20
+	MEMBER_SIZE = 1 << 19
 };
 
 /* Its place in the dict, plus one, is its id. */
@@ -42,7 +44,12 @@ struct exporter {
 	DICT(struct stack_sum) sums;
 	vec_u32 frames;
 	struct text body, ids, location, part, scratch;
-	struct libdeflate_compressor *compressor;
+	struct text labels; /* of the thread whose sums those are */
+	size_t next_thread, next_sum;
+	struct packer {
+		struct libdeflate_compressor *compressor;
+		struct text body;
+	} packers[PARALLEL_MAX];
 };
 
 static void exporter_deinit(struct exporter *exporter)
@@ -62,16 +69,23 @@ static void exporter_deinit(struct exporter *exporter)
 	vec_deinit(&exporter->frames);
 	strings_deinit(&exporter->strings);
 	profile_deinit(&exporter->profile);
-	libdeflate_free_compressor(exporter->compressor);
+	text_deinit(&exporter->labels);
+	for (size_t i = 0; i < PARALLEL_MAX; i++) {
+		libdeflate_free_compressor(exporter->packers[i].compressor);
+		text_deinit(&exporter->packers[i].body);
+	}
 }
 
 static inline void put_varint(struct text *out, uint64_t value)
 {
 	if (out->room - out->size <= 10 && !text_grow(out, 10))
 		return;
+	char *next = out->bytes + out->size;
+
 	for (; value >= 0x80; value >>= 7)
-		out->bytes[out->size++] = (char)(value | 0x80);
-	out->bytes[out->size++] = (char)value;
+		*next++ = (char)(value | 0x80);
+	*next++ = (char)value;
+	out->size = (size_t)(next - out->bytes);
 }
 
 static void put_integer(struct text *out, unsigned field, uint64_t value)
@@ -209,8 +223,7 @@ static struct pidx_error *location_id(struct exporter *exporter, const uint32_t 
 	return NULL;
 }
 
-static struct pidx_error *put_sample(struct exporter *exporter, const struct stack_sum *sum,
-				     struct text *labels)
+static struct pidx_error *put_sample(struct exporter *exporter, const struct stack_sum *sum)
 {
 	const vec_u32 *frames = &exporter->frames;
 
@@ -230,36 +243,25 @@ static struct pidx_error *put_sample(struct exporter *exporter, const struct sta
 	put_message(&exporter->part, 1, &exporter->ids);
 	put_integer(&exporter->part, 2, sum->samples);
 	put_integer(&exporter->part, 2, sum->period);
-	text_append(&exporter->part, text_string(labels), labels->size);
+	text_append(&exporter->part, text_string(&exporter->labels), exporter->labels.size);
 	put_message(&exporter->body, SAMPLE, &exporter->part);
 	return NULL;
 }
 
-/* gzip files may be laid end to end, so the whole never has to be held. */
-static void compress_body(struct exporter *exporter)
+static struct pidx_error *begin_thread(struct exporter *exporter,
+				       const struct profile_thread *thread)
 {
-	struct text *out = &exporter->writer->sink.text, *body = &exporter->body;
-	size_t most = libdeflate_gzip_compress_bound(exporter->compressor, body->size);
-
-	if (text_grow(out, most))
-		out->size += libdeflate_gzip_compress(exporter->compressor, text_string(body),
-						      body->size, out->bytes + out->size, most);
-	body->size = 0;
-	sink_drain(&exporter->writer->sink);
-}
-
-static struct pidx_error *put_thread(struct exporter *exporter, const struct profile_thread *thread)
-{
-	SCOPED_TEXT labels = { 0 };
 	struct stack_sum *sum;
+
+	exporter->labels.size = exporter->next_sum = 0;
 
 	TRY(put_string(exporter, &exporter->part, 1, "comm"));
 	TRY(put_string(exporter, &exporter->part, 2, thread->comm));
-	put_message(&labels, 3, &exporter->part);
+	put_message(&exporter->labels, 3, &exporter->part);
 	for (int i = 0; i < 2; i++) {
 		TRY(put_string(exporter, &exporter->part, 1, i ? "tid" : "pid"));
 		put_integer(&exporter->part, 3, (uint64_t)(i ? thread->tid : thread->pid));
-		put_message(&labels, 3, &exporter->part);
+		put_message(&exporter->labels, 3, &exporter->part);
 	}
 	dict_clear(&exporter->sums);
 	for (size_t i = 0; i < thread->count; i++) {
@@ -268,25 +270,56 @@ static struct pidx_error *put_thread(struct exporter *exporter, const struct pro
 		sum->samples++;
 		sum->period += profile_sample(&exporter->profile, thread, i)->period;
 	}
-	vec_each(each, &exporter->sums) {
-		TRY(put_sample(exporter, each, &labels));
-		if (exporter->body.size >= MEMBER_SIZE)
-			compress_body(exporter);
+	return text_check(&exporter->labels);
+}
+
+static struct pidx_error *encode_member(void *context, unsigned worker, bool *done)
+{
+	struct exporter *exporter = context;
+	struct text spare = exporter->packers[worker].body;
+
+	while (exporter->body.size < MEMBER_SIZE && !exporter->body.failed) {
+		if (exporter->next_sum < exporter->sums.count)
+			TRY(put_sample(exporter, &exporter->sums.at[exporter->next_sum++]));
+		else if (exporter->next_thread < exporter->profile.threads.count)
+			TRY(begin_thread(exporter,
+					 &exporter->profile.threads.at[exporter->next_thread++]));
+		else
+			break;
 	}
-	return text_check(&labels);
+	TRY(text_check(&exporter->body));
+	*done = !exporter->body.size;
+	exporter->packers[worker].body = exporter->body;
+	exporter->body = spare;
+	return NULL;
+}
+
+/* gzip files may be laid end to end, so the parts are compressed apart. */
+static struct pidx_error *compress_member(void *context, unsigned worker, struct writer *own)
+{
+	struct packer *packer = &((struct exporter *)context)->packers[worker];
+	struct text *out = &own->sink.text;
+
+	if (!packer->compressor && !(packer->compressor = libdeflate_alloc_compressor(1)))
+		return error_no_memory();
+	size_t most = libdeflate_gzip_compress_bound(packer->compressor, packer->body.size);
+
+	if (text_grow(out, most))
+		out->size +=
+			libdeflate_gzip_compress(packer->compressor, packer->body.bytes,
+						 packer->body.size, out->bytes + out->size, most);
+	packer->body.size = 0;
+	return NULL;
 }
 
 struct pidx_error *write_pprof(struct writer *writer)
 {
 	SCOPED(exporter_deinit)
-	struct exporter exporter = { .writer = writer,
-				     .compressor = libdeflate_alloc_compressor(1) };
+	struct exporter exporter = { .writer = writer };
 	const struct profile *profile = &exporter.profile;
 	uint32_t empty;
 
-	TRY(exporter.compressor
-		    ? profile_gather(&exporter.profile, writer->report, FRAME_PER_ADDRESS)
-		    : error_no_memory());
+	TRY(profile_gather(&exporter.profile, writer->report, FRAME_PER_ADDRESS));
 	vec_each(frame, &profile->frames)
 		TRY(vec_push(&exporter.is_inlined,
 			     pidx_report_label(writer->report, frame->label).inlined));
@@ -303,8 +336,5 @@ struct pidx_error *write_pprof(struct writer *writer)
 		       writer->report->weigh_samples ? "samples" : profile->event));
 	put_integer(&exporter.body, TIME_NANOS, profile->wall_time);
 	put_integer(&exporter.body, DURATION_NANOS, profile->duration);
-	vec_each(thread, &profile->threads)
-		TRY(put_thread(&exporter, thread));
-	compress_body(&exporter);
-	return NULL;
+	return spool(writer, (struct spool_steps){ encode_member, compress_member }, &exporter);
 }

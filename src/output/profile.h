@@ -41,6 +41,7 @@ struct profile {
 	DICT(struct profile_thread) threads;
 	VEC(struct profile_sample) samples;
 	vec_keyed order; /* the values are numbers of samples: by thread, and then in time order */
+	size_t deepest;
 	uint64_t wall_time, duration;
 	const char *event, *host;
 	bool period_is_time;

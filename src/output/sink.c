@@ -1,6 +1,7 @@
 #include "output/sink.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <math.h>
 
 void sink_deinit(struct sink *sink)
@@ -8,12 +9,14 @@ void sink_deinit(struct sink *sink)
 	text_deinit(&sink->text);
 }
 
-void sink_flush(struct sink *sink)
+bool sink_write(struct sink *sink, struct text *text)
 {
-	if (sink->text.size && !sink->error_number && !sink->text.failed &&
-	    fwrite(sink->text.bytes, sink->text.size, 1, sink->stream) != 1)
+	sink->text.failed |= text->failed;
+	if (text->size && !sink->error_number && !sink->text.failed &&
+	    fwrite(text->bytes, text->size, 1, sink->stream) != 1)
 		sink->error_number = errno;
-	sink->text.size = 0;
+	text->size = 0;
+	return !sink->error_number && !sink->text.failed;
 }
 
 struct pidx_error *sink_finish(struct sink *sink)
@@ -27,24 +30,53 @@ struct pidx_error *sink_finish(struct sink *sink)
 	return errno && errno != EPIPE ? error_system("cannot write the output") : NULL;
 }
 
-static void put_digits(struct text *text, uint64_t number, unsigned decimals, size_t width)
+static inline void put_digits(struct text *text, uint64_t number, unsigned decimals, size_t width)
 {
-	char buffer[24], *end = buffer + sizeof(buffer), *start = end;
+	size_t length = 1;
 
-	for (unsigned place = 0; number || place <= decimals; place++, number /= 10) {
-		if (decimals && place == decimals)
-			*--start = '.';
-		*--start = (char)('0' + number % 10);
-	}
-	size_t length = (size_t)(end - start);
+	for (uint64_t rest = number; rest >= 10; rest /= 10)
+		length++;
+	length = decimals ? (length > decimals ? length : decimals + 1) + 1 : length;
 	if (width > length)
 		text_spaces(text, width - length);
-	text_append(text, start, length);
+	if (text->room - text->size <= length && !text_grow(text, length))
+		return;
+	char *start = text->bytes + text->size, *next = start + length;
+
+	text->size += length;
+	for (unsigned place = 0; next > start; place++, number /= 10) {
+		if (decimals && place == decimals)
+			*--next = '.';
+		*--next = (char)('0' + number % 10);
+	}
 }
 
 void put_number(struct text *text, uint64_t number, size_t width)
 {
 	put_digits(text, number, 0, width);
+}
+
+void put_signed(struct text *text, int64_t number, size_t width)
+{
+	if (number < 0)
+		text_printf(text, "%*" PRId64, (int)width, number);
+	else
+		put_number(text, (uint64_t)number, width);
+}
+
+void put_hex(struct text *text, uint64_t number, size_t width, char filler)
+{
+	size_t digits = 16 - (size_t)__builtin_clzll(number | 1) / 4,
+	       length = width > digits ? width : digits;
+
+	if (!text_grow(text, length))
+		return;
+	char *start = text->bytes + text->size;
+
+	text->size += length;
+	memset(start, filler, length);
+	for (; digits; digits--, number >>= 4)
+		start[--length] = "0123456789abcdef"[number & 15];
 }
 
 void put_seconds(struct text *text, uint64_t nanoseconds, unsigned decimals, size_t width)

@@ -7,27 +7,35 @@
 
 struct sink {
 	struct text text;
-	FILE *stream;
+	FILE *stream; /* NULL if the text is only collected */
 	int error_number;
 };
 
 #define SCOPED_SINK SCOPED(sink_deinit) struct sink
 
 void sink_deinit(struct sink *sink);
-void sink_flush(struct sink *sink);
+/* Writes the text, past what the sink holds, and empties it. False once writing has failed. */
+bool sink_write(struct sink *sink, struct text *text);
+
+static inline void sink_flush(struct sink *sink)
+{
+	sink_write(sink, &sink->text);
+}
 /* Flushes, and reports what went wrong at any point. */
 MUST struct pidx_error *sink_finish(struct sink *sink);
 
 /* Call between lines. False once writing has failed, when there is no use in going on. */
 static inline bool sink_drain(struct sink *sink)
 {
-	if (sink->text.size >= 1 << 18)
+	if (sink->text.size >= 1 << 18 && sink->stream)
 		sink_flush(sink);
 	return !sink->error_number && !sink->text.failed;
 }
 
 /* Right-aligned in `width` columns. These are many times faster than printf. */
 void put_number(struct text *text, uint64_t number, size_t width);
+void put_signed(struct text *text, int64_t number, size_t width);
+void put_hex(struct text *text, uint64_t number, size_t width, char filler);
 /* `decimals` is at most 9. */
 void put_seconds(struct text *text, uint64_t nanoseconds, unsigned decimals, size_t width);
 /* With two decimals and without the sign; 0.00 of nothing. */

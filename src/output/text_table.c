@@ -1,5 +1,5 @@
 /* Tables as aligned text, laid out as `perf report --stdio -n` lays them out. */
-#include "output/formats.h"
+#include "output/rows.h"
 
 #include <inttypes.h>
 
@@ -23,28 +23,22 @@ struct layout {
 	size_t widths[PIDX_KEYS];
 	size_t before_keys; /* the columns that the numbers take */
 	uint64_t highest;   /* of the rows' series */
-	struct text raw, cell;
 };
 
-static void layout_deinit(struct layout *layout)
+static const char *make_cell(struct writer *writer, const struct pidx_row *row, enum pidx_key key)
 {
-	layout->writer->sink.text.failed |= layout->raw.failed || layout->cell.failed;
-	text_deinit(&layout->raw);
-	text_deinit(&layout->cell);
-}
+	struct text *raw = &writer->names.raw, *cell = &writer->names.escaped;
 
-static const char *make_cell(struct layout *layout, const struct pidx_row *row, enum pidx_key key)
-{
-	layout->raw.size = layout->cell.size = 0;
+	raw->size = cell->size = 0;
 	if (key == PIDX_KEY_SYMBOL)
-		text_puts(&layout->raw, row->in_kernel ? "[k] " : "[.] ");
-	row_cell(row, key, &layout->raw);
+		text_puts(raw, row->in_kernel ? "[k] " : "[.] ");
+	row_cell(row, key, raw);
 	if (key == PIDX_KEY_SYMBOL && row->inlined)
-		text_puts(&layout->raw, " (inlined)");
+		text_puts(raw, " (inlined)");
 	if (key == PIDX_KEY_SYMBOL && row->detail)
-		text_printf(&layout->raw, "  (%s)", row->detail);
-	text_escape(&layout->cell, text_string(&layout->raw), ESCAPE_TERMINAL);
-	return text_string(&layout->cell);
+		text_printf(raw, "  (%s)", row->detail);
+	text_escape(cell, text_string(raw), ESCAPE_TERMINAL);
+	return text_string(cell);
 }
 
 static void measure(struct layout *layout, size_t count)
@@ -59,8 +53,8 @@ static void measure(struct layout *layout, size_t count)
 
 		*width = strlen(titles[report->keys[column]]);
 		for (size_t i = 0; i < count && column + 1 < report->key_count; i++) {
-			size_t columns =
-				text_columns(make_cell(layout, &rows[i], report->keys[column]));
+			size_t columns = text_columns(
+				make_cell(layout->writer, &rows[i], report->keys[column]));
 
 			columns =
 				screen && columns > widest ? (widest > 24 ? widest : 24) : columns;
@@ -171,12 +165,13 @@ static void put_numbers(const struct layout *layout, const struct pidx_row *row)
 		put_number(&writer->sink.text, row->weight.samples, SAMPLES_WIDTH);
 }
 
-static void put_row(struct layout *layout, const struct pidx_row *row)
+static void put_row(struct writer *writer, const void *shared, const struct pidx_row *row)
 {
-	struct writer *writer = layout->writer;
+	struct layout own = *(const struct layout *)shared, *layout = &own;
 	const struct pidx_report *report = writer->report;
 	size_t padding = 0, used = layout->before_keys, screen = writer->style->screen_columns;
 
+	own.writer = writer;
 	put_numbers(layout, row);
 	for (size_t column = 0; column < report->key_count; column++) {
 		bool last = column + 1 == report->key_count;
@@ -184,8 +179,8 @@ static void put_row(struct layout *layout, const struct pidx_row *row)
 
 		text_spaces(&writer->sink.text, 2 + padding);
 		size_t start = writer->sink.text.size;
-		make_cell(layout, row, report->keys[column]);
-		put_fitted(writer, bytes_in_text(&layout->cell),
+		make_cell(writer, row, report->keys[column]);
+		put_fitted(writer, bytes_in_text(&writer->names.escaped),
 			   last || screen < width ? used + 2 : screen - width);
 		size_t columns = last || writer->sink.text.failed
 					 ? 0
@@ -210,29 +205,44 @@ static void put_rest(const struct layout *layout, size_t count, uint64_t shown)
 	text_puts(out, count < table->row_count ? "%; --limit 0 shows all\n" : "%\n");
 }
 
-static void put_table(struct writer *writer, const struct pidx_table *table, size_t room)
+static void put_listing(struct writer *writer, const struct pidx_table *table,
+			const struct pidx_row *row)
 {
-	SCOPED(layout_deinit) struct layout layout = { .writer = writer, .table = table };
-	size_t count = 0, lines = 0;
+	if (table->listings)
+		write_text_listing(writer, row, &table->listings[row - table->rows]);
+}
+
+static size_t rows_that_fit(const struct pidx_table *table, size_t room)
+{
+	size_t count = room == SIZE_MAX ? table->row_count : 0;
+
+	for (size_t lines = 0; count < table->row_count && lines < room; count++, lines++)
+		for (const struct pidx_branch *branch = table->rows[count].tree;
+		     branch && lines < room; branch = pidx_branch_next(branch))
+			lines += branch_lines(branch);
+	return count;
+}
+
+static struct pidx_error *put_table(struct writer *writer, const struct pidx_table *table,
+				    size_t room)
+{
+	struct layout layout = { .writer = writer, .table = table };
+	size_t count = rows_that_fit(table, room);
 	uint64_t shown = 0;
 
-	measure(&layout, table->row_count < room ? table->row_count : room);
+	measure(&layout, count);
 	put_heading(&layout);
-	for (; count < table->row_count && lines < room && sink_drain(&writer->sink); count++) {
-		const struct pidx_row *row = &table->rows[count];
-
-		put_row(&layout, row);
-		lines += 1 + (row->tree ? write_text_tree(writer, table, row->tree) : 0);
-		if (table->listings)
-			write_text_listing(writer, row, &table->listings[count]);
-		shown += pidx_weigh(writer->report, row->weight);
-	}
+	TRY(write_rows(writer, table, count,
+		       (struct row_steps){ put_row, write_text_branches, put_listing }, &layout));
+	for (size_t i = 0; i < count; i++)
+		shown += pidx_weigh(writer->report, table->rows[i].weight);
 	put_rest(&layout, count, shown);
 	if (table->series && table->row_count)
 		write_text_peak(writer, table, SHARE_WIDTH);
+	return NULL;
 }
 
-void write_text_tables(struct writer *writer)
+struct pidx_error *write_text_tables(struct writer *writer)
 {
 	const struct pidx_report *report = writer->report;
 	size_t room = SIZE_MAX, frame = HEADING_LINES + FOOTER_LINES +
@@ -244,6 +254,7 @@ void write_text_tables(struct writer *writer)
 	}
 	for (size_t i = 0; i < report->table_count; i++) {
 		text_puts(&writer->sink.text, i ? "\n" : "");
-		put_table(writer, &report->tables[i], room);
+		TRY(put_table(writer, &report->tables[i], room));
 	}
+	return NULL;
 }

@@ -10,7 +10,6 @@ struct drawing {
 	const struct pidx_table *table;
 	struct text *out;
 	struct text indent; /* the margin, and a column for each fork above */
-	size_t lines;
 };
 
 static void put_value(const struct drawing *drawing, struct pidx_weight weight, uint64_t base)
@@ -26,11 +25,10 @@ static void put_value(const struct drawing *drawing, struct pidx_weight weight, 
 	put_share(drawing->writer, pidx_weigh(report, weight), base, 0);
 }
 
-static void start_line(struct drawing *drawing, const char *text)
+static inline void start_line(struct drawing *drawing, const char *text)
 {
-	text_append(drawing->out, text_string(&drawing->indent), drawing->indent.size);
+	text_append(drawing->out, drawing->indent.bytes, drawing->indent.size);
 	text_puts(drawing->out, text);
-	drawing->lines++;
 }
 
 /* The first goes on the line that has been begun. */
@@ -39,8 +37,12 @@ static void put_frames(struct drawing *drawing, const struct pidx_branch *branch
 	for (uint32_t i = 0; i < branch->length; i++) {
 		if (i)
 			start_line(drawing, "");
-		put_fitted(drawing->writer, names_get(&drawing->writer->names, branch->labels[i]),
-			   drawing->indent.size + 1);
+		if (drawing->writer->style->screen_columns)
+			put_fitted(drawing->writer,
+				   names_get(&drawing->writer->names, branch->labels[i]),
+				   drawing->indent.size + 1);
+		else
+			names_put(&drawing->writer->names, branch->labels[i], drawing->out);
 		text_putc(drawing->out, '\n');
 	}
 }
@@ -64,10 +66,15 @@ static struct pidx_weight left_over(const struct pidx_report *report,
 	return rest;
 }
 
+static bool closes_rail(const struct pidx_report *report, const struct pidx_branch *branch)
+{
+	return branch_is_last(branch) && !left_over(report, branch->parent).samples;
+}
+
 static void enter(struct drawing *drawing, const struct pidx_branch *branch)
 {
 	const struct pidx_report *report = drawing->writer->report;
-	bool closes = branch_is_last(branch) && !left_over(report, branch->parent).samples;
+	bool closes = closes_rail(report, branch);
 
 	start_line(drawing, RAIL "\n");
 	start_line(drawing, closes ? " --" : "|--");
@@ -91,24 +98,39 @@ static void leave(struct drawing *drawing, const struct pidx_branch *branch)
 		drawing->indent.size -= strlen(RAIL);
 }
 
-static void draw_graph(struct drawing *drawing, const struct pidx_branch *root)
+/* As it is inside the branch. */
+static void make_indent(struct drawing *drawing, const struct pidx_branch *branch)
 {
-	text_puts(&drawing->indent, MARGIN);
-	if (root->length) {
-		start_line(drawing, "|\n");
-		start_line(drawing, "---");
-		text_puts(&drawing->indent, "   ");
-		put_frames(drawing, root);
+	const struct pidx_branch *root = branch;
+	struct text *indent = &drawing->indent;
+
+	text_puts(indent, MARGIN);
+	for (; root->parent; root = root->parent)
+		text_puts(indent, NO_RAIL);
+	text_puts(indent, root->length ? "   " : "");
+	for (size_t at = indent->size; branch->parent && !indent->failed; branch = branch->parent) {
+		at -= strlen(RAIL);
+		indent->bytes[at] = closes_rail(drawing->writer->report, branch) ? ' ' : '|';
 	}
-	for (const struct pidx_branch *branch = root, *next;
-	     branch && sink_drain(&drawing->writer->sink); branch = next) {
+}
+
+static void draw_graph(struct drawing *drawing, const struct pidx_branch *branch,
+		       const struct pidx_branch *end)
+{
+	make_indent(drawing, branch->parent ? branch->parent : branch);
+	for (const struct pidx_branch *next; branch != end && !drawing->indent.failed;
+	     branch = next) {
+		if (branch->parent) {
+			enter(drawing, branch);
+		} else if (branch->length) {
+			text_puts(drawing->out, MARGIN "|\n" MARGIN "---");
+			put_frames(drawing, branch);
+		}
 		next = pidx_branch_next(branch);
 		for (; branch != (next ? next->parent : NULL); branch = branch->parent)
 			leave(drawing, branch);
-		if (next && next->parent)
-			enter(drawing, next);
 	}
-	text_putc(drawing->out, '\n');
+	text_append(drawing->out, "\n", !end);
 }
 
 static void draw_chain(struct drawing *drawing, const struct pidx_branch *chain, bool on_one_line)
@@ -121,23 +143,21 @@ static void draw_chain(struct drawing *drawing, const struct pidx_branch *chain,
 		names_put(&drawing->writer->names, chain->labels[i], drawing->out);
 	}
 	text_puts(drawing->out, on_one_line ? "\n" : "\n\n");
-	drawing->lines += on_one_line ? 1 : chain->length + 2;
 }
 
-size_t write_text_tree(struct writer *writer, const struct pidx_table *table,
-		       const struct pidx_branch *root)
+void write_text_branches(struct writer *writer, const struct pidx_table *table,
+			 const struct pidx_branch *first, const struct pidx_branch *end)
 {
-	const struct pidx_report *report = writer->report;
+	enum pidx_graph_mode mode = writer->report->graph_mode;
 	struct drawing drawing = { .writer = writer, .table = table, .out = &writer->sink.text };
 
-	if (report->graph_mode == PIDX_GRAPH_FLAT || report->graph_mode == PIDX_GRAPH_FOLDED) {
-		for (uint32_t i = 0; i < root->child_count && sink_drain(&writer->sink); i++)
-			draw_chain(&drawing, &root->children[i],
-				   report->graph_mode == PIDX_GRAPH_FOLDED);
-	} else if (root->length || root->child_count) {
-		draw_graph(&drawing, root);
+	if (mode == PIDX_GRAPH_FLAT || mode == PIDX_GRAPH_FOLDED) {
+		for (; first != end; first = pidx_branch_next(first))
+			if (first->parent)
+				draw_chain(&drawing, first, mode == PIDX_GRAPH_FOLDED);
+	} else if (first->length || first->child_count) {
+		draw_graph(&drawing, first, end);
 	}
 	drawing.out->failed |= drawing.indent.failed;
 	text_deinit(&drawing.indent);
-	return drawing.lines;
 }

@@ -64,6 +64,7 @@ struct recording {
 	VEC(struct mapped) files;
 	VEC(struct region) regions;
 	VEC(struct chunk) chunks;
+	uint64_t sample_records;
 	/* For each counter of each sample that reads counters: by how much it rose. */
 	vec_u64 increases;
 	DICT(struct deferred_chain) deferred;

@@ -232,6 +232,7 @@ static struct pidx_error *take_records(struct scan *scan, const struct region *r
 			after = scan->rest;
 		} else {
 			scan->open_has_samples = true;
+			recording->sample_records++;
 			if (recording->events.order_matters)
 				TRY(note_increases(scan, &record));
 		}

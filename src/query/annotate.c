@@ -35,23 +35,18 @@ static struct pidx_error *sum_block(void *context, unsigned worker, const struct
 {
 	struct annotator *annotator = context;
 	const struct report *report = annotator->report;
-	SCOPED_LOCK(&annotator->lock);
+	uint32_t shown[BLOCK_ROWS];
 
 	(void)worker;
+	TRY(grouping_find(&report->grouping, &report->sums, picked, shown));
+	SCOPED_LOCK(&annotator->lock);
 	for (size_t i = 0; i < picked->count; i++) {
-		const struct row_sum *row;
-		struct frame_sum *sum;
-		struct index_node leaf;
+		struct frame_sum wanted = { .key.shown = shown[i] }, *sum;
 
-		TRY(grouping_find(&report->grouping, &report->sums, &picked->block, picked->rows[i],
-				  &row));
-		TRY(index_node(report->index,
-			       (uint32_t)block_at(&picked->block, COLUMN_STACK, picked->rows[i]),
-			       &leaf));
-		TRY(dict_get(
-			&annotator->sums,
-			&(&(struct frame_sum){ .key = { row ? row->shown : 0, leaf.frame } })->key,
-			&sum));
+		TRY(index_stack(report->index,
+				block_at(&picked->block, COLUMN_STACK, picked->rows[i]), STACK_LEAF,
+				&wanted.key.frame));
+		TRY(dict_get(&annotator->sums, &wanted.key, &sum));
 		weight_add(&sum->weight, row_weight(&picked->block, picked->rows[i]));
 	}
 	return NULL;

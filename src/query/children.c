@@ -6,10 +6,19 @@ struct place {
 	struct row_key key;
 };
 
+/*
+ * A clock runs on by the weight of each stack. A place is charged the time between coming onto the
+ * stack and leaving it, so only the steps in which a stack differs from the last one cost anything.
+ */
 struct counter {
 	_Alignas(64) row_sums totals;
-	VEC(struct pidx_weight) sums; /* by place, for the thread and event in hand */
-	vec_u32 last_stack, touched;
+	struct visit {
+		struct pidx_weight sum; /* for the thread and event in hand */
+		uint32_t times;		/* that it is on the stack */
+		bool touched;
+	} * visits; /* by place */
+	struct pidx_weight clock;
+	vec_u32 stack, touched;
 	uint32_t context;
 };
 
@@ -31,8 +40,8 @@ static void counting_deinit(struct counting *counting)
 	for (struct counter *counter = counting->workers;
 	     counter < counting->workers + PARALLEL_MAX; counter++) {
 		dict_deinit(&counter->totals);
-		vec_deinit(&counter->sums);
-		vec_deinit(&counter->last_stack);
+		free(counter->visits);
+		vec_deinit(&counter->stack);
 		vec_deinit(&counter->touched);
 	}
 }
@@ -53,9 +62,20 @@ static struct pidx_error *number_places(struct counting *counting)
 	return NULL;
 }
 
+static inline void leave_places(struct counter *counter, size_t kept)
+{
+	for (; counter->stack.count > kept; counter->stack.count--) {
+		struct visit *visit = &counter->visits[counter->stack.at[counter->stack.count - 1]];
+
+		weight_add(&visit->sum,
+			   --visit->times ? (struct pidx_weight){ 0 } : counter->clock);
+	}
+}
+
 static struct pidx_error *flush(const struct counting *counting, struct counter *counter,
 				row_sums *into)
 {
+	leave_places(counter, 0);
 	vec_each(number, &counter->touched) {
 		struct row_key key = counting->contexts.at[counter->context].key,
 			       place = counting->places.at[*number].key;
@@ -65,37 +85,40 @@ static struct pidx_error *flush(const struct counting *counting, struct counter 
 		key.file = place.file;
 		key.line = place.line;
 		TRY(dict_get(into, &key, &total));
-		weight_add(&total->other, counter->sums.at[*number]);
-		counter->sums.at[*number] = (struct pidx_weight){ 0 };
+		weight_add(&total->other, counter->visits[*number].sum);
+		counter->visits[*number] = (struct visit){ 0 };
 	}
 	counter->touched.count = 0;
 	return NULL;
 }
 
-static struct pidx_error *count_stack(void *context, unsigned worker, size_t number,
-				      struct spelling spelling)
+static struct pidx_error *count_stack(void *context, unsigned worker, uint32_t group,
+				      struct pidx_weight weight, struct spelling spelling)
 {
 	struct counting *counting = context;
 	struct counter *counter = &counting->workers[worker];
-	const struct stack_sum *stack = &counting->stacks.sums.at[number];
 
-	if (!counter->sums.count) {
-		TRY(vec_resize(&counter->sums, counting->places.count));
-		TRY(vec_resize(&counter->last_stack, counting->places.count));
-	}
-	if (stack->key.row != counter->context)
+	if (!counter->visits &&
+	    !(counter->visits = calloc(counting->places.count, sizeof(*counter->visits))))
+		return error_no_memory();
+	if (group != counter->context)
 		TRY(flush(counting, counter, &counter->totals));
-	counter->context = stack->key.row;
-	for (size_t i = 0; i < spelling.count; i++) {
-		uint32_t place = counting->place_of_label.at[spelling.steps[i].label];
+	counter->context = group;
+	leave_places(counter, spelling.kept);
+	TRY(vec_reserve(&counter->stack, spelling.count));
+	for (size_t i = counter->stack.count; i < spelling.count; i++) {
+		uint32_t place = counter->stack.at[i] =
+			counting->place_of_label.at[spelling.steps[i].label];
+		struct visit *visit = &counter->visits[place];
 
-		if (counter->last_stack.at[place] == number + 1)
-			continue;
-		counter->last_stack.at[place] = (uint32_t)number + 1;
-		if (!counter->sums.at[place].samples)
+		if (!visit->touched)
 			TRY(vec_push(&counter->touched, place));
-		weight_add(&counter->sums.at[place], stack->weight);
+		visit->touched = true;
+		weight_take(&visit->sum,
+			    visit->times++ ? (struct pidx_weight){ 0 } : counter->clock);
 	}
+	counter->stack.count = spelling.count;
+	weight_add(&counter->clock, weight);
 	return NULL;
 }
 
@@ -114,7 +137,7 @@ struct pidx_error *children_add(struct report *report)
 	}
 	TRY(stacks_gather(&counting.stacks, report));
 	TRY(number_places(&counting));
-	TRY(stacks_visit(&counting.stacks, report, count_stack, &counting));
+	TRY(stacks_visit(&counting.stacks, report, true, count_stack, &counting));
 	for (struct counter *counter = counting.workers;
 	     counter < counting.workers + report->plan.query.jobs; counter++) {
 		TRY(flush(&counting, counter, &report->sums));

@@ -1,5 +1,9 @@
 #include "query/grouping.h"
 
+enum {
+	RECENT_BITS = 13
+};
+
 /* The first item that has these values. */
 struct representative {
 	struct {
@@ -89,12 +93,18 @@ static bool grouping_needs_frames(const struct grouping *grouping)
 	return grouping->function_stands_for.count || grouping->by_address || grouping->by_file;
 }
 
-void grouping_place(const struct grouping *grouping, uint32_t function, uint32_t source,
-		    struct row_key *key)
+static bool totals_suffice(const struct grouping *grouping)
+{
+	return !grouping->selection->filters_samples && !grouping->thread_stands_for.count &&
+	       !grouping_needs_each_sample(grouping) && !grouping_needs_sources(grouping);
+}
+
+static inline void set_place(const struct grouping *grouping, uint32_t function, uint32_t source,
+			     struct row_key *key)
 {
 	const struct index_tables *tables = &grouping->selection->index->tables;
 
-	if (source && grouping_needs_sources(grouping)) {
+	if (grouping_needs_sources(grouping) && source) {
 		function = grouping->by_inlined ? tables->sources[source].function : function;
 		key->file = grouping->by_file ? tables->sources[source].file : 0;
 		key->line = grouping->by_line ? tables->sources[source].line : 0;
@@ -103,40 +113,90 @@ void grouping_place(const struct grouping *grouping, uint32_t function, uint32_t
 		key->function = grouping->function_stands_for.at[function];
 }
 
-static inline struct pidx_error *key_of(const struct grouping *grouping, const struct block *block,
-					size_t row, struct row_key *key)
+void grouping_place(const struct grouping *grouping, uint32_t function, uint32_t source,
+		    struct row_key *key)
+{
+	set_place(grouping, function, source, key);
+}
+
+/* Sets the leaf of each picked row, if the keys need them. Apart from the sums, the loads overlap.
+ */
+static struct pidx_error *find_leaves(const struct grouping *grouping, const struct picked *picked,
+				      uint32_t *leaves)
 {
 	struct pidx_index *index = grouping->selection->index;
-	struct index_node leaf;
+	size_t count = grouping_needs_frames(grouping) ? picked->count : 0;
 
-	*key = (struct row_key){ .event = (uint32_t)block_at(block, COLUMN_EVENT, row) };
-	if (grouping->thread_stands_for.count)
-		key->thread = grouping->thread_stands_for.at[block_at(block, COLUMN_THREAD, row)];
-	if (grouping->by_cpu)
-		key->cpu = (uint32_t)block_at(block, COLUMN_CPU, row);
-	if (grouping->time_quantum)
-		key->time = block_at(block, COLUMN_TIME, row) / grouping->time_quantum *
-			    grouping->time_quantum;
-	if (!grouping_needs_frames(grouping))
-		return NULL;
-	TRY(index_node(index, (uint32_t)block_at(block, COLUMN_STACK, row), &leaf));
-	grouping_place(grouping, index->tables.frames[leaf.frame].function,
-		       index->tables.frames[leaf.frame].source, key);
-	if (grouping->by_address)
-		key->address = row_address(index, block, row, leaf.frame);
+	for (size_t i = 0; i < count; i++)
+		TRY(index_stack(index, block_at(&picked->block, COLUMN_STACK, picked->rows[i]),
+				STACK_LEAF, &leaves[i]));
 	return NULL;
 }
 
-struct pidx_error *grouping_find(const struct grouping *grouping, const row_sums *sums,
-				 const struct block *block, size_t row, const struct row_sum **out)
+static inline __attribute__((always_inline)) struct row_key
+key_of(const struct grouping *grouping, const struct block *block, size_t row, const uint32_t *leaf)
 {
-	struct row_key key;
+	const struct pidx_index *index = grouping->selection->index;
+	struct row_key key = { .event = (uint32_t)block_at(block, COLUMN_EVENT, row) };
 
-	*out = sums->at;
+	if (grouping->thread_stands_for.count)
+		key.thread = grouping->thread_stands_for.at[block_at(block, COLUMN_THREAD, row)];
+	if (grouping->by_cpu)
+		key.cpu = (uint32_t)block_at(block, COLUMN_CPU, row);
+	if (grouping->time_quantum)
+		key.time = block_at(block, COLUMN_TIME, row) / grouping->time_quantum *
+			   grouping->time_quantum;
+	if (grouping_needs_frames(grouping))
+		set_place(grouping, index->tables.frames[*leaf].function,
+			  index->tables.frames[*leaf].source, &key);
+	if (grouping->by_address)
+		key.address = frame_address(index, block_at(block, COLUMN_MAPPING, row), *leaf);
+	return key;
+}
+
+/* Most rows go to a sum that was used a moment ago, and a cheap hash finds that. */
+static inline uint32_t *recent_slot(uint32_t *recent, struct row_key key)
+{
+	uint64_t mixed = key.function + key.line * 0x10001ULL + key.thread * 0x3c6ef372fe95ULL +
+			 (key.event + ((uint64_t)key.cpu << 8)) * 0x1b873593ULL + key.address +
+			 key.time;
+
+	return &recent[mixed * 0x9e3779b97f4a7c15 >> (64 - RECENT_BITS)];
+}
+
+static inline bool has_key(const struct row_sum *sum, struct row_key key)
+{
+	return !((sum->key.address ^ key.address) | (sum->key.time ^ key.time) |
+		 (sum->key.event ^ key.event) | (sum->key.thread ^ key.thread) |
+		 (sum->key.cpu ^ key.cpu) | (sum->key.function ^ key.function) |
+		 (sum->key.file ^ key.file) | (sum->key.line ^ key.line));
+}
+
+static __attribute__((noinline)) const struct row_sum *look_up(const row_sums *sums,
+							       struct row_key key)
+{
+	return dict_find(sums, &key);
+}
+
+struct pidx_error *grouping_find(const struct grouping *grouping, const row_sums *sums,
+				 const struct picked *picked, uint32_t *shown)
+{
+	uint32_t recent[1 << RECENT_BITS] = { 0 }, *leaves = shown;
+
+	for (size_t i = 0; sums->count == 1 && i < picked->count; i++)
+		shown[i] = sums->at->shown;
 	if (sums->count == 1)
 		return NULL;
-	TRY(key_of(grouping, block, row, &key));
-	*out = dict_find(sums, &key);
+	TRY(find_leaves(grouping, picked, leaves));
+	for (size_t i = 0; i < picked->count; i++) {
+		struct row_key key = key_of(grouping, &picked->block, picked->rows[i], &leaves[i]);
+		uint32_t *slot = recent_slot(recent, key);
+		const struct row_sum *sum = &sums->at[*slot];
+
+		if (!has_key(sum, key) && (sum = look_up(sums, key)))
+			*slot = (uint32_t)(sum - sums->at);
+		shown[i] = sum ? sum->shown : 0;
+	}
 	return NULL;
 }
 
@@ -161,6 +221,9 @@ struct pidx_error *grouping_init(struct grouping *grouping, const struct selecti
 	if ((has[PIDX_KEY_DSO] || has[PIDX_KEY_SYMBOL]) && view != PIDX_VIEW_CALLERS &&
 	    view != PIDX_VIEW_CALLEES)
 		TRY(group_functions(grouping, has[PIDX_KEY_SYMBOL]));
+	if (grouping_needs_frames(grouping) &&
+	    (view != PIDX_VIEW_TABLE || !totals_suffice(grouping)))
+		TRY(index_load(selection->index, INDEX_NEEDS(FRAMES)));
 	return grouping->by_address ? index_load(selection->index, INDEX_NEEDS(MAPPINGS)) : NULL;
 }
 
@@ -192,16 +255,32 @@ static struct pidx_error *sum_function_totals(const struct grouping *grouping, r
 	return NULL;
 }
 
+static __attribute__((noinline)) struct pidx_error *number_sum(row_sums *sums, struct row_key key,
+							       uint32_t *number)
+{
+	struct row_sum *sum;
+
+	TRY(dict_get(sums, &key, &sum));
+	*number = (uint32_t)(sum - sums->at);
+	return NULL;
+}
+
 static struct pidx_error *sum_block(void *context, unsigned worker, const struct picked *picked)
 {
 	struct summing *summing = context;
+	const struct grouping *grouping = summing->grouping;
+	row_sums *sums = &summing->workers[worker].sums;
+	uint32_t recent[1 << RECENT_BITS] = { 0 }, leaves[BLOCK_ROWS];
 
+	TRY(find_leaves(grouping, picked, leaves));
 	for (size_t i = 0; i < picked->count; i++) {
-		struct row_key key;
+		struct row_key key = key_of(grouping, &picked->block, picked->rows[i], &leaves[i]);
+		uint32_t *slot = recent_slot(recent, key);
 
-		TRY(key_of(summing->grouping, &picked->block, picked->rows[i], &key));
-		TRY(add(&summing->workers[worker].sums, key,
-			row_weight(&picked->block, picked->rows[i]), picked->part->is_base));
+		if (!sums->count || !has_key(&sums->at[*slot], key))
+			TRY(number_sum(sums, key, slot));
+		weight_add(picked->part->is_base ? &sums->at[*slot].other : &sums->at[*slot].weight,
+			   row_weight(&picked->block, picked->rows[i]));
 	}
 	return NULL;
 }
@@ -217,11 +296,8 @@ struct pidx_error *grouping_sum(const struct grouping *grouping, row_sums *out)
 	const struct selection *selection = grouping->selection;
 	SCOPED(summing_deinit) struct summing summing = { .grouping = grouping };
 
-	if (!selection->filters_samples && !grouping->thread_stands_for.count &&
-	    !grouping_needs_each_sample(grouping) && !grouping_needs_sources(grouping))
+	if (totals_suffice(grouping))
 		return sum_function_totals(grouping, out);
-	if (grouping_needs_frames(grouping))
-		TRY(index_load(selection->index, INDEX_NEEDS(FRAMES)));
 	TRY(selection_scan(selection, grouping_needs_each_sample(grouping), sum_block, &summing));
 	*out = summing.workers[0].sums;
 	summing.workers[0].sums = (row_sums){ 0 };

@@ -30,10 +30,9 @@ struct grouping {
 MUST struct pidx_error *grouping_init(struct grouping *grouping, const struct selection *selection);
 void grouping_deinit(struct grouping *grouping);
 MUST struct pidx_error *grouping_sum(const struct grouping *grouping, row_sums *out);
-/* The sum that a row of a block went into, or NULL. */
+/* For each picked row, the `shown` of the sum that it went into. */
 MUST struct pidx_error *grouping_find(const struct grouping *grouping, const row_sums *sums,
-				      const struct block *block, size_t row,
-				      const struct row_sum **out);
+				      const struct picked *picked, uint32_t *shown);
 /* Sets the members of a key that follow from a function, and a source that may be 0. */
 void grouping_place(const struct grouping *grouping, uint32_t function, uint32_t source,
 		    struct row_key *key);

@@ -160,6 +160,7 @@ struct pidx_error *labels_init(struct labels *labels, struct report *report)
 				      INDEX_NEEDS(SOURCES)));
 	if (query->view == PIDX_VIEW_FOLDED || query->view == PIDX_VIEW_FLAMEGRAPH)
 		TRY(label_by_text(&labeller));
+	labels->numbers_aside = labeller.key == BY_ADDRESS || query->view == PIDX_VIEW_SAMPLES;
 	TRY(vec_push(&labels->first_step, 0));
 	for (uint32_t i = 0; i < index_count(index, ARRAY_FRAMES); i++) {
 		const struct index_frame *frame = &index->tables.frames[i];

@@ -18,6 +18,7 @@ struct labels {
 	VEC(struct step) steps; /* of all frames, each from its real function inwards */
 	vec_u32 first_step;	/* of each frame, and then the count of steps */
 	vec_u32 of_thread;	/* only where stacks begin with their thread's name */
+	bool numbers_aside;
 };
 
 /* `labels` starts as zeroes. Also lists the report's sites, and sets its count of labels. */

@@ -9,89 +9,107 @@
 struct cutter {
 	struct report *report;
 	struct stacks stacks;
+	struct strands strands; /* their groups are events */
 	vec_bool wanted;
-	vec_u32 event_of_row;
-	paths cut; /* `group` holds the neighbour's function plus one */
+	struct knife {
+		_Alignas(
+			64) vec_u32 calls; /* the depths at which the last stack has the function */
+		size_t kept;		   /* steps that have not changed since the last cut */
+		size_t cut;
+	} workers[PARALLEL_MAX];
 };
 
 static void cutter_deinit(struct cutter *cutter)
 {
 	stacks_deinit(&cutter->stacks);
+	strands_deinit(&cutter->strands);
 	vec_deinit(&cutter->wanted);
-	vec_deinit(&cutter->event_of_row);
-	vec_deinit(&cutter->cut);
+	for (size_t i = 0; i < PARALLEL_MAX; i++)
+		vec_deinit(&cutter->workers[i].calls);
 }
 
-static struct pidx_error *cut_stack(void *context, unsigned worker, size_t number,
-				    struct spelling spelling)
+static struct pidx_error *cut_stack(void *context, unsigned worker, uint32_t event,
+				    struct pidx_weight weight, struct spelling spelling)
 {
 	struct cutter *cutter = context;
-	struct report *report = cutter->report;
-	bool callees = report->plan.query.view == PIDX_VIEW_CALLEES;
-	struct path *path = &cutter->cut.at[number];
+	struct knife *knife = &cutter->workers[worker];
+	vec_u32 *calls = &knife->calls;
+	struct spelling part = { spelling.steps, 0, 0 };
 
-	for (size_t i = 0; i < spelling.count; i++) {
-		size_t at = callees ? spelling.count - 1 - i : i;
-		uint32_t identity = spelling.steps[at].identity;
+	while (calls->count && calls->at[calls->count - 1] >= spelling.kept)
+		calls->count--;
+	for (size_t i = spelling.kept; i < spelling.count; i++)
+		if (spelling.steps[i].identity < cutter->wanted.count &&
+		    cutter->wanted.at[spelling.steps[i].identity])
+			TRY(vec_push(calls, (uint32_t)i));
+	knife->kept = spelling.kept < knife->kept ? spelling.kept : knife->kept;
+	if (!calls->count)
+		return NULL;
+	size_t cut = calls->at[cutter->strands.root_first ? calls->count - 1 : 0];
 
-		if (identity >= cutter->wanted.count || !cutter->wanted.at[identity])
-			continue;
-		TRY(path_keep(report, worker,
-			      (struct spelling){ spelling.steps + (callees ? at + 1 : 0), i },
-			      callees, NULL, path));
-		path->weight = cutter->stacks.sums.at[number].weight;
-		path->group =
-			1 +
-			(i ? report->index->tables
-					 .functions[labels_site(report, path->labels[0]).function]
-					 .same_as
-			   : ROW_OF_NO_FUNCTION);
-		break;
-	}
-	return NULL;
+	if (cutter->strands.root_first)
+		part = (struct spelling){ spelling.steps + cut + 1, spelling.count - cut - 1,
+					  cut == knife->cut && knife->kept > cut
+						  ? knife->kept - cut - 1
+						  : 0 };
+	else
+		part = (struct spelling){ spelling.steps, cut,
+					  knife->kept < cut ? knife->kept : cut };
+	part.kept = cutter->strands.root_first || part.kept < knife->cut ? part.kept : knife->cut;
+	knife->cut = cut;
+	knife->kept = spelling.count;
+	return strands_add(&cutter->strands, worker, event, NO_HEAD, part, weight);
 }
 
-static struct pidx_error *row_of(struct cutter *cutter, size_t number, struct row_sum **sum)
+/* The walker's group goes from its event to the number of its sum. */
+static struct pidx_error *add_to_row(struct cutter *cutter, struct walker *walker)
 {
-	struct row_key key = {
-		.event = cutter->event_of_row.at[cutter->stacks.sums.at[number].key.row],
-		.function = cutter->cut.at[number].group - 1
-	};
+	struct report *report = cutter->report;
+	struct row_key key = { .event = walker->group, .function = ROW_OF_NO_FUNCTION };
+	struct walker ahead = *walker;
+	struct row_sum *sum;
 
-	return dict_get(&cutter->report->sums, &key, sum);
+	if (ahead.left)
+		key.function =
+			report->index->tables
+				.functions[labels_site(
+						   report,
+						   walker_read(&ahead, cutter->strands.root_first))
+						   .function]
+				.same_as;
+	TRY(dict_get(&report->sums, &key, &sum));
+	weight_add(&sum->weight, walker->weight);
+	walker->group = (uint32_t)(sum - report->sums.at);
+	return NULL;
 }
 
 struct pidx_error *neighbours_make(struct report *report)
 {
-	SCOPED(cutter_deinit) struct cutter cutter = { .report = report };
-	struct row_sum *sum;
+	SCOPED(cutter_deinit)
+	struct cutter cutter = { .report = report,
+				 .strands.root_first =
+					 report->plan.query.view == PIDX_VIEW_CALLEES };
+	struct strander *first = cutter.strands.workers, *end = first + report->plan.query.jobs;
 
 	TRY(functions_by_name(report->index, report->plan.query.function, &cutter.wanted));
-	vec_each(of_event, &report->sums) {
-		TRY(vec_push(&cutter.event_of_row, of_event->key.event));
-		of_event->shown = (uint32_t)cutter.event_of_row.count;
-	}
+	vec_each(of_event, &report->sums)
+		of_event->shown = of_event->key.event + 1;
 	TRY(stacks_gather(&cutter.stacks, report));
-	TRY(vec_resize(&cutter.cut, cutter.stacks.sums.count));
-	TRY(stacks_visit(&cutter.stacks, report, cut_stack, &cutter));
+	TRY(stacks_visit(&cutter.stacks, report, true, cut_stack, &cutter));
+	strands_close(&cutter.strands);
 
 	dict_clear(&report->sums);
-	for (size_t i = 0; i < cutter.cut.count; i++) {
-		if (!cutter.cut.at[i].group)
-			continue;
-		TRY(row_of(&cutter, i, &sum));
-		weight_add(&sum->weight, cutter.cut.at[i].weight);
-	}
+	for (struct strander *own = first; own < end; own++)
+		vec_each(walker, &own->walkers)
+			TRY(add_to_row(&cutter, walker));
 	if (!report->sums.count)
 		return explain_no_function(report->index, report->plan.query.function);
 	TRY(tables_make(report));
 	if (report->plan.graph.hidden)
 		return NULL;
-	for (size_t i = 0; i < cutter.cut.count; i++) {
-		if (!cutter.cut.at[i].group)
-			continue;
-		TRY(row_of(&cutter, i, &sum));
-		cutter.cut.at[i].group = cutter.cut.at[i].length ? sum->shown : 0;
-	}
-	return trees_grow(report, &cutter.cut);
+	for (struct strander *own = first; own < end; own++)
+		vec_each(walker, &own->walkers)
+			walker->group =
+				walker->left ? report->sums.at[walker->group].shown - 1 : NO_TREE;
+	return trees_grow(report, &cutter.strands);
 }

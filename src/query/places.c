@@ -4,7 +4,7 @@ void places_deinit(struct places *places)
 {
 	vec_deinit(&places->leaves);
 	vec_deinit(&places->blocks);
-	vec_deinit(&places->stacks);
+	vec_deinit(&places->paths);
 }
 
 static bool is_dso(const struct pidx_index *index, uint32_t number, struct bytes dso)
@@ -135,43 +135,82 @@ static struct pidx_error *choose_leaves(struct places *places, struct pidx_index
 	return find_blocks(places, index);
 }
 
-static struct pidx_error *mark_matching_frames(struct pidx_index *index, const struct plan *plan,
-					       const regex_t *pattern, uint8_t mark, uint8_t *marks)
+/* For each path, the depth of its first frame that matches. */
+struct matcher {
+	struct pidx_index *index;
+	vec_bool frames;
+	vec_u32 depths;
+};
+
+#define NO_MATCH UINT32_MAX
+
+static void matcher_deinit(struct matcher *matcher)
 {
+	vec_deinit(&matcher->frames);
+	vec_deinit(&matcher->depths);
+}
+
+static struct pidx_error *match_frames(struct matcher *matcher, const struct plan *plan,
+				       const regex_t *pattern)
+{
+	struct pidx_index *index = matcher->index;
 	SCOPED(vec_deinit) vec_bool functions = { 0 };
 
+	TRY(index_load(index, INDEX_NEEDS(FRAMES) | INDEX_NEEDS(SOURCES)));
 	TRY(functions_by_pattern(index, pattern, plan->query.demangle, &functions));
-	for (size_t i = 0; functions.count && i < index_count(index, ARRAY_FRAMES); i++) {
+	TRY(vec_resize(&matcher->frames, index_count(index, ARRAY_FRAMES)));
+	for (size_t i = 0; functions.count && i < matcher->frames.count; i++) {
 		const struct index_frame *frame = &index->tables.frames[i];
 		bool matches = functions.at[frame->function];
 
 		for (uint32_t at = plan->query.inlining == PIDX_INLINE_NOWHERE ? 0 : frame->source;
 		     at; at = index->tables.sources[at].caller)
 			matches |= functions.at[index->tables.sources[at].function];
-		marks[i] |= matches ? mark : 0;
+		matcher->frames.at[i] = matches;
 	}
 	return NULL;
 }
 
-/* A parent precedes its children, so one pass hands the marks down. */
-static struct pidx_error *mark_stacks(struct places *places, struct pidx_index *index,
-				      const struct plan *plan)
+static struct pidx_error *match_own_frames(void *context, unsigned worker, size_t chunk)
 {
-	SCOPED_VEC(uint8_t) frames = { 0 };
+	struct matcher *matcher = context;
+	uint32_t first = (uint32_t)chunk << CHUNK_BITS;
+	const struct column *columns;
+	struct index_path path;
 
-	TRY(index_load(index, INDEX_NEEDS(FRAMES) | INDEX_NEEDS(SOURCES)));
-	TRY(vec_resize(&frames, index_count(index, ARRAY_FRAMES)));
-	if (plan->focus)
-		TRY(mark_matching_frames(index, plan, plan->focus, STACK_IN_FOCUS, frames.at));
-	if (plan->ignore)
-		TRY(mark_matching_frames(index, plan, plan->ignore, STACK_IGNORED, frames.at));
-	TRY(vec_resize(&places->stacks, index->summary.stack_count));
-	places->stacks.at[0] = plan->focus ? 0 : STACK_IN_FOCUS;
-	for (uint32_t i = 1; i < places->stacks.count; i++) {
-		struct index_node node;
+	(void)worker;
+	TRY(index_chunk_of(matcher->index, CHUNK_OF_PATHS, first, &columns));
+	for (uint32_t i = first; i - first < columns[PATH_PARENT].count; i++) {
+		TRY(index_path(matcher->index, i, &path));
+		uint32_t depth = path.shared;
 
-		TRY(index_node(index, i, &node));
-		places->stacks.at[i] = places->stacks.at[node.parent] | frames.at[node.frame];
+		while (depth < path.length && !matcher->frames.at[path_frame(&path, depth)])
+			depth++;
+		matcher->depths.at[i] = depth < path.length ? depth : NO_MATCH;
+	}
+	return NULL;
+}
+
+/* A parent precedes the paths that fork off it, so one pass hands its match down. */
+static struct pidx_error *keep_paths(struct places *places, struct pidx_index *index,
+				     const struct plan *plan, const regex_t *pattern, bool matching)
+{
+	SCOPED(matcher_deinit) struct matcher matcher = { .index = index };
+	struct index_path path;
+
+	TRY(match_frames(&matcher, plan, pattern));
+	TRY(vec_resize(&matcher.depths, index->summary.stack_count));
+	TRY(parallel_for(plan->query.jobs, chunks_for(matcher.depths.count), match_own_frames,
+			 &matcher));
+	for (uint32_t i = 0, *depths = matcher.depths.at; i < matcher.depths.count; i++) {
+		/* In a joined index, the last chunk of each part leaves a gap. */
+		if (i % CHUNK_ROWS >=
+		    index->chunks[CHUNK_OF_PATHS][i >> CHUNK_BITS][PATH_PARENT].count)
+			continue;
+		TRY(index_path(index, i, &path));
+		if (path.shared && depths[path.parent] < path.shared)
+			depths[i] = depths[path.parent];
+		places->paths.at[i] &= (depths[i] != NO_MATCH) == matching;
 	}
 	return NULL;
 }
@@ -184,5 +223,11 @@ struct pidx_error *places_init(struct places *places, struct pidx_index *index,
 	if (plan->ips.count || filters[PIDX_FILTER_DSO] || filters[PIDX_FILTER_SYMBOL] ||
 	    plan->query.view == PIDX_VIEW_ANNOTATE)
 		TRY(choose_leaves(places, index, plan));
-	return plan->focus || plan->ignore ? mark_stacks(places, index, plan) : NULL;
+	if (!plan->focus && !plan->ignore)
+		return NULL;
+	TRY(vec_resize(&places->paths, index->summary.stack_count + 1));
+	memset(places->paths.at, true, places->paths.count);
+	if (plan->focus)
+		TRY(keep_paths(places, index, plan, plan->focus, true));
+	return plan->ignore ? keep_paths(places, index, plan, plan->ignore, false) : NULL;
 }

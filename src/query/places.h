@@ -3,16 +3,11 @@
 
 #include "query/functions.h"
 
-enum {
-	STACK_IN_FOCUS = 1,
-	STACK_IGNORED = 2
-};
-
 /* Each is empty unless a filter needs it. */
 struct places {
-	vec_bool leaves;     /* by frame */
-	vec_bool blocks;     /* in which those frames are leaves */
-	VEC(uint8_t) stacks; /* by node */
+	vec_bool leaves; /* by frame */
+	vec_bool blocks; /* in which those frames are leaves */
+	vec_bool paths;	 /* that pass --focus and --ignore */
 };
 
 /* `places` starts as zeroes. */

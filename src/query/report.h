@@ -1,6 +1,7 @@
 /* A report while it is being made, and the steps that make it. */
 #pragma once
 
+#include "base/sort.h"
 #include "query/grouping.h"
 
 /* The row for stacks that end, or begin, with the function whose neighbours are asked for. */

@@ -2,41 +2,49 @@
  * The selected samples in time order. Blocks are opened as their times come, and merged through a
  * heap, so memory follows the number of blocks that overlap and not the size of the recording.
  */
-#include "base/sort.h"
-#include "query/speller.h"
+#include "query/samples.h"
+
+enum {
+	BATCH = 1024
+};
 
 struct open_block {
 	struct picked picked; /* its rows are in time order */
 	size_t next;
 	uint64_t shift; /* to the time that all recordings share */
+	uint64_t time;	/* of the next, shifted */
 };
 
 struct sample_stream {
+	struct sample_reader reader; /* of pidx_report_next_sample */
+	size_t next_row;
 	struct labels labels;
-	struct speller speller;
 	vec_keyed waiting; /* blocks, by their first time */
 	size_t next_waiting;
 	VEC(struct open_block *) heap;
 	vec_keyed order, spare;
-	vec_u64 aside;
-	vec_u32 frames;
-	struct pidx_sample sample;
 };
+
+void sample_reader_deinit(struct sample_reader *reader)
+{
+	speller_deinit(&reader->speller);
+	vec_deinit(&reader->rows);
+	vec_deinit(&reader->aside);
+	vec_deinit(&reader->labels);
+}
 
 void samples_close(struct sample_stream *stream)
 {
 	if (!stream)
 		return;
 	labels_deinit(&stream->labels);
-	speller_deinit(&stream->speller);
+	sample_reader_deinit(&stream->reader);
 	vec_each(open, &stream->heap)
 		free(*open);
 	vec_deinit(&stream->heap);
 	vec_deinit(&stream->waiting);
 	vec_deinit(&stream->order);
 	vec_deinit(&stream->spare);
-	vec_deinit(&stream->aside);
-	vec_deinit(&stream->frames);
 	free(stream);
 }
 
@@ -90,7 +98,9 @@ static int compare_rows(const struct pidx_index *index, const struct open_block 
 static bool comes_first(const struct pidx_index *index, const struct open_block *a,
 			const struct open_block *b)
 {
-	return compare_rows(index, a, a->picked.rows[a->next], b, b->picked.rows[b->next]) < 0;
+	return a->time != b->time ? a->time < b->time
+				  : compare_rows(index, a, a->picked.rows[a->next], b,
+						 b->picked.rows[b->next]) < 0;
 }
 
 static void sift(const struct pidx_index *index, struct sample_stream *stream, size_t at)
@@ -147,6 +157,12 @@ static struct pidx_error *sort_rows(struct report *report, struct open_block *op
 	return NULL;
 }
 
+static uint64_t next_time(const struct open_block *open)
+{
+	return block_at(&open->picked.block, COLUMN_TIME, open->picked.rows[open->next]) +
+	       open->shift;
+}
+
 static struct pidx_error *open_next_block(struct report *report)
 {
 	struct sample_stream *stream = report->stream;
@@ -161,84 +177,131 @@ static struct pidx_error *open_next_block(struct report *report)
 	if (!open->picked.count)
 		return NULL;
 	TRY(sort_rows(report, open));
+	open->time = next_time(open);
 	TRY(vec_push(&stream->heap, open));
 	open = NULL;
 	sift(report->index, stream, stream->heap.count - 1);
 	return NULL;
 }
 
-static struct pidx_error *describe_sample(struct report *report, const struct picked *picked,
-					  size_t row)
+static inline struct pidx_error *copy_row(const struct report *report, const struct picked *picked,
+					  size_t row, struct sample_reader *reader)
 {
-	struct sample_stream *stream = report->stream;
-	struct pidx_index *index = report->index;
 	const struct block *block = &picked->block;
-	uint32_t stack = (uint32_t)block_at(block, COLUMN_STACK, row),
-		 number = (uint32_t)block_at(block, COLUMN_THREAD, row);
-	const struct index_thread *thread = &index->tables.threads[number];
-	const struct index_event *event = &index->tables.events[block_at(block, COLUMN_EVENT, row)];
-	uint64_t time = block_at(block, COLUMN_TIME, row);
-	struct spelling spelling;
-	struct index_node leaf;
+	struct sample_row copy = { .time = block_at(block, COLUMN_TIME, row),
+				   .period = block_at(block, COLUMN_PERIOD, row),
+				   .part = picked->part,
+				   .thread = (uint32_t)block_at(block, COLUMN_THREAD, row),
+				   .stack = (uint32_t)block_at(block, COLUMN_STACK, row),
+				   .mapping = (uint32_t)block_at(block, COLUMN_MAPPING, row),
+				   .event = (uint32_t)block_at(block, COLUMN_EVENT, row),
+				   .cpu = (int32_t)(block_at(block, COLUMN_CPU, row) - 1) };
 
-	stream->aside.count = stream->frames.count = 0;
-	if (report->plan.query.view == PIDX_VIEW_SAMPLES)
-		TRY(speller_copy_aside(index, block, row, &stream->aside));
-	if (stream->aside.count)
-		TRY(speller_list_aside(report, &stream->aside));
-	TRY(speller_spell(&stream->speller, report, &stream->labels, stack,
-			  stream->aside.count ? stream->aside.at : NULL, &spelling));
-	TRY(vec_reserve(&stream->frames, spelling.count));
-	for (size_t i = 0; i < spelling.count; i++)
-		stream->frames.at[i] = spelling.steps[spelling.count - 1 - i].label;
-	TRY(index_node(index, stack, &leaf));
-	stream->sample =
-		(struct pidx_sample){ .time = time,
-				      .wall_time = time + picked->part->index->summary.wall_offset,
-				      .host = index_part_host(picked->part),
-				      .comm = index_string(index, thread->comm),
-				      .event = index_string(index, event->name),
-				      .pid = thread->pid,
-				      .tid = thread->tid,
-				      .cpu = (int32_t)(block_at(block, COLUMN_CPU, row) - 1),
-				      .thread = number,
-				      .stack = stack,
-				      .period = block_at(block, COLUMN_PERIOD, row),
-				      .address = row_address(index, block, row, leaf.frame),
-				      .has_stack = event->has_stacks,
-				      .labels = stream->frames.at,
-				      .depth = spelling.count };
+	if (report->stream->labels.numbers_aside && has_aside(block, row)) {
+		copy.aside = (uint32_t)reader->aside.count;
+		TRY(speller_copy_aside(report->index, block, row, &reader->aside));
+	}
+	return vec_push(&reader->rows, copy);
+}
+
+struct pidx_error *samples_take(struct pidx_report *public, struct sample_reader *reader,
+				size_t most)
+{
+	struct report *report = (struct report *)public;
+	struct sample_stream *stream = report->stream;
+
+	reader->rows.count = reader->aside.count = 0;
+	TRY(vec_push(&reader->aside, 0));
+	while (stream && reader->rows.count < most) {
+		while (stream->next_waiting < stream->waiting.count &&
+		       (!stream->heap.count ||
+			stream->waiting.at[stream->next_waiting].key <= stream->heap.at[0]->time))
+			TRY(open_next_block(report));
+		if (!stream->heap.count)
+			break;
+		struct open_block *open = stream->heap.at[0];
+
+		TRY(copy_row(report, &open->picked, open->picked.rows[open->next++], reader));
+		if (open->next < open->picked.count) {
+			open->time = next_time(open);
+		} else {
+			free(open);
+			stream->heap.at[0] = stream->heap.at[--stream->heap.count];
+		}
+		if (stream->heap.count > 1)
+			sift(report->index, stream, 0);
+	}
 	return NULL;
 }
 
-static uint64_t next_time(const struct open_block *open)
+struct pidx_error *samples_describe(const struct pidx_report *public, struct sample_reader *reader,
+				    size_t number)
 {
-	return block_at(&open->picked.block, COLUMN_TIME, open->picked.rows[open->next]) +
-	       open->shift;
+	struct pidx_index *index = ((const struct report *)public)->index;
+	const struct sample_row *row = &reader->rows.at[number];
+	const struct index_thread *thread = &index->tables.threads[row->thread];
+	const struct index_event *event = &index->tables.events[row->event];
+
+	reader->sample = (struct pidx_sample){ .time = row->time,
+					       .wall_time = row->time +
+							    row->part->index->summary.wall_offset,
+					       .host = index_part_host(row->part),
+					       .comm = index_string(index, thread->comm),
+					       .event = index_string(index, event->name),
+					       .pid = thread->pid,
+					       .tid = thread->tid,
+					       .cpu = row->cpu,
+					       .thread = row->thread,
+					       .period = row->period,
+					       .has_stack = event->has_stacks,
+					       .unmapped = &reader->aside.at[row->aside + 1] };
+	return index_stack(index, row->stack, STACK_PATH, &reader->sample.stack);
+}
+
+struct pidx_error *samples_spell_stack(const struct pidx_report *public,
+				       struct sample_reader *reader, uint32_t stack,
+				       struct spelling *out)
+{
+	const struct report *report = (const struct report *)public;
+
+	return speller_spell(&reader->speller, report, &report->stream->labels, stack, out);
+}
+
+struct pidx_error *samples_spell(const struct pidx_report *public, struct sample_reader *reader,
+				 size_t number)
+{
+	struct pidx_index *index = ((const struct report *)public)->index;
+	const struct sample_row *row = &reader->rows.at[number];
+	struct spelling spelling;
+	uint32_t leaf;
+
+	TRY(samples_describe(public, reader, number));
+	TRY(samples_spell_stack(public, reader, reader->sample.stack, &spelling));
+	if (reader->speller.aside_count > reader->aside.at[row->aside])
+		return index_damaged(index, "a sample lacks addresses");
+	TRY(vec_reserve(&reader->labels, spelling.count));
+	for (size_t i = spelling.kept; i < spelling.count; i++)
+		reader->labels.at[i] = spelling.steps[i].label;
+	TRY(index_stack(index, row->stack, STACK_LEAF, &leaf));
+	reader->sample.address = frame_address(index, row->mapping, leaf);
+	reader->sample.labels = reader->labels.at;
+	reader->sample.depth = spelling.count;
+	return NULL;
 }
 
 struct pidx_error *pidx_report_next_sample(struct pidx_report *public,
 					   const struct pidx_sample **out)
 {
-	struct report *report = (struct report *)public;
-	struct sample_stream *stream = report->stream;
+	struct sample_stream *stream = ((struct report *)public)->stream;
 
 	*out = NULL;
-	while (stream && stream->next_waiting < stream->waiting.count &&
-	       (!stream->heap.count ||
-		stream->waiting.at[stream->next_waiting].key <= next_time(stream->heap.at[0])))
-		TRY(open_next_block(report));
-	if (!stream || !stream->heap.count)
-		return NULL;
-	struct open_block *open = stream->heap.at[0];
-
-	TRY(describe_sample(report, &open->picked, open->picked.rows[open->next++]));
-	if (open->next == open->picked.count) {
-		free(open);
-		stream->heap.at[0] = stream->heap.at[--stream->heap.count];
+	if (stream && stream->next_row == stream->reader.rows.count) {
+		stream->next_row = 0;
+		TRY(samples_take(public, &stream->reader, BATCH));
 	}
-	if (stream->heap.count)
-		sift(report->index, stream, 0);
-	*out = &stream->sample;
+	if (!stream || !stream->reader.rows.count)
+		return NULL;
+	TRY(samples_spell(public, &stream->reader, stream->next_row++));
+	*out = &stream->reader.sample;
 	return NULL;
 }

@@ -62,58 +62,82 @@ struct pidx_error *selection_init(struct selection *selection, struct pidx_index
 	return places_init(&selection->places, index, plan);
 }
 
-static inline bool has_wanted_fields(const struct selection *selection, const spans *times,
-				     const struct block *block, size_t row)
-{
-	const struct plan *plan = selection->plan;
-	const struct places *places = &selection->places;
+/* Each filter is a pass of its own, which leaves the picked rows that meet the condition. */
+#define KEEP(picked, condition)                                                                    \
+	do {                                                                                       \
+		size_t kept = 0;                                                                   \
+		for (size_t i = 0; i < (picked)->count; i++) {                                     \
+			__attribute__((unused)) size_t row = (picked)->rows[kept] =                \
+				(picked)->rows[i];                                                 \
+			kept += (condition);                                                       \
+		}                                                                                  \
+		(picked)->count = kept;                                                            \
+	} while (0)
 
-	return (!selection->threads.count ||
-		selection->threads.at[block_at(block, COLUMN_THREAD, row)]) &&
-	       (!times->count || spans_hold(times, block_at(block, COLUMN_TIME, row))) &&
-	       (!plan->cpus.count ||
-		spans_hold(&plan->cpus, block_at(block, COLUMN_CPU, row) - 1)) &&
-	       (!plan->modes || plan->modes >> (block_at(block, COLUMN_MODE, row) & 7) & 1) &&
-	       (!places->stacks.count ||
-		places->stacks.at[block_at(block, COLUMN_STACK, row)] == STACK_IN_FOCUS);
+static bool covers(spans times, const struct index_block *block)
+{
+	vec_each(span, &times)
+		if (span->first <= block->first_time && span->last >= block->last_time)
+			return true;
+	return !times.count;
 }
 
-static inline struct pidx_error *has_wanted_leaf(const struct selection *selection,
-						 const struct block *block, size_t row, bool *has)
+static void pick_by_fields(const struct selection *selection, const struct index_block *listed,
+			   struct picked *picked)
 {
-	struct pidx_index *index = selection->index;
-	struct index_node leaf;
+	const struct plan *plan = selection->plan;
+	const struct block *block = &picked->block;
+	const spans times = selection_times(selection, picked->part);
 
-	TRY(index_node(index, (uint32_t)block_at(block, COLUMN_STACK, row), &leaf));
-	*has = selection->places.leaves.at[leaf.frame] &&
-	       (!selection->plan->ips.count ||
-		places_hold_ip(index, selection->plan, &index->tables.frames[leaf.frame],
-			       row_address(index, block, row, leaf.frame)));
+	if (block->columns[COLUMN_EVENT].width ||
+	    (block->rows && !selection->events.at[block_at(block, COLUMN_EVENT, 0)]))
+		KEEP(picked, selection->events.at[block_at(block, COLUMN_EVENT, row)]);
+	if (selection->threads.count)
+		KEEP(picked, selection->threads.at[block_at(block, COLUMN_THREAD, row)]);
+	if (!covers(times, listed))
+		KEEP(picked, spans_hold(&times, block_at(block, COLUMN_TIME, row)));
+	if (plan->cpus.count)
+		KEEP(picked, spans_hold(&plan->cpus, block_at(block, COLUMN_CPU, row) - 1));
+	if (plan->modes)
+		KEEP(picked, plan->modes >> (block_at(block, COLUMN_MODE, row) & 7) & 1);
+}
+
+static struct pidx_error *pick_by_places(const struct selection *selection, struct picked *picked)
+{
+	const struct places *places = &selection->places;
+	const struct block *block = &picked->block;
+	struct pidx_index *index = selection->index;
+	uint32_t found[BLOCK_ROWS];
+
+	for (size_t i = 0; places->paths.count && i < picked->count; i++)
+		TRY(index_stack(index, block_at(block, COLUMN_STACK, picked->rows[i]), STACK_PATH,
+				&found[i]));
+	if (places->paths.count)
+		KEEP(picked, places->paths.at[found[i]]);
+	for (size_t i = 0; places->leaves.count && i < picked->count; i++)
+		TRY(index_stack(index, block_at(block, COLUMN_STACK, picked->rows[i]), STACK_LEAF,
+				&found[i]));
+	if (places->leaves.count)
+		KEEP(picked,
+		     places->leaves.at[found[i]] &&
+			     (!selection->plan->ips.count ||
+			      places_hold_ip(
+				      index, selection->plan, &index->tables.frames[found[i]],
+				      frame_address(index, block_at(block, COLUMN_MAPPING, row),
+						    found[i]))));
 	return NULL;
 }
 
 struct pidx_error *selection_pick(const struct selection *selection, uint32_t number,
 				  struct picked *picked)
 {
-	const struct block *block = &picked->block;
-	size_t count = 0;
-
 	picked->part = index_part_of(selection->index, ARRAY_BLOCKS, number);
-	const spans times = selection_times(selection, picked->part);
-
 	TRY(index_block(selection->index, number, &picked->block));
-	for (size_t row = 0; row < block->rows; row++) {
-		bool wanted = selection->events.at[block_at(block, COLUMN_EVENT, row)] &&
-			      (!selection->filters_samples ||
-			       has_wanted_fields(selection, &times, block, row));
-
-		if (wanted && selection->places.leaves.count)
-			TRY(has_wanted_leaf(selection, block, row, &wanted));
-		picked->rows[count] = (uint16_t)row;
-		count += wanted;
-	}
-	picked->count = count;
-	return NULL;
+	picked->count = picked->block.rows;
+	for (size_t row = 0; row < BLOCK_ROWS; row++)
+		picked->rows[row] = (uint16_t)row;
+	pick_by_fields(selection, &selection->index->tables.blocks[number], picked);
+	return pick_by_places(selection, picked);
 }
 
 static struct pidx_error *scan_block(void *context, unsigned worker, size_t item)

@@ -62,12 +62,10 @@ static inline struct pidx_weight row_weight(const struct block *block, size_t ro
 				     .period = block_at(block, COLUMN_PERIOD, row) };
 }
 
-/* Needs FRAMES and MAPPINGS. */
-static inline uint64_t row_address(const struct pidx_index *index, const struct block *block,
-				   size_t row, uint32_t leaf)
+/* At run time. Needs FRAMES and MAPPINGS. */
+static inline uint64_t frame_address(const struct pidx_index *index, uint64_t mapping,
+				     uint32_t frame)
 {
-	const struct index_mapping *mapping =
-		&index->tables.mappings[block_at(block, COLUMN_MAPPING, row)];
-
-	return index->tables.frames[leaf].offset - mapping->offset + mapping->start;
+	return index->tables.frames[frame].offset - index->tables.mappings[mapping].offset +
+	       index->tables.mappings[mapping].start;
 }

@@ -70,21 +70,21 @@ static struct pidx_error *add_block(void *context, unsigned worker, const struct
 	uint64_t start = part_span(picked->part).first + report->public.first_bucket_ns;
 	vec_u64 *cells = &bucketing->workers[worker].cells;
 
+	uint32_t shown[BLOCK_ROWS];
+
 	TRY(vec_resize(cells, bucketing->lines * buckets));
+	TRY(grouping_find(&report->grouping, &report->sums, picked, shown));
 	for (size_t i = 0; i < picked->count; i++) {
 		size_t row = picked->rows[i];
 		uint64_t bucket =
 			(block_at(block, COLUMN_TIME, row) - start) / report->public.bucket_ns;
 		uint64_t weight = plan_weigh(&report->plan, row_weight(block, row));
-		const struct row_sum *sum;
-
 		if (bucket >= buckets)
 			return index_damaged(report->index, "a sample lies outside its time span");
-		TRY(grouping_find(&report->grouping, &report->sums, block, row, &sum));
 		cells->at[(of_events + block_at(block, COLUMN_EVENT, row)) * buckets + bucket] +=
 			weight;
-		if (sum && sum->shown)
-			cells->at[(sum->shown - 1) * buckets + bucket] += weight;
+		if (shown[i])
+			cells->at[(shown[i] - 1) * buckets + bucket] += weight;
 	}
 	return NULL;
 }
@@ -100,7 +100,6 @@ struct pidx_error *series_make(struct report *report)
 	choose_buckets(report);
 	size_t buckets = report->public.bucket_count;
 
-	TRY(index_load(report->selection.index, INDEX_NEEDS(FRAMES)));
 	TRY(selection_scan(&report->selection, true, add_block, &bucketing));
 	TRY(arena_new(&report->memory[0].arena, &cells, bucketing.lines * buckets));
 	for (size_t worker = 0; worker < report->plan.query.jobs; worker++)

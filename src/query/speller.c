@@ -1,78 +1,86 @@
 #include "query/speller.h"
 
-#include "base/sort.h"
-
 void speller_deinit(struct speller *speller)
 {
-	vec_deinit(&speller->nodes);
+	vec_deinit(&speller->held);
 	vec_deinit(&speller->fresh);
+	vec_deinit(&speller->frames);
 	vec_deinit(&speller->steps);
 	vec_deinit(&speller->depth_of_identity);
 }
 
-/* The stack says how many addresses the sample has. */
-struct pidx_error *speller_copy_aside(struct pidx_index *index, const struct block *block,
+struct pidx_error *speller_copy_aside(const struct pidx_index *index, const struct block *block,
 				      size_t row, vec_u64 *out)
 {
-	uint64_t next = block_at(block, COLUMN_ASIDE, row);
-	struct index_node node = { .parent = (uint32_t)block_at(block, COLUMN_STACK, row) };
-	size_t first = out->count;
+	uint64_t next = aside_start(block, row), end = block_at(block, COLUMN_ASIDE_END, row);
 
-	if (!next--)
-		return NULL;
-	TRY(vec_push(out, 0));
-	while (node.parent) {
-		TRY(index_node(index, node.parent, &node));
-		if ((index->tables.frames[node.frame].flags & (FRAME_ASIDE | FRAME_REPEAT)) !=
-		    FRAME_ASIDE)
-			continue;
-		if (next >= block->aside_count)
-			return index_damaged(index, "a sample lacks addresses");
-		TRY(vec_push(out, column_at(&block->aside, next++)));
-		out->at[first]++;
-	}
+	if (next > end || end - next > DEEPEST_STACK || end > block->columns[COLUMN_ASIDE].count)
+		return index_damaged(index, "a sample lacks addresses");
+	TRY(vec_push(out, end - next));
+	while (next < end)
+		TRY(vec_push(out, block_at(block, COLUMN_ASIDE, (size_t)next++)));
 	return NULL;
 }
 
-struct pidx_error *speller_list_aside(struct report *report, const vec_u64 *aside)
+/*
+ * Lists the paths that are not held yet, leaf first, and drops the frames that the stack lacks.
+ * Numbers fall towards the root on both stacks, so they meet as in a merge.
+ */
+static inline struct pidx_error *climb(struct speller *speller, struct pidx_index *index,
+				       uint32_t number)
 {
-	SCOPED(vec_deinit) vec_keyed all = { 0 }, spare = { 0 };
+	struct fresh_path next = { .held.number = number };
+	struct held_path *held = speller->held.at;
+	size_t count = speller->held.count;
 
-	report->addresses.count = 0;
-	for (size_t at = 0; at < aside->count; at += aside->at[at] + 1)
-		for (size_t i = 1; i <= aside->at[at]; i++)
-			TRY(vec_push(&all, (struct keyed){ aside->at[at + i], 0 }));
-	TRY(sort_keyed(&all, &spare));
-	vec_each(item, &all)
-		if (item == all.at || item->key != item[-1].key)
-			TRY(vec_push(&report->addresses, item->key));
-	return NULL;
-}
+	for (speller->fresh.count = 0;;
+	     next.held = (struct held_path){ next.path.parent, next.path.shared }) {
+		while (count && held[count - 1].number > next.held.number)
+			count--;
+		bool meets = count && held[count - 1].number == next.held.number;
 
-/* Numbers fall towards the root on both stacks, so they meet as in a merge. Sets the depth at
- * which. */
-static struct pidx_error *walk(struct speller *speller, struct pidx_index *index, uint32_t stack,
-			       size_t *shared)
-{
-	size_t depth = speller->nodes.count;
-	struct index_node node;
-
-	speller->fresh.count = 0;
-	for (;; stack = node.parent) {
-		while (depth && speller->nodes.at[depth - 1].number > stack)
-			depth--;
-		if (!stack || (depth && speller->nodes.at[depth - 1].number == stack))
+		if (meets && next.held.end <= held[count - 1].end &&
+		    next.held.end > (count > 1 ? held[count - 2].end : 0)) {
+			speller->frames.count = held[count - 1].end = next.held.end;
 			break;
-		TRY(index_node(index, stack, &node));
-		TRY(vec_push(&speller->fresh, (struct spelled_node){ stack, node.frame, 0 }));
+		}
+		TRY(index_path(index, next.held.number, &next.path));
+		next.held.end = next.held.end ? next.held.end : next.path.length;
+		if (next.held.end <= next.path.shared || next.held.end > next.path.length)
+			return index_damaged(index, "the stacks are not a tree");
+		TRY(vec_push(&speller->fresh, next));
+		if (meets || !next.path.shared) {
+			speller->frames.count = meets ? held[count - 1].end : 0;
+			count = meets ? count - 1 : 0;
+			break;
+		}
 	}
-	if (depth < speller->nodes.count)
-		speller->steps.count = speller->nodes.at[depth].steps_before;
-	*shared = speller->nodes.count = depth;
-	TRY(vec_reserve(&speller->nodes, speller->fresh.count));
-	while (speller->fresh.count)
-		speller->nodes.at[speller->nodes.count++] =
-			speller->fresh.at[--speller->fresh.count];
+	speller->held.count = count;
+	return NULL;
+}
+
+/* Sets the frames, and how many of them the last stack had too. */
+static inline struct pidx_error *walk(struct speller *speller, struct pidx_index *index,
+				      uint32_t number, size_t *shared)
+{
+	size_t before = speller->frames.count;
+
+	TRY(climb(speller, index, number));
+	size_t depth = *shared = speller->frames.count;
+
+	if (depth < before) {
+		speller->steps.count = speller->frames.at[depth].steps_before;
+		speller->aside_count = speller->frames.at[depth].aside_before;
+	}
+	while (speller->fresh.count) {
+		const struct fresh_path *fresh = &speller->fresh.at[--speller->fresh.count];
+
+		TRY(vec_push(&speller->held, fresh->held));
+		TRY(vec_reserve(&speller->frames, fresh->held.end - depth));
+		for (; depth < fresh->held.end; depth++)
+			speller->frames.at[depth].frame = path_frame(&fresh->path, depth);
+		speller->frames.count = depth;
+	}
 	return NULL;
 }
 
@@ -93,48 +101,43 @@ static inline size_t depth_after_merging(struct speller *speller, enum pidx_merg
 }
 
 static void add_unmapped(struct speller *speller, const struct report *report, struct step step,
-			 uint32_t frame, const uint64_t *aside, size_t *used)
+			 uint32_t frame, bool numbered)
 {
 	uint32_t flags = report->index->tables.frames[frame].flags;
 	size_t count = speller->steps.count;
 
-	if (flags & FRAME_ASIDE && flags & FRAME_REPEAT && count) {
+	if (flags & FRAME_ASIDE && flags & FRAME_REPEAT && count)
 		step.label = speller->steps.at[count - 1].label;
-	} else if (flags & FRAME_ASIDE && aside && *used < aside[0]) {
-		uint64_t address = aside[++*used];
-
-		step.label = report->first_address_label +
-			     (uint32_t)COUNT_BEFORE(report->addresses.at, report->addresses.count,
-						    item, *item < address);
-	}
+	else if (flags & FRAME_ASIDE && numbered)
+		step.label = report->first_address_label + speller->aside_count++;
 	count -= report->plan.query.merge && flags & FRAME_REPEAT && count;
 	speller->steps.at[count] = step;
 	speller->steps.count = count + 1;
 }
 
 struct pidx_error *speller_spell(struct speller *speller, const struct report *report,
-				 const struct labels *labels, uint32_t stack, const uint64_t *aside,
-				 struct spelling *out)
+				 const struct labels *labels, uint32_t path, struct spelling *out)
 {
 	const struct pidx_query *query = &report->plan.query;
-	size_t depth, used = 0;
+	size_t depth;
 
-	TRY(walk(speller, report->index, stack, &depth));
-	/* Merging changes earlier steps, and addresses aside are the sample's own. */
-	if (query->merge || aside || !speller->steps_are_plain)
-		speller->steps.count = depth = 0;
-	speller->steps_are_plain = !aside;
+	TRY(walk(speller, report->index, path, &depth));
+	/* Merging changes earlier steps. */
+	if (query->merge)
+		speller->steps.count = depth = speller->aside_count = 0;
+	size_t kept = speller->steps.count, before = speller->last_skipped;
 	if (query->merge == PIDX_MERGE_INDIRECT && !speller->depth_of_identity.count)
 		TRY(vec_resize(&speller->depth_of_identity, report->first_address_label));
-	for (struct spelled_node *node = speller->nodes.at + depth; depth < speller->nodes.count;
+	for (struct spelled_frame *node = speller->frames.at + depth; depth < speller->frames.count;
 	     depth++, node++) {
 		const struct step *step = &labels->steps.at[labels->first_step.at[node->frame]];
 		const struct step *end = &labels->steps.at[labels->first_step.at[node->frame + 1]];
 
 		node->steps_before = (uint32_t)speller->steps.count;
+		node->aside_before = speller->aside_count;
 		TRY(vec_reserve(&speller->steps, (size_t)(end - step) + 1));
 		if (step->identity == NO_IDENTITY) {
-			add_unmapped(speller, report, *step, node->frame, aside, &used);
+			add_unmapped(speller, report, *step, node->frame, labels->numbers_aside);
 			continue;
 		}
 		for (; step < end; step++) {
@@ -148,6 +151,8 @@ struct pidx_error *speller_spell(struct speller *speller, const struct report *r
 				 ? speller->steps.count - query->max_stack
 				 : 0;
 
-	*out = (struct spelling){ speller->steps.at + skipped, speller->steps.count - skipped };
-	return speller->steps.count ? NULL : index_damaged(report->index, "a sample has no stack");
+	*out = (struct spelling){ speller->steps.at + skipped, speller->steps.count - skipped,
+				  skipped == before && kept > skipped ? kept - skipped : 0 };
+	speller->last_skipped = skipped;
+	return NULL;
 }

@@ -1,43 +1,51 @@
 #include "query/stacks.h"
 
 enum {
-	BATCH = 2048
+	RECENT = 1 << 12,
+	SMALLEST_BIN_BITS = 12,
+	/* A thread pays for its start with about this many stacks. */
+	STACKS_PER_JOB = 2000
 };
 
+/* In place of a group, with the place in `aside`. */
+#define WITH_ASIDE 0x80000000U
+
+/* Stacks that recur do so soon, so a small table finds most of them, and it stays in the cache. */
 struct gatherer {
-	_Alignas(64) DICT(struct stack_sum) sums;
-	VEC(struct stack_sum) all;
-	vec_u64 aside;
+	struct stack_bins bins; /* first, since `stacks` frees it */
+	struct recent {
+		uint32_t stack_plus_one, group;
+		struct pidx_weight weight;
+	} recent[RECENT];
 };
 
 struct gathering {
+	struct stacks *stacks;
 	const struct report *report;
-	bool by_thread;
-	struct gatherer workers[PARALLEL_MAX];
 };
 
 struct visiting {
-	const struct stacks *stacks;
+	struct stacks *stacks;
 	const struct report *report;
+	bool by_group;
 	stack_visitor *visit;
 	void *context;
-	struct speller spellers[PARALLEL_MAX];
+	struct visitor {
+		struct speller speller;
+		vec_keyed order, spare;
+		VEC(struct step) steps;
+	} workers[PARALLEL_MAX];
 };
 
 void stacks_deinit(struct stacks *stacks)
 {
 	labels_deinit(&stacks->labels);
-	vec_deinit(&stacks->sums);
-	vec_deinit(&stacks->aside);
-}
-
-static void gathering_deinit(struct gathering *gathering)
-{
 	for (size_t i = 0; i < PARALLEL_MAX; i++) {
-		dict_deinit(&gathering->workers[i].sums);
-		vec_deinit(&gathering->workers[i].all);
-		vec_deinit(&gathering->workers[i].aside);
+		for (size_t bin = 0; stacks->gathered[i] && bin < STACK_BINS; bin++)
+			vec_deinit(&stacks->gathered[i]->bins[bin]);
+		free(stacks->gathered[i]);
 	}
+	vec_deinit(&stacks->aside);
 }
 
 static struct pidx_weight weight_for_tree(const struct report *report, const struct picked *picked,
@@ -45,110 +53,209 @@ static struct pidx_weight weight_for_tree(const struct report *report, const str
 {
 	struct pidx_weight weight = row_weight(&picked->block, row);
 
-	if (!report->index->compares)
+	if (!report->plan.compares)
 		return weight;
 	uint64_t value = plan_weigh(&report->plan, weight);
 	return (struct pidx_weight){ .before = picked->part->is_base ? value : 0,
 				     .after = picked->part->is_base ? 0 : value };
 }
 
-/* Stacks that recur do so soon, so a small table finds most of them, and it stays in the cache. */
-static struct pidx_error *gather_block(void *context, unsigned number, const struct picked *picked)
+static inline struct pidx_error *put_in_bin(const struct gathering *gathering,
+					    struct gatherer *gatherer, const struct recent *recent)
 {
-	struct gathering *gathering = context;
-	const struct report *report = gathering->report;
-	struct gatherer *worker = &gathering->workers[number];
-	const struct block *block = &picked->block;
+	uint32_t path;
 
-	for (size_t i = 0; i < picked->count; i++) {
-		size_t row = picked->rows[i], aside = worker->aside.count;
-		const struct row_sum *of_row;
-
-		TRY(grouping_find(&report->grouping, &report->sums, block, row, &of_row));
-		if (!of_row || !of_row->shown)
-			continue;
-		struct stack_sum wanted = { .key = { .row = of_row->shown - 1,
-						     .stack = (uint32_t)block_at(
-							     block, COLUMN_STACK, row) } },
-				 *sum;
-
-		if (gathering->by_thread)
-			wanted.key.thread = (uint32_t)block_at(block, COLUMN_THREAD, row);
-		if (report->plan.graph.key == BY_ADDRESS)
-			TRY(speller_copy_aside(report->index, block, row, &worker->aside));
-		wanted.key.aside = worker->aside.count > aside ? (uint32_t)aside + 1 : 0;
-		TRY(dict_get(&worker->sums, &wanted.key, &sum));
-		weight_add(&sum->weight, weight_for_tree(report, picked, row));
-	}
-	if (worker->sums.count < 2 * BLOCK_ROWS)
+	if (!recent->stack_plus_one)
 		return NULL;
-	TRY(vec_append(&worker->all, worker->sums.at, worker->sums.count));
-	dict_clear(&worker->sums);
+	TRY(index_stack(gathering->report->index, recent->stack_plus_one - 1, STACK_PATH, &path));
+	return vec_push(&gatherer->bins.bins[path >> gathering->stacks->bin_shift],
+			(struct stack_sum){ path, recent->group, recent->weight });
+}
+
+static struct pidx_error *keep_aside(const struct gathering *gathering, const struct block *block,
+				     size_t row, uint32_t *group)
+{
+	vec_u64 *aside = &gathering->stacks->aside;
+	SCOPED_LOCK(&gathering->stacks->lock);
+
+	if (aside->count >= WITH_ASIDE)
+		return error_no_memory();
+	TRY(vec_push(aside, *group));
+	*group = WITH_ASIDE | (uint32_t)(aside->count - 1);
+	return speller_copy_aside(gathering->report->index, block, row, aside);
+}
+
+static struct pidx_error *gather_block(void *context, unsigned worker, const struct picked *picked)
+{
+	const struct gathering *gathering = context;
+	const struct report *report = gathering->report;
+	const struct block *block = &picked->block;
+	const vec_u32 *threads = &gathering->stacks->labels.of_thread;
+	struct stack_bins **own = &gathering->stacks->gathered[worker];
+	uint32_t shown[BLOCK_ROWS];
+
+	if (!*own && !(*own = calloc(1, sizeof(struct gatherer))))
+		return error_no_memory();
+	struct gatherer *gatherer = (struct gatherer *)*own;
+
+	TRY(grouping_find(&report->grouping, &report->sums, picked, shown));
+	for (size_t i = 0; i < picked->count; i++) {
+		size_t row = picked->rows[i];
+		uint32_t stack = (uint32_t)block_at(block, COLUMN_STACK, row);
+		uint32_t group = threads->count ? threads->at[block_at(block, COLUMN_THREAD, row)]
+						: shown[i] - 1;
+		struct recent *recent = &gatherer->recent[stack % RECENT];
+
+		if (!shown[i])
+			continue;
+		if (report->plan.graph.key == BY_ADDRESS && has_aside(block, row))
+			TRY(keep_aside(gathering, block, row, &group));
+		if (recent->stack_plus_one != stack + 1 || recent->group != group) {
+			TRY(put_in_bin(gathering, gatherer, recent));
+			*recent = (struct recent){ .stack_plus_one = stack + 1, .group = group };
+		}
+		weight_add(&recent->weight, weight_for_tree(report, picked, row));
+	}
+	return NULL;
+}
+
+/* Lists the addresses in the report, and puts their labels in their place. */
+static struct pidx_error *label_aside(vec_u64 *aside, struct report *report)
+{
+	SCOPED(vec_deinit) vec_keyed all = { 0 }, spare = { 0 };
+
+	for (size_t at = 1; at < aside->count; at += aside->at[at] + 2)
+		for (size_t i = 1; i <= aside->at[at]; i++)
+			TRY(vec_push(&all, (struct keyed){ aside->at[at + i], at + i }));
+	TRY(sort_keyed(&all, &spare));
+	vec_each(item, &all) {
+		if (item == all.at || item->key != item[-1].key)
+			TRY(vec_push(&report->addresses, item->key));
+		aside->at[item->value] = report->first_address_label + report->addresses.count - 1;
+	}
+	report->public.label_count += report->addresses.count;
 	return NULL;
 }
 
 struct pidx_error *stacks_gather(struct stacks *stacks, struct report *report)
 {
-	SCOPED(gathering_deinit) struct gathering gathering = { .report = report };
-	struct gatherer *end = gathering.workers + report->plan.query.jobs;
-	size_t count = 0;
+	struct gathering gathering = { stacks, report };
 
+	pthread_mutex_init(&stacks->lock, NULL);
+	for (stacks->bin_shift = SMALLEST_BIN_BITS;
+	     report->index->summary.stack_count >> stacks->bin_shift >= STACK_BINS;)
+		stacks->bin_shift++;
 	TRY(labels_init(&stacks->labels, report));
-	gathering.by_thread = stacks->labels.of_thread.count;
 	TRY(selection_scan(&report->selection,
 			   report->plan.graph.key == BY_ADDRESS ||
 				   grouping_needs_each_sample(&report->grouping),
 			   gather_block, &gathering));
-	for (const struct gatherer *worker = gathering.workers; worker < end; worker++)
-		count += worker->all.count + worker->sums.count;
-	TRY(vec_reserve(&stacks->sums, count));
-	for (const struct gatherer *worker = gathering.workers; worker < end; worker++) {
-		size_t first = stacks->sums.count;
+	for (size_t i = 0; i < PARALLEL_MAX; i++) {
+		struct gatherer *gatherer = (struct gatherer *)stacks->gathered[i];
 
-		TRY(vec_append(&stacks->sums, worker->all.at, worker->all.count));
-		TRY(vec_append(&stacks->sums, worker->sums.at, worker->sums.count));
-		for (size_t i = first; stacks->aside.count && i < stacks->sums.count; i++)
-			stacks->sums.at[i].key.aside +=
-				stacks->sums.at[i].key.aside ? (uint32_t)stacks->aside.count : 0;
-		TRY(vec_append(&stacks->aside, worker->aside.at, worker->aside.count));
+		for (size_t slot = 0; gatherer && slot < RECENT; slot++)
+			TRY(put_in_bin(&gathering, gatherer, &gatherer->recent[slot]));
 	}
-	TRY(speller_list_aside(report, &stacks->aside));
-	report->public.label_count += report->addresses.count;
-	return NULL;
+	return label_aside(&stacks->aside, report);
 }
 
 static void visiting_deinit(struct visiting *visiting)
 {
-	for (size_t i = 0; i < PARALLEL_MAX; i++)
-		speller_deinit(&visiting->spellers[i]);
+	for (size_t i = 0; i < PARALLEL_MAX; i++) {
+		speller_deinit(&visiting->workers[i].speller);
+		vec_deinit(&visiting->workers[i].order);
+		vec_deinit(&visiting->workers[i].spare);
+		vec_deinit(&visiting->workers[i].steps);
+	}
 }
 
-static struct pidx_error *visit_batch(void *context, unsigned worker, size_t batch)
+static struct pidx_error *sort_bin(const struct visiting *visiting, struct visitor *visitor,
+				   size_t bin)
 {
-	struct visiting *visiting = context;
-	const struct stacks *stacks = visiting->stacks;
-	struct spelling spelling;
-
-	for (size_t i = batch * BATCH; i < (batch + 1) * BATCH && i < stacks->sums.count; i++) {
-		const struct stack_sum *sum = &stacks->sums.at[i];
-
-		TRY(speller_spell(&visiting->spellers[worker], visiting->report, &stacks->labels,
-				  sum->key.stack,
-				  sum->key.aside ? &stacks->aside.at[sum->key.aside - 1] : NULL,
-				  &spelling));
-		TRY(visiting->visit(visiting->context, worker, i, spelling));
+	visitor->order.count = 0;
+	for (size_t i = 0; i < visiting->report->plan.query.jobs; i++) {
+		if (!visiting->stacks->gathered[i])
+			continue;
+		vec_each(sum, &visiting->stacks->gathered[i]->bins[bin])
+			TRY(vec_push(&visitor->order,
+				     (struct keyed){
+					     (visiting->by_group ? (uint64_t)sum->group << 32 : 0) |
+						     sum->path,
+					     (uintptr_t)sum }));
 	}
+	return sort_keyed(&visitor->order, &visitor->spare);
+}
+
+static const struct stack_sum *sum_at(const struct keyed *item)
+{
+	return (const struct stack_sum *)(uintptr_t)
+		item->value; // NOLINT(performance-no-int-to-ptr)
+}
+
+static struct pidx_error *put_in_aside(const struct report *report, struct visitor *visitor,
+				       const uint64_t *aside, struct spelling *spelling)
+{
+	visitor->steps.count = 0;
+	TRY(vec_append(&visitor->steps, spelling->steps, spelling->count));
+	vec_each(step, &visitor->steps) {
+		uint32_t nth = step->label - report->first_address_label;
+
+		if (step->label < report->first_address_label)
+			continue;
+		if (!aside || nth >= aside[1])
+			return index_damaged(report->index, "a sample lacks addresses");
+		step->label = (uint32_t)aside[2 + nth];
+	}
+	*spelling = (struct spelling){ visitor->steps.at, visitor->steps.count, 0 };
 	return NULL;
 }
 
-struct pidx_error *stacks_visit(const struct stacks *stacks, const struct report *report,
+static struct pidx_error *visit_bin(void *context, unsigned worker, size_t bin)
+{
+	struct visiting *visiting = context;
+	struct visitor *visitor = &visiting->workers[worker];
+	struct stacks *stacks = visiting->stacks;
+	struct spelling spelling;
+
+	TRY(sort_bin(visiting, visitor, bin));
+	for (size_t i = 0; i < visitor->order.count;) {
+		struct stack_sum sum = *sum_at(&visitor->order.at[i]);
+		const uint64_t *aside =
+			sum.group & WITH_ASIDE ? &stacks->aside.at[sum.group & ~WITH_ASIDE] : NULL;
+
+		while (++i < visitor->order.count &&
+		       visitor->order.at[i].key == visitor->order.at[i - 1].key &&
+		       sum_at(&visitor->order.at[i])->group == sum.group)
+			weight_add(&sum.weight, sum_at(&visitor->order.at[i])->weight);
+		TRY(speller_spell(&visitor->speller, visiting->report, &stacks->labels, sum.path,
+				  &spelling));
+		if (stacks->labels.numbers_aside)
+			TRY(put_in_aside(visiting->report, visitor, aside, &spelling));
+		TRY(visiting->visit(visiting->context, worker, aside ? (uint32_t)*aside : sum.group,
+				    sum.weight, spelling));
+	}
+	/* What the visitor builds can take their place. */
+	for (size_t i = 0; i < visiting->report->plan.query.jobs; i++)
+		if (stacks->gathered[i])
+			vec_deinit(&stacks->gathered[i]->bins[bin]);
+	return NULL;
+}
+
+struct pidx_error *stacks_visit(struct stacks *stacks, const struct report *report, bool by_group,
 				stack_visitor *visit, void *context)
 {
 	SCOPED(visiting_deinit)
-	struct visiting visiting = {
-		.stacks = stacks, .report = report, .visit = visit, .context = context
-	};
+	struct visiting visiting = { .stacks = stacks,
+				     .report = report,
+				     .by_group = by_group,
+				     .visit = visit,
+				     .context = context };
+	size_t count = 0;
 
-	return parallel_for(report->plan.query.jobs, (stacks->sums.count + BATCH - 1) / BATCH,
-			    visit_batch, &visiting);
+	for (size_t i = 0; i < PARALLEL_MAX; i++)
+		for (size_t bin = 0; stacks->gathered[i] && bin < STACK_BINS; bin++)
+			count += stacks->gathered[i]->bins[bin].count;
+	return parallel_for(count < STACKS_PER_JOB ? 1 : report->plan.query.jobs,
+			    (size_t)(report->index->summary.stack_count >> stacks->bin_shift) + 1,
+			    visit_bin, &visiting);
 }

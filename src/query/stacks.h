@@ -3,30 +3,40 @@
 
 #include "query/speller.h"
 
+enum {
+	STACK_BINS = 256
+};
+
 struct stack_sum {
-	struct {
-		uint32_t row; /* its `shown`, less one */
-		uint32_t stack;
-		uint32_t thread; /* only where stacks begin with their thread's name */
-		uint32_t aside;	 /* only by address: 0, or one more than where its count and
-				    addresses are */
-	} key;
+	uint32_t path;
+	uint32_t group; /* its row's `shown` less one; or the label of its thread, where stacks
+			   begin with that */
 	struct pidx_weight weight;
+};
+
+/* One thread's sums, in bins of neighbouring paths. A stack may come more than once. */
+struct stack_bins {
+	VEC(struct stack_sum) bins[STACK_BINS];
 };
 
 struct stacks {
 	struct labels labels;
-	VEC(struct stack_sum)
-	sums; /* in about the order of time. One may come from each thread that scanned */
-	vec_u64 aside;
+	unsigned bin_shift;
+	struct stack_bins *gathered[PARALLEL_MAX];
+	pthread_mutex_t lock; /* of `aside` */
+	vec_u64 aside; /* only by address: for each sample with some, its group, a count and those
+			*/
 };
 
-typedef struct pidx_error *stack_visitor(void *context, unsigned worker, size_t number,
-					 struct spelling spelling);
+typedef struct pidx_error *stack_visitor(void *context, unsigned worker, uint32_t group,
+					 struct pidx_weight weight, struct spelling spelling);
 
 /* `stacks` starts as zeroes. */
 MUST struct pidx_error *stacks_gather(struct stacks *stacks, struct report *report);
-/* Spells each out, in parallel. */
-MUST struct pidx_error *stacks_visit(const struct stacks *stacks, const struct report *report,
-				     stack_visitor *visit, void *context);
+/*
+ * Spells each out, in parallel and once. A thread meets them depth first, so that each shares most
+ * of its steps with the last; with `by_group`, for one group after another.
+ */
+MUST struct pidx_error *stacks_visit(struct stacks *stacks, const struct report *report,
+				     bool by_group, stack_visitor *visit, void *context);
 void stacks_deinit(struct stacks *stacks);

@@ -1,142 +1,160 @@
 /*
- * A tree grows from its root. The paths of a branch are hashed by their next label, each group
+ * A tree grows from its root. The walkers of a branch are grouped by their next label, each group
  * becomes a child, and a child below the threshold is dropped before any work is spent under it.
  * Branches are independent, so threads grow them apart and the tree is joined by pointers alone.
  */
 #include "query/trees.h"
 
+#include "base/queue.h"
 #include "query/stacks.h"
 
 enum {
-	/* The children of a branch with more paths than this are shared out among the threads. */
-	LARGE_BRANCH = 4096,
-	AHEAD = 24, /* paths, whose labels lie all over memory */
+	AHEAD = 12,	    /* walkers, whose labels lie all over memory */
+	FEW_GROUPS = 12,    /* are sorted by insertion */
+	WORTH_SHARING = 64, /* walkers, or thousandths of a percent of the weight */
+	SAMPLES_PER_JOB = 2000
 };
 
 struct task {
 	struct pidx_branch *branch;
-	struct path *paths;
+	struct walker *walkers; /* NULL while they lie on top of one of a grower's piles */
 	size_t count;
-	uint32_t depth; /* of the branch's first label */
 	uint64_t base;
+	uint32_t label; /* the first of a branch that has a parent; its walkers are past it */
+	unsigned pile;
 };
 
-typedef VEC(struct task) tasks;
-
 struct group {
-	uint32_t label;
-	size_t count, first;
 	struct pidx_weight weight;
+	uint32_t label, count;
 };
 
 struct grower {
-	_Alignas(64) tasks own, shared;
+	_Alignas(64) VEC(struct task) tasks;
+	walkers piles[2]; /* a branch's walkers go from one to the other as they are grouped */
 	VEC(struct group) groups;
-	vec_u32 slots;
-	VEC(struct path) moved;
-	VEC(struct pidx_branch) chains;
+	VEC(struct walker *) targets;
+	uint32_t *group_of_label;
+	vec_u32 run;
 };
 
 struct forest {
 	struct report *report;
-	tasks round;
+	bool root_first;
+	struct walker *by_row;
+	struct queue queue;
 	struct grower workers[PARALLEL_MAX];
 };
 
-/* In a comparison, a branch is kept if it counts on either side. */
-static uint64_t weigh(const struct plan *plan, struct pidx_weight weight)
+/* The walkers of a root are not the task's own. */
+static void task_deinit(struct task *task)
 {
-	return plan->compares ? weight.before + weight.after : plan_weigh(plan, weight);
+	if (task->branch->parent)
+		free(task->walkers);
 }
 
 static void forest_deinit(struct forest *forest)
 {
-	vec_deinit(&forest->round);
+	for (struct task task; queue_take_leftover(&forest->queue, &task);)
+		task_deinit(&task);
+	queue_deinit(&forest->queue);
+	free(forest->by_row);
 	for (struct grower *grower = forest->workers; grower < forest->workers + PARALLEL_MAX;
 	     grower++) {
-		vec_deinit(&grower->own);
-		vec_deinit(&grower->shared);
+		vec_deinit(&grower->tasks);
+		vec_deinit(&grower->piles[0]);
+		vec_deinit(&grower->piles[1]);
 		vec_deinit(&grower->groups);
-		vec_deinit(&grower->slots);
-		vec_deinit(&grower->moved);
-		vec_deinit(&grower->chains);
+		vec_deinit(&grower->targets);
+		vec_deinit(&grower->run);
+		free(grower->group_of_label);
 	}
 }
 
-/* The depth at which the paths part, or one of them ends. */
-static uint32_t end_of_run(const struct task *task)
+/* The walkers of its forks go on the pile. */
+static inline struct pidx_error *settle(walkers *pile, size_t at, bool root_first)
 {
-	const struct path *first = task->paths;
-	uint32_t known = task->depth + (task->branch->parent != NULL), end = first->length;
-
-	for (const struct path *path = first + 1; path < first + task->count && end > known;
-	     path++) {
-		uint32_t depth = known;
-
-		while (depth < end && depth < path->length &&
-		       path->labels[depth] == first->labels[depth])
-			depth++;
-		end = depth;
-	}
-	return end;
+	for (struct strand *fork; root_first && (fork = walker_take_fork(&pile->at[at]));)
+		TRY(vec_push(pile, walker_of_fork(fork, 0)));
+	walker_settle(&pile->at[at], root_first);
+	return NULL;
 }
 
-/* Group 0 holds the paths that end at this depth. */
-static struct pidx_error *group_paths(struct grower *grower, const struct task *task,
-				      uint32_t depth)
+/* Reads a label from each walker. Group 0 holds those that have ended. */
+static inline __attribute__((always_inline)) struct pidx_error *
+read_labels(struct grower *grower, walkers *pile, size_t first, bool root_first)
 {
-	unsigned bits = 65 - (unsigned)__builtin_clzll(task->count);
-	size_t mask = ((size_t)1 << bits) - 1;
-
-	grower->slots.count = grower->groups.count = 0;
-	TRY(vec_resize(&grower->slots, mask + 1));
+	grower->groups.count = 0;
 	TRY(vec_push(&grower->groups, (struct group){ 0 }));
-	for (struct path *path = task->paths; path < task->paths + task->count; path++) {
+	for (size_t i = first; i < pile->count; i++) {
 		uint32_t number = 0;
 
-		if (task->paths + task->count - path > AHEAD)
-			__builtin_prefetch(path[AHEAD].labels + depth);
-		if (path->length > depth) {
-			uint32_t label = path->labels[depth];
-			size_t slot = XXH3_64bits(&label, sizeof(label)) & mask;
+		if (i + AHEAD < pile->count)
+			__builtin_prefetch(pile->at[i + AHEAD].left
+						   ? (const void *)pile->at[i + AHEAD].next
+						   : pile->at[i + AHEAD].strand);
+		if (!pile->at[i].left)
+			TRY(settle(pile, i, root_first));
+		struct walker *walker = &pile->at[i];
 
-			while ((number = grower->slots.at[slot]) &&
-			       grower->groups.at[number].label != label)
-				slot = (slot + 1) & mask;
+		if (walker->left) {
+			uint32_t label = walker_read(walker, root_first);
+
+			number = grower->group_of_label[label];
 			if (!number) {
-				number = grower->slots.at[slot] = (uint32_t)grower->groups.count;
+				number = grower->group_of_label[label] =
+					(uint32_t)grower->groups.count;
 				TRY(vec_push(&grower->groups, (struct group){ .label = label }));
 			}
 		}
-		path->group = number;
+		walker->group = number;
 		grower->groups.at[number].count++;
-		weight_add(&grower->groups.at[number].weight, path->weight);
+		weight_add(&grower->groups.at[number].weight, walker->weight);
 	}
 	return NULL;
 }
 
-static struct pidx_error *put_groups_together(struct grower *grower, const struct task *task)
+/* Reads on until the walkers part, or one of them ends. The groups are those of that place. */
+static struct pidx_error *read_run(struct grower *grower, walkers *pile, size_t first,
+				   bool root_first)
 {
-	size_t end = 0;
+	for (;;) {
+		struct walker *lone = &pile->at[first];
 
-	vec_each(group, &grower->groups) {
-		end += group->count;
-		group->first = end;
+		if (pile->count == first + 1) {
+			TRY(vec_reserve(&grower->run, lone->left));
+			while (lone->left)
+				grower->run.at[grower->run.count++] = walker_read(lone, root_first);
+		}
+		TRY(root_first ? read_labels(grower, pile, first, true)
+			       : read_labels(grower, pile, first, false));
+		if (grower->groups.count != 2 || grower->groups.at[0].count)
+			return NULL;
+		grower->group_of_label[grower->groups.at[1].label] = 0;
+		TRY(vec_push(&grower->run, grower->groups.at[1].label));
 	}
-	grower->moved.count = 0;
-	TRY(vec_append(&grower->moved, task->paths, task->count));
-	for (size_t i = task->count; i--;)
-		task->paths[--grower->groups.at[grower->moved.at[i].group].first] =
-			grower->moved.at[i];
-	return NULL;
 }
 
-static int compare_groups(const void *first, const void *second, void *plan)
+static inline int compare_groups(const void *first, const void *second, void *plan)
 {
 	const struct group *a = first, *b = second;
-	uint64_t weight_a = weigh(plan, a->weight), weight_b = weigh(plan, b->weight);
+	uint64_t weight_a = tree_weigh(plan, a->weight), weight_b = tree_weigh(plan, b->weight);
 
 	return weight_a != weight_b ? COMPARE(weight_b, weight_a) : COMPARE(a->label, b->label);
+}
+
+static void sort_groups(struct plan *plan, struct group *groups, size_t count)
+{
+	if (count > FEW_GROUPS)
+		qsort_r(groups, count, sizeof(*groups), compare_groups, plan);
+	for (size_t i = 1; count <= FEW_GROUPS && i < count; i++) {
+		struct group moved = groups[i];
+		size_t to = i;
+
+		for (; to && compare_groups(&moved, &groups[to - 1], plan) < 0; to--)
+			groups[to] = groups[to - 1];
+		groups[to] = moved;
+	}
 }
 
 static bool is_list_of_chains(const struct plan *plan)
@@ -144,214 +162,217 @@ static bool is_list_of_chains(const struct plan *plan)
 	return plan->graph.mode == PIDX_GRAPH_FLAT || plan->graph.mode == PIDX_GRAPH_FOLDED;
 }
 
-static bool reaches_threshold(const struct plan *plan, struct pidx_weight weight, uint64_t base)
+/* Puts those that become children first, in their order, and counts them. */
+static size_t choose_groups(struct plan *plan, const struct task *task, struct grower *grower)
 {
-	return 100 * (double)weigh(plan, weight) >= plan->graph.threshold * (double)base;
-}
-
-static size_t count_kept(const struct plan *plan, const struct task *task,
-			 const struct group *groups, size_t count)
-{
+	struct group *groups = grower->groups.at + 1;
 	uint64_t base = task->base;
+	size_t kept = 0;
 
 	if (plan->graph.mode == PIDX_GRAPH_FRACTAL)
-		base = weigh(plan, task->branch->total) - weigh(plan, task->branch->self);
-	count = COUNT_BEFORE(groups, count, group, reaches_threshold(plan, group->weight, base));
-	return plan->graph.print_limit && plan->graph.print_limit < count &&
-			       !is_list_of_chains(plan)
-		       ? plan->graph.print_limit
-		       : count;
-}
+		base = tree_weigh(plan, task->branch->total) - tree_weigh(plan, task->branch->self);
+	for (size_t i = 0; i + 1 < grower->groups.count; i++) {
+		struct group group = groups[i];
 
-static struct pidx_error *grow_branch(struct forest *forest, unsigned worker, struct task task)
-{
-	struct plan *plan = &forest->report->plan;
-	struct grower *grower = &forest->workers[worker];
-	struct pidx_branch *branch = task.branch, *children;
-	uint32_t end = end_of_run(&task);
-
-	branch->labels = task.paths->labels + task.depth;
-	branch->length = end - task.depth;
-	branch->self = branch->total;
-	if (task.count == 1)
-		return NULL;
-	TRY(group_paths(grower, &task, end));
-	TRY(put_groups_together(grower, &task));
-	struct group *groups = grower->groups.at + 1;
-
-	branch->self = grower->groups.at[0].weight;
-	qsort_r(groups, grower->groups.count - 1, sizeof(*groups), compare_groups, plan);
-	branch->child_count = (uint32_t)count_kept(plan, &task, groups, grower->groups.count - 1);
-	TRY(arena_new(&forest->report->memory[worker].arena, &children, branch->child_count));
-	branch->children = children;
-	for (size_t i = 0; i < branch->child_count; i++) {
-		children[i] = (struct pidx_branch){ .parent = branch, .total = groups[i].weight };
-		TRY(vec_push(task.count > LARGE_BRANCH ? &grower->shared : &grower->own,
-			     (struct task){ &children[i], task.paths + groups[i].first,
-					    groups[i].count, end, task.base }));
-	}
-	return NULL;
-}
-
-static struct pidx_error *run_task(void *context, unsigned worker, size_t item)
-{
-	struct forest *forest = context;
-	tasks *own = &forest->workers[worker].own;
-
-	TRY(grow_branch(forest, worker, forest->round.at[item]));
-	while (own->count)
-		TRY(grow_branch(forest, worker, own->at[--own->count]));
-	return NULL;
-}
-
-static int compare_chains(const void *first, const void *second, void *plan)
-{
-	const struct pidx_branch *a = first, *b = second;
-	uint64_t weight_a = weigh(plan, a->total), weight_b = weigh(plan, b->total);
-
-	/* `child_count` holds the chain's place in the walk for now. */
-	return weight_a != weight_b ? COMPARE(weight_b, weight_a)
-				    : COMPARE(a->child_count, b->child_count);
-}
-
-/* For the flat and folded modes: each whole chain becomes a child of the root. */
-static struct pidx_error *list_chains(void *context, unsigned worker, size_t item)
-{
-	struct forest *forest = context;
-	struct plan *plan = &forest->report->plan;
-	const struct shown_row *row = &forest->report->shown.at[item];
-	struct grower *grower = &forest->workers[worker];
-
-	struct pidx_weight total = row->root->total;
-
-	grower->chains.count = 0;
-	for (const struct pidx_branch *branch = row->root; branch;
-	     branch = pidx_branch_next(branch)) {
-		struct pidx_branch chain = {
-			branch->labels,	     branch->length,	    (uint32_t)grower->chains.count,
-			.parent = row->root, .total = branch->self, .self = branch->self
-		};
-
-		if (!branch->self.samples || !reaches_threshold(plan, branch->self, row->base))
+		if (!tree_keeps(plan, group.weight, base))
 			continue;
-		/* A branch's labels lie within a path, after those of the branches above it. */
-		for (const struct pidx_branch *above = branch->parent; above;
-		     above = above->parent) {
-			chain.labels -= above->length;
-			chain.length += above->length;
-		}
-		TRY(vec_push(&grower->chains, chain));
+		groups[i] = groups[kept];
+		groups[kept++] = group;
 	}
-	if (grower->chains.count)
-		qsort_r(grower->chains.at, grower->chains.count, sizeof(struct pidx_branch),
-			compare_chains, plan);
-	if (plan->graph.print_limit && plan->graph.print_limit < grower->chains.count)
-		grower->chains.count = plan->graph.print_limit;
-	vec_each(chain, &grower->chains)
-		chain->child_count = 0;
-	*row->root = (struct pidx_branch){
-		.child_count = (uint32_t)grower->chains.count,
-		.children = arena_copy(&forest->report->memory[worker].arena, grower->chains.at,
-				       grower->chains.count * sizeof(struct pidx_branch)),
-		.total = total,
-	};
-	return row->root->children ? NULL : error_no_memory();
+	sort_groups(plan, groups, kept);
+	return plan->graph.print_limit && plan->graph.print_limit < kept && !is_list_of_chains(plan)
+		       ? plan->graph.print_limit
+		       : kept;
 }
 
-static struct pidx_error *grow_all(struct forest *forest, unsigned jobs)
+/* Moves the walkers of the first `kept` groups to the other pile, the first group's on top. */
+static struct pidx_error *move_walkers(struct grower *grower, const struct task *task, size_t first,
+				       size_t kept)
 {
-	while (forest->round.count) {
-		TRY(parallel_for(jobs, forest->round.count, run_task, forest));
-		forest->round.count = 0;
-		for (struct grower *grower = forest->workers; grower < forest->workers + jobs;
-		     grower++) {
-			TRY(vec_append(&forest->round, grower->shared.at, grower->shared.count));
-			grower->shared.count = 0;
-		}
+	walkers *from = &grower->piles[task->pile], *to = &grower->piles[!task->pile];
+
+	grower->targets.count = 0;
+	TRY(vec_reserve(&grower->targets, grower->groups.count));
+	TRY(vec_reserve(to, from->count - first));
+	struct walker **targets = grower->targets.at;
+
+	targets[0] = NULL;
+	for (size_t i = grower->groups.count; --i;) {
+		const struct group *group = &grower->groups.at[i];
+
+		targets[grower->group_of_label[group->label]] =
+			i <= kept ? to->at + to->count : NULL;
+		to->count += i <= kept ? group->count : 0;
+		grower->group_of_label[group->label] = 0;
 	}
-	return is_list_of_chains(&forest->report->plan)
-		       ? parallel_for(jobs, forest->report->shown.count, list_chains, forest)
-		       : NULL;
-}
-
-struct pidx_error *trees_grow(struct report *report, const paths *all)
-{
-	SCOPED(forest_deinit) struct forest forest = { .report = report };
-	SCOPED_VEC(size_t) ends = { 0 };
-	SCOPED(vec_deinit) paths by_root = { 0 };
-
-	/* Counted one place up, summed, and moved down as the paths are put in place. */
-	TRY(vec_resize(&ends, report->shown.count + 2));
-	vec_each(path, all)
-		ends.at[path->group + 1]++;
-	for (size_t i = 1; i < ends.count; i++)
-		ends.at[i] += ends.at[i - 1];
-	TRY(vec_reserve(&by_root, all->count + 1));
-	vec_each(path, all)
-		by_root.at[ends.at[path->group]++] = *path;
-	for (size_t i = 0; i < report->shown.count; i++) {
-		const struct shown_row *row = &report->shown.at[i];
-		size_t count = ends.at[i + 1] - ends.at[i];
-
-		if (count && (report->plan.graph.mode == PIDX_GRAPH_FRACTAL ||
-			      reaches_threshold(&report->plan, row->root->total, row->base)))
-			TRY(vec_push(&forest.round,
-				     (struct task){ row->root, by_root.at + ends.at[i], count, 0,
-						    row->base }));
-	}
-	return grow_all(&forest, all->count > LARGE_BRANCH ? report->plan.query.jobs : 1);
-}
-
-struct pidx_error *path_keep(struct report *report, unsigned worker, struct spelling spelling,
-			     bool root_first, const uint32_t *thread, struct path *path)
-{
-	size_t count = spelling.count;
-	uint32_t *labels;
-
-	path->length = (uint32_t)count + (thread != NULL);
-	TRY(arena_new(&report->memory[worker].arena, &labels, path->length));
-	path->labels = labels;
-	if (thread)
-		*labels++ = *thread;
-	for (size_t i = 0; root_first && i < count; i++)
-		labels[i] = spelling.steps[i].label;
-	for (size_t i = 0; !root_first && i < count; i++)
-		labels[i] = spelling.steps[count - 1 - i].label;
+	for (const struct walker *walker = from->at + first;
+	     kept && walker < from->at + from->count; walker++)
+		if (targets[walker->group])
+			*targets[walker->group]++ = *walker;
+	from->count = first;
 	return NULL;
+}
+
+static struct pidx_error *grow_branch(struct forest *forest, unsigned worker,
+				      const struct task *task)
+{
+	struct grower *grower = &forest->workers[worker];
+	struct arena *arena = &forest->report->memory[worker].arena;
+	size_t first = grower->piles[task->pile].count - task->count;
+	struct pidx_branch *branch = task->branch, *children;
+
+	grower->run.count = 0;
+	if (branch->parent)
+		TRY(vec_push(&grower->run, task->label));
+	TRY(read_run(grower, &grower->piles[task->pile], first, forest->root_first));
+	branch->length = (uint32_t)grower->run.count;
+	branch->labels = arena_copy(arena, grower->run.at, grower->run.count * sizeof(uint32_t));
+	branch->self = grower->groups.at[0].weight;
+	branch->child_count = (uint32_t)choose_groups(&forest->report->plan, task, grower);
+	TRY(branch->labels ? move_walkers(grower, task, first, branch->child_count)
+			   : error_no_memory());
+	if (!branch->child_count)
+		return NULL;
+	TRY(arena_new(arena, &children, branch->child_count));
+	branch->children = children;
+	for (size_t i = branch->child_count; i--;) {
+		const struct group *group = &grower->groups.at[i + 1];
+
+		children[i] = (struct pidx_branch){ .parent = branch, .total = group->weight };
+		TRY(vec_push(&grower->tasks,
+			     (struct task){ &children[i], NULL, group->count, task->base,
+					    group->label, !task->pile }));
+	}
+	return NULL;
+}
+
+static bool is_worth_sharing(const struct forest *forest, const struct task *task)
+{
+	return task->count >= WORTH_SHARING ||
+	       (forest->root_first && tree_weigh(&forest->report->plan, task->branch->total) >
+					      task->base / 100000 * WORTH_SHARING);
+}
+
+static struct pidx_error *share_task(struct forest *forest, walkers *pile, struct task task)
+{
+	pile->count -= task.count;
+	task.walkers = reallocarray(NULL, task.count, sizeof(*task.walkers));
+	if (!task.walkers)
+		return error_no_memory();
+	memcpy(task.walkers, pile->at + pile->count, task.count * sizeof(*task.walkers));
+	struct pidx_error *error = queue_put(&forest->queue, &task);
+
+	if (error)
+		task_deinit(&task);
+	return error;
+}
+
+static struct pidx_error *run_task(void *context, unsigned worker, void *item)
+{
+	struct forest *forest = context;
+	struct grower *grower = &forest->workers[worker];
+	SCOPED(task_deinit) struct task given = *(struct task *)item;
+
+	if (!grower->group_of_label &&
+	    !(grower->group_of_label =
+		      calloc(forest->report->public.label_count, sizeof(uint32_t))))
+		return error_no_memory();
+	TRY(vec_append(&grower->piles[given.pile], given.walkers, given.count));
+	TRY(grow_branch(forest, worker, &given));
+	while (grower->tasks.count) {
+		struct task task = grower->tasks.at[--grower->tasks.count];
+
+		if (grower->tasks.count && is_worth_sharing(forest, &task) &&
+		    queue_wants_more(&forest->queue))
+			TRY(share_task(forest, &grower->piles[task.pile], task));
+		else
+			TRY(grow_branch(forest, worker, &task));
+	}
+	return NULL;
+}
+
+/* Sets the end of each row's walkers. */
+static struct pidx_error *sort_by_row(struct forest *forest, struct strands *strands, size_t *ends)
+{
+	struct strander *last = strands->workers + forest->report->plan.query.jobs;
+	size_t count = 0;
+
+	for (const struct strander *own = strands->workers; own < last; own++)
+		vec_each(walker, &own->walkers)
+			if (walker->group != NO_TREE)
+				ends[walker->group]++;
+	for (size_t i = 0; i < forest->report->shown.count; i++) {
+		count += ends[i];
+		ends[i] = count - ends[i];
+	}
+	forest->by_row = reallocarray(NULL, count + 1, sizeof(*forest->by_row));
+	if (!forest->by_row)
+		return error_no_memory();
+	prefer_huge_pages(forest->by_row, count * sizeof(*forest->by_row));
+	for (struct strander *own = strands->workers; own < last; own++) {
+		vec_each(walker, &own->walkers)
+			if (walker->group != NO_TREE)
+				forest->by_row[ends[walker->group]++] = *walker;
+		vec_deinit(&own->walkers);
+	}
+	return NULL;
+}
+
+struct pidx_error *trees_grow(struct report *report, struct strands *strands)
+{
+	SCOPED(forest_deinit)
+	struct forest forest = { .report = report, .root_first = strands->root_first };
+	SCOPED_VEC(size_t) ends = { 0 };
+	uint64_t samples = 0;
+
+	queue_init(&forest.queue, sizeof(struct task));
+	TRY(vec_resize(&ends, report->shown.count + 2));
+	TRY(sort_by_row(&forest, strands, ends.at + 1));
+	/* The last that is put is taken first, and that is the heaviest row. */
+	for (size_t i = report->shown.count; i--;) {
+		const struct shown_row *row = &report->shown.at[i];
+		struct task task = { row->root, forest.by_row + ends.at[i],
+				     ends.at[i + 1] - ends.at[i], .base = row->base };
+
+		if (!task.count || (report->plan.graph.mode != PIDX_GRAPH_FRACTAL &&
+				    !tree_keeps(&report->plan, row->root->total, row->base)))
+			continue;
+		samples += row->row->weight.samples;
+		TRY(queue_put(&forest.queue, &task));
+	}
+	TRY(queue_run(&forest.queue, samples < SAMPLES_PER_JOB ? 1 : report->plan.query.jobs,
+		      run_task, &forest));
+	return is_list_of_chains(&report->plan) ? chains_make(report) : NULL;
 }
 
 struct keeper {
-	struct report *report;
 	struct stacks stacks;
-	paths kept;
+	struct strands strands;
 };
 
 static void keeper_deinit(struct keeper *keeper)
 {
 	stacks_deinit(&keeper->stacks);
-	vec_deinit(&keeper->kept);
+	strands_deinit(&keeper->strands);
 }
 
-static struct pidx_error *keep_stack(void *context, unsigned worker, size_t number,
-				     struct spelling spelling)
+static struct pidx_error *keep_stack(void *context, unsigned worker, uint32_t group,
+				     struct pidx_weight weight, struct spelling spelling)
 {
 	struct keeper *keeper = context;
-	const struct stack_sum *sum = &keeper->stacks.sums.at[number];
-	const vec_u32 *threads = &keeper->stacks.labels.of_thread;
+	bool by_thread = keeper->stacks.labels.of_thread.count;
 
-	keeper->kept.at[number] = (struct path){ .group = sum->key.row + 1, .weight = sum->weight };
-	return path_keep(keeper->report, worker, spelling, keeper->report->plan.graph.root_first,
-			 threads->count ? &threads->at[sum->key.thread] : NULL,
-			 &keeper->kept.at[number]);
+	return strands_add(&keeper->strands, worker, by_thread ? 0 : group,
+			   by_thread ? group : NO_HEAD, spelling, weight);
 }
 
 struct pidx_error *trees_make(struct report *report)
 {
-	SCOPED(keeper_deinit) struct keeper keeper = { .report = report };
+	SCOPED(keeper_deinit)
+	struct keeper keeper = { .strands.root_first = report->plan.graph.root_first };
 
 	TRY(stacks_gather(&keeper.stacks, report));
-	TRY(vec_reserve(&keeper.kept, keeper.stacks.sums.count));
-	keeper.kept.count = keeper.stacks.sums.count;
-	TRY(stacks_visit(&keeper.stacks, report, keep_stack, &keeper));
-	return trees_grow(report, &keeper.kept);
+	TRY(stacks_visit(&keeper.stacks, report, keeper.strands.root_first, keep_stack, &keeper));
+	strands_close(&keeper.strands);
+	return trees_grow(report, &keeper.strands);
 }

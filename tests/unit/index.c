@@ -4,27 +4,36 @@
 #include "build/stack_tree.h"
 #include "index/block.h"
 
-PROPERTY(a_block_gives_back_its_rows, 40)
+PROPERTY(columns_give_back_their_values, 40)
 {
-	SCOPED(release_memory) struct block_rows *rows = calloc(1, sizeof(*rows));
 	SCOPED(vec_deinit) vec_u8 encoded = { 0 };
-	struct block block;
+	struct column columns[4];
+	uint64_t values[COUNT_OF(columns)][300], counts[COUNT_OF(columns)];
 
-	assert_non_null(rows);
-	rows->count = BELOW(300);
-	for (size_t name = 0; name < COLUMNS; name++) {
+	for (size_t name = 0; name < COUNT_OF(columns); name++) {
 		uint64_t base = random_next(random), mask = BELOW(4) ? UINT64_MAX >> BELOW(64) : 0;
 
-		for (size_t i = 0; i < rows->count; i++)
-			rows->values[name][i] = base + (random_next(random) & mask);
+		counts[name] = BELOW(COUNT_OF(values[name]));
+		for (size_t i = 0; i < counts[name]; i++)
+			values[name][i] = base + (random_next(random) & mask);
+		ok(column_encode(values[name], counts[name], &encoded));
 	}
-	ok(block_encode(rows, &encoded));
-	assert_true(block_decode((struct bytes){ encoded.at, encoded.count }, &block));
-	assert_int_equal(block.rows, rows->count);
-	for (enum column_name name = 0; name < COLUMNS; name++)
-		for (size_t i = 0; i < rows->count; i++)
-			assert_int_equal(block_at(&block, name, i), rows->values[name][i]);
-	assert_false(block_decode((struct bytes){ encoded.at, BELOW(encoded.count) }, &block));
+	ok(columns_end(&encoded));
+	assert_true(columns_decode((struct bytes){ encoded.at, encoded.count }, columns,
+				   COUNT_OF(columns)));
+	for (size_t name = 0; name < COUNT_OF(columns); name++) {
+		uint64_t most = 0;
+
+		assert_int_equal(columns[name].count, counts[name]);
+		for (size_t i = 0; i < counts[name]; i++) {
+			assert_int_equal(column_at(&columns[name], i), values[name][i]);
+			most = values[name][i] > most ? values[name][i] : most;
+		}
+		assert_true(most == UINT64_MAX || column_stays_below(&columns[name], most + 1));
+		assert_true(!counts[name] || !column_stays_below(&columns[name], most));
+	}
+	assert_false(columns_decode((struct bytes){ encoded.at, BELOW(encoded.count) }, columns,
+				    COUNT_OF(columns)));
 }
 
 enum {
@@ -38,46 +47,52 @@ struct race {
 	uint32_t leaves[THREADS][STACKS];
 };
 
-static void frames_of(uint64_t stack, uint32_t *frames)
+static size_t frames_of(uint64_t stack, uint32_t *frames)
 {
 	for (size_t depth = 0; depth < DEPTH; depth++)
 		frames[depth] = (uint32_t)random_below(&stack, 2 + depth);
+	return 1 + (size_t)random_below(&stack, DEPTH);
 }
 
 static struct pidx_error *add_all_stacks(void *context, unsigned worker, size_t thread)
 {
 	struct race *race = context;
-	uint32_t frames[DEPTH], nodes[DEPTH];
+	const struct stack *owners[DEPTH];
+	struct stack_room room = { 0 };
+	uint32_t frames[DEPTH];
 
 	(void)worker;
 	for (size_t stack = 0; stack < STACKS; stack++) {
-		frames_of(stack, frames);
-		TRY(stack_tree_extend(&race->tree, 0, frames, DEPTH, nodes));
-		race->leaves[thread][stack] = nodes[DEPTH - 1];
+		size_t count = frames_of(stack, frames);
+
+		TRY(stack_tree_add(&race->tree, &room, frames, count, 0, owners));
+		race->leaves[thread][stack] = owners[count - 1]->number;
 	}
 	return NULL;
 }
 
-TEST(threads_that_add_the_same_stacks_get_the_same_nodes)
+TEST(threads_that_add_the_same_stacks_get_the_same_numbers)
 {
 	SCOPED(release_memory) struct race *race = calloc(1, sizeof(*race));
 	uint32_t frames[DEPTH];
 
-	ok(race ? stack_tree_init(&race->tree) : error_no_memory());
+	ok(race ? stack_tree_init(&race->tree, STACKS / 16) : error_no_memory());
 	ok(parallel_for(THREADS, THREADS, add_all_stacks, race));
 	for (size_t thread = 1; thread < THREADS; thread++)
 		assert_memory_equal(race->leaves[thread], race->leaves[0], sizeof(race->leaves[0]));
-	for (size_t stack = 0; stack < STACKS; stack++) {
-		uint32_t number = race->leaves[0][stack];
+	for (size_t number = 0; number < STACKS; number++) {
+		const struct stack *stack = stack_tree_at(&race->tree, race->leaves[0][number]);
+		size_t count = frames_of(number, frames);
 
-		frames_of(stack, frames);
-		for (size_t depth = DEPTH; depth--;
-		     number = stack_tree_node(&race->tree, number)->parent) {
-			assert_int_equal(stack_tree_node(&race->tree, number)->frame,
-					 frames[depth]);
-			assert_true(stack_tree_node(&race->tree, number)->parent < number);
+		frames[count - 1] |= STACK_LEAF_BIT;
+		for (size_t depth = count; depth--;) {
+			if (depth < stack->shared) {
+				assert_in_range(stack->parent_plus_one, 1, stack->number);
+				stack = stack_tree_at(&race->tree, stack->parent_plus_one - 1);
+			}
+			assert_int_equal(stack->frames[depth - stack->shared], frames[depth]);
 		}
-		assert_int_equal(number, 0);
+		assert_int_equal(stack->parent_plus_one, 0);
 	}
-	slab_deinit(&race->tree.nodes);
+	stack_tree_deinit(&race->tree);
 }

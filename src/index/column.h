@@ -1,0 +1,28 @@
+/* Numbers stored side by side, each as narrow as the spread of its column allows. */
+#pragma once
+
+#include "base/cursor.h"
+#include "base/vec.h"
+
+/* Read in place. */
+struct column {
+	const uint8_t *bytes;
+	uint64_t base, mask;
+	size_t width, count;
+};
+
+typedef VEC(uint8_t) vec_u8;
+
+/* Appends a column. columns_end follows the last. */
+MUST struct pidx_error *column_encode(const uint64_t *values, size_t count, vec_u8 *out);
+MUST struct pidx_error *columns_end(vec_u8 *out);
+/* False if the bytes do not begin with that many columns. The values are not checked. */
+bool columns_decode(struct bytes bytes, struct column *columns, size_t count);
+bool column_stays_below(const struct column *column, uint64_t limit);
+
+/* Columns are little-endian and followed by padding, so any width is one load. */
+static inline uint64_t column_at(const struct column *column, size_t row)
+{
+	return column->base +
+	       (load_u64(column->bytes + row * column->width, HOST_BIG_ENDIAN) & column->mask);
+}

@@ -1,0 +1,37 @@
+/* Reading the samples of a report in batches, so that several threads can spell them. */
+#pragma once
+
+#include "query/speller.h"
+
+struct sample_row {
+	uint64_t time, period;
+	const struct index_part *part;
+	uint32_t thread, stack, mapping, event;
+	int32_t cpu;
+	uint32_t aside; /* where the count of its addresses aside is, and then those */
+};
+
+/* One thread's. Zeroes make it. */
+struct sample_reader {
+	struct speller speller;
+	VEC(struct sample_row) rows;
+	vec_u64 aside;
+	vec_u32 labels;
+	struct pidx_sample sample;
+};
+
+void sample_reader_deinit(struct sample_reader *reader);
+/* Replaces the reader's rows with the next in time order; with none at the end. One thread at a
+ * time. */
+MUST struct pidx_error *samples_take(struct pidx_report *report, struct sample_reader *reader,
+				     size_t most);
+/* Sets the reader's sample from one of its rows, but for its stack. */
+MUST struct pidx_error *samples_describe(const struct pidx_report *report,
+					 struct sample_reader *reader, size_t row);
+/* Sets that too. */
+MUST struct pidx_error *samples_spell(const struct pidx_report *report,
+				      struct sample_reader *reader, size_t row);
+/* Any of the `stack` numbers of the samples. It is quickest in rising order. */
+MUST struct pidx_error *samples_spell_stack(const struct pidx_report *report,
+					    struct sample_reader *reader, uint32_t stack,
+					    struct spelling *out);
