@@ -3,15 +3,27 @@
 # make lint       clang-format, clang-tidy and shellcheck
 # make demo       the main job, on an example and on a fresh recording
 # make bench      timings beside perf
+# make install    under PREFIX and DESTDIR; also make uninstall
+# make deb        a Debian package, in build/
+# make cross      builds for i386 and s390x, checked under qemu against the native one
+
+# Each has a link rule below, and a manual in docs/.
+COMMANDS := pidx pquery
+VERSION := $(shell sed -n 's/.*PIDX_VERSION "\(.*\)"/\1/p' include/pidx/error.h)
+SONAME := libpidx.so.0
 
 comma := ,
 BUILD ?= build$(if $(SANITIZE),/$(subst $(comma),-,$(SANITIZE)))
 CFLAGS ?= -O2 -g
+# The sanitizers do not see into fortified calls.
+CPPFLAGS ?= $(if $(SANITIZE),,-D_FORTIFY_SOURCE=2)
 
 WARNINGS := -Wall -Wextra -Wshadow -Wvla -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
 	$(if $(WERROR),-Werror)
 LANGUAGE := -std=gnu17 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Iinclude -Isrc
 SANITIZER := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
+# One set of objects serves the commands and the shared library.
+CODE := -fPIC -fno-semantic-interposition -fstack-protector-strong -fstack-clash-protection
 
 QUERY_PACKAGES := lmdb libxxhash libutf8proc libdeflate
 BUILD_PACKAGES := libelf libdw libzstd liblzma
@@ -19,25 +31,31 @@ PACKAGE_FLAGS := $(shell pkg-config --cflags $(QUERY_PACKAGES) $(BUILD_PACKAGES)
 QUERY_LIBS := $(shell pkg-config --libs $(QUERY_PACKAGES)) -lm
 BUILD_LIBS := $(shell pkg-config --libs $(BUILD_PACKAGES)) -liberty $(QUERY_LIBS)
 
-LINK = $(CC) $(CFLAGS) $(SANITIZER) -pthread -Wl,--as-needed $(LDFLAGS) -o $@ $^
+LINK = $(CC) $(CFLAGS) $(SANITIZER) -pthread $(if $(filter %.so,$@),-shared,-pie) \
+	-Wl,--as-needed,-z,relro,-z,now $(LDFLAGS) -o $@ $(filter %.o %.a,$^)
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(1)))
 
 # The query half never sees a recording or an ELF file, so pquery starts without their libraries.
 QUERY_HALF := $(BUILD)/libpidx-query.a
 BUILD_HALF := $(BUILD)/libpidx-build.a
+QUERY_OBJECTS := $(call objects,$(patsubst %,src/%/*.c,base index query output))
+BUILD_OBJECTS := $(call objects,$(patsubst %,src/%/*.c,arch perfdata timeline symbols unwind build))
 CLI := $(call objects,src/cli/command.c)
 WRITER := $(call objects,tools/writer/*.c)
 
-.PHONY: all test lint format demo bench clean
+.PHONY: all test lint format demo bench cross clean
 .DELETE_ON_ERROR:
 
-all: $(BUILD)/pidx $(BUILD)/pquery $(BUILD)/mkperf
+all: $(COMMANDS:%=$(BUILD)/%) $(BUILD)/libpidx.so $(BUILD)/mkperf
 
-$(QUERY_HALF): $(call objects,$(patsubst %,src/%/*.c,base index query output))
-$(BUILD_HALF): $(call objects,$(patsubst %,src/%/*.c,arch perfdata timeline symbols unwind build))
+$(QUERY_HALF): $(QUERY_OBJECTS)
+$(BUILD_HALF): $(BUILD_OBJECTS)
 $(QUERY_HALF) $(BUILD_HALF):
 	$(RM) $@
 	$(AR) qcs $@ $^
+
+$(BUILD)/libpidx.so: $(BUILD_OBJECTS) $(QUERY_OBJECTS) tools/install/libpidx.map
+	$(LINK) -Wl,-soname,$(SONAME),--version-script,$(filter %.map,$^) $(BUILD_LIBS)
 
 $(BUILD)/pidx: $(call objects,src/cli/pidx*.c) $(CLI) $(BUILD_HALF) $(QUERY_HALF)
 	$(LINK) $(BUILD_LIBS)
@@ -54,7 +72,7 @@ $(BUILD)/unit-tests: $(call objects,tests/unit/*.c) $(WRITER) $(BUILD_HALF) $(QU
 $(BUILD)/obj/%.o: %.c GNUmakefile
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) $(if $(filter src/%,$<),,-Itools) $(PACKAGE_FLAGS) $(WARNINGS) $(CPPFLAGS) \
-		$(CFLAGS) $(SANITIZER) -pthread -MMD -MP -c -o $@ $<
+		$(CODE) $(CFLAGS) $(SANITIZER) -pthread -MMD -MP -c -o $@ $<
 
 $(BUILD)/obj/src/output/flamegraph.o: src/output/flamegraph.js
 
@@ -66,6 +84,11 @@ demo: all
 
 bench: all
 	bench/run $(BUILD)
+
+cross: all
+	+tools/cross $(BUILD) i386 s390x
+
+include tools/install/install.mk
 
 C_FILES = $(shell find src include tools tests bench -name '*.[ch]' -o -name '*.cc')
 SCRIPTS = $(shell grep -rlE '^.!/(usr/)?bin/(env )?(ba)?sh|^. shellcheck shell' .ci tools tests bench)
