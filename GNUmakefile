@@ -1,6 +1,6 @@
 # make            the commands and libraries, in build/
 # make test       all tests; with SANITIZE=address,undefined or SANITIZE=thread under those
-# make lint       clang-format, clang-tidy and shellcheck
+# make lint       clang-format, clang-tidy, shellcheck, ESLint and tsc
 # make demo       the main job, on an example and on a fresh recording
 # make bench      timings beside perf
 # make install    under PREFIX and DESTDIR; also make uninstall
@@ -8,7 +8,7 @@
 # make cross      builds for i386 and s390x, checked under qemu against the native one
 
 # Each has a link rule below, and a manual in docs/.
-COMMANDS := pidx pquery
+COMMANDS := pidx pquery pview
 VERSION := $(shell sed -n 's/.*PIDX_VERSION "\(.*\)"/\1/p' include/pidx/error.h)
 SONAME := libpidx.so.0
 
@@ -27,7 +27,7 @@ CODE := -fPIC -fno-semantic-interposition -fstack-protector-strong -fstack-clash
 
 QUERY_PACKAGES := lmdb libxxhash libutf8proc libdeflate
 BUILD_PACKAGES := libelf libdw libzstd liblzma
-PACKAGE_FLAGS := $(shell pkg-config --cflags $(QUERY_PACKAGES) $(BUILD_PACKAGES))
+PACKAGE_FLAGS := $(shell pkg-config --cflags $(QUERY_PACKAGES) $(BUILD_PACKAGES) libmicrohttpd)
 QUERY_LIBS := $(shell pkg-config --libs $(QUERY_PACKAGES)) -lm
 BUILD_LIBS := $(shell pkg-config --libs $(BUILD_PACKAGES)) -liberty $(QUERY_LIBS)
 
@@ -63,6 +63,9 @@ $(BUILD)/pidx: $(call objects,src/cli/pidx*.c) $(CLI) $(BUILD_HALF) $(QUERY_HALF
 $(BUILD)/pquery: $(call objects,src/cli/pquery*.c) $(CLI) $(QUERY_HALF)
 	$(LINK) $(QUERY_LIBS)
 
+$(BUILD)/pview: $(call objects,src/cli/pview*.c src/view/*.c) $(CLI) $(QUERY_HALF)
+	$(LINK) $(QUERY_LIBS) $(shell pkg-config --libs libmicrohttpd)
+
 $(BUILD)/mkperf: $(call objects,tools/mkperf/*.c) $(WRITER)
 	$(LINK) $(BUILD_LIBS)
 
@@ -74,9 +77,14 @@ $(BUILD)/obj/%.o: %.c GNUmakefile
 	$(CC) $(LANGUAGE) $(if $(filter src/%,$<),,-Itools) $(PACKAGE_FLAGS) $(WARNINGS) $(CPPFLAGS) \
 		$(CODE) $(CFLAGS) $(SANITIZER) -pthread -MMD -MP -c -o $@ $<
 
-$(BUILD)/obj/src/output/flamegraph.o: src/output/flamegraph.js
+$(BUILD)/obj/src/output/flame_svg.o: src/output/flame_svg.js
+$(BUILD)/obj/src/view/page.o: $(wildcard src/view/page/*)
 
-test: all $(BUILD)/unit-tests
+WEB_TOOLS := tests/web/node_modules/.package-lock.json
+$(WEB_TOOLS): tests/web/package-lock.json
+	npm ci --silent --ignore-scripts --no-audit --prefix tests/web
+
+test: all $(BUILD)/unit-tests $(WEB_TOOLS)
 	tests/run $(BUILD)
 
 demo: all
@@ -90,13 +98,15 @@ cross: all
 
 include tools/install/install.mk
 
-C_FILES = $(shell find src include tools tests bench -name '*.[ch]' -o -name '*.cc')
-SCRIPTS = $(shell grep -rlE '^.!/(usr/)?bin/(env )?(ba)?sh|^. shellcheck shell' .ci tools tests bench)
+C_FILES = $(shell find src include tools tests bench -name node_modules -prune -o \( -name '*.[ch]' -o -name '*.cc' \) -print)
+SCRIPTS = $(shell grep -rlE --exclude-dir=node_modules '^.!/(usr/)?bin/(env )?(ba)?sh|^. shellcheck shell' .ci tools tests bench)
 TIDY = $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 
-lint: $(TIDY)
+lint: $(TIDY) $(WEB_TOOLS)
 	clang-format --dry-run --Werror $(C_FILES)
 	shellcheck --external-sources $(SCRIPTS)
+	tests/web/node_modules/.bin/eslint --max-warnings 0 -c tests/web/eslint.config.js src tests bench
+	tests/web/node_modules/.bin/tsc -p tests/web
 
 $(BUILD)/tidy/%.ok: % .clang-tidy $(filter %.h,$(C_FILES))
 	clang-tidy --quiet $< -- $(LANGUAGE) -Itools $(PACKAGE_FLAGS) $(WARNINGS)

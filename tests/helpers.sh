@@ -107,3 +107,8 @@ record() {
 build_id() {
 	readelf -n "$1" 2>/dev/null | awk '/Build ID/ { print $3 }'
 }
+
+# in_browser SCENARIO URL: one of tests/web/scenarios.js.
+in_browser() {
+	node "$TESTS/web/browser.js" "$@"
+}

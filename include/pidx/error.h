@@ -10,6 +10,7 @@ enum pidx_error_kind {
 	PIDX_FAILED, /* the input or the system is at fault */
 	PIDX_USAGE,  /* an option is malformed */
 	PIDX_NO_MEMORY,
+	PIDX_NO_MATCH, /* a query selects no sample */
 };
 
 /* One line without control characters, valid until the error is freed. */

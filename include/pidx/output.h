@@ -5,7 +5,7 @@
 #include <pidx/query.h>
 #include <stdio.h>
 
-/* A flame graph is always SVG. The last three are for PIDX_VIEW_EXPORT. */
+/* A flame graph is SVG unless it is JSON. The last three are for PIDX_VIEW_EXPORT. */
 enum pidx_format {
 	PIDX_FORMAT_TEXT,
 	PIDX_FORMAT_JSON,

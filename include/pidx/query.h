@@ -76,7 +76,8 @@ struct pidx_query {
 	const char *callgraph;	  /* the SPEC; "fractal,0.5,callee,function" by default */
 	const char *function;	  /* whose callers, callees or code are wanted */
 	const char *source_dirs;  /* a list of DIR or OLD=NEW */
-	const char *time_quantum; /* of the key `time`; "100ms" by default */
+	const char *time_quantum; /* of the key `time`, "100ms" by default; or of a timeline */
+	const char *zoom;	  /* the first frames of a flame graph, as in folded stacks */
 	enum pidx_merge merge;
 	enum pidx_demangle demangle;
 	enum pidx_inlining inlining;

@@ -60,6 +60,11 @@ struct pidx_error *(error_usage)(const char *format, ...)
 	return MAKE(PIDX_USAGE, NULL);
 }
 
+struct pidx_error *(error_no_match)(const char *format, ...)
+{
+	return MAKE(PIDX_NO_MATCH, NULL);
+}
+
 struct pidx_error *(error_system)(const char *format, ...)
 {
 	char buffer[128];

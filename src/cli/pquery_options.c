@@ -25,7 +25,7 @@ static const char help[] =
 	"  --annotate FN                    lines and instructions; --source-dir DIR or OLD=NEW\n"
 	"  --samples                        each sample, as perf script prints it\n"
 	"  --folded                         a line per stack\n"
-	"  --flamegraph [--inverted]        an SVG file\n"
+	"  --flamegraph [--inverted]        an SVG file; --zoom 'COMM;ROOT;...' for a part of it\n"
 	"  --export pprof|firefox|speedscope\n"
 	"  --diff BASE [--fail-above PCT]   with a table, --folded or --flamegraph\n"
 	"\n"
@@ -36,7 +36,7 @@ static const char help[] =
 	"  --weight period|samples\n"
 	"  --limit N  --percent-limit P     cut tables; --limit 0 shows all on a terminal too\n"
 	"  --percentage relative|absolute   of what is selected, or of the whole recording\n"
-	"  --time-quantum TIME              of the key time (default 100ms)\n"
+	"  --time-quantum TIME              of the key time (default 100ms), or of a timeline\n"
 	"  --demangle short|full|none\n"
 	"  --format text|json|csv|tsv  -o FILE  --no-pager  -j, --jobs N\n"
 	"\n"
@@ -67,6 +67,7 @@ enum {
 	BUCKETS,
 	TIME_QUANTUM,
 	SOURCE_DIR,
+	ZOOM,
 	USER,
 	KERNEL,
 	FORMAT,
@@ -143,6 +144,7 @@ static const struct option long_options[] = {
 	TAKES("buckets", BUCKETS),
 	TAKES("time-quantum", TIME_QUANTUM),
 	TAKES("source-dir", SOURCE_DIR),
+	TAKES("zoom", ZOOM),
 	TAKES("format", FORMAT),
 	FLAG("no-pager", NO_PAGER),
 	FLAG("stdio", NO_PAGER),
@@ -261,6 +263,9 @@ static void take_setting(struct request *request, int option)
 	case TIME_QUANTUM:
 		query->time_quantum = optarg;
 		break;
+	case ZOOM:
+		query->zoom = optarg;
+		break;
 	case SOURCE_DIR:
 		query->source_dirs = add_to_list(&request->source_dirs, ",", optarg);
 		break;
@@ -330,7 +335,8 @@ void request_read(struct request *request, int argc, char **argv)
 		command_misused("'%s' is not an option; name a recording with -i", argv[optind]);
 	if (request->view_option && query->view == PIDX_VIEW_TABLE && query->sort)
 		command_misused("--top-symbols and --sort are two views; choose one");
-	if (request->has_format && query->view >= PIDX_VIEW_FLAMEGRAPH)
+	if (request->has_format && query->view >= PIDX_VIEW_FLAMEGRAPH &&
+	    (query->view != PIDX_VIEW_FLAMEGRAPH || request->style.format != PIDX_FORMAT_JSON))
 		command_misused("--format does not go with %s", request->view_option);
 	if (request->fail_above >= 0 && (!request->base || query->view != PIDX_VIEW_TABLE))
 		command_misused("--fail-above goes with --diff and a table");

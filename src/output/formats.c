@@ -17,7 +17,7 @@ static struct pidx_error *init_names(struct writer *writer)
 	if (report->view == PIDX_VIEW_SAMPLES && format == PIDX_FORMAT_TEXT)
 		form = NAME_AS_SCRIPT;
 	if (report->view == PIDX_VIEW_FLAMEGRAPH)
-		escape = ESCAPE_XML;
+		escape = format == PIDX_FORMAT_JSON ? ESCAPE_FOLDED : ESCAPE_XML;
 	else if (format == PIDX_FORMAT_JSON || format > PIDX_FORMAT_TSV)
 		escape = ESCAPE_JSON;
 	else if (format == PIDX_FORMAT_TEXT && report->view != PIDX_VIEW_FOLDED &&
@@ -36,7 +36,7 @@ static struct pidx_error *write_view(struct writer *writer)
 	case PIDX_VIEW_SAMPLES:
 		return write_samples(writer);
 	case PIDX_VIEW_FLAMEGRAPH:
-		return write_flamegraph(writer);
+		return (format == PIDX_FORMAT_JSON ? write_flame_json : write_flame_svg)(writer);
 	case PIDX_VIEW_EXPORT:
 		return (format == PIDX_FORMAT_PPROF	? write_pprof
 			: format == PIDX_FORMAT_FIREFOX ? write_firefox

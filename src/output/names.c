@@ -1,6 +1,7 @@
 #include "output/names.h"
 
 #include "output/sink.h"
+#include "query/labels.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -40,15 +41,13 @@ static void put_as_script(const struct pidx_label *label, struct text *out)
 static void put_name(const struct pidx_label *label, bool in_tree, struct text *out)
 {
 	const char *name = label->name ? label->name : label->binary;
-	bool has_address = label->has_address && in_tree,
-	     bracketed = !label->name && !has_address && name && name[0] != '[';
 
-	text_append(out, "[", bracketed);
-	text_puts(out, name ? name : has_address ? "" : "[unknown]");
-	text_append(out, "]", bracketed);
-	if (has_address) {
+	if (label->has_address && in_tree) {
+		text_puts(out, name ? name : "");
 		text_puts(out, name ? "+0x" : "0x");
 		put_hex(out, label->name ? label->within : label->address, name ? 0 : 16, '0');
+	} else {
+		label_put_plain(label, out);
 	}
 	if (name && label->file && in_tree)
 		text_printf(out, " %s:%" PRIu32, path_base(label->file), label->line);

@@ -158,13 +158,13 @@ struct pidx_error *explain_no_function(struct pidx_index *index, const char *nam
 	SCOPED_TEXT choices = { 0 };
 
 	if (!index->summary.samples)
-		return error_new("no sample is in %s: the recording has none", name);
+		return error_no_match("no sample is in %s: the recording has none", name);
 	if (strcmp(name, "[unknown]") == 0)
-		return error_new(
+		return error_no_match(
 			"[unknown] is not one function; try --symbol '[unknown]' with -g or --sort addr");
 	TRY(list_nearest(index, PIDX_FILTER_SYMBOL, name, &choices));
 	TRY(list_heaviest(index, PIDX_FILTER_SYMBOL, &choices));
-	return error_new("no selected sample is in %s; %s", name, text_string(&choices));
+	return error_no_match("no selected sample is in %s; %s", name, text_string(&choices));
 }
 
 struct pidx_error *explain_no_match(struct pidx_index *index, const struct pidx_query *query)
@@ -172,7 +172,7 @@ struct pidx_error *explain_no_match(struct pidx_index *index, const struct pidx_
 	SCOPED_TEXT choices = { 0 }, all = { 0 };
 
 	if (!index->summary.samples)
-		return error_new("no sample matches: the recording has none");
+		return error_no_match("no sample matches: the recording has none");
 	for (enum pidx_filter filter = 0; filter < PIDX_FILTERS; filter++) {
 		const char *text = query->filters[filter];
 		bool matches = true;
@@ -185,8 +185,9 @@ struct pidx_error *explain_no_match(struct pidx_index *index, const struct pidx_
 			continue;
 		TRY(list_nearest(index, filter, text, &choices));
 		TRY(list_choices(index, filter, &choices));
-		return error_new("no sample matches %s %s; %s", filter_options[filter], text,
-				 text_string(&choices));
+		return error_no_match("no sample matches %s %s; %s", filter_options[filter], text,
+				      text_string(&choices));
 	}
-	return error_new("no sample matches all of%s, though each matches some", text_string(&all));
+	return error_no_match("no sample matches all of%s, though each matches some",
+			      text_string(&all));
 }

@@ -1,7 +1,10 @@
 #include "query/labels.h"
 
 struct first_with_text {
-	uint32_t key; /* strings are stored once, so their offsets compare as they do */
+	struct text_key {
+		uint32_t name, binary,
+			inlined; /* strings are stored once, so their offsets compare as they do */
+	} key;
 	uint32_t label_plus_one;
 };
 
@@ -44,7 +47,8 @@ static uint32_t first_site_label(const struct pidx_index *index)
 	return first_thread_label(index) + (uint32_t)index_count(index, ARRAY_THREADS);
 }
 
-static struct pidx_error *add_by_text(texts *seen, uint32_t text, uint32_t label, vec_u32 *out)
+static struct pidx_error *add_by_text(texts *seen, struct text_key text, uint32_t label,
+				      vec_u32 *out)
 {
 	struct first_with_text *first;
 
@@ -54,7 +58,7 @@ static struct pidx_error *add_by_text(texts *seen, uint32_t text, uint32_t label
 	return vec_push(out, first->label_plus_one - 1);
 }
 
-/* Folded stacks and flame graphs are only text. */
+/* Folded stacks are only text. A flame graph also shows binaries, and what is inlined. */
 static struct pidx_error *label_by_text(struct labeller *labeller)
 {
 	const struct report *report = labeller->report;
@@ -63,16 +67,20 @@ static struct pidx_error *label_by_text(struct labeller *labeller)
 
 	for (uint32_t i = 0; i < index_count(index, ARRAY_FUNCTIONS); i++) {
 		const struct index_function *function = &index->tables.functions[i];
+		struct text_key text = { .name = function->names[report->plan.query.demangle] };
 
-		TRY(function->unknown
-			    ? vec_push(&labeller->by_text, i)
-			    : add_by_text(&functions, function->names[report->plan.query.demangle],
-					  i, &labeller->by_text));
+		if (report->plan.query.view == PIDX_VIEW_FLAMEGRAPH && !report->plan.compares)
+			text = (struct text_key){ text.name,
+						  index->tables.binaries[function->binary].name,
+						  function->inlined };
+		TRY(function->unknown ? vec_push(&labeller->by_text, i)
+				      : add_by_text(&functions, text, i, &labeller->by_text));
 	}
 	TRY(index_load(index, INDEX_NEEDS(THREADS)));
 	for (uint32_t i = 0; report->plan.graph.root_first && i < index_count(index, ARRAY_THREADS);
 	     i++)
-		TRY(add_by_text(&threads, index->tables.threads[i].comm,
+		TRY(add_by_text(&threads,
+				(struct text_key){ .name = index->tables.threads[i].comm },
 				first_thread_label(index) + i, &labeller->labels->of_thread));
 	return NULL;
 }
@@ -189,6 +197,16 @@ struct label_site labels_site(const struct report *report, uint32_t label)
 	if (label < first_site_label(report->index) || label >= report->first_address_label)
 		return (struct label_site){ 0 };
 	return report->sites.at[label - first_site_label(report->index)];
+}
+
+void label_put_plain(const struct pidx_label *label, struct text *out)
+{
+	const char *name = label->name ? label->name : label->binary ? label->binary : "[unknown]";
+	bool bracketed = !label->name && name[0] != '[';
+
+	text_append(out, "[", bracketed);
+	text_puts(out, name);
+	text_append(out, "]", bracketed);
 }
 
 struct pidx_label pidx_report_label(const struct pidx_report *public, uint32_t number)

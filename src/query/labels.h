@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/text.h"
 #include "query/report.h"
 
 #define NO_IDENTITY UINT32_MAX
@@ -24,5 +25,7 @@ struct labels {
 /* `labels` starts as zeroes. Also lists the report's sites, and sets its count of labels. */
 MUST struct pidx_error *labels_init(struct labels *labels, struct report *report);
 void labels_deinit(struct labels *labels);
+/* Its name, or else its binary in brackets. */
+void label_put_plain(const struct pidx_label *label, struct text *out);
 /* Empty for a thread or an address. */
 struct label_site labels_site(const struct report *report, uint32_t label);

@@ -5,6 +5,11 @@
 
 #include <linux/perf_event.h>
 
+enum {
+	MOST_COPIES = 1000,
+	LONGEST_PATTERN = 20000 /* with its repeats written out */
+};
+
 const char *const filter_options[PIDX_FILTERS] = { "--event",  "--pid",	  "--tid",    "--comm",
 						   "--cpu",    "--time",  "--ip",     "--dso",
 						   "--symbol", "--focus", "--ignore", "the mode" };
@@ -94,6 +99,30 @@ static struct pidx_error *parse_ips(struct plan *plan, const char *list)
 	return NULL;
 }
 
+/* regcomp copies what is repeated, and regexec searches for back-references without bound. */
+static bool is_too_costly(const char *pattern)
+{
+	double copies = 1;
+
+	for (const char *next = pattern; *next; next++) {
+		if (*next == '\\' && next[1] >= '1' && next[1] <= '9')
+			return true;
+		if (*next == '\\' && next[1])
+			next++;
+		else if (*next == '{')
+			copies *= 1 +
+				  strtod(next + 1 +
+						 (next[1 + strspn(next + 1, "0123456789")] == ','
+							  ? strcspn(next, ",")
+							  : 0),
+					 NULL) +
+				  strtod(next + 1, NULL);
+		else if (*next == '+' && next > pattern && strchr(")+*?}", next[-1]))
+			copies *= 2;
+	}
+	return !(copies <= MOST_COPIES && copies * (double)strlen(pattern) <= LONGEST_PATTERN);
+}
+
 /* A comma separates patterns, unless it is within brackets or a space follows, as in C++ names. */
 static struct pidx_error *parse_patterns(const char *list, regex_t **out)
 {
@@ -107,6 +136,9 @@ static struct pidx_error *parse_patterns(const char *list, regex_t **out)
 		text_append(&pattern, *next == ',' && !depth && next[1] != ' ' ? "|" : next, 1);
 	}
 	TRY(compiled ? text_check(&pattern) : error_no_memory());
+	if (is_too_costly(text_string(&pattern)))
+		return error_usage("'%.100s' is too long, repeats too much or has a back-reference",
+				   list);
 	int result = regcomp(compiled, text_string(&pattern), REG_EXTENDED | REG_NOSUB);
 	if (result) {
 		regerror(result, compiled, cause, sizeof(cause));
@@ -316,6 +348,8 @@ static struct pidx_error *check_combination(const struct pidx_query *query)
 			option);
 	if (query->inverted && query->view != PIDX_VIEW_FLAMEGRAPH && query->view != PIDX_VIEW_TREE)
 		return error_usage("--inverted goes with --flamegraph and --tree");
+	if (query->zoom && query->view != PIDX_VIEW_FLAMEGRAPH)
+		return error_usage("--zoom goes with --flamegraph");
 	if (!query->function &&
 	    (query->view == PIDX_VIEW_CALLERS || query->view == PIDX_VIEW_CALLEES ||
 	     query->view == PIDX_VIEW_ANNOTATE))

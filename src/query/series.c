@@ -2,7 +2,8 @@
 #include "query/report.h"
 
 enum {
-	USUAL_BUCKETS = 60
+	USUAL_BUCKETS = 60,
+	MOST_BUCKETS = 10000
 };
 
 struct bucketing {
@@ -47,7 +48,7 @@ static struct span extent(const struct report *report)
 }
 
 /* Two significant digits, so that the edges can be typed. */
-static void choose_buckets(struct report *report)
+static struct pidx_error *choose_buckets(struct report *report)
 {
 	struct span span = extent(report);
 	size_t most = report->plan.query.buckets ? report->plan.query.buckets : USUAL_BUCKETS;
@@ -57,7 +58,15 @@ static void choose_buckets(struct report *report)
 		unit *= 10;
 	report->public.first_bucket_ns = span.first;
 	report->public.bucket_ns = add_saturating(width, unit - 1) / unit * unit;
-	report->public.bucket_count = (span.last - span.first) / report->public.bucket_ns + 1;
+	if (report->plan.query.time_quantum)
+		report->public.bucket_ns = report->plan.time_quantum;
+	if ((span.last - span.first) / report->public.bucket_ns >= MOST_BUCKETS)
+		return error_usage(
+			"a timeline has at most %d steps; choose a longer --time-quantum, or a --time",
+			MOST_BUCKETS);
+	report->public.bucket_count =
+		(size_t)((span.last - span.first) / report->public.bucket_ns + 1);
+	return NULL;
 }
 
 static struct pidx_error *add_block(void *context, unsigned worker, const struct picked *picked)
@@ -97,7 +106,7 @@ struct pidx_error *series_make(struct report *report)
 				       .lines = shown + index_count(report->index, ARRAY_EVENTS) };
 	uint64_t *cells;
 
-	choose_buckets(report);
+	TRY(choose_buckets(report));
 	size_t buckets = report->public.bucket_count;
 
 	TRY(selection_scan(&report->selection, true, add_block, &bucketing));

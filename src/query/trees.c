@@ -6,7 +6,6 @@
 #include "query/trees.h"
 
 #include "base/queue.h"
-#include "query/stacks.h"
 
 enum {
 	AHEAD = 12,	    /* walkers, whose labels lie all over memory */
@@ -343,36 +342,4 @@ struct pidx_error *trees_grow(struct report *report, struct strands *strands)
 	TRY(queue_run(&forest.queue, samples < SAMPLES_PER_JOB ? 1 : report->plan.query.jobs,
 		      run_task, &forest));
 	return is_list_of_chains(&report->plan) ? chains_make(report) : NULL;
-}
-
-struct keeper {
-	struct stacks stacks;
-	struct strands strands;
-};
-
-static void keeper_deinit(struct keeper *keeper)
-{
-	stacks_deinit(&keeper->stacks);
-	strands_deinit(&keeper->strands);
-}
-
-static struct pidx_error *keep_stack(void *context, unsigned worker, uint32_t group,
-				     struct pidx_weight weight, struct spelling spelling)
-{
-	struct keeper *keeper = context;
-	bool by_thread = keeper->stacks.labels.of_thread.count;
-
-	return strands_add(&keeper->strands, worker, by_thread ? 0 : group,
-			   by_thread ? group : NO_HEAD, spelling, weight);
-}
-
-struct pidx_error *trees_make(struct report *report)
-{
-	SCOPED(keeper_deinit)
-	struct keeper keeper = { .strands.root_first = report->plan.graph.root_first };
-
-	TRY(stacks_gather(&keeper.stacks, report));
-	TRY(stacks_visit(&keeper.stacks, report, keeper.strands.root_first, keep_stack, &keeper));
-	strands_close(&keeper.strands);
-	return trees_grow(report, &keeper.strands);
 }

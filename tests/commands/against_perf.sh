@@ -115,10 +115,12 @@ test_samples_are_those_of_perf_script() {
 	local options
 	compile app branches.c -pthread
 	# Aliases and PLT stubs get other names from perf, so only the program's own are compared.
-	normal() { sed -E '/ [a-z]+\+0x[0-9a-f]+ \([^ ]*\/app\)$/!s/^(.*[0-9a-f]+) [^ ]+ (\([^ ]*\))$/\1 \2/'; }
+	normal() { sed -E '/ [a-z]+\+0x[0-9a-f]+ \([^ ]*\/app\)$/!s/^(.*[0-9a-f]+) [^ ]+ (\([^ ]*\))$/\1 \2/' | sed -z 's/\n\t/\t/g' | sort; }
 	for options in -g '-g --sample-cpu' --sample-cpu; do
 		# shellcheck disable=SC2086
 		record --all-user $options -- ./app child
 		same "$(perf script --no-inline | normal)" "$(pquery --samples --no-inline | normal)" || fail "with $options"
+		# perf leaves samples of one time, and any that came late, in the order of the file.
+		pquery --samples --format tsv | tail -n +2 | cut -f 4 | sort -nc
 	done
 }

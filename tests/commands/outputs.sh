@@ -56,6 +56,39 @@ test_flame_graphs() {
 	done
 }
 
+test_the_svg_zooms_and_searches_in_a_browser() {
+	with_app <<-EOF
+		sample chain=U,0x10604,0x10508,0x10408 times=2
+		sample chain=U,0x10504,0x10408
+		sample chain=U,0x10404
+	EOF
+	pquery --flamegraph -o flame.svg
+	in_browser svg "file://$PWD/flame.svg"
+}
+
+test_a_zoom_holds_the_stacks_that_begin_with_it() {
+	local zoom
+	boxes() {
+		pquery --flamegraph --format json --weight samples --percent-limit 0.000001 "$@" | jq -r '.frames as $frames |
+			foreach .boxes[] as $box ([]; .[:$box.depth - 1] + [$frames[$box.frames[]].name]; "\(join(";")) \($box.weight)")'
+	}
+	workload
+	zoom=$(stacks | awk -F ';' 'NF > 6 { print $1 ";" $2 ";" $3 ";" $4; exit }')
+	same "$(boxes | grep "^$zoom[; ]")" "$(boxes --zoom "$zoom")"
+	same "$(stacks | grep "^$zoom[; ]" | sed 's/.* //' | add_up)" "$(boxes --zoom "$zoom" | head -n 1 | sed 's/.* //')"
+	zoom=$(rows symbol | awk 'NR == 1 { print $1 }')
+	same "$(boxes --inverted | grep "^$zoom[; ]")" "$(boxes --inverted --zoom "$zoom")"
+	refuses 1 'no selected stack begins with' pquery --flamegraph --zoom 'app0;nothing'
+}
+
+test_speedscope_opens_the_export_and_the_samples() {
+	workload
+	pquery --export speedscope --tid 1000 -o profile
+	in_browser speedscope "file://$TESTS/web/node_modules/speedscope/dist/release/index.html"
+	pquery --samples --tid 1000 -o profile
+	in_browser speedscope "file://$TESTS/web/node_modules/speedscope/dist/release/index.html"
+}
+
 test_pprof_reads_the_export() {
 	workload
 	pquery --export pprof -o profile.pb.gz

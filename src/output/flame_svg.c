@@ -1,15 +1,12 @@
 /* A flame graph as one SVG file, which also shows where scripts do not run. */
-#include "base/dict.h"
-#include "output/formats.h"
+#include "base/embed.h"
+#include "base/hash.h"
+#include "output/flame.h"
 
 #include <inttypes.h>
 #include <math.h>
 
-__asm__(".pushsection .rodata\n"
-	"flamegraph_script: .incbin \"src/output/flamegraph.js\"\n"
-	".byte 0\n"
-	".popsection");
-extern const char flamegraph_script[] __attribute__((visibility("hidden")));
+EMBED(flamegraph_script, "src/output/flame_svg.js");
 
 enum {
 	LEFT = 10,
@@ -20,63 +17,10 @@ enum {
 	CHARACTER_TENTHS = 71
 };
 
-struct box {
-	const struct pidx_branch *branch;
-	uint64_t start; /* the weight to its left */
-	size_t depth;
-};
-
 struct drawing {
 	struct writer *writer;
-	const struct pidx_table *table;
-	VEC(struct box) pending, boxes;
-	uint64_t whole;
-	size_t rows;
+	const struct flame *flame;
 };
-
-static void drawing_deinit(struct drawing *drawing)
-{
-	vec_deinit(&drawing->pending);
-	vec_deinit(&drawing->boxes);
-}
-
-/* A comparison is as wide as both sides together, so that what has gone still shows. */
-static uint64_t breadth(const struct pidx_report *report, struct pidx_weight weight)
-{
-	return report->compares ? weight.before + weight.after : pidx_weigh(report, weight);
-}
-
-static int compare_names_falling(const void *first, const void *second, void *names)
-{
-	const struct pidx_branch *a = ((const struct box *)second)->branch,
-				 *b = ((const struct box *)first)->branch;
-
-	return strcmp((const char *)names_get(names, a->labels[0]).data,
-		      (const char *)names_get(names, b->labels[0]).data);
-}
-
-static struct pidx_error *lay_out(struct drawing *drawing, const struct pidx_branch *root)
-{
-	TRY(vec_push(&drawing->pending, (struct box){ root, 0, 1 }));
-	while (drawing->pending.count) {
-		struct box box = drawing->pending.at[--drawing->pending.count];
-		size_t first = drawing->pending.count, depth = box.depth + box.branch->length;
-
-		TRY(vec_push(&drawing->boxes, box));
-		drawing->rows = depth > drawing->rows ? depth : drawing->rows;
-		for (uint32_t i = 0; i < box.branch->child_count; i++)
-			TRY(vec_push(&drawing->pending,
-				     (struct box){ &box.branch->children[i], 0, depth }));
-		qsort_r(drawing->pending.at + first, box.branch->child_count, sizeof(box),
-			compare_names_falling, &drawing->writer->names);
-		for (size_t i = drawing->pending.count; i-- > first;) {
-			drawing->pending.at[i].start = box.start;
-			box.start += breadth(drawing->writer->report,
-					     drawing->pending.at[i].branch->total);
-		}
-	}
-	return NULL;
-}
 
 /* Red has grown and blue has shrunk. Otherwise the hue tells kernel, inlined and other code apart.
  */
@@ -115,7 +59,8 @@ static void put_tip(const struct drawing *drawing, struct pidx_weight weight)
 		text_printf(out, " (0 to %" PRIu64 ", new)", weight.after);
 	else
 		text_printf(out, " (%" PRIu64 " samples, %.2f%%)", weight.samples,
-			    100 * (double)pidx_weigh(report, weight) / (double)drawing->whole);
+			    100 * (double)pidx_weigh(report, weight) /
+				    (double)drawing->flame->whole);
 }
 
 /* As much of an escaped name as fits, without cutting a character or a reference. */
@@ -140,9 +85,10 @@ static void put_frame(const struct drawing *drawing, struct box box, const struc
 {
 	const struct pidx_report *report = drawing->writer->report;
 	struct text *out = &drawing->writer->sink.text;
-	double scale = WIDTH / (double)drawing->whole, x = LEFT + (double)box.start * scale,
-	       width = (double)breadth(report, box.branch->total) * scale;
-	size_t y = ABOVE + ROW * (report->inverted ? box.depth : drawing->rows - 1 - box.depth);
+	double scale = WIDTH / (double)drawing->flame->whole, x = LEFT + (double)box.start * scale,
+	       width = (double)flame_breadth(report, box.branch->total) * scale;
+	size_t y =
+		ABOVE + ROW * (report->inverted ? box.depth : drawing->flame->rows - 1 - box.depth);
 
 	text_printf(out, "<g data-depth=\"%zu\"><title>%.*s", box.depth, BYTES_ARGUMENTS(name));
 	put_tip(drawing, box.branch->total);
@@ -158,7 +104,7 @@ static void put_head(const struct drawing *drawing)
 {
 	const struct pidx_report *report = drawing->writer->report;
 	struct text *out = &drawing->writer->sink.text;
-	size_t height = ABOVE + ROW * drawing->rows + BELOW;
+	size_t height = ABOVE + ROW * drawing->flame->rows + BELOW;
 
 	text_printf(
 		out,
@@ -167,7 +113,8 @@ static void put_head(const struct drawing *drawing)
 		"<style>#frames g,#reset,#search{cursor:pointer}#frames g:hover rect{stroke:#000;stroke-width:.6}#frames text{pointer-events:none}</style>\n"
 		"<rect width=\"100%%\" height=\"100%%\" fill=\"#fcfcfa\"/>\n<text x=\"%d\" y=\"24\" font-size=\"15\" text-anchor=\"middle\">",
 		WIDTH + 2 * LEFT, height, WIDTH + 2 * LEFT, height, LEFT + WIDTH / 2);
-	text_escape(out, drawing->table ? drawing->table->event : "No samples", ESCAPE_XML);
+	text_escape(out, drawing->flame->table ? drawing->flame->table->event : "No samples",
+		    ESCAPE_XML);
 	text_printf(
 		out,
 		"%s%s</text>\n<text id=\"reset\" x=\"%d\" y=\"24\" style=\"display:none\">Reset zoom</text>\n"
@@ -178,20 +125,17 @@ static void put_head(const struct drawing *drawing)
 		LEFT + WIDTH, LEFT);
 }
 
-struct pidx_error *write_flamegraph(struct writer *writer)
+struct pidx_error *write_flame_svg(struct writer *writer)
 {
-	const struct pidx_table *table =
-		writer->report->table_count ? writer->report->tables : NULL;
-	SCOPED(drawing_deinit) struct drawing drawing = { .writer = writer, .table = table };
+	SCOPED(flame_deinit) struct flame flame = { 0 };
+	struct drawing drawing = { writer, &flame };
 
-	drawing.whole = table ? breadth(writer->report, table->rows->tree->total) : 0;
-	if (drawing.whole)
-		TRY(lay_out(&drawing, table->rows->tree));
+	TRY(flame_lay_out(&flame, writer));
 	put_head(&drawing);
-	if (drawing.whole)
-		put_frame(&drawing, (struct box){ table->rows->tree, 0, 0 }, NULL,
+	if (flame.whole)
+		put_frame(&drawing, (struct box){ flame.table->rows->tree, 0, 0 }, NULL,
 			  (struct bytes){ (const uint8_t *)"all", 3 });
-	vec_each(box, &drawing.boxes) {
+	vec_each(box, &flame.boxes) {
 		for (uint32_t i = 0; i < box->branch->length && sink_drain(&writer->sink);
 		     i++, box->depth++) {
 			struct pidx_label label =

@@ -2,19 +2,20 @@
 (function () {
   "use strict";
   const LEFT = 10, WIDTH = 1180, CHARACTER = 7.1;
-  const byId = (id) => document.getElementById(id);
-  const frames = Array.from(byId("frames").children, (group) => {
-    const [title, box, label] = group.children;
+  const byId = (/** @type {string} */ id) => /** @type {HTMLElement} */ (document.getElementById(id));
+  const frames = Array.from(byId("frames").children, (child) => {
+    const group = /** @type {SVGElement} */ (child), [title, box, label] = group.children;
     return {
       group, box, label, tip: title.textContent, name: title.textContent.replace(/ \([^(]*$/, ""),
       x: Number(box.getAttribute("x")), width: Number(box.getAttribute("width")),
-      depth: Number(group.dataset.depth), fill: box.getAttribute("fill"),
+      depth: Number(group.dataset.depth), fill: `${box.getAttribute("fill")}`,
     };
   });
-  const frameOf = new Map(frames.map((frame) => [frame.group, frame]));
-  const frameAt = (event) => frameOf.get(event.target.parentNode);
+  const frameAt = (/** @type {Event} */ event) => frames.find((frame) => frame.group === /** @type {Node} */ (event.target).parentNode);
 
+  /** @param {typeof frames[0] | undefined} target */
   function zoom(target) {
+    if (!target) return;
     const scale = WIDTH / target.width, slack = 0.002;
     for (const frame of frames) {
       const [outer, inner] = frame.depth < target.depth ? [frame, target] : [target, frame];
@@ -24,17 +25,18 @@
       const above = outer !== target;
       const x = above ? LEFT : LEFT + (frame.x - target.x) * scale, width = above ? WIDTH : frame.width * scale;
       const room = Math.floor((width - 6) / CHARACTER);
-      frame.group.style.opacity = above ? 0.5 : "";
-      frame.box.setAttribute("x", x);
-      frame.box.setAttribute("width", width);
-      frame.label.setAttribute("x", x + 3);
+      frame.group.style.opacity = above ? "0.5" : "";
+      frame.box.setAttribute("x", `${x}`);
+      frame.box.setAttribute("width", `${width}`);
+      frame.label.setAttribute("x", `${x + 3}`);
       frame.label.textContent = room < 3 ? "" : frame.name.length <= room ? frame.name : frame.name.slice(0, room - 2) + "..";
     }
     byId("reset").style.display = target === frames[0] ? "none" : "";
   }
 
+  /** @param {string} text */
   function search(text) {
-    let pattern = null;
+    let pattern;
     try {
       pattern = text ? new RegExp(text) : null;
     } catch {
@@ -55,9 +57,9 @@
   }
 
   const ask = () => search(prompt("Regular expression (empty to clear):") || "");
-  byId("frames").addEventListener("click", (event) => frameAt(event) && zoom(frameAt(event)));
+  byId("frames").addEventListener("click", (event) => zoom(frameAt(event)));
   byId("frames").addEventListener("mouseover", (event) => {
-    byId("details").textContent = frameAt(event) ? frameAt(event).tip : "";
+    byId("details").textContent = frameAt(event)?.tip ?? "";
   });
   byId("reset").addEventListener("click", () => zoom(frames[0]));
   byId("search").addEventListener("click", ask);
@@ -77,5 +79,5 @@
     addEventListener("scroll", () => control.setAttribute("transform", `translate(0 ${scrollY})`));
   }
   // A deep graph is taller than the window, and is read from its root.
-  addEventListener("load", () => frames[0].box.scrollIntoView({ block: "center" }));
+  addEventListener("load", () => frames[0]?.box.scrollIntoView({ block: "center" }));
 })();

@@ -1,0 +1,68 @@
+// Choosing the event, the command, the process and the thread, and whether to compare.
+import { asker, selection } from "./ask.js";
+import { byId, field, share } from "./dom.js";
+import { change } from "./state.js";
+
+const MOST_LISTED = 200;
+
+/**
+ * @param {string} id
+ * @param {Map<string, string>} choices Texts by value.
+ * @param {string} chosen
+ */
+function offer(id, choices, chosen) {
+  const all = choices.has(chosen) ? [...choices] : [...choices, [chosen, chosen]];
+  byId(id).replaceChildren(...all.map(([value, text]) => new Option(text, value)));
+  field(id).value = chosen;
+}
+
+/**
+ * A list of the busiest. One that had several names goes by the name that it used most.
+ * @param {"comm" | "pid" | "tid"} key
+ */
+function busiest(key) {
+  let choices = new Map([["", "all"]]), chosen = "";
+  const ask = asker((/** @type {import("./ask.js").Tables[]} */ [answer]) => {
+    /** @type {Map<string, {comm: string, percent: number}>} */
+    const sums = new Map();
+    for (const row of answer.events[0]?.rows ?? []) {
+      const sum = sums.get(`${row[key]}`) ?? { comm: row.comm, percent: 0 };
+      sums.set(`${row[key]}`, { ...sum, percent: sum.percent + row.percent });
+    }
+    choices = new Map([["", "all"]]);
+    for (const [id, { comm, percent }] of sums) choices.set(id, `${key === "comm" ? id : `${comm} ${id}`} (${share(percent)})`);
+    offer(key, choices, chosen);
+  }, () => {});
+  /**
+   * @param {import("./ask.js").Question} filters
+   * @param {string} value
+   */
+  return (filters, value) => {
+    offer(key, choices, (chosen = value));
+    ask({ ...filters, sort: `${key},comm`, limit: MOST_LISTED });
+  };
+}
+
+/**
+ * @param {import("./ask.js").Session} session
+ * @param {string[]} events
+ * @returns {(state: import("./state.js").State) => void}
+ */
+export function pickers(session, events) {
+  const commands = busiest("comm"), processes = busiest("pid"), threads = busiest("tid");
+  byId("event").addEventListener("change", () => change({ event: field("event").value, zoom: "" }));
+  byId("comm").addEventListener("change", () => change({ comm: field("comm").value, pid: "", tid: "", zoom: "" }));
+  byId("pid").addEventListener("change", () => change({ pid: field("pid").value, tid: "", zoom: "" }));
+  byId("tid").addEventListener("change", () => change({ tid: field("tid").value, zoom: "" }));
+  byId("diff").addEventListener("change", () => change({ diff: field("diff").checked ? "1" : "" }));
+  byId("diff-label").hidden = !session.base;
+  byId("base").textContent = session.base ?? "";
+  return (state) => {
+    const { event } = selection(state, session);
+    offer("event", new Map(events.map((name) => [name, name])), `${event}`);
+    field("diff").checked = !!state.diff;
+    commands({ event }, state.comm);
+    processes({ event, comm: state.comm }, state.pid);
+    threads({ event, comm: state.comm, pid: state.pid }, state.tid);
+  };
+}

@@ -1,0 +1,118 @@
+# shellcheck shell=bash
+# pview: its server through curl, and its page in Chromium.
+
+# serve [OPTION]...: starts pview, and sets `url`. It must end cleanly with the test.
+serve() {
+	coproc SERVER { exec pview "$@"; }
+	server=$SERVER_PID
+	trap 'kill "$server" && wait "$server" || exit 1' EXIT
+	read -r url <&"${SERVER[0]}"
+}
+
+workload() {
+	mkperf random "${1:-perf.data}" --symfs root --samples 6000 --functions 60 --depth 12 --events 2 --hostname origin "${@:2}"
+	pidx build -q --symfs root "${1:-perf.data}"
+}
+
+status_of() {
+	curl -s -o body -w '%{http_code}' --path-as-is "$@"
+}
+
+test_a_range_of_time_is_followed_by_every_panel() {
+	workload
+	serve
+	in_browser ranges "$url"
+}
+
+test_pickers_choose_the_event_process_and_thread() {
+	workload
+	serve
+	in_browser pickers "$url"
+}
+
+test_the_flame_graph_zooms_and_searches() {
+	workload
+	serve
+	in_browser flames "$url"
+}
+
+test_a_function_opens_with_its_neighbours_and_source() {
+	compile chain chain.c -g
+	record -g -- ./chain
+	serve
+	in_browser functions "$url"
+}
+
+test_two_indexes_are_compared() {
+	workload base.data --samples 3000
+	workload
+	serve --diff base.data
+	in_browser comparison "$url"
+}
+
+test_names_are_shown_as_text() {
+	mkperf script perf.data <<-EOF
+		$(app_script | sed "s/: mid/: <img src=x onerror=alert(1)>/; s|: app\$|: <b>it's;</b>|")
+		sample chain=U,0x10604,0x10508,0x10408
+		sample chain=U,0x10504,0x10408
+	EOF
+	serve
+	in_browser markup "$url"
+}
+
+test_a_recording_without_samples_says_so() {
+	with_app </dev/null
+	serve
+	in_browser empty "$url"
+}
+
+test_nothing_is_served_without_the_token_or_to_another_host() {
+	local origin first path
+
+	workload
+	serve
+	origin=$(cut -d / -f 1-3 <<<"$url")
+	has "$url" '^http://127\.0\.0\.1:[0-9]+/[0-9a-f]{32}/$'
+	same "127.0.0.1:${origin##*:}" "$(ss -Hltn "sport = :${origin##*:}" | awk '{ print $4 }')"
+	same '200 200' "$(status_of "$url") $(status_of -H 'Host: localhost:9' "${url}api/info")"
+	has "$(curl -sI "$url")" "^Content-Security-Policy: default-src 'none'; script-src 'self';"
+	for path in "$origin"/{,main.js,api/info,"$(printf '0%.0s' {1..32})/"} "${url%??}/" "${url%/}"; do
+		same 403 "$(status_of "$path")"
+	done
+	for path in 'Host: pview.example' 'Host: localhost.pview.example' 'Host: 127.0.0.1:80@pview.example'; do
+		same 403 "$(status_of -H "$path" "$url")"
+	done
+	same 405 "$(status_of -d x "$url")"
+	for path in perf.data ../perf.data "$PWD/perf.data" ..%2fperf.data; do
+		same 404 "$(status_of "$url$path")"
+	done
+	refuses 1 "cannot listen on port ${origin##*:}: Address already in use" pview --port "${origin##*:}"
+	read -r first < <(timeout 3 pview)
+	has "$first" ^http
+	lacks "$first" "$(cut -d / -f 4 <<<"$url")"
+}
+
+test_requests_are_bounded() {
+	local question
+
+	workload
+	serve
+	for question in limit=5001 'timeline=1&limit=101' 'timeline=1&buckets=5001' 'timeline=1&time-quantum=1ns' diff=1 \
+		'focus=((a\{99\})\{99\})\{99\}' 'focus=(a*)%5c1' sort=nothing time=never; do
+		same 400 "$(status_of "${url}api/query?$question")"
+		has "$(jq -r .error body)" '[a-z]{4}'
+	done
+	same 200 "$(status_of "${url}api/query?flamegraph=1&percent-limit=0")"
+	same "$(pquery --flamegraph --format json --percent-limit 0.01 2>/dev/null)" "$(cat body)"
+}
+
+test_the_browser_gets_the_url_through_a_private_file() {
+	mkdir bin
+	mkfifo opened
+	# shellcheck disable=SC2016
+	printf '#!/bin/sh\necho "$* $(stat -c %%a "$1") $(cat "$1")" >opened\n' >bin/xdg-open
+	chmod +x bin/xdg-open
+	with_app </dev/null
+	PATH=$PWD/bin:$PATH XDG_RUNTIME_DIR=$PWD BROWSER=any serve
+	has "$(cat opened)" "^$PWD/pview-[A-Za-z0-9]*\.html 600 .*url=$url"
+}
