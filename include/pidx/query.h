@@ -87,6 +87,8 @@ struct pidx_query {
 	bool absolute;		   /* percentages are of the whole recording */
 	size_t limit;		   /* rows per table; 0 for all */
 	size_t max_stack, buckets; /* 0 for whole stacks; 0 for a timeline of 60 */
+	size_t estimate_above; /* if more samples than this are in reach, only some are used; 0 for
+				  never */
 	double percent_limit;
 	unsigned jobs; /* one per CPU by default */
 };
@@ -172,6 +174,7 @@ struct pidx_report {
 	size_t table_count, label_count;
 	uint64_t first_bucket_ns, bucket_ns; /* of a timeline, from the first sample */
 	size_t bucket_count;
+	size_t one_in;	  /* that many samples was used: 1 unless the report is an estimate */
 	const char *note; /* a choice that was made for the user, or NULL */
 };
 

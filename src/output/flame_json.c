@@ -35,6 +35,8 @@ struct pidx_error *write_flame_json(struct writer *writer)
 	put_json(out, "{\"event\": ", flame.table ? flame.table->event : "");
 	text_puts(out, ", \"selected\": ");
 	put_number(out, flame.table ? pidx_weigh(report, flame.table->selected) : 0, 0);
+	if (report->one_in > 1)
+		text_printf(out, ", \"one_in\": %zu", report->one_in);
 	text_puts(out, ", \"boxes\": [");
 	vec_each(box, &flame.boxes) {
 		text_puts(out, box == flame.boxes.at ? "\n {\"depth\": " : ",\n {\"depth\": ");

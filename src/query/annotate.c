@@ -37,8 +37,7 @@ static struct pidx_error *sum_block(void *context, unsigned worker, const struct
 	const struct report *report = annotator->report;
 	uint32_t shown[BLOCK_ROWS];
 
-	(void)worker;
-	TRY(grouping_find(&report->grouping, &report->sums, picked, shown));
+	TRY(grouping_find(&report->grouping, &report->sums, worker, picked, shown));
 	SCOPED_LOCK(&annotator->lock);
 	for (size_t i = 0; i < picked->count; i++) {
 		struct frame_sum wanted = { .key.shown = shown[i] }, *sum;

@@ -1,7 +1,17 @@
 #include "query/grouping.h"
 
 enum {
-	RECENT_BITS = 13
+	FEWEST_RECENT = 1 << 8,
+	MOST_RECENT = 1 << 15,
+	SAMPLES_PER_RECENT = 64
+};
+
+/* Most rows go to a sum that was used a moment ago. Each thread finds those without a probe. */
+struct recent_sum {
+	struct row_key key;
+	struct pidx_weight weight; /* that is not in the sums yet */
+	uint32_t shown;
+	bool in_base, knows_shown;
 };
 
 /* The first item that has these values. */
@@ -23,6 +33,9 @@ struct summing {
 
 void grouping_deinit(struct grouping *grouping)
 {
+	for (size_t i = 0; grouping->recent && i < PARALLEL_MAX; i++)
+		free(grouping->recent[i]);
+	free(grouping->recent);
 	vec_deinit(&grouping->thread_stands_for);
 	vec_deinit(&grouping->function_stands_for);
 }
@@ -93,10 +106,17 @@ static bool grouping_needs_frames(const struct grouping *grouping)
 	return grouping->function_stands_for.count || grouping->by_address || grouping->by_file;
 }
 
+static bool grouping_has_keys(const struct grouping *grouping)
+{
+	return grouping_needs_frames(grouping) || grouping_needs_each_sample(grouping) ||
+	       grouping->thread_stands_for.count;
+}
+
 static bool totals_suffice(const struct grouping *grouping)
 {
-	return !grouping->selection->filters_samples && !grouping->thread_stands_for.count &&
-	       !grouping_needs_each_sample(grouping) && !grouping_needs_sources(grouping);
+	return !grouping->selection->filters_samples && grouping->selection->one_in == 1 &&
+	       !grouping->thread_stands_for.count && !grouping_needs_each_sample(grouping) &&
+	       !grouping_needs_sources(grouping);
 }
 
 static inline void set_place(const struct grouping *grouping, uint32_t function, uint32_t source,
@@ -119,24 +139,33 @@ void grouping_place(const struct grouping *grouping, uint32_t function, uint32_t
 	set_place(grouping, function, source, key);
 }
 
-/* Sets the leaf of each picked row, if the keys need them. Apart from the sums, the loads overlap.
- */
+/* What the keys need of the picked rows' leaves. In passes of their own, the loads overlap. */
+struct leaves {
+	uint32_t frames[BLOCK_ROWS], functions[BLOCK_ROWS];
+};
+
 static struct pidx_error *find_leaves(const struct grouping *grouping, const struct picked *picked,
-				      uint32_t *leaves)
+				      struct leaves *leaves)
 {
 	struct pidx_index *index = grouping->selection->index;
 	size_t count = grouping_needs_frames(grouping) ? picked->count : 0;
 
 	for (size_t i = 0; i < count; i++)
 		TRY(index_stack(index, block_at(&picked->block, COLUMN_STACK, picked->rows[i]),
-				STACK_LEAF, &leaves[i]));
+				STACK_LEAF, &leaves->frames[i]));
+	for (size_t i = 0; i < count; i++)
+		leaves->functions[i] = index->tables.frames[leaves->frames[i]].function;
 	return NULL;
 }
 
-static inline __attribute__((always_inline)) struct row_key
-key_of(const struct grouping *grouping, const struct block *block, size_t row, const uint32_t *leaf)
+static inline __attribute__((always_inline)) struct row_key key_of(const struct grouping *grouping,
+								   const struct picked *picked,
+								   const struct leaves *leaves,
+								   size_t i)
 {
 	const struct pidx_index *index = grouping->selection->index;
+	const struct block *block = &picked->block;
+	size_t row = picked->rows[i];
 	struct row_key key = { .event = (uint32_t)block_at(block, COLUMN_EVENT, row) };
 
 	if (grouping->thread_stands_for.count)
@@ -147,55 +176,73 @@ key_of(const struct grouping *grouping, const struct block *block, size_t row, c
 		key.time = block_at(block, COLUMN_TIME, row) / grouping->time_quantum *
 			   grouping->time_quantum;
 	if (grouping_needs_frames(grouping))
-		set_place(grouping, index->tables.frames[*leaf].function,
-			  index->tables.frames[*leaf].source, &key);
+		set_place(grouping, leaves->functions[i],
+			  grouping_needs_sources(grouping)
+				  ? index->tables.frames[leaves->frames[i]].source
+				  : 0,
+			  &key);
 	if (grouping->by_address)
-		key.address = frame_address(index, block_at(block, COLUMN_MAPPING, row), *leaf);
+		key.address = frame_address(index, block_at(block, COLUMN_MAPPING, row),
+					    leaves->frames[i]);
 	return key;
 }
 
-/* Most rows go to a sum that was used a moment ago, and a cheap hash finds that. */
-static inline uint32_t *recent_slot(uint32_t *recent, struct row_key key)
+static struct pidx_error *recent_of(const struct grouping *grouping, unsigned worker,
+				    struct recent_sum **out)
 {
-	uint64_t mixed = key.function + key.line * 0x10001ULL + key.thread * 0x3c6ef372fe95ULL +
-			 (key.event + ((uint64_t)key.cpu << 8)) * 0x1b873593ULL + key.address +
-			 key.time;
+	struct recent_sum **recent = &grouping->recent[worker];
 
-	return &recent[mixed * 0x9e3779b97f4a7c15 >> (64 - RECENT_BITS)];
+	if (!*recent)
+		*recent = calloc(grouping->recent_count, sizeof(**recent));
+	*out = *recent;
+	return *recent ? NULL : error_no_memory();
 }
 
-static inline bool has_key(const struct row_sum *sum, struct row_key key)
+/* Functions alone get neighbouring slots, so that none meet. */
+static inline size_t slot_of(const struct grouping *grouping, struct row_key key)
 {
-	return !((sum->key.address ^ key.address) | (sum->key.time ^ key.time) |
-		 (sum->key.event ^ key.event) | (sum->key.thread ^ key.thread) |
-		 (sum->key.cpu ^ key.cpu) | (sum->key.function ^ key.function) |
-		 (sum->key.file ^ key.file) | (sum->key.line ^ key.line));
+	uint64_t rest = key.line + key.thread * 0x3c6ef372fe95ULL +
+			(key.event + ((uint64_t)key.cpu << 8)) * 0x1b873593ULL + key.address +
+			key.time;
+
+	return (key.function + (size_t)(rest * 0x9e3779b97f4a7c15 >> 40)) &
+	       (grouping->recent_count - 1);
 }
 
-static __attribute__((noinline)) const struct row_sum *look_up(const row_sums *sums,
-							       struct row_key key)
+static inline bool holds_key(const struct recent_sum *recent, struct row_key key)
 {
-	return dict_find(sums, &key);
+	const struct row_key *held = &recent->key;
+
+	return !((held->address ^ key.address) | (held->time ^ key.time) |
+		 (held->event ^ key.event) | (held->thread ^ key.thread) | (held->cpu ^ key.cpu) |
+		 (held->function ^ key.function) | (held->file ^ key.file) |
+		 (held->line ^ key.line));
 }
 
 struct pidx_error *grouping_find(const struct grouping *grouping, const row_sums *sums,
-				 const struct picked *picked, uint32_t *shown)
+				 unsigned worker, const struct picked *picked, uint32_t *shown)
 {
-	uint32_t recent[1 << RECENT_BITS] = { 0 }, *leaves = shown;
+	struct recent_sum *recent;
+	struct leaves leaves;
 
 	for (size_t i = 0; sums->count == 1 && i < picked->count; i++)
 		shown[i] = sums->at->shown;
 	if (sums->count == 1)
 		return NULL;
-	TRY(find_leaves(grouping, picked, leaves));
+	TRY(recent_of(grouping, worker, &recent));
+	TRY(find_leaves(grouping, picked, &leaves));
 	for (size_t i = 0; i < picked->count; i++) {
-		struct row_key key = key_of(grouping, &picked->block, picked->rows[i], &leaves[i]);
-		uint32_t *slot = recent_slot(recent, key);
-		const struct row_sum *sum = &sums->at[*slot];
+		struct row_key key = key_of(grouping, picked, &leaves, i);
+		struct recent_sum *slot = &recent[slot_of(grouping, key)];
 
-		if (!has_key(sum, key) && (sum = look_up(sums, key)))
-			*slot = (uint32_t)(sum - sums->at);
-		shown[i] = sum ? sum->shown : 0;
+		if (!slot->knows_shown || !holds_key(slot, key)) {
+			slot->key = key;
+			const struct row_sum *sum = dict_find(sums, &slot->key);
+
+			slot->shown = sum ? sum->shown : 0;
+			slot->knows_shown = true;
+		}
+		shown[i] = slot->shown;
 	}
 	return NULL;
 }
@@ -206,6 +253,13 @@ struct pidx_error *grouping_init(struct grouping *grouping, const struct selecti
 	enum pidx_view view = selection->plan->query.view;
 
 	grouping->selection = selection;
+	grouping->recent = calloc(PARALLEL_MAX, sizeof(*grouping->recent));
+	if (!grouping->recent)
+		return error_no_memory();
+	for (grouping->recent_count = FEWEST_RECENT;
+	     grouping->recent_count < MOST_RECENT &&
+	     grouping->recent_count < selection->index->summary.samples / SAMPLES_PER_RECENT;)
+		grouping->recent_count *= 2;
 	grouping->by_cpu = has[PIDX_KEY_CPU];
 	grouping->by_address = has[PIDX_KEY_ADDR];
 	grouping->time_quantum = has[PIDX_KEY_TIME] ? selection->plan->time_quantum : 0;
@@ -255,13 +309,12 @@ static struct pidx_error *sum_function_totals(const struct grouping *grouping, r
 	return NULL;
 }
 
-static __attribute__((noinline)) struct pidx_error *number_sum(row_sums *sums, struct row_key key,
-							       uint32_t *number)
+static struct pidx_error *move_to_sums(struct recent_sum *slot, row_sums *sums)
 {
-	struct row_sum *sum;
-
-	TRY(dict_get(sums, &key, &sum));
-	*number = (uint32_t)(sum - sums->at);
+	if (!slot->weight.samples)
+		return NULL;
+	TRY(add(sums, slot->key, slot->weight, slot->in_base));
+	slot->weight = (struct pidx_weight){ 0 };
 	return NULL;
 }
 
@@ -269,18 +322,32 @@ static struct pidx_error *sum_block(void *context, unsigned worker, const struct
 {
 	struct summing *summing = context;
 	const struct grouping *grouping = summing->grouping;
+	const struct block *block = &picked->block;
 	row_sums *sums = &summing->workers[worker].sums;
-	uint32_t recent[1 << RECENT_BITS] = { 0 }, leaves[BLOCK_ROWS];
+	bool in_base = picked->part->is_base;
+	struct pidx_weight total = { 0 };
+	struct recent_sum *recent;
+	struct leaves leaves;
 
-	TRY(find_leaves(grouping, picked, leaves));
+	if (picked->count && !grouping_has_keys(grouping) && !block->columns[COLUMN_EVENT].width) {
+		for (size_t i = 0; i < picked->count; i++)
+			weight_add(&total, row_weight(block, picked->rows[i]));
+		return add(sums,
+			   (struct row_key){ .event = (uint32_t)block_at(block, COLUMN_EVENT, 0) },
+			   total, in_base);
+	}
+	TRY(recent_of(grouping, worker, &recent));
+	TRY(find_leaves(grouping, picked, &leaves));
 	for (size_t i = 0; i < picked->count; i++) {
-		struct row_key key = key_of(grouping, &picked->block, picked->rows[i], &leaves[i]);
-		uint32_t *slot = recent_slot(recent, key);
+		struct row_key key = key_of(grouping, picked, &leaves, i);
+		struct recent_sum *slot = &recent[slot_of(grouping, key)];
 
-		if (!sums->count || !has_key(&sums->at[*slot], key))
-			TRY(number_sum(sums, key, slot));
-		weight_add(picked->part->is_base ? &sums->at[*slot].other : &sums->at[*slot].weight,
-			   row_weight(&picked->block, picked->rows[i]));
+		if (!holds_key(slot, key) || slot->in_base != in_base) {
+			TRY(move_to_sums(slot, sums));
+			slot->key = key;
+			slot->in_base = in_base;
+		}
+		weight_add(&slot->weight, row_weight(block, picked->rows[i]));
 	}
 	return NULL;
 }
@@ -299,6 +366,9 @@ struct pidx_error *grouping_sum(const struct grouping *grouping, row_sums *out)
 	if (totals_suffice(grouping))
 		return sum_function_totals(grouping, out);
 	TRY(selection_scan(selection, grouping_needs_each_sample(grouping), sum_block, &summing));
+	for (size_t i = 0; i < selection->plan->query.jobs; i++)
+		for (size_t slot = 0; grouping->recent[i] && slot < grouping->recent_count; slot++)
+			TRY(move_to_sums(&grouping->recent[i][slot], &summing.workers[0].sums));
 	*out = summing.workers[0].sums;
 	summing.workers[0].sums = (row_sums){ 0 };
 	for (size_t i = 1; i < selection->plan->query.jobs; i++)

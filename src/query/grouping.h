@@ -23,16 +23,20 @@ struct grouping {
 	const struct selection *selection;
 	vec_u32 thread_stands_for, function_stands_for; /* empty if no key needs them */
 	bool by_cpu, by_address, by_file, by_line, by_inlined;
-	uint64_t time_quantum; /* 0 unless it goes by time */
+	uint64_t time_quantum;	    /* 0 unless it goes by time */
+	struct recent_sum **recent; /* of each thread */
+	size_t recent_count;
 };
 
 /* `grouping` starts as zeroes. */
 MUST struct pidx_error *grouping_init(struct grouping *grouping, const struct selection *selection);
 void grouping_deinit(struct grouping *grouping);
 MUST struct pidx_error *grouping_sum(const struct grouping *grouping, row_sums *out);
-/* For each picked row, the `shown` of the sum that it went into. */
+/* For each picked row, the `shown` of the sum that it went into, which must not change between
+ * calls. */
 MUST struct pidx_error *grouping_find(const struct grouping *grouping, const row_sums *sums,
-				      const struct picked *picked, uint32_t *shown);
+				      unsigned worker, const struct picked *picked,
+				      uint32_t *shown);
 /* Sets the members of a key that follow from a function, and a source that may be 0. */
 void grouping_place(const struct grouping *grouping, uint32_t function, uint32_t source,
 		    struct row_key *key);

@@ -69,6 +69,7 @@ static struct pidx_error *run(struct report *report, const struct pidx_query *qu
 		return explain_no_match(report->index, query);
 	TRY(make_view(report));
 
+	public->one_in = report->selection.one_in;
 	public->view = plan->query.view;
 	memcpy(public->keys, plan->keys, sizeof(plan->keys));
 	public->key_count = plan->key_count;

@@ -1,10 +1,12 @@
 #include "query/selection.h"
 
+#include "base/hash.h"
 #include "query/events.h"
 
 /* A thread pays for its start with about this many rows. */
 enum {
-	ROWS_PER_JOB = 20000
+	ROWS_PER_JOB = 20000,
+	ROWS_OF_ESTIMATE = 40000
 };
 
 struct scan {
@@ -41,6 +43,30 @@ static struct pidx_error *select_threads(struct selection *selection)
 	return NULL;
 }
 
+static uint64_t count_rows(const struct pidx_index *index, const vec_u32 *blocks)
+{
+	uint64_t rows = 0;
+
+	vec_each(block, blocks)
+		rows += index->tables.blocks[*block].rows;
+	return rows;
+}
+
+static struct pidx_error *choose_thinning(struct selection *selection)
+{
+	SCOPED(vec_deinit) vec_u32 blocks = { 0 };
+
+	selection->one_in = 1;
+	if (!selection->plan->query.estimate_above)
+		return NULL;
+	TRY(selection_blocks(selection, true, &blocks));
+	uint64_t rows = count_rows(selection->index, &blocks);
+
+	if (rows > selection->plan->query.estimate_above)
+		selection->one_in = (size_t)(rows / ROWS_OF_ESTIMATE + 1);
+	return NULL;
+}
+
 struct pidx_error *selection_init(struct selection *selection, struct pidx_index *index,
 				  const struct plan *plan)
 {
@@ -59,7 +85,8 @@ struct pidx_error *selection_init(struct selection *selection, struct pidx_index
 		vec_each(window, &plan->windows)
 			TRY(vec_push(&selection->times,
 				     time_window_span(window, part_span(&index->parts[part]))));
-	return places_init(&selection->places, index, plan);
+	TRY(places_init(&selection->places, index, plan));
+	return choose_thinning(selection);
 }
 
 /* Each filter is a pass of its own, which leaves the picked rows that meet the condition. */
@@ -128,14 +155,26 @@ static struct pidx_error *pick_by_places(const struct selection *selection, stru
 	return NULL;
 }
 
+/* One of each run of that many, by a hash, since a fixed stride could beat with the program. */
+static void pick_rows(size_t one_in, uint32_t block, struct picked *picked)
+{
+	picked->count = one_in == 1 ? picked->block.rows : 0;
+	for (uint16_t row = 0; one_in == 1 && row < BLOCK_ROWS; row++)
+		picked->rows[row] = row;
+	for (size_t first = 0; one_in > 1 && first < picked->block.rows; first += one_in) {
+		size_t row = first + XXH3_64bits_withSeed(&block, sizeof(block), first) % one_in;
+
+		if (row < picked->block.rows)
+			picked->rows[picked->count++] = (uint16_t)row;
+	}
+}
+
 struct pidx_error *selection_pick(const struct selection *selection, uint32_t number,
 				  struct picked *picked)
 {
 	picked->part = index_part_of(selection->index, ARRAY_BLOCKS, number);
 	TRY(index_block(selection->index, number, &picked->block));
-	picked->count = picked->block.rows;
-	for (size_t row = 0; row < BLOCK_ROWS; row++)
-		picked->rows[row] = (uint16_t)row;
+	pick_rows(selection->one_in, number, picked);
 	pick_by_fields(selection, &selection->index->tables.blocks[number], picked);
 	return pick_by_places(selection, picked);
 }
@@ -169,8 +208,8 @@ struct pidx_error *selection_blocks(const struct selection *selection, bool each
 	const vec_bool *with_leaves = &selection->places.blocks;
 	SCOPED_VEC(int32_t) pids = { 0 };
 
-	each_sample |=
-		selection->plan->windows.count || selection->plan->cpus.count || with_leaves->count;
+	each_sample |= selection->plan->windows.count || selection->plan->cpus.count ||
+		       with_leaves->count || selection->one_in > 1;
 	TRY(index_load(index, INDEX_NEEDS(BLOCKS)));
 	for (size_t i = 0; i < selection->threads.count; i++)
 		if (selection->threads.at[i])
@@ -201,11 +240,10 @@ struct pidx_error *selection_scan(const struct selection *selection, bool each_s
 {
 	SCOPED(scan_deinit)
 	struct scan scan = { .selection = selection, .visit = visit, .context = context };
-	size_t rows = 0;
 
 	TRY(selection_blocks(selection, each_sample, &scan.blocks));
-	vec_each(block, &scan.blocks)
-		rows += selection->index->tables.blocks[*block].rows;
-	return parallel_for(rows < ROWS_PER_JOB ? 1 : selection->plan->query.jobs,
+	return parallel_for(count_rows(selection->index, &scan.blocks) < ROWS_PER_JOB
+				    ? 1
+				    : selection->plan->query.jobs,
 			    scan.blocks.count, scan_block, &scan);
 }

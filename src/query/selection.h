@@ -10,6 +10,7 @@ struct selection {
 	VEC(bool) threads; /* the same; empty if all are */
 	spans times;	   /* those of each part in turn */
 	struct places places;
+	size_t one_in;	      /* rows are picked from */
 	bool filters_samples; /* by more than their event */
 };
 

@@ -82,7 +82,7 @@ static struct pidx_error *add_block(void *context, unsigned worker, const struct
 	uint32_t shown[BLOCK_ROWS];
 
 	TRY(vec_resize(cells, bucketing->lines * buckets));
-	TRY(grouping_find(&report->grouping, &report->sums, picked, shown));
+	TRY(grouping_find(&report->grouping, &report->sums, worker, picked, shown));
 	for (size_t i = 0; i < picked->count; i++) {
 		size_t row = picked->rows[i];
 		uint64_t bucket =

@@ -1,7 +1,9 @@
 #include "query/stacks.h"
 
 enum {
-	RECENT = 1 << 12,
+	FEWEST_RECENT = 1 << 8,
+	MOST_RECENT = 1 << 15,
+	STACKS_PER_RECENT = 8,
 	SMALLEST_BIN_BITS = 12,
 	/* A thread pays for its start with about this many stacks. */
 	STACKS_PER_JOB = 2000
@@ -16,12 +18,13 @@ struct gatherer {
 	struct recent {
 		uint32_t stack_plus_one, group;
 		struct pidx_weight weight;
-	} recent[RECENT];
+	} recent[];
 };
 
 struct gathering {
 	struct stacks *stacks;
 	const struct report *report;
+	size_t recent_count;
 };
 
 struct visiting {
@@ -94,17 +97,18 @@ static struct pidx_error *gather_block(void *context, unsigned worker, const str
 	struct stack_bins **own = &gathering->stacks->gathered[worker];
 	uint32_t shown[BLOCK_ROWS];
 
-	if (!*own && !(*own = calloc(1, sizeof(struct gatherer))))
+	if (!*own && !(*own = calloc(1, sizeof(struct gatherer) +
+						gathering->recent_count * sizeof(struct recent))))
 		return error_no_memory();
 	struct gatherer *gatherer = (struct gatherer *)*own;
 
-	TRY(grouping_find(&report->grouping, &report->sums, picked, shown));
+	TRY(grouping_find(&report->grouping, &report->sums, worker, picked, shown));
 	for (size_t i = 0; i < picked->count; i++) {
 		size_t row = picked->rows[i];
 		uint32_t stack = (uint32_t)block_at(block, COLUMN_STACK, row);
 		uint32_t group = threads->count ? threads->at[block_at(block, COLUMN_THREAD, row)]
 						: shown[i] - 1;
-		struct recent *recent = &gatherer->recent[stack % RECENT];
+		struct recent *recent = &gatherer->recent[stack & (gathering->recent_count - 1)];
 
 		if (!shown[i])
 			continue;
@@ -139,12 +143,15 @@ static struct pidx_error *label_aside(vec_u64 *aside, struct report *report)
 
 struct pidx_error *stacks_gather(struct stacks *stacks, struct report *report)
 {
-	struct gathering gathering = { stacks, report };
+	struct gathering gathering = { stacks, report, FEWEST_RECENT };
 
 	pthread_mutex_init(&stacks->lock, NULL);
 	for (stacks->bin_shift = SMALLEST_BIN_BITS;
 	     report->index->summary.stack_count >> stacks->bin_shift >= STACK_BINS;)
 		stacks->bin_shift++;
+	while (gathering.recent_count < MOST_RECENT &&
+	       gathering.recent_count < report->index->summary.stack_count / STACKS_PER_RECENT)
+		gathering.recent_count *= 2;
 	TRY(labels_init(&stacks->labels, report));
 	TRY(selection_scan(&report->selection,
 			   report->plan.graph.key == BY_ADDRESS ||
@@ -153,7 +160,7 @@ struct pidx_error *stacks_gather(struct stacks *stacks, struct report *report)
 	for (size_t i = 0; i < PARALLEL_MAX; i++) {
 		struct gatherer *gatherer = (struct gatherer *)stacks->gathered[i];
 
-		for (size_t slot = 0; gatherer && slot < RECENT; slot++)
+		for (size_t slot = 0; gatherer && slot < gathering.recent_count; slot++)
 			TRY(put_in_bin(&gathering, gatherer, &gatherer->recent[slot]));
 	}
 	return label_aside(&stacks->aside, report);

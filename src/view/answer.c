@@ -7,7 +7,8 @@
 enum {
 	MOST_ROWS = 5000,
 	MOST_SERIES = 100,
-	MOST_BUCKETS = 5000
+	MOST_BUCKETS = 5000,
+	QUICK_SAMPLES = 1000000 /* whose flame graph comes at once, however varied they are */
 };
 #define NARROWEST_PERCENT 0.01
 
@@ -45,6 +46,7 @@ static struct pidx_error *read_view(const struct parameters *parameters, struct 
 		return error_usage("percent-limit must be a number from 0 to 100");
 	if (given(parameters, "flamegraph")) {
 		query->view = PIDX_VIEW_FLAMEGRAPH;
+		query->estimate_above = given(parameters, "estimate") ? QUICK_SAMPLES : 0;
 		query->percent_limit = query->percent_limit > NARROWEST_PERCENT
 					       ? query->percent_limit
 					       : NARROWEST_PERCENT;

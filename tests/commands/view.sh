@@ -24,6 +24,12 @@ test_a_range_of_time_is_followed_by_every_panel() {
 	in_browser ranges "$url"
 }
 
+test_a_drag_over_many_samples_is_estimated_and_then_exact() {
+	workload perf.data --samples 1100000 --events 1 --depth 3
+	serve
+	in_browser estimates "$url"
+}
+
 test_pickers_choose_the_event_process_and_thread() {
 	workload
 	serve

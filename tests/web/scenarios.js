@@ -61,6 +61,21 @@ exports.ranges = async (page) => {
   await tableIsThatOf(page, "--time", state(page).time);
 };
 
+exports.estimates = async (page) => {
+  await tableIsThatOf(page);
+  const box = await page.locator("#time").boundingBox();
+  await page.mouse.move(box.x + 0.01 * box.width, box.y + 10);
+  await page.mouse.down();
+  await page.mouse.move(box.x + 0.98 * box.width, box.y + 10);
+  await reads(page, "frame", "about");
+  const { samples } = table("--time", state(page).time), estimate = Number(/about ([\d,]+)/.exec(await page.textContent("#frame"))[1].replaceAll(",", ""));
+  assert.ok(Math.abs(estimate / samples - 1) < 0.01, `${estimate} for ${samples}`);
+  await page.mouse.up();
+  await tableIsThatOf(page, "--time", state(page).time);
+  await reads(page, "frame", `%, ${samples.toLocaleString("en")} samples`);
+  assert.equal(await page.textContent("#estimate"), "");
+};
+
 exports.pickers = async (page) => {
   await settled(page);
   const [{ pid }] = table("--sort", "pid,comm").rows;

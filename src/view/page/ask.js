@@ -3,7 +3,8 @@ import { byId } from "./dom.js";
 
 /**
  * @typedef {Record<string, string | number | boolean>} Question True is a flag; what is false or empty is left out.
- * @typedef {{input: string, base?: string, event: string, span: number, processes: number}} Session
+ * @typedef {{input: string, base?: string, event: string, span: number, processes: number,
+ *   dragging?: boolean, heavy?: boolean}} Session Heavy while the selection is so large that its flame graph is estimated first.
  * @typedef {{samples: number, period: number, percent: number}} Weight
  * @typedef {Weight & {file: string, line: number, address?: string, text?: string}} Listed
  * @typedef {Weight & {dso: string, symbol: string, comm: string, pid: number, tid: number, inlined?: boolean,
@@ -65,30 +66,37 @@ export function commandFor(question, session) {
 
 /**
  * Keeps something answered. One request is under way at a time, and then only the latest is sent, so
- * a drag never queues work.
+ * a drag never queues work. A drag over a heavy selection gets only estimates until it ends.
  * @template Answer
+ * @param {Session} session
  * @param {(answers: Answer[], questions: Question[]) => void} show
  * @param {(error: Error | null) => void} settle
  * @param {(busy: boolean) => void} [mark]
  * @returns {(...questions: Question[]) => Promise<void>}
  */
-export function asker(show, settle, mark = () => {}) {
+export function asker(session, show, settle, mark = () => {}) {
   /** @type {Question[]} */
   let wanted = [];
-  let shown = "", busy = false;
+  let shown = "", estimated = "", busy = false;
   return async (...questions) => {
     wanted = questions;
     if (busy) return;
     mark((busy = true));
     while (JSON.stringify(wanted) !== shown) {
-      const asked = wanted;
-      shown = JSON.stringify(asked);
+      const asked = wanted, key = JSON.stringify(asked), estimate = !!asked[0]?.flamegraph && estimated !== key;
+      if (!estimate && session.dragging && session.heavy) {
+        await new Promise(requestAnimationFrame);
+        continue;
+      }
+      estimated = key;
+      shown = estimate ? "" : key;
       try {
-        const answers = await Promise.all(asked.map((question) => get("query", question)));
+        const answers = await Promise.all(asked.map((question) => get("query", { ...question, estimate })));
+        if (estimate && !(session.heavy = !!answers[0].one_in)) shown = key;
         settle(null);
         show(answers, asked);
       } catch (error) {
-        settle(/** @type {Error} */ (error));
+        if (!estimate) settle(/** @type {Error} */ (error));
       }
     }
     mark((busy = false));
@@ -121,6 +129,7 @@ export function panel(id, session, show) {
     footer.textContent = command || footer.textContent;
   };
   const ask = asker(
+    session,
     show,
     (error) => say(id, error?.message.replace(/^no /, "No ") ?? "", !(error instanceof Empty)),
     (busy) => section.setAttribute("aria-busy", `${busy}`),

@@ -9,7 +9,7 @@ const HUES = [24, 46, 96, 350, 140, 68, 8, 168];
 /**
  * @typedef {{name: string, dso?: string, kernel?: boolean, inlined?: boolean, unnamed?: boolean}} Frame
  * @typedef {{depth: number, start: number, weight: number, samples?: number, base?: number, frames: number[]}} Run
- * @typedef {{selected: number, boxes: Run[], frames: Frame[]}} Graph
+ * @typedef {{selected: number, boxes: Run[], frames: Frame[], one_in?: number}} Graph
  * @typedef {{frame: Frame, run: Run, depth: number, breadth: number, parent?: Box, children: Box[]}} Box
  */
 
@@ -69,7 +69,7 @@ export function flamePanel(session) {
   let cursor;
   /** The weight of the search's matches. @type {number | string} */
   let matched = "";
-  let selected = 0, zoomDepth = 0, zoomShown = "", typing = false;
+  let selected = 0, oneIn = 1, zoomDepth = 0, zoomShown = "", typing = false;
 
   /**
    * @param {number} hue
@@ -145,7 +145,7 @@ export function flamePanel(session) {
     const growth = base ? `${weight >= base ? "+" : ""}${share((100 * (weight - base)) / base)} against the base` : "not in the base";
     return [
       frame.name,
-      `${share(selected && (100 * weight) / selected)}, ${base === undefined ? `${count(samples)} samples` : growth}`,
+      `${share(selected && (100 * weight) / selected)}, ${base === undefined ? `${oneIn > 1 ? "about " : ""}${count(samples * oneIn)} samples` : growth}`,
       [frame.dso, frame.inlined && "inlined"].filter(Boolean).join(", "),
     ].filter(Boolean);
   }
@@ -177,13 +177,15 @@ export function flamePanel(session) {
   }
 
   function showMatched() {
-    byId("matched").textContent = typeof matched === "number" ? `${share(selected && (100 * matched) / selected)} matched` : matched;
+    byId("matched").textContent = typeof matched === "number" ? `${share(selected && (100 * matched) / (selected * oneIn))} matched` : matched;
     byId("matched").className = typeof matched === "number" ? "" : "warning";
   }
 
   const ask = panel("flame-panel", session, (/** @type {Graph[]} */ [graph], [question]) => {
     rows = arrange(graph);
     selected = graph.selected;
+    oneIn = graph.one_in ?? 1;
+    byId("estimate").textContent = graph.one_in ? `Estimated from 1 sample in ${oneIn}` : "";
     zoomDepth = Math.min(question.zoom ? `${question.zoom}`.split(";").length : 0, rows.length - 1);
     showLegend();
     showMatched();
@@ -193,7 +195,7 @@ export function flamePanel(session) {
     if (zoomShown !== `${question.inverted}${question.zoom}`) view.scrollTop = (Math.max(fork, zoomDepth) - 4) * ROW;
     zoomShown = `${question.inverted}${question.zoom}`;
   });
-  const askMatched = asker((/** @type {import("./ask.js").Tables[]} */ [answer]) => {
+  const askMatched = asker(session, (/** @type {import("./ask.js").Tables[]} */ [answer]) => {
     matched = answer ? answer.events[0].period : "";
     showMatched();
   }, (error) => {

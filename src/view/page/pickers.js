@@ -18,11 +18,12 @@ function offer(id, choices, chosen) {
 
 /**
  * A list of the busiest. One that had several names goes by the name that it used most.
+ * @param {import("./ask.js").Session} session
  * @param {"comm" | "pid" | "tid"} key
  */
-function busiest(key) {
+function busiest(session, key) {
   let choices = new Map([["", "all"]]), chosen = "";
-  const ask = asker((/** @type {import("./ask.js").Tables[]} */ [answer]) => {
+  const ask = asker(session, (/** @type {import("./ask.js").Tables[]} */ [answer]) => {
     /** @type {Map<string, {comm: string, percent: number}>} */
     const sums = new Map();
     for (const row of answer.events[0]?.rows ?? []) {
@@ -49,7 +50,7 @@ function busiest(key) {
  * @returns {(state: import("./state.js").State) => void}
  */
 export function pickers(session, events) {
-  const commands = busiest("comm"), processes = busiest("pid"), threads = busiest("tid");
+  const commands = busiest(session, "comm"), processes = busiest(session, "pid"), threads = busiest(session, "tid");
   byId("event").addEventListener("change", () => change({ event: field("event").value, zoom: "" }));
   byId("comm").addEventListener("change", () => change({ comm: field("comm").value, pid: "", tid: "", zoom: "" }));
   byId("pid").addEventListener("change", () => change({ pid: field("pid").value, tid: "", zoom: "" }));

@@ -143,6 +143,7 @@ export function timePanel(session) {
     canvas.setPointerCapture(event.pointerId);
     anchor = timeAt(event);
     moved = false;
+    session.dragging = true;
   });
   canvas.addEventListener("pointermove", (event) => {
     const time = timeAt(event);
@@ -154,6 +155,7 @@ export function timePanel(session) {
   canvas.addEventListener("lostpointercapture", () => {
     if (!moved) change({ time: isHeat && table ? rangeText([anchor, anchor + table.bucket_ns]) : "" });
     anchor = -1;
+    session.dragging = false;
   });
   canvas.addEventListener("pointerleave", (event) => tip(event));
   canvas.addEventListener("keydown", (event) => {
