@@ -2,7 +2,7 @@
 # make test       all tests; with SANITIZE=address,undefined or SANITIZE=thread under those
 # make lint       clang-format, clang-tidy, shellcheck, ESLint and tsc
 # make demo       the main job, on an example and on a fresh recording
-# make bench      timings beside perf
+# make bench      timings beside perf, samply and hotspot
 # make install    under PREFIX and DESTDIR; also make uninstall
 # make deb        a Debian package, in build/
 # make cross      builds for i386 and s390x, checked under qemu against the native one
@@ -69,6 +69,9 @@ $(BUILD)/pview: $(call objects,src/cli/pview*.c src/view/*.c) $(CLI) $(QUERY_HAL
 $(BUILD)/mkperf: $(call objects,tools/mkperf/*.c) $(WRITER)
 	$(LINK) $(BUILD_LIBS)
 
+$(BUILD)/bench-api: $(call objects,bench/api.c) $(QUERY_HALF)
+	$(LINK) $(QUERY_LIBS)
+
 $(BUILD)/unit-tests: $(call objects,tests/unit/*.c) $(WRITER) $(BUILD_HALF) $(QUERY_HALF)
 	$(LINK) $(BUILD_LIBS) $(shell pkg-config --libs cmocka)
 
@@ -90,7 +93,7 @@ test: all $(BUILD)/unit-tests $(WEB_TOOLS)
 demo: all
 	tools/demo
 
-bench: all
+bench: all $(BUILD)/bench-api $(WEB_TOOLS)
 	bench/run $(BUILD)
 
 cross: all

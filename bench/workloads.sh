@@ -1,21 +1,18 @@
 # shellcheck shell=bash
 # The programs that the benchmark records. Each record_NAME writes NAME.data into the current folder.
 
-# shellcheck disable=SC2034
-WORKLOADS=(node processes clang python)
-
 sample_count() {
-	perf report -i "$1" --stats 2>/dev/null | awk '$1 == "SAMPLE" { print $3; exit }'
+	pidx build -q "$1" 2>/dev/null && pidx info "$1" --format json | jq .samples
 }
 
 # record_enough NAME SAMPLES FREQUENCY fp|dwarf COMMAND...: the command gets a number of rounds, which grows until it is enough.
 record_enough() {
 	local rounds=1 samples
-	while :; do
+	while rm -f "$1.data"; do
 		perf record -q -e cpu-clock -F "$3" -m 2048 --call-graph "$4" -o "$1.data" -- "${@:5}" "$rounds" >/dev/null
 		samples=$(sample_count "$1.data")
 		((samples < $2)) || return 0
-		rounds=$((rounds * $2 * 12 / 10 / samples + 1))
+		rounds=$((rounds * $2 * 11 / 10 / samples + 1))
 	done
 }
 
@@ -34,8 +31,12 @@ record_processes() {
 # DWARF stacks of a large, stripped C++ program.
 record_clang() {
 	# shellcheck disable=SC2016
-	record_enough clang 40000 4000 dwarf bash -c 'for ((i = 0; i < $1; i++)); do clang++ -O2 -c "$0" -o /dev/null; done' \
+	record_enough "${1:-clang}" "${2:-40000}" 4000 dwarf bash -c 'for ((i = 0; i < $1; i++)); do clang++ -O2 -c "$0" -o /dev/null; done' \
 		"$BENCH/../tests/programs/templates.cc"
+}
+
+record_clang10() {
+	record_clang clang10 480000
 }
 
 # DWARF stacks of a program with full debug information: CPython parses and prints its own library.
@@ -52,3 +53,32 @@ record_many() {
 		for ((i = 0; i < 100 * $0; i++)); do ls -l /usr/bin | sort | awk "{ n += \$5 } END { print n }"; done &
 		done; wait'
 }
+
+record_tiny() {
+	# shellcheck disable=SC2016
+	record_enough tiny 500 4000 fp bash -c 'for ((i = 0; i < $0; i++)); do ls -lR /usr/share/doc; done'
+}
+
+# The worst case: synthetic stacks, of which hardly two are alike. synthesize NAME SAMPLES [MKPERF OPTION]...
+synthesize() {
+	mkperf random "$1.data" --samples "$2" --processes 64 --functions 20000 --depth 30 --symfs "$1.root" "${@:3}"
+}
+record_varied() { synthesize varied 1000000; }
+record_varied10() { synthesize varied10 10000000; }
+record_swapped() { synthesize swapped 1000000 --big-endian; }
+record_swapped10() { synthesize swapped10 10000000 --big-endian; }
+record_packed() { synthesize packed 1000000 --zstd 1; }
+record_packed10() { synthesize packed10 10000000 --zstd 1; }
+
+# A program with that many megabytes of debug information, sampled all over. with_lines NAME MEGABYTES
+with_lines() {
+	local units
+
+	gcc -O1 -g -c "$BENCH/unit.c" -o unit.o
+	units=$(size -A unit.o | awk -v wanted="$2" '/^\.debug_(info|line|loclists|rnglists)/ { n += $2 } END { print int(wanted * 1e6 / n) + 1 }')
+	mapfile -t units < <(yes unit.o | head -n "$units")
+	gcc -Wl,--build-id -o "$1" "${units[@]}" -x c - <<<'int main(void) { return 0; }'
+	perf record -q -N -e cpu-clock -F 4000 -m 2048 --call-graph dwarf,1024 -o "$1.data" -- "./$1"
+}
+record_lines() { with_lines lines 50; }
+record_lines10() { with_lines lines10 500; }

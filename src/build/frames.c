@@ -20,8 +20,7 @@ struct pidx_error *frame_maker_init(struct frame_maker *maker, const struct time
 void task_deinit(struct task *task)
 {
 	vec_deinit(&task->last_sites);
-	vec_deinit(&task->last_frames);
-	vec_deinit(&task->last_owners);
+	vec_deinit(&task->last_steps);
 }
 
 /* Leaves the frame 0 where nothing is mapped. */
@@ -51,21 +50,31 @@ static struct pidx_error *look_up(struct frame_maker *maker, const struct addres
 			    flags, &found->frame);
 }
 
+static inline const struct address_space *space_of(const struct task *task, struct site site)
+{
+	return site.space == SPACE_KERNEL ? &task->kernel : &task->user;
+}
+
+static inline struct cached_frame *
+cached_frame_of(struct frame_maker *maker, const struct task *task, struct site site, uint64_t *tag)
+{
+	*tag = (uint64_t)space_of(task, site)->version << 4 | site.space << 1 | site.is_return;
+	return &maker->cache[((site.address + *tag) * 0x9e3779b97f4a7c15) >>
+			     (64 - FRAME_CACHE_BITS)];
+}
+
 static inline struct pidx_error *find_frame(struct frame_maker *maker, const struct task *task,
 					    struct site site, const struct cached_frame **out)
 {
-	const struct address_space *space =
-		site.space == SPACE_KERNEL ? &task->kernel : &task->user;
-	uint64_t tag = (uint64_t)space->version << 4 | site.space << 1 | site.is_return;
-	struct cached_frame *cached = &maker->cache[((site.address + tag) * 0x9e3779b97f4a7c15) >>
-						    (64 - FRAME_CACHE_BITS)];
+	uint64_t tag;
+	struct cached_frame *cached = cached_frame_of(maker, task, site, &tag);
 
 	*out = cached;
 	if (cached->address == site.address && cached->tag == tag)
 		return NULL;
 	cached->address = site.address;
 	cached->tag = tag;
-	return look_up(maker, space, site, cached);
+	return look_up(maker, space_of(task, site), site, cached);
 }
 
 /* How many callers, from the root, the chain shares with the last. A leaf is never shared. */
@@ -82,26 +91,26 @@ static size_t count_shared(const sites *chain, const sites *last)
 
 /* Unmapped callers are mostly junk, and differ in every process. In the tree they are all one. */
 static struct pidx_error *unmapped_frame(struct frame_maker *maker, const sites *chain,
-					 size_t depth, uint32_t *frames)
+					 size_t depth, struct stack_step *steps)
 {
 	const struct site *site = &chain->at[chain->count - 1 - depth];
 	bool repeats = depth && site[1].address == site->address &&
-		       (frames[depth - 1] == maker->aside_frame ||
-			frames[depth - 1] == maker->repeat_frame);
+		       (steps[depth - 1].frame == maker->aside_frame ||
+			steps[depth - 1].frame == maker->repeat_frame);
 
 	if (site == chain->at)
 		return number_frame(maker, site->address, BINARY_UNKNOWN,
-				    repeats ? FRAME_REPEAT : 0, &frames[depth]);
-	frames[depth] = repeats ? maker->repeat_frame : maker->aside_frame;
+				    repeats ? FRAME_REPEAT : 0, &steps[depth].frame);
+	steps[depth].frame = repeats ? maker->repeat_frame : maker->aside_frame;
 	return NULL;
 }
 
 static struct pidx_error *set_aside(const struct frame_maker *maker, const sites *chain,
-				    const uint32_t *frames, vec_u64 *aside, struct row *row)
+				    const struct stack_step *steps, vec_u64 *aside, struct row *row)
 {
 	row->aside = 0;
 	for (size_t depth = 0; depth + 1 < chain->count; depth++) {
-		if (frames[depth] != maker->aside_frame)
+		if (steps[depth].frame != maker->aside_frame)
 			continue;
 		if (!row->aside) {
 			TRY(vec_push(aside, 0));
@@ -117,27 +126,30 @@ struct pidx_error *frames_intern(struct frame_maker *maker, struct task *task, s
 				 vec_u64 *aside, struct row *row)
 {
 	size_t count = chain->count, shared = count_shared(chain, &task->last_sites);
+	uint64_t tag;
 
 	if (count > DEEPEST_STACK)
 		return error_new("a stack has more than %d frames", DEEPEST_STACK);
-	TRY(vec_reserve(&task->last_frames, count));
-	TRY(vec_reserve(&task->last_owners, count));
-	uint32_t *frames = task->last_frames.at;
+	TRY(vec_reserve(&task->last_steps, count));
+	struct stack_step *steps = task->last_steps.at;
+
+	for (size_t depth = shared; depth < count; depth++)
+		__builtin_prefetch(
+			cached_frame_of(maker, task, chain->at[count - 1 - depth], &tag));
 
 	for (size_t depth = shared; depth < count; depth++) {
 		const struct cached_frame *found;
 
 		TRY(find_frame(maker, task, chain->at[count - 1 - depth], &found));
-		frames[depth] = found->frame;
+		steps[depth].frame = found->frame;
 		row->mapping = found->mapping;
 		if (!found->frame)
-			TRY(unmapped_frame(maker, chain, depth, frames));
+			TRY(unmapped_frame(maker, chain, depth, steps));
 	}
-	TRY(stack_tree_add(&maker->shared->stacks, &maker->room, frames, count, shared,
-			   task->last_owners.at));
-	row->stack = task->last_owners.at[count - 1]->number;
-	row->frame = frames[count - 1];
-	TRY(set_aside(maker, chain, frames, aside, row));
+	TRY(stack_tree_add(&maker->shared->stacks, &maker->room, steps, count, shared));
+	row->stack = steps[count - 1].owner->number;
+	row->frame = steps[count - 1].frame;
+	TRY(set_aside(maker, chain, steps, aside, row));
 
 	sites spare = task->last_sites;
 	task->last_sites = *chain;

@@ -17,8 +17,7 @@ struct task {
 	const struct arch *arch;
 	uint64_t arch_chosen_for; /* one more than the ABI of the registers; 0 if none is chosen */
 	sites last_sites;	  /* leaf first */
-	vec_u32 last_frames;	  /* root first */
-	VEC(const struct stack *) last_owners;
+	VEC(struct stack_step) last_steps; /* root first */
 };
 
 struct cached_frame {

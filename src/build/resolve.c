@@ -266,7 +266,7 @@ static struct pidx_error *gather(struct resolved *out, const struct worker *work
 	out->of_unknown_event += worker->of_unknown_event;
 	for (size_t end = 0; end < STACK_ENDS; end++)
 		out->ends[end] += worker->ends[end];
-	TRY(vec_append(&out->frame_totals, run->frame_totals.at, run->frame_totals.count));
+	TRY(run_list_totals(run, &out->frame_totals));
 	return vec_append(&out->sampled_in, run->sampled_in.at, run->sampled_in.count);
 }
 

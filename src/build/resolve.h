@@ -11,8 +11,8 @@ struct resolved {
 	struct shared_set frames;  /* offset; binary; the JIT code load above the FRAME_* flags */
 	struct shared_set threads; /* comm; pid; tid */
 	struct stack_tree stacks;
-	VEC(struct frame_total) frame_totals; /* in parts: a key may come more than once */
-	vec_keyed sampled_in;
+	frame_totals frame_totals; /* in parts: a key may come more than once */
+	VEC(struct sampled) sampled_in;
 	uint64_t samples, first_time, last_time;
 	uint64_t malformed, of_unknown_event, ends[STACK_ENDS];
 	bool has_cpu;

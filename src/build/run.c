@@ -9,12 +9,12 @@ void run_deinit(struct run *run)
 {
 	vec_deinit(&run->rows);
 	vec_deinit(&run->aside);
-	dict_deinit(&run->frame_totals);
+	dict_deinit(&run->other_totals);
 	vec_deinit(&run->sampled_in);
 	vec_deinit(&run->order);
 	vec_deinit(&run->spare);
 	vec_deinit(&run->small_pids);
-	vec_deinit(&run->last_block_of_frame);
+	vec_deinit(&run->leaves);
 	dict_deinit(&run->stack_totals);
 	vec_deinit(&run->encoded);
 	if (run->block)
@@ -70,18 +70,36 @@ static void add_to_block(struct block_rows *block, const struct row *row, uint64
 
 static struct pidx_error *note_leaf(struct run *run, const struct row *row, uint32_t block)
 {
-	struct frame_total wanted = { .key = { row->frame, row->event } }, *total;
+	if (row->frame >= run->leaves.count)
+		TRY(vec_resize(&run->leaves, (size_t)row->frame + row->frame / 4 + 1));
+	struct leaf_notes *leaf = &run->leaves.at[row->frame];
 
-	TRY(dict_get(&run->frame_totals, &wanted.key, &total));
-	total->weight.samples++;
-	total->weight.period += row->period;
+	if (leaf->event != row->event && leaf->weight.samples) {
+		struct frame_total wanted = { .key = { row->frame, row->event } }, *total;
+
+		TRY(dict_get(&run->other_totals, &wanted.key, &total));
+		weight_add(&total->weight,
+			   (struct pidx_weight){ .samples = 1, .period = row->period });
+	} else {
+		leaf->event = row->event;
+		weight_add(&leaf->weight,
+			   (struct pidx_weight){ .samples = 1, .period = row->period });
+	}
 	run->has_cpu |= row->cpu >= 0;
-	if (row->frame >= run->last_block_of_frame.count)
-		TRY(vec_resize(&run->last_block_of_frame, 2 * (size_t)row->frame));
-	if (run->last_block_of_frame.at[row->frame] == block + 1)
+	if (leaf->block_plus_one == block + 1)
 		return NULL;
-	run->last_block_of_frame.at[row->frame] = block + 1;
-	return vec_push(&run->sampled_in, (struct keyed){ row->frame, block });
+	leaf->block_plus_one = block + 1;
+	return vec_push(&run->sampled_in, (struct sampled){ row->frame, block });
+}
+
+struct pidx_error *run_list_totals(const struct run *run, frame_totals *out)
+{
+	vec_each(leaf, &run->leaves)
+		if (leaf->weight.samples)
+			TRY(vec_push(out, (struct frame_total){ { (uint32_t)(leaf - run->leaves.at),
+								  leaf->event },
+								leaf->weight }));
+	return vec_append(out, run->other_totals.at, run->other_totals.count);
 }
 
 static struct pidx_error *write_one_block(struct run *run, const struct keyed *order, size_t count,
@@ -166,14 +184,16 @@ static struct pidx_error *write_large_pid(struct run *run, const struct keyed *o
 	return run->block->count ? write_block(run, listed, &number) : NULL;
 }
 
+/* The rows of a pid stay in the order of the file, which is close to that of time. */
 static struct pidx_error *sort_rows(struct run *run)
 {
-	TRY(vec_resize(&run->order, run->rows.count));
-	for (size_t i = 0; i < run->rows.count; i++)
-		run->order.at[i] = (struct keyed){ run->rows.at[i].time, i };
-	TRY(sort_keyed(&run->order, &run->spare));
-	vec_each(item, &run->order)
-		item->key = (uint32_t)run->rows.at[item->value].pid ^ 0x80000000;
+	run->order.count = 0;
+	TRY(vec_reserve(&run->order, run->rows.count));
+	vec_each(row, &run->rows) {
+		run->order.at[run->order.count] =
+			(struct keyed){ (uint32_t)row->pid ^ 0x80000000, run->order.count };
+		run->order.count++;
+	}
 	return sort_keyed(&run->order, &run->spare);
 }
 

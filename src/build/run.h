@@ -1,5 +1,5 @@
 /*
- * The samples that one thread has resolved. They are sorted by pid and time and written out in
+ * The samples that one thread has resolved. They are sorted by pid and written out in
  * runs, so memory does not grow with the recording, and no step has to see all samples.
  */
 #pragma once
@@ -30,6 +30,19 @@ struct frame_total {
 	struct pidx_weight weight;
 };
 
+typedef VEC(struct frame_total) frame_totals;
+
+/* The total is of the first event that was sampled there. */
+struct leaf_notes {
+	struct pidx_weight weight;
+	uint32_t event, block_plus_one;
+};
+
+/* A frame, and a block in which it is a leaf. */
+struct sampled {
+	uint32_t frame, block;
+};
+
 struct stack_total {
 	struct {
 		uint32_t stack, thread;
@@ -52,13 +65,13 @@ struct run {
 	vec_u64 aside;
 
 	/* What remains of the samples that have been written. */
-	DICT(struct frame_total) frame_totals;
-	vec_keyed sampled_in; /* a frame, and a block in which it is a leaf */
+	VEC(struct leaf_notes) leaves; /* by frame */
+	DICT(struct frame_total) other_totals;
+	VEC(struct sampled) sampled_in;
 	uint64_t first_time, last_time, samples;
 	bool has_cpu;
 
 	vec_keyed order, spare, small_pids;
-	vec_u32 last_block_of_frame;
 	DICT(struct stack_total) stack_totals;
 	struct block_rows *block;
 	vec_u8 encoded;
@@ -66,3 +79,4 @@ struct run {
 
 void run_deinit(struct run *run);
 MUST struct pidx_error *run_flush(struct run *run);
+MUST struct pidx_error *run_list_totals(const struct run *run, frame_totals *out);

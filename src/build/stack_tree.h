@@ -26,6 +26,12 @@ struct stack_tree {
 	struct slab places; /* in `words`, by number */
 };
 
+/* A frame of the stack in hand, and what stack_tree_add has found out about it. */
+struct stack_step {
+	const struct stack *owner; /* which holds it */
+	uint32_t frame, hash;	   /* the hash is of all frames up to this one */
+};
+
 /* The words that one thread fills. Zeroes make it. */
 struct stack_room {
 	uint32_t next, left;
@@ -34,12 +40,11 @@ struct stack_room {
 MUST struct pidx_error *stack_tree_init(struct stack_tree *tree, uint64_t samples);
 void stack_tree_deinit(struct stack_tree *tree);
 /*
- * Finds or adds the stack with these frames, root first. `owners` gets the stack that holds each,
- * and so ends with the stack itself. It is given for the first `known`, of which none is a leaf.
+ * Finds or adds the stack with these frames, root first; it becomes the owner of the last. The
+ * first `known` are left from an earlier call, in which none was the leaf.
  */
 MUST struct pidx_error *stack_tree_add(struct stack_tree *tree, struct stack_room *room,
-				       const uint32_t *frames, size_t count, size_t known,
-				       const struct stack **owners);
+				       struct stack_step *steps, size_t count, size_t known);
 
 static inline uint32_t stack_tree_count(const struct stack_tree *tree)
 {

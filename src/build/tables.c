@@ -5,21 +5,20 @@
 
 static struct pidx_error *write_frames(struct build *build)
 {
-	vec_keyed *sampled_in = &build->resolved.sampled_in;
-	SCOPED(vec_deinit) vec_keyed spare = { 0 };
-	SCOPED(vec_deinit) vec_u32 blocks = { 0 };
+	struct index_frame *frames = build->frames.at;
+	SCOPED(vec_deinit) vec_u32 blocks = { 0 }, ends = { 0 };
 
-	vec_each(pair, sampled_in)
-		pair->key = build->frame_numbers.at[pair->key];
-	TRY(sort_keyed(sampled_in, &spare));
-	TRY(vec_reserve(&blocks, sampled_in->count));
-	for (size_t frame = 0; frame < build->frames.count; frame++) {
-		build->frames.at[frame].first_ip_block = (uint32_t)blocks.count;
-		for (;
-		     blocks.count < sampled_in->count && sampled_in->at[blocks.count].key == frame;
-		     blocks.count++)
-			blocks.at[blocks.count] = (uint32_t)sampled_in->at[blocks.count].value;
+	TRY(vec_resize(&blocks, build->resolved.sampled_in.count));
+	TRY(vec_resize(&ends, build->frames.count));
+	vec_each(pair, &build->resolved.sampled_in)
+		ends.at[pair->frame = build->frame_numbers.at[pair->frame]]++;
+	for (uint32_t i = 0, first = 0; i < ends.count; i++) {
+		frames[i].first_ip_block = first;
+		first += ends.at[i];
+		ends.at[i] = frames[i].first_ip_block;
 	}
+	vec_each(pair, &build->resolved.sampled_in)
+		blocks.at[ends.at[pair->frame]++] = pair->block;
 	TRY(WRITE(build, IP_BLOCKS, blocks));
 	TRY(WRITE(build, FUNCTIONS, build->functions));
 	TRY(WRITE(build, SOURCES, build->places));

@@ -26,8 +26,9 @@ static struct pidx_error *find(struct pidx_index *index, enum index_database dat
 	SCOPED_LOCK(&index->lock);
 
 	if (!index->has_database[database])
-		return error_new("%s: the index is damaged (it lacks `%s`); build it again",
-				 index->path, index_database_names[database]);
+		return error_new(
+			"%s: the index lacks the database `%s`, which this needs: it is older, or damaged; build it again",
+			index->path, index_database_names[database]);
 	TRY(check(index, mdb_get(index->txn, index->databases[database], &name, &value)));
 	if (value.mv_size < sizeof(uint64_t) || value.mv_size > index->size)
 		return index_damaged(index, "a value has an impossible size");

@@ -147,6 +147,39 @@ static struct pidx_error *keep_items(struct annotator *annotator, const struct p
 	return *items ? NULL : error_no_memory();
 }
 
+/* Names the target of a call or jump, where a stack has been through a function that starts there.
+ */
+static struct pidx_error *name_targets(struct annotator *annotator, const struct index_code *code)
+{
+	const struct pidx_index *index = annotator->report->index;
+	SCOPED_DICT(struct {
+		uint64_t key;
+		uint32_t name;
+	}) starts = { 0 };
+	__auto_type start = starts.at;
+
+	for (const struct index_frame *frame = index->tables.frames;
+	     frame < index->tables.frames + index_count(index, ARRAY_FRAMES); frame++) {
+		if (frame->binary != code->binary ||
+		    index->tables.functions[frame->function].unknown)
+			continue;
+		TRY(dict_get(&starts, &(uint64_t){ frame->address - frame->within }, &start));
+		start->name = index->tables.functions[frame->function]
+				      .names[annotator->report->plan.query.demangle];
+	}
+	vec_each(item, &annotator->items) {
+		const char *operand = strrchr(item->text, ' ');
+		uint64_t address;
+
+		if (operand && (strchr("bj", item->text[0]) || starts_with(item->text, "call")) &&
+		    parse_hex(bytes_of(operand + 1 + (operand[1] == '#')), &address) &&
+		    strstr(operand, "0x") && (start = dict_find(&starts, &address)))
+			TRY(arena_printf(&annotator->report->memory[0].arena, &item->text,
+					 "%s <%s>", item->text, index_string(index, start->name)));
+	}
+	return NULL;
+}
+
 /* Without the code, the sampled addresses are listed alone. */
 static struct pidx_error *list_instructions(struct annotator *annotator,
 					    const struct index_code *code)
@@ -157,6 +190,8 @@ static struct pidx_error *list_instructions(struct annotator *annotator,
 	if (code)
 		TRY(disassemble(code, index->tables.code_bytes + code->first_byte,
 				&annotator->report->memory[0].arena, items));
+	if (code)
+		TRY(name_targets(annotator, code));
 	vec_sort(&annotator->hits, compare_addresses);
 	vec_each(hit, &annotator->hits) {
 		if (!code && (!items->count || items->at[items->count - 1].address != hit->address))

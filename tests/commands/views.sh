@@ -123,6 +123,20 @@ test_jobs_change_no_view() {
 	done
 }
 
+test_samples_are_streamed_in_constant_memory() {
+	local samples sizes=()
+
+	[[ $BUILD != */address* && $BUILD != */thread ]] || skip 'the sanitizers have memory of their own'
+	for samples in 200000 1600000; do
+		mkperf random perf.data --samples $samples --depth 4 --functions 10
+		pidx build -q 2>/dev/null
+		# The pages of the index that were read count too, and are taken off.
+		/usr/bin/time -o peak -f %M pquery --samples -j 2 >/dev/null
+		sizes+=($(($(cat peak) - $(stat -c %s perf.data.pidx) / 1024)))
+	done
+	((sizes[1] < sizes[0] + 4096)) || fail "it grew from ${sizes[0]} to ${sizes[1]} KB"
+}
+
 test_several_inputs_add_up() {
 	local seed
 	for seed in 1 2; do
@@ -182,6 +196,16 @@ test_annotate_needs_no_binary() {
 		jq '.events[].rows[] | .samples > 0 and .samples == ([.lines[].samples] | add) and .samples == ([.instructions[].samples] | add)')"
 	lacks "$(pquery -i perf.data.pidx --annotate leaf)" 'volatile int i'
 	has "$(pquery -i perf.data.pidx --annotate leaf --source-dir "$PWD=elsewhere")" '% +[0-9]+ +12 .*volatile int i'
+}
+
+test_annotate_names_the_targets_of_calls() {
+	local mid leaf
+
+	compile app chain.c -no-pie
+	read -r leaf mid < <(nm app | awk '$3 == "leaf" || $3 == "mid" { printf "0x%s ", $1 } END { print "" }')
+	printf 'mmap start=0x400000 length=0x10000 : /app\nsample ip=%d\nsample ip=%d\n' "$mid" $((leaf + 1)) | mkperf script perf.data
+	pidx build -q --symfs .
+	has "$(pquery --annotate mid)" "call.* $(printf %#x "$leaf") <leaf>$"
 }
 
 test_annotate_of_a_foreign_architecture() {

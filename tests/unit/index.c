@@ -47,26 +47,25 @@ struct race {
 	uint32_t leaves[THREADS][STACKS];
 };
 
-static size_t frames_of(uint64_t stack, uint32_t *frames)
+static size_t frames_of(uint64_t stack, struct stack_step *steps)
 {
 	for (size_t depth = 0; depth < DEPTH; depth++)
-		frames[depth] = (uint32_t)random_below(&stack, 2 + depth);
+		steps[depth].frame = (uint32_t)random_below(&stack, 2 + depth);
 	return 1 + (size_t)random_below(&stack, DEPTH);
 }
 
 static struct pidx_error *add_all_stacks(void *context, unsigned worker, size_t thread)
 {
 	struct race *race = context;
-	const struct stack *owners[DEPTH];
 	struct stack_room room = { 0 };
-	uint32_t frames[DEPTH];
+	struct stack_step steps[DEPTH];
 
 	(void)worker;
 	for (size_t stack = 0; stack < STACKS; stack++) {
-		size_t count = frames_of(stack, frames);
+		size_t count = frames_of(stack, steps);
 
-		TRY(stack_tree_add(&race->tree, &room, frames, count, 0, owners));
-		race->leaves[thread][stack] = owners[count - 1]->number;
+		TRY(stack_tree_add(&race->tree, &room, steps, count, 0));
+		race->leaves[thread][stack] = steps[count - 1].owner->number;
 	}
 	return NULL;
 }
@@ -74,7 +73,7 @@ static struct pidx_error *add_all_stacks(void *context, unsigned worker, size_t 
 TEST(threads_that_add_the_same_stacks_get_the_same_numbers)
 {
 	SCOPED(release_memory) struct race *race = calloc(1, sizeof(*race));
-	uint32_t frames[DEPTH];
+	struct stack_step steps[DEPTH];
 
 	ok(race ? stack_tree_init(&race->tree, STACKS / 16) : error_no_memory());
 	ok(parallel_for(THREADS, THREADS, add_all_stacks, race));
@@ -82,15 +81,15 @@ TEST(threads_that_add_the_same_stacks_get_the_same_numbers)
 		assert_memory_equal(race->leaves[thread], race->leaves[0], sizeof(race->leaves[0]));
 	for (size_t number = 0; number < STACKS; number++) {
 		const struct stack *stack = stack_tree_at(&race->tree, race->leaves[0][number]);
-		size_t count = frames_of(number, frames);
+		size_t count = frames_of(number, steps);
 
-		frames[count - 1] |= STACK_LEAF_BIT;
+		steps[count - 1].frame |= STACK_LEAF_BIT;
 		for (size_t depth = count; depth--;) {
 			if (depth < stack->shared) {
 				assert_in_range(stack->parent_plus_one, 1, stack->number);
 				stack = stack_tree_at(&race->tree, stack->parent_plus_one - 1);
 			}
-			assert_int_equal(stack->frames[depth - stack->shared], frames[depth]);
+			assert_int_equal(stack->frames[depth - stack->shared], steps[depth].frame);
 		}
 		assert_int_equal(stack->parent_plus_one, 0);
 	}
