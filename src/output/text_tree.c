@@ -118,7 +118,7 @@ static void draw_graph(struct drawing *drawing, const struct pidx_branch *branch
 		       const struct pidx_branch *end)
 {
 	make_indent(drawing, branch->parent ? branch->parent : branch);
-	for (const struct pidx_branch *next; branch != end && !drawing->indent.failed;
+	for (const struct pidx_branch *next; branch && branch != end && !drawing->indent.failed;
 	     branch = next) {
 		if (branch->parent) {
 			enter(drawing, branch);
@@ -127,7 +127,7 @@ static void draw_graph(struct drawing *drawing, const struct pidx_branch *branch
 			put_frames(drawing, branch);
 		}
 		next = pidx_branch_next(branch);
-		for (; branch != (next ? next->parent : NULL); branch = branch->parent)
+		for (; branch && branch != (next ? next->parent : NULL); branch = branch->parent)
 			leave(drawing, branch);
 	}
 	text_append(drawing->out, "\n", !end);

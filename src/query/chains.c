@@ -34,6 +34,7 @@ static struct pidx_error *list_chains(void *context, unsigned worker, size_t ite
 	const struct shown_row *row = &report->shown.at[item];
 	struct arena *arena = &report->memory[worker].arena;
 	SCOPED_VEC(struct pidx_branch) chains = { 0 };
+	struct pidx_weight total = row->root->total;
 
 	for (const struct pidx_branch *branch = row->root; branch;
 	     branch = pidx_branch_next(branch))
@@ -55,7 +56,7 @@ static struct pidx_error *list_chains(void *context, unsigned worker, size_t ite
 	*row->root = (struct pidx_branch){
 		.child_count = (uint32_t)chains.count,
 		.children = arena_copy(arena, chains.at, chains.count * sizeof(*chains.at)),
-		.total = row->root->total,
+		.total = total,
 	};
 	return row->root->children ? NULL : error_no_memory();
 }

@@ -7,16 +7,16 @@
 #include "query/trees.h"
 
 struct cutter {
-	struct report *report;
-	struct stacks stacks;
 	struct strands strands; /* their groups are events */
-	vec_bool wanted;
 	struct knife {
 		_Alignas(
 			64) vec_u32 calls; /* the depths at which the last stack has the function */
 		size_t kept;		   /* steps that have not changed since the last cut */
 		size_t cut;
 	} workers[PARALLEL_MAX];
+	struct report *report;
+	vec_bool wanted;
+	struct stacks stacks;
 };
 
 static void cutter_deinit(struct cutter *cutter)
@@ -34,7 +34,7 @@ static struct pidx_error *cut_stack(void *context, unsigned worker, uint32_t eve
 	struct cutter *cutter = context;
 	struct knife *knife = &cutter->workers[worker];
 	vec_u32 *calls = &knife->calls;
-	struct spelling part = { spelling.steps, 0, 0 };
+	struct spelling part;
 
 	while (calls->count && calls->at[calls->count - 1] >= spelling.kept)
 		calls->count--;

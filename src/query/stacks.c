@@ -183,20 +183,24 @@ static struct pidx_error *sort_bin(const struct visiting *visiting, struct visit
 	for (size_t i = 0; i < visiting->report->plan.query.jobs; i++) {
 		if (!visiting->stacks->gathered[i])
 			continue;
+		uint32_t place = 0;
+
 		vec_each(sum, &visiting->stacks->gathered[i]->bins[bin])
 			TRY(vec_push(&visitor->order,
 				     (struct keyed){
 					     (visiting->by_group ? (uint64_t)sum->group << 32 : 0) |
 						     sum->path,
-					     (uintptr_t)sum }));
+					     (uint64_t)i << 32 | place++ }));
 	}
 	return sort_keyed(&visitor->order, &visitor->spare);
 }
 
-static const struct stack_sum *sum_at(const struct keyed *item)
+/* The value of an item has the thread that gathered the sum above its place in that thread's bin.
+ */
+static const struct stack_sum *sum_at(const struct stacks *stacks, size_t bin,
+				      const struct keyed *item)
 {
-	return (const struct stack_sum *)(uintptr_t)
-		item->value; // NOLINT(performance-no-int-to-ptr)
+	return &stacks->gathered[item->value >> 32]->bins[bin].at[(uint32_t)item->value];
 }
 
 static struct pidx_error *put_in_aside(const struct report *report, struct visitor *visitor,
@@ -226,14 +230,14 @@ static struct pidx_error *visit_bin(void *context, unsigned worker, size_t bin)
 
 	TRY(sort_bin(visiting, visitor, bin));
 	for (size_t i = 0; i < visitor->order.count;) {
-		struct stack_sum sum = *sum_at(&visitor->order.at[i]);
+		struct stack_sum sum = *sum_at(stacks, bin, &visitor->order.at[i]);
 		const uint64_t *aside =
 			sum.group & WITH_ASIDE ? &stacks->aside.at[sum.group & ~WITH_ASIDE] : NULL;
 
 		while (++i < visitor->order.count &&
 		       visitor->order.at[i].key == visitor->order.at[i - 1].key &&
-		       sum_at(&visitor->order.at[i])->group == sum.group)
-			weight_add(&sum.weight, sum_at(&visitor->order.at[i])->weight);
+		       sum_at(stacks, bin, &visitor->order.at[i])->group == sum.group)
+			weight_add(&sum.weight, sum_at(stacks, bin, &visitor->order.at[i])->weight);
 		TRY(speller_spell(&visitor->speller, visiting->report, &stacks->labels, sum.path,
 				  &spelling));
 		if (stacks->labels.numbers_aside)

@@ -74,10 +74,10 @@ test_a_zoom_holds_the_stacks_that_begin_with_it() {
 	}
 	workload
 	zoom=$(stacks | awk -F ';' 'NF > 6 { print $1 ";" $2 ";" $3 ";" $4; exit }')
-	same "$(boxes | grep "^$zoom[; ]")" "$(boxes --zoom "$zoom")"
-	same "$(stacks | grep "^$zoom[; ]" | sed 's/.* //' | add_up)" "$(boxes --zoom "$zoom" | head -n 1 | sed 's/.* //')"
+	same "$(boxes | grep "^${zoom}[; ]")" "$(boxes --zoom "$zoom")"
+	same "$(stacks | grep "^${zoom}[; ]" | sed 's/.* //' | add_up)" "$(boxes --zoom "$zoom" | head -n 1 | sed 's/.* //')"
 	zoom=$(rows symbol | awk 'NR == 1 { print $1 }')
-	same "$(boxes --inverted | grep "^$zoom[; ]")" "$(boxes --inverted --zoom "$zoom")"
+	same "$(boxes --inverted | grep "^${zoom}[; ]")" "$(boxes --inverted --zoom "$zoom")"
 	refuses 1 'no selected stack begins with' pquery --flamegraph --zoom 'app0;nothing'
 }
 

@@ -218,3 +218,29 @@ test_annotate_of_a_foreign_architecture() {
 	pidx build -q --symfs root
 	has "$(pquery --annotate triple)" '100.00% +1 +[0-9a-f]+: +mul +w0, '
 }
+
+# Large enough for threads to share the branches, and for the output to come in many pieces.
+test_large_trees_hold_every_stack() {
+	local order seed=0 from_text
+
+	# Each fork's first line has its weight, and is indented by its depth.
+	# shellcheck disable=SC2016
+	from_text='function leave(to) { for (; depth > to; depth--) { if (own[depth]) print path[depth], own[depth] } }
+		/^ +[0-9.]+%/ { leave(0); own[depth = 1] = $2; path[1] = ""; next }
+		match($0, /--[0-9]+--/) { leave((RSTART - 14) / 11 - ((RSTART - 14) % 11) / 11 + 1); weight = substr($0, RSTART + 2) + 0
+			own[depth] -= weight; own[++depth] = weight; path[depth] = path[depth - 1] }
+		match($0, /f[0-9]+$/) { path[depth] = path[depth] (path[depth] ? ";" : "") substr($0, RSTART) }
+		END { leave(0) }'
+	for order in caller callee; do
+		mkperf random perf.data --seed $((++seed)) --samples 12000 --depth 14 --symfs root --truth truth
+		pidx build -q --symfs root
+		awk -v order=$order '{ n = split($7, frame, ";"); line = ""
+			for (i = 2; i <= n; i++) line = line (i > 2 ? ";" : "") frame[order == "caller" ? i : n + 2 - i]
+			print line, 1 }' truth | add_up >wanted
+		same "$(cat wanted)" "$(pquery --sort comm -g graph,0,count,$order -j 3 | awk "$from_text" | add_up)"
+		same "$(cat wanted)" "$(pquery --sort comm -g graph,0,$order -j 3 --format json | jq -r '
+			def chains($above): ($above + .frames) as $all | (.samples - ([.children[].samples] | add // 0) |
+				select(. > 0) | "\($all | join(";")) \(.)"), (.children[] | chains($all));
+			.events[].rows[].callgraph | chains([])' | add_up)"
+	done
+}
