@@ -9,6 +9,7 @@
 enum {
 	FIRST_BLOCK = 4096,
 	LARGEST_BLOCK = 16 << 20,
+	SMALL_TABLE = 32 << 10,
 	HUGE_PAGE = 2 << 20
 };
 
@@ -24,6 +25,18 @@ void prefer_huge_pages(void *memory, size_t size)
 	/* From the start of the page: a mapping that is advised in part can no longer be moved. */
 	size_t slack = (uintptr_t)memory % (size_t)getpagesize();
 	madvise((char *)memory - slack, size + slack, MADV_HUGEPAGE);
+}
+
+void *table_alloc(size_t count, size_t item_size)
+{
+	char *table = calloc(count, item_size);
+	size_t slack = (uintptr_t)table % (size_t)getpagesize(), size = count * item_size;
+
+	if (!table || size < SMALL_TABLE)
+		return table;
+	prefer_huge_pages(table, size);
+	madvise(table - slack, size + slack, MADV_POPULATE_WRITE);
+	return table;
 }
 
 void arena_deinit(struct arena *arena)

@@ -24,5 +24,11 @@ void *arena_copy(struct arena *arena, const void *bytes, size_t size);
 MUST PRINTF(3) struct pidx_error *arena_printf(struct arena *arena, const char **out,
 					       const char *format, ...);
 
+/*
+ * calloc for a table that is probed at random, or NULL. Its pages come in one go: one that is first
+ * read and then written would fault twice, and interrupt the other threads.
+ */
+void *table_alloc(size_t count, size_t item_size);
+
 /* Page faults cost more than the work done on a large fresh block; huge pages avoid them. */
 void prefer_huge_pages(void *memory, size_t size);

@@ -8,11 +8,10 @@ typedef DICT(char) any_dict;
 struct pidx_error *slots_grow(struct slots *slots)
 {
 	size_t size = slots->at ? 4 * (slots->mask + 1) : 64;
-	uint64_t *grown = slots->used < UINT32_MAX / 8 ? calloc(size, sizeof(*grown)) : NULL;
+	uint64_t *grown = slots->used < UINT32_MAX / 8 ? table_alloc(size, sizeof(*grown)) : NULL;
 
 	if (!grown)
 		return error_no_memory();
-	prefer_huge_pages(grown, size * sizeof(*grown));
 	for (size_t old = 0; slots->at && old <= slots->mask; old++) {
 		if (!slots->at[old])
 			continue;

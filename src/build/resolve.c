@@ -205,7 +205,7 @@ static struct pidx_error *resolve_sample(struct worker *worker, const struct rec
 
 static struct pidx_error *start_worker(struct stage *stage, unsigned number)
 {
-	struct worker *worker = stage->workers[number] = calloc(1, sizeof(*worker));
+	struct worker *worker = stage->workers[number] = table_alloc(1, sizeof(*worker));
 
 	if (!worker)
 		return error_no_memory();

@@ -16,7 +16,8 @@ void run_deinit(struct run *run)
 	vec_deinit(&run->small_pids);
 	vec_deinit(&run->leaves);
 	dict_deinit(&run->stack_totals);
-	vec_deinit(&run->encoded);
+	for (size_t half = 0; half < HALVES; half++)
+		vec_deinit(&run->encoded[half]);
 	if (run->block)
 		vec_deinit(&run->block->aside);
 	free(run->block);
@@ -42,13 +43,21 @@ static struct index_block describe(const struct run *run, const struct keyed *or
 static struct pidx_error *write_block(struct run *run, struct index_block listed, uint32_t *number)
 {
 	listed.rows = (uint32_t)run->block->count;
-	run->encoded.count = 0;
-	for (size_t name = 0; name < COLUMN_ASIDE; name++)
-		TRY(column_encode(run->block->values[name], run->block->count, &run->encoded));
-	TRY(column_encode(run->block->aside.at, run->block->aside.count, &run->encoded));
-	TRY(columns_end(&run->encoded));
+	for (unsigned half = 0; half < HALVES; half++) {
+		const struct block_rows *block = run->block;
+
+		run->encoded[half].count = 0;
+		for (size_t name = half_first_column(half); name < half_first_column(half + 1);
+		     name++)
+			TRY(name == COLUMN_ASIDE
+				    ? column_encode(block->aside.at, block->aside.count,
+						    &run->encoded[half])
+				    : column_encode(block->values[name], block->count,
+						    &run->encoded[half]));
+		TRY(columns_end(&run->encoded[half]));
+	}
 	run->block->count = run->block->aside.count = 0;
-	return index_write_block(run->writer, &listed, &run->encoded, number);
+	return index_write_block(run->writer, &listed, run->encoded, number);
 }
 
 static void add_to_block(struct block_rows *block, const struct row *row, uint64_t samples)

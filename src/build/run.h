@@ -74,7 +74,7 @@ struct run {
 	vec_keyed order, spare, small_pids;
 	DICT(struct stack_total) stack_totals;
 	struct block_rows *block;
-	vec_u8 encoded;
+	vec_u8 encoded[HALVES];
 };
 
 void run_deinit(struct run *run);

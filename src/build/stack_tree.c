@@ -16,11 +16,8 @@ struct pidx_error *stack_tree_init(struct stack_tree *tree, uint64_t samples)
 	tree->bucket_bits = FEWEST_BUCKET_BITS;
 	while (tree->bucket_bits < MOST_BUCKET_BITS && samples >> tree->bucket_bits > 1)
 		tree->bucket_bits++;
-	tree->buckets = calloc((size_t)1 << tree->bucket_bits, sizeof(*tree->buckets));
-	if (!tree->buckets)
-		return error_no_memory();
-	prefer_huge_pages((void *)tree->buckets, sizeof(*tree->buckets) << tree->bucket_bits);
-	return NULL;
+	tree->buckets = table_alloc((size_t)1 << tree->bucket_bits, sizeof(*tree->buckets));
+	return tree->buckets ? NULL : error_no_memory();
 }
 
 void stack_tree_deinit(struct stack_tree *tree)

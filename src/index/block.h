@@ -20,10 +20,17 @@ enum column_name {
 	COLUMN_SAMPLES,
 	COLUMN_PERIOD,
 	COLUMN_STACK,
+	/* Few queries need addresses, so the columns from here on are a value of their own. */
 	COLUMN_MAPPING,	  /* of the sampled address */
 	COLUMN_ASIDE_END, /* its addresses aside begin where those of the row before end */
 	COLUMN_ASIDE,	  /* not by row: the addresses of frames with FRAME_ASIDE, root first */
 	COLUMNS,
+};
+
+enum block_half {
+	HALF_OF_SAMPLES,
+	HALF_OF_ADDRESSES, /* which blocks of totals lack */
+	HALVES
 };
 
 struct block {
@@ -61,6 +68,14 @@ enum chunk_kind {
 static inline uint64_t block_at(const struct block *block, enum column_name name, size_t row)
 {
 	return column_at(&block->columns[name], row);
+}
+
+/* A half's columns end where those of the next begin. */
+static inline size_t half_first_column(unsigned half)
+{
+	return half == HALF_OF_SAMPLES	   ? COLUMN_TIME
+	       : half == HALF_OF_ADDRESSES ? COLUMN_MAPPING
+					   : COLUMNS;
 }
 
 static inline size_t chunks_for(uint64_t rows)

@@ -5,8 +5,8 @@
 #include <xxhash.h>
 
 const char *const index_database_names[DATABASES] = {
-	"meta",	  "samples", "totals",	"by-ip",   "threads", "mappings",
-	"stacks", "frames",  "symbols", "strings", "code",    "paths",
+	"meta",	  "samples", "totals",	"by-ip", "threads", "mappings",	 "stacks",
+	"frames", "symbols", "strings", "code",	 "paths",   "addresses",
 };
 
 #define TO(type, member, array)                                                                    \

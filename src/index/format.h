@@ -26,6 +26,7 @@ enum index_database {
 	DB_STRINGS,
 	DB_CODE,
 	DB_PATHS,
+	DB_ADDRESSES,
 	DATABASES,
 };
 
@@ -204,9 +205,17 @@ struct index_key index_key_of_chunk(uint32_t number);
 uint64_t index_checksum(enum index_database database, const struct index_key *key, const void *data,
 			size_t size);
 
-static inline enum index_database index_block_database(const struct index_block *block)
+static inline enum index_database index_block_database(const struct index_block *block,
+						       enum block_half half)
 {
-	return block->flags & BLOCK_TOTALS ? DB_TOTALS : DB_SAMPLES;
+	return half == HALF_OF_ADDRESSES     ? DB_ADDRESSES
+	       : block->flags & BLOCK_TOTALS ? DB_TOTALS
+					     : DB_SAMPLES;
+}
+
+static inline unsigned index_block_halves(const struct index_block *block)
+{
+	return block->flags & BLOCK_TOTALS ? 1 : HALVES;
 }
 
 static inline enum index_database index_chunk_database(enum chunk_kind kind)

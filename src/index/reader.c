@@ -99,41 +99,49 @@ struct pidx_error *index_load(struct pidx_index *index, unsigned arrays)
 	return NULL;
 }
 
-static bool block_holds(const struct pidx_index *index, const struct block *block)
+static bool half_holds(const struct pidx_index *index, const struct block *block,
+		       enum block_half half)
 {
 	const struct column *columns = block->columns;
 	bool sound = block->rows <= BLOCK_ROWS;
 
-	for (size_t name = 0; name < COLUMN_ASIDE; name++)
-		sound &= columns[name].count == block->rows;
+	for (size_t name = half_first_column(half); name < half_first_column(half + 1); name++)
+		sound &= columns[name].count == block->rows || name == COLUMN_ASIDE;
+	if (half == HALF_OF_ADDRESSES)
+		return sound && column_stays_below(&columns[COLUMN_MAPPING],
+						   index_count(index, ARRAY_MAPPINGS));
 	return sound &&
 	       column_stays_below(&columns[COLUMN_THREAD], index_count(index, ARRAY_THREADS)) &&
 	       column_stays_below(&columns[COLUMN_EVENT], index_count(index, ARRAY_EVENTS)) &&
-	       column_stays_below(&columns[COLUMN_MAPPING], index_count(index, ARRAY_MAPPINGS)) &&
 	       column_stays_below(&columns[COLUMN_STACK], index->summary.stack_count);
 }
 
-static struct pidx_error *read_block(struct pidx_index *index, uint32_t number, struct block *block)
+static struct pidx_error *read_half(struct pidx_index *index, uint32_t number, enum block_half half,
+				    struct block *block)
 {
 	const struct index_block *listed = &index->tables.blocks[number];
-	bool checked = index->checked_blocks[number];
+	size_t first = half_first_column(half);
+	bool checked = index->checked_blocks[number][half];
 	struct bytes bytes;
 
-	TRY(get_value(index, index_block_database(listed), index_key_of_block(listed, number),
+	TRY(get_value(index, index_block_database(listed, half), index_key_of_block(listed, number),
 		      checked, &bytes));
 	block->rows = listed->rows;
-	if (!columns_decode(bytes, block->columns, COLUMNS) ||
-	    (!checked && !block_holds(index, block)))
+	if (!columns_decode(bytes, block->columns + first, half_first_column(half + 1) - first) ||
+	    (!checked && !half_holds(index, block, half)))
 		return index_damaged(index, "a block of samples is malformed");
-	index->checked_blocks[number] = true;
+	index->checked_blocks[number][half] = true;
 	return NULL;
 }
 
-struct pidx_error *index_block(struct pidx_index *index, uint32_t number, struct block *block)
+struct pidx_error *index_block(struct pidx_index *index, uint32_t number, bool with_addresses,
+			       struct block *block)
 {
 	const struct index_part *part = index_part_of(index, ARRAY_BLOCKS, number);
 
-	TRY(read_block(part->index, number - part->firsts[ARRAY_BLOCKS], block));
+	block->columns[COLUMN_MAPPING].base = 0;
+	for (enum block_half half = 0; half < (with_addresses ? HALVES : 1); half++)
+		TRY(read_half(part->index, number - part->firsts[ARRAY_BLOCKS], half, block));
 	if (!index->is_joined)
 		return NULL;
 	block->columns[COLUMN_THREAD].base += part->firsts[ARRAY_THREADS];
@@ -341,7 +349,8 @@ struct pidx_error *pidx_index_verify(struct pidx_index *index)
 
 	TRY(index_load(index, (1U << ARRAYS) - 1));
 	for (uint32_t i = 0; i < index_count(index, ARRAY_BLOCKS); i++)
-		TRY(index_block(index, i, &block));
+		TRY(index_block(index, i, index_block_halves(&index->tables.blocks[i]) == HALVES,
+				&block));
 	for (uint32_t i = 0; i < CHUNK_KINDS * chunks_for(index->summary.stack_count); i++)
 		TRY(index_load_chunk(index, i % CHUNK_KINDS, i / CHUNK_KINDS));
 	return NULL;

@@ -47,7 +47,7 @@ struct pidx_index {
 		const void *arrays[ARRAYS];
 	};
 	const struct column *_Atomic *chunks[CHUNK_KINDS]; /* NULL until it is read */
-	atomic_bool *checked_blocks;
+	atomic_bool (*checked_blocks)[HALVES];
 
 	pthread_mutex_t lock; /* of what follows */
 	struct MDB_env *env;
@@ -62,7 +62,8 @@ struct pidx_index {
 /* `arrays` is a sum of INDEX_NEEDS. Strings and events are always there. */
 MUST struct pidx_error *index_load(struct pidx_index *index, unsigned arrays);
 /* Needs BLOCKS. The threads, events, stacks and mappings that its rows name are in range. */
-MUST struct pidx_error *index_block(struct pidx_index *index, uint32_t number, struct block *block);
+MUST struct pidx_error *index_block(struct pidx_index *index, uint32_t number, bool with_addresses,
+				    struct block *block);
 /* Makes room for the chunks, once the summary is there. */
 MUST struct pidx_error *index_expect_chunks(struct pidx_index *index);
 MUST struct pidx_error *index_load_chunk(struct pidx_index *index, enum chunk_kind kind,

@@ -141,11 +141,13 @@ static struct pidx_error *list_block(struct index_writer *writer, const struct i
 }
 
 struct pidx_error *index_write_block(struct index_writer *writer, const struct index_block *block,
-				     const vec_u8 *encoded, uint32_t *number)
+				     const vec_u8 encoded[HALVES], uint32_t *number)
 {
 	TRY(list_block(writer, block, number));
-	return put(writer, index_block_database(block), index_key_of_block(block, *number),
-		   encoded->at, encoded->count);
+	for (enum block_half half = 0; half < index_block_halves(block); half++)
+		TRY(put(writer, index_block_database(block, half),
+			index_key_of_block(block, *number), encoded[half].at, encoded[half].count));
+	return NULL;
 }
 
 struct pidx_error *index_write_chunk(struct index_writer *writer, enum chunk_kind kind,

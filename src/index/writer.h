@@ -14,8 +14,8 @@ MUST struct pidx_error *index_writer_create(const char *path, struct index_write
 void index_writer_destroy(struct index_writer *writer);
 
 MUST struct pidx_error *index_write_block(struct index_writer *writer,
-					  const struct index_block *block, const vec_u8 *encoded,
-					  uint32_t *number);
+					  const struct index_block *block,
+					  const vec_u8 encoded[HALVES], uint32_t *number);
 MUST struct pidx_error *index_write_chunk(struct index_writer *writer, enum chunk_kind kind,
 					  uint32_t number, const vec_u8 *encoded);
 /* Each array but ARRAY_BLOCKS is written once. */

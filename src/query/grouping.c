@@ -112,11 +112,16 @@ static bool grouping_has_keys(const struct grouping *grouping)
 	       grouping->thread_stands_for.count;
 }
 
+/* It goes by no more than the function and the thread. */
+static bool is_simple(const struct grouping *grouping)
+{
+	return !grouping_needs_each_sample(grouping) && !grouping_needs_sources(grouping);
+}
+
 static bool totals_suffice(const struct grouping *grouping)
 {
 	return !grouping->selection->filters_samples && grouping->selection->one_in == 1 &&
-	       !grouping->thread_stands_for.count && !grouping_needs_each_sample(grouping) &&
-	       !grouping_needs_sources(grouping);
+	       !grouping->thread_stands_for.count && is_simple(grouping);
 }
 
 static inline void set_place(const struct grouping *grouping, uint32_t function, uint32_t source,
@@ -158,10 +163,11 @@ static struct pidx_error *find_leaves(const struct grouping *grouping, const str
 	return NULL;
 }
 
-static inline __attribute__((always_inline)) struct row_key key_of(const struct grouping *grouping,
-								   const struct picked *picked,
-								   const struct leaves *leaves,
-								   size_t i)
+/* Most groupings are simple, and their loops are compiled apart. */
+#define FOR_EACH_KIND static inline __attribute__((always_inline))
+
+FOR_EACH_KIND struct row_key key_of(const struct grouping *grouping, const struct picked *picked,
+				    const struct leaves *leaves, size_t i, bool simple)
 {
 	const struct pidx_index *index = grouping->selection->index;
 	const struct block *block = &picked->block;
@@ -170,17 +176,19 @@ static inline __attribute__((always_inline)) struct row_key key_of(const struct 
 
 	if (grouping->thread_stands_for.count)
 		key.thread = grouping->thread_stands_for.at[block_at(block, COLUMN_THREAD, row)];
+	if (simple ? grouping->function_stands_for.count : grouping_needs_frames(grouping))
+		set_place(grouping, leaves->functions[i],
+			  !simple && grouping_needs_sources(grouping)
+				  ? index->tables.frames[leaves->frames[i]].source
+				  : 0,
+			  &key);
+	if (simple)
+		return key;
 	if (grouping->by_cpu)
 		key.cpu = (uint32_t)block_at(block, COLUMN_CPU, row);
 	if (grouping->time_quantum)
 		key.time = block_at(block, COLUMN_TIME, row) / grouping->time_quantum *
 			   grouping->time_quantum;
-	if (grouping_needs_frames(grouping))
-		set_place(grouping, leaves->functions[i],
-			  grouping_needs_sources(grouping)
-				  ? index->tables.frames[leaves->frames[i]].source
-				  : 0,
-			  &key);
 	if (grouping->by_address)
 		key.address = frame_address(index, block_at(block, COLUMN_MAPPING, row),
 					    leaves->frames[i]);
@@ -193,7 +201,7 @@ static struct pidx_error *recent_of(const struct grouping *grouping, unsigned wo
 	struct recent_sum **recent = &grouping->recent[worker];
 
 	if (!*recent)
-		*recent = calloc(grouping->recent_count, sizeof(**recent));
+		*recent = table_alloc(grouping->recent_count, sizeof(**recent));
 	*out = *recent;
 	return *recent ? NULL : error_no_memory();
 }
@@ -209,14 +217,34 @@ static inline size_t slot_of(const struct grouping *grouping, struct row_key key
 	       (grouping->recent_count - 1);
 }
 
-static inline bool holds_key(const struct recent_sum *recent, struct row_key key)
+FOR_EACH_KIND bool holds_key(const struct recent_sum *recent, struct row_key key, bool simple)
 {
 	const struct row_key *held = &recent->key;
 
-	return !((held->address ^ key.address) | (held->time ^ key.time) |
-		 (held->event ^ key.event) | (held->thread ^ key.thread) | (held->cpu ^ key.cpu) |
-		 (held->function ^ key.function) | (held->file ^ key.file) |
-		 (held->line ^ key.line));
+	return held->function == key.function && held->thread == key.thread &&
+	       held->event == key.event &&
+	       (simple ||
+		(held->line == key.line && held->address == key.address && held->time == key.time &&
+		 held->cpu == key.cpu && held->file == key.file));
+}
+
+FOR_EACH_KIND void find_rows(const struct grouping *grouping, const row_sums *sums,
+			     struct recent_sum *recent, const struct picked *picked,
+			     const struct leaves *leaves, uint32_t *restrict shown, bool simple)
+{
+	for (size_t i = 0; i < picked->count; i++) {
+		struct row_key key = key_of(grouping, picked, leaves, i, simple);
+		struct recent_sum *slot = &recent[slot_of(grouping, key)];
+
+		if (!slot->knows_shown || !holds_key(slot, key, simple)) {
+			slot->key = key;
+			const struct row_sum *sum = dict_find(sums, &slot->key);
+
+			slot->shown = sum ? sum->shown : 0;
+			slot->knows_shown = true;
+		}
+		shown[i] = slot->shown;
+	}
 }
 
 struct pidx_error *grouping_find(const struct grouping *grouping, const row_sums *sums,
@@ -231,19 +259,10 @@ struct pidx_error *grouping_find(const struct grouping *grouping, const row_sums
 		return NULL;
 	TRY(recent_of(grouping, worker, &recent));
 	TRY(find_leaves(grouping, picked, &leaves));
-	for (size_t i = 0; i < picked->count; i++) {
-		struct row_key key = key_of(grouping, picked, &leaves, i);
-		struct recent_sum *slot = &recent[slot_of(grouping, key)];
-
-		if (!slot->knows_shown || !holds_key(slot, key)) {
-			slot->key = key;
-			const struct row_sum *sum = dict_find(sums, &slot->key);
-
-			slot->shown = sum ? sum->shown : 0;
-			slot->knows_shown = true;
-		}
-		shown[i] = slot->shown;
-	}
+	if (is_simple(grouping))
+		find_rows(grouping, sums, recent, picked, &leaves, shown, true);
+	else
+		find_rows(grouping, sums, recent, picked, &leaves, shown, false);
 	return NULL;
 }
 
@@ -258,7 +277,7 @@ struct pidx_error *grouping_init(struct grouping *grouping, const struct selecti
 		return error_no_memory();
 	for (grouping->recent_count = FEWEST_RECENT;
 	     grouping->recent_count < MOST_RECENT &&
-	     grouping->recent_count < selection->index->summary.samples / SAMPLES_PER_RECENT;)
+	     grouping->recent_count < selection->rows / SAMPLES_PER_RECENT;)
 		grouping->recent_count *= 2;
 	grouping->by_cpu = has[PIDX_KEY_CPU];
 	grouping->by_address = has[PIDX_KEY_ADDR];
@@ -318,13 +337,32 @@ static struct pidx_error *move_to_sums(struct recent_sum *slot, row_sums *sums)
 	return NULL;
 }
 
+FOR_EACH_KIND struct pidx_error *sum_rows(const struct grouping *grouping, row_sums *sums,
+					  struct recent_sum *recent, const struct picked *picked,
+					  const struct leaves *leaves, bool simple)
+{
+	bool in_base = picked->part->is_base;
+
+	for (size_t i = 0; i < picked->count; i++) {
+		struct row_key key = key_of(grouping, picked, leaves, i, simple);
+		struct recent_sum *slot = &recent[slot_of(grouping, key)];
+
+		if (!holds_key(slot, key, simple) || slot->in_base != in_base) {
+			TRY(move_to_sums(slot, sums));
+			slot->key = key;
+			slot->in_base = in_base;
+		}
+		weight_add(&slot->weight, row_weight(&picked->block, picked->rows[i]));
+	}
+	return NULL;
+}
+
 static struct pidx_error *sum_block(void *context, unsigned worker, const struct picked *picked)
 {
 	struct summing *summing = context;
 	const struct grouping *grouping = summing->grouping;
 	const struct block *block = &picked->block;
 	row_sums *sums = &summing->workers[worker].sums;
-	bool in_base = picked->part->is_base;
 	struct pidx_weight total = { 0 };
 	struct recent_sum *recent;
 	struct leaves leaves;
@@ -334,22 +372,12 @@ static struct pidx_error *sum_block(void *context, unsigned worker, const struct
 			weight_add(&total, row_weight(block, picked->rows[i]));
 		return add(sums,
 			   (struct row_key){ .event = (uint32_t)block_at(block, COLUMN_EVENT, 0) },
-			   total, in_base);
+			   total, picked->part->is_base);
 	}
 	TRY(recent_of(grouping, worker, &recent));
 	TRY(find_leaves(grouping, picked, &leaves));
-	for (size_t i = 0; i < picked->count; i++) {
-		struct row_key key = key_of(grouping, picked, &leaves, i);
-		struct recent_sum *slot = &recent[slot_of(grouping, key)];
-
-		if (!holds_key(slot, key) || slot->in_base != in_base) {
-			TRY(move_to_sums(slot, sums));
-			slot->key = key;
-			slot->in_base = in_base;
-		}
-		weight_add(&slot->weight, row_weight(block, picked->rows[i]));
-	}
-	return NULL;
+	return is_simple(grouping) ? sum_rows(grouping, sums, recent, picked, &leaves, true)
+				   : sum_rows(grouping, sums, recent, picked, &leaves, false);
 }
 
 static void summing_deinit(struct summing *summing)

@@ -52,18 +52,17 @@ static uint64_t count_rows(const struct pidx_index *index, const vec_u32 *blocks
 	return rows;
 }
 
-static struct pidx_error *choose_thinning(struct selection *selection)
+static struct pidx_error *count_and_thin(struct selection *selection)
 {
 	SCOPED(vec_deinit) vec_u32 blocks = { 0 };
 
 	selection->one_in = 1;
-	if (!selection->plan->query.estimate_above)
-		return NULL;
 	TRY(selection_blocks(selection, true, &blocks));
-	uint64_t rows = count_rows(selection->index, &blocks);
-
-	if (rows > selection->plan->query.estimate_above)
-		selection->one_in = (size_t)(rows / ROWS_OF_ESTIMATE + 1);
+	selection->rows = count_rows(selection->index, &blocks);
+	if (selection->plan->query.estimate_above &&
+	    selection->rows > selection->plan->query.estimate_above)
+		selection->one_in = (size_t)(selection->rows / ROWS_OF_ESTIMATE + 1);
+	selection->rows /= selection->one_in;
 	return NULL;
 }
 
@@ -76,6 +75,9 @@ struct pidx_error *selection_init(struct selection *selection, struct pidx_index
 	selection->plan = plan;
 	TRY(vec_resize(&selection->events, index_count(index, ARRAY_EVENTS)));
 	events_select(index, filters[PIDX_FILTER_EVENT], selection->events.at);
+	selection->needs_addresses =
+		plan->ips.count || plan->has_key[PIDX_KEY_ADDR] || plan->graph.key == BY_ADDRESS ||
+		plan->query.view == PIDX_VIEW_SAMPLES || plan->query.view == PIDX_VIEW_EXPORT;
 	selection->filters_samples = plan->query.view == PIDX_VIEW_ANNOTATE;
 	for (enum pidx_filter filter = 0; filter < PIDX_FILTERS; filter++)
 		selection->filters_samples |= filter != PIDX_FILTER_EVENT && filters[filter];
@@ -86,7 +88,7 @@ struct pidx_error *selection_init(struct selection *selection, struct pidx_index
 			TRY(vec_push(&selection->times,
 				     time_window_span(window, part_span(&index->parts[part]))));
 	TRY(places_init(&selection->places, index, plan));
-	return choose_thinning(selection);
+	return count_and_thin(selection);
 }
 
 /* Each filter is a pass of its own, which leaves the picked rows that meet the condition. */
@@ -173,7 +175,7 @@ struct pidx_error *selection_pick(const struct selection *selection, uint32_t nu
 				  struct picked *picked)
 {
 	picked->part = index_part_of(selection->index, ARRAY_BLOCKS, number);
-	TRY(index_block(selection->index, number, &picked->block));
+	TRY(index_block(selection->index, number, selection->needs_addresses, &picked->block));
 	pick_rows(selection->one_in, number, picked);
 	pick_by_fields(selection, &selection->index->tables.blocks[number], picked);
 	return pick_by_places(selection, picked);
@@ -209,7 +211,7 @@ struct pidx_error *selection_blocks(const struct selection *selection, bool each
 	SCOPED_VEC(int32_t) pids = { 0 };
 
 	each_sample |= selection->plan->windows.count || selection->plan->cpus.count ||
-		       with_leaves->count || selection->one_in > 1;
+		       with_leaves->count || selection->one_in > 1 || selection->needs_addresses;
 	TRY(index_load(index, INDEX_NEEDS(BLOCKS)));
 	for (size_t i = 0; i < selection->threads.count; i++)
 		if (selection->threads.at[i])

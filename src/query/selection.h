@@ -10,7 +10,9 @@ struct selection {
 	VEC(bool) threads; /* the same; empty if all are */
 	spans times;	   /* those of each part in turn */
 	struct places places;
-	size_t one_in;	      /* rows are picked from */
+	uint64_t rows; /* that the blocks in reach have to offer */
+	size_t one_in; /* rows are picked from */
+	bool needs_addresses;
 	bool filters_samples; /* by more than their event */
 };
 
@@ -29,7 +31,7 @@ typedef struct pidx_error *selection_visitor(void *context, unsigned worker,
 MUST struct pidx_error *selection_init(struct selection *selection, struct pidx_index *index,
 				       const struct plan *plan);
 void selection_deinit(struct selection *selection);
-/* Unless `each_sample` is set, a row may be a sum, without time, cpu, mapping or addresses aside.
+/* Unless `each_sample` is set, a row may be a sum, without time or cpu.
  */
 MUST struct pidx_error *selection_scan(const struct selection *selection, bool each_sample,
 				       selection_visitor *visit, void *context);

@@ -2,9 +2,10 @@
 
 enum {
 	FEWEST_RECENT = 1 << 8,
-	MOST_RECENT = 1 << 15,
-	STACKS_PER_RECENT = 8,
+	MOST_RECENT = 1 << 17,
+	SAMPLES_PER_RECENT = 64,
 	SMALLEST_BIN_BITS = 12,
+	AHEAD = 24, /* rows, whose slots are fetched */
 	/* A thread pays for its start with about this many stacks. */
 	STACKS_PER_JOB = 2000
 };
@@ -19,6 +20,10 @@ struct gatherer {
 		uint32_t stack_plus_one, group;
 		struct pidx_weight weight;
 	} recent[];
+};
+
+struct wanted {
+	uint32_t stack_plus_one, group, row;
 };
 
 struct gathering {
@@ -88,6 +93,13 @@ static struct pidx_error *keep_aside(const struct gathering *gathering, const st
 	return speller_copy_aside(gathering->report->index, block, row, aside);
 }
 
+static inline struct recent *slot_of(const struct gathering *gathering, struct gatherer *gatherer,
+				     const struct wanted *wanted)
+{
+	return &gatherer->recent[(wanted->stack_plus_one + wanted->group * 0x9e37U) &
+				 (gathering->recent_count - 1)];
+}
+
 static struct pidx_error *gather_block(void *context, unsigned worker, const struct picked *picked)
 {
 	const struct gathering *gathering = context;
@@ -96,29 +108,40 @@ static struct pidx_error *gather_block(void *context, unsigned worker, const str
 	const vec_u32 *threads = &gathering->stacks->labels.of_thread;
 	struct stack_bins **own = &gathering->stacks->gathered[worker];
 	uint32_t shown[BLOCK_ROWS];
+	struct wanted wanted[BLOCK_ROWS];
+	size_t count = 0;
 
-	if (!*own && !(*own = calloc(1, sizeof(struct gatherer) +
-						gathering->recent_count * sizeof(struct recent))))
+	if (!*own &&
+	    !(*own = table_alloc(1, sizeof(struct gatherer) +
+					    gathering->recent_count * sizeof(struct recent))))
 		return error_no_memory();
 	struct gatherer *gatherer = (struct gatherer *)*own;
 
 	TRY(grouping_find(&report->grouping, &report->sums, worker, picked, shown));
 	for (size_t i = 0; i < picked->count; i++) {
 		size_t row = picked->rows[i];
-		uint32_t stack = (uint32_t)block_at(block, COLUMN_STACK, row);
 		uint32_t group = threads->count ? threads->at[block_at(block, COLUMN_THREAD, row)]
 						: shown[i] - 1;
-		struct recent *recent = &gatherer->recent[stack & (gathering->recent_count - 1)];
 
-		if (!shown[i])
-			continue;
-		if (report->plan.graph.key == BY_ADDRESS && has_aside(block, row))
+		if (report->plan.graph.key == BY_ADDRESS && shown[i] && has_aside(block, row))
 			TRY(keep_aside(gathering, block, row, &group));
-		if (recent->stack_plus_one != stack + 1 || recent->group != group) {
+		wanted[count] = (struct wanted){ (uint32_t)block_at(block, COLUMN_STACK, row) + 1,
+						 group, (uint32_t)row };
+		count += shown[i] != 0;
+	}
+	for (size_t i = 0; i < count; i++) {
+		struct recent *recent = slot_of(gathering, gatherer, &wanted[i]);
+
+		__builtin_prefetch(
+			slot_of(gathering, gatherer, &wanted[i + AHEAD < count ? i + AHEAD : i]),
+			1);
+		if (recent->stack_plus_one != wanted[i].stack_plus_one ||
+		    recent->group != wanted[i].group) {
 			TRY(put_in_bin(gathering, gatherer, recent));
-			*recent = (struct recent){ .stack_plus_one = stack + 1, .group = group };
+			*recent = (struct recent){ .stack_plus_one = wanted[i].stack_plus_one,
+						   .group = wanted[i].group };
 		}
-		weight_add(&recent->weight, weight_for_tree(report, picked, row));
+		weight_add(&recent->weight, weight_for_tree(report, picked, wanted[i].row));
 	}
 	return NULL;
 }
@@ -150,12 +173,10 @@ struct pidx_error *stacks_gather(struct stacks *stacks, struct report *report)
 	     report->index->summary.stack_count >> stacks->bin_shift >= STACK_BINS;)
 		stacks->bin_shift++;
 	while (gathering.recent_count < MOST_RECENT &&
-	       gathering.recent_count < report->index->summary.stack_count / STACKS_PER_RECENT)
+	       gathering.recent_count < report->selection.rows / SAMPLES_PER_RECENT)
 		gathering.recent_count *= 2;
 	TRY(labels_init(&stacks->labels, report));
-	TRY(selection_scan(&report->selection,
-			   report->plan.graph.key == BY_ADDRESS ||
-				   grouping_needs_each_sample(&report->grouping),
+	TRY(selection_scan(&report->selection, grouping_needs_each_sample(&report->grouping),
 			   gather_block, &gathering));
 	for (size_t i = 0; i < PARALLEL_MAX; i++) {
 		struct gatherer *gatherer = (struct gatherer *)stacks->gathered[i];
