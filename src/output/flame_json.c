@@ -10,6 +10,19 @@ static void put_weight(const struct pidx_report *report, struct pidx_weight weig
 	put_number(out, report->compares ? weight.after : pidx_weigh(report, weight), 0);
 }
 
+static void put_narrow(const struct pidx_report *report, const struct pidx_branch *branch,
+		       struct text *out)
+{
+	uint64_t rest = flame_breadth(report, branch->total) - flame_breadth(report, branch->self);
+
+	for (uint32_t i = 0; i < branch->child_count; i++)
+		rest -= flame_breadth(report, branch->children[i].total);
+	if (!rest)
+		return;
+	text_puts(out, ", \"narrow\": ");
+	put_number(out, rest, 0);
+}
+
 static void put_frame(struct writer *writer, uint32_t number)
 {
 	struct pidx_label label = pidx_report_label(writer->report, number);
@@ -44,6 +57,7 @@ struct pidx_error *write_flame_json(struct writer *writer)
 		text_puts(out, ", \"start\": ");
 		put_number(out, box->start, 0);
 		put_weight(report, box->branch->total, out);
+		put_narrow(report, box->branch, out);
 		text_puts(out, ", \"frames\": [");
 		for (uint32_t i = 0; i < box->branch->length; i++) {
 			uint32_t *number = &number_plus_one.at[box->branch->labels[i]];

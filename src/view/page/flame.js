@@ -8,7 +8,7 @@ const HUES = [24, 46, 96, 350, 140, 68, 8, 168];
 
 /**
  * @typedef {{name: string, dso?: string, kernel?: boolean, inlined?: boolean, unnamed?: boolean}} Frame
- * @typedef {{depth: number, start: number, weight: number, samples?: number, base?: number, frames: number[]}} Run
+ * @typedef {{depth: number, start: number, weight: number, samples?: number, base?: number, narrow?: number, frames: number[]}} Run
  * @typedef {{selected: number, boxes: Run[], frames: Frame[], one_in?: number}} Graph
  * @typedef {{frame: Frame, run: Run, depth: number, breadth: number, parent?: Box, children: Box[]}} Box
  */
@@ -38,6 +38,17 @@ function arrange(graph) {
 
 /** @param {string} text */
 const hash = (text) => [...text].reduce((sum, character) => (sum * 31 + character.charCodeAt(0)) >>> 0, 7);
+
+/**
+ * A name that is too long loses its scopes first, and then its end.
+ * @param {string} name
+ * @param {number} room
+ */
+function caption(name, room) {
+  let rest = name;
+  for (let scope; rest.length > room && (scope = /^(\w+(<[^<>]*>)?|\(anonymous namespace\))::/.exec(rest)); ) rest = rest.slice(scope[0].length);
+  return rest.length <= room ? rest : `${rest.slice(0, room - 1)}…`;
+}
 
 /** @param {Box} box */
 function zoomOf(box) {
@@ -84,7 +95,8 @@ export function flamePanel(session) {
     const paler = (hash(frame.name) % 7) + (frame.inlined ? 12 : 0);
     if (!frame.dso) return tint(220, 8, 12);
     if (frame.kernel) return tint(212, 80, paler + 4);
-    return tint(hues.get(frame.dso) ?? 0, frame.unnamed ? 25 : 80, paler);
+    const hue = hues.get(frame.dso) ?? 0;
+    return tint(hue, frame.unnamed ? 22 : hue > 60 && hue < 180 ? 45 : 80, paler);
   }
 
   /** @param {Run} run */
@@ -108,17 +120,38 @@ export function flamePanel(session) {
     pen.globalAlpha = box.depth < zoomDepth ? 0.7 : 1;
     pen.fillStyle = pen.strokeStyle = dark.matches ? "#f2f4f8" : "#15181e";
     if (box === cursor) pen.strokeRect(x + 0.5, y + 0.5, Math.max(1, width - 1.5), ROW - 2);
+    if (box.run.narrow && box.depth === box.run.depth + box.run.frames.length - 1) {
+      const start = x + box.children.reduce((sum, child) => sum + child.breadth, 0) * scale;
+      drawNarrow(pen, start, y + ROW, box.run.narrow * scale);
+    }
     if (width < 26) return;
     pen.font = `${inlined ? "italic " : ""}11px ui-monospace, monospace`;
     const room = Math.floor((width - 7) / pen.measureText("m").width);
-    pen.fillText(name.length <= room ? name : `${name.slice(0, room - 1)}…`, x + 4, y + ROW / 2);
+    pen.fillText(caption(name, room), x + 4, y + ROW / 2);
+  }
+
+  /**
+   * Callees that are left out, which would otherwise look like time in the caller itself.
+   * @param {CanvasRenderingContext2D} pen
+   * @param {number} x
+   * @param {number} y
+   * @param {number} width
+   */
+  function drawNarrow(pen, x, y, width) {
+    pen.save();
+    pen.globalAlpha = 0.12;
+    pen.fillRect(x, y, width, ROW - 1);
+    pen.globalAlpha = 0.6;
+    pen.font = "11px system-ui, sans-serif";
+    if (width > 130) pen.fillText("frames too narrow to draw", x + 4, y + ROW / 2, width - 8);
+    pen.restore();
   }
 
   function draw() {
     byId("flame-extent").style.height = `${Math.max(rows.length * ROW, view.clientHeight)}px`;
     const pen = paper(canvas, view.clientHeight), pattern = patternOf(current().search);
-    const first = Math.floor(view.scrollTop / ROW);
-    for (const box of rows.slice(first, first + view.clientHeight / ROW + 2).flat()) drawBox(pen, box, pattern);
+    const first = Math.max(0, Math.floor(view.scrollTop / ROW) - 1);
+    for (const box of rows.slice(first, first + view.clientHeight / ROW + 3).flat()) drawBox(pen, box, pattern);
   }
 
   function showLegend() {

@@ -57,7 +57,7 @@ export function pickers(session, events) {
   byId("tid").addEventListener("change", () => change({ tid: field("tid").value, zoom: "" }));
   byId("diff").addEventListener("change", () => change({ diff: field("diff").checked ? "1" : "" }));
   byId("diff-label").hidden = !session.base;
-  byId("base").textContent = session.base ?? "";
+  byId("base").textContent = session.base?.replace(/.*\/(?=.)/, "") ?? "";
   return (state) => {
     const { event } = selection(state, session);
     offer("event", new Map(events.map((name) => [name, name])), `${event}`);
