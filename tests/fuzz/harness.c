@@ -1,0 +1,109 @@
+#include "harness.h"
+
+#include <sanitizer/asan_interface.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+/* The linker sends our mappings here, so that a read past the end of a file shows. */
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl*)
+__typeof__(mmap) __real_mmap64, __wrap_mmap64;
+__typeof__(munmap) __real_munmap, __wrap_munmap;
+
+void *__wrap_mmap64(void *at, size_t size, int protection, int flags, int fd, off_t offset)
+{
+	char *data = __real_mmap64(at, size, protection, flags, fd, offset);
+
+	if (data != MAP_FAILED)
+		ASAN_POISON_MEMORY_REGION(data + size, -size % (size_t)getpagesize());
+	return data;
+}
+
+int __wrap_munmap(void *data, size_t size)
+{
+	ASAN_UNPOISON_MEMORY_REGION((char *)data + size, -size % (size_t)getpagesize());
+	return __real_munmap(data, size);
+}
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl*)
+
+void expect(bool condition)
+{
+	if (!condition)
+		abort();
+}
+
+void expect_success(struct pidx_error *error)
+{
+	if (error)
+		fprintf(stderr, "%s\n", pidx_error_message(error));
+	expect(!error);
+}
+
+void save(const char *path, const uint8_t *data, size_t size)
+{
+	unlink(path); /* a file that is cut and written again is flushed to the disk */
+	FILE *file = fopen(path, "we");
+
+	expect(file && fwrite(data, 1, size, file) == size && fclose(file) == 0);
+}
+
+bool goes_through_build(const uint8_t *data, size_t size)
+{
+	return XXH3_64bits(data, size) % 16 == 0;
+}
+
+FILE *nowhere(void)
+{
+	FILE *stream = fopen("/dev/null", "we");
+
+	expect(stream);
+	return stream;
+}
+
+void ask(struct pidx_index *index, struct pidx_query query, struct pidx_style style)
+{
+	struct pidx_report *report;
+
+	query.jobs = 1;
+	struct pidx_error *error = pidx_query_run(index, &query, &report);
+
+	if (!error) {
+		FILE *stream = nowhere();
+
+		error = pidx_write_report(report, &style, stream);
+		pidx_report_free(report);
+		fclose(stream);
+	}
+	pidx_error_free(error);
+}
+
+int64_t build_checked(struct pidx_build_options options)
+{
+	struct pidx_build_result result;
+	struct pidx_index *index;
+	struct pidx_report *report;
+	uint64_t samples = 0;
+
+	options.output = "index";
+	options.symfs = "root";
+	options.no_cache = true;
+	options.jobs = 1;
+	unlink(options.output);
+	struct pidx_error *error = pidx_build(&options, &result);
+
+	if (error) {
+		pidx_error_free(error);
+		return -1;
+	}
+	expect_success(pidx_index_open(result.output, &index));
+	expect_success(pidx_index_verify(index));
+	expect_success(pidx_query_run(
+		index, &(struct pidx_query){ .view = PIDX_VIEW_CALLGRAPH, .jobs = 1 }, &report));
+	for (size_t i = 0; i < report->table_count; i++)
+		samples += report->tables[i].selected.samples;
+	expect(samples == result.samples);
+	pidx_report_free(report);
+	pidx_index_close(index);
+	return (int64_t)samples;
+}

@@ -1,0 +1,20 @@
+/* Jitdump files, with a recording on their clock and with one on another. */
+#include "harness.h"
+#include "symbols/jit.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	SCOPED(jit_code_deinit) struct jit_code code = { 0 };
+	bool timed = size % 2;
+
+	pidx_error_free(
+		jitdump_parse((struct bytes){ data, size }, &(struct change){ 0 }, timed, &code));
+	expect(code.names.count == code.loads.count);
+	if (goes_through_build(data, size)) {
+		save("root/jit-10.dump", data, size);
+		expect(build_checked((struct pidx_build_options){
+			       .recording = timed ? "perf.data" : "untimed.data",
+			       .no_lines = true }) > 0);
+	}
+	return 0;
+}

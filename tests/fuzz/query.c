@@ -1,0 +1,43 @@
+/* The texts of a query. A first line picks the view; each other begins with a letter for its field.
+ */
+#include "base/text.h"
+#include "harness.h"
+
+static struct pidx_index *fixture(void)
+{
+	static struct pidx_index *index;
+
+	if (!index) {
+		expect(build_checked((struct pidx_build_options){ 0 }) > 0);
+		expect_success(pidx_index_open("index", &index));
+	}
+	return index;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct pidx_query query = { 0 };
+	const char **const texts[] = { &query.sort, &query.callgraph, &query.function,
+				       &query.source_dirs, &query.time_quantum };
+	SCOPED_TEXT copy = { 0 };
+
+	text_append(&copy, data, size);
+	char *rest = (char *)text_string(&copy);
+	unsigned choice = (uint8_t)(size ? *strsep(&rest, "\n") - 'a' : 0);
+
+	for (const char *line; size && (line = strsep(&rest, "\n"));) {
+		if ((size_t)(*line - '0') < PIDX_FILTERS)
+			query.filters[*line - '0'] = line + 1;
+		else if ((size_t)(*line - 'd') < COUNT_OF(texts))
+			*texts[*line - 'd'] = line + 1;
+	}
+	query.view = choice % 16 % PIDX_VIEW_EXPORT;
+	query.children = choice & 16;
+	query.inlining = choice / 32 % 3;
+	struct pidx_error *error = pidx_query_check(&query);
+
+	if (!error)
+		ask(fixture(), query, (struct pidx_style){ .format = choice >> 7 });
+	pidx_error_free(error);
+	return 0;
+}
