@@ -8,6 +8,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+enum {
+	MOST_TEXT_MB = 500
+};
+
 void release_fd(const int *fd)
 {
 	if (*fd >= 0)
@@ -94,6 +98,57 @@ const char *path_hidden_beside(struct text *out, const char *path, const char *s
 	return text_set(out, "%.*s.%.200s.%s", (int)(base - path), path, base, suffix);
 }
 
+const char *path_folder(struct text *out, const char *path)
+{
+	return text_set(out, "%.*s.", (int)(path_base(path) - path), path);
+}
+
+void path_of_cache(struct text *folder)
+{
+	const char *base = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+
+	if (base && base[0] == '/')
+		text_set(folder, "%s/pidx", base);
+	else if (home && home[0])
+		text_set(folder, "%s/.cache/pidx", home);
+}
+
+void path_make_folders(const char *path)
+{
+	SCOPED_TEXT folder = { 0 };
+
+	for (const char *end = path; *end && (end = strchr(end + 1, '/'));)
+		mkdir(text_set(&folder, "%.*s", (int)(end - path), path), 0700);
+}
+
+static bool has_planted_name(const char *path, uid_t trusted)
+{
+	SCOPED_TEXT part = { 0 }, folder = { 0 };
+	struct stat status;
+
+	for (const char *end = path; *end;) {
+		end = strchrnul(end + 1, '/');
+		if (lstat(text_set(&part, "%.*s", (int)(end - path), path), &status))
+			break;
+		if (status.st_uid && status.st_uid != trusted && status.st_uid != geteuid() &&
+		    stat(path_folder(&folder, part.bytes), &status) == 0 &&
+		    status.st_mode & S_IWOTH)
+			return true;
+	}
+	return false;
+}
+
+struct pidx_error *path_check_owners(const char *path, uid_t trusted)
+{
+	SCOPED(release_memory) char *real = realpath(path, NULL);
+
+	if (has_planted_name(path, trusted) || (real && has_planted_name(real, trusted)))
+		return error_new(
+			"%s: another user owns it; if you trust it, name it with --symbol-path",
+			path);
+	return NULL;
+}
+
 struct pidx_error *file_scratch(const char *beside, int *fd)
 {
 	SCOPED_TEXT path = { 0 };
@@ -118,6 +173,8 @@ struct pidx_error *file_read_all(const char *path, struct text *out)
 		if (got == 0)
 			return NULL;
 		out->size += got > 0 ? (size_t)got : 0;
+		if (out->size > (size_t)MOST_TEXT_MB << 20)
+			return error_new("%s: larger than %d MB", path, MOST_TEXT_MB);
 	}
 	return got < 0 ? error_system("%s", path) : error_no_memory();
 }

@@ -39,3 +39,14 @@ struct text;
 MUST struct pidx_error *file_read_all(const char *path, struct text *out);
 /* The path of a file named `.NAME.SUFFIX` in the folder of the file NAME. */
 const char *path_hidden_beside(struct text *out, const char *path, const char *suffix);
+/* The folder that holds a path. */
+const char *path_folder(struct text *out, const char *path);
+/* Sets `folder` to the user's cache, or leaves it empty if the environment names no home. */
+void path_of_cache(struct text *folder);
+/* Makes the folders above a path that are missing, private to the user. */
+void path_make_folders(const char *path);
+/*
+ * Anyone can take a name in a folder such as /tmp. Fails if the path leads through such a name that
+ * belongs to neither root, the user nor `trusted`.
+ */
+MUST struct pidx_error *path_check_owners(const char *path, uid_t trusted);

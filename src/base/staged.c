@@ -17,7 +17,7 @@ static void remove_abandoned(const char *template)
 	const char *name = path_base(template);
 	size_t length = strlen(name);
 	SCOPED_TEXT path = { 0 };
-	DIR *folder = opendir(text_set(&path, "%.*s.", (int)(name - template), template));
+	DIR *folder = opendir(path_folder(&path, template));
 
 	for (struct dirent *entry; folder && (entry = readdir(folder));) {
 		if (strlen(entry->d_name) != length ||

@@ -1,5 +1,6 @@
 /* The pipeline from a recording to its index. */
 #include "build/tables.h"
+#include "index/lookup.h"
 #include "index/source.h"
 
 #include <stdio.h>
@@ -85,6 +86,11 @@ static struct pidx_error *summarize(struct build *build, const char *path)
 	return strings_add(&build->strings, recording->arch, &summary->arch);
 }
 
+static struct pidx_error *identify(const char *path, struct source_identity *identity)
+{
+	return source_identify(strcmp(path, "-") == 0 ? "/dev/stdin" : path, identity);
+}
+
 /* All that can be refused is looked at before the long work begins. */
 static struct pidx_error *open_inputs(struct build *build, const char *path)
 {
@@ -94,15 +100,15 @@ static struct pidx_error *open_inputs(struct build *build, const char *path)
 	if (options->output)
 		text_set(&build->output, "%s", options->output);
 	else
-		source_index_path(standard_input ? DEFAULT_RECORDING : path, &build->output);
+		TRY(lookup_default_output(standard_input ? DEFAULT_RECORDING : path,
+					  &build->output));
 	TRY(text_check(&build->output));
 	TRY(adjustments_parse(&build->adjustments, options->map_adjustments,
 			      options->map_adjustment_count));
-	TRY(index_writer_check(build->output.bytes));
+	TRY(lookup_check_output(build->output.bytes));
 	TRY(finder_init(&build->finder, options, build->output.bytes));
 	/* Before it is read: a recording that grows meanwhile must leave a stale index. */
-	TRY(error_forgive(
-		source_identify(standard_input ? "/dev/stdin" : path, &build->summary.source)));
+	TRY(error_forgive(identify(path, &build->summary.source)));
 	build->recording.progress = (struct progress){ options->progress, options->context };
 	TRY(recording_open(&build->recording, path, build->output.bytes));
 	return index_writer_create(build->output.bytes, &build->writer);
@@ -120,6 +126,18 @@ static struct pidx_error *read_recording(struct build *build)
 	TRY(unwind_world_init(&build->world, &build->timeline, &build->objects));
 	return resolve_samples(&build->recording, &build->world, build->writer, build->jobs,
 			       &build->resolved);
+}
+
+/* Where a cut leaves part of a page, the rest reads as zeroes, and raises no signal. */
+static struct pidx_error *check_source(const struct build *build, const char *path)
+{
+	struct source_identity now;
+	struct pidx_error *gone = identify(path, &now);
+
+	pidx_error_free(gone);
+	return !gone && now.size < build->summary.source.size
+		       ? error_new("%s: it shrank while it was read", build->recording.name)
+		       : NULL;
 }
 
 struct pidx_error *pidx_build(const struct pidx_build_options *options,
@@ -149,6 +167,8 @@ struct pidx_error *pidx_build(const struct pidx_build_options *options,
 	*result = (struct pidx_build_result){ .samples = build->summary.samples,
 					      .processes = build->summary.processes };
 	snprintf(result->output, sizeof(result->output), "%s", build->output.bytes);
+	TRY(check_source(build, path));
+	TRY(lookup_check_output(build->output.bytes));
 	return index_writer_finish(build->writer, build->summary, &build->recording.status,
 				   &result->index_bytes);
 }

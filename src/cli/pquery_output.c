@@ -23,18 +23,11 @@ static void refuse_to_overwrite_data(const char *path)
 {
 	enum file_kind kind;
 	struct stat status;
-	char magic[9] = "";
 
 	if (stat(path, &status) || !S_ISREG(status.st_mode))
 		return;
 	command_check(source_kind(path, &kind));
-	FILE *file = fopen(path, "rb");
-	bool is_recording = file && fgets(magic, sizeof(magic), file) &&
-			    (starts_with(magic, "PERF") || strcmp(magic, "2ELIFREP") == 0);
-
-	if (file)
-		fclose(file);
-	if (is_recording || kind == FILE_INDEX || kind == FILE_FOREIGN_INDEX)
+	if (kind == FILE_RECORDING || kind == FILE_INDEX || kind == FILE_FOREIGN_INDEX)
 		command_check(
 			error_new("%s is a recording or an index, so it is not overwritten", path));
 }

@@ -1,9 +1,121 @@
 /* From a path that the user gave to the index that answers for it. */
-#include "base/text.h"
+#include "index/lookup.h"
+
+#include "base/file.h"
+#include "base/hash.h"
 #include "index/reader.h"
 #include "index/source.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+#define SUFFIX ".pidx"
+
+/* Where a recording's index may be. An empty one is no place. */
+struct places {
+	struct text cached; /* only if the index cannot be written beside the recording */
+	struct text beside; /* unless what is there is not to be read */
+};
+
+static void places_deinit(struct places *places)
+{
+	text_deinit(&places->cached);
+	text_deinit(&places->beside);
+}
+
+static bool may_replace(const char *path, const char *folder)
+{
+	struct stat file, above;
+
+	if (faccessat(AT_FDCWD, folder, W_OK, AT_EACCESS))
+		return false;
+	return !geteuid() || lstat(path, &file) || file.st_uid == geteuid() ||
+	       stat(folder, &above) || !(above.st_mode & S_ISVTX);
+}
+
+static bool fails(struct pidx_error *error)
+{
+	pidx_error_free(error);
+	return error;
+}
+
+/* Whoever could have replaced the recording is trusted with its index too. */
+static bool is_planted(const char *index, const char *recording)
+{
+	struct stat status;
+	uid_t owner = stat(recording, &status) ? 0 : status.st_uid;
+
+	return fails(path_check_owners(index, owner)) &&
+	       !fails(path_check_owners(recording, owner));
+}
+
+static struct pidx_error *find_places(const char *recording, struct places *places)
+{
+	SCOPED_TEXT folder = { 0 };
+	size_t length = strlen(recording);
+
+	while (length > 1 && recording[length - 1] == '/')
+		length--;
+	const char *beside = text_set(&places->beside, "%.*s" SUFFIX, (int)length, recording);
+	TRY(text_check(&places->beside));
+	bool planted = is_planted(beside, recording);
+
+	path_folder(&folder, beside);
+	if (!planted && may_replace(beside, text_string(&folder)))
+		return NULL;
+	SCOPED(release_memory) char *real = realpath(text_string(&folder), NULL);
+
+	if (real)
+		path_of_cache(&places->cached);
+	if (real && places->cached.size)
+		text_printf(&places->cached, "/indexes/%016" PRIx64 "/%s",
+			    (uint64_t)XXH3_64bits(real, strlen(real)), path_base(beside));
+	if (planted || (places->cached.size && faccessat(AT_FDCWD, beside, R_OK, AT_EACCESS)))
+		places->beside.size = 0;
+	return text_check(&places->cached);
+}
+
+struct pidx_error *lookup_default_output(const char *recording, struct text *out)
+{
+	SCOPED(places_deinit) struct places places = { 0 };
+
+	TRY(find_places(recording, &places));
+	if (!places.cached.size && !places.beside.size)
+		return error_new("%s: another user owns the index beside it; name a place with -o",
+				 recording);
+	text_set(out, "%s", text_string(places.cached.size ? &places.cached : &places.beside));
+	if (places.cached.size)
+		path_make_folders(places.cached.bytes);
+	return text_check(out);
+}
+
+/* Other programs use LMDB too. An index that no longer opens is known by its name. */
+static bool is_ours(const char *path)
+{
+	struct pidx_index *index = NULL;
+	bool ours = ends_with(path, SUFFIX) || !fails(pidx_index_open(path, &index));
+
+	pidx_index_close(index);
+	return ours;
+}
+
+struct pidx_error *lookup_check_output(const char *path)
+{
+	enum file_kind kind;
+	struct stat status;
+
+	TRY(source_kind(path, &kind));
+	/* The rename would replace a link itself, such as /dev/stdout. */
+	bool is_link = lstat(path, &status) == 0 && S_ISLNK(status.st_mode);
+
+	if (kind == FILE_INDEX || kind == FILE_FOREIGN_INDEX
+		    ? is_ours(path)
+		    : (kind == FILE_MISSING || kind == FILE_EMPTY) && !is_link)
+		return NULL;
+	return error_new("%s exists and is not an index, so it is not overwritten", path);
+}
 
 static struct pidx_error *refuse_stale(const struct pidx_index *index, const char *recording)
 {
@@ -36,31 +148,45 @@ static struct pidx_error *check_freshness(const char *recording, struct pidx_ind
 	return NULL;
 }
 
-struct pidx_error *pidx_index_for(const char *path, struct pidx_index **out)
+/* `recording` is NULL if it is gone. */
+static struct pidx_error *open_kept(struct text *place, const char *recording,
+				    struct pidx_index **out)
 {
-	SCOPED_TEXT beside = { 0 };
-	enum file_kind given, kept;
+	enum file_kind kind;
 
-	*out = NULL;
-	TRY(source_kind(path, &given));
-	if (given == FILE_INDEX || given == FILE_FOREIGN_INDEX)
-		return pidx_index_open(path, out);
-	source_index_path(path, &beside);
-	TRY(text_check(&beside));
-	TRY(source_kind(beside.bytes, &kept));
-	if (kept == FILE_MISSING || kept == FILE_EMPTY) {
-		if (given == FILE_MISSING)
-			return error_new("%s: %s", path, strerror(ENOENT));
-		return ends_with(path, ".pidx") ? pidx_index_open(path, out) : NULL;
-	}
-	TRY(pidx_index_open(beside.bytes, out));
-	struct pidx_error *error = given == FILE_MISSING ? NULL : check_freshness(path, out);
+	if (*out || !place->size)
+		return NULL;
+	TRY(source_kind(place->bytes, &kind));
+	if (kind == FILE_MISSING || kind == FILE_EMPTY)
+		return NULL;
+	TRY(pidx_index_open(place->bytes, out));
+	struct pidx_error *error = recording ? check_freshness(recording, out) : NULL;
 
 	if (error) {
 		pidx_index_close(*out);
 		*out = NULL;
 	}
 	return error;
+}
+
+struct pidx_error *pidx_index_for(const char *path, struct pidx_index **out)
+{
+	SCOPED(places_deinit) struct places places = { 0 };
+	enum file_kind given;
+
+	*out = NULL;
+	TRY(source_kind(path, &given));
+	if (given == FILE_INDEX || given == FILE_FOREIGN_INDEX)
+		return pidx_index_open(path, out);
+	TRY(find_places(path, &places));
+	TRY(open_kept(&places.cached, given == FILE_MISSING ? NULL : path, out));
+	TRY(open_kept(&places.beside, given == FILE_MISSING ? NULL : path, out));
+	if (*out)
+		return NULL;
+	if (given == FILE_MISSING)
+		return error_new("%s: %s", path, strerror(ENOENT));
+	return given != FILE_RECORDING && ends_with(path, SUFFIX) ? pidx_index_open(path, out)
+								  : NULL;
 }
 
 const char *pidx_index_path(const struct pidx_index *index)

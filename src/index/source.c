@@ -31,8 +31,11 @@ struct pidx_error *source_kind(const char *path, enum file_kind *kind)
 	TRY(file_open_regular(path, &fd));
 	if (read(fd, head, sizeof(head)) < 0)
 		return error_system("%s", path);
-	/* The magic follows a page header, which begins with a size_t. */
-	if (head[2 + sizeof(size_t) / 4] == LMDB_MAGIC)
+	/* LMDB's magic follows a page header, which begins with a size_t. */
+	if (memcmp(head, "PERFILE2", 8) == 0 || memcmp(head, "2ELIFREP", 8) == 0 ||
+	    memcmp(head, "PERFFILE", 8) == 0)
+		*kind = FILE_RECORDING;
+	else if (head[2 + sizeof(size_t) / 4] == LMDB_MAGIC)
 		*kind = FILE_INDEX;
 	else if (head[3] == LMDB_MAGIC || head[4] == LMDB_MAGIC ||
 		 head[3] == __builtin_bswap32(LMDB_MAGIC) ||
@@ -83,13 +86,4 @@ struct pidx_error *source_identify(const char *path, struct source_identity *ide
 	for (unsigned i = 0; access(text_set(&part, "%s/data.%u", path, i), F_OK) == 0; i++)
 		TRY(add_file(part.bytes, identity));
 	return text_check(&part);
-}
-
-const char *source_index_path(const char *recording, struct text *out)
-{
-	size_t length = strlen(recording);
-
-	while (length > 1 && recording[length - 1] == '/')
-		length--;
-	return text_set(out, "%.*s.pidx", (int)length, recording);
 }

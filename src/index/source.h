@@ -9,6 +9,7 @@ enum file_kind {
 	FILE_EMPTY,
 	FILE_INDEX,
 	FILE_FOREIGN_INDEX,
+	FILE_RECORDING,
 	FILE_OTHER
 };
 
@@ -16,7 +17,3 @@ enum file_kind {
 MUST struct pidx_error *source_kind(const char *path, enum file_kind *kind);
 /* Of a recording's file or folder: its size, and a hash of its ends and of places between. */
 MUST struct pidx_error *source_identify(const char *path, struct source_identity *identity);
-
-struct text;
-/* Where the index of a recording is kept by default. */
-const char *source_index_path(const char *recording, struct text *out);

@@ -216,24 +216,38 @@ static struct pidx_error *add_thread_files(struct recording *recording, const ch
 	return text_check(&path);
 }
 
-static struct pidx_error *open_path(struct recording *recording, const char *path)
+static struct pidx_error *open_folder(struct recording *recording, const char *path,
+				      const struct stat *folder)
 {
-	SCOPED_TEXT inner = { 0 };
-	struct stat status;
-	bool folder = stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+	SCOPED_TEXT data = { 0 };
+	SCOPED_FD fd = -1;
 
-	if (folder)
-		path = text_set(&inner, "%s/data", path);
-	SCOPED_FD fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-	if (fd < 0 && folder && errno == ENOENT)
+	if (access(text_set(&data, "%s/data", path), F_OK) && errno == ENOENT)
 		return error_new(
 			"a folder without a file `data`, so not from perf record --threads");
+	TRY(file_open_regular(text_string(&data), &fd));
+	TRY(open_main_file(recording, fd));
+	/* Who cannot enter the folder cannot read the recording, whatever its files allow. */
+	if (!(folder->st_mode & S_IXOTH))
+		recording->status.st_mode &= ~(mode_t)S_IRWXO;
+	if (!(folder->st_mode & (folder->st_gid == recording->status.st_gid ? S_IXGRP : S_IXOTH)))
+		recording->status.st_mode &= ~(mode_t)S_IRWXG;
+	return add_thread_files(recording, data.bytes);
+}
+
+static struct pidx_error *open_path(struct recording *recording, const char *path)
+{
+	struct stat status;
+
+	if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+		return open_folder(recording, path, &status);
+	SCOPED_FD fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
 	if (fd < 0)
 		return error_system("cannot open it");
 	TRY(open_main_file(recording, fd));
-	if (!folder && recording->has_feature[FEATURE_DIR_FORMAT])
+	if (recording->has_feature[FEATURE_DIR_FORMAT])
 		return error_new("one part of a perf record --threads folder; name the folder");
-	return folder ? add_thread_files(recording, path) : NULL;
+	return NULL;
 }
 
 struct pidx_error *recording_open(struct recording *recording, const char *path,

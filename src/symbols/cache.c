@@ -37,16 +37,6 @@ struct header {
 	char label[LABEL_SIZE];
 };
 
-void cache_folder(struct text *folder)
-{
-	const char *base = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
-
-	if (base && base[0] == '/')
-		text_set(folder, "%s/pidx", base);
-	else if (home && home[0])
-		text_set(folder, "%s/.cache/pidx", home);
-}
-
 static const char *entry_path(struct text *path, const char *folder, const struct cache_key *key)
 {
 	return text_set(path, "%s/%s-%016" PRIx64 SUFFIX, folder, build_id_text(&key->build_id).hex,
@@ -116,16 +106,6 @@ bool cache_load(const char *folder, const struct cache_key *key, struct symtab *
 	return false;
 }
 
-static void make_folders(const char *folder)
-{
-	SCOPED_TEXT path = { 0 };
-
-	for (const char *end = folder; *end;) {
-		end = strchrnul(end + 1, '/');
-		mkdir(text_set(&path, "%.*s", (int)(end - folder), folder), 0700);
-	}
-}
-
 struct pidx_error *cache_store(const char *folder, const struct cache_key *key, const char *label,
 			       const struct symtab *symtab)
 {
@@ -141,9 +121,9 @@ struct pidx_error *cache_store(const char *folder, const struct cache_key *key, 
 	for (size_t i = 0; i < PARTS; i++)
 		header.sizes[i] = parts[i].size;
 	header.checksum = checksum(&header, parts);
-	make_folders(folder);
 	entry_path(&path, folder, key);
 	TRY(text_check(&path));
+	path_make_folders(path.bytes);
 	TRY(staged_open(&file, path.bytes));
 	TRY(file_write_all(file.fd, &header, sizeof(header)));
 	for (size_t i = 0; i < PARTS; i++)
@@ -268,7 +248,7 @@ struct pidx_error *pidx_cache(enum pidx_cache_action action, pidx_cache_visitor 
 	SCOPED(listing_deinit) struct listing listing = { 0 };
 	SCOPED_TEXT folder = { 0 };
 
-	cache_folder(&folder);
+	path_of_cache(&folder);
 	if (!folder.size)
 		return error_new(
 			"there is no symbol cache: neither $XDG_CACHE_HOME nor $HOME is set");

@@ -13,8 +13,6 @@ struct cache_key {
 	uint64_t sources; /* a hash of the stamps of the files */
 };
 
-/* Sets `folder`, or leaves it empty if the environment names no home. */
-void cache_folder(struct text *folder);
 /* False if there is no sound entry. */
 bool cache_load(const char *folder, const struct cache_key *key, struct symtab *symtab);
 MUST struct pidx_error *cache_store(const char *folder, const struct cache_key *key,

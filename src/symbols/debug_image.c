@@ -234,10 +234,18 @@ struct pidx_error *debug_image_make(const struct elf_file *file, enum debug_purp
 	return elf_file_adopt(memory, file->path, out);
 }
 
+/* libdw has no word for "none": without a file, it opens whatever .gnu_debugaltlink names. */
+void debug_keep_within(Dwarf *dwarf)
+{
+	if (dwarf)
+		dwarf_setalt(dwarf, dwarf);
+}
+
 void debug_handle_open(const struct elf_file *image, struct debug_handle *handle)
 {
 	handle->elf = elf_memory((char *)image->mapped.bytes.data, image->mapped.bytes.size);
 	handle->dwarf = handle->elf ? dwarf_begin_elf(handle->elf, DWARF_C_READ, NULL) : NULL;
+	debug_keep_within(handle->dwarf);
 }
 
 void debug_handle_close(struct debug_handle *handle)

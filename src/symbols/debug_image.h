@@ -23,5 +23,7 @@ struct debug_handle {
 	Dwarf *dwarf; /* NULL if the image has no usable debug sections */
 };
 
+/* Keeps libdw from looking for a dwz file by itself. Handles start so. */
+void debug_keep_within(Dwarf *dwarf);
 void debug_handle_open(const struct elf_file *image, struct debug_handle *handle);
 void debug_handle_close(struct debug_handle *handle);

@@ -47,7 +47,7 @@ struct pidx_error *finder_init(struct finder *finder, const struct pidx_build_op
 	if (options->debuginfod)
 		TRY(debuginfod_create(&finder->debuginfod));
 	if (!options->no_cache)
-		cache_folder(&finder->cache_folder);
+		path_of_cache(&finder->cache_folder);
 	return text_check(&finder->cache_folder);
 }
 

@@ -32,6 +32,7 @@ static struct pidx_error *open_source(struct finder *finder, struct object *obje
 	source->image = source->owned[0] ? source->owned[0] : object->files.dwarf;
 	/* libdw opens .dwo files by their recorded path, which cannot be held within a root. */
 	source->may_read_split_files = !finder->options->symfs;
+	source->trusted = finder->recording->status.st_uid;
 	return NULL;
 }
 

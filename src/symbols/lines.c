@@ -198,12 +198,17 @@ static struct pidx_error *enter_split_unit(struct walk *walk, bool *found)
 	if (!name || !walk->reader->source->may_read_split_files)
 		return NULL;
 	text_set(&path, "%s/%s", name[0] == '/' || !walk->folder ? "" : walk->folder, name);
-	TRY(error_forgive(file_open_regular(text_string(&path), &fd)));
+	struct pidx_error *error =
+		path_check_owners(text_string(&path), walk->reader->source->trusted);
+
+	TRY(error_forgive(error ? error : file_open_regular(text_string(&path), &fd)));
 	*found = fd >= 0 &&
 		 dwarf_cu_info(walk->unit.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) == 0 &&
 		 split.addr;
-	if (*found)
-		walk->unit = split;
+	if (!*found)
+		return NULL;
+	walk->unit = split;
+	debug_keep_within(dwarf_cu_getdwarf(split.cu));
 	return NULL;
 }
 

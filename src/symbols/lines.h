@@ -28,6 +28,7 @@ struct line_source {
 	const struct elf_file *image, *shared_image;
 	struct elf_file *owned[3];
 	bool may_read_split_files;
+	uid_t trusted; /* as an owner of those */
 };
 
 /* One thread's way into a source. The answers' names are valid until it is closed. */

@@ -181,6 +181,16 @@ static struct pidx_error *try_typed(struct search *search, const char *path, enu
 	return try_place(search, &(struct place){ .path = path }, warrant);
 }
 
+/* The very file that was mapped is right, whoever owns it. */
+static struct pidx_error *check_owners(const struct search *search, const char *path)
+{
+	struct stat status;
+
+	if (stat(path, &status) || (uint32_t)status.st_ino == (uint32_t)search->binary->file.inode)
+		return NULL;
+	return path_check_owners(path, search->finder->recording->status.st_uid);
+}
+
 /* A path of the origin. */
 PRINTF(3)
 static struct pidx_error *try_origin(struct search *search, enum warrant warrant,
@@ -194,6 +204,8 @@ static struct pidx_error *try_origin(struct search *search, enum warrant warrant
 	text_vprintf(&path, format, arguments);
 	va_end(arguments);
 	struct pidx_error *error = root_resolve(root, text_string(&path), &search->scratch);
+	if (!error && !root && !is_done(search))
+		error = check_owners(search, search->scratch.bytes);
 	if (error)
 		return search_log_error(search->log, error);
 	return try_typed(search, search->scratch.bytes,

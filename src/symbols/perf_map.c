@@ -2,8 +2,6 @@
 #include "symbols/jit.h"
 #include "symbols/root.h"
 
-#include <unistd.h>
-
 struct pidx_error *jit_file_open(struct finder *finder, const char *path, struct mapped *file,
 				 struct search_log *log)
 {
@@ -18,16 +16,8 @@ struct pidx_error *jit_file_open(struct finder *finder, const char *path, struct
 	}
 	TRY(root_resolve(finder->options->symfs, path, &resolved));
 	TRY(mapped_open(resolved.bytes, file));
-
-	/* Anyone can put a file into /tmp under the name that a process will use. */
-	uid_t owner = file->status.st_uid;
-	if (!finder->options->symfs && starts_with(path, "/tmp/") && owner != 0 &&
-	    owner != geteuid() && owner != finder->recording->status.st_uid) {
-		mapped_close(file);
-		return error_new(
-			"%s: another user owns it; if you trust it, name it with --symbol-path",
-			path);
-	}
+	if (!finder->options->symfs)
+		TRY(path_check_owners(path, finder->recording->status.st_uid));
 	text_set(&log->source, "%s", resolved.bytes);
 	return NULL;
 }
