@@ -9,8 +9,8 @@ static void read_names(const struct elf_file *file)
 	SCOPED(symtab_deinit) struct symtab symtab = { 0 };
 	SCOPED_TEXT name = { 0 };
 
-	expect_success(elf_symbols_read(file->has_code ? file : NULL,
-					file->has_symtab ? file : NULL, &symtab));
+	pidx_error_free(elf_symbols_read(file->has_code ? file : NULL,
+					 file->has_symtab ? file : NULL, &symtab));
 	vec_each(symbol, &symtab.symbols)
 		demangle(symtab_name(&symtab, symbol), DEMANGLE_FULL, &name);
 }
@@ -42,6 +42,11 @@ static void read_lines(const struct code *code)
 		for (const struct inlined_call *call = query->inlined; call; call = call->within)
 			text_puts(&names, call->function ? call->function : "");
 	}
+}
+
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed)
+{
+	return mutate_in_place(data, size, room, seed);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

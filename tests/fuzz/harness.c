@@ -1,5 +1,7 @@
 #include "harness.h"
 
+#include "writer/buffer.h"
+
 #include <sanitizer/asan_interface.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -38,6 +40,19 @@ void expect_success(struct pidx_error *error)
 	if (error)
 		fprintf(stderr, "%s\n", pidx_error_message(error));
 	expect(!error);
+}
+
+size_t mutate_in_place(uint8_t *data, size_t size, size_t room, unsigned seed)
+{
+	uint64_t random = seed;
+
+	if (!size || random_below(&random, 16) == 0)
+		return LLVMFuzzerMutate(data, size, room);
+	size_t at = random_below(&random, size), length = 1 + random_below(&random, 32);
+
+	length = length < size - at ? length : size - at;
+	LLVMFuzzerMutate(data + at, length, length);
+	return size;
 }
 
 void save(const char *path, const uint8_t *data, size_t size)
@@ -106,4 +121,11 @@ int64_t build_checked(struct pidx_build_options options)
 	pidx_report_free(report);
 	pidx_index_close(index);
 	return (int64_t)samples;
+}
+
+const char *fixture_index(void)
+{
+	if (access("index", F_OK))
+		expect(build_checked((struct pidx_build_options){ 0 }) > 0);
+	return "index";
 }

@@ -146,9 +146,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	SCOPED(vec_deinit) values all = { 0 };
 	struct pidx_index *index;
 
-	if (access("index", F_OK))
-		expect(build_checked((struct pidx_build_options){ 0 }) > 0);
-	read_values("index", &all);
+	read_values(fixture_index(), &all);
 	while (all.count && edits.left >= EDIT_SIZE)
 		apply(&edits, &all);
 	write_values("edited", &all);

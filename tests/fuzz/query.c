@@ -3,15 +3,15 @@
 #include "base/text.h"
 #include "harness.h"
 
-static struct pidx_index *fixture(void)
+/* glibc takes exponential time and memory over nested repeats, and over back-references. */
+static void drop_if_costly(const char **pattern)
 {
-	static struct pidx_index *index;
+	size_t repeats = 0;
 
-	if (!index) {
-		expect(build_checked((struct pidx_build_options){ 0 }) > 0);
-		expect_success(pidx_index_open("index", &index));
-	}
-	return index;
+	for (const char *at = *pattern; at && *at; at++)
+		repeats += strchr("+*?", *at) != NULL;
+	if (*pattern && (repeats > 3 || strpbrk(*pattern, "{\\")))
+		*pattern = NULL;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -20,6 +20,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	const char **const texts[] = { &query.sort, &query.callgraph, &query.function,
 				       &query.source_dirs, &query.time_quantum };
 	SCOPED_TEXT copy = { 0 };
+	struct pidx_index *index;
 
 	text_append(&copy, data, size);
 	char *rest = (char *)text_string(&copy);
@@ -34,10 +35,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	query.view = choice % 16 % PIDX_VIEW_EXPORT;
 	query.children = choice & 16;
 	query.inlining = choice / 32 % 3;
-	struct pidx_error *error = pidx_query_check(&query);
-
-	if (!error)
-		ask(fixture(), query, (struct pidx_style){ .format = choice >> 7 });
-	pidx_error_free(error);
+	drop_if_costly(&query.filters[PIDX_FILTER_FOCUS]);
+	drop_if_costly(&query.filters[PIDX_FILTER_IGNORE]);
+	pidx_error_free(pidx_query_check(&query));
+	expect_success(pidx_index_open(fixture_index(), &index));
+	ask(index, query, (struct pidx_style){ .format = choice >> 7 });
+	pidx_index_close(index);
 	return 0;
 }

@@ -22,6 +22,11 @@ static void read_rules(const struct code *code)
 	}
 }
 
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed)
+{
+	return mutate_in_place(data, size, room, seed);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct pidx_build_options options = { .recording = "sampled.data", .no_lines = true };
