@@ -2,6 +2,13 @@
 
 #include <sched.h>
 #include <stdatomic.h>
+#include <sys/resource.h>
+
+/* A thread reserves its stack and a malloc arena of 64 MB. Most of a limit is left to the data. */
+enum {
+	STACK_SIZE = 8 << 20,
+	ADDRESSES_PER_THREAD = 256 << 20
+};
 
 struct loop {
 	parallel_task *task;
@@ -20,10 +27,14 @@ struct worker {
 
 unsigned parallel_jobs(unsigned wanted)
 {
+	struct rlimit addresses;
 	cpu_set_t cpus;
 
 	if (!wanted)
 		wanted = sched_getaffinity(0, sizeof(cpus), &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
+	if (getrlimit(RLIMIT_AS, &addresses) == 0 &&
+	    addresses.rlim_cur / ADDRESSES_PER_THREAD < wanted)
+		wanted = 1 + (unsigned)(addresses.rlim_cur / ADDRESSES_PER_THREAD);
 	return wanted < PARALLEL_MAX ? wanted : PARALLEL_MAX;
 }
 
@@ -49,15 +60,19 @@ struct pidx_error *parallel_for(unsigned jobs, size_t count, parallel_task *task
 {
 	struct loop loop = { .task = task, .context = context, .count = count };
 	struct worker workers[PARALLEL_MAX];
+	pthread_attr_t attributes;
 	unsigned started = 1;
 
+	pthread_attr_init(&attributes);
+	pthread_attr_setstacksize(&attributes, STACK_SIZE);
 	workers[0] = (struct worker){ .loop = &loop };
 	/* If the system refuses a thread, those that run take over its share. */
 	for (; started < jobs && started < count; started++) {
 		workers[started] = (struct worker){ .loop = &loop, .number = started };
-		if (pthread_create(&workers[started].thread, NULL, work, &workers[started]))
+		if (pthread_create(&workers[started].thread, &attributes, work, &workers[started]))
 			break;
 	}
+	pthread_attr_destroy(&attributes);
 	work(&workers[0]);
 
 	struct worker *first = &workers[0];

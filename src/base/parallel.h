@@ -12,7 +12,8 @@ enum {
 /* `worker` is below the number of jobs, and 0 on the calling thread. */
 typedef struct pidx_error *parallel_task(void *context, unsigned worker, size_t item);
 
-/* The number of threads to use: one per available CPU if `wanted` is 0. */
+/* The number of threads to use: one per available CPU if `wanted` is 0, and fewer under `ulimit
+ * -v`. */
 unsigned parallel_jobs(unsigned wanted);
 
 /* Items start in order. After an error no more start, and the earliest item's is returned. */

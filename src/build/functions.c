@@ -5,7 +5,8 @@
 #include <pidx/query.h>
 
 enum {
-	BATCH = 256
+	BATCH = 256,
+	LONGEST_ALIAS_LIST = 1 << 20
 };
 
 #define INLINED UINT64_MAX /* in place of an address */
@@ -104,7 +105,7 @@ static struct pidx_error *list_aliases(struct build *build, const struct symtab 
 {
 	SCOPED_TEXT list = { 0 }, name = { 0 };
 
-	for (uint32_t i = 1; i <= symbol->alias_count; i++) {
+	for (uint32_t i = 1; i <= symbol->alias_count && list.size < LONGEST_ALIAS_LIST; i++) {
 		const char *alias = symtab_name(symtab, symbol + i);
 		bool repeated = false;
 
@@ -112,7 +113,7 @@ static struct pidx_error *list_aliases(struct build *build, const struct symtab 
 		for (uint32_t earlier = 1; earlier < i && earlier < 64; earlier++)
 			repeated |= strcmp(alias, symtab_name(symtab, symbol + earlier)) == 0;
 		if (!repeated)
-			text_printf(&list, "%s\n",
+			text_printf(&list, "%.*s\n", LONGEST_NAME,
 				    demangle(alias, DEMANGLE_FULL, &name) ? text_string(&name)
 									  : alias);
 	}
@@ -126,8 +127,12 @@ static struct pidx_error *number_function(struct maker *maker, uint32_t owner, u
 	struct build *build = maker->build;
 	struct function_number wanted = { .key = { address, owner, 0 } }, *entry;
 	struct real_function *real;
+	const char *label = name ? name : "[unknown]";
 
-	TRY(strings_add(&build->strings, name ? name : "[unknown]", &wanted.key.symbol));
+	TRY(strings_add_bytes(
+		&build->strings,
+		(struct bytes){ (const uint8_t *)label, strnlen(label, LONGEST_NAME) },
+		&wanted.key.symbol));
 	TRY(dict_get(&maker->numbers, &wanted.key, &entry));
 	*number = (uint32_t)(entry - maker->numbers.at);
 	if (*number < build->functions.count)

@@ -1,5 +1,7 @@
 #include "perfdata/inflate.h"
 
+#include "base/growth.h"
+
 #include <stdlib.h>
 #include <unistd.h>
 #include <zstd.h>
@@ -7,8 +9,7 @@
 /* Real recordings shrink by less than 1,000 times, even with 64 KB of mostly unused stack. */
 enum {
 	BUFFER_SIZE = 1 << 20,
-	MOST_RATIO = 8192,
-	ALWAYS_ALLOWED = 256 << 20
+	MOST_RATIO = 8192
 };
 
 void inflater_deinit(struct inflater *inflater)
@@ -26,8 +27,7 @@ static struct pidx_error *flush(struct inflater *inflater)
 
 	inflater->buffered = 0;
 	inflater->given += size;
-	if (inflater->given > ALWAYS_ALLOWED && inflater->given / MOST_RATIO > inflater->taken)
-		return error_new("its compressed data grows by more than %d times", MOST_RATIO);
+	TRY(growth_check(inflater->taken, inflater->given, MOST_RATIO));
 	return error_in(file_write_all(inflater->fd, inflater->buffer, size), "unpacking it");
 }
 

@@ -110,15 +110,20 @@ static struct pidx_error *add_deferred_chain(struct recording *recording,
 	return NULL;
 }
 
-static struct pidx_error *add_piped_attr(struct events *events, struct bytes body)
+static struct pidx_error *add_piped_attr(struct scan *scan, struct bytes body)
 {
+	struct events *events = &scan->recording->events;
 	struct cursor c = cursor_over(body, events->swap);
 	struct attr attr;
 
 	if (!attr_decode(body, events->swap, &attr) ||
 	    !cursor_take(&c, attr.size ? attr.size : PERF_ATTR_SIZE_VER0))
 		return error_new("damaged: the description of an event is cut short");
-	return events_add(events, &attr, cursor_bytes(&c, c.left));
+	TRY(events_add(events, &attr, cursor_bytes(&c, c.left)));
+	/* The counters of earlier samples were taken by the events known then. */
+	if (events->order_matters && (scan->open_has_samples || scan->recording->chunks.count))
+		return error_new("damaged: an event is described after samples that may read it");
+	return NULL;
 }
 
 static struct pidx_error *update_event(struct recording *recording, struct cursor *c)
@@ -166,7 +171,7 @@ static struct pidx_error *take_tool_record(struct scan *scan, const struct recor
 	}
 	switch (record->type) {
 	case RECORD_ATTR:
-		return recording->pipe ? add_piped_attr(&recording->events, record->body) : NULL;
+		return recording->pipe ? add_piped_attr(scan, record->body) : NULL;
 	case RECORD_TRACING_DATA:
 		/* In a file this type is simpleperf's, which counts the data in the record's size.
 		 */

@@ -1,4 +1,5 @@
 /* Reading tarballs. A member's name is only ever a label: nothing is created under it. */
+#include "base/growth.h"
 #include "base/on_demand.h"
 #include "base/text.h"
 #include "symbols/catalog.h"
@@ -8,17 +9,19 @@
 #include <unistd.h>
 
 #define FUNCTIONS(each)                                                                            \
-	each(archive_read_new) each(archive_read_free) each(archive_read_support_filter_all)       \
-		each(archive_read_support_format_tar) each(archive_read_support_format_zip)        \
-			each(archive_read_open_filename) each(archive_read_next_header)            \
-				each(archive_read_data) each(archive_error_string)                 \
-					each(archive_entry_pathname) each(archive_entry_filetype)
+	each(archive_read_new) each(archive_read_free) each(archive_read_support_filter_gzip)      \
+		each(archive_read_support_filter_bzip2) each(archive_read_support_filter_xz) each( \
+			archive_read_support_filter_zstd) each(archive_read_support_format_tar)    \
+			each(archive_read_support_format_zip) each(archive_read_open_filename)     \
+				each(archive_read_next_header) each(archive_read_data)             \
+					each(archive_error_string) each(archive_entry_pathname)    \
+						each(archive_entry_filetype)
 
 /* Members start at a multiple of any page size, so that each can be mapped alone. */
 enum {
 	BLOCK = 1 << 16,
-	MOST_RATIO = 1000,
-	ALWAYS_ALLOWED = 1 << 30
+	HEADER = 512,
+	MOST_RATIO = 100
 };
 
 struct reader {
@@ -26,7 +29,7 @@ struct reader {
 		FUNCTIONS(ON_DEMAND_MEMBER)
 	} call;
 	struct archive *archive;
-	uint64_t allowance;
+	uint64_t packed, unpacked;
 };
 
 static void reader_deinit(struct reader *reader)
@@ -43,6 +46,12 @@ static struct pidx_error *failure(const struct reader *reader)
 			 cause ? cause : "unreadable");
 }
 
+static struct pidx_error *count_unpacked(struct reader *reader, uint64_t size)
+{
+	reader->unpacked += size;
+	return growth_check(reader->packed, reader->unpacked, MOST_RATIO);
+}
+
 static struct pidx_error *copy_member(struct reader *reader, struct place *member)
 {
 	char buffer[BLOCK];
@@ -52,9 +61,7 @@ static struct pidx_error *copy_member(struct reader *reader, struct place *membe
 		return error_system("cannot unpack it");
 	while ((got = reader->call.archive_read_data(reader->archive, buffer, sizeof(buffer))) >
 	       0) {
-		if ((uint64_t)got > reader->allowance)
-			return error_new("it grows by more than %d times", MOST_RATIO);
-		reader->allowance -= (uint64_t)got;
+		TRY(count_unpacked(reader, (uint64_t)got));
 		member->size += (uint64_t)got;
 		TRY(file_write_all(member->fd, buffer, (size_t)got));
 	}
@@ -72,11 +79,15 @@ struct pidx_error *archive_list(struct catalog *catalog, const char *path, archi
 	if (stat(path, &status))
 		return error_system("cannot examine it");
 	TRY(on_demand_load("libarchive.so.13", FUNCTIONS(ON_DEMAND_NAME), &reader.call));
-	reader.allowance = ALWAYS_ALLOWED + MOST_RATIO * (uint64_t)status.st_size;
+	reader.packed = (uint64_t)status.st_size;
 	reader.archive = reader.call.archive_read_new();
 	if (!reader.archive)
 		return error_no_memory();
-	reader.call.archive_read_support_filter_all(reader.archive);
+	/* Not all filters: for some, libarchive runs a program of that name. */
+	reader.call.archive_read_support_filter_gzip(reader.archive);
+	reader.call.archive_read_support_filter_bzip2(reader.archive);
+	reader.call.archive_read_support_filter_xz(reader.archive);
+	reader.call.archive_read_support_filter_zstd(reader.archive);
 	reader.call.archive_read_support_format_tar(reader.archive);
 	reader.call.archive_read_support_format_zip(reader.archive);
 	if (reader.call.archive_read_open_filename(reader.archive, path, BLOCK) < ARCHIVE_WARN)
@@ -93,6 +104,7 @@ struct pidx_error *archive_list(struct catalog *catalog, const char *path, archi
 					.offset = catalog->scratch_size,
 					.stamp = stamp };
 
+		TRY(count_unpacked(&reader, HEADER + (name ? strlen(name) : 0)));
 		if (!name || reader.call.archive_entry_filetype(entry) != AE_IFREG)
 			continue;
 		member.path = text_set(&label, "%s/%s", path, name);

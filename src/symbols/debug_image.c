@@ -1,5 +1,6 @@
 #include "symbols/debug_image.h"
 
+#include "base/growth.h"
 #include "base/text.h"
 
 #include <libdeflate.h>
@@ -7,7 +8,7 @@
 
 enum {
 	COMPRESS_ZSTD = 2,
-	MOST_RATIO = 2000
+	MOST_RATIO = 100
 };
 
 struct packing {
@@ -205,10 +206,11 @@ struct pidx_error *debug_image_make(const struct elf_file *file, enum debug_purp
 		struct packing packing = packing_of(file, &section);
 
 		needed |= packing.kind;
-		if (packing.kind && packing.size / MOST_RATIO > packing.packed.size)
-			return error_new("%s: %s grows by more than %d times", file->path,
-					 section.name, MOST_RATIO);
-		size += packing.kind && is_wanted(&image, &section) ? packing.size + 16 : 0;
+		if (packing.kind && is_wanted(&image, &section))
+			size = add_saturating(size + 16, packing.size);
+		/* Of the whole file, since many sections can share the same compressed bytes. */
+		TRY(error_in(growth_check(file->mapped.bytes.size, size, MOST_RATIO), "%s",
+			     file->path));
 	}
 	if (!needed)
 		return NULL;

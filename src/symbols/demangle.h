@@ -3,6 +3,11 @@
 
 #include "base/text.h"
 
+/* A longer symbol is cut, and one that would demangle to more is left as it is. */
+enum {
+	LONGEST_NAME = 1 << 16
+};
+
 enum demangle_form {
 	DEMANGLE_SHORT, /* without parameters */
 	DEMANGLE_FULL,	/* with parameters, or Rust's hash */

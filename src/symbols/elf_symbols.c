@@ -6,7 +6,8 @@
 #include <lzma.h>
 
 enum {
-	MINI_DEBUG_MOST = 512 << 20
+	MINI_DEBUG_MOST = 128 << 20,
+	PIECE = 1 << 16
 };
 
 struct reader {
@@ -165,6 +166,7 @@ static struct pidx_error *read_tables(struct reader *reader, const struct elf_fi
 	return NULL;
 }
 
+/* Damaged data gives nothing. */
 static struct pidx_error *unpack_xz(struct bytes packed, struct text *out)
 {
 	SCOPED(lzma_end) lzma_stream stream = LZMA_STREAM_INIT;
@@ -172,14 +174,21 @@ static struct pidx_error *unpack_xz(struct bytes packed, struct text *out)
 
 	stream.next_in = packed.data;
 	stream.avail_in = packed.size;
-	while (result == LZMA_OK && out->size < MINI_DEBUG_MOST && text_grow(out, 1 << 16)) {
+	while (result == LZMA_OK && out->size < MINI_DEBUG_MOST && text_grow(out, PIECE)) {
 		stream.next_out = (uint8_t *)out->bytes + out->size;
-		stream.avail_out = out->room - out->size - 1;
+		stream.avail_out = PIECE;
 		result = lzma_code(&stream, LZMA_FINISH);
 		out->size = stream.total_out;
 	}
 	TRY(text_check(out));
-	return result == LZMA_STREAM_END ? NULL : error_new("damaged xz data");
+	if (result == LZMA_MEM_ERROR)
+		return error_no_memory();
+	if (result == LZMA_OK || result == LZMA_MEMLIMIT_ERROR)
+		return error_new("its .gnu_debugdata takes more than %d MB to unpack",
+				 MINI_DEBUG_MOST >> 20);
+	if (result != LZMA_STREAM_END)
+		out->size = 0;
+	return NULL;
 }
 
 /* MiniDebugInfo: a compressed ELF file with the symbols that .dynsym lacks. */
@@ -191,10 +200,11 @@ static struct pidx_error *read_mini_debug(struct reader *reader)
 
 	if (!elf_find_section(reader->runtime, ".gnu_debugdata", &section))
 		return NULL;
-	TRY(unpack_xz(elf_section_bytes(reader->runtime, &section), &image));
-	TRY(elf_file_copy((struct bytes){ (uint8_t *)image.bytes, image.size }, section.name,
-			  &inner));
-	return read_tables(reader, inner, SHT_SYMTAB);
+	TRY(error_in(unpack_xz(elf_section_bytes(reader->runtime, &section), &image), "%s",
+		     reader->runtime->path));
+	TRY(error_forgive(elf_file_copy((struct bytes){ (uint8_t *)image.bytes, image.size },
+					section.name, &inner)));
+	return inner ? read_tables(reader, inner, SHT_SYMTAB) : NULL;
 }
 
 struct pidx_error *elf_symbols_read(const struct elf_file *runtime, const struct elf_file *full,
@@ -205,7 +215,7 @@ struct pidx_error *elf_symbols_read(const struct elf_file *runtime, const struct
 	if (full)
 		TRY(read_tables(&reader, full, SHT_SYMTAB));
 	else if (runtime)
-		TRY(error_forgive(read_mini_debug(&reader)));
+		TRY(read_mini_debug(&reader));
 	if (runtime) {
 		TRY(read_tables(&reader, runtime, SHT_DYNSYM));
 		TRY(plt_symbols_add(runtime, symtab, &reader.raw));

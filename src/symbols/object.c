@@ -38,7 +38,12 @@ static struct pidx_error *read_symbols(struct finder *finder, const struct binar
 
 	if (folder && cache_load(folder, &key, &object->symtab))
 		return NULL;
-	TRY(elf_symbols_read(runtime, full, &object->symtab));
+	struct pidx_error *error = elf_symbols_read(runtime, full, &object->symtab);
+
+	if (error) {
+		symtab_deinit(&object->symtab);
+		return search_log_error(&object->log, error);
+	}
 	if (!folder)
 		return NULL;
 	finder->cache_grew = true;

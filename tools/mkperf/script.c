@@ -9,7 +9,7 @@
 
 enum {
 	MOST_FIELDS = 24,
-	MOST_WORDS = 1024,
+	MOST_WORDS = 8192,
 	MOST_SYMBOLS = 64
 };
 
