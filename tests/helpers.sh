@@ -107,3 +107,8 @@ record() {
 build_id() {
 	readelf -n "$1" 2>/dev/null | awk '/Build ID/ { print $3 }'
 }
+
+# Root may read and write anything, unless it gives that right up.
+as_ordinary_user() {
+	if [ "$(id -u)" = 0 ]; then setpriv --bounding-set -dac_override,-dac_read_search "$@"; else "$@"; fi
+}

@@ -24,11 +24,6 @@ test_bad_recordings_leave_the_old_index() {
 	same '' "$(find . -name '*pidx-tmp*' -o -name text.pidx)"
 }
 
-# Root may read anything, unless it gives that right up.
-as_ordinary_user() {
-	if [ "$(id -u)" = 0 ]; then setpriv --bounding-set -dac_override,-dac_read_search "$@"; else "$@"; fi
-}
-
 test_unreadable_recording() {
 	mkperf example .
 	chmod 0 perf.data
