@@ -2,6 +2,7 @@
 #include "cli/pquery.h"
 #include "index/source.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
@@ -85,12 +86,15 @@ static void open_file(struct destination *destination, const char *path, unsigne
 	struct stat status;
 
 	umask(mask);
+	mode = (mode | S_IRUSR | S_IWUSR) & 0666;
 	command_guard_file_size();
 	if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
-		destination->stream = fopen(path, "we");
+		int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode);
+
+		destination->stream = fd < 0 ? NULL : fdopen(fd, "w");
 	} else {
 		command_check(staged_open(&destination->file, path));
-		fchmod(destination->file.fd, (mode | S_IRUSR | S_IWUSR) & 0666 & ~mask);
+		fchmod(destination->file.fd, mode & ~mask);
 		destination->stream = fdopen(dup(destination->file.fd), "w");
 	}
 	if (!destination->stream)

@@ -33,6 +33,11 @@ int search_table(unw_addr_space_t, unw_word_t, unw_dyn_info_t *, unw_proc_info_t
 /* A made table is shown to libunwind here, where no process has memory. */
 #define TABLE_ADDRESS ((unw_word_t)-1 << 28)
 
+/* libunwind follows an expression's jumps for ever, but reads each of its bytes through us. */
+enum {
+	MOST_READS_PER_STEP = 1 << 18
+};
+
 struct made_table {
 	uint32_t key; /* the binary */
 	struct fde_table table;
@@ -55,6 +60,7 @@ struct session {
 	uint64_t bias;
 	unw_dyn_info_t info;
 	struct bytes table;
+	size_t reads;
 	bool beyond_stack;
 };
 
@@ -146,6 +152,9 @@ static int access_memory(unw_addr_space_t addresses, unw_word_t address, unw_wor
 	uint64_t word;
 
 	(void)addresses;
+	*value = 0;
+	if (++session->reads > MOST_READS_PER_STEP)
+		return -UNW_EINVAL;
 	if (!write && machine_read(machine, address, &word)) {
 		*value = (unw_word_t)word;
 		return 0;
@@ -154,7 +163,6 @@ static int access_memory(unw_addr_space_t addresses, unw_word_t address, unw_wor
 		cursor_take(&c, address - TABLE_ADDRESS);
 	else
 		c = code_at(&place);
-	*value = 0;
 	if (c.left)
 		memcpy(value, c.next, c.left < sizeof(*value) ? c.left : sizeof(*value));
 	/* It also reads what was popped, and pointers to personality routines, which do not matter.
@@ -231,6 +239,7 @@ static struct pidx_error *walk(struct unwinder *unwinder, unw_cursor_t *cursor, 
 		bool signal = rule->signal;
 		TRY(turn_to(session, site.address - site.is_return));
 		session->beyond_stack = false;
+		session->reads = 0;
 		int result = session->call.unw_step(cursor);
 
 		*end = session->beyond_stack ? END_STACK_COPY

@@ -371,11 +371,12 @@ test_nothing_is_more_readable_than_the_recording() {
 	same '600 600' "$(find "/proc/$(cat pid)/fd" -lname '*pidx-tmp*' -exec stat -Lc '%i %a' {} + | sort -u | cut -d ' ' -f 2 | xargs)"
 	resume 0
 	pquery --flamegraph -o graph.svg
+	ln -s linked.svg link && pquery --flamegraph -o link
 	pidx build -q - -o piped.pidx < <(cat perf.data)
 	mkdir -m 700 threads
 	install -m 644 perf.data threads/data
 	pidx build -q threads
-	same '' "$(find home/cache ./*.pidx graph.svg -perm /077)"
+	same '' "$(find home/cache ./*.pidx graph.svg linked.svg -perm /077)"
 }
 
 # within MEGABYTES COMMAND...: with so much address space, a small stack, and a cap on the time.
@@ -509,4 +510,27 @@ test_event_that_comes_after_samples_that_read_it() {
 	mkperf script second --pipe <<<'event fields=0x10117'
 	{ cat first && tail -c +17 second; } >perf.data
 	refuses 1 'an event is described after samples' pidx build
+}
+
+test_unwind_expression_without_end() {
+	local unwinder
+	[ "$(uname -m)" = x86_64 ] || skip "the registers are those of x86-64"
+	# The CFA is given by DW_OP_skip -3, which jumps to itself.
+	gcc -shared -nostdlib -Wl,--build-id -o app -x assembler - <<-EOF
+		.type work, @function
+		work: .cfi_startproc
+		.cfi_escape 0x0f, 3, 0x2f, 0xfd, 0xff
+		.fill 16
+		.cfi_endproc
+	EOF
+	mkperf script perf.data <<-EOF
+		event fields=0x13107 registers=0x180
+		mmap start=0x10000 length=0x10000 id=$(build_id app) : $PWD/app
+		sample ip=0x11000 registers=0x7000,0x11000 stack=0x11004,0
+	EOF
+	for unwinder in rules libunwind; do
+		timeout 60 pidx build -q --unwinder $unwinder
+		same 'work 1' "$(rows symbol)"
+		has "$(findings)" '^bad-frame .* 1$'
+	done
 }
