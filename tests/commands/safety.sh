@@ -105,7 +105,7 @@ pause_at() {
 resume() {
 	local status=0
 	kill -CONT "$(cat pid)"
-	wait $PAUSED || status=$?
+	wait "$PAUSED" || status=$?
 	trap - EXIT
 	rm trace.*
 	same "$1" $status
@@ -385,7 +385,7 @@ within() {
 }
 
 may_limit_addresses() {
-	! grep -qa '__[at]san_init' "$BUILD/pidx" || skip "sanitizers do not run under ulimit -v"
+	! grep -qa '__[at]san_init' "$(command -v pidx)" || skip "sanitizers do not run under ulimit -v"
 }
 
 test_many_threads_within_two_gigabytes() {

@@ -114,20 +114,23 @@ static void write_values(const char *path, const values *all)
 
 static void ask_everything(struct pidx_index *index, unsigned choice)
 {
-	static const struct pidx_query others[] = {
-		{ .sort = "comm,pid,tid,cpu,dso,symbol,addr,time,host" },
-		{ .sort = "srcline,srcfile", .inlining = PIDX_INLINE_EVERYWHERE },
-		{ .children = true, .merge = PIDX_MERGE_INDIRECT },
-		{ .view = PIDX_VIEW_CALLGRAPH, .callgraph = "caller,address" },
-		{ .filters = { [PIDX_FILTER_IP] = "0x10400-0x20500", [PIDX_FILTER_PID] = "10" } },
-		{ .filters = { [PIDX_FILTER_TIME] = "10%-90%", [PIDX_FILTER_FOCUS] = "main" } },
-		{ .filters = { [PIDX_FILTER_SYMBOL] = "no such" } },
+	const struct pidx_query *const others[] = {
+		&(struct pidx_query){ .sort = "comm,pid,tid,cpu,dso,symbol,addr,time,host" },
+		&(struct pidx_query){ .sort = "srcline,srcfile",
+				      .inlining = PIDX_INLINE_EVERYWHERE },
+		&(struct pidx_query){ .children = true, .merge = PIDX_MERGE_INDIRECT },
+		&(struct pidx_query){ .view = PIDX_VIEW_CALLGRAPH, .callgraph = "caller,address" },
+		&(struct pidx_query){ .filters = { [PIDX_FILTER_IP] = "0x10400-0x20500",
+						   [PIDX_FILTER_PID] = "10" } },
+		&(struct pidx_query){ .filters = { [PIDX_FILTER_TIME] = "10%-90%",
+						   [PIDX_FILTER_FOCUS] = "main" } },
+		&(struct pidx_query){ .filters = { [PIDX_FILTER_SYMBOL] = "no such" } },
 	};
 	struct pidx_style style = { .format = choice % PIDX_FORMAT_PPROF };
 	FILE *stream = nowhere();
 
 	for (size_t i = 0; i < COUNT_OF(others); i++)
-		ask(index, others[i], style);
+		ask(index, *others[i], style);
 	for (enum pidx_view view = 0; view < PIDX_VIEW_EXPORT; view++)
 		ask(index, (struct pidx_query){ .view = view, .function = "work" }, style);
 	for (enum pidx_format format = PIDX_FORMAT_PPROF; format <= PIDX_FORMAT_SPEEDSCOPE;
