@@ -1,9 +1,14 @@
 # shellcheck shell=bash
 # Interrupted builds, other users' files, and input that is made to be too large.
 
+# The leak checker traces the program itself, which only one tracer can.
+under_strace() {
+	ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0 strace "$@"
+}
+
 # traced INJECTION COMMAND...: strace acts at an exact system call, so nothing depends on timing.
 traced() {
-	ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0 strace -o "trace.$BASHPID" -e "trace=${1%%:*}" -e "inject=$1" "${@:2}"
+	under_strace -o "trace.$BASHPID" -e "trace=${1%%:*}" -e "inject=$1" "${@:2}"
 }
 
 # An index of one sample in leaf, and in its place a recording with one in mid.
@@ -17,7 +22,7 @@ old_index_and_new_recording() {
 
 # Lists each call by which a build changes a file, with its number among its kind.
 writing_calls() {
-	ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0 strace -o calls -y -e "trace=$1" pidx build -q -j 1
+	under_strace -o calls -y -e "trace=$1" pidx build -q -j 1
 	awk -F '(' '{ number = ++seen[$1] } /pidx-tmp/ { print $1 ":when=" number }' calls
 	back_to_the_start
 }
@@ -367,9 +372,8 @@ test_nothing_is_more_readable_than_the_recording() {
 	old_index_and_new_recording
 	rm perf.data.pidx
 	chmod 600 perf.data
-	pause_at '/^unlink(at)?$:when=1' pidx build -q
-	same '600 600' "$(find "/proc/$(cat pid)/fd" -lname '*pidx-tmp*' -exec stat -Lc '%i %a' {} + | sort -u | cut -d ' ' -f 2 | xargs)"
-	resume 0
+	under_strace -o calls -e trace=openat pidx build -q -j 1
+	same 0600 "$(sed -n 's/.*pidx-tmp.*O_CREAT.*, \([0-7]*\)) = .*/\1/p' calls | sort -u)"
 	pquery --flamegraph -o graph.svg
 	ln -s linked.svg link && pquery --flamegraph -o link
 	pidx build -q - -o piped.pidx < <(cat perf.data)
