@@ -112,3 +112,8 @@ build_id() {
 in_browser() {
 	node "$TESTS/web/browser.js" "$@"
 }
+
+# Root may read and write anything, unless it gives that right up.
+as_ordinary_user() {
+	if [ "$(id -u)" = 0 ]; then setpriv --bounding-set -dac_override,-dac_read_search "$@"; else "$@"; fi
+}

@@ -2,6 +2,7 @@
 #include "cli/pquery.h"
 #include "index/source.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
@@ -23,18 +24,11 @@ static void refuse_to_overwrite_data(const char *path)
 {
 	enum file_kind kind;
 	struct stat status;
-	char magic[9] = "";
 
 	if (stat(path, &status) || !S_ISREG(status.st_mode))
 		return;
 	command_check(source_kind(path, &kind));
-	FILE *file = fopen(path, "rb");
-	bool is_recording = file && fgets(magic, sizeof(magic), file) &&
-			    (starts_with(magic, "PERF") || strcmp(magic, "2ELIFREP") == 0);
-
-	if (file)
-		fclose(file);
-	if (is_recording || kind == FILE_INDEX || kind == FILE_FOREIGN_INDEX)
+	if (kind == FILE_RECORDING || kind == FILE_INDEX || kind == FILE_FOREIGN_INDEX)
 		command_check(
 			error_new("%s is a recording or an index, so it is not overwritten", path));
 }
@@ -92,12 +86,15 @@ static void open_file(struct destination *destination, const char *path, unsigne
 	struct stat status;
 
 	umask(mask);
+	mode = (mode | S_IRUSR | S_IWUSR) & 0666;
 	command_guard_file_size();
 	if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
-		destination->stream = fopen(path, "we");
+		int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode);
+
+		destination->stream = fd < 0 ? NULL : fdopen(fd, "w");
 	} else {
 		command_check(staged_open(&destination->file, path));
-		fchmod(destination->file.fd, (mode | S_IRUSR | S_IWUSR) & 0666 & ~mask);
+		fchmod(destination->file.fd, mode & ~mask);
 		destination->stream = fdopen(dup(destination->file.fd), "w");
 	}
 	if (!destination->stream)

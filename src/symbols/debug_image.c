@@ -1,5 +1,6 @@
 #include "symbols/debug_image.h"
 
+#include "base/growth.h"
 #include "base/text.h"
 
 #include <libdeflate.h>
@@ -7,7 +8,7 @@
 
 enum {
 	COMPRESS_ZSTD = 2,
-	MOST_RATIO = 2000
+	MOST_RATIO = 100
 };
 
 struct packing {
@@ -205,10 +206,11 @@ struct pidx_error *debug_image_make(const struct elf_file *file, enum debug_purp
 		struct packing packing = packing_of(file, &section);
 
 		needed |= packing.kind;
-		if (packing.kind && packing.size / MOST_RATIO > packing.packed.size)
-			return error_new("%s: %s grows by more than %d times", file->path,
-					 section.name, MOST_RATIO);
-		size += packing.kind && is_wanted(&image, &section) ? packing.size + 16 : 0;
+		if (packing.kind && is_wanted(&image, &section))
+			size = add_saturating(size + 16, packing.size);
+		/* Of the whole file, since many sections can share the same compressed bytes. */
+		TRY(error_in(growth_check(file->mapped.bytes.size, size, MOST_RATIO), "%s",
+			     file->path));
 	}
 	if (!needed)
 		return NULL;
@@ -234,10 +236,18 @@ struct pidx_error *debug_image_make(const struct elf_file *file, enum debug_purp
 	return elf_file_adopt(memory, file->path, out);
 }
 
+/* libdw has no word for "none": without a file, it opens whatever .gnu_debugaltlink names. */
+void debug_keep_within(Dwarf *dwarf)
+{
+	if (dwarf)
+		dwarf_setalt(dwarf, dwarf);
+}
+
 void debug_handle_open(const struct elf_file *image, struct debug_handle *handle)
 {
 	handle->elf = elf_memory((char *)image->mapped.bytes.data, image->mapped.bytes.size);
 	handle->dwarf = handle->elf ? dwarf_begin_elf(handle->elf, DWARF_C_READ, NULL) : NULL;
+	debug_keep_within(handle->dwarf);
 }
 
 void debug_handle_close(struct debug_handle *handle)

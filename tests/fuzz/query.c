@@ -1,0 +1,45 @@
+/* The texts of a query. A first line picks the view; each other begins with a letter for its field.
+ */
+#include "base/text.h"
+#include "harness.h"
+
+/* glibc takes exponential time and memory over nested repeats, and over back-references. */
+static void drop_if_costly(const char **pattern)
+{
+	size_t repeats = 0;
+
+	for (const char *at = *pattern; at && *at; at++)
+		repeats += strchr("+*?", *at) != NULL;
+	if (*pattern && (repeats > 3 || strpbrk(*pattern, "{\\")))
+		*pattern = NULL;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct pidx_query query = { 0 };
+	const char **const texts[] = { &query.sort, &query.callgraph, &query.function,
+				       &query.source_dirs, &query.time_quantum };
+	SCOPED_TEXT copy = { 0 };
+	struct pidx_index *index;
+
+	text_append(&copy, data, size);
+	char *rest = (char *)text_string(&copy);
+	unsigned choice = (uint8_t)(size ? *strsep(&rest, "\n") - 'a' : 0);
+
+	for (const char *line; size && (line = strsep(&rest, "\n"));) {
+		if ((size_t)(*line - '0') < PIDX_FILTERS)
+			query.filters[*line - '0'] = line + 1;
+		else if ((size_t)(*line - 'd') < COUNT_OF(texts))
+			*texts[*line - 'd'] = line + 1;
+	}
+	query.view = choice % 16 % PIDX_VIEW_EXPORT;
+	query.children = choice & 16;
+	query.inlining = choice / 32 % 3;
+	drop_if_costly(&query.filters[PIDX_FILTER_FOCUS]);
+	drop_if_costly(&query.filters[PIDX_FILTER_IGNORE]);
+	pidx_error_free(pidx_query_check(&query));
+	expect_success(pidx_index_open(fixture_index(), &index));
+	ask(index, query, (struct pidx_style){ .format = choice >> 7 });
+	pidx_index_close(index);
+	return 0;
+}
