@@ -165,16 +165,30 @@ static int access_memory(unw_addr_space_t addresses, unw_word_t address, unw_wor
 	return write || (above_copy && !c.left) ? -UNW_EINVAL : 0;
 }
 
+/* libunwind numbers registers as DWARF does, but for those of i386. */
+static uint64_t dwarf_column(unw_regnum_t number)
+{
+#if defined(__i386__)
+	static const uint8_t columns[] = {
+		[UNW_X86_EAX] = 0, [UNW_X86_ECX] = 1, [UNW_X86_EDX] = 2, [UNW_X86_EBX] = 3,
+		[UNW_X86_ESP] = 4, [UNW_X86_EBP] = 5, [UNW_X86_ESI] = 6, [UNW_X86_EDI] = 7,
+	};
+
+	if ((size_t)number < COUNT_OF(columns))
+		return columns[number];
+#endif
+	return (uint64_t)number;
+}
+
 static int access_register(unw_addr_space_t addresses, unw_regnum_t number, unw_word_t *value,
 			   int write, void *context)
 {
 	const struct machine *machine = ((struct session *)context)->machine;
-	int slot = machine_slot(machine->arch, (uint64_t)number);
+	int slot = machine_slot(machine->arch, dwarf_column(number));
 	uint64_t word = machine->pc;
 
 	(void)addresses;
-	/* Its numbers are DWARF's, and the program counter is the one beyond them that it asks for.
-	 */
+	/* The program counter is the one beyond the machine's registers that it asks for. */
 	if (write || (slot != NO_REGISTER && !machine_register(machine, (unsigned)slot, &word)))
 		return -UNW_EBADREG;
 	*value = (unw_word_t)word;
