@@ -128,11 +128,16 @@ static int find_proc_info(unw_addr_space_t addresses, unw_word_t ip, unw_proc_in
 			  int need_info, void *context)
 {
 	struct session *session = context;
+	int result = -UNW_ENOINFO;
 
-	if (!session->info.u.rti.table_len || ip < session->info.start_ip)
-		return -UNW_ENOINFO;
-	out->gp = session->info.gp;
-	return session->call.search_table(addresses, ip, &session->info, out, need_info, context);
+	if (session->info.u.rti.table_len && ip >= session->info.start_ip) {
+		out->gp = session->info.gp;
+		result = session->call.search_table(addresses, ip, &session->info, out, need_info,
+						    context);
+	}
+	/* On s390x it would go on to read a signal's frame from this process's own memory. */
+	return result == -UNW_ENOINFO && session->machine->arch == &arch_s390x ? -UNW_EINVAL
+									       : result;
 }
 
 static int access_memory(unw_addr_space_t addresses, unw_word_t address, unw_word_t *value,
@@ -195,6 +200,17 @@ static int access_register(unw_addr_space_t addresses, unw_regnum_t number, unw_
 	return 0;
 }
 
+/* On s390x a leaf saves the stack pointer and others in floating-point registers. */
+static int access_float_register(unw_addr_space_t addresses, unw_regnum_t number,
+				 unw_fpreg_t *value, int write, void *context)
+{
+	unw_word_t word = 0;
+	int result = access_register(addresses, number, &word, write, context);
+
+	memcpy(value, &word, sizeof(word));
+	return result;
+}
+
 static void put_unwind_info(unw_addr_space_t addresses, unw_proc_info_t *info, void *context)
 {
 	(void)addresses, (void)info, (void)context;
@@ -213,7 +229,8 @@ static struct pidx_error *start_session(struct unwinder *unwinder)
 				      .put_unwind_info = put_unwind_info,
 				      .get_dyn_info_list_addr = no_dynamic_info,
 				      .access_mem = access_memory,
-				      .access_reg = access_register };
+				      .access_reg = access_register,
+				      .access_fpreg = access_float_register };
 	struct session *session = unwinder->state = calloc(1, sizeof(*session));
 
 	if (!session)
