@@ -76,7 +76,8 @@ struct pidx_query {
 	const char *callgraph;	  /* the SPEC; "fractal,0.5,callee,function" by default */
 	const char *function;	  /* whose callers, callees or code are wanted */
 	const char *source_dirs;  /* a list of DIR or OLD=NEW */
-	const char *time_quantum; /* of the key `time`; "100ms" by default */
+	const char *time_quantum; /* of the key `time`, "100ms" by default; or of a timeline */
+	const char *zoom;	  /* the first frames of a flame graph, as in folded stacks */
 	enum pidx_merge merge;
 	enum pidx_demangle demangle;
 	enum pidx_inlining inlining;
@@ -86,6 +87,8 @@ struct pidx_query {
 	bool absolute;		   /* percentages are of the whole recording */
 	size_t limit;		   /* rows per table; 0 for all */
 	size_t max_stack, buckets; /* 0 for whole stacks; 0 for a timeline of 60 */
+	size_t estimate_above; /* if more samples than this are in reach, only some are used; 0 for
+				  never */
 	double percent_limit;
 	unsigned jobs; /* one per CPU by default */
 };
@@ -171,6 +174,7 @@ struct pidx_report {
 	size_t table_count, label_count;
 	uint64_t first_bucket_ns, bucket_ns; /* of a timeline, from the first sample */
 	size_t bucket_count;
+	size_t one_in;	  /* that many samples was used: 1 unless the report is an estimate */
 	const char *note; /* a choice that was made for the user, or NULL */
 };
 
@@ -196,8 +200,9 @@ struct pidx_sample {
 	uint32_t thread, stack; /* equal numbers mean equal threads, or stacks */
 	uint64_t period, address;
 	bool has_stack;
-	const uint32_t *labels; /* leaf first; those from label_count on are this sample's own */
+	const uint32_t *labels; /* root first */
 	size_t depth;
+	const uint64_t *unmapped; /* the label `label_count` + n is a caller at unmapped[n] */
 };
 
 /* Finds what is malformed in a query, without an index. */

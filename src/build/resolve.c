@@ -60,7 +60,7 @@ void resolved_deinit(struct resolved *resolved)
 {
 	shared_set_deinit(&resolved->frames);
 	shared_set_deinit(&resolved->threads);
-	slab_deinit(&resolved->stacks.nodes);
+	stack_tree_deinit(&resolved->stacks);
 	vec_deinit(&resolved->frame_totals);
 	vec_deinit(&resolved->sampled_in);
 }
@@ -266,7 +266,7 @@ static struct pidx_error *gather(struct resolved *out, const struct worker *work
 	out->of_unknown_event += worker->of_unknown_event;
 	for (size_t end = 0; end < STACK_ENDS; end++)
 		out->ends[end] += worker->ends[end];
-	TRY(vec_append(&out->frame_totals, run->frame_totals.at, run->frame_totals.count));
+	TRY(run_list_totals(run, &out->frame_totals));
 	return vec_append(&out->sampled_in, run->sampled_in.at, run->sampled_in.count);
 }
 
@@ -283,7 +283,7 @@ struct pidx_error *resolve_samples(const struct recording *recording, struct unw
 
 	TRY(shared_set_init(&out->frames));
 	TRY(shared_set_init(&out->threads));
-	TRY(stack_tree_init(&out->stacks));
+	TRY(stack_tree_init(&out->stacks, recording->sample_records));
 	stage.first_user_sample =
 		calloc((size_t)timeline->execs + 1, sizeof(*stage.first_user_sample));
 	if (!stage.first_user_sample)

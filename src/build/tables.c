@@ -3,43 +3,22 @@
 #define WRITE(build, array, vec)                                                                   \
 	index_write_array((build)->writer, ARRAY_##array, (vec).at, (vec).count)
 
-static struct pidx_error *write_stack_chunk(void *context, unsigned worker, size_t chunk)
-{
-	struct build *build = context;
-	const struct stack_tree *tree = &build->resolved.stacks;
-	uint32_t first = (uint32_t)chunk << STACK_CHUNK_BITS, left = tree->nodes.count - first;
-	SCOPED_VEC(struct index_node) nodes = { 0 };
-
-	if (worker == 0)
-		progress_report(&build->recording.progress, "writing", first, tree->nodes.count);
-	TRY(vec_reserve(&nodes, left < STACK_CHUNK ? left : STACK_CHUNK));
-	for (; nodes.count < left && nodes.count < STACK_CHUNK; nodes.count++) {
-		const struct stack_node *node =
-			stack_tree_node(tree, first + (uint32_t)nodes.count);
-
-		nodes.at[nodes.count] =
-			(struct index_node){ node->parent, build->frame_numbers.at[node->frame] };
-	}
-	return index_write_stacks(build->writer, (uint32_t)chunk, nodes.at, nodes.count);
-}
-
 static struct pidx_error *write_frames(struct build *build)
 {
-	vec_keyed *sampled_in = &build->resolved.sampled_in;
-	SCOPED(vec_deinit) vec_keyed spare = { 0 };
-	SCOPED(vec_deinit) vec_u32 blocks = { 0 };
+	struct index_frame *frames = build->frames.at;
+	SCOPED(vec_deinit) vec_u32 blocks = { 0 }, ends = { 0 };
 
-	vec_each(pair, sampled_in)
-		pair->key = build->frame_numbers.at[pair->key];
-	TRY(sort_keyed(sampled_in, &spare));
-	TRY(vec_reserve(&blocks, sampled_in->count));
-	for (size_t frame = 0; frame < build->frames.count; frame++) {
-		build->frames.at[frame].first_ip_block = (uint32_t)blocks.count;
-		for (;
-		     blocks.count < sampled_in->count && sampled_in->at[blocks.count].key == frame;
-		     blocks.count++)
-			blocks.at[blocks.count] = (uint32_t)sampled_in->at[blocks.count].value;
+	TRY(vec_resize(&blocks, build->resolved.sampled_in.count));
+	TRY(vec_resize(&ends, build->frames.count));
+	vec_each(pair, &build->resolved.sampled_in)
+		ends.at[pair->frame = build->frame_numbers.at[pair->frame]]++;
+	for (uint32_t i = 0, first = 0; i < ends.count; i++) {
+		frames[i].first_ip_block = first;
+		first += ends.at[i];
+		ends.at[i] = frames[i].first_ip_block;
 	}
+	vec_each(pair, &build->resolved.sampled_in)
+		blocks.at[ends.at[pair->frame]++] = pair->block;
 	TRY(WRITE(build, IP_BLOCKS, blocks));
 	TRY(WRITE(build, FUNCTIONS, build->functions));
 	TRY(WRITE(build, SOURCES, build->places));
@@ -143,10 +122,7 @@ static struct pidx_error *write_binaries(struct build *build)
 
 struct pidx_error *tables_write(struct build *build)
 {
-	size_t chunks =
-		((size_t)build->resolved.stacks.nodes.count + STACK_CHUNK - 1) / STACK_CHUNK;
-
-	TRY(parallel_for(build->jobs, chunks, write_stack_chunk, build));
+	TRY(paths_write(build));
 	TRY(write_frames(build));
 	TRY(write_totals(build));
 	TRY(write_threads(build));

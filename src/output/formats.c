@@ -17,7 +17,7 @@ static struct pidx_error *init_names(struct writer *writer)
 	if (report->view == PIDX_VIEW_SAMPLES && format == PIDX_FORMAT_TEXT)
 		form = NAME_AS_SCRIPT;
 	if (report->view == PIDX_VIEW_FLAMEGRAPH)
-		escape = ESCAPE_XML;
+		escape = format == PIDX_FORMAT_JSON ? ESCAPE_FOLDED : ESCAPE_XML;
 	else if (format == PIDX_FORMAT_JSON || format > PIDX_FORMAT_TSV)
 		escape = ESCAPE_JSON;
 	else if (format == PIDX_FORMAT_TEXT && report->view != PIDX_VIEW_FOLDED &&
@@ -36,15 +36,16 @@ static struct pidx_error *write_view(struct writer *writer)
 	case PIDX_VIEW_SAMPLES:
 		return write_samples(writer);
 	case PIDX_VIEW_FLAMEGRAPH:
-		return write_flamegraph(writer);
+		return (format == PIDX_FORMAT_JSON ? write_flame_json : write_flame_svg)(writer);
 	case PIDX_VIEW_EXPORT:
 		return (format == PIDX_FORMAT_PPROF	? write_pprof
 			: format == PIDX_FORMAT_FIREFOX ? write_firefox
 							: write_speedscope)(writer);
 	default:
-		(format == PIDX_FORMAT_TEXT   ? write_text_tables
-		 : format == PIDX_FORMAT_JSON ? write_json_tables
-					      : write_delimited_tables)(writer);
+		if (format <= PIDX_FORMAT_JSON)
+			return (format == PIDX_FORMAT_TEXT ? write_text_tables
+							   : write_json_tables)(writer);
+		write_delimited_tables(writer);
 		return NULL;
 	}
 }
@@ -59,6 +60,6 @@ struct pidx_error *pidx_write_report(struct pidx_report *report, const struct pi
 		return error_usage("that format is not one of this view's");
 	TRY(init_names(&writer));
 	TRY(write_view(&writer));
-	TRY(text_check(&writer.names.escaped));
+	TRY(names_check(&writer.names));
 	return sink_finish(&writer.sink);
 }

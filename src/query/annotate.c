@@ -35,23 +35,17 @@ static struct pidx_error *sum_block(void *context, unsigned worker, const struct
 {
 	struct annotator *annotator = context;
 	const struct report *report = annotator->report;
+	uint32_t shown[BLOCK_ROWS];
+
+	TRY(grouping_find(&report->grouping, &report->sums, worker, picked, shown));
 	SCOPED_LOCK(&annotator->lock);
-
-	(void)worker;
 	for (size_t i = 0; i < picked->count; i++) {
-		const struct row_sum *row;
-		struct frame_sum *sum;
-		struct index_node leaf;
+		struct frame_sum wanted = { .key.shown = shown[i] }, *sum;
 
-		TRY(grouping_find(&report->grouping, &report->sums, &picked->block, picked->rows[i],
-				  &row));
-		TRY(index_node(report->index,
-			       (uint32_t)block_at(&picked->block, COLUMN_STACK, picked->rows[i]),
-			       &leaf));
-		TRY(dict_get(
-			&annotator->sums,
-			&(&(struct frame_sum){ .key = { row ? row->shown : 0, leaf.frame } })->key,
-			&sum));
+		TRY(index_stack(report->index,
+				block_at(&picked->block, COLUMN_STACK, picked->rows[i]), STACK_LEAF,
+				&wanted.key.frame));
+		TRY(dict_get(&annotator->sums, &wanted.key, &sum));
 		weight_add(&sum->weight, row_weight(&picked->block, picked->rows[i]));
 	}
 	return NULL;
@@ -153,6 +147,39 @@ static struct pidx_error *keep_items(struct annotator *annotator, const struct p
 	return *items ? NULL : error_no_memory();
 }
 
+/* Names the target of a call or jump, where a stack has been through a function that starts there.
+ */
+static struct pidx_error *name_targets(struct annotator *annotator, const struct index_code *code)
+{
+	const struct pidx_index *index = annotator->report->index;
+	SCOPED_DICT(struct {
+		uint64_t key;
+		uint32_t name;
+	}) starts = { 0 };
+	__auto_type start = starts.at;
+
+	for (const struct index_frame *frame = index->tables.frames;
+	     frame < index->tables.frames + index_count(index, ARRAY_FRAMES); frame++) {
+		if (frame->binary != code->binary ||
+		    index->tables.functions[frame->function].unknown)
+			continue;
+		TRY(dict_get(&starts, &(uint64_t){ frame->address - frame->within }, &start));
+		start->name = index->tables.functions[frame->function]
+				      .names[annotator->report->plan.query.demangle];
+	}
+	vec_each(item, &annotator->items) {
+		const char *operand = strrchr(item->text, ' ');
+		uint64_t address;
+
+		if (operand && (strchr("bj", item->text[0]) || starts_with(item->text, "call")) &&
+		    parse_hex(bytes_of(operand + 1 + (operand[1] == '#')), &address) &&
+		    strstr(operand, "0x") && (start = dict_find(&starts, &address)))
+			TRY(arena_printf(&annotator->report->memory[0].arena, &item->text,
+					 "%s <%s>", item->text, index_string(index, start->name)));
+	}
+	return NULL;
+}
+
 /* Without the code, the sampled addresses are listed alone. */
 static struct pidx_error *list_instructions(struct annotator *annotator,
 					    const struct index_code *code)
@@ -163,6 +190,8 @@ static struct pidx_error *list_instructions(struct annotator *annotator,
 	if (code)
 		TRY(disassemble(code, index->tables.code_bytes + code->first_byte,
 				&annotator->report->memory[0].arena, items));
+	if (code)
+		TRY(name_targets(annotator, code));
 	vec_sort(&annotator->hits, compare_addresses);
 	vec_each(hit, &annotator->hits) {
 		if (!code && (!items->count || items->at[items->count - 1].address != hit->address))

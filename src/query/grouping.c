@@ -1,5 +1,19 @@
 #include "query/grouping.h"
 
+enum {
+	FEWEST_RECENT = 1 << 8,
+	MOST_RECENT = 1 << 15,
+	SAMPLES_PER_RECENT = 64
+};
+
+/* Most rows go to a sum that was used a moment ago. Each thread finds those without a probe. */
+struct recent_sum {
+	struct row_key key;
+	struct pidx_weight weight; /* that is not in the sums yet */
+	uint32_t shown;
+	bool in_base, knows_shown;
+};
+
 /* The first item that has these values. */
 struct representative {
 	struct {
@@ -19,6 +33,9 @@ struct summing {
 
 void grouping_deinit(struct grouping *grouping)
 {
+	for (size_t i = 0; grouping->recent && i < PARALLEL_MAX; i++)
+		free(grouping->recent[i]);
+	free(grouping->recent);
 	vec_deinit(&grouping->thread_stands_for);
 	vec_deinit(&grouping->function_stands_for);
 }
@@ -89,12 +106,25 @@ static bool grouping_needs_frames(const struct grouping *grouping)
 	return grouping->function_stands_for.count || grouping->by_address || grouping->by_file;
 }
 
-void grouping_place(const struct grouping *grouping, uint32_t function, uint32_t source,
-		    struct row_key *key)
+static bool grouping_has_keys(const struct grouping *grouping)
+{
+	return grouping_needs_frames(grouping) || grouping_needs_each_sample(grouping) ||
+	       grouping->thread_stands_for.count;
+}
+
+static bool totals_suffice(const struct grouping *grouping)
+{
+	return !grouping->selection->filters_samples && grouping->selection->one_in == 1 &&
+	       !grouping->thread_stands_for.count && !grouping_needs_each_sample(grouping) &&
+	       !grouping_needs_sources(grouping);
+}
+
+static inline void set_place(const struct grouping *grouping, uint32_t function, uint32_t source,
+			     struct row_key *key)
 {
 	const struct index_tables *tables = &grouping->selection->index->tables;
 
-	if (source && grouping_needs_sources(grouping)) {
+	if (grouping_needs_sources(grouping) && source) {
 		function = grouping->by_inlined ? tables->sources[source].function : function;
 		key->file = grouping->by_file ? tables->sources[source].file : 0;
 		key->line = grouping->by_line ? tables->sources[source].line : 0;
@@ -103,40 +133,117 @@ void grouping_place(const struct grouping *grouping, uint32_t function, uint32_t
 		key->function = grouping->function_stands_for.at[function];
 }
 
-static inline struct pidx_error *key_of(const struct grouping *grouping, const struct block *block,
-					size_t row, struct row_key *key)
+void grouping_place(const struct grouping *grouping, uint32_t function, uint32_t source,
+		    struct row_key *key)
+{
+	set_place(grouping, function, source, key);
+}
+
+/* What the keys need of the picked rows' leaves. In passes of their own, the loads overlap. */
+struct leaves {
+	uint32_t frames[BLOCK_ROWS], functions[BLOCK_ROWS];
+};
+
+static struct pidx_error *find_leaves(const struct grouping *grouping, const struct picked *picked,
+				      struct leaves *leaves)
 {
 	struct pidx_index *index = grouping->selection->index;
-	struct index_node leaf;
+	size_t count = grouping_needs_frames(grouping) ? picked->count : 0;
 
-	*key = (struct row_key){ .event = (uint32_t)block_at(block, COLUMN_EVENT, row) };
-	if (grouping->thread_stands_for.count)
-		key->thread = grouping->thread_stands_for.at[block_at(block, COLUMN_THREAD, row)];
-	if (grouping->by_cpu)
-		key->cpu = (uint32_t)block_at(block, COLUMN_CPU, row);
-	if (grouping->time_quantum)
-		key->time = block_at(block, COLUMN_TIME, row) / grouping->time_quantum *
-			    grouping->time_quantum;
-	if (!grouping_needs_frames(grouping))
-		return NULL;
-	TRY(index_node(index, (uint32_t)block_at(block, COLUMN_STACK, row), &leaf));
-	grouping_place(grouping, index->tables.frames[leaf.frame].function,
-		       index->tables.frames[leaf.frame].source, key);
-	if (grouping->by_address)
-		key->address = row_address(index, block, row, leaf.frame);
+	for (size_t i = 0; i < count; i++)
+		TRY(index_stack(index, block_at(&picked->block, COLUMN_STACK, picked->rows[i]),
+				STACK_LEAF, &leaves->frames[i]));
+	for (size_t i = 0; i < count; i++)
+		leaves->functions[i] = index->tables.frames[leaves->frames[i]].function;
 	return NULL;
 }
 
-struct pidx_error *grouping_find(const struct grouping *grouping, const row_sums *sums,
-				 const struct block *block, size_t row, const struct row_sum **out)
+static inline __attribute__((always_inline)) struct row_key key_of(const struct grouping *grouping,
+								   const struct picked *picked,
+								   const struct leaves *leaves,
+								   size_t i)
 {
-	struct row_key key;
+	const struct pidx_index *index = grouping->selection->index;
+	const struct block *block = &picked->block;
+	size_t row = picked->rows[i];
+	struct row_key key = { .event = (uint32_t)block_at(block, COLUMN_EVENT, row) };
 
-	*out = sums->at;
+	if (grouping->thread_stands_for.count)
+		key.thread = grouping->thread_stands_for.at[block_at(block, COLUMN_THREAD, row)];
+	if (grouping->by_cpu)
+		key.cpu = (uint32_t)block_at(block, COLUMN_CPU, row);
+	if (grouping->time_quantum)
+		key.time = block_at(block, COLUMN_TIME, row) / grouping->time_quantum *
+			   grouping->time_quantum;
+	if (grouping_needs_frames(grouping))
+		set_place(grouping, leaves->functions[i],
+			  grouping_needs_sources(grouping)
+				  ? index->tables.frames[leaves->frames[i]].source
+				  : 0,
+			  &key);
+	if (grouping->by_address)
+		key.address = frame_address(index, block_at(block, COLUMN_MAPPING, row),
+					    leaves->frames[i]);
+	return key;
+}
+
+static struct pidx_error *recent_of(const struct grouping *grouping, unsigned worker,
+				    struct recent_sum **out)
+{
+	struct recent_sum **recent = &grouping->recent[worker];
+
+	if (!*recent)
+		*recent = calloc(grouping->recent_count, sizeof(**recent));
+	*out = *recent;
+	return *recent ? NULL : error_no_memory();
+}
+
+/* Functions alone get neighbouring slots, so that none meet. */
+static inline size_t slot_of(const struct grouping *grouping, struct row_key key)
+{
+	uint64_t rest = key.line + key.thread * 0x3c6ef372fe95ULL +
+			(key.event + ((uint64_t)key.cpu << 8)) * 0x1b873593ULL + key.address +
+			key.time;
+
+	return (key.function + (size_t)(rest * 0x9e3779b97f4a7c15 >> 40)) &
+	       (grouping->recent_count - 1);
+}
+
+static inline bool holds_key(const struct recent_sum *recent, struct row_key key)
+{
+	const struct row_key *held = &recent->key;
+
+	return !((held->address ^ key.address) | (held->time ^ key.time) |
+		 (held->event ^ key.event) | (held->thread ^ key.thread) | (held->cpu ^ key.cpu) |
+		 (held->function ^ key.function) | (held->file ^ key.file) |
+		 (held->line ^ key.line));
+}
+
+struct pidx_error *grouping_find(const struct grouping *grouping, const row_sums *sums,
+				 unsigned worker, const struct picked *picked, uint32_t *shown)
+{
+	struct recent_sum *recent;
+	struct leaves leaves;
+
+	for (size_t i = 0; sums->count == 1 && i < picked->count; i++)
+		shown[i] = sums->at->shown;
 	if (sums->count == 1)
 		return NULL;
-	TRY(key_of(grouping, block, row, &key));
-	*out = dict_find(sums, &key);
+	TRY(recent_of(grouping, worker, &recent));
+	TRY(find_leaves(grouping, picked, &leaves));
+	for (size_t i = 0; i < picked->count; i++) {
+		struct row_key key = key_of(grouping, picked, &leaves, i);
+		struct recent_sum *slot = &recent[slot_of(grouping, key)];
+
+		if (!slot->knows_shown || !holds_key(slot, key)) {
+			slot->key = key;
+			const struct row_sum *sum = dict_find(sums, &slot->key);
+
+			slot->shown = sum ? sum->shown : 0;
+			slot->knows_shown = true;
+		}
+		shown[i] = slot->shown;
+	}
 	return NULL;
 }
 
@@ -146,6 +253,13 @@ struct pidx_error *grouping_init(struct grouping *grouping, const struct selecti
 	enum pidx_view view = selection->plan->query.view;
 
 	grouping->selection = selection;
+	grouping->recent = calloc(PARALLEL_MAX, sizeof(*grouping->recent));
+	if (!grouping->recent)
+		return error_no_memory();
+	for (grouping->recent_count = FEWEST_RECENT;
+	     grouping->recent_count < MOST_RECENT &&
+	     grouping->recent_count < selection->index->summary.samples / SAMPLES_PER_RECENT;)
+		grouping->recent_count *= 2;
 	grouping->by_cpu = has[PIDX_KEY_CPU];
 	grouping->by_address = has[PIDX_KEY_ADDR];
 	grouping->time_quantum = has[PIDX_KEY_TIME] ? selection->plan->time_quantum : 0;
@@ -161,6 +275,9 @@ struct pidx_error *grouping_init(struct grouping *grouping, const struct selecti
 	if ((has[PIDX_KEY_DSO] || has[PIDX_KEY_SYMBOL]) && view != PIDX_VIEW_CALLERS &&
 	    view != PIDX_VIEW_CALLEES)
 		TRY(group_functions(grouping, has[PIDX_KEY_SYMBOL]));
+	if (grouping_needs_frames(grouping) &&
+	    (view != PIDX_VIEW_TABLE || !totals_suffice(grouping)))
+		TRY(index_load(selection->index, INDEX_NEEDS(FRAMES)));
 	return grouping->by_address ? index_load(selection->index, INDEX_NEEDS(MAPPINGS)) : NULL;
 }
 
@@ -192,16 +309,45 @@ static struct pidx_error *sum_function_totals(const struct grouping *grouping, r
 	return NULL;
 }
 
+static struct pidx_error *move_to_sums(struct recent_sum *slot, row_sums *sums)
+{
+	if (!slot->weight.samples)
+		return NULL;
+	TRY(add(sums, slot->key, slot->weight, slot->in_base));
+	slot->weight = (struct pidx_weight){ 0 };
+	return NULL;
+}
+
 static struct pidx_error *sum_block(void *context, unsigned worker, const struct picked *picked)
 {
 	struct summing *summing = context;
+	const struct grouping *grouping = summing->grouping;
+	const struct block *block = &picked->block;
+	row_sums *sums = &summing->workers[worker].sums;
+	bool in_base = picked->part->is_base;
+	struct pidx_weight total = { 0 };
+	struct recent_sum *recent;
+	struct leaves leaves;
 
+	if (picked->count && !grouping_has_keys(grouping) && !block->columns[COLUMN_EVENT].width) {
+		for (size_t i = 0; i < picked->count; i++)
+			weight_add(&total, row_weight(block, picked->rows[i]));
+		return add(sums,
+			   (struct row_key){ .event = (uint32_t)block_at(block, COLUMN_EVENT, 0) },
+			   total, in_base);
+	}
+	TRY(recent_of(grouping, worker, &recent));
+	TRY(find_leaves(grouping, picked, &leaves));
 	for (size_t i = 0; i < picked->count; i++) {
-		struct row_key key;
+		struct row_key key = key_of(grouping, picked, &leaves, i);
+		struct recent_sum *slot = &recent[slot_of(grouping, key)];
 
-		TRY(key_of(summing->grouping, &picked->block, picked->rows[i], &key));
-		TRY(add(&summing->workers[worker].sums, key,
-			row_weight(&picked->block, picked->rows[i]), picked->part->is_base));
+		if (!holds_key(slot, key) || slot->in_base != in_base) {
+			TRY(move_to_sums(slot, sums));
+			slot->key = key;
+			slot->in_base = in_base;
+		}
+		weight_add(&slot->weight, row_weight(block, picked->rows[i]));
 	}
 	return NULL;
 }
@@ -217,12 +363,12 @@ struct pidx_error *grouping_sum(const struct grouping *grouping, row_sums *out)
 	const struct selection *selection = grouping->selection;
 	SCOPED(summing_deinit) struct summing summing = { .grouping = grouping };
 
-	if (!selection->filters_samples && !grouping->thread_stands_for.count &&
-	    !grouping_needs_each_sample(grouping) && !grouping_needs_sources(grouping))
+	if (totals_suffice(grouping))
 		return sum_function_totals(grouping, out);
-	if (grouping_needs_frames(grouping))
-		TRY(index_load(selection->index, INDEX_NEEDS(FRAMES)));
 	TRY(selection_scan(selection, grouping_needs_each_sample(grouping), sum_block, &summing));
+	for (size_t i = 0; i < selection->plan->query.jobs; i++)
+		for (size_t slot = 0; grouping->recent[i] && slot < grouping->recent_count; slot++)
+			TRY(move_to_sums(&grouping->recent[i][slot], &summing.workers[0].sums));
 	*out = summing.workers[0].sums;
 	summing.workers[0].sums = (row_sums){ 0 };
 	for (size_t i = 1; i < selection->plan->query.jobs; i++)

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/text.h"
 #include "query/report.h"
 
 #define NO_IDENTITY UINT32_MAX
@@ -18,10 +19,13 @@ struct labels {
 	VEC(struct step) steps; /* of all frames, each from its real function inwards */
 	vec_u32 first_step;	/* of each frame, and then the count of steps */
 	vec_u32 of_thread;	/* only where stacks begin with their thread's name */
+	bool numbers_aside;
 };
 
 /* `labels` starts as zeroes. Also lists the report's sites, and sets its count of labels. */
 MUST struct pidx_error *labels_init(struct labels *labels, struct report *report);
 void labels_deinit(struct labels *labels);
+/* Its name, or else its binary in brackets. */
+void label_put_plain(const struct pidx_label *label, struct text *out);
 /* Empty for a thread or an address. */
 struct label_site labels_site(const struct report *report, uint32_t label);

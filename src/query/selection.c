@@ -1,10 +1,12 @@
 #include "query/selection.h"
 
+#include "base/hash.h"
 #include "query/events.h"
 
 /* A thread pays for its start with about this many rows. */
 enum {
-	ROWS_PER_JOB = 20000
+	ROWS_PER_JOB = 20000,
+	ROWS_OF_ESTIMATE = 40000
 };
 
 struct scan {
@@ -41,6 +43,30 @@ static struct pidx_error *select_threads(struct selection *selection)
 	return NULL;
 }
 
+static uint64_t count_rows(const struct pidx_index *index, const vec_u32 *blocks)
+{
+	uint64_t rows = 0;
+
+	vec_each(block, blocks)
+		rows += index->tables.blocks[*block].rows;
+	return rows;
+}
+
+static struct pidx_error *choose_thinning(struct selection *selection)
+{
+	SCOPED(vec_deinit) vec_u32 blocks = { 0 };
+
+	selection->one_in = 1;
+	if (!selection->plan->query.estimate_above)
+		return NULL;
+	TRY(selection_blocks(selection, true, &blocks));
+	uint64_t rows = count_rows(selection->index, &blocks);
+
+	if (rows > selection->plan->query.estimate_above)
+		selection->one_in = (size_t)(rows / ROWS_OF_ESTIMATE + 1);
+	return NULL;
+}
+
 struct pidx_error *selection_init(struct selection *selection, struct pidx_index *index,
 				  const struct plan *plan)
 {
@@ -59,61 +85,98 @@ struct pidx_error *selection_init(struct selection *selection, struct pidx_index
 		vec_each(window, &plan->windows)
 			TRY(vec_push(&selection->times,
 				     time_window_span(window, part_span(&index->parts[part]))));
-	return places_init(&selection->places, index, plan);
+	TRY(places_init(&selection->places, index, plan));
+	return choose_thinning(selection);
 }
 
-static inline bool has_wanted_fields(const struct selection *selection, const spans *times,
-				     const struct block *block, size_t row)
+/* Each filter is a pass of its own, which leaves the picked rows that meet the condition. */
+#define KEEP(picked, condition)                                                                    \
+	do {                                                                                       \
+		size_t kept = 0;                                                                   \
+		for (size_t i = 0; i < (picked)->count; i++) {                                     \
+			__attribute__((unused)) size_t row = (picked)->rows[kept] =                \
+				(picked)->rows[i];                                                 \
+			kept += (condition);                                                       \
+		}                                                                                  \
+		(picked)->count = kept;                                                            \
+	} while (0)
+
+static bool covers(spans times, const struct index_block *block)
+{
+	vec_each(span, &times)
+		if (span->first <= block->first_time && span->last >= block->last_time)
+			return true;
+	return !times.count;
+}
+
+static void pick_by_fields(const struct selection *selection, const struct index_block *listed,
+			   struct picked *picked)
 {
 	const struct plan *plan = selection->plan;
-	const struct places *places = &selection->places;
+	const struct block *block = &picked->block;
+	const spans times = selection_times(selection, picked->part);
 
-	return (!selection->threads.count ||
-		selection->threads.at[block_at(block, COLUMN_THREAD, row)]) &&
-	       (!times->count || spans_hold(times, block_at(block, COLUMN_TIME, row))) &&
-	       (!plan->cpus.count ||
-		spans_hold(&plan->cpus, block_at(block, COLUMN_CPU, row) - 1)) &&
-	       (!plan->modes || plan->modes >> (block_at(block, COLUMN_MODE, row) & 7) & 1) &&
-	       (!places->stacks.count ||
-		places->stacks.at[block_at(block, COLUMN_STACK, row)] == STACK_IN_FOCUS);
+	if (block->columns[COLUMN_EVENT].width ||
+	    (block->rows && !selection->events.at[block_at(block, COLUMN_EVENT, 0)]))
+		KEEP(picked, selection->events.at[block_at(block, COLUMN_EVENT, row)]);
+	if (selection->threads.count)
+		KEEP(picked, selection->threads.at[block_at(block, COLUMN_THREAD, row)]);
+	if (!covers(times, listed))
+		KEEP(picked, spans_hold(&times, block_at(block, COLUMN_TIME, row)));
+	if (plan->cpus.count)
+		KEEP(picked, spans_hold(&plan->cpus, block_at(block, COLUMN_CPU, row) - 1));
+	if (plan->modes)
+		KEEP(picked, plan->modes >> (block_at(block, COLUMN_MODE, row) & 7) & 1);
 }
 
-static inline struct pidx_error *has_wanted_leaf(const struct selection *selection,
-						 const struct block *block, size_t row, bool *has)
+static struct pidx_error *pick_by_places(const struct selection *selection, struct picked *picked)
 {
+	const struct places *places = &selection->places;
+	const struct block *block = &picked->block;
 	struct pidx_index *index = selection->index;
-	struct index_node leaf;
+	uint32_t found[BLOCK_ROWS];
 
-	TRY(index_node(index, (uint32_t)block_at(block, COLUMN_STACK, row), &leaf));
-	*has = selection->places.leaves.at[leaf.frame] &&
-	       (!selection->plan->ips.count ||
-		places_hold_ip(index, selection->plan, &index->tables.frames[leaf.frame],
-			       row_address(index, block, row, leaf.frame)));
+	for (size_t i = 0; places->paths.count && i < picked->count; i++)
+		TRY(index_stack(index, block_at(block, COLUMN_STACK, picked->rows[i]), STACK_PATH,
+				&found[i]));
+	if (places->paths.count)
+		KEEP(picked, places->paths.at[found[i]]);
+	for (size_t i = 0; places->leaves.count && i < picked->count; i++)
+		TRY(index_stack(index, block_at(block, COLUMN_STACK, picked->rows[i]), STACK_LEAF,
+				&found[i]));
+	if (places->leaves.count)
+		KEEP(picked,
+		     places->leaves.at[found[i]] &&
+			     (!selection->plan->ips.count ||
+			      places_hold_ip(
+				      index, selection->plan, &index->tables.frames[found[i]],
+				      frame_address(index, block_at(block, COLUMN_MAPPING, row),
+						    found[i]))));
 	return NULL;
+}
+
+/* One of each run of that many, by a hash, since a fixed stride could beat with the program. */
+static void pick_rows(size_t one_in, uint32_t block, struct picked *picked)
+{
+	picked->count = one_in == 1 ? picked->block.rows : 0;
+	for (uint16_t row = 0; one_in == 1 && row < BLOCK_ROWS; row++)
+		picked->rows[row] = row;
+	for (size_t first = 0; one_in > 1 && first < picked->block.rows; first += one_in) {
+		size_t row = first + XXH3_64bits_withSeed(&block, sizeof(block), first) % one_in;
+
+		if (row < picked->block.rows)
+			picked->rows[picked->count++] = (uint16_t)row;
+	}
 }
 
 struct pidx_error *selection_pick(const struct selection *selection, uint32_t number,
 				  struct picked *picked)
 {
-	const struct block *block = &picked->block;
-	size_t count = 0;
-
 	picked->part = index_part_of(selection->index, ARRAY_BLOCKS, number);
-	const spans times = selection_times(selection, picked->part);
-
 	TRY(index_block(selection->index, number, &picked->block));
-	for (size_t row = 0; row < block->rows; row++) {
-		bool wanted = selection->events.at[block_at(block, COLUMN_EVENT, row)] &&
-			      (!selection->filters_samples ||
-			       has_wanted_fields(selection, &times, block, row));
-
-		if (wanted && selection->places.leaves.count)
-			TRY(has_wanted_leaf(selection, block, row, &wanted));
-		picked->rows[count] = (uint16_t)row;
-		count += wanted;
-	}
-	picked->count = count;
-	return NULL;
+	pick_rows(selection->one_in, number, picked);
+	pick_by_fields(selection, &selection->index->tables.blocks[number], picked);
+	return pick_by_places(selection, picked);
 }
 
 static struct pidx_error *scan_block(void *context, unsigned worker, size_t item)
@@ -145,8 +208,8 @@ struct pidx_error *selection_blocks(const struct selection *selection, bool each
 	const vec_bool *with_leaves = &selection->places.blocks;
 	SCOPED_VEC(int32_t) pids = { 0 };
 
-	each_sample |=
-		selection->plan->windows.count || selection->plan->cpus.count || with_leaves->count;
+	each_sample |= selection->plan->windows.count || selection->plan->cpus.count ||
+		       with_leaves->count || selection->one_in > 1;
 	TRY(index_load(index, INDEX_NEEDS(BLOCKS)));
 	for (size_t i = 0; i < selection->threads.count; i++)
 		if (selection->threads.at[i])
@@ -177,11 +240,10 @@ struct pidx_error *selection_scan(const struct selection *selection, bool each_s
 {
 	SCOPED(scan_deinit)
 	struct scan scan = { .selection = selection, .visit = visit, .context = context };
-	size_t rows = 0;
 
 	TRY(selection_blocks(selection, each_sample, &scan.blocks));
-	vec_each(block, &scan.blocks)
-		rows += selection->index->tables.blocks[*block].rows;
-	return parallel_for(rows < ROWS_PER_JOB ? 1 : selection->plan->query.jobs,
+	return parallel_for(count_rows(selection->index, &scan.blocks) < ROWS_PER_JOB
+				    ? 1
+				    : selection->plan->query.jobs,
 			    scan.blocks.count, scan_block, &scan);
 }

@@ -2,7 +2,8 @@
 #include "query/report.h"
 
 enum {
-	USUAL_BUCKETS = 60
+	USUAL_BUCKETS = 60,
+	MOST_BUCKETS = 10000
 };
 
 struct bucketing {
@@ -47,7 +48,7 @@ static struct span extent(const struct report *report)
 }
 
 /* Two significant digits, so that the edges can be typed. */
-static void choose_buckets(struct report *report)
+static struct pidx_error *choose_buckets(struct report *report)
 {
 	struct span span = extent(report);
 	size_t most = report->plan.query.buckets ? report->plan.query.buckets : USUAL_BUCKETS;
@@ -57,7 +58,15 @@ static void choose_buckets(struct report *report)
 		unit *= 10;
 	report->public.first_bucket_ns = span.first;
 	report->public.bucket_ns = add_saturating(width, unit - 1) / unit * unit;
-	report->public.bucket_count = (span.last - span.first) / report->public.bucket_ns + 1;
+	if (report->plan.query.time_quantum)
+		report->public.bucket_ns = report->plan.time_quantum;
+	if ((span.last - span.first) / report->public.bucket_ns >= MOST_BUCKETS)
+		return error_usage(
+			"a timeline has at most %d steps; choose a longer --time-quantum, or a --time",
+			MOST_BUCKETS);
+	report->public.bucket_count =
+		(size_t)((span.last - span.first) / report->public.bucket_ns + 1);
+	return NULL;
 }
 
 static struct pidx_error *add_block(void *context, unsigned worker, const struct picked *picked)
@@ -70,21 +79,21 @@ static struct pidx_error *add_block(void *context, unsigned worker, const struct
 	uint64_t start = part_span(picked->part).first + report->public.first_bucket_ns;
 	vec_u64 *cells = &bucketing->workers[worker].cells;
 
+	uint32_t shown[BLOCK_ROWS];
+
 	TRY(vec_resize(cells, bucketing->lines * buckets));
+	TRY(grouping_find(&report->grouping, &report->sums, worker, picked, shown));
 	for (size_t i = 0; i < picked->count; i++) {
 		size_t row = picked->rows[i];
 		uint64_t bucket =
 			(block_at(block, COLUMN_TIME, row) - start) / report->public.bucket_ns;
 		uint64_t weight = plan_weigh(&report->plan, row_weight(block, row));
-		const struct row_sum *sum;
-
 		if (bucket >= buckets)
 			return index_damaged(report->index, "a sample lies outside its time span");
-		TRY(grouping_find(&report->grouping, &report->sums, block, row, &sum));
 		cells->at[(of_events + block_at(block, COLUMN_EVENT, row)) * buckets + bucket] +=
 			weight;
-		if (sum && sum->shown)
-			cells->at[(sum->shown - 1) * buckets + bucket] += weight;
+		if (shown[i])
+			cells->at[(shown[i] - 1) * buckets + bucket] += weight;
 	}
 	return NULL;
 }
@@ -97,10 +106,9 @@ struct pidx_error *series_make(struct report *report)
 				       .lines = shown + index_count(report->index, ARRAY_EVENTS) };
 	uint64_t *cells;
 
-	choose_buckets(report);
+	TRY(choose_buckets(report));
 	size_t buckets = report->public.bucket_count;
 
-	TRY(index_load(report->selection.index, INDEX_NEEDS(FRAMES)));
 	TRY(selection_scan(&report->selection, true, add_block, &bucketing));
 	TRY(arena_new(&report->memory[0].arena, &cells, bucketing.lines * buckets));
 	for (size_t worker = 0; worker < report->plan.query.jobs; worker++)

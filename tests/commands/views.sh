@@ -123,6 +123,20 @@ test_jobs_change_no_view() {
 	done
 }
 
+test_samples_are_streamed_in_constant_memory() {
+	local samples sizes=()
+
+	[[ $BUILD != */address* && $BUILD != */thread ]] || skip 'the sanitizers have memory of their own'
+	for samples in 200000 1600000; do
+		mkperf random perf.data --samples $samples --depth 4 --functions 10
+		pidx build -q 2>/dev/null
+		# The pages of the index that were read count too, and are taken off.
+		/usr/bin/time -o peak -f %M pquery --samples -j 2 >/dev/null
+		sizes+=($(($(cat peak) - $(stat -c %s perf.data.pidx) / 1024)))
+	done
+	((sizes[1] < sizes[0] + 4096)) || fail "it grew from ${sizes[0]} to ${sizes[1]} KB"
+}
+
 test_several_inputs_add_up() {
 	local seed
 	for seed in 1 2; do
@@ -184,6 +198,16 @@ test_annotate_needs_no_binary() {
 	has "$(pquery -i perf.data.pidx --annotate leaf --source-dir "$PWD=elsewhere")" '% +[0-9]+ +12 .*volatile int i'
 }
 
+test_annotate_names_the_targets_of_calls() {
+	local mid leaf
+
+	compile app chain.c -no-pie
+	read -r leaf mid < <(nm app | awk '$3 == "leaf" || $3 == "mid" { printf "0x%s ", $1 } END { print "" }')
+	printf 'mmap start=0x400000 length=0x10000 : /app\nsample ip=%d\nsample ip=%d\n' "$mid" $((leaf + 1)) | mkperf script perf.data
+	pidx build -q --symfs .
+	has "$(pquery --annotate mid)" "call.* $(printf %#x "$leaf") <leaf>$"
+}
+
 test_annotate_of_a_foreign_architecture() {
 	local address
 	echo 'int triple(int x) { return x * x * x; } void _start(void) {}' >app.c
@@ -193,4 +217,30 @@ test_annotate_of_a_foreign_architecture() {
 	printf 'mmap start=0x100000 length=0x10000 : /app\nsample ip=%d\n' $((0x100004 + address)) | mkperf script perf.data --arch aarch64
 	pidx build -q --symfs root
 	has "$(pquery --annotate triple)" '100.00% +1 +[0-9a-f]+: +mul +w0, '
+}
+
+# Large enough for threads to share the branches, and for the output to come in many pieces.
+test_large_trees_hold_every_stack() {
+	local order seed=0 from_text
+
+	# Each fork's first line has its weight, and is indented by its depth.
+	# shellcheck disable=SC2016
+	from_text='function leave(to) { for (; depth > to; depth--) { if (own[depth]) print path[depth], own[depth] } }
+		/^ +[0-9.]+%/ { leave(0); own[depth = 1] = $2; path[1] = ""; next }
+		match($0, /--[0-9]+--/) { leave((RSTART - 14) / 11 - ((RSTART - 14) % 11) / 11 + 1); weight = substr($0, RSTART + 2) + 0
+			own[depth] -= weight; own[++depth] = weight; path[depth] = path[depth - 1] }
+		match($0, /f[0-9]+$/) { path[depth] = path[depth] (path[depth] ? ";" : "") substr($0, RSTART) }
+		END { leave(0) }'
+	for order in caller callee; do
+		mkperf random perf.data --seed $((++seed)) --samples 12000 --depth 14 --symfs root --truth truth
+		pidx build -q --symfs root
+		awk -v order=$order '{ n = split($7, frame, ";"); line = ""
+			for (i = 2; i <= n; i++) line = line (i > 2 ? ";" : "") frame[order == "caller" ? i : n + 2 - i]
+			print line, 1 }' truth | add_up >wanted
+		same "$(cat wanted)" "$(pquery --sort comm -g graph,0,count,$order -j 3 | awk "$from_text" | add_up)"
+		same "$(cat wanted)" "$(pquery --sort comm -g graph,0,$order -j 3 --format json | jq -r '
+			def chains($above): ($above + .frames) as $all | (.samples - ([.children[].samples] | add // 0) |
+				select(. > 0) | "\($all | join(";")) \(.)"), (.children[] | chains($all));
+			.events[].rows[].callgraph | chains([])' | add_up)"
+	done
 }
