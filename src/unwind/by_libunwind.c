@@ -134,11 +134,16 @@ static int find_proc_info(unw_addr_space_t addresses, unw_word_t ip, unw_proc_in
 			  int need_info, void *context)
 {
 	struct session *session = context;
+	int result = -UNW_ENOINFO;
 
-	if (!session->info.u.rti.table_len || ip < session->info.start_ip)
-		return -UNW_ENOINFO;
-	out->gp = session->info.gp;
-	return session->call.search_table(addresses, ip, &session->info, out, need_info, context);
+	if (session->info.u.rti.table_len && ip >= session->info.start_ip) {
+		out->gp = session->info.gp;
+		result = session->call.search_table(addresses, ip, &session->info, out, need_info,
+						    context);
+	}
+	/* On s390x it would go on to read a signal's frame from this process's own memory. */
+	return result == -UNW_ENOINFO && session->machine->arch == &arch_s390x ? -UNW_EINVAL
+									       : result;
 }
 
 static int access_memory(unw_addr_space_t addresses, unw_word_t address, unw_word_t *value,
@@ -173,20 +178,45 @@ static int access_memory(unw_addr_space_t addresses, unw_word_t address, unw_wor
 	return write || (above_copy && !c.left) ? -UNW_EINVAL : 0;
 }
 
+/* libunwind numbers registers as DWARF does, but for those of i386. */
+static uint64_t dwarf_column(unw_regnum_t number)
+{
+#if defined(__i386__)
+	static const uint8_t columns[] = {
+		[UNW_X86_EAX] = 0, [UNW_X86_ECX] = 1, [UNW_X86_EDX] = 2, [UNW_X86_EBX] = 3,
+		[UNW_X86_ESP] = 4, [UNW_X86_EBP] = 5, [UNW_X86_ESI] = 6, [UNW_X86_EDI] = 7,
+	};
+
+	if ((size_t)number < COUNT_OF(columns))
+		return columns[number];
+#endif
+	return (uint64_t)number;
+}
+
 static int access_register(unw_addr_space_t addresses, unw_regnum_t number, unw_word_t *value,
 			   int write, void *context)
 {
 	const struct machine *machine = ((struct session *)context)->machine;
-	int slot = machine_slot(machine->arch, (uint64_t)number);
+	int slot = machine_slot(machine->arch, dwarf_column(number));
 	uint64_t word = machine->pc;
 
 	(void)addresses;
-	/* Its numbers are DWARF's, and the program counter is the one beyond them that it asks for.
-	 */
+	/* The program counter is the one beyond the machine's registers that it asks for. */
 	if (write || (slot != NO_REGISTER && !machine_register(machine, (unsigned)slot, &word)))
 		return -UNW_EBADREG;
 	*value = (unw_word_t)word;
 	return 0;
+}
+
+/* On s390x a leaf saves the stack pointer and others in floating-point registers. */
+static int access_float_register(unw_addr_space_t addresses, unw_regnum_t number,
+				 unw_fpreg_t *value, int write, void *context)
+{
+	unw_word_t word = 0;
+	int result = access_register(addresses, number, &word, write, context);
+
+	memcpy(value, &word, sizeof(word));
+	return result;
 }
 
 static void put_unwind_info(unw_addr_space_t addresses, unw_proc_info_t *info, void *context)
@@ -207,7 +237,8 @@ static struct pidx_error *start_session(struct unwinder *unwinder)
 				      .put_unwind_info = put_unwind_info,
 				      .get_dyn_info_list_addr = no_dynamic_info,
 				      .access_mem = access_memory,
-				      .access_reg = access_register };
+				      .access_reg = access_register,
+				      .access_fpreg = access_float_register };
 	struct session *session = unwinder->state = calloc(1, sizeof(*session));
 
 	if (!session)
