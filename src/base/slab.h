@@ -30,3 +30,14 @@ static inline void *slab_at(const struct slab *slab, size_t item_size, uint32_t 
 				    memory_order_relaxed) +
 	       (number & (SLAB_SEGMENT - 1)) * item_size;
 }
+
+/* For the buckets of a set of such items, which cannot grow: from half as many as items, to 4
+ * million. */
+static inline unsigned bucket_bits_for(uint64_t items)
+{
+	unsigned bits = 8;
+
+	while (bits < 22 && items >> bits > 1)
+		bits++;
+	return bits;
+}

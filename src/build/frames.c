@@ -1,80 +1,49 @@
 #include "build/frames.h"
 
-static struct pidx_error *number_frame(struct frame_maker *maker, uint64_t offset, uint32_t binary,
-				       uint32_t flags, uint32_t *frame)
+enum {
+	BATCH_PLACES = 256,
+	TAG_SPACE_SHIFT = 1,
+	TAG_VERSION_SHIFT = 4
+};
+
+static struct pidx_error *number_unmapped(struct frame_maker *maker, uint64_t address,
+					  uint32_t flags, uint32_t *frame)
 {
 	return shared_set_number(&maker->shared->frames,
-				 (struct shared_key){ offset, binary, flags }, frame);
+				 (struct shared_key){ address, BINARY_UNKNOWN, flags }, frame);
 }
 
 struct pidx_error *frame_maker_init(struct frame_maker *maker, const struct timeline *timeline,
-				    struct resolved *shared)
+				    struct resolved *shared, struct run *run)
 {
 	maker->timeline = timeline;
 	maker->shared = shared;
-	TRY(number_frame(maker, 0, BINARY_UNKNOWN, FRAME_ASIDE, &maker->aside_frame));
-	return number_frame(maker, 0, BINARY_UNKNOWN, FRAME_ASIDE | FRAME_REPEAT,
-			    &maker->repeat_frame);
+	maker->run = run;
+	TRY(number_unmapped(maker, 0, FRAME_ASIDE, &maker->aside_frame));
+	return number_unmapped(maker, 0, FRAME_ASIDE | FRAME_REPEAT, &maker->repeat_frame);
+}
+
+void frame_maker_deinit(struct frame_maker *maker)
+{
+	vec_deinit(&maker->samples);
+	vec_deinit(&maker->places);
+	vec_deinit(&maker->missed);
+	vec_deinit(&maker->steps);
 }
 
 void task_deinit(struct task *task)
 {
 	vec_deinit(&task->last_sites);
-	vec_deinit(&task->last_steps);
+	vec_deinit(&task->frames);
+	vec_deinit(&task->owners);
+	vec_deinit(&task->aside);
 }
 
-/* Leaves the frame 0 where nothing is mapped. */
-static struct pidx_error *look_up(struct frame_maker *maker, const struct address_space *space,
-				  struct site site, struct cached_frame *found)
+static inline struct cached_frame *slot_of(struct frame_maker *maker,
+					   const struct cached_frame *place)
 {
-	const struct timeline *timeline = maker->timeline;
-	uint64_t inside = site.address - site.is_return;
-	uint32_t flags = site.is_return ? FRAME_RETURN : 0;
-
-	found->frame = found->mapping = 0;
-	if (site.space == SPACE_GUEST_KERNEL || site.space == SPACE_GUEST_USER)
-		return number_frame(maker, site.address,
-				    site.space == SPACE_GUEST_KERNEL ? BINARY_GUEST_KERNEL
-								     : BINARY_GUEST_USER,
-				    flags, &found->frame);
-	uint32_t number = site.space == SPACE_NONE ? 0 : timeline_mapping(space->mappings, inside);
-	const struct mapping *mapping = &timeline->mappings.at[number];
-
-	/* Nothing returns into data. Old recordings have a kernel that starts at address 0. */
-	if (!number || (site.is_return && (!mapping->executable || !site.address)))
-		return NULL;
-	if (space->code && timeline->binaries.list.at[mapping->binary].kind == BINARY_ANONYMOUS)
-		flags |= timeline_mapping(space->code, inside) << FRAME_FLAG_BITS;
-	found->mapping = number;
-	return number_frame(maker, site.address - mapping->start + mapping->offset, mapping->binary,
-			    flags, &found->frame);
-}
-
-static inline const struct address_space *space_of(const struct task *task, struct site site)
-{
-	return site.space == SPACE_KERNEL ? &task->kernel : &task->user;
-}
-
-static inline struct cached_frame *
-cached_frame_of(struct frame_maker *maker, const struct task *task, struct site site, uint64_t *tag)
-{
-	*tag = (uint64_t)space_of(task, site)->version << 4 | site.space << 1 | site.is_return;
-	return &maker->cache[((site.address + *tag) * 0x9e3779b97f4a7c15) >>
+	return &maker->cache[((place->address + place->tag) * 0x9e3779b97f4a7c15) >>
 			     (64 - FRAME_CACHE_BITS)];
-}
-
-static inline struct pidx_error *find_frame(struct frame_maker *maker, const struct task *task,
-					    struct site site, const struct cached_frame **out)
-{
-	uint64_t tag;
-	struct cached_frame *cached = cached_frame_of(maker, task, site, &tag);
-
-	*out = cached;
-	if (cached->address == site.address && cached->tag == tag)
-		return NULL;
-	cached->address = site.address;
-	cached->tag = tag;
-	return look_up(maker, space_of(task, site), site, cached);
 }
 
 /* How many callers, from the root, the chain shares with the last. A leaf is never shared. */
@@ -89,70 +58,190 @@ static size_t count_shared(const sites *chain, const sites *last)
 	return shared;
 }
 
-/* Unmapped callers are mostly junk, and differ in every process. In the tree they are all one. */
-static struct pidx_error *unmapped_frame(struct frame_maker *maker, const sites *chain,
-					 size_t depth, struct stack_step *steps)
-{
-	const struct site *site = &chain->at[chain->count - 1 - depth];
-	bool repeats = depth && site[1].address == site->address &&
-		       (steps[depth - 1].frame == maker->aside_frame ||
-			steps[depth - 1].frame == maker->repeat_frame);
-
-	if (site == chain->at)
-		return number_frame(maker, site->address, BINARY_UNKNOWN,
-				    repeats ? FRAME_REPEAT : 0, &steps[depth].frame);
-	steps[depth].frame = repeats ? maker->repeat_frame : maker->aside_frame;
-	return NULL;
-}
-
-static struct pidx_error *set_aside(const struct frame_maker *maker, const sites *chain,
-				    const struct stack_step *steps, vec_u64 *aside, struct row *row)
-{
-	row->aside = 0;
-	for (size_t depth = 0; depth + 1 < chain->count; depth++) {
-		if (steps[depth].frame != maker->aside_frame)
-			continue;
-		if (!row->aside) {
-			TRY(vec_push(aside, 0));
-			row->aside = (uint32_t)aside->count;
-		}
-		aside->at[row->aside - 1]++;
-		TRY(vec_push(aside, chain->at[chain->count - 1 - depth].address));
-	}
-	return NULL;
-}
-
-struct pidx_error *frames_intern(struct frame_maker *maker, struct task *task, sites *chain,
-				 vec_u64 *aside, struct row *row)
+struct pidx_error *frames_add(struct frame_maker *maker, struct task *task, sites *chain,
+			      size_t first_row)
 {
 	size_t count = chain->count, shared = count_shared(chain, &task->last_sites);
-	uint64_t tag;
+	const uint64_t user = (uint64_t)task->user.version << TAG_VERSION_SHIFT,
+		       kernel = (uint64_t)task->kernel.version << TAG_VERSION_SHIFT;
 
 	if (count > DEEPEST_STACK)
 		return error_new("a stack has more than %d frames", DEEPEST_STACK);
-	TRY(vec_reserve(&task->last_steps, count));
-	struct stack_step *steps = task->last_steps.at;
+	TRY(vec_reserve(&maker->places, count));
+	struct cached_frame *place = maker->places.at + maker->places.count;
 
-	for (size_t depth = shared; depth < count; depth++)
-		__builtin_prefetch(
-			cached_frame_of(maker, task, chain->at[count - 1 - depth], &tag));
-
-	for (size_t depth = shared; depth < count; depth++) {
-		const struct cached_frame *found;
-
-		TRY(find_frame(maker, task, chain->at[count - 1 - depth], &found));
-		steps[depth].frame = found->frame;
-		row->mapping = found->mapping;
-		if (!found->frame)
-			TRY(unmapped_frame(maker, chain, depth, steps));
+	for (const struct site *site = chain->at + count - shared; site > chain->at; place++) {
+		site--;
+		place->address = site->address;
+		place->tag = (site->space == SPACE_KERNEL ? kernel : user) |
+			     site->space << TAG_SPACE_SHIFT | site->is_return;
+		place->frame = (uint32_t)maker->samples.count;
+		__builtin_prefetch(slot_of(maker, place));
 	}
-	TRY(stack_tree_add(&maker->shared->stacks, &maker->room, steps, count, shared));
-	row->stack = steps[count - 1].owner->number;
-	row->frame = steps[count - 1].frame;
-	TRY(set_aside(maker, chain, steps, aside, row));
-
+	maker->places.count += count - shared;
+	TRY(vec_push(&maker->samples,
+		     (struct waiting_sample){ task, task->user, task->kernel, (uint32_t)shared,
+					      (uint32_t)count, (uint32_t)first_row,
+					      (uint32_t)maker->run->rows.count }));
 	sites spare = task->last_sites;
+
 	task->last_sites = *chain;
 	*chain = spare;
+	return maker->places.count >= BATCH_PLACES ? frames_flush(maker) : NULL;
+}
+
+/* Until then, a place has the number of its sample for a frame. */
+static struct pidx_error *take_cached(struct frame_maker *maker)
+{
+	size_t missed = 0;
+
+	maker->missed.count = 0;
+	TRY(vec_reserve(&maker->missed, maker->places.count + 1));
+	for (uint32_t i = 0; i < maker->places.count; i++) {
+		struct cached_frame *place = &maker->places.at[i], *cached = slot_of(maker, place);
+
+		maker->missed.at[missed].place = i;
+		maker->missed.at[missed].sample = place->frame;
+		missed += ((cached->address ^ place->address) | (cached->tag ^ place->tag)) != 0;
+		place->frame = cached->frame;
+		place->mapping = cached->mapping;
+	}
+	maker->missed.count = missed;
+	return NULL;
+}
+
+/* Sets the place's mapping, and returns the key of its frame: of BINARY_UNKNOWN if it has none. */
+static inline struct shared_key find_key(const struct timeline *timeline,
+					 const struct waiting_sample *sample,
+					 struct cached_frame *place)
+{
+	enum site_space kind = (place->tag & ((1 << TAG_VERSION_SHIFT) - 1)) >> TAG_SPACE_SHIFT;
+	const struct address_space *space = kind == SPACE_KERNEL ? &sample->kernel : &sample->user;
+	bool is_return = place->tag & 1;
+	uint64_t inside = place->address - is_return;
+	uint32_t flags = is_return ? FRAME_RETURN : 0;
+
+	place->frame = place->mapping = 0;
+	if (kind == SPACE_GUEST_KERNEL || kind == SPACE_GUEST_USER)
+		return (struct shared_key){ place->address,
+					    kind == SPACE_GUEST_KERNEL ? BINARY_GUEST_KERNEL
+								       : BINARY_GUEST_USER,
+					    flags };
+	uint32_t number = kind == SPACE_NONE ? 0 : timeline_mapping(space->mappings, inside);
+	const struct mapping *mapping = &timeline->mappings.at[number];
+
+	/* Nothing returns into data. Old recordings have a kernel that starts at address 0. */
+	if (!number || (is_return && (!mapping->executable || !place->address)))
+		return (struct shared_key){ .first = BINARY_UNKNOWN };
+	if (space->code && timeline->binaries.list.at[mapping->binary].kind == BINARY_ANONYMOUS)
+		flags |= timeline_mapping(space->code, inside) << FRAME_FLAG_BITS;
+	place->mapping = number;
+	return (struct shared_key){ place->address - mapping->start + mapping->offset,
+				    mapping->binary, flags };
+}
+
+static struct pidx_error *look_up_missed(struct frame_maker *maker)
+{
+	struct shared_set *frames = &maker->shared->frames;
+
+	vec_each(missed, &maker->missed) {
+		missed->key = find_key(maker->timeline, &maker->samples.at[missed->sample],
+				       &maker->places.at[missed->place]);
+		shared_set_fetch_bucket(frames, missed->key);
+	}
+	vec_each(missed, &maker->missed)
+		shared_set_fetch_item(frames, missed->key);
+	vec_each(missed, &maker->missed) {
+		struct cached_frame *place = &maker->places.at[missed->place];
+
+		if (missed->key.first != BINARY_UNKNOWN)
+			TRY(shared_set_number(frames, missed->key, &place->frame));
+		*slot_of(maker, place) = *place;
+	}
+	return NULL;
+}
+
+/* Unmapped callers are mostly junk, and differ in every process. In the stacks they are all one. */
+static struct pidx_error *name_unmapped(struct frame_maker *maker, struct task *task,
+					const struct task_frame *caller, bool is_leaf,
+					struct cached_frame *place)
+{
+	bool repeats = caller->unmapped && caller->address == place->address;
+
+	if (is_leaf)
+		return number_unmapped(maker, place->address, repeats ? FRAME_REPEAT : 0,
+				       &place->frame);
+	place->frame = repeats ? maker->repeat_frame : maker->aside_frame;
+	return repeats ? NULL : vec_push(&task->aside, place->address);
+}
+
+/* Sets the sample's steps, and all of its rows but their stack. */
+static inline struct pidx_error *make_steps(struct frame_maker *maker,
+					    const struct waiting_sample *sample,
+					    struct cached_frame *place, struct stack_step *step)
+{
+	struct task *task = sample->task;
+	vec_u64 *aside = &maker->run->aside;
+
+	TRY(vec_reserve(&task->frames, sample->count));
+	struct task_frame caller =
+		sample->shared ? task->frames.at[sample->shared - 1] : (struct task_frame){ 0 };
+
+	task->aside.count = caller.aside_count;
+	for (uint32_t depth = sample->shared; depth < sample->count; depth++, place++, step++) {
+		bool unmapped = !place->frame;
+
+		if (unmapped)
+			TRY(name_unmapped(maker, task, &caller, depth + 1 == sample->count, place));
+		*step = stack_tree_step(&maker->shared->stacks, caller.hash, place->frame);
+		caller = task->frames.at[depth] =
+			(struct task_frame){ place->address, step->hash,
+					     (uint32_t)task->aside.count, unmapped };
+	}
+	for (struct row *row = maker->run->rows.at + sample->first_row;
+	     row < maker->run->rows.at + sample->end_row; row++) {
+		row->frame = place[-1].frame;
+		row->mapping = place[-1].mapping;
+		row->aside = (uint32_t)aside->count;
+		row->aside_count = (uint16_t)task->aside.count;
+	}
+	TRY(vec_reserve(aside, task->aside.count));
+	vec_each(address, &task->aside)
+		aside->at[aside->count++] = *address;
+	return NULL;
+}
+
+static struct pidx_error *find_stacks(struct frame_maker *maker)
+{
+	struct stack_tree *tree = &maker->shared->stacks;
+	const struct stack_step *steps = maker->steps.at;
+
+	for (size_t i = 0; i < maker->places.count; i++)
+		stack_tree_fetch(tree, steps[i]);
+	vec_each(sample, &maker->samples) {
+		TRY(vec_reserve(&sample->task->owners, sample->count));
+		TRY(stack_tree_add(tree, &maker->room, steps, sample->shared, sample->count,
+				   sample->task->owners.at));
+		steps += sample->count - sample->shared;
+		for (uint32_t row = sample->first_row; row < sample->end_row; row++)
+			maker->run->rows.at[row].stack =
+				sample->task->owners.at[sample->count - 1]->number;
+	}
+	return NULL;
+}
+
+struct pidx_error *frames_flush(struct frame_maker *maker)
+{
+	size_t first = 0;
+
+	TRY(take_cached(maker));
+	TRY(look_up_missed(maker));
+	TRY(vec_reserve(&maker->steps, maker->places.count));
+	vec_each(sample, &maker->samples) {
+		TRY(make_steps(maker, sample, maker->places.at + first, maker->steps.at + first));
+		first += sample->count - sample->shared;
+	}
+	TRY(find_stacks(maker));
+	maker->samples.count = maker->places.count = 0;
 	return NULL;
 }

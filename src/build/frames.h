@@ -1,4 +1,7 @@
-/* One thread's way from the places of a chain to a node of the shared stack tree. */
+/*
+ * One thread's way from the places of chains to their stacks. Each step is a lookup in a table that
+ * is larger than the cache, so samples wait in a batch, and each step is fetched ahead for all.
+ */
 #pragma once
 
 #include "build/chain.h"
@@ -6,6 +9,13 @@
 
 enum {
 	FRAME_CACHE_BITS = 14
+};
+
+struct task_frame {
+	uint64_t address;
+	uint32_t hash;		   /* of the stack up to here */
+	uint32_t aside_count : 31; /* the same */
+	uint32_t unmapped : 1;
 };
 
 /* What a sampled thread could see, and its last stack, which the next mostly shares at the root. */
@@ -17,26 +27,55 @@ struct task {
 	const struct arch *arch;
 	uint64_t arch_chosen_for; /* one more than the ABI of the registers; 0 if none is chosen */
 	sites last_sites;	  /* leaf first */
-	VEC(struct stack_step) last_steps; /* root first */
+
+	/* Root first. These catch up when the batch is flushed. */
+	VEC(struct task_frame) frames;
+	VEC(const struct stack *) owners;
+	vec_u64 aside;
 };
 
 struct cached_frame {
 	uint64_t address, tag;
-	uint32_t frame, mapping;
+	uint32_t frame, mapping; /* the frame is 0 where nothing is mapped */
+};
+
+struct waiting_sample {
+	struct task *task;
+	struct address_space user, kernel;
+	uint32_t shared, count; /* frames; the others are among the batch's places */
+	uint32_t first_row, end_row;
+};
+
+/* A place that is not in the cache. */
+struct missed_place {
+	struct shared_key key;
+	uint32_t place, sample;
 };
 
 struct frame_maker {
 	const struct timeline *timeline;
 	struct resolved *shared;
+	struct run *run;
 	struct stack_room room;
 	uint32_t aside_frame, repeat_frame;
+
+	VEC(struct waiting_sample) samples;
+	VEC(struct cached_frame) places; /* of all samples, root first */
+	VEC(struct missed_place) missed;
+	VEC(struct stack_step) steps; /* for each place */
 	struct cached_frame cache[1 << FRAME_CACHE_BITS];
 };
 
+/* `maker` starts as zeroes. */
 MUST struct pidx_error *frame_maker_init(struct frame_maker *maker, const struct timeline *timeline,
-					 struct resolved *shared);
+					 struct resolved *shared, struct run *run);
+void frame_maker_deinit(struct frame_maker *maker);
 void task_deinit(struct task *task);
 
-/* Sets the row's stack, frame, mapping and aside. `chain` is left with other contents. */
-MUST struct pidx_error *frames_intern(struct frame_maker *maker, struct task *task, sites *chain,
-				      vec_u64 *aside, struct row *row);
+/*
+ * The run's rows from `first_row` on get the chain's stack, frame, mapping and aside, at the latest
+ * in frames_flush. `chain` is left with other contents.
+ */
+MUST struct pidx_error *frames_add(struct frame_maker *maker, struct task *task, sites *chain,
+				   size_t first_row);
+MUST struct pidx_error *frames_flush(struct frame_maker *maker);

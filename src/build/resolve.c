@@ -3,7 +3,8 @@
 #include "build/user_stack.h"
 
 enum {
-	TASK_SLOTS = 256
+	TASK_SLOTS = 256,
+	MOST_FRAMES_EXPECTED = 1 << 18
 };
 
 /* A sample from within execve, whose user frames depend on what other chunks hold. */
@@ -46,6 +47,7 @@ static void stage_deinit(struct stage *stage)
 			continue;
 		for (size_t slot = 0; slot < TASK_SLOTS; slot++)
 			task_deinit(&worker->tasks[slot]);
+		frame_maker_deinit(&worker->frames);
 		vec_deinit(&worker->chain);
 		vec_deinit(&worker->postponed);
 		arena_deinit(&worker->copies);
@@ -155,6 +157,12 @@ static struct pidx_error *add_rows(struct worker *worker, const struct event *ev
 	return NULL;
 }
 
+static struct pidx_error *flush(struct worker *worker)
+{
+	TRY(frames_flush(&worker->frames));
+	return run_flush(&worker->run);
+}
+
 static struct pidx_error *resolve_sample(struct worker *worker, const struct record *record,
 					 size_t *next_increase)
 {
@@ -198,9 +206,11 @@ static struct pidx_error *resolve_sample(struct worker *worker, const struct rec
 			   .event = (uint16_t)(event - recording->events.list.at),
 			   .mode = sample.mode };
 	worker->ends[end]++;
-	TRY(frames_intern(&worker->frames, task, &worker->chain, &worker->run.aside, &row));
+	size_t first_row = worker->run.rows.count;
+
 	TRY(add_rows(worker, event, &sample, row, first_increase));
-	return worker->run.rows.count >= RUN_ROWS ? run_flush(&worker->run) : NULL;
+	TRY(frames_add(&worker->frames, task, &worker->chain, first_row));
+	return worker->run.rows.count >= RUN_ROWS ? flush(worker) : NULL;
 }
 
 static struct pidx_error *start_worker(struct stage *stage, unsigned number)
@@ -216,7 +226,7 @@ static struct pidx_error *start_worker(struct stage *stage, unsigned number)
 		stage->world->objects->finder->options->unwinder == PIDX_UNWINDER_LIBUNWIND
 			? &unwind_by_libunwind
 			: &unwind_by_rules;
-	return frame_maker_init(&worker->frames, stage->timeline, stage->out);
+	return frame_maker_init(&worker->frames, stage->timeline, stage->out, &worker->run);
 }
 
 static struct pidx_error *resolve_chunk(void *context, unsigned number, size_t item)
@@ -249,7 +259,7 @@ static struct pidx_error *finish_worker(void *context, unsigned number, size_t i
 		return NULL;
 	vec_each(sample, &worker->postponed)
 		TRY(resolve_sample(worker, &sample->record, &sample->first_increase));
-	return run_flush(&worker->run);
+	return flush(worker);
 }
 
 static struct pidx_error *gather(struct resolved *out, const struct worker *worker)
@@ -281,8 +291,10 @@ struct pidx_error *resolve_samples(const struct recording *recording, struct unw
 			       .writer = writer,
 			       .out = out };
 
-	TRY(shared_set_init(&out->frames));
-	TRY(shared_set_init(&out->threads));
+	TRY(shared_set_init(&out->frames, recording->sample_records < MOST_FRAMES_EXPECTED
+						  ? 2 * recording->sample_records
+						  : MOST_FRAMES_EXPECTED));
+	TRY(shared_set_init(&out->threads, 2 * timeline->names.count));
 	TRY(stack_tree_init(&out->stacks, recording->sample_records));
 	stage.first_user_sample =
 		calloc((size_t)timeline->execs + 1, sizeof(*stage.first_user_sample));

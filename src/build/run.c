@@ -121,9 +121,9 @@ static struct pidx_error *write_one_block(struct run *run, const struct keyed *o
 	for (size_t i = 0; i < count; i++) {
 		const struct row *row = &run->rows.at[order[i].value];
 
-		if (row->aside)
-			TRY(vec_append(aside, &run->aside.at[row->aside],
-				       run->aside.at[row->aside - 1]));
+		TRY(vec_reserve(aside, row->aside_count));
+		for (size_t nth = 0; nth < row->aside_count; nth++)
+			aside->at[aside->count++] = run->aside.at[row->aside + nth];
 		add_to_block(run->block, row, 1);
 	}
 	TRY(write_block(run, listed, &number));

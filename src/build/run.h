@@ -16,10 +16,9 @@ struct row {
 	uint64_t time, period;
 	uint32_t stack, frame; /* the frame of the leaf */
 	uint32_t thread, mapping;
-	uint32_t aside; /* 0, or one more than where its count, and then its addresses, are in the
-			   run */
+	uint32_t aside; /* where its addresses are in the run */
 	int32_t pid, cpu;
-	uint16_t event;
+	uint16_t event, aside_count;
 	uint8_t mode, end;
 };
 

@@ -1,17 +1,24 @@
 #include "build/shared_set.h"
 
-#include "base/hash.h"
+#include "base/arena.h"
 
-struct pidx_error *shared_set_init(struct shared_set *set)
+#include <stdlib.h>
+
+struct pidx_error *shared_set_init(struct shared_set *set, uint64_t expected)
 {
 	uint32_t none;
 
 	pthread_mutex_init(&set->lock, NULL);
+	set->bucket_bits = bucket_bits_for(expected);
+	set->buckets = table_alloc((size_t)1 << set->bucket_bits, sizeof(*set->buckets));
+	if (!set->buckets)
+		return error_no_memory();
 	return slab_add(&set->items, sizeof(struct shared_item), 1, &none);
 }
 
 void shared_set_deinit(struct shared_set *set)
 {
+	free((void *)set->buckets);
 	slab_deinit(&set->items);
 }
 
@@ -36,8 +43,8 @@ static uint32_t descend(const struct shared_set *set, struct shared_key key, uin
 struct pidx_error *shared_set_number(struct shared_set *set, struct shared_key key,
 				     uint32_t *number)
 {
-	uint64_t hash = XXH3_64bits(&key, sizeof(key));
-	_Atomic uint32_t *link = &set->buckets[hash >> (64 - SHARED_SET_BUCKET_BITS)];
+	uint64_t hash = shared_key_hash(key);
+	_Atomic uint32_t *link = shared_set_bucket(set, key);
 
 	*number = descend(set, key, &hash, &link);
 	if (*number)

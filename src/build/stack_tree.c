@@ -6,18 +6,17 @@
 #include <string.h>
 
 enum {
-	FEWEST_BUCKET_BITS = 8,
-	MOST_BUCKET_BITS = 22,
 	HEADER_WORDS = sizeof(struct stack) / sizeof(uint32_t)
 };
 
 struct pidx_error *stack_tree_init(struct stack_tree *tree, uint64_t samples)
 {
-	tree->bucket_bits = FEWEST_BUCKET_BITS;
-	while (tree->bucket_bits < MOST_BUCKET_BITS && samples >> tree->bucket_bits > 1)
-		tree->bucket_bits++;
+	tree->bucket_bits = bucket_bits_for(samples);
 	tree->buckets = table_alloc((size_t)1 << tree->bucket_bits, sizeof(*tree->buckets));
-	return tree->buckets ? NULL : error_no_memory();
+	/* Place 0 is none, and is fetched like any other. */
+	return tree->buckets
+		       ? slab_add(&tree->words, sizeof(uint32_t), SLAB_SEGMENT, &(uint32_t){ 0 })
+		       : error_no_memory();
 }
 
 void stack_tree_deinit(struct stack_tree *tree)
@@ -27,17 +26,12 @@ void stack_tree_deinit(struct stack_tree *tree)
 	slab_deinit(&tree->places);
 }
 
-static inline _Atomic uint32_t *bucket_of(const struct stack_tree *tree, uint32_t hash)
-{
-	return &tree->buckets[hash >> (32 - tree->bucket_bits)];
-}
-
 /* Returns the stack that forks off there, or NULL with `*link` where it would be attached. */
 static inline const struct stack *find_fork(const struct stack_tree *tree, uint32_t parent_plus_one,
 					    uint32_t depth, uint32_t frame, uint32_t hash,
 					    _Atomic uint32_t **link)
 {
-	*link = bucket_of(tree, hash);
+	*link = stack_tree_bucket(tree, hash);
 	for (uint32_t place; (place = atomic_load_explicit(*link, memory_order_acquire));
 	     hash >>= 1) {
 		struct stack *stack = stack_tree_at_place(tree, place);
@@ -50,24 +44,6 @@ static inline const struct stack *find_fork(const struct stack_tree *tree, uint3
 	return NULL;
 }
 
-/* No bucket depends on where the last fork led, so all that a lookup may need is fetched at once.
- */
-static inline void fetch_forks(const struct stack_tree *tree, struct stack_step *steps,
-			       size_t count, size_t known)
-{
-	uint64_t hash = known ? steps[known - 1].hash : 0;
-
-	for (size_t depth = known; depth < count; depth++) {
-		steps[depth].hash = (uint32_t)(hash = ((hash << 32 | steps[depth].frame) + 1) *
-							      0x9e3779b97f4a7c15 >>
-						      32);
-		uint32_t place = atomic_load_explicit(bucket_of(tree, steps[depth].hash),
-						      memory_order_relaxed);
-
-		__builtin_prefetch(stack_tree_at_place(tree, place));
-	}
-}
-
 static struct pidx_error *write_stack(struct stack_tree *tree, struct stack_room *room,
 				      uint32_t parent_plus_one, const struct stack_step *steps,
 				      size_t shared, size_t count, uint32_t *place)
@@ -76,8 +52,7 @@ static struct pidx_error *write_stack(struct stack_tree *tree, struct stack_room
 
 	if (room->left < HEADER_WORDS + own) {
 		TRY(slab_add(&tree->words, sizeof(uint32_t), SLAB_SEGMENT, &room->next));
-		room->next++; /* place 0 is none */
-		room->left = SLAB_SEGMENT - 1;
+		room->left = SLAB_SEGMENT;
 	}
 	struct stack *stack = stack_tree_at_place(tree, *place = room->next);
 
@@ -88,19 +63,18 @@ static struct pidx_error *write_stack(struct stack_tree *tree, struct stack_room
 	stack->parent_plus_one = parent_plus_one;
 	stack->shared = (uint32_t)shared;
 	for (uint32_t i = 0; i < own; i++)
-		stack->frames[i] = steps[shared + i].frame | (i + 1 == own ? STACK_LEAF_BIT : 0);
+		stack->frames[i] = steps[i].frame | (i + 1 == own ? STACK_LEAF_BIT : 0);
 	return NULL;
 }
 
 struct pidx_error *stack_tree_add(struct stack_tree *tree, struct stack_room *room,
-				  struct stack_step *steps, size_t count, size_t known)
+				  const struct stack_step *steps, size_t known, size_t count,
+				  const struct stack **owners)
 {
-	const struct stack *owner = known ? steps[known - 1].owner : NULL;
+	const struct stack *owner = known ? owners[known - 1] : NULL;
 
-	fetch_forks(tree, steps, count, known);
-
-	for (size_t depth = known; depth < count; steps[depth++].owner = owner) {
-		uint32_t frame = steps[depth].frame | (depth + 1 == count ? STACK_LEAF_BIT : 0);
+	for (size_t depth = known; depth < count; owners[depth++] = owner, steps++) {
+		uint32_t frame = steps->frame | (depth + 1 == count ? STACK_LEAF_BIT : 0);
 
 		if (owner && owner->frames[depth - owner->shared] == frame)
 			continue;
@@ -109,7 +83,7 @@ struct pidx_error *stack_tree_add(struct stack_tree *tree, struct stack_room *ro
 
 		/* If another thread takes the link first, ours stays unsampled. That is rare. */
 		while (!(owner = find_fork(tree, parent_plus_one, (uint32_t)depth, frame,
-					   steps[depth].hash, &link))) {
+					   steps->hash, &link))) {
 			TRY(write_stack(tree, room, parent_plus_one, steps, depth, count, &place));
 			atomic_compare_exchange_strong(link, &(uint32_t){ 0 }, place);
 		}

@@ -26,10 +26,9 @@ struct stack_tree {
 	struct slab places; /* in `words`, by number */
 };
 
-/* A frame of the stack in hand, and what stack_tree_add has found out about it. */
 struct stack_step {
-	const struct stack *owner; /* which holds it */
-	uint32_t frame, hash;	   /* the hash is of all frames up to this one */
+	uint32_t frame;
+	uint32_t hash; /* of all frames up to this one */
 };
 
 /* The words that one thread fills. Zeroes make it. */
@@ -40,11 +39,13 @@ struct stack_room {
 MUST struct pidx_error *stack_tree_init(struct stack_tree *tree, uint64_t samples);
 void stack_tree_deinit(struct stack_tree *tree);
 /*
- * Finds or adds the stack with these frames, root first; it becomes the owner of the last. The
- * first `known` are left from an earlier call, in which none was the leaf.
+ * Finds or adds a stack of `count` frames. `owners` gets the stack that holds each, root first, and
+ * so ends with the stack itself. The first `known` are left from an earlier call, in which none was
+ * the leaf; `steps` are the others.
  */
 MUST struct pidx_error *stack_tree_add(struct stack_tree *tree, struct stack_room *room,
-				       struct stack_step *steps, size_t count, size_t known);
+				       const struct stack_step *steps, size_t known, size_t count,
+				       const struct stack **owners);
 
 static inline uint32_t stack_tree_count(const struct stack_tree *tree)
 {
@@ -60,4 +61,30 @@ static inline const struct stack *stack_tree_at(const struct stack_tree *tree, u
 {
 	return stack_tree_at_place(tree,
 				   *(uint32_t *)slab_at(&tree->places, sizeof(uint32_t), number));
+}
+
+static inline _Atomic uint32_t *stack_tree_bucket(const struct stack_tree *tree, uint32_t hash)
+{
+	return &tree->buckets[hash >> (32 - tree->bucket_bits)];
+}
+
+/*
+ * `before` is the hash of the caller's step, or 0 at the root. No bucket depends on where the last
+ * fork led, so all that a lookup may need can be fetched ahead: here, and then by stack_tree_fetch.
+ */
+static inline struct stack_step stack_tree_step(const struct stack_tree *tree, uint32_t before,
+						uint32_t frame)
+{
+	uint32_t hash =
+		(uint32_t)((((uint64_t)before << 32 | frame) + 1) * 0x9e3779b97f4a7c15 >> 32);
+
+	__builtin_prefetch((const void *)stack_tree_bucket(tree, hash));
+	return (struct stack_step){ frame, hash };
+}
+
+static inline void stack_tree_fetch(const struct stack_tree *tree, struct stack_step step)
+{
+	__builtin_prefetch(
+		stack_tree_at_place(tree, atomic_load_explicit(stack_tree_bucket(tree, step.hash),
+							       memory_order_relaxed)));
 }

@@ -47,25 +47,27 @@ struct race {
 	uint32_t leaves[THREADS][STACKS];
 };
 
-static size_t frames_of(uint64_t stack, struct stack_step *steps)
+static size_t frames_of(const struct stack_tree *tree, uint64_t stack, struct stack_step *steps)
 {
 	for (size_t depth = 0; depth < DEPTH; depth++)
-		steps[depth].frame = (uint32_t)random_below(&stack, 2 + depth);
+		steps[depth] = stack_tree_step(tree, depth ? steps[depth - 1].hash : 0,
+					       (uint32_t)random_below(&stack, 2 + depth));
 	return 1 + (size_t)random_below(&stack, DEPTH);
 }
 
 static struct pidx_error *add_all_stacks(void *context, unsigned worker, size_t thread)
 {
 	struct race *race = context;
+	const struct stack *owners[DEPTH];
 	struct stack_room room = { 0 };
 	struct stack_step steps[DEPTH];
 
 	(void)worker;
 	for (size_t stack = 0; stack < STACKS; stack++) {
-		size_t count = frames_of(stack, steps);
+		size_t count = frames_of(&race->tree, stack, steps);
 
-		TRY(stack_tree_add(&race->tree, &room, steps, count, 0));
-		race->leaves[thread][stack] = steps[count - 1].owner->number;
+		TRY(stack_tree_add(&race->tree, &room, steps, 0, count, owners));
+		race->leaves[thread][stack] = owners[count - 1]->number;
 	}
 	return NULL;
 }
@@ -81,7 +83,7 @@ TEST(threads_that_add_the_same_stacks_get_the_same_numbers)
 		assert_memory_equal(race->leaves[thread], race->leaves[0], sizeof(race->leaves[0]));
 	for (size_t number = 0; number < STACKS; number++) {
 		const struct stack *stack = stack_tree_at(&race->tree, race->leaves[0][number]);
-		size_t count = frames_of(number, steps);
+		size_t count = frames_of(&race->tree, number, steps);
 
 		steps[count - 1].frame |= STACK_LEAF_BIT;
 		for (size_t depth = count; depth--;) {

@@ -72,6 +72,17 @@ export function tip(event, ...lines) {
   box.style.top = `${event.clientY + 18}px`;
 }
 
+/**
+ * A name that is too long loses its scopes first, and then its end.
+ * @param {string} name
+ * @param {number} room
+ */
+export function caption(name, room) {
+  let rest = name;
+  for (let scope; rest.length > room && (scope = /^(\w+(<[^<>]*>)?|\(anonymous namespace\))::/.exec(rest)); ) rest = rest.slice(scope[0].length);
+  return rest.length <= room ? rest : `${rest.slice(0, room - 1)}…`;
+}
+
 /** @param {number} number */
 export const count = (number) => number.toLocaleString("en");
 /** @param {number} percent */

@@ -1,6 +1,6 @@
 // The flame graph, on a canvas that covers only what is scrolled into view.
 import { asker, isEmpty, panel, selection, spelling } from "./ask.js";
-import { byId, count, dark, field, keepDrawn, make, paper, share, tabs, tip } from "./dom.js";
+import { byId, caption, count, dark, field, keepDrawn, make, paper, share, tabs, tip } from "./dom.js";
 import { change, current } from "./state.js";
 
 const ROW = 17, NARROWEST_PERCENT = 0.05, MOST_IN_LEGEND = 6;
@@ -38,17 +38,6 @@ function arrange(graph) {
 
 /** @param {string} text */
 const hash = (text) => [...text].reduce((sum, character) => (sum * 31 + character.charCodeAt(0)) >>> 0, 7);
-
-/**
- * A name that is too long loses its scopes first, and then its end.
- * @param {string} name
- * @param {number} room
- */
-function caption(name, room) {
-  let rest = name;
-  for (let scope; rest.length > room && (scope = /^(\w+(<[^<>]*>)?|\(anonymous namespace\))::/.exec(rest)); ) rest = rest.slice(scope[0].length);
-  return rest.length <= room ? rest : `${rest.slice(0, room - 1)}…`;
-}
 
 /** @param {Box} box */
 function zoomOf(box) {

@@ -1,6 +1,6 @@
 // The table of functions, and the callers, callees and source of the chosen one.
 import { panel, say, selection, spelling } from "./ask.js";
-import { byId, count, make, share, tabs } from "./dom.js";
+import { byId, caption, count, make, share, tabs } from "./dom.js";
 import { patternOf } from "./flame.js";
 import { change, current } from "./state.js";
 
@@ -31,7 +31,12 @@ const shares = (title, value) => ({ title, kind: "number", value, cell: (row) =>
  */
 const names = (title) => ({
   title, kind: "", value: (row) => row.symbol,
-  cell: (row) => Object.assign(make("td", row.symbol, make("span.quiet", row.inlined ? " inlined" : "")), { title: row.symbol }),
+  cell(row) {
+    // The outer scopes give way first when the cell is narrow.
+    const short = caption(row.symbol, 32), scope = short.endsWith("…") ? "" : row.symbol.slice(0, -short.length);
+    const name = make("div.name", make("span.scope", scope), make("span", row.symbol.slice(scope.length), row.inlined ? " (inlined)" : ""));
+    return Object.assign(make("td", name), { title: row.symbol });
+  },
 });
 
 /** @type {Column} */
