@@ -1,4 +1,4 @@
-/* Making an index from a recording. Link with libpidx-build and libpidx-query. */
+/* Making an index from a recording. */
 #ifndef PIDX_BUILD_H
 #define PIDX_BUILD_H
 

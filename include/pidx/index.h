@@ -1,4 +1,4 @@
-/* Opening an index. Link with libpidx-query. One thread at a time may use an open index. */
+/* Opening an index. One thread at a time may use an open index. */
 #ifndef PIDX_INDEX_H
 #define PIDX_INDEX_H
 

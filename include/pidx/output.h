@@ -1,4 +1,4 @@
-/* Writing answers to a stream. Link with libpidx-query. Names are escaped for each format. */
+/* Writing answers to a stream. Names are escaped for each format. */
 #ifndef PIDX_OUTPUT_H
 #define PIDX_OUTPUT_H
 

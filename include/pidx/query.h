@@ -1,4 +1,4 @@
-/* Asking an index. Link with libpidx-query. The fields of a query are the options of pquery. */
+/* Asking an index. The fields of a query are the options of pquery. */
 #ifndef PIDX_QUERY_H
 #define PIDX_QUERY_H
 

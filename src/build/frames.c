@@ -34,7 +34,7 @@ void frame_maker_deinit(struct frame_maker *maker)
 void task_deinit(struct task *task)
 {
 	vec_deinit(&task->last_sites);
-	vec_deinit(&task->frames);
+	vec_deinit(&task->prefixes);
 	vec_deinit(&task->owners);
 	vec_deinit(&task->aside);
 }
@@ -163,10 +163,10 @@ static struct pidx_error *look_up_missed(struct frame_maker *maker)
 
 /* Unmapped callers are mostly junk, and differ in every process. In the stacks they are all one. */
 static struct pidx_error *name_unmapped(struct frame_maker *maker, struct task *task,
-					const struct task_frame *caller, bool is_leaf,
+					bool after_unmapped, bool is_leaf,
 					struct cached_frame *place)
 {
-	bool repeats = caller->unmapped && caller->address == place->address;
+	bool repeats = after_unmapped && task->aside.at[task->aside.count - 1] == place->address;
 
 	if (is_leaf)
 		return number_unmapped(maker, place->address, repeats ? FRAME_REPEAT : 0,
@@ -183,20 +183,23 @@ static inline struct pidx_error *make_steps(struct frame_maker *maker,
 	struct task *task = sample->task;
 	vec_u64 *aside = &maker->run->aside;
 
-	TRY(vec_reserve(&task->frames, sample->count));
-	struct task_frame caller =
-		sample->shared ? task->frames.at[sample->shared - 1] : (struct task_frame){ 0 };
+	TRY(vec_reserve(&task->prefixes, sample->count));
+	struct task_prefix *prefix = task->prefixes.at + sample->shared,
+			   *end = task->prefixes.at + sample->count;
+	uint32_t hash = sample->shared ? prefix[-1].hash : 0;
+	bool unmapped = sample->shared && prefix[-1].ends_unmapped;
 
-	task->aside.count = caller.aside_count;
-	for (uint32_t depth = sample->shared; depth < sample->count; depth++, place++, step++) {
-		bool unmapped = !place->frame;
+	task->aside.count = sample->shared ? prefix[-1].aside_count : 0;
+	for (; prefix < end; prefix++, place++, step++) {
+		bool after_unmapped = unmapped;
 
+		unmapped = !place->frame;
 		if (unmapped)
-			TRY(name_unmapped(maker, task, &caller, depth + 1 == sample->count, place));
-		*step = stack_tree_step(&maker->shared->stacks, caller.hash, place->frame);
-		caller = task->frames.at[depth] =
-			(struct task_frame){ place->address, step->hash,
-					     (uint32_t)task->aside.count, unmapped };
+			TRY(name_unmapped(maker, task, after_unmapped, prefix + 1 == end, place));
+		*step = stack_tree_step(&maker->shared->stacks, hash, place->frame);
+		prefix->hash = hash = step->hash;
+		prefix->aside_count = (uint16_t)task->aside.count;
+		prefix->ends_unmapped = unmapped;
 	}
 	for (struct row *row = maker->run->rows.at + sample->first_row;
 	     row < maker->run->rows.at + sample->end_row; row++) {

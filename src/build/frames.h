@@ -11,11 +11,11 @@ enum {
 	FRAME_CACHE_BITS = 14
 };
 
-struct task_frame {
-	uint64_t address;
-	uint32_t hash;		   /* of the stack up to here */
-	uint32_t aside_count : 31; /* the same */
-	uint32_t unmapped : 1;
+/* Of the stack up to one of its frames. */
+struct task_prefix {
+	uint32_t hash;
+	uint16_t aside_count;
+	uint16_t ends_unmapped; /* at the last of the addresses aside */
 };
 
 /* What a sampled thread could see, and its last stack, which the next mostly shares at the root. */
@@ -29,7 +29,7 @@ struct task {
 	sites last_sites;	  /* leaf first */
 
 	/* Root first. These catch up when the batch is flushed. */
-	VEC(struct task_frame) frames;
+	VEC(struct task_prefix) prefixes;
 	VEC(const struct stack *) owners;
 	vec_u64 aside;
 };
