@@ -73,7 +73,7 @@ test_a_zoom_holds_the_stacks_that_begin_with_it() {
 			foreach .boxes[] as $box ([]; .[:$box.depth - 1] + [$frames[$box.frames[]].name]; "\(join(";")) \($box.weight)")'
 	}
 	workload
-	zoom=$(stacks | awk -F ';' 'NF > 6 { print $1 ";" $2 ";" $3 ";" $4; exit }')
+	zoom=$(stacks | awk -F ';' 'NF > 6 && !found++ { print $1 ";" $2 ";" $3 ";" $4 }')
 	same "$(boxes | grep "^${zoom}[; ]")" "$(boxes --zoom "$zoom")"
 	same "$(stacks | grep "^${zoom}[; ]" | sed 's/.* //' | add_up)" "$(boxes --zoom "$zoom" | head -n 1 | sed 's/.* //')"
 	zoom=$(rows symbol | awk 'NR == 1 { print $1 }')
