@@ -129,7 +129,7 @@ static bool has_planted_name(const char *path, uid_t trusted)
 	for (const char *end = path; *end;) {
 		end = strchrnul(end + 1, '/');
 		if (lstat(text_set(&part, "%.*s", (int)(end - path), path), &status))
-			break;
+			return true;
 		if (status.st_uid && status.st_uid != trusted && status.st_uid != geteuid() &&
 		    stat(path_folder(&folder, part.bytes), &status) == 0 &&
 		    status.st_mode & S_IWOTH)
@@ -142,7 +142,9 @@ struct pidx_error *path_check_owners(const char *path, uid_t trusted)
 {
 	SCOPED(release_memory) char *real = realpath(path, NULL);
 
-	if (has_planted_name(path, trusted) || (real && has_planted_name(real, trusted)))
+	if (!real)
+		return error_system("%s", path);
+	if (has_planted_name(path, trusted) || has_planted_name(real, trusted))
 		return error_new(
 			"%s: another user owns it; if you trust it, name it with --symbol-path",
 			path);

@@ -47,6 +47,7 @@ void path_of_cache(struct text *folder);
 void path_make_folders(const char *path);
 /*
  * Anyone can take a name in a folder such as /tmp. Fails if the path leads through such a name that
- * belongs to neither root, the user nor `trusted`.
+ * belongs to neither root, the user nor `trusted`, or if a name is missing, since it could be
+ * taken before the file is opened.
  */
 MUST struct pidx_error *path_check_owners(const char *path, uid_t trusted);

@@ -17,6 +17,7 @@
 struct places {
 	struct text cached; /* only if the index cannot be written beside the recording */
 	struct text beside; /* unless what is there is not to be read */
+	bool is_taken;	    /* something was beside it when its owner was checked */
 };
 
 static void places_deinit(struct places *places)
@@ -45,22 +46,25 @@ static bool fails(struct pidx_error *error)
 static bool is_planted(const char *index, const char *recording)
 {
 	struct stat status;
-	uid_t owner = stat(recording, &status) ? 0 : status.st_uid;
 
-	return fails(path_check_owners(index, owner)) &&
-	       !fails(path_check_owners(recording, owner));
+	if (stat(recording, &status))
+		return fails(path_check_owners(index, 0));
+	return fails(path_check_owners(index, status.st_uid)) &&
+	       !fails(path_check_owners(recording, status.st_uid));
 }
 
 static struct pidx_error *find_places(const char *recording, struct places *places)
 {
 	SCOPED_TEXT folder = { 0 };
 	size_t length = strlen(recording);
+	struct stat status;
 
 	while (length > 1 && recording[length - 1] == '/')
 		length--;
 	const char *beside = text_set(&places->beside, "%.*s" SUFFIX, (int)length, recording);
 	TRY(text_check(&places->beside));
-	bool planted = is_planted(beside, recording);
+	places->is_taken = lstat(beside, &status) == 0;
+	bool planted = places->is_taken && is_planted(beside, recording);
 
 	path_folder(&folder, beside);
 	if (!planted && may_replace(beside, text_string(&folder)))
@@ -180,7 +184,8 @@ struct pidx_error *pidx_index_for(const char *path, struct pidx_index **out)
 		return pidx_index_open(path, out);
 	TRY(find_places(path, &places));
 	TRY(open_kept(&places.cached, given == FILE_MISSING ? NULL : path, out));
-	TRY(open_kept(&places.beside, given == FILE_MISSING ? NULL : path, out));
+	if (places.is_taken)
+		TRY(open_kept(&places.beside, given == FILE_MISSING ? NULL : path, out));
 	if (*out)
 		return NULL;
 	if (given == FILE_MISSING)

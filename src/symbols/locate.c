@@ -186,7 +186,8 @@ static struct pidx_error *check_owners(const struct search *search, const char *
 {
 	struct stat status;
 
-	if (stat(path, &status) || (uint32_t)status.st_ino == (uint32_t)search->binary->file.inode)
+	if (stat(path, &status) == 0 &&
+	    (uint32_t)status.st_ino == (uint32_t)search->binary->file.inode)
 		return NULL;
 	return path_check_owners(path, search->finder->recording->status.st_uid);
 }

@@ -15,9 +15,9 @@ struct pidx_error *jit_file_open(struct finder *finder, const char *path, struct
 		return NULL;
 	}
 	TRY(root_resolve(finder->options->symfs, path, &resolved));
-	TRY(mapped_open(resolved.bytes, file));
 	if (!finder->options->symfs)
 		TRY(path_check_owners(path, finder->recording->status.st_uid));
+	TRY(mapped_open(resolved.bytes, file));
 	text_set(&log->source, "%s", resolved.bytes);
 	return NULL;
 }
