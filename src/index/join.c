@@ -238,6 +238,8 @@ static struct pidx_error *join(struct pidx_index *joined, struct pidx_index *con
 {
 	SCOPED(joiner_deinit) struct joiner joiner = { .joined = joined };
 
+	for (size_t i = 0; i < ARRAYS; i++)
+		TRY(vec_reserve(&joiner.arrays[i], 1));
 	joined->path = indexes[0]->path;
 	joined->is_joined = true;
 	joined->compares = base;

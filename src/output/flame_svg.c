@@ -66,8 +66,8 @@ static void put_tip(const struct drawing *drawing, struct pidx_weight weight)
 /* As much of an escaped name as fits, without cutting a character or a reference. */
 static void put_caption(struct text *out, struct bytes name, double width)
 {
-	size_t room = width > 6 ? (size_t)((width - 6) * 10 / CHARACTER_TENTHS) : 0, end = 0,
-	       shortened = 0, characters = 0;
+	size_t room = width > 6 ? (size_t)((fmin(width, WIDTH) - 6) * 10 / CHARACTER_TENTHS) : 0,
+	       end = 0, shortened = 0, characters = 0;
 
 	for (; room >= 3 && end < name.size && characters < room; characters++) {
 		shortened = characters == room - 2 ? end : shortened;
@@ -95,7 +95,7 @@ static void put_frame(const struct drawing *drawing, struct box box, const struc
 	text_printf(out, "</title><rect x=\"%.4f\" y=\"%zu\" width=\"%.4f\" height=\"%d\" fill=\"",
 		    x, y, width, ROW - 1);
 	put_colour(drawing, box.branch->total, label, name);
-	text_printf(out, "\"/><text x=\"%d\" y=\"%zu\">", (int)x + 3, y + ROW - 5);
+	text_printf(out, "\"/><text x=\"%.0f\" y=\"%zu\">", x + 3, y + ROW - 5);
 	put_caption(out, name, width);
 	text_puts(out, "</text></g>\n");
 }

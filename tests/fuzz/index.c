@@ -125,6 +125,12 @@ static void ask_everything(struct pidx_index *index, unsigned choice)
 		&(struct pidx_query){ .filters = { [PIDX_FILTER_TIME] = "10%-90%",
 						   [PIDX_FILTER_FOCUS] = "main" } },
 		&(struct pidx_query){ .filters = { [PIDX_FILTER_SYMBOL] = "no such" } },
+		&(struct pidx_query){ .view = PIDX_VIEW_FLAMEGRAPH,
+				      .inverted = true,
+				      .zoom = "work",
+				      .estimate_above = 1 },
+		&(struct pidx_query){
+			.view = PIDX_VIEW_TREE, .callgraph = "flat,0", .max_stack = 2 },
 	};
 	struct pidx_style style = { .format = choice % PIDX_FORMAT_PPROF };
 	FILE *stream = nowhere();
@@ -141,6 +147,18 @@ static void ask_everything(struct pidx_index *index, unsigned choice)
 	pidx_error_free(pidx_write_info(index, &style, stream));
 	pidx_error_free(pidx_write_health(index, &style, stream));
 	fclose(stream);
+}
+
+static void ask_joined(struct pidx_index *index, bool compares, unsigned choice)
+{
+	struct pidx_index *joined;
+	struct pidx_error *error = pidx_index_join((struct pidx_index *[]){ index, index }, 2,
+						   compares ? index : NULL, &joined);
+
+	if (!error)
+		ask_everything(joined, choice);
+	pidx_index_close(joined);
+	pidx_error_free(error);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -160,7 +178,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (!error) {
 		/* Queries come first, since users do not verify before they ask. */
-		ask_everything(index, cursor_u8(&edits));
+		unsigned choice = cursor_u8(&edits);
+
+		if (choice & 0x40)
+			ask_joined(index, choice & 0x20, choice);
+		else
+			ask_everything(index, choice);
 		error = pidx_index_verify(index);
 		pidx_index_close(index);
 	}
