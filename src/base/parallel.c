@@ -56,23 +56,30 @@ static void *work(void *argument)
 	return NULL;
 }
 
+static bool start_thread(pthread_t *thread, void *(*run)(void *), void *argument)
+{
+	pthread_attr_t attributes;
+
+	pthread_attr_init(&attributes);
+	pthread_attr_setstacksize(&attributes, STACK_SIZE);
+	bool started = pthread_create(thread, &attributes, run, argument) == 0;
+
+	pthread_attr_destroy(&attributes);
+	return started;
+}
+
 struct pidx_error *parallel_for(unsigned jobs, size_t count, parallel_task *task, void *context)
 {
 	struct loop loop = { .task = task, .context = context, .count = count };
 	struct worker workers[PARALLEL_MAX];
-	pthread_attr_t attributes;
 	unsigned started = 1;
-
-	pthread_attr_init(&attributes);
-	pthread_attr_setstacksize(&attributes, STACK_SIZE);
 	workers[0] = (struct worker){ .loop = &loop };
 	/* If the system refuses a thread, those that run take over its share. */
 	for (; started < jobs && started < count; started++) {
 		workers[started] = (struct worker){ .loop = &loop, .number = started };
-		if (pthread_create(&workers[started].thread, &attributes, work, &workers[started]))
+		if (!start_thread(&workers[started].thread, work, &workers[started]))
 			break;
 	}
-	pthread_attr_destroy(&attributes);
 	work(&workers[0]);
 
 	struct worker *first = &workers[0];
@@ -86,4 +93,36 @@ struct pidx_error *parallel_for(unsigned jobs, size_t count, parallel_task *task
 		}
 	}
 	return first->error;
+}
+
+struct side {
+	parallel_job *job;
+	void *context;
+};
+
+static void *run_side(void *argument)
+{
+	const struct side *side = argument;
+
+	return side->job(side->context);
+}
+
+struct pidx_error *parallel_beside(unsigned jobs, parallel_job *own, parallel_job *other,
+				   void *context)
+{
+	struct side side = { other, context };
+	void *other_error;
+	pthread_t thread;
+
+	if (jobs == 1 || !start_thread(&thread, run_side, &side)) {
+		TRY(own(context));
+		return other(context);
+	}
+	struct pidx_error *error = own(context);
+
+	pthread_join(thread, &other_error);
+	if (!error)
+		return other_error;
+	pidx_error_free(other_error);
+	return error;
 }

@@ -20,6 +20,12 @@ unsigned parallel_jobs(unsigned wanted);
 MUST struct pidx_error *parallel_for(unsigned jobs, size_t count, parallel_task *task,
 				     void *context);
 
+typedef struct pidx_error *parallel_job(void *context);
+
+/* Runs `own` on the calling thread, and with more than one job, `other` at the same time. */
+MUST struct pidx_error *parallel_beside(unsigned jobs, parallel_job *own, parallel_job *other,
+					void *context);
+
 /* Holds a mutex to the end of the scope. */
 #define SCOPED_LOCK(mutex)                                                                         \
 	SCOPED(release_lock)                                                                       \

@@ -7,7 +7,7 @@
 void slab_deinit(struct slab *slab)
 {
 	for (size_t i = 0; i < SLAB_SEGMENTS && i <= slab->count >> SLAB_SEGMENT_BITS; i++)
-		free(slab->segments[i]);
+		free(atomic_exchange(&slab->segments[i], NULL));
 }
 
 struct pidx_error *slab_add(struct slab *slab, size_t item_size, uint32_t count, uint32_t *first)

@@ -59,7 +59,7 @@ static void describe_options(const struct pidx_build_options *options, struct te
 		  options->unwinder == PIDX_UNWINDER_LIBUNWIND ? " --unwinder libunwind" : "");
 }
 
-static struct pidx_error *summarize(struct build *build, const char *path)
+static struct pidx_error *summarize(struct build *build)
 {
 	const struct recording *recording = &build->recording;
 	struct index_summary *summary = &build->summary;
@@ -78,7 +78,8 @@ static struct pidx_error *summarize(struct build *build, const char *path)
 	recording_describe(recording, &header);
 	TRY(text_check(&options));
 	TRY(text_check(&header));
-	TRY(strings_add(&build->strings, recording->streamed ? "-" : path, &summary->source_path));
+	TRY(strings_add(&build->strings, recording->streamed ? "-" : build->path,
+			&summary->source_path));
 	TRY(strings_add(&build->strings, text_string(&options), &summary->options));
 	TRY(strings_add(&build->strings, text_string(&header), &summary->header));
 	TRY(strings_add(&build->strings, recording->hostname, &summary->hostname));
@@ -140,6 +141,28 @@ static struct pidx_error *check_source(const struct build *build, const char *pa
 		       : NULL;
 }
 
+static struct pidx_error *name_and_write(void *context)
+{
+	struct build *build = context;
+
+	if (!build->options->no_lines)
+		TRY(sources_create(build, &build->sources));
+	TRY(naming_find_symbols(build));
+	if (build->sources)
+		TRY(sources_find(build->sources));
+	TRY(functions_make(build));
+	TRY(tables_write(build));
+	TRY(health_write(build));
+	TRY(summarize(build));
+	return index_write_array(build->writer, ARRAY_STRINGS, build->strings.pool.at,
+				 build->strings.pool.count);
+}
+
+static struct pidx_error *write_stacks(void *build)
+{
+	return paths_write(build);
+}
+
 struct pidx_error *pidx_build(const struct pidx_build_options *options,
 			      struct pidx_build_result *result)
 {
@@ -149,20 +172,13 @@ struct pidx_error *pidx_build(const struct pidx_build_options *options,
 	if (!build)
 		return error_no_memory();
 	build->options = options;
-	build->jobs = parallel_jobs(options->jobs);
+	build->path = path;
+	build->recording.jobs = build->jobs = parallel_jobs(options->jobs);
 	TRY(open_inputs(build, path));
 	TRY(read_recording(build));
-	if (!options->no_lines)
-		TRY(sources_create(build, &build->sources));
-	TRY(naming_find_symbols(build));
-	if (build->sources)
-		TRY(sources_find(build->sources));
-	TRY(functions_make(build));
-	TRY(tables_write(build));
-	TRY(health_write(build));
-	TRY(summarize(build, path));
-	TRY(index_write_array(build->writer, ARRAY_STRINGS, build->strings.pool.at,
-			      build->strings.pool.count));
+	TRY(naming_sort_frames(build));
+	/* Each has steps that keep only one thread busy. */
+	TRY(parallel_beside(build->jobs, name_and_write, write_stacks, build));
 
 	*result = (struct pidx_build_result){ .samples = build->summary.samples,
 					      .processes = build->summary.processes };

@@ -124,6 +124,11 @@ static struct pidx_error *check_records(struct health *health)
 			   "%" PRIu64 " records are malformed or belong to no event", unusable));
 		count_as_material(health);
 	}
+	if (sideband->map_timeouts)
+		TRY(report(health, "maps-cut", "", 0, "record with a larger --proc-map-timeout",
+			   "perf ran out of time listing the mappings of %" PRIu64
+			   " running processes",
+			   sideband->map_timeouts));
 	if (sideband->throttles)
 		TRY(report(health, "throttled", "", 0,
 			   "lower the frequency (-F), or raise kernel.perf_event_max_sample_rate",

@@ -97,7 +97,7 @@ static struct pidx_error *sort_frames(const struct shared_set *frames, vec_keyed
 	return sort_keyed(order, &spare);
 }
 
-struct pidx_error *naming_find_symbols(struct build *build)
+struct pidx_error *naming_sort_frames(struct build *build)
 {
 	size_t binaries = build->timeline.binaries.list.count;
 	SCOPED(vec_deinit) vec_keyed order = { 0 };
@@ -126,5 +126,10 @@ struct pidx_error *naming_find_symbols(struct build *build)
 		total->key.frame = build->frame_numbers.at[total->key.frame];
 		build->frame_facts.at[total->key.frame].samples += total->weight.samples;
 	}
-	return parallel_for(build->jobs, binaries, name_binary, build);
+	return NULL;
+}
+
+struct pidx_error *naming_find_symbols(struct build *build)
+{
+	return parallel_for(build->jobs, build->timeline.binaries.list.count, name_binary, build);
 }

@@ -128,8 +128,6 @@ static struct pidx_error *write_chunk(void *context, unsigned worker, size_t ite
 		 count = stack_tree_count(orderer->tree),
 		 end = count - first > CHUNK_ROWS ? first + CHUNK_ROWS : count;
 
-	if (worker == 0)
-		progress_report(&orderer->build->recording.progress, "writing", first, count);
 	TRY((kind == CHUNK_OF_STACKS ? list_stacks : list_paths)(orderer, first, end,
 								 scratch->columns));
 	scratch->encoded.count = 0;
@@ -149,6 +147,8 @@ struct pidx_error *paths_write(struct build *build)
 
 	build->summary.stack_count = stack_tree_count(orderer.tree);
 	TRY(number_paths(&orderer));
-	return parallel_for(build->jobs, CHUNK_KINDS * chunks_for(build->summary.stack_count),
-			    write_chunk, &orderer);
+	TRY(parallel_for(build->jobs, CHUNK_KINDS * chunks_for(build->summary.stack_count),
+			 write_chunk, &orderer));
+	stack_tree_deinit(&build->resolved.stacks);
+	return NULL;
 }

@@ -146,6 +146,8 @@ static struct pidx_error *add_rows(struct worker *worker, const struct event *ev
 		const struct event *counted = events_by_id(
 			&recording->events, sample_counter(sample, &event->attr, i).id);
 
+		if (first_increase + i >= recording->increases.count)
+			return error_new("%s: it changed while it was read", recording->name);
 		row.period = recording->increases.at[first_increase + i];
 		if (!counted) {
 			worker->of_unknown_event++;

@@ -22,6 +22,7 @@ struct pidx_error *stack_tree_init(struct stack_tree *tree, uint64_t samples)
 void stack_tree_deinit(struct stack_tree *tree)
 {
 	free((void *)tree->buckets);
+	tree->buckets = NULL;
 	slab_deinit(&tree->words);
 	slab_deinit(&tree->places);
 }

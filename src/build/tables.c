@@ -122,7 +122,6 @@ static struct pidx_error *write_binaries(struct build *build)
 
 struct pidx_error *tables_write(struct build *build)
 {
-	TRY(paths_write(build));
 	TRY(write_frames(build));
 	TRY(write_totals(build));
 	TRY(write_threads(build));

@@ -24,6 +24,7 @@ struct source_entry {
 
 struct build {
 	const struct pidx_build_options *options;
+	const char *path; /* of the recording */
 	unsigned jobs;
 	struct text output;
 	struct adjustments adjustments;
@@ -47,7 +48,8 @@ struct build {
 	DICT(struct source_entry) places; /* the first is none */
 };
 
-/* Puts the frames in their stored order, and finds the symbol of each. */
+/* Puts the frames in their stored order. */
+MUST struct pidx_error *naming_sort_frames(struct build *build);
 MUST struct pidx_error *naming_find_symbols(struct build *build);
 MUST struct pidx_error *sources_create(struct build *build, struct sources **out);
 void sources_destroy(struct sources *sources);
@@ -58,8 +60,9 @@ MUST struct pidx_error *sources_prepare(struct sources *sources, unsigned worker
 MUST struct pidx_error *sources_find(struct sources *sources);
 /* Makes the functions, and points the frames at them. */
 MUST struct pidx_error *functions_make(struct build *build);
-/* Writes all tables but the strings and those of health. */
+/* Writes all arrays but the strings and those of health. */
 MUST struct pidx_error *tables_write(struct build *build);
+/* Writes the stacks and their paths, and frees them. It needs only the order of the frames. */
 MUST struct pidx_error *paths_write(struct build *build);
 MUST struct pidx_error *code_write(struct build *build);
 /* Writes what is unnamed, unverified or lost, and warns of what matters most. */

@@ -5,6 +5,7 @@
 
 #include <endian.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <lmdb.h>
 #include <sys/stat.h>
 
@@ -32,11 +33,8 @@ static struct pidx_error *find(struct pidx_index *index, enum index_database dat
 	TRY(check(index, mdb_get(index->txn, index->databases[database], &name, &value)));
 	if (value.mv_size < sizeof(uint64_t) || value.mv_size > index->size)
 		return index_damaged(index, "a value has an impossible size");
-	/* LMDB aligns only the values that have pages of their own. */
-	if ((uintptr_t)value.mv_data % 8)
-		value.mv_data = arena_copy(&index->arena, value.mv_data, value.mv_size);
 	*out = (struct bytes){ value.mv_data, value.mv_size };
-	return value.mv_data ? NULL : error_no_memory();
+	return NULL;
 }
 
 static struct pidx_error *get_value(struct pidx_index *index, enum index_database database,
@@ -81,6 +79,12 @@ static struct pidx_error *load_array(struct pidx_index *index, enum index_array 
 	struct bytes items;
 
 	TRY(get(index, layout->database, index_key_of_name(layout->key), &items));
+	SCOPED_LOCK(&index->lock);
+
+	/* LMDB aligns only the values that have pages of their own. */
+	if ((uintptr_t)items.data % 8 &&
+	    !(items.data = arena_copy(&index->arena, items.data, items.size)))
+		return error_no_memory();
 	if (items.size != index->summary.counts[array] * layout->item_size ||
 	    !references_hold(index, layout, items))
 		return index_damaged(index, "a table does not fit the others");
@@ -227,6 +231,14 @@ struct pidx_error *index_expect_chunks(struct pidx_index *index)
 	return NULL;
 }
 
+/* Otherwise LMDB would print before it does the same. */
+static void on_broken_page(MDB_env *env, const char *message)
+{
+	(void)env;
+	(void)message;
+	abort();
+}
+
 static struct pidx_error *open_environment(struct pidx_index *index)
 {
 	struct stat status;
@@ -235,13 +247,14 @@ static struct pidx_error *open_environment(struct pidx_index *index)
 	int fd;
 
 	TRY(check(index, mdb_env_create(&index->env)));
+	TRY(check(index, mdb_env_set_assert(index->env, on_broken_page)));
 	TRY(check(index, mdb_env_set_maxdbs(index->env, DATABASES)));
 	/* Without this, a reader would map as much as the writer had reserved. */
 	TRY(check(index, mdb_env_set_mapsize(index->env, 1)));
 	TRY(check(index, mdb_env_open(index->env, index->path,
 				      MDB_NOSUBDIR | MDB_RDONLY | MDB_NOLOCK | MDB_NOTLS, 0)));
 	TRY(check(index, mdb_env_get_fd(index->env, &fd)));
-	if (fstat(fd, &status))
+	if (fcntl(fd, F_SETFD, FD_CLOEXEC) || fstat(fd, &status))
 		return error_system("%s", index->path);
 	index->size = (uint64_t)status.st_size;
 	if (index->size < 3 * 4096ULL)
@@ -251,9 +264,13 @@ static struct pidx_error *open_environment(struct pidx_index *index)
 	if (!stat.ms_psize || info.me_last_pgno >= index->size / stat.ms_psize)
 		return index_damaged(index, "it is cut short");
 	TRY(check(index, mdb_txn_begin(index->env, NULL, MDB_RDONLY, &index->txn)));
-	for (size_t i = 0; i < DATABASES; i++)
-		index->has_database[i] = mdb_dbi_open(index->txn, index_database_names[i], 0,
-						      &index->databases[i]) == MDB_SUCCESS;
+	for (size_t i = 0; i < DATABASES; i++) {
+		int result =
+			mdb_dbi_open(index->txn, index_database_names[i], 0, &index->databases[i]);
+
+		index->has_database[i] = result != MDB_NOTFOUND;
+		TRY(check(index, index->has_database[i] ? result : MDB_SUCCESS));
+	}
 	return NULL;
 }
 

@@ -2,11 +2,13 @@
 
 #include "base/parallel.h"
 #include "base/staged.h"
-#include "index/source.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <linux/xattr.h>
 #include <lmdb.h>
 #include <sys/statvfs.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 /* LMDB holds a transaction's pages in memory, so it is committed every few megabytes. */
@@ -22,18 +24,20 @@ struct index_writer {
 		lock; /* of all that follows. Without LMDB's own lock, any thread may write */
 	MDB_env *env;
 	MDB_txn *txn;
+	int failure; /* after one, LMDB is not called again */
 	MDB_dbi databases[DATABASES];
 	size_t uncommitted, map_size;
 	uint64_t counts[ARRAYS];
 	VEC(struct index_block) blocks;
 };
 
-static struct pidx_error *check(const struct index_writer *writer, int result)
+static struct pidx_error *check(struct index_writer *writer, int result)
 {
 	struct statvfs disk;
 
 	if (result == MDB_SUCCESS)
 		return NULL;
+	writer->failure = result;
 	if (result == ENOMEM)
 		return error_no_memory();
 	/* LMDB reports a short write as an I/O error. */
@@ -70,19 +74,11 @@ static struct pidx_error *begin(struct index_writer *writer, size_t size)
 	return check(writer, mdb_txn_begin(writer->env, NULL, 0, &writer->txn));
 }
 
-struct pidx_error *index_writer_check(const char *path)
-{
-	enum file_kind kind;
-
-	TRY(source_kind(path, &kind));
-	return kind == FILE_OTHER
-		       ? error_new("%s exists and is not an index, so it is not overwritten", path)
-		       : NULL;
-}
-
 struct pidx_error *index_writer_create(const char *path, struct index_writer **out)
 {
 	struct index_writer *writer = *out = calloc(1, sizeof(**out));
+	SCOPED_TEXT own = { 0 };
+	int fd;
 
 	if (!writer)
 		return error_no_memory();
@@ -90,8 +86,14 @@ struct pidx_error *index_writer_create(const char *path, struct index_writer **o
 	TRY(staged_open(&writer->file, path));
 	TRY(check(writer, mdb_env_create(&writer->env)));
 	TRY(check(writer, mdb_env_set_maxdbs(writer->env, DATABASES)));
-	TRY(check(writer, mdb_env_open(writer->env, writer->file.path.bytes,
+	/* LMDB opens the file again, and by its name someone could lead it to another. */
+	text_printf(&own, "/proc/self/fd/%d", writer->file.fd);
+	TRY(check(writer, mdb_env_open(writer->env,
+				       access(text_string(&own), F_OK) ? writer->file.path.bytes
+								       : own.bytes,
 				       MDB_NOSUBDIR | MDB_NOLOCK | MDB_NOSYNC, 0600)));
+	TRY(check(writer, mdb_env_get_fd(writer->env, &fd)));
+	fcntl(fd, F_SETFD, FD_CLOEXEC);
 	TRY(begin(writer, 0));
 	for (size_t i = 0; i < DATABASES; i++)
 		TRY(check(writer, mdb_dbi_open(writer->txn, index_database_names[i], MDB_CREATE,
@@ -117,6 +119,7 @@ static struct pidx_error *put(struct index_writer *writer, enum index_database d
 	MDB_val name = { key.size, key.bytes }, value = { sizeof(checksum) + size, NULL };
 	SCOPED_LOCK(&writer->lock);
 
+	TRY(check(writer, writer->failure));
 	if (size >= UINT32_MAX - MOST_PER_PUT)
 		return error_new("cannot write %s: one of its tables exceeds 4 GB",
 				 writer->file.target);
@@ -171,6 +174,8 @@ static struct pidx_error *copy_permissions(const struct staged *file, const stru
 {
 	mode_t mode = like->st_mode & 0666;
 
+	/* A list that the folder handed down would come alive with the mode. */
+	fremovexattr(file->fd, XATTR_NAME_POSIX_ACL_ACCESS);
 	/* Under another group, the group's bits would admit other people. */
 	if (fchown(file->fd, like->st_uid, like->st_gid) &&
 	    fchown(file->fd, (uid_t)-1, like->st_gid))
@@ -205,6 +210,5 @@ struct pidx_error *index_writer_finish(struct index_writer *writer, struct index
 	if (ftruncate(writer->file.fd, (off_t)*size))
 		return error_system("cannot write %s", writer->file.target);
 	TRY(copy_permissions(&writer->file, like));
-	TRY(index_writer_check(writer->file.target));
 	return staged_commit(&writer->file);
 }

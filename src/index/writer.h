@@ -7,8 +7,6 @@
 
 struct index_writer;
 
-/* Fails if something other than an index is at the path. */
-MUST struct pidx_error *index_writer_check(const char *path);
 MUST struct pidx_error *index_writer_create(const char *path, struct index_writer **out);
 /* Unless it was finished, nothing of it remains. */
 void index_writer_destroy(struct index_writer *writer);

@@ -26,9 +26,12 @@ static void put_narrow(const struct pidx_report *report, const struct pidx_branc
 static void put_frame(struct writer *writer, uint32_t number)
 {
 	struct pidx_label label = pidx_report_label(writer->report, number);
+	const char *folded = (const char *)names_get(&writer->names, number).data;
 	struct text *out = &writer->sink.text;
 
-	put_json(out, "\n {\"name\": ", (const char *)names_get(&writer->names, number).data);
+	put_json(out, "\n {\"name\": ", label_text(label, NAME_PLAIN, &writer->names.raw));
+	if (strcmp(text_string(&writer->names.raw), folded) != 0)
+		put_json(out, ", \"folded\": ", folded);
 	if (label.binary)
 		put_json(out, ", \"dso\": ", label.binary);
 	text_puts(out, label.name ? "" : ", \"unnamed\": true");

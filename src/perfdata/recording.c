@@ -6,6 +6,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <linux/xattr.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 enum {
@@ -195,6 +197,9 @@ static struct pidx_error *open_main_file(struct recording *recording, int fd)
 	}
 	TRY(add_file(recording, recording->streamed ? copy : fd, &file));
 	recording->status = recording->files.at[0].status;
+	/* With an access control list, the mode no longer says who may read it. */
+	if (fgetxattr(fd, XATTR_NAME_POSIX_ACL_ACCESS, NULL, 0) > 0)
+		recording->status.st_mode &= ~(mode_t)(S_IRWXG | S_IRWXO);
 	return read_header(recording, file);
 }
 

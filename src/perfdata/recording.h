@@ -47,6 +47,7 @@ struct recording {
 	const char *name; /* for messages */
 	const char *scratch_beside;
 	struct progress progress;
+	unsigned jobs;
 	struct stat status;  /* of the file that holds the header */
 	bool pipe, streamed; /* its format; whether it came through a real pipe */
 	bool narrow_longs;   /* a 32-bit big-endian writer: bitmaps are made of 32-bit words */

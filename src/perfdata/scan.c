@@ -1,12 +1,12 @@
 /* The one serial pass over a recording: all that depends on the order of records. */
 #include "perfdata/features.h"
 #include "perfdata/inflate.h"
+#include "perfdata/strides.h"
 
 #include <inttypes.h>
 
 enum {
-	CHUNK_SIZE = 1 << 20,
-	RELEASE_SIZE = 8 << 20
+	CHUNK_SIZE = 1 << 20
 };
 
 /* In pipes from old Google builds of perf, these record types are feature sections. */
@@ -24,6 +24,7 @@ struct last_count {
 };
 
 struct scan {
+	struct strides strides;
 	struct recording *recording;
 	struct chunk rest; /* of the region */
 	struct chunk open; /* the chunk being filled; it has no size yet */
@@ -37,6 +38,7 @@ static void scan_deinit(struct scan *scan)
 {
 	inflater_deinit(&scan->inflater);
 	dict_deinit(&scan->counts);
+	strides_deinit(&scan->strides);
 }
 
 static void open_chunk(struct scan *scan)
@@ -222,34 +224,45 @@ static struct pidx_error *take_other_record(struct scan *scan, const struct reco
 	return NULL;
 }
 
-static struct pidx_error *take_records(struct scan *scan, const struct region *region)
+/* Sets `*more` unless there is no whole record left. */
+static struct pidx_error *take_next(struct scan *scan, const struct region *region, bool *more)
 {
 	struct recording *recording = scan->recording;
-	const uint8_t *kept = region->records.data;
-	struct record record;
+	const struct stride *stride = recording->events.order_matters
+					      ? NULL
+					      : strides_at(&scan->strides, scan->rest.records.data);
+	struct chunk after = scan->rest;
+	struct record record = { .type = PERF_RECORD_SAMPLE };
 
-	for (struct chunk after = scan->rest; chunk_next(&after, recording->events.swap, &record) &&
-					      record.type <= RECORD_LAST_PLAUSIBLE;) {
-		scan->rest = after;
-		record_prefetch_after(&record);
-		if (record.type != PERF_RECORD_SAMPLE) {
-			TRY(take_other_record(scan, &record, region));
-			after = scan->rest;
-		} else {
-			scan->open_has_samples = true;
-			recording->sample_records++;
-			if (recording->events.order_matters)
-				TRY(note_increases(scan, &record));
-		}
-		if (after.records.data - scan->open.records.data < CHUNK_SIZE)
-			continue;
-		TRY(close_chunk(scan));
-		if (after.records.data - kept >= RELEASE_SIZE) {
-			mapped_release((struct bytes){ kept, (size_t)(after.records.data - kept) });
-			kept = after.records.data;
-			progress_report(&recording->progress, "scanning",
-					(size_t)(kept - region->records.data),
-					region->records.size);
+	if (stride) {
+		after.records = (struct bytes){ after.records.data + stride->size,
+						after.records.size - stride->size };
+		after.offset += stride->size;
+	}
+	*more = stride || (chunk_next(&after, recording->events.swap, &record) &&
+			   record.type <= RECORD_LAST_PLAUSIBLE);
+	if (!*more)
+		return NULL;
+	scan->rest = after;
+	if (record.type != PERF_RECORD_SAMPLE)
+		return take_other_record(scan, &record, region);
+	scan->open_has_samples = true;
+	recording->sample_records += stride ? stride->samples : 1;
+	return recording->events.order_matters ? note_increases(scan, &record) : NULL;
+}
+
+static struct pidx_error *take_records(struct scan *scan, const struct region *region)
+{
+	const struct bytes *rest = &scan->rest.records, *wave = &scan->strides.wave;
+
+	for (bool more = true; more && rest->size;) {
+		progress_report(&scan->recording->progress, "scanning",
+				region->records.size - rest->size, region->records.size);
+		TRY(strides_find(&scan->strides, *rest));
+		while (more && rest->data < wave->data + wave->size) {
+			TRY(take_next(scan, region, &more));
+			if (rest->data - scan->open.records.data >= CHUNK_SIZE)
+				TRY(close_chunk(scan));
 		}
 	}
 	return close_chunk(scan);
@@ -281,7 +294,10 @@ static struct pidx_error *scan_region(struct scan *scan, struct region region)
 
 static struct pidx_error *scan_all(struct recording *recording)
 {
-	SCOPED(scan_deinit) struct scan scan = { .recording = recording };
+	SCOPED(scan_deinit)
+	struct scan scan = { .recording = recording,
+			     .strides = { parallel_jobs(recording->jobs),
+					  recording->events.swap } };
 
 	/* A region with compressed records adds another. */
 	for (size_t i = 0; i < recording->regions.count; i++)

@@ -71,6 +71,7 @@ static struct pidx_error *take_mapping(struct sideband *sideband, struct cursor 
 	struct mapped_file file = { .in_kernel = (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) ==
 						 PERF_RECORD_MISC_KERNEL };
 
+	sideband->map_timeouts += (record->misc & PERF_RECORD_MISC_PROC_MAP_PARSE_TIMEOUT) != 0;
 	change->kind = CHANGE_MAP;
 	change->pid = (int32_t)cursor_u32(c);
 	change->tid = (int32_t)cursor_u32(c);
@@ -146,7 +147,7 @@ struct pidx_error *sideband_add(struct sideband *sideband, const struct events *
 		sideband->lost_records += cursor_u64(&c);
 		return NULL;
 	case PERF_RECORD_LOST_SAMPLES:
-		sideband->lost_samples += cursor_u64(&c);
+		sideband->lost_samples += record->misc & MISC_LOST_TO_FILTER ? 0 : cursor_u64(&c);
 		return NULL;
 	default:
 		sideband->throttles += record->type == PERF_RECORD_THROTTLE;

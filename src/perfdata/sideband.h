@@ -58,7 +58,7 @@ struct sideband {
 	VEC(struct change) changes; /* in file order */
 	DICT(struct file_entry) files;
 	struct strings names;
-	uint64_t lost_records, lost_samples, throttles;
+	uint64_t lost_records, lost_samples, throttles, map_timeouts;
 };
 
 /* The fields at the end of a record that is not a sample. */

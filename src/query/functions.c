@@ -21,9 +21,17 @@ static bool has_name(const struct pidx_index *index, const struct index_function
 
 struct pidx_error *functions_by_name(struct pidx_index *index, const char *list, vec_bool *out)
 {
+	bool is_one = false;
 	TRY(index_load(index, INDEX_NEEDS(FUNCTIONS) | INDEX_NEEDS(BINARIES)));
 	TRY(vec_resize(out, index_count(index, ARRAY_FUNCTIONS)));
-	for (size_t i = 0; i < out->count; i++)
+	/* A name with a comma is not also a list of others. */
+	for (size_t i = 0, count = strchr(list, ',') ? out->count : 0; i < count; i++)
+		for (size_t form = 0; form < COUNT_OF(index->tables.functions->names); form++)
+			is_one |= out->at[i] |=
+				strcmp(list,
+				       index_string(index,
+						    index->tables.functions[i].names[form])) == 0;
+	for (size_t i = 0; !is_one && i < out->count; i++)
 		out->at[i] = has_name(index, &index->tables.functions[i], list);
 	return NULL;
 }

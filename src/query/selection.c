@@ -29,16 +29,22 @@ static struct pidx_error *select_threads(struct selection *selection)
 	const struct plan *plan = selection->plan;
 	const char *comms = plan->query.filters[PIDX_FILTER_COMM];
 	struct pidx_index *index = selection->index;
+	bool is_one = false;
 
 	TRY(index_load(index, INDEX_NEEDS(THREADS)));
 	TRY(vec_resize(&selection->threads, index_count(index, ARRAY_THREADS)));
+	/* A name with a comma is not also a list of others. */
+	for (size_t i = 1; comms && i < selection->threads.count; i++)
+		is_one |= strcmp(comms, index_string(index, index->tables.threads[i].comm)) == 0;
 	for (size_t i = 1; i < selection->threads.count; i++) {
+		const char *comm = index_string(index, index->tables.threads[i].comm);
 		const struct index_thread *thread = &index->tables.threads[i];
 
 		selection->threads.at[i] =
 			(!plan->pids.count || spans_hold(&plan->pids, (uint32_t)thread->pid)) &&
 			(!plan->tids.count || spans_hold(&plan->tids, (uint32_t)thread->tid)) &&
-			(!comms || list_holds(comms, bytes_of(index_string(index, thread->comm))));
+			(!comms ||
+			 (is_one ? strcmp(comms, comm) == 0 : list_holds(comms, bytes_of(comm))));
 	}
 	return NULL;
 }

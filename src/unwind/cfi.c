@@ -157,8 +157,8 @@ static void add_registers(const struct arch *arch, Dwarf_Frame *frame, struct ru
 	}
 }
 
-bool cfi_rule(struct cfi *cfi, const struct cfi_files *files, const struct arch *arch,
-	      uint64_t address, struct rule *rule, uint64_t *end)
+bool cfi_rule(struct cfi *cfi, struct arena *arena, const struct cfi_files *files,
+	      const struct arch *arch, uint64_t address, struct rule *rule, uint64_t *end)
 {
 	SCOPED(release_memory) Dwarf_Frame *frame = find_frame(cfi, files, address);
 	Dwarf_Op *operations;
@@ -175,6 +175,10 @@ bool cfi_rule(struct cfi *cfi, const struct cfi_files *files, const struct arch 
 	rule->cfa = count == 1 && operations->atom == DW_OP_bregx
 			    ? from_column(arch, operations->number, operations->number2)
 			    : from_expression(operations, count);
+	/* Unlike those of registers, this expression is promised only for as long as the frame. */
+	if (rule->cfa.kind == RECOVER_EXPRESSION &&
+	    !(rule->cfa.operations = arena_copy(arena, operations, count * sizeof(*operations))))
+		return false;
 	rule->return_address = recovery_of(arch, frame, return_column);
 	if (rule->return_address.kind == RECOVER_SAME)
 		rule->return_address = from_column(arch, (uint64_t)return_column, 0);

@@ -1,6 +1,7 @@
 /* Rules from DWARF call frame information, as libdw decodes it. */
 #pragma once
 
+#include "base/arena.h"
 #include "symbols/debug_image.h"
 #include "symbols/object.h"
 #include "unwind/rule.h"
@@ -24,6 +25,6 @@ void cfi_files_close(struct cfi_files *files);
 
 /* False if nothing describes the address. The rule holds from there up to `end`. The rule's
  * expressions live until cfi_close. */
-bool cfi_rule(struct cfi *cfi, const struct cfi_files *files, const struct arch *arch,
-	      uint64_t address, struct rule *rule, uint64_t *end);
+bool cfi_rule(struct cfi *cfi, struct arena *arena, const struct cfi_files *files,
+	      const struct arch *arch, uint64_t address, struct rule *rule, uint64_t *end);
 void cfi_close(struct cfi *cfi);

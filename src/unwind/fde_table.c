@@ -119,15 +119,20 @@ static struct pidx_error *copy_section(struct maker *maker, const struct elf_fil
 	Elf_Data data = { .d_buf = (void *)bytes.data, .d_size = bytes.size };
 
 	dict_clear(&maker->cies);
-	for (Dwarf_Off at = 0, next;
-	     dwarf_next_cfi(file->header.e_ident, &data, name[1] == 'e', at, &next, &entry) == 0;
-	     at = next)
-		TRY(dwarf_cfi_cie_p(&entry)
-			    ? copy_cie(maker, at, &entry.cie)
-			    : copy_fde(maker, &entry.fde,
-				       section.header.sh_addr +
-					       (uint64_t)(entry.fde.start - bytes.data)));
-	return NULL;
+	/* After most errors, libdw still says where the next entry is. */
+	for (Dwarf_Off at = 0, next = 0;; at = next) {
+		int result = dwarf_next_cfi(file->header.e_ident, &data, name[1] == 'e', at, &next,
+					    &entry);
+
+		if (result > 0 || next <= at)
+			return NULL;
+		if (result == 0)
+			TRY(dwarf_cfi_cie_p(&entry)
+				    ? copy_cie(maker, at, &entry.cie)
+				    : copy_fde(maker, &entry.fde,
+					       section.header.sh_addr +
+						       (uint64_t)(entry.fde.start - bytes.data)));
+	}
 }
 
 struct pidx_error *fde_table_make(const struct cfi_files *files, struct fde_table *table)

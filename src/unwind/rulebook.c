@@ -240,7 +240,7 @@ static struct pidx_error *decode(struct rulebook *book, const struct arch *arch,
 	if (kind == BINARY_VDSO && signal_rule(arch, &place, site.is_return, rule))
 		return NULL;
 	TRY(dict_get(&book->handles, &place.binary, &own));
-	if (!cfi_rule(&own->cfi, place.cfi, arch,
+	if (!cfi_rule(&own->cfi, &book->arena, place.cfi, arch,
 		      place.address - (site.is_return && arch->thumb_bit), rule, &end)) {
 		deduce(arch, &place, site, rule);
 		return NULL;

@@ -5,7 +5,8 @@
 
 #include <string.h>
 
-#define SCRIPTS(X) X(about) X(ask) X(dom) X(flame) X(functions) X(main) X(pickers) X(state) X(time)
+#define SCRIPTS(X)                                                                                 \
+	X(about) X(ask) X(dom) X(flame) X(functions) X(main) X(pattern) X(pickers) X(state) X(time)
 #define EMBED_SCRIPT(name) EMBED(page_##name, "src/view/page/" #name ".js");
 #define LIST_SCRIPT(name) { #name ".js", "text/javascript; charset=utf-8", page_##name },
 

@@ -162,10 +162,13 @@ struct pidx_error *server_start(struct server *server, const struct view_source 
 		(unsigned)MOST_CONNECTIONS, MHD_OPTION_CONNECTION_MEMORY_LIMIT,
 		(size_t)LONGEST_REQUEST, MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS,
 		MHD_OPTION_THREAD_STACK_SIZE, (size_t)THREAD_STACK, MHD_OPTION_END);
-	if (!server->daemon)
+	const union MHD_DaemonInfo *bound =
+		server->daemon ? MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_BIND_PORT)
+			       : NULL;
+
+	if (!bound)
 		return error_system("cannot listen on port %u", port);
-	text_printf(&server->url, "http://127.0.0.1:%u%s",
-		    MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_BIND_PORT)->port, prefix);
+	text_printf(&server->url, "http://127.0.0.1:%u%s", bound->port, prefix);
 	return text_check(&server->url);
 }
 

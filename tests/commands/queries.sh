@@ -170,3 +170,15 @@ test_terminal_shows_a_screenful() {
 	[ "$(wc -l <screen)" -lt 20 ]
 	same "$(pquery)" "$(NO_COLOR=1 PAGER=cat script -qec 'stty rows 20 cols 200; pquery --limit 0' /dev/null | tr -d '\r')"
 }
+
+test_a_name_with_a_comma_is_not_a_list() {
+	{
+		app_script | sed 's/: leaf/: main,mid/'
+		echo 'sample ip=0x10404'
+		echo 'comm : app,other'
+		echo 'sample ip=0x10604 times=2'
+	} | mkperf script perf.data
+	same 'app,other 2' "$(rows comm --comm app,other)"
+	same 'main,mid 2' "$(rows symbol --symbol main,mid)"
+	same 'main 1' "$(rows symbol --symbol mid,main)"
+}

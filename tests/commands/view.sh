@@ -58,7 +58,7 @@ test_two_indexes_are_compared() {
 
 test_names_are_shown_as_text() {
 	mkperf script perf.data <<-EOF
-		$(app_script | sed "s/: mid/: <img src=x onerror=alert(1)>/; s|: app\$|: <b>it's;</b>|")
+		$(app_script | sed "s/: mid/: <img src=x onerror=alert(1);>/; s|: app\$|: <b>it's;</b>|")
 		sample chain=U,0x10604,0x10508,0x10408
 		sample chain=U,0x10504,0x10408
 	EOF

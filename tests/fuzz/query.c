@@ -3,22 +3,11 @@
 #include "base/text.h"
 #include "harness.h"
 
-/* glibc takes exponential time and memory over nested repeats, and over back-references. */
-static void drop_if_costly(const char **pattern)
-{
-	size_t repeats = 0;
-
-	for (const char *at = *pattern; at && *at; at++)
-		repeats += strchr("+*?", *at) != NULL;
-	if (*pattern && (repeats > 3 || strpbrk(*pattern, "{\\")))
-		*pattern = NULL;
-}
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct pidx_query query = { 0 };
-	const char **const texts[] = { &query.sort, &query.callgraph, &query.function,
-				       &query.source_dirs, &query.time_quantum };
+	const char **const texts[] = { &query.sort,	   &query.callgraph,	&query.function,
+				       &query.source_dirs, &query.time_quantum, &query.zoom };
 	SCOPED_TEXT copy = { 0 };
 	struct pidx_index *index;
 
@@ -35,8 +24,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	query.view = choice % 16 % PIDX_VIEW_EXPORT;
 	query.children = choice & 16;
 	query.inlining = choice / 32 % 3;
-	drop_if_costly(&query.filters[PIDX_FILTER_FOCUS]);
-	drop_if_costly(&query.filters[PIDX_FILTER_IGNORE]);
 	pidx_error_free(pidx_query_check(&query));
 	expect_success(pidx_index_open(fixture_index(), &index));
 	ask(index, query, (struct pidx_style){ .format = choice >> 7 });

@@ -115,7 +115,7 @@ exports.flames = async (page) => {
   await reads(page, "frame", `${samplesUnder(state(page).zoom.split(";")).toLocaleString("en")} samples`);
 
   await page.keyboard.press("/");
-  await page.keyboard.type("^f1.$");
+  await page.keyboard.type("^f1\\d$");
   await reads(page, "matched", `${share(table("--focus", "^f1.$").percent)} matched`);
   assert.ok((await cells(page, "#functions")).every((row) => /^f1.$/.test(row[3])));
   await page.keyboard.type("(");
@@ -155,7 +155,7 @@ exports.comparison = async (page) => {
 };
 
 exports.markup = async (page) => {
-  const name = "<img src=x onerror=alert(1)>";
+  const name = "<img src=x onerror=alert(1);>";
   await settled(page);
   await pointAtFrame(page, 0.5, 3);
   await reads(page, "tip", name);
@@ -163,6 +163,7 @@ exports.markup = async (page) => {
   await page.mouse.up();
   await settled(page);
   for (const id of ["functions", "function", "frame"]) await reads(page, id, name);
+  await reads(page, "detail", "main");
   for (const id of ["lanes", "comm", "pid"]) await reads(page, id, "<b>it's;</b>");
   assert.equal(await page.locator("img, b").count(), 0);
   execSync((await page.textContent("#command")));

@@ -77,11 +77,12 @@ export function commandFor(question, session) {
 export function asker(session, show, settle, mark = () => {}) {
   /** @type {Question[]} */
   let wanted = [];
-  let shown = "", estimated = "", busy = false;
+  let shown = "", estimated = "", busy = false, failed = false;
   return async (...questions) => {
     wanted = questions;
     if (busy) return;
     mark((busy = true));
+    shown = failed ? "" : shown;
     while (JSON.stringify(wanted) !== shown) {
       const asked = wanted, key = JSON.stringify(asked), estimate = !!asked[0]?.flamegraph && estimated !== key;
       if (!estimate && session.dragging && session.heavy) {
@@ -93,9 +94,11 @@ export function asker(session, show, settle, mark = () => {}) {
       try {
         const answers = await Promise.all(asked.map((question) => get("query", { ...question, estimate })));
         if (estimate && !(session.heavy = !!answers[0].one_in)) shown = key;
+        failed = false;
         settle(null);
         show(answers, asked);
       } catch (error) {
+        failed = !(error instanceof Empty);
         if (!estimate) settle(/** @type {Error} */ (error));
       }
     }

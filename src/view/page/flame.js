@@ -1,13 +1,14 @@
 // The flame graph, on a canvas that covers only what is scrolled into view.
-import { asker, isEmpty, panel, selection, spelling } from "./ask.js";
+import { asker, isEmpty, panel, say, selection, spelling } from "./ask.js";
 import { byId, caption, count, dark, field, keepDrawn, make, paper, share, tabs, tip } from "./dom.js";
+import { focusOf, patternOf } from "./pattern.js";
 import { change, current } from "./state.js";
 
 const ROW = 17, NARROWEST_PERCENT = 0.05, MOST_IN_LEGEND = 6;
 const HUES = [24, 46, 96, 350, 140, 68, 8, 168];
 
 /**
- * @typedef {{name: string, dso?: string, kernel?: boolean, inlined?: boolean, unnamed?: boolean}} Frame
+ * @typedef {{name: string, folded?: string, dso?: string, kernel?: boolean, inlined?: boolean, unnamed?: boolean}} Frame
  * @typedef {{depth: number, start: number, weight: number, samples?: number, base?: number, narrow?: number, frames: number[]}} Run
  * @typedef {{selected: number, boxes: Run[], frames: Frame[], one_in?: number}} Graph
  * @typedef {{frame: Frame, run: Run, depth: number, breadth: number, parent?: Box, children: Box[]}} Box
@@ -42,17 +43,8 @@ const hash = (text) => [...text].reduce((sum, character) => (sum * 31 + characte
 /** @param {Box} box */
 function zoomOf(box) {
   const names = [];
-  for (let above = box; above.parent; above = above.parent) names.push(above.frame.name);
+  for (let above = box; above.parent; above = above.parent) names.push(above.frame.folded ?? above.frame.name);
   return names.reverse().join(";");
-}
-
-/** @param {string} text */
-export function patternOf(text) {
-  try {
-    return text ? new RegExp(text) : null;
-  } catch {
-    return null;
-  }
 }
 
 /**
@@ -205,6 +197,7 @@ export function flamePanel(session) {
 
   const ask = panel("flame-panel", session, (/** @type {Graph[]} */ [graph], [question]) => {
     rows = arrange(graph);
+    if (!rows.length) say("flame-panel", "The selected samples have no weight.");
     selected = graph.selected;
     oneIn = graph.one_in ?? 1;
     byId("estimate").textContent = graph.one_in ? `Estimated from 1 sample in ${oneIn}` : "";
@@ -277,6 +270,6 @@ export function flamePanel(session) {
     byId("unzoom").hidden = !state.zoom;
     draw();
     ask({ ...stacks, diff: !!state.diff, flamegraph: true, inverted: !!state.inverted, zoom: state.zoom, "percent-limit": NARROWEST_PERCENT });
-    askMatched(...(state.search ? [{ ...stacks, focus: state.search, limit: 1 }] : []));
+    askMatched(...(state.search ? [{ ...stacks, focus: focusOf(state.search), limit: 1 }] : []));
   };
 }

@@ -1,7 +1,7 @@
 // The table of functions, and the callers, callees and source of the chosen one.
 import { panel, say, selection, spelling } from "./ask.js";
 import { byId, caption, count, make, share, tabs } from "./dom.js";
-import { patternOf } from "./flame.js";
+import { patternOf } from "./pattern.js";
 import { change, current } from "./state.js";
 
 const MOST_ASKED = 2000, MOST_SHOWN = 200;
@@ -182,7 +182,7 @@ export function functionPanel(session) {
     const asked = state.tab ? [{ annotate: state.fn }] : [{ callers: state.fn }, { callees: state.fn }];
     showTab(state.tab);
     byId("function").textContent = state.fn;
-    if (drawnTab && state.tab && drawnTab !== state.tab) draw();
+    if (answered.length && drawnTab && state.tab && drawnTab !== state.tab) draw();
     ask(...(state.fn ? asked.map((view) => /** @type {import("./ask.js").Question} */ ({ ...common, ...view })) : []));
   };
 }

@@ -33,7 +33,7 @@ function busiest(session, key) {
     choices = new Map([["", "all"]]);
     for (const [id, { comm, percent }] of sums) choices.set(id, `${key === "comm" ? id : `${comm} ${id}`} (${share(percent)})`);
     offer(key, choices, chosen);
-  }, () => {});
+  }, (error) => error && offer(key, (choices = new Map([["", "all"]])), chosen));
   /**
    * @param {import("./ask.js").Question} filters
    * @param {string} value
