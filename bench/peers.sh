@@ -2,7 +2,7 @@
 # The first call graph and later ones, beside perf, samply and hotspot's parser.
 
 PEERS_WORKLOADS=(node processes clang python)
-PEER_PATIENCE=60
+PEER_PATIENCE=30
 
 same_samples_as_perf() {
 	# shellcheck disable=SC2016

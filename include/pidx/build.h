@@ -25,6 +25,7 @@ struct pidx_build_options {
 	size_t map_adjustment_count;
 	bool no_cache, debuginfod, no_lines;
 	enum pidx_unwinder unwinder;
+	bool ends_process; /* the caller ends after a good build, so its memory need not be freed */
 
 	/* Both are optional, and are called on the calling thread. `done` runs from 0 to 1. */
 	void (*progress)(void *context, const char *stage, double done);

@@ -61,22 +61,12 @@ void mapped_close(struct mapped *mapped)
 	mapped->bytes = (struct bytes){ 0 };
 }
 
-static void advise(struct bytes part, int advice)
+void mapped_release(struct bytes part)
 {
 	size_t slack = (uintptr_t)part.data % (size_t)getpagesize();
 
 	if (part.size)
-		madvise((void *)(part.data - slack), part.size + slack, advice);
-}
-
-void mapped_populate(struct bytes part)
-{
-	advise(part, MADV_POPULATE_READ);
-}
-
-void mapped_release(struct bytes part)
-{
-	advise(part, MADV_DONTNEED);
+		madvise((void *)(part.data - slack), part.size + slack, MADV_DONTNEED);
 }
 
 struct pidx_error *file_write_all(int fd, const void *data, size_t size)
@@ -167,8 +157,11 @@ struct pidx_error *file_scratch(const char *beside, int *fd)
 struct pidx_error *file_read_all(const char *path, struct text *out)
 {
 	SCOPED_FD fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	struct stat status;
 	ssize_t got = fd;
 
+	if (fd >= 0 && fstat(fd, &status) == 0 && status.st_size < (off_t)MOST_TEXT_MB << 20)
+		text_grow(out, (size_t)status.st_size);
 	while (got >= 0 && text_grow(out, 1 << 16)) {
 		got = TEMP_FAILURE_RETRY(
 			read(fd, out->bytes + out->size, out->room - out->size - 1));

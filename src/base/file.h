@@ -24,9 +24,6 @@ MUST struct pidx_error *file_open_regular(const char *path, int *fd);
 MUST struct pidx_error *mapped_from_fd(int fd, struct mapped *out);
 MUST struct pidx_error *mapped_open(const char *path, struct mapped *out);
 void mapped_close(struct mapped *mapped);
-/* Maps the pages of a part in one go, which is cheaper than faults, and lets prefetches reach them.
- */
-void mapped_populate(struct bytes part);
 /* Gives the pages of a part of a mapped file back. They come again when they are read. */
 void mapped_release(struct bytes part);
 

@@ -47,6 +47,16 @@ struct bytes parse_word(struct bytes *rest)
 {
 	struct bytes word = { rest->data, 0 };
 
+	/* Eight bytes at a time, while none is a space or below. */
+	for (const uint64_t ones = UINT64_MAX / 255; rest->size - word.size >= 8; word.size += 8) {
+		uint64_t bytes = load_u64(word.data + word.size, HOST_BIG_ENDIAN),
+			 low = (bytes - ones * '!') & ~bytes & ones * 0x80;
+
+		if (low) {
+			word.size += (size_t)__builtin_ctzll(low) / 8;
+			break;
+		}
+	}
 	while (word.size < rest->size && !is_blank(word.data[word.size]))
 		word.size++;
 	*rest = bytes_trim(skip(*rest, word.size));
@@ -55,15 +65,18 @@ struct bytes parse_word(struct bytes *rest)
 
 static inline bool parse_digits(struct bytes text, unsigned base, uint64_t *out)
 {
+	/* Plus one. A table has no branch to mispredict among digits and letters. */
+	static const uint8_t digits[256] = {
+		['0'] = 1, 2,  3,  4,  5,  6,	       7,  8,  9,  10, ['A'] = 11,
+		12,	   13, 14, 15, 16, ['a'] = 11, 12, 13, 14, 15, 16
+	};
 	uint64_t value = 0;
 
 	for (size_t i = 0; i < text.size; i++) {
-		unsigned digit = text.data[i] - '0', letter = (text.data[i] | 0x20) - 'a';
+		unsigned digit = digits[text.data[i]] - 1U;
 
-		if (digit > 9)
-			digit = letter < 6 ? letter + 10 : base;
-		if (digit >= base || __builtin_mul_overflow(value, base, &value) ||
-		    __builtin_add_overflow(value, digit, &value))
+		if (digit >= base || value > UINT64_MAX / base ||
+		    __builtin_add_overflow(value * base, digit, &value))
 			return false;
 	}
 	*out = value;

@@ -185,6 +185,11 @@ struct pidx_error *pidx_build(const struct pidx_build_options *options,
 	snprintf(result->output, sizeof(result->output), "%s", build->output.bytes);
 	TRY(check_source(build, path));
 	TRY(lookup_check_output(build->output.bytes));
-	return index_writer_finish(build->writer, build->summary, &build->recording.status,
-				   &result->index_bytes);
+	TRY(index_writer_finish(build->writer, build->summary, &build->recording.status,
+				&result->index_bytes));
+	if (options->ends_process) {
+		finder_deinit(&build->finder); /* which looks after the cache */
+		build = NULL;
+	}
+	return NULL;
 }

@@ -242,7 +242,6 @@ static struct pidx_error *resolve_chunk(void *context, unsigned number, size_t i
 		TRY(start_worker(stage, number));
 	if (number == 0)
 		progress_report(&recording->progress, "resolving", item, recording->chunks.count);
-	mapped_populate(rest.records);
 	while (chunk_next(&rest, recording->events.swap, &record)) {
 		record_prefetch_after(&record);
 		if (record.type == PERF_RECORD_SAMPLE)

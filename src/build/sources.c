@@ -103,7 +103,7 @@ struct pidx_error *sources_prepare(struct sources *sources, unsigned worker, uin
 						     .tag = i }));
 	vec_sort(&lines->queries, compare_queries);
 	TRY(reader_of(sources, worker, binary, &reader));
-	lines_find_units(reader, lines->queries.at, lines->queries.count);
+	TRY(lines_find_units(reader, lines->queries.at, lines->queries.count));
 	vec_sort(&lines->queries, compare_queries);
 	return NULL;
 }

@@ -163,6 +163,9 @@ void pidx_build_command(int argc, char **argv)
 	options->progress = !session.quiet && isatty(STDERR_FILENO) ? draw_bar : NULL;
 	session.next_draw = session.started + quiet_seconds;
 
+#ifndef __SANITIZE_ADDRESS__
+	options->ends_process = true;
+#endif
 	command_guard_mappings();
 	struct pidx_error *error = pidx_build(options, &result);
 	erase_bar(&session);

@@ -6,7 +6,8 @@
 #include <inttypes.h>
 
 enum {
-	CHUNK_SIZE = 1 << 20
+	CHUNK_SIZE = 1 << 20,
+	MOST_KEPT = 192 << 20
 };
 
 /* In pipes from old Google builds of perf, these record types are feature sections. */
@@ -255,6 +256,11 @@ static struct pidx_error *take_records(struct scan *scan, const struct region *r
 {
 	const struct bytes *rest = &scan->rest.records, *wave = &scan->strides.wave;
 
+	/* The next pass starts there, and mapping a page costs more than scanning it. */
+	size_t kept =
+		region->decompressed || scan->recording->regions.count > 1 ? 0 : rest->size / 2;
+
+	scan->strides.kept_until = rest->data + (kept < MOST_KEPT ? kept : MOST_KEPT);
 	for (bool more = true; more && rest->size;) {
 		progress_report(&scan->recording->progress, "scanning",
 				region->records.size - rest->size, region->records.size);

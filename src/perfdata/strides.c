@@ -62,7 +62,7 @@ static struct pidx_error *look_at_piece(void *context, unsigned worker, size_t n
 	struct record record;
 
 	(void)worker;
-	if (strides->behind.size)
+	if (strides->behind.size && strides->behind.data >= strides->kept_until)
 		mapped_release(share_of(strides->behind, number, strides->piece_count));
 	strides->pieces[number].found.count = 0;
 	while (rest.records.data < piece.data + piece.size &&

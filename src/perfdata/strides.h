@@ -15,10 +15,11 @@ struct stride {
 	uint32_t size, samples;
 };
 
-/* Zeroes, but for the first two members. */
+/* Zeroes, but for the first three members. */
 struct strides {
 	unsigned jobs;
 	bool swap;
+	const uint8_t *kept_until; /* earlier pages are not given back */
 	struct bytes wave, behind; /* the records that were looked at last, and before those */
 	struct bytes records;	   /* from the wave's start to their end */
 	size_t piece_count, piece, next;

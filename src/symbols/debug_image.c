@@ -31,8 +31,7 @@ static void image_deinit(struct image *image)
 
 static bool is_wanted(const struct image *image, const struct section *section)
 {
-	static const char *const unused[] = { "frame",	 "loc",	  "mac",    "pub",
-					      "gnu_pub", "names", "aranges" };
+	static const char *const unused[] = { "frame", "loc", "mac", "pub", "gnu_pub", "names" };
 	const char *name = section->name + (starts_with(section->name, ".zdebug_") ? 2 : 1);
 
 	if (!*section->name || section->header.sh_type == SHT_NOBITS)

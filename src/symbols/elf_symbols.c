@@ -132,6 +132,9 @@ static struct pidx_error *read_table(struct reader *reader, const struct elf_fil
 	struct bytes names = elf_section_bytes(file, &section);
 	if (!names.size || names.data[names.size - 1])
 		return NULL;
+	/* With room for the names of stubs, so that these are not copied again. */
+	TRY(vec_reserve(&reader->symtab->names, names.size + names.size / 4));
+	TRY(vec_reserve(&reader->raw, symbols->d_size / sizeof(Elf32_Sym)));
 	TRY(symtab_add_name(reader->symtab, names, "", &base));
 
 	for (int i = 1; gelf_getsymshndx(symbols, extended, i, &symbol, &far_index); i++) {

@@ -6,6 +6,9 @@
 enum {
 	LAST_SYMBOL_REACH = 8192
 };
+enum {
+	SHORT_LINE = 32
+};
 
 static uint32_t offset_of(const struct kallsyms *list, struct bytes part)
 {
@@ -42,6 +45,7 @@ struct pidx_error *kallsyms_parse(struct kallsyms *list)
 
 	if (list->text.size > UINT32_MAX)
 		return error_new("larger than 4 GB");
+	TRY(vec_reserve(&list->symbols, list->text.size / SHORT_LINE));
 	list->all_zero = true;
 	for (struct bytes line; lines_next(&lines, &line);) {
 		struct kernel_symbol symbol;
@@ -92,6 +96,11 @@ struct pidx_error *kallsyms_table(const struct kallsyms *list, const char *modul
 {
 	SCOPED(vec_deinit) raw_symbols raw = { 0 };
 	size_t module_size = strlen(module);
+
+	if (!module_size) {
+		TRY(vec_reserve(&raw, list->symbols.count));
+		TRY(vec_reserve(&symtab->names, list->text.size));
+	}
 
 	vec_each(symbol, &list->symbols) {
 		struct bytes name = part_at(list, symbol->name, symbol->name_size);

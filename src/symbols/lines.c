@@ -42,6 +42,12 @@ static void walk_deinit(struct walk *walk)
 	dict_deinit(&walk->paths);
 }
 
+/* The linker leaves code that it discarded at address 0 or 1. */
+static size_t first_query_from(const struct line_query *queries, size_t count, Dwarf_Addr start)
+{
+	return start <= 1 ? count : COUNT_BEFORE(queries, count, query, query->address < start);
+}
+
 /* Steps through the queries within an entry's ranges. Starts as zeroes. */
 struct covered {
 	ptrdiff_t range;
@@ -58,28 +64,50 @@ static struct line_query *next_covered(Dwarf_Die *entry, struct line_query *quer
 		at->range = dwarf_ranges(entry, at->range, &at->base, &start, &at->end);
 		if (at->range <= 0)
 			return NULL;
-		/* The linker leaves code that it discarded at address 0 or 1. */
-		at->next = start <= 1 ? count
-				      : COUNT_BEFORE(queries, count, query, query->address < start);
+		at->next = first_query_from(queries, count, start);
 	}
 	return &queries[at->next++];
 }
 
-void lines_find_units(const struct line_reader *reader, struct line_query *queries, size_t count)
+/* A unit's own ranges are costly to get at, so they are read only where .debug_aranges lacks it. */
+struct pidx_error *lines_find_units(const struct line_reader *reader, struct line_query *queries,
+				    size_t count)
 {
+	SCOPED_DICT(struct { Dwarf_Off key; }) listed = { 0 };
+	Dwarf *dwarf = reader->main.dwarf;
+	__auto_type known = listed.at;
+	Dwarf_Aranges *ranges;
+	size_t range_count;
 	Dwarf_Die entry;
 	uint8_t type;
 
+	if (!dwarf || dwarf_getaranges(dwarf, &ranges, &range_count))
+		range_count = 0;
+	for (size_t i = 0; i < range_count; i++) {
+		Dwarf_Addr start, size;
+		Dwarf_Off unit;
+
+		if (dwarf_getarangeinfo(dwarf_onearange(ranges, i), &start, &size, &unit))
+			continue;
+		TRY(dict_get(&listed, &unit, &known));
+		for (size_t at = first_query_from(queries, count, start);
+		     at < count && queries[at].address - start < size; at++)
+			queries[at].unit = queries[at].unit && queries[at].unit < unit
+						   ? queries[at].unit
+						   : unit;
+	}
 	for (Dwarf_CU *unit = NULL;
-	     reader->main.dwarf &&
-	     dwarf_get_units(reader->main.dwarf, unit, &unit, NULL, &type, &entry, NULL) == 0;) {
+	     dwarf && dwarf_get_units(dwarf, unit, &unit, NULL, &type, &entry, NULL) == 0;) {
+		Dwarf_Off offset = dwarf_dieoffset(&entry);
 		struct covered at = { 0 };
 
-		if (type != DW_UT_compile && type != DW_UT_skeleton)
+		if ((type != DW_UT_compile && type != DW_UT_skeleton) ||
+		    dict_find(&listed, &offset))
 			continue;
 		for (struct line_query *query; (query = next_covered(&entry, queries, count, &at));)
-			query->unit = query->unit ? query->unit : dwarf_dieoffset(&entry);
+			query->unit = query->unit ? query->unit : offset;
 	}
+	return NULL;
 }
 
 static const char *own_string(Dwarf_Die *entry, unsigned name)

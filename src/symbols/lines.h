@@ -45,6 +45,7 @@ void line_reader_open(const struct line_source *source, struct line_reader *read
 void line_reader_close(struct line_reader *reader);
 
 /* Both take queries that are sorted by address. The second takes those of one unit. */
-void lines_find_units(const struct line_reader *reader, struct line_query *queries, size_t count);
+MUST struct pidx_error *lines_find_units(const struct line_reader *reader,
+					 struct line_query *queries, size_t count);
 MUST struct pidx_error *lines_answer(struct line_reader *reader, struct line_query *queries,
 				     size_t count);

@@ -134,7 +134,9 @@ static struct pidx_error *load_elf(struct finder *finder, const struct binary *b
 	if (!source)
 		return NULL;
 	object->build_id = source->build_id;
-	TRY(read_symbols(finder, binary, object));
+	object->symbols_wait = binary->kind == BINARY_FILE;
+	if (!object->symbols_wait)
+		TRY(read_symbols(finder, binary, object));
 	if (binary->kind == BINARY_KERNEL)
 		TRY(object->files.symbols ? place_kernel(binary, object) : NULL);
 	else if (binary->kind == BINARY_MODULE)
@@ -146,6 +148,7 @@ static struct pidx_error *load_elf(struct finder *finder, const struct binary *b
 	    (binary->kind == BINARY_FILE && runtime && runtime->header.e_type == ET_REL)) {
 		text_set(&object->log.source, "%s", source->path);
 	} else {
+		object->symbols_wait = false;
 		symtab_deinit(&object->symtab);
 		object->log.trust = TRUST_NOT_FOUND;
 	}
@@ -204,4 +207,10 @@ struct pidx_error *object_load(struct finder *finder, const struct binary *binar
 		break;
 	}
 	return NULL;
+}
+
+struct pidx_error *object_name(struct finder *finder, const struct binary *binary,
+			       struct object *object)
+{
+	return object->symbols_wait ? read_symbols(finder, binary, object) : NULL;
 }

@@ -1,4 +1,4 @@
-/* A binary with its files found and its symbols read. */
+/* A binary with its files found, and then its symbols read. */
 #pragma once
 
 #include "symbols/locate.h"
@@ -16,9 +16,13 @@ struct object {
 	struct symtab symtab;
 	struct build_id build_id; /* of the files found */
 	struct search_log log;
+	bool symbols_wait; /* for object_name */
 };
 
 MUST struct pidx_error *object_load(struct finder *finder, const struct binary *binary,
+				    struct object *object);
+/* Unwinding mostly does without the symbols of a program or library, so they are read apart. */
+MUST struct pidx_error *object_name(struct finder *finder, const struct binary *binary,
 				    struct object *object);
 void object_deinit(struct object *object);
 /* False if no segment holds the offset. Then the address is the offset. */

@@ -16,15 +16,19 @@ void objects_deinit(struct objects *objects)
 	vec_deinit(&objects->list);
 }
 
-struct pidx_error *objects_get(struct objects *objects, uint32_t binary, struct object **out)
+struct pidx_error *objects_get(struct objects *objects, uint32_t binary, enum object_stage stage,
+			       struct object **out)
 {
 	const struct binary *recorded = &objects->finder->binaries->list.at[binary];
 	struct lazy_object *lazy = &objects->list.at[binary];
-	SCOPED_LOCK(&lazy->lock);
+	struct pidx_error *error = NULL;
 
 	*out = &lazy->object;
-	if (lazy->loaded)
+	if (lazy->stage >= stage)
 		return NULL;
-	lazy->loaded = true;
-	return error_in(object_load(objects->finder, recorded, *out), "%s", recorded->path);
+	SCOPED_LOCK(&lazy->lock);
+	for (; !error && lazy->stage < stage; lazy->stage++)
+		error = (lazy->stage == OBJECT_UNTOUCHED ? object_load : object_name)(
+			objects->finder, recorded, *out);
+	return error_in(error, "%s", recorded->path);
 }

@@ -3,9 +3,17 @@
 
 #include "symbols/object.h"
 
+#include <stdatomic.h>
+
+enum object_stage {
+	OBJECT_UNTOUCHED,
+	OBJECT_FOUND,
+	OBJECT_NAMED /* with its symbols */
+};
+
 struct lazy_object {
 	pthread_mutex_t lock;
-	bool loaded;
+	_Atomic enum object_stage stage;
 	struct object object;
 };
 
@@ -16,4 +24,5 @@ struct objects {
 
 MUST struct pidx_error *objects_init(struct objects *objects, struct finder *finder);
 void objects_deinit(struct objects *objects);
-MUST struct pidx_error *objects_get(struct objects *objects, uint32_t binary, struct object **out);
+MUST struct pidx_error *objects_get(struct objects *objects, uint32_t binary,
+				    enum object_stage stage, struct object **out);

@@ -14,6 +14,7 @@ struct plt {
 	struct symtab *symtab;
 	raw_symbols *raw;
 	DICT(struct stub) stubs;
+	uint64_t lowest_slot; /* most relocations are of data below it */
 };
 
 static void plt_deinit(struct plt *plt)
@@ -41,6 +42,8 @@ static struct pidx_error *find_stubs(struct plt *plt, const struct section *sect
 			continue;
 		if (last && last->end > code.address)
 			last->end = code.address;
+		plt->lowest_slot =
+			plt->stubs.count && plt->lowest_slot < slot ? plt->lowest_slot : slot;
 		TRY(dict_get(&plt->stubs, &slot, &last));
 		last->start = code.address;
 		last->end = code.address + (size < code.bytes.left ? size : code.bytes.left);
@@ -88,7 +91,9 @@ static struct pidx_error *name_stubs(struct plt *plt, const struct section *relo
 	GElf_Rela relocation;
 
 	for (int i = 0; elf_relocation(relocations, i, &relocation); i++) {
-		const struct stub *stub = dict_find(&plt->stubs, &relocation.r_offset);
+		const struct stub *stub = relocation.r_offset >= plt->lowest_slot
+						  ? dict_find(&plt->stubs, &relocation.r_offset)
+						  : NULL;
 		const char *target = stub ? target_name(plt, relocations, &relocation) : NULL;
 
 		if (!target || !*target)

@@ -24,11 +24,17 @@ void symtab_deinit(struct symtab *symtab)
 struct pidx_error *symtab_add_name(struct symtab *symtab, struct bytes name, const char *suffix,
 				   uint32_t *offset)
 {
-	if (name.size + strlen(suffix) >= UINT32_MAX - symtab->names.count)
+	size_t tail = strlen(suffix) + 1;
+
+	if (name.size + tail > UINT32_MAX - symtab->names.count)
 		return error_new("its names add up to more than 4 GB");
 	*offset = (uint32_t)symtab->names.count;
-	TRY(vec_append(&symtab->names, name.data, name.size));
-	return vec_append(&symtab->names, suffix, strlen(suffix) + 1);
+	TRY(vec_reserve(&symtab->names, name.size + tail));
+	if (name.size)
+		memcpy(symtab->names.at + *offset, name.data, name.size);
+	memcpy(symtab->names.at + *offset + name.size, suffix, tail);
+	symtab->names.count += name.size + tail;
+	return NULL;
 }
 
 bool symtab_prefers(const struct symtab *symtab, const struct raw_symbol *a,
@@ -42,6 +48,9 @@ bool symtab_prefers(const struct symtab *symtab, const struct raw_symbol *a,
 		return b->weak;
 	if (a->global != b->global)
 		return a->global;
+	/* .symtab and .dynsym list most symbols twice. */
+	if (strcmp(name_a, name_b) == 0)
+		return false;
 	if (strspn(name_a, "_") != strspn(name_b, "_"))
 		return strspn(name_a, "_") < strspn(name_b, "_");
 	return strlen(name_a) > strlen(name_b);
@@ -182,6 +191,13 @@ static struct pidx_error *settle(struct symtab *symtab, const claims *all, bool 
 
 	TRY(vec_reserve(&symtab->ranges, all->count));
 	for (size_t next = 0; next < all->count || begun->count;) {
+		/* Most claims overlap no other. */
+		for (; !begun->count && next + 1 < all->count &&
+		       all->at[next].end <= all->at[next + 1].start;
+		     next++)
+			TRY(vec_push(&symtab->ranges,
+				     (struct symbol_range){ all->at[next].start, all->at[next].end,
+							    all->at[next].symbol, false }));
 		if (!begun->count)
 			at = all->at[next].start;
 		while (!begun->count || (next < all->count && all->at[next].start == at))

@@ -25,6 +25,9 @@ static struct pidx_error *in_one_function(const struct repair *repair, uint64_t 
 
 	TRY(unwind_world_place(repair->unwinder->rules.world, repair->space, first, &a));
 	TRY(unwind_world_place(repair->unwinder->rules.world, repair->space, second, &b));
+	if (a.object)
+		TRY(objects_get(repair->unwinder->rules.world->objects, a.binary, OBJECT_NAMED,
+				&a.object));
 	const struct symbol_range *range =
 		a.object ? symtab_find(&a.object->symtab, a.address) : NULL;
 	*same = range && a.object == b.object && b.address >= range->start &&

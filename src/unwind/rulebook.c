@@ -46,19 +46,21 @@ struct pidx_error *unwind_world_place(struct unwind_world *world, const struct a
 	enum binary_kind kind = world->timeline->binaries.list.at[place->binary].kind;
 	if (!mapping || (kind != BINARY_FILE && kind != BINARY_VDSO))
 		return NULL;
-	TRY(objects_get(world->objects, place->binary, &object));
+	TRY(objects_get(world->objects, place->binary, OBJECT_FOUND, &object));
 	if (!object->log.source.size ||
 	    !object_address(object, address - mapping->start + mapping->offset, &place->address))
 		return NULL;
 
 	struct shared_cfi *shared = &world->cfi.at[place->binary];
-	SCOPED_LOCK(&world->lock);
 	place->object = object;
 	place->cfi = &shared->files;
 	if (shared->opened)
 		return NULL;
+	SCOPED_LOCK(&world->lock);
+	struct pidx_error *error = shared->opened ? NULL : cfi_files_open(object, &shared->files);
+
 	shared->opened = true;
-	return cfi_files_open(object, &shared->files);
+	return error;
 }
 
 struct cursor code_at(const struct code_place *place)
@@ -242,6 +244,7 @@ static struct pidx_error *decode(struct rulebook *book, const struct arch *arch,
 	TRY(dict_get(&book->handles, &place.binary, &own));
 	if (!cfi_rule(&own->cfi, &book->arena, place.cfi, arch,
 		      place.address - (site.is_return && arch->thumb_bit), rule, &end)) {
+		TRY(objects_get(book->world->objects, place.binary, OBJECT_NAMED, &place.object));
 		deduce(arch, &place, site, rule);
 		return NULL;
 	}
@@ -274,19 +277,38 @@ static struct pidx_error *remember(struct rulebook *book, struct rule_stretch wa
 	return NULL;
 }
 
+bool rulebook_enter(struct rulebook *book, const struct address_space *space, uint64_t address)
+{
+	struct code_range found;
+	size_t place = 1;
+
+	while (place + 1 < RECENT_RANGES && !range_holds(&book->ranges[place], space, address))
+		place++;
+	found = book->ranges[place];
+	if (!range_holds(&found, space, address)) {
+		const struct mapping *mapping = code_mapping(book->world, space, address);
+		const struct range *range = ranges_find(space->mappings, address);
+
+		if (!mapping)
+			return false;
+		found = (struct code_range){ range->start, range->end - range->start,
+					     mapping->offset - mapping->start, space->version,
+					     mapping->binary };
+	}
+	book->ranges[place] = book->ranges[0];
+	book->ranges[0] = found;
+	return true;
+}
+
 struct pidx_error *rulebook_fill(struct rulebook *book, const struct arch *arch,
 				 const struct address_space *space, struct site site,
 				 struct cached_rule *cached)
 {
-	const struct mapping *mapping =
-		code_mapping(book->world, space, site.address - site.is_return);
+	uint64_t offset = site.address - site.is_return + book->ranges[0].shift;
 	union rule_draft draft;
 
 	cached->rule = NULL;
-	if (!mapping)
-		return NULL;
-	uint64_t offset = site.address - site.is_return - mapping->start + mapping->offset;
-	struct rule_stretch wanted = { .key = { offset >> STRETCH_BITS, mapping->binary,
+	struct rule_stretch wanted = { .key = { offset >> STRETCH_BITS, book->ranges[0].binary,
 						(uint16_t)site.is_return, arch->elf_machine } };
 	const struct rule_stretch *stretch = dict_find(&book->stretches, &wanted.key);
 

@@ -8,7 +8,8 @@
 #include "unwind/site.h"
 
 enum {
-	RULE_CACHE_BITS = 14
+	RULE_CACHE_BITS = 15,
+	RECENT_RANGES = 4
 };
 
 struct shared_cfi {
@@ -53,8 +54,16 @@ struct rule_stretch {
 	const struct rule_row *rows;
 };
 
+/* A part of an address space that holds one mapping's code. */
+struct code_range {
+	uint64_t start, size;
+	uint64_t shift; /* from an address to its offset in the binary */
+	uint32_t version, binary;
+};
+
+/* By binary, so that it serves every process. */
 struct cached_rule {
-	uint64_t address, tag;
+	uint64_t offset, tag;
 	const struct rule *rule;
 };
 
@@ -69,6 +78,7 @@ struct rulebook {
 	DICT(struct rule_stretch) stretches;
 	DICT(struct own_cfi) handles;
 	struct arena arena;
+	struct code_range ranges[RECENT_RANGES]; /* the first was used last */
 	struct cached_rule cache[1 << RULE_CACHE_BITS];
 };
 
@@ -82,23 +92,38 @@ MUST struct pidx_error *unwind_world_place(struct unwind_world *world,
 struct cursor code_at(const struct code_place *place);
 
 void rulebook_deinit(struct rulebook *book);
+/* Makes the range with the address the first. False if no code is mapped there. */
+bool rulebook_enter(struct rulebook *book, const struct address_space *space, uint64_t address);
+/* For a site in the first range. */
 MUST struct pidx_error *rulebook_fill(struct rulebook *book, const struct arch *arch,
 				      const struct address_space *space, struct site site,
 				      struct cached_rule *cached);
+
+static inline bool range_holds(const struct code_range *range, const struct address_space *space,
+			       uint64_t address)
+{
+	return address - range->start < range->size && range->version == space->version;
+}
 
 /* Sets *rule to NULL if no code is mapped there. */
 static inline MUST struct pidx_error *rulebook_find(struct rulebook *book, const struct arch *arch,
 						    const struct address_space *space,
 						    struct site site, const struct rule **rule)
 {
-	uint64_t tag =
-		(uint64_t)space->version << 32 | (uint32_t)arch->elf_machine << 1 | site.is_return;
-	struct cached_rule *cached =
-		&book->cache[((site.address + tag) * 0x9e3779b97f4a7c15) >> (64 - RULE_CACHE_BITS)];
+	uint64_t inside = site.address - site.is_return;
 
-	if (__builtin_expect(cached->address != site.address || cached->tag != tag, 0)) {
+	*rule = NULL;
+	if (!range_holds(book->ranges, space, inside) && !rulebook_enter(book, space, inside))
+		return NULL;
+	uint64_t offset = inside + book->ranges->shift;
+	uint64_t tag = (uint64_t)book->ranges->binary << 32 | (uint32_t)arch->elf_machine << 1 |
+		       site.is_return;
+	struct cached_rule *cached =
+		&book->cache[((offset + tag) * 0x9e3779b97f4a7c15) >> (64 - RULE_CACHE_BITS)];
+
+	if (__builtin_expect(cached->offset != offset || cached->tag != tag, 0)) {
 		TRY(rulebook_fill(book, arch, space, site, cached));
-		cached->address = site.address;
+		cached->offset = offset;
 		cached->tag = tag;
 	}
 	*rule = cached->rule;

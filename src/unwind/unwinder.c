@@ -33,7 +33,7 @@ struct pidx_error *unwinder_choose_arch(struct unwinder *unwinder,
 		    world->timeline->binaries.list.at[mapping->binary].kind != BINARY_FILE)
 			continue;
 		probed++;
-		TRY(objects_get(world->objects, mapping->binary, &object));
+		TRY(objects_get(world->objects, mapping->binary, OBJECT_FOUND, &object));
 		const struct elf_file *file = object->files.runtime;
 		/* An emulator maps files of other architectures too. */
 		if (file && (!word_size || elf_word_size(file) == word_size) &&

@@ -30,7 +30,7 @@ static void read_lines(const struct code *code)
 	line_reader_open(&source, &reader);
 	for (unsigned i = 0; i < SAMPLES; i++)
 		queries[i] = (struct line_query){ .address = code_address(code, i) };
-	lines_find_units(&reader, queries, SAMPLES);
+	expect_success(lines_find_units(&reader, queries, SAMPLES));
 	for (size_t first = 0, end = 0; first < SAMPLES; first = end) {
 		while (end < SAMPLES && queries[end].unit == queries[first].unit)
 			end++;
