@@ -17,9 +17,16 @@ struct loop {
 	atomic_size_t next;
 };
 
+struct thread {
+	pthread_t handle;
+	void *(*run)(void *);
+	void *argument;
+	cpu_set_t cpus;
+};
+
 struct worker {
 	struct loop *loop;
-	pthread_t thread;
+	struct thread thread;
 	unsigned number;
 	size_t failed_item;
 	struct pidx_error *error;
@@ -56,13 +63,35 @@ static void *work(void *argument)
 	return NULL;
 }
 
-static bool start_thread(pthread_t *thread, void *(*run)(void *), void *argument)
+static void *begin(void *argument)
+{
+	struct thread *thread = argument;
+
+	if (CPU_COUNT(&thread->cpus))
+		sched_setaffinity(0, sizeof(thread->cpus), &thread->cpus);
+	return thread->run(thread->argument);
+}
+
+/*
+ * The kernel may queue a new thread behind its busy parent for milliseconds, which is as long as
+ * most loops take. So it starts on any other CPU, and is then free to move.
+ */
+static bool start_thread(struct thread *thread, void *(*run)(void *), void *argument)
 {
 	pthread_attr_t attributes;
+	int own = sched_getcpu();
 
+	*thread = (struct thread){ .run = run, .argument = argument };
 	pthread_attr_init(&attributes);
 	pthread_attr_setstacksize(&attributes, STACK_SIZE);
-	bool started = pthread_create(thread, &attributes, run, argument) == 0;
+	if (own >= 0 && sched_getaffinity(0, sizeof(thread->cpus), &thread->cpus) == 0 &&
+	    CPU_COUNT(&thread->cpus) > 1) {
+		cpu_set_t others = thread->cpus;
+
+		CPU_CLR(own, &others);
+		pthread_attr_setaffinity_np(&attributes, sizeof(others), &others);
+	}
+	bool started = pthread_create(&thread->handle, &attributes, begin, thread) == 0;
 
 	pthread_attr_destroy(&attributes);
 	return started;
@@ -84,7 +113,7 @@ struct pidx_error *parallel_for(unsigned jobs, size_t count, parallel_task *task
 
 	struct worker *first = &workers[0];
 	for (struct worker *worker = workers + 1; worker < workers + started; worker++) {
-		pthread_join(worker->thread, NULL);
+		pthread_join(worker->thread.handle, NULL);
 		if (worker->error && (!first->error || worker->failed_item < first->failed_item)) {
 			pidx_error_free(first->error);
 			first = worker;
@@ -112,7 +141,7 @@ struct pidx_error *parallel_beside(unsigned jobs, parallel_job *own, parallel_jo
 {
 	struct side side = { other, context };
 	void *other_error;
-	pthread_t thread;
+	struct thread thread;
 
 	if (jobs == 1 || !start_thread(&thread, run_side, &side)) {
 		TRY(own(context));
@@ -120,7 +149,7 @@ struct pidx_error *parallel_beside(unsigned jobs, parallel_job *own, parallel_jo
 	}
 	struct pidx_error *error = own(context);
 
-	pthread_join(thread, &other_error);
+	pthread_join(thread.handle, &other_error);
 	if (!error)
 		return other_error;
 	pidx_error_free(other_error);

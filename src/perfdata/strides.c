@@ -1,8 +1,9 @@
 #include "perfdata/strides.h"
 
 enum {
-	PIECE_SIZE = 8 << 20,
-	LARGEST_WAVE = 128 << 20,
+	PIECE_SIZE = 2 << 20,
+	SMALLEST_WAVE = 16 << 20,
+	LARGEST_WAVE = 64 << 20,
 	LONGEST_STRIDE = 128 << 10,
 	RECORDS_TO_BELIEVE = 8,
 	LONGEST_RECORD = UINT16_MAX
@@ -59,11 +60,14 @@ static struct pidx_error *look_at_piece(void *context, unsigned worker, size_t n
 	struct chunk rest = { .records = guess_start(strides,
 						     (size_t)(piece.data - strides->wave.data)) };
 	struct stride open = { rest.records.data, 0, 0 };
+	struct bytes behind = strides->behind.size
+				      ? share_of(strides->behind, number, strides->piece_count)
+				      : strides->behind;
 	struct record record;
 
 	(void)worker;
-	if (strides->behind.size && strides->behind.data >= strides->kept_until)
-		mapped_release(share_of(strides->behind, number, strides->piece_count));
+	if (behind.size && behind.data >= strides->kept_until)
+		mapped_release(behind);
 	strides->pieces[number].found.count = 0;
 	while (rest.records.data < piece.data + piece.size &&
 	       next_is_plausible(&rest, strides->swap, &record)) {
@@ -83,13 +87,13 @@ static struct pidx_error *look_at_piece(void *context, unsigned worker, size_t n
 
 struct pidx_error *strides_find(struct strides *strides, struct bytes records)
 {
-	size_t most = strides->jobs < LARGEST_WAVE / PIECE_SIZE ? strides->jobs * (size_t)PIECE_SIZE
-								: LARGEST_WAVE;
+	size_t most = records.size / 4 < LARGEST_WAVE ? records.size / 4 : LARGEST_WAVE;
 
+	most = most > SMALLEST_WAVE ? most : SMALLEST_WAVE;
 	strides->behind = strides->wave;
 	strides->records = records;
 	strides->wave = (struct bytes){ records.data, records.size < most ? records.size : most };
-	strides->piece_count = strides->wave.size < PIECE_SIZE ? 1 : strides->jobs;
+	strides->piece_count = strides->wave.size / PIECE_SIZE + 1;
 	strides->piece = strides->next = 0;
 	return parallel_for(strides->jobs, strides->piece_count, look_at_piece, strides);
 }
