@@ -35,6 +35,7 @@ struct stage {
 	/* For each exec, the complement of when its image was first sampled in user mode; 0 for
 	 * never. */
 	_Atomic uint64_t *first_user_sample;
+	unsigned jobs;
 	bool all_chunks_seen;
 };
 
@@ -248,6 +249,9 @@ static struct pidx_error *resolve_chunk(void *context, unsigned number, size_t i
 			TRY(resolve_sample(stage->workers[number], &record, &rest.first_increase));
 	}
 	mapped_release(recording->chunks.at[item].records);
+	/* A fault maps the pages around it too, and so brings back the edges of a neighbour. */
+	if (item >= 2 * (size_t)stage->jobs)
+		mapped_release(recording->chunks.at[item - 2 * (size_t)stage->jobs].records);
 	return NULL;
 }
 
@@ -290,6 +294,7 @@ struct pidx_error *resolve_samples(const struct recording *recording, struct unw
 			       .timeline = timeline,
 			       .world = world,
 			       .writer = writer,
+			       .jobs = jobs,
 			       .out = out };
 
 	TRY(shared_set_init(&out->frames, recording->sample_records < MOST_FRAMES_EXPECTED

@@ -4,6 +4,9 @@
 enum {
 	LARGE_PID = BLOCK_ROWS / 4
 };
+enum {
+	AHEAD = 16
+};
 
 void run_deinit(struct run *run)
 {
@@ -127,8 +130,13 @@ static struct pidx_error *write_one_block(struct run *run, const struct keyed *o
 		add_to_block(run->block, row, 1);
 	}
 	TRY(write_block(run, listed, &number));
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
+		uint32_t ahead = run->rows.at[order[i + AHEAD < count ? i + AHEAD : i].value].frame;
+
+		if (ahead < run->leaves.count)
+			__builtin_prefetch(&run->leaves.at[ahead], 1);
 		TRY(note_leaf(run, &run->rows.at[order[i].value], number));
+	}
 	if (!run->samples || listed.first_time < run->first_time)
 		run->first_time = listed.first_time;
 	if (listed.last_time > run->last_time)

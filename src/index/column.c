@@ -14,8 +14,10 @@ static struct pidx_error *put_word(vec_u8 *out, uint64_t word)
 struct pidx_error *column_encode(const uint64_t *values, size_t count, vec_u8 *out)
 {
 	uint64_t least = count ? values[0] : 0, most = least;
+	bool is_constant =
+		count < 2 || memcmp(values, values + 1, (count - 1) * sizeof(*values)) == 0;
 
-	for (size_t i = 0; i < count; i++) {
+	for (size_t i = 0; !is_constant && i < count; i++) {
 		least = values[i] < least ? values[i] : least;
 		most = values[i] > most ? values[i] : most;
 	}

@@ -117,13 +117,18 @@ static inline bool chunk_next(struct chunk *rest, bool swap, struct record *reco
 	return true;
 }
 
-/* Each header's place depends on the last one. Small records are fetched ahead, line by line. */
+/* Each header's place depends on the last one. Small records are fetched ahead, line by line; large
+ * ones mostly have one size. */
 static inline void record_prefetch_after(const struct record *record)
 {
 	const size_t ahead = 2048, line = 64;
 
 	for (size_t at = 0; record->body.size <= ahead && at < record->body.size; at += line)
 		__builtin_prefetch(record->body.data + ahead + at);
+	if (record->body.size > ahead)
+		__builtin_prefetch(record->body.data +
+				   2 * (record->body.size + RECORD_HEADER_SIZE) -
+				   RECORD_HEADER_SIZE);
 }
 
 /* The user frames that a sample's chain left to a later record. Empty if that never came. */

@@ -67,6 +67,14 @@ void line_reader_open(const struct line_source *source, struct line_reader *read
 		debug_handle_close(&reader->main);
 }
 
+void line_reader_renew(struct line_reader *reader)
+{
+	debug_handle_close(&reader->main);
+	debug_handle_close(&reader->shared);
+	reader->rows_held = 0;
+	line_reader_open(reader->source, reader);
+}
+
 void line_reader_close(struct line_reader *reader)
 {
 	debug_handle_close(&reader->main);

@@ -9,7 +9,8 @@
 #include <dwarf.h>
 
 enum {
-	DEEPEST_ENTRY = 2000
+	DEEPEST_ENTRY = 2000,
+	MOST_ROWS_HELD = 500000
 };
 
 struct visit {
@@ -140,11 +141,13 @@ static struct pidx_error *set_place(struct walk *walk, const char *file, uint64_
 	struct full_path *known;
 
 	*place = (struct source_place){ file, (uint32_t)line };
-	if (!file || file[0] == '/' || !walk->folder || walk->folder[0] != '/')
+	if (!file)
 		return NULL;
+	bool is_whole = file[0] == '/' || !walk->folder || walk->folder[0] != '/';
 	TRY(dict_get(&walk->paths, &file, &known));
 	if (!known->path)
-		TRY(arena_printf(&walk->reader->arena, &known->path, "%s/%s", walk->folder, file));
+		TRY(arena_printf(&walk->reader->arena, &known->path, "%s%s%s",
+				 is_whole ? "" : walk->folder, is_whole ? "" : "/", file));
 	place->file = known->path;
 	return NULL;
 }
@@ -236,6 +239,7 @@ static struct pidx_error *enter_split_unit(struct walk *walk, bool *found)
 	if (!*found)
 		return NULL;
 	walk->unit = split;
+	walk->reader->holds_split_names = true;
 	debug_keep_within(dwarf_cu_getdwarf(split.cu));
 	return NULL;
 }
@@ -245,13 +249,19 @@ struct pidx_error *lines_answer(struct line_reader *reader, struct line_query *q
 {
 	SCOPED(walk_deinit)
 	struct walk walk = { .reader = reader, .queries = queries, .count = count };
+	Dwarf_Lines *table;
+	size_t rows;
 	uint8_t type;
 
+	if (reader->rows_held > MOST_ROWS_HELD && !reader->holds_split_names)
+		line_reader_renew(reader);
 	if (!reader->main.dwarf || !dwarf_offdie(reader->main.dwarf, queries->unit, &walk.unit) ||
 	    dwarf_cu_info(walk.unit.cu, NULL, &type, NULL, NULL, NULL, NULL, NULL))
 		return NULL;
 	walk.folder = own_string(&walk.unit, DW_AT_comp_dir);
 	dwarf_getsrcfiles(&walk.unit, &walk.files, NULL);
+	if (dwarf_getsrclines(&walk.unit, &table, &rows) == 0)
+		reader->rows_held += rows;
 	for (struct line_query *query = queries; query < queries + count; query++) {
 		Dwarf_Line *row = dwarf_getsrc_die(&walk.unit, query->address);
 		int line;

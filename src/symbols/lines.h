@@ -36,12 +36,16 @@ struct line_reader {
 	const struct line_source *source;
 	struct debug_handle main, shared;
 	struct arena arena;
+	size_t rows_held; /* of line tables, which libdw keeps until its handle is closed */
+	bool holds_split_names;
 };
 
 MUST struct pidx_error *line_source_open(struct finder *finder, struct object *object,
 					 struct line_source *source);
 void line_source_close(struct line_source *source);
 void line_reader_open(const struct line_source *source, struct line_reader *reader);
+/* Frees what libdw holds. No answer points into that, but for those from split files. */
+void line_reader_renew(struct line_reader *reader);
 void line_reader_close(struct line_reader *reader);
 
 /* Both take queries that are sorted by address. The second takes those of one unit. */
