@@ -127,16 +127,28 @@ static void decode_after_chain(struct cursor *c, const struct attr *attr, struct
 		sample->aux = cursor_bytes(c, cursor_u64(c));
 }
 
+/* What may be absent. Clearing the whole would become a string instruction, which is slow to start.
+ */
+static inline void clear(struct sample *sample)
+{
+	sample->pid = sample->tid = SAMPLE_NO_TASK;
+	sample->cpu = SAMPLE_NO_CPU;
+	sample->counters = sample->chain = sample->branches = (struct words){ 0 };
+	sample->raw = sample->stack = sample->aux = (struct bytes){ 0 };
+	sample->user_registers = sample->interrupt_registers = (struct registers){ 0 };
+	sample->branch_hardware_index = sample->weight = sample->data_source = sample->transaction =
+		0;
+	sample->physical_address = sample->cgroup = sample->data_page_size =
+		sample->code_page_size = 0;
+}
+
 bool sample_decode(const struct record *record, const struct attr *attr, bool swap,
 		   struct sample *sample)
 {
-	static const struct sample empty = { .pid = SAMPLE_NO_TASK,
-					     .tid = SAMPLE_NO_TASK,
-					     .cpu = SAMPLE_NO_CPU };
 	struct cursor c = cursor_over(record->body, swap);
 	uint64_t type = attr->sample_type;
 
-	*sample = empty;
+	clear(sample);
 	sample->mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	sample->id = take_if(&c, type & PERF_SAMPLE_IDENTIFIER);
 	sample->ip = take_if(&c, type & PERF_SAMPLE_IP);

@@ -255,6 +255,20 @@ static struct pidx_error *decode(struct rulebook *book, const struct arch *arch,
 	return NULL;
 }
 
+static struct pidx_error *list_row(struct rulebook *book, struct rule_stretch wanted,
+				   struct rule_row row)
+{
+	struct rule_stretch *stretch;
+	struct rule_row *copy;
+
+	TRY(dict_get(&book->stretches, &wanted.key, &stretch));
+	TRY(arena_new(&book->arena, &copy, 1));
+	*copy = row;
+	copy->next = stretch->rows;
+	stretch->rows = copy;
+	return NULL;
+}
+
 /* Lists the row in the stretch that was asked for, and in those nearby that it reaches into. */
 static struct pidx_error *remember(struct rulebook *book, struct rule_stretch wanted,
 				   struct rule_row row)
@@ -263,17 +277,19 @@ static struct pidx_error *remember(struct rulebook *book, struct rule_stretch wa
 		 last = (row.offsets.end - 1) >> STRETCH_BITS;
 
 	for (wanted.key.number = asked - first > NEARBY ? asked - NEARBY : first;
-	     wanted.key.number <= last && wanted.key.number <= asked + NEARBY;
-	     wanted.key.number++) {
-		struct rule_stretch *stretch;
-		struct rule_row *copy;
+	     wanted.key.number <= last && wanted.key.number <= asked + NEARBY; wanted.key.number++)
+		TRY(list_row(book, wanted, row));
+	return NULL;
+}
 
-		TRY(dict_get(&book->stretches, &wanted.key, &stretch));
-		TRY(arena_new(&book->arena, &copy, 1));
-		*copy = row;
-		copy->next = stretch->rows;
-		stretch->rows = copy;
-	}
+static const struct rule *recall(const struct rulebook *book, const struct rule_stretch *wanted,
+				 uint64_t offset)
+{
+	const struct rule_stretch *stretch = dict_find(&book->stretches, &wanted->key);
+
+	for (const struct rule_row *row = stretch ? stretch->rows : NULL; row; row = row->next)
+		if (offset >= row->offsets.start && offset < row->offsets.end)
+			return row->rule;
 	return NULL;
 }
 
@@ -307,15 +323,15 @@ struct pidx_error *rulebook_fill(struct rulebook *book, const struct arch *arch,
 	uint64_t offset = site.address - site.is_return + book->ranges[0].shift;
 	union rule_draft draft;
 
-	cached->rule = NULL;
 	struct rule_stretch wanted = { .key = { offset >> STRETCH_BITS, book->ranges[0].binary,
-						(uint16_t)site.is_return, arch->elf_machine } };
-	const struct rule_stretch *stretch = dict_find(&book->stretches, &wanted.key);
+						(uint8_t)site.is_return, false,
+						arch->elf_machine } },
+			    alone = wanted;
 
-	for (const struct rule_row *row = stretch ? stretch->rows : NULL; row && !cached->rule;
-	     row = row->next)
-		cached->rule = offset >= row->offsets.start && offset < row->offsets.end ? row->rule
-											 : NULL;
+	alone.key.number = offset;
+	alone.key.is_offset = true;
+	cached->rule = recall(book, &wanted, offset);
+	cached->rule = cached->rule ? cached->rule : recall(book, &alone, offset);
 	if (cached->rule)
 		return NULL;
 
@@ -324,5 +340,9 @@ struct pidx_error *rulebook_fill(struct rulebook *book, const struct arch *arch,
 	cached->rule = row.rule =
 		arena_copy(&book->arena, &draft,
 			   sizeof(draft.rule) + draft.rule.count * sizeof(struct recovery));
-	return row.rule ? remember(book, wanted, row) : error_no_memory();
+	if (!row.rule)
+		return error_no_memory();
+	/* Code without CFI has a row for each address, which would make the lists long. */
+	return row.offsets.end - row.offsets.start == 1 ? list_row(book, alone, row)
+							: remember(book, wanted, row);
 }

@@ -49,7 +49,9 @@ struct rule_stretch {
 	struct {
 		uint64_t number;
 		uint32_t binary;
-		uint16_t is_return, machine;
+		uint8_t is_return;
+		uint8_t is_offset; /* the number is that of the one byte for which the row holds */
+		uint16_t machine;
 	} key;
 	const struct rule_row *rows;
 };
