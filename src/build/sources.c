@@ -1,6 +1,7 @@
 /* The source line and the inlined calls of each frame, found by compilation unit and in parallel.
  */
 #include "build/tables.h"
+#include "symbols/line_cache.h"
 
 /* A task takes whole units until it has this many addresses. */
 enum {
@@ -20,6 +21,9 @@ struct own_reader {
 struct binary_lines {
 	struct line_source source;
 	VEC(struct line_query) queries; /* their tags are frames */
+	struct known_lines known;
+	struct cache_key key; /* without a build-id if the cache is not used */
+	atomic_bool is_split;
 };
 
 struct sources {
@@ -57,6 +61,7 @@ void sources_destroy(struct sources *sources)
 	vec_each(lines, &sources->binaries) {
 		line_source_close(&lines->source);
 		vec_deinit(&lines->queries);
+		known_lines_deinit(&lines->known);
 	}
 	vec_deinit(&sources->binaries);
 	vec_deinit(&sources->tasks);
@@ -91,16 +96,28 @@ struct pidx_error *sources_prepare(struct sources *sources, unsigned worker, uin
 	struct binary_lines *lines = &sources->binaries.at[binary];
 	struct line_reader *reader;
 
-	TRY(line_source_open(&build->finder, object, &lines->source));
-	if (!lines->source.image)
+	TRY(line_source_find(&build->finder, object, &lines->source));
+	if (!lines->source.stamp)
 		return NULL;
+	if (build->finder.cache_folder.size)
+		lines->key = (struct cache_key){ object->build_id, lines->source.stamp };
+	if (lines->key.build_id.size)
+		TRY(known_lines_load(build->finder.cache_folder.bytes, &lines->key, &lines->known));
 	for (uint32_t i = build->first_frames.at[binary]; i < build->first_frames.at[binary + 1];
-	     i++)
-		if (build->frame_facts.at[i].named_at)
-			TRY(vec_push(
-				&lines->queries,
-				(struct line_query){ .address = build->frame_facts.at[i].named_at,
-						     .tag = i }));
+	     i++) {
+		struct frame_facts *facts = &build->frame_facts.at[i];
+
+		if (facts->named_at &&
+		    !(facts->source = known_lines_find(&lines->known, facts->named_at)))
+			TRY(vec_push(&lines->queries,
+				     (struct line_query){ .address = facts->named_at, .tag = i }));
+	}
+	if (lines->queries.count)
+		TRY(line_source_open(object, &lines->source));
+	if (!lines->source.image) {
+		lines->queries.count = 0;
+		return NULL;
+	}
 	vec_sort(&lines->queries, compare_queries);
 	TRY(reader_of(sources, worker, binary, &reader));
 	TRY(lines_find_units(reader, lines->queries.at, lines->queries.count));
@@ -130,9 +147,28 @@ static struct pidx_error *run_task(void *context, unsigned worker, size_t item)
 		if (queries[first].unit)
 			TRY(lines_answer(reader, queries + first, end - first));
 	}
+	if (reader->met_split_units)
+		sources->binaries.at[task->binary].is_split = true;
 	for (size_t i = 0; i < task->count; i++)
 		sources->build->frame_facts.at[queries[i].tag].source = &queries[i];
 	return NULL;
+}
+
+static struct pidx_error *store_lines(void *context, unsigned worker, size_t binary)
+{
+	const struct sources *sources = context;
+	const struct binary_lines *lines = &sources->binaries.at[binary];
+	struct build *build = sources->build;
+	SCOPED_TEXT label = { 0 };
+
+	(void)worker;
+	if (!lines->queries.count || !lines->key.build_id.size || lines->is_split)
+		return NULL;
+	build->finder.cache_grew = true;
+	return error_forgive(known_lines_store(
+		build->finder.cache_folder.bytes, &lines->key,
+		text_set(&label, "%s (lines)", build->timeline.binaries.list.at[binary].path),
+		&lines->known, lines->queries.at, lines->queries.count));
 }
 
 struct pidx_error *sources_find(struct sources *sources)
@@ -147,5 +183,8 @@ struct pidx_error *sources_find(struct sources *sources)
 				     (struct task_of_lines){ binary, first, end - first }));
 		}
 	}
-	return parallel_for(sources->build->jobs, sources->tasks.count, run_task, sources);
+	TRY(parallel_for(sources->build->jobs, sources->tasks.count, run_task, sources));
+	return sources->tasks.count ? parallel_for(sources->build->jobs, sources->binaries.count,
+						   store_lines, sources)
+				    : NULL;
 }

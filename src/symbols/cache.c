@@ -25,15 +25,14 @@ enum {
 enum {
 	SYMBOLS,
 	RANGES,
-	NAMES,
-	PARTS
+	NAMES
 };
 
 struct header {
 	uint64_t checksum; /* of the rest of the header, then of each part, each seeding the next */
 	uint64_t version, sources;
 	struct build_id build_id;
-	uint64_t sizes[PARTS];
+	uint64_t sizes[CACHE_PARTS];
 	char label[LABEL_SIZE];
 };
 
@@ -47,7 +46,7 @@ static uint64_t checksum(const struct header *header, const struct bytes *parts)
 {
 	uint64_t sum = XXH3_64bits(&header->version, sizeof(*header) - sizeof(header->checksum));
 
-	for (size_t i = 0; i < PARTS; i++)
+	for (size_t i = 0; i < CACHE_PARTS; i++)
 		sum = XXH3_64bits_withSeed(parts[i].data, parts[i].size, sum);
 	return sum;
 }
@@ -59,7 +58,7 @@ static const struct header *read_entry(struct bytes file, struct bytes *parts)
 
 	if (!header || header->version != VERSION)
 		return NULL;
-	for (size_t i = 0; i < PARTS; i++)
+	for (size_t i = 0; i < CACHE_PARTS; i++)
 		parts[i] = cursor_bytes(&c, header->sizes[i]);
 	return !c.overrun && checksum(header, parts) == header->checksum ? header : NULL;
 }
@@ -79,28 +78,33 @@ static bool holds_together(const struct symtab *symtab)
 
 #define VIEW(vec, part)                                                                            \
 	((vec).at = (void *)(part).data, (vec).count = (part).size / sizeof(*(vec).at))
-#define PART(vec)                                                                                  \
-	{                                                                                          \
-		(const uint8_t *)(vec).at, (vec).count * sizeof(*(vec).at)                         \
-	}
+
+bool cache_read(const char *folder, const struct cache_key *key, struct mapped *backing,
+		struct bytes parts[CACHE_PARTS])
+{
+	SCOPED_TEXT path = { 0 };
+
+	pidx_error_free(mapped_open(entry_path(&path, folder, key), backing));
+	const struct header *header = read_entry(backing->bytes, parts);
+
+	if (!header || header->sources != key->sources ||
+	    !build_id_equal(&header->build_id, &key->build_id) ||
+	    backing->status.st_uid != geteuid())
+		return false;
+	utimensat(AT_FDCWD, text_string(&path), NULL, 0);
+	return true;
+}
 
 bool cache_load(const char *folder, const struct cache_key *key, struct symtab *symtab)
 {
-	SCOPED_TEXT path = { 0 };
-	struct bytes parts[PARTS];
+	struct bytes parts[CACHE_PARTS];
 
-	pidx_error_free(mapped_open(entry_path(&path, folder, key), &symtab->backing));
-	const struct header *header = read_entry(symtab->backing.bytes, parts);
-	if (header && header->sources == key->sources &&
-	    build_id_equal(&header->build_id, &key->build_id) &&
-	    symtab->backing.status.st_uid == geteuid() && parts[SYMBOLS].size % 8 == 0) {
+	if (cache_read(folder, key, &symtab->backing, parts) && parts[SYMBOLS].size % 8 == 0) {
 		VIEW(symtab->symbols, parts[SYMBOLS]);
 		VIEW(symtab->ranges, parts[RANGES]);
 		VIEW(symtab->names, parts[NAMES]);
-		if (holds_together(symtab)) {
-			utimensat(AT_FDCWD, text_string(&path), NULL, 0);
+		if (holds_together(symtab))
 			return true;
-		}
 	}
 	symtab_deinit(symtab);
 	return false;
@@ -109,8 +113,15 @@ bool cache_load(const char *folder, const struct cache_key *key, struct symtab *
 struct pidx_error *cache_store(const char *folder, const struct cache_key *key, const char *label,
 			       const struct symtab *symtab)
 {
-	const struct bytes parts[PARTS] = { PART(symtab->symbols), PART(symtab->ranges),
-					    PART(symtab->names) };
+	return cache_write(folder, key, label,
+			   (struct bytes[]){ CACHE_PART(symtab->symbols),
+					     CACHE_PART(symtab->ranges),
+					     CACHE_PART(symtab->names) });
+}
+
+struct pidx_error *cache_write(const char *folder, const struct cache_key *key, const char *label,
+			       const struct bytes parts[CACHE_PARTS])
+{
 	struct header header = { .version = VERSION,
 				 .sources = key->sources,
 				 .build_id = key->build_id };
@@ -118,7 +129,7 @@ struct pidx_error *cache_store(const char *folder, const struct cache_key *key, 
 	SCOPED(staged_close) struct staged file = { 0 };
 
 	memcpy(header.label, label, strnlen(label, LABEL_SIZE - 1));
-	for (size_t i = 0; i < PARTS; i++)
+	for (size_t i = 0; i < CACHE_PARTS; i++)
 		header.sizes[i] = parts[i].size;
 	header.checksum = checksum(&header, parts);
 	entry_path(&path, folder, key);
@@ -126,7 +137,7 @@ struct pidx_error *cache_store(const char *folder, const struct cache_key *key, 
 	path_make_folders(path.bytes);
 	TRY(staged_open(&file, path.bytes));
 	TRY(file_write_all(file.fd, &header, sizeof(header)));
-	for (size_t i = 0; i < PARTS; i++)
+	for (size_t i = 0; i < CACHE_PARTS; i++)
 		TRY(file_write_all(file.fd, parts[i].data, parts[i].size));
 	return staged_commit(&file);
 }
@@ -217,7 +228,7 @@ static struct pidx_error *visit_file(const struct listed *file, enum pidx_cache_
 {
 	SCOPED_MAPPED mapped = { 0 };
 	SCOPED_TEXT raw = { 0 }, label = { 0 };
-	struct bytes parts[PARTS];
+	struct bytes parts[CACHE_PARTS];
 
 	TRY(error_forgive(mapped_open(file->path, &mapped)));
 	const struct header *header = read_entry(mapped.bytes, parts);

@@ -13,7 +13,22 @@ struct cache_key {
 	uint64_t sources; /* a hash of the stamps of the files */
 };
 
-/* False if there is no sound entry. */
+enum {
+	CACHE_PARTS = 3
+};
+
+#define CACHE_PART(vec)                                                                            \
+	{                                                                                          \
+		(const uint8_t *)(vec).at, (vec).count * sizeof(*(vec).at)                         \
+	}
+
+/* False if there is no whole entry. The parts lie in `backing`, which is to be closed either way.
+ */
+bool cache_read(const char *folder, const struct cache_key *key, struct mapped *backing,
+		struct bytes parts[CACHE_PARTS]);
+MUST struct pidx_error *cache_write(const char *folder, const struct cache_key *key,
+				    const char *label, const struct bytes parts[CACHE_PARTS]);
+/* The same for a table of symbols. */
 bool cache_load(const char *folder, const struct cache_key *key, struct symtab *symtab);
 MUST struct pidx_error *cache_store(const char *folder, const struct cache_key *key,
 				    const char *label, const struct symtab *symtab);

@@ -1,7 +1,8 @@
 /* Getting the debug information of a binary ready to be read. */
+#include "base/hash.h"
 #include "symbols/lines.h"
 
-static struct pidx_error *open_shared(struct finder *finder, struct object *object,
+static struct pidx_error *find_shared(struct finder *finder, struct object *object,
 				      struct line_source *source)
 {
 	const struct elf_file *file = object->files.dwarf;
@@ -19,24 +20,24 @@ static struct pidx_error *open_shared(struct finder *finder, struct object *obje
 	if (!source->owned[1])
 		return error_new("%s: no lines without its dwz file, %s", file->path,
 				 path ? path : "");
-	TRY(debug_image_make(source->owned[1], DEBUG_FOR_LINES, &source->owned[2]));
-	source->shared_image = source->owned[2] ? source->owned[2] : source->owned[1];
 	return NULL;
 }
 
-static struct pidx_error *open_source(struct finder *finder, struct object *object,
-				      struct line_source *source)
+static struct pidx_error *find_files(struct finder *finder, struct object *object,
+				     struct line_source *source)
 {
-	TRY(open_shared(finder, object, source));
-	TRY(debug_image_make(object->files.dwarf, DEBUG_FOR_LINES, &source->owned[0]));
-	source->image = source->owned[0] ? source->owned[0] : object->files.dwarf;
+	TRY(find_shared(finder, object, source));
+	const uint64_t stamps[] = { object->files.dwarf->stamp,
+				    source->owned[1] ? source->owned[1]->stamp : 0 };
+
+	source->stamp = XXH3_64bits_withSeed(stamps, sizeof(stamps), DEBUG_FOR_LINES + 1) | 1;
 	/* libdw opens .dwo files by their recorded path, which cannot be held within a root. */
 	source->may_read_split_files = !finder->options->symfs;
 	source->trusted = finder->recording->status.st_uid;
 	return NULL;
 }
 
-struct pidx_error *line_source_open(struct finder *finder, struct object *object,
+struct pidx_error *line_source_find(struct finder *finder, struct object *object,
 				    struct line_source *source)
 {
 	const struct located *files = &object->files;
@@ -45,7 +46,22 @@ struct pidx_error *line_source_open(struct finder *finder, struct object *object
 	if (!files->dwarf || !object->log.source.size ||
 	    (files->dwarf->header.e_type == ET_REL && files->dwarf != files->runtime))
 		return NULL;
-	return search_log_error(&object->log, open_source(finder, object, source));
+	return search_log_error(&object->log, find_files(finder, object, source));
+}
+
+static struct pidx_error *make_images(const struct object *object, struct line_source *source)
+{
+	if (source->owned[1])
+		TRY(debug_image_make(source->owned[1], DEBUG_FOR_LINES, &source->owned[2]));
+	source->shared_image = source->owned[2] ? source->owned[2] : source->owned[1];
+	TRY(debug_image_make(object->files.dwarf, DEBUG_FOR_LINES, &source->owned[0]));
+	source->image = source->owned[0] ? source->owned[0] : object->files.dwarf;
+	return NULL;
+}
+
+struct pidx_error *line_source_open(struct object *object, struct line_source *source)
+{
+	return search_log_error(&object->log, make_images(object, source));
 }
 
 void line_source_close(struct line_source *source)

@@ -239,7 +239,6 @@ static struct pidx_error *enter_split_unit(struct walk *walk, bool *found)
 	if (!*found)
 		return NULL;
 	walk->unit = split;
-	walk->reader->holds_split_names = true;
 	debug_keep_within(dwarf_cu_getdwarf(split.cu));
 	return NULL;
 }
@@ -253,7 +252,7 @@ struct pidx_error *lines_answer(struct line_reader *reader, struct line_query *q
 	size_t rows;
 	uint8_t type;
 
-	if (reader->rows_held > MOST_ROWS_HELD && !reader->holds_split_names)
+	if (reader->rows_held > MOST_ROWS_HELD && !reader->met_split_units)
 		line_reader_renew(reader);
 	if (!reader->main.dwarf || !dwarf_offdie(reader->main.dwarf, queries->unit, &walk.unit) ||
 	    dwarf_cu_info(walk.unit.cu, NULL, &type, NULL, NULL, NULL, NULL, NULL))
@@ -272,6 +271,8 @@ struct pidx_error *lines_answer(struct line_reader *reader, struct line_query *q
 	}
 
 	bool has_entries = type != DW_UT_skeleton;
+
+	reader->met_split_units |= !has_entries;
 	if (!has_entries)
 		TRY(enter_split_unit(&walk, &has_entries));
 	if (!has_entries)

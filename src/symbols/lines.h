@@ -27,6 +27,7 @@ struct line_query {
 struct line_source {
 	const struct elf_file *image, *shared_image;
 	struct elf_file *owned[3];
+	uint64_t stamp; /* changes with the files */
 	bool may_read_split_files;
 	uid_t trusted; /* as an owner of those */
 };
@@ -36,12 +37,14 @@ struct line_reader {
 	const struct line_source *source;
 	struct debug_handle main, shared;
 	struct arena arena;
-	size_t rows_held; /* of line tables, which libdw keeps until its handle is closed */
-	bool holds_split_names;
+	size_t rows_held;     /* of line tables, which libdw keeps until its handle is closed */
+	bool met_split_units; /* whose names libdw holds, and whose files no stamp covers */
 };
 
-MUST struct pidx_error *line_source_open(struct finder *finder, struct object *object,
+/* Finds the files, and sets the stamp if there are any. Then line_source_open makes the images. */
+MUST struct pidx_error *line_source_find(struct finder *finder, struct object *object,
 					 struct line_source *source);
+MUST struct pidx_error *line_source_open(struct object *object, struct line_source *source);
 void line_source_close(struct line_source *source);
 void line_reader_open(const struct line_source *source, struct line_reader *reader);
 /* Frees what libdw holds. No answer points into that, but for those from split files. */

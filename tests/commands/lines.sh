@@ -103,3 +103,26 @@ test_rust_agrees_with_llvm() {
 	rustc -O -g --edition 2021 "$TESTS/programs/iterators.rs" -o app
 	agrees_with_llvm app
 }
+
+test_cached_lines_are_those_of_a_fresh_build() {
+	local part
+
+	gcc -g -O2 -fno-omit-frame-pointer -Wl,--build-id -pie -fPIE "$TESTS/programs/inlined.c" -o app
+	for part in 0 1 2; do
+		# Two parts of the instructions that overlap, and then all of them.
+		objdump -d --no-show-raw-insn app | awk -v part=$part '
+			BEGIN { print "mmap start=0x10000000 length=0x1000000 : /app" }
+			/^ +[0-9a-f]+:/ && n++ % 3 != (part == 2 ? 3 : part) { sub(/:/, "", $1); printf "sample ip=0x1%07s\n", $1 }' |
+			sed '/^sample/{s/ /0/2g}' | mkperf script perf.data
+		pidx build -q --symfs . --no-cache -o fresh.pidx
+		pidx build -q --symfs .
+		same "$(pquery -i fresh.pidx -g folded,0,srcline --sort addr)" "$(pquery -g folded,0,srcline --sort addr)"
+	done
+	has "$(pquery -g folded,0,srcline --sort addr)" 'inlined.c:[0-9]+;.*inlined.c:[0-9]+'
+	has "$(pidx cache list)" '/app \(lines\)$'
+
+	# With nothing new to look up, the entry is not written again.
+	part=$(stat -c %i home/cache/pidx/*.symbols)
+	pidx build -q --symfs .
+	same "$part" "$(stat -c %i home/cache/pidx/*.symbols)"
+}

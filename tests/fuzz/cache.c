@@ -1,6 +1,6 @@
 /* Entries of the symbol cache: any tables under a right checksum, and then any bytes at all. */
-#include "symbols/cache.h"
 #include "harness.h"
+#include "symbols/line_cache.h"
 
 #include <glob.h>
 #include <unistd.h>
@@ -11,7 +11,10 @@
 static void use(const struct cache_key *key)
 {
 	SCOPED(symtab_deinit) struct symtab symtab = { 0 };
+	SCOPED(known_lines_deinit) struct known_lines known = { 0 };
 
+	expect_success(known_lines_load("cache", key, &known));
+	expect_success(known_lines_store("again", key, "", &known, NULL, 0));
 	if (!cache_load("cache", key, &symtab))
 		return;
 	vec_each(listed, &symtab.ranges) {
