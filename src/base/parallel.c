@@ -2,6 +2,7 @@
 
 #include <sched.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <sys/resource.h>
 
 /* A thread reserves its stack and a malloc arena of 64 MB. Most of a limit is left to the data. */
@@ -100,11 +101,14 @@ static bool start_thread(struct thread *thread, void *(*run)(void *), void *argu
 struct pidx_error *parallel_for(unsigned jobs, size_t count, parallel_task *task, void *context)
 {
 	struct loop loop = { .task = task, .context = context, .count = count };
-	struct worker workers[PARALLEL_MAX];
+	struct worker alone;
+	SCOPED(release_memory)
+	struct worker *many = jobs > 1 && count > 1 ? calloc(jobs, sizeof(*many)) : NULL;
+	struct worker *workers = many ? many : &alone;
 	unsigned started = 1;
 	workers[0] = (struct worker){ .loop = &loop };
 	/* If the system refuses a thread, those that run take over its share. */
-	for (; started < jobs && started < count; started++) {
+	for (; many && started < jobs && started < count; started++) {
 		workers[started] = (struct worker){ .loop = &loop, .number = started };
 		if (!start_thread(&workers[started].thread, work, &workers[started]))
 			break;

@@ -183,11 +183,10 @@ static struct pidx_error *join_function(struct joiner *joiner, uint32_t number)
 
 static struct pidx_error *join_part(struct joiner *joiner, struct index_part *part)
 {
-	static const enum index_array plain[] = { ARRAY_BLOCKS,	   ARRAY_THREADS,
-						  ARRAY_MAPPINGS,  ARRAY_SOURCES,
-						  ARRAY_FRAMES,	   ARRAY_FUNCTION_TOTALS,
-						  ARRAY_IP_BLOCKS, ARRAY_CODE,
-						  ARRAY_CODE_BYTES };
+	static const enum index_array plain[] = {
+		ARRAY_BLOCKS,	       ARRAY_THREADS,	ARRAY_SOURCES, ARRAY_FRAMES,
+		ARRAY_FUNCTION_TOTALS, ARRAY_IP_BLOCKS, ARRAY_CODE,    ARRAY_CODE_BYTES
+	};
 	struct index_summary *summary = &joiner->joined->summary;
 	const struct index_summary *own = &part->index->summary;
 
@@ -195,12 +194,14 @@ static struct pidx_error *join_part(struct joiner *joiner, struct index_part *pa
 	joiner->function_numbers.count = 0;
 	for (enum index_array array = 0; array < ARRAYS; array++)
 		part->firsts[array] = joiner->firsts[array] = length_of(joiner, array);
+	part->firsts[ARRAY_MAPPINGS] = (uint32_t)summary->counts[ARRAY_MAPPINGS];
+	summary->counts[ARRAY_MAPPINGS] += own->counts[ARRAY_MAPPINGS];
 	part->first_stack = summary->stack_count;
 	summary->stack_count += (uint64_t)chunks_for(own->stack_count) << CHUNK_BITS;
 	summary->samples += own->samples;
 	summary->has_cpu |= own->has_cpu;
-	if (summary->stack_count > UINT32_MAX)
-		return error_new("the indexes have too many stacks to be read as one");
+	if (summary->stack_count > UINT32_MAX || summary->counts[ARRAY_MAPPINGS] > UINT32_MAX)
+		return error_new("the indexes have too many stacks or mappings to be read as one");
 	TRY(join_events(joiner));
 	TRY(copy_array(joiner, ARRAY_BINARIES));
 	for (uint32_t i = 0; i < index_count(part->index, ARRAY_FUNCTIONS); i++)
@@ -215,7 +216,7 @@ static struct pidx_error *join_part(struct joiner *joiner, struct index_part *pa
 
 static struct pidx_error *note_binaries(struct joiner *joiner, const struct index_part *part)
 {
-	TRY(index_load(part->index, (1U << ARRAYS) - 1));
+	TRY(index_load(part->index, (1U << ARRAYS) - 1 - INDEX_NEEDS(MAPPINGS)));
 	for (size_t i = 0; i < index_count(part->index, ARRAY_FUNCTIONS); i++) {
 		const struct index_tables *tables = &part->index->tables;
 		struct binary_name *name;
@@ -258,6 +259,8 @@ static struct pidx_error *join(struct pidx_index *joined, struct pidx_index *con
 	TRY(vec_append(&joiner.arrays[ARRAY_STRINGS], joiner.strings.pool.at,
 		       joiner.strings.pool.count));
 	for (enum index_array array = 0; array < ARRAYS; array++) {
+		if (array == ARRAY_MAPPINGS)
+			continue;
 		joined->summary.counts[array] = length_of(&joiner, array);
 		joined->arrays[array] = arena_copy(&joined->arena, joiner.arrays[array].at,
 						   joiner.arrays[array].count);

@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <lmdb.h>
+#include <setjmp.h>
 #include <sys/stat.h>
 
 _Static_assert(sizeof(struct index_tables) == ARRAYS * sizeof(void *), "a member for each array");
@@ -20,17 +21,38 @@ static struct pidx_error *check(const struct pidx_index *index, int result)
 			  : index_damaged(index, mdb_strerror(result));
 }
 
+/* If this returned, LMDB would print and abort. A reader holds nothing that the jump could lose. */
+static void on_broken_page(MDB_env *env, const char *message)
+{
+	(void)message;
+	longjmp(*(jmp_buf *)mdb_env_get_userctx(env), 1);
+}
+
+/* Gets a value or, without a key, opens the database. One thread at a time. */
+static int ask_lmdb(struct pidx_index *index, enum index_database database, MDB_val *key,
+		    MDB_val *value)
+{
+	jmp_buf escape;
+
+	if (setjmp(escape))
+		return MDB_CORRUPTED;
+	mdb_env_set_userctx(index->env, &escape);
+	return key ? mdb_get(index->txn, index->databases[database], key, value)
+		   : mdb_dbi_open(index->txn, index_database_names[database], 0,
+				  &index->databases[database]);
+}
+
 static struct pidx_error *find(struct pidx_index *index, enum index_database database,
 			       struct index_key *key, struct bytes *out)
 {
-	MDB_val name = { key->size, key->bytes }, value;
+	MDB_val name = { key->size, key->bytes }, value = { 0 };
 	SCOPED_LOCK(&index->lock);
 
 	if (!index->has_database[database])
 		return error_new(
 			"%s: the index lacks the database `%s`, which this needs: it is older, or damaged; build it again",
 			index->path, index_database_names[database]);
-	TRY(check(index, mdb_get(index->txn, index->databases[database], &name, &value)));
+	TRY(check(index, ask_lmdb(index, database, &name, &value)));
 	if (value.mv_size < sizeof(uint64_t) || value.mv_size > index->size)
 		return index_damaged(index, "a value has an impossible size");
 	*out = (struct bytes){ value.mv_data, value.mv_size };
@@ -95,11 +117,32 @@ static struct pidx_error *load_array(struct pidx_index *index, enum index_array 
 	return NULL;
 }
 
+/* They are many and seldom needed, so they are the one array that is not joined at the start. */
+static struct pidx_error *join_mappings(struct pidx_index *index)
+{
+	struct index_mapping *next;
+
+	TRY(arena_new(&index->arena, &next, index_count(index, ARRAY_MAPPINGS)));
+	const struct index_mapping *all = next;
+
+	for (const struct index_part *part = index->parts; part < index->parts + index->part_count;
+	     part++) {
+		if (!part->index->tables.mappings)
+			TRY(load_array(part->index, ARRAY_MAPPINGS));
+		for (size_t i = 0; i < index_count(part->index, ARRAY_MAPPINGS); i++, next++) {
+			*next = part->index->tables.mappings[i];
+			next->binary += part->firsts[ARRAY_BINARIES];
+		}
+	}
+	index->tables.mappings = all;
+	return NULL;
+}
+
 struct pidx_error *index_load(struct pidx_index *index, unsigned arrays)
 {
 	for (enum index_array array = 0; array < ARRAYS; array++)
 		if (arrays >> array & 1 && !index->arrays[array])
-			TRY(load_array(index, array));
+			TRY(index->is_joined ? join_mappings(index) : load_array(index, array));
 	return NULL;
 }
 
@@ -231,14 +274,6 @@ struct pidx_error *index_expect_chunks(struct pidx_index *index)
 	return NULL;
 }
 
-/* Otherwise LMDB would print before it does the same. */
-static void on_broken_page(MDB_env *env, const char *message)
-{
-	(void)env;
-	(void)message;
-	abort();
-}
-
 static struct pidx_error *open_environment(struct pidx_index *index)
 {
 	struct stat status;
@@ -265,8 +300,7 @@ static struct pidx_error *open_environment(struct pidx_index *index)
 		return index_damaged(index, "it is cut short");
 	TRY(check(index, mdb_txn_begin(index->env, NULL, MDB_RDONLY, &index->txn)));
 	for (size_t i = 0; i < DATABASES; i++) {
-		int result =
-			mdb_dbi_open(index->txn, index_database_names[i], 0, &index->databases[i]);
+		int result = ask_lmdb(index, (enum index_database)i, NULL, NULL);
 
 		index->has_database[i] = result != MDB_NOTFOUND;
 		TRY(check(index, index->has_database[i] ? result : MDB_SUCCESS));

@@ -262,8 +262,9 @@ static struct pidx_error *take_records(struct scan *scan, const struct region *r
 
 	scan->strides.kept_until = rest->data + (kept < MOST_KEPT ? kept : MOST_KEPT);
 	for (bool more = true; more && rest->size;) {
-		progress_report(&scan->recording->progress, "scanning",
-				region->records.size - rest->size, region->records.size);
+		if (rest->size < region->records.size)
+			progress_report(&scan->recording->progress, "scanning",
+					region->records.size - rest->size, region->records.size);
 		TRY(strides_find(&scan->strides, *rest));
 		while (more && rest->data < wave->data + wave->size) {
 			TRY(take_next(scan, region, &more));

@@ -14,6 +14,16 @@ struct recent_sum {
 	bool in_base, knows_shown;
 };
 
+/* What the keys need of the picked rows' leaves. In passes of their own, the loads overlap. */
+struct leaves {
+	uint32_t frames[BLOCK_ROWS], functions[BLOCK_ROWS];
+};
+
+struct grouper {
+	struct leaves leaves;
+	struct recent_sum recent[];
+};
+
 /* The first item that has these values. */
 struct representative {
 	struct {
@@ -33,9 +43,9 @@ struct summing {
 
 void grouping_deinit(struct grouping *grouping)
 {
-	for (size_t i = 0; grouping->recent && i < PARALLEL_MAX; i++)
-		free(grouping->recent[i]);
-	free(grouping->recent);
+	for (size_t i = 0; grouping->workers && i < PARALLEL_MAX; i++)
+		free(grouping->workers[i]);
+	free(grouping->workers);
 	vec_deinit(&grouping->thread_stands_for);
 	vec_deinit(&grouping->function_stands_for);
 }
@@ -144,11 +154,6 @@ void grouping_place(const struct grouping *grouping, uint32_t function, uint32_t
 	set_place(grouping, function, source, key);
 }
 
-/* What the keys need of the picked rows' leaves. In passes of their own, the loads overlap. */
-struct leaves {
-	uint32_t frames[BLOCK_ROWS], functions[BLOCK_ROWS];
-};
-
 static struct pidx_error *find_leaves(const struct grouping *grouping, const struct picked *picked,
 				      struct leaves *leaves)
 {
@@ -195,25 +200,26 @@ FOR_EACH_KIND struct row_key key_of(const struct grouping *grouping, const struc
 	return key;
 }
 
-static struct pidx_error *recent_of(const struct grouping *grouping, unsigned worker,
-				    struct recent_sum **out)
+static struct pidx_error *prepare(const struct grouping *grouping, unsigned worker,
+				  const struct picked *picked, struct grouper **out)
 {
-	struct recent_sum **recent = &grouping->recent[worker];
+	struct grouper **own = &grouping->workers[worker];
 
-	if (!*recent)
-		*recent = table_alloc(grouping->recent_count, sizeof(**recent));
-	*out = *recent;
-	return *recent ? NULL : error_no_memory();
+	if (!*own)
+		*own = table_alloc(1, sizeof(**own) +
+					      grouping->recent_count * sizeof(struct recent_sum));
+	*out = *own;
+	return *own ? find_leaves(grouping, picked, &(*own)->leaves) : error_no_memory();
 }
 
-/* Functions alone get neighbouring slots, so that none meet. */
+/* Functions alone get neighbouring slots, so that none meet; and so do threads alone. */
 static inline size_t slot_of(const struct grouping *grouping, struct row_key key)
 {
-	uint64_t rest = key.line + key.thread * 0x3c6ef372fe95ULL +
-			(key.event + ((uint64_t)key.cpu << 8)) * 0x1b873593ULL + key.address +
-			key.time;
+	uint64_t rest = key.line + (key.event + ((uint64_t)key.cpu << 8)) * 0x1b873593ULL +
+			key.address + key.time;
+	size_t stride = grouping_needs_frames(grouping) ? 0x9e37 : 1;
 
-	return (key.function + (size_t)(rest * 0x9e3779b97f4a7c15 >> 40)) &
+	return (key.function + key.thread * stride + (size_t)(rest * 0x9e3779b97f4a7c15 >> 40)) &
 	       (grouping->recent_count - 1);
 }
 
@@ -250,19 +256,13 @@ FOR_EACH_KIND void find_rows(const struct grouping *grouping, const row_sums *su
 struct pidx_error *grouping_find(const struct grouping *grouping, const row_sums *sums,
 				 unsigned worker, const struct picked *picked, uint32_t *shown)
 {
-	struct recent_sum *recent;
-	struct leaves leaves;
+	struct grouper *own;
 
-	for (size_t i = 0; sums->count == 1 && i < picked->count; i++)
-		shown[i] = sums->at->shown;
-	if (sums->count == 1)
-		return NULL;
-	TRY(recent_of(grouping, worker, &recent));
-	TRY(find_leaves(grouping, picked, &leaves));
+	TRY(prepare(grouping, worker, picked, &own));
 	if (is_simple(grouping))
-		find_rows(grouping, sums, recent, picked, &leaves, shown, true);
+		find_rows(grouping, sums, own->recent, picked, &own->leaves, shown, true);
 	else
-		find_rows(grouping, sums, recent, picked, &leaves, shown, false);
+		find_rows(grouping, sums, own->recent, picked, &own->leaves, shown, false);
 	return NULL;
 }
 
@@ -272,8 +272,8 @@ struct pidx_error *grouping_init(struct grouping *grouping, const struct selecti
 	enum pidx_view view = selection->plan->query.view;
 
 	grouping->selection = selection;
-	grouping->recent = calloc(PARALLEL_MAX, sizeof(*grouping->recent));
-	if (!grouping->recent)
+	grouping->workers = calloc(PARALLEL_MAX, sizeof(*grouping->workers));
+	if (!grouping->workers)
 		return error_no_memory();
 	for (grouping->recent_count = FEWEST_RECENT;
 	     grouping->recent_count < MOST_RECENT &&
@@ -364,8 +364,7 @@ static struct pidx_error *sum_block(void *context, unsigned worker, const struct
 	const struct block *block = &picked->block;
 	row_sums *sums = &summing->workers[worker].sums;
 	struct pidx_weight total = { 0 };
-	struct recent_sum *recent;
-	struct leaves leaves;
+	struct grouper *own;
 
 	if (picked->count && !grouping_has_keys(grouping) && !block->columns[COLUMN_EVENT].width) {
 		for (size_t i = 0; i < picked->count; i++)
@@ -374,10 +373,10 @@ static struct pidx_error *sum_block(void *context, unsigned worker, const struct
 			   (struct row_key){ .event = (uint32_t)block_at(block, COLUMN_EVENT, 0) },
 			   total, picked->part->is_base);
 	}
-	TRY(recent_of(grouping, worker, &recent));
-	TRY(find_leaves(grouping, picked, &leaves));
-	return is_simple(grouping) ? sum_rows(grouping, sums, recent, picked, &leaves, true)
-				   : sum_rows(grouping, sums, recent, picked, &leaves, false);
+	TRY(prepare(grouping, worker, picked, &own));
+	return is_simple(grouping)
+		       ? sum_rows(grouping, sums, own->recent, picked, &own->leaves, true)
+		       : sum_rows(grouping, sums, own->recent, picked, &own->leaves, false);
 }
 
 static void summing_deinit(struct summing *summing)
@@ -395,8 +394,9 @@ struct pidx_error *grouping_sum(const struct grouping *grouping, row_sums *out)
 		return sum_function_totals(grouping, out);
 	TRY(selection_scan(selection, grouping_needs_each_sample(grouping), sum_block, &summing));
 	for (size_t i = 0; i < selection->plan->query.jobs; i++)
-		for (size_t slot = 0; grouping->recent[i] && slot < grouping->recent_count; slot++)
-			TRY(move_to_sums(&grouping->recent[i][slot], &summing.workers[0].sums));
+		for (size_t slot = 0; grouping->workers[i] && slot < grouping->recent_count; slot++)
+			TRY(move_to_sums(&grouping->workers[i]->recent[slot],
+					 &summing.workers[0].sums));
 	*out = summing.workers[0].sums;
 	summing.workers[0].sums = (row_sums){ 0 };
 	for (size_t i = 1; i < selection->plan->query.jobs; i++)

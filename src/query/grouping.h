@@ -23,8 +23,8 @@ struct grouping {
 	const struct selection *selection;
 	vec_u32 thread_stands_for, function_stands_for; /* empty if no key needs them */
 	bool by_cpu, by_address, by_file, by_line, by_inlined;
-	uint64_t time_quantum;	    /* 0 unless it goes by time */
-	struct recent_sum **recent; /* of each thread */
+	uint64_t time_quantum; /* 0 unless it goes by time */
+	struct grouper **workers;
 	size_t recent_count;
 };
 

@@ -14,6 +14,7 @@ struct scan {
 	selection_visitor *visit;
 	void *context;
 	vec_u32 blocks;
+	struct picked *picked[PARALLEL_MAX];
 };
 
 void selection_deinit(struct selection *selection)
@@ -189,11 +190,13 @@ struct pidx_error *selection_pick(const struct selection *selection, uint32_t nu
 
 static struct pidx_error *scan_block(void *context, unsigned worker, size_t item)
 {
-	const struct scan *scan = context;
-	struct picked picked;
+	struct scan *scan = context;
+	struct picked **picked = &scan->picked[worker];
 
-	TRY(selection_pick(scan->selection, scan->blocks.at[item], &picked));
-	return scan->visit(scan->context, worker, &picked);
+	if (!*picked && !(*picked = malloc(sizeof(**picked))))
+		return error_no_memory();
+	TRY(selection_pick(scan->selection, scan->blocks.at[item], *picked));
+	return scan->visit(scan->context, worker, *picked);
 }
 
 static int compare_pids(const void *a, const void *b)
@@ -241,6 +244,8 @@ struct pidx_error *selection_blocks(const struct selection *selection, bool each
 static void scan_deinit(struct scan *scan)
 {
 	vec_deinit(&scan->blocks);
+	for (size_t i = 0; i < PARALLEL_MAX; i++)
+		free(scan->picked[i]);
 }
 
 struct pidx_error *selection_scan(const struct selection *selection, bool each_sample,

@@ -16,20 +16,21 @@ enum {
 /* Stacks that recur do so soon, so a small table finds most of them, and it stays in the cache. */
 struct gatherer {
 	struct stack_bins bins; /* first, since `stacks` frees it */
+	uint32_t shown[BLOCK_ROWS];
+	struct wanted {
+		uint32_t stack_plus_one, group, row;
+	} wanted[BLOCK_ROWS];
 	struct recent {
 		uint32_t stack_plus_one, group;
 		struct pidx_weight weight;
 	} recent[];
 };
 
-struct wanted {
-	uint32_t stack_plus_one, group, row;
-};
-
 struct gathering {
 	struct stacks *stacks;
 	const struct report *report;
 	size_t recent_count;
+	uint32_t same_shown; /* of all sums, or 0 */
 };
 
 struct visiting {
@@ -107,8 +108,6 @@ static struct pidx_error *gather_block(void *context, unsigned worker, const str
 	const struct block *block = &picked->block;
 	const vec_u32 *threads = &gathering->stacks->labels.of_thread;
 	struct stack_bins **own = &gathering->stacks->gathered[worker];
-	uint32_t shown[BLOCK_ROWS];
-	struct wanted wanted[BLOCK_ROWS];
 	size_t count = 0;
 
 	if (!*own &&
@@ -116,8 +115,13 @@ static struct pidx_error *gather_block(void *context, unsigned worker, const str
 					    gathering->recent_count * sizeof(struct recent))))
 		return error_no_memory();
 	struct gatherer *gatherer = (struct gatherer *)*own;
+	struct wanted *wanted = gatherer->wanted;
+	uint32_t *shown = gatherer->shown;
 
-	TRY(grouping_find(&report->grouping, &report->sums, worker, picked, shown));
+	if (!gathering->same_shown)
+		TRY(grouping_find(&report->grouping, &report->sums, worker, picked, shown));
+	for (size_t i = 0; gathering->same_shown && i < picked->count; i++)
+		shown[i] = gathering->same_shown;
 	for (size_t i = 0; i < picked->count; i++) {
 		size_t row = picked->rows[i];
 		uint32_t group = threads->count ? threads->at[block_at(block, COLUMN_THREAD, row)]
@@ -166,7 +170,8 @@ static struct pidx_error *label_aside(vec_u64 *aside, struct report *report)
 
 struct pidx_error *stacks_gather(struct stacks *stacks, struct report *report)
 {
-	struct gathering gathering = { stacks, report, FEWEST_RECENT };
+	struct gathering gathering = { stacks, report, FEWEST_RECENT,
+				       report->sums.count ? report->sums.at->shown : 0 };
 
 	pthread_mutex_init(&stacks->lock, NULL);
 	for (stacks->bin_shift = SMALLEST_BIN_BITS;
@@ -175,6 +180,8 @@ struct pidx_error *stacks_gather(struct stacks *stacks, struct report *report)
 	while (gathering.recent_count < MOST_RECENT &&
 	       gathering.recent_count < report->selection.rows / SAMPLES_PER_RECENT)
 		gathering.recent_count *= 2;
+	vec_each(sum, &report->sums)
+		gathering.same_shown = sum->shown == gathering.same_shown ? sum->shown : 0;
 	TRY(labels_init(&stacks->labels, report));
 	TRY(selection_scan(&report->selection, grouping_needs_each_sample(&report->grouping),
 			   gather_block, &gathering));

@@ -18,6 +18,7 @@ struct maker {
 	struct report *report;
 	struct arena *arena;
 	vec_keyed order, spare; /* the values are numbers of sums */
+	VEC(struct pidx_row) tied;
 	DICT(struct lookalikes) lookalikes;
 };
 
@@ -25,6 +26,7 @@ static void maker_deinit(struct maker *maker)
 {
 	vec_deinit(&maker->order);
 	vec_deinit(&maker->spare);
+	vec_deinit(&maker->tied);
 	dict_deinit(&maker->lookalikes);
 }
 
@@ -73,7 +75,7 @@ static int compare_cells(enum pidx_key key, const struct pidx_row *a, const stru
 {
 	switch (key) {
 	case PIDX_KEY_COMM:
-		return strcmp(a->comm, b->comm);
+		return a->comm == b->comm ? 0 : strcmp(a->comm, b->comm);
 	case PIDX_KEY_PID:
 		return COMPARE(a->pid, b->pid);
 	case PIDX_KEY_TID:
@@ -96,21 +98,35 @@ static int compare_cells(enum pidx_key key, const struct pidx_row *a, const stru
 	}
 }
 
-/* Rows of one weight go by their cells, so that the order never depends on the threads. */
+/* The keys are places among the maker's `tied`. */
 static int compare_ties(const void *first, const void *second, void *context)
 {
-	const struct report *report = context;
-	const struct row_sum *sum_a = &report->sums.at[((const struct keyed *)first)->value];
-	const struct row_sum *sum_b = &report->sums.at[((const struct keyed *)second)->value];
-	struct pidx_row a = describe(report, sum_a), b = describe(report, sum_b);
+	const struct maker *maker = context;
+	const struct report *report = maker->report;
+	const struct keyed *a = first, *b = second;
 
 	for (size_t i = 0; i < report->plan.key_count; i++) {
-		int order = compare_cells(report->plan.keys[i], &a, &b);
+		int order = compare_cells(report->plan.keys[i], &maker->tied.at[a->key],
+					  &maker->tied.at[b->key]);
 
 		if (order)
 			return order;
 	}
-	return COMPARE(sum_a->key.function, sum_b->key.function);
+	return COMPARE(report->sums.at[a->value].key.function,
+		       report->sums.at[b->value].key.function);
+}
+
+/* Rows of one weight go by their cells, so that the order never depends on the threads. */
+static struct pidx_error *break_ties(struct maker *maker, struct keyed *order, size_t count)
+{
+	maker->tied.count = 0;
+	for (size_t i = 0; count > 1 && i < count; i++) {
+		TRY(vec_push(&maker->tied,
+			     describe(maker->report, &maker->report->sums.at[order[i].value])));
+		order[i].key = i;
+	}
+	qsort_r(order, count, sizeof(*order), compare_ties, maker);
+	return NULL;
 }
 
 static struct pidx_error *count_lookalikes(struct maker *maker, uint32_t function_number,
@@ -259,7 +275,7 @@ static struct pidx_error *fill_table(struct maker *maker, struct pidx_table *tab
 	for (size_t first = 0, end; first < table->row_count; first = end) {
 		for (end = first + 1; end < count && order[end].key == order[first].key;)
 			end++;
-		qsort_r(order + first, end - first, sizeof(*order), compare_ties, report);
+		TRY(break_ties(maker, order + first, end - first));
 	}
 	/* As in perf, rows that go by time first come in its order. */
 	for (size_t i = 0; by_time && i < table->row_count; i++)
