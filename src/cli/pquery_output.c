@@ -51,8 +51,10 @@ void destination_prepare(struct request *request)
 		return;
 	style->colour = !(no_colour && *no_colour) && !(terminal && strcmp(terminal, "dumb") == 0);
 	style->screen_columns = screen.ws_col ? screen.ws_col : USUAL_COLUMNS;
+	/* No more rows fit than that, so no trees are grown for others. */
 	if (!request->has_limit && is_table(request->query.view))
-		style->screen_lines = screen.ws_row ? screen.ws_row : USUAL_LINES;
+		request->query.limit = style->screen_lines =
+			screen.ws_row ? screen.ws_row : USUAL_LINES;
 	if (!request->query.buckets)
 		request->query.buckets = style->screen_columns > BESIDE_TIMELINE + FEWEST_BUCKETS
 						 ? style->screen_columns - BESIDE_TIMELINE

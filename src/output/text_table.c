@@ -202,7 +202,7 @@ static void put_rest(const struct layout *layout, size_t count, uint64_t shown)
 	text_printf(out, "# %zu more rows hold ", table->row_count - count + table->rows_cut);
 	put_percent(out, pidx_weigh(report, table->selected) - shown,
 		    pidx_weigh(report, table->base), 0);
-	text_puts(out, count < table->row_count ? "%; --limit 0 shows all\n" : "%\n");
+	text_puts(out, layout->writer->style->screen_lines ? "%; --limit 0 shows all\n" : "%\n");
 }
 
 static void put_listing(struct writer *writer, const struct pidx_table *table,

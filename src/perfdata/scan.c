@@ -303,8 +303,8 @@ static struct pidx_error *scan_all(struct recording *recording)
 {
 	SCOPED(scan_deinit)
 	struct scan scan = { .recording = recording,
-			     .strides = { parallel_jobs(recording->jobs),
-					  recording->events.swap } };
+			     .strides = { .jobs = parallel_jobs(recording->jobs),
+					  .swap = recording->events.swap } };
 
 	/* A region with compressed records adds another. */
 	for (size_t i = 0; i < recording->regions.count; i++)

@@ -180,12 +180,29 @@ test_lost_and_throttled_are_counted() {
 		sample chain=U,0x10610 times=10
 		record type=2 words=100,7
 		record type=13 words=4
+		record type=13 mode=0x8000 words=50
 		record type=5 words=1,100,100
 	EOF
 	has "$(pidx build 2>&1)" 'incomplete: 7 samples or other records were lost'
 	same '[7,4,1]' "$(pidx info --format json | jq -c '[.lost_records, .lost_samples, .throttles]')"
 	same 'lost  7
 throttled  0' "$(findings)"
+}
+
+test_a_list_of_mappings_that_timed_out_is_reported() {
+	printf 'mmap start=0x90000 mode=0x1002 : /lib/last.so\nsample ip=0x10404\n' | with_app
+	same 'maps-cut  0' "$(findings)"
+}
+
+# Each of these words is the header of a sample of 8 bytes, to a thread that guesses where records begin.
+test_samples_that_look_like_records_are_scanned_once() {
+	local jobs
+
+	with_app <<<"sample chain=U,0x10604$(printf ',0x8000000000009%.0s' {1..60}) times=30000"
+	for jobs in 1 3; do
+		pidx build -q -j $jobs
+		same 'leaf 30000' "$(rows symbol)"
+	done
 }
 
 test_no_samples() {

@@ -171,6 +171,16 @@ test_terminal_shows_a_screenful() {
 	same "$(pquery)" "$(NO_COLOR=1 PAGER=cat script -qec 'stty rows 20 cols 200; pquery --limit 0' /dev/null | tr -d '\r')"
 }
 
+test_costly_patterns_are_refused() {
+	local pattern
+
+	for pattern in 'a++++++++++++++++++++++' '((a{99}){99}){99}' '(a{,99}){,99}' '(a*)*\1'; do
+		refuses 2 'repeats too much or has a back-reference' pquery --focus "$pattern"
+	done
+	with_app <<<'sample ip=0x10604'
+	same 'leaf 1' "$(rows symbol --focus '^([a-f]+|l){1,20}$')"
+}
+
 test_a_name_with_a_comma_is_not_a_list() {
 	{
 		app_script | sed 's/: leaf/: main,mid/'

@@ -538,3 +538,15 @@ test_unwind_expression_without_end() {
 		has "$(findings)" '^bad-frame .* 1$'
 	done
 }
+
+test_access_control_lists_open_no_index_to_others() {
+	mkperf random perf.data
+	chmod 640 perf.data
+	setfacl -d -m u:nobody:r . 2>/dev/null || skip 'this file system has no access control lists'
+	pidx build -q 2>/dev/null
+	lacks "$(getfacl perf.data.pidx)" nobody
+	same 640 "$(stat -c %a perf.data.pidx)"
+	setfacl -m g::-,u:nobody:r perf.data
+	pidx build -q 2>/dev/null
+	same 600 "$(stat -c %a perf.data.pidx)"
+}

@@ -116,9 +116,9 @@ test_the_browser_gets_the_url_through_a_private_file() {
 	mkdir bin
 	mkfifo opened
 	# shellcheck disable=SC2016
-	printf '#!/bin/sh\necho "$* $(stat -c %%a "$1") $(cat "$1")" >opened\n' >bin/xdg-open
+	printf '#!/bin/sh\necho "$* $(stat -c %%a "$1") $(cat "$1") $(ls -l /proc/self/fd/ | grep -c pidx)" >opened\n' >bin/xdg-open
 	chmod +x bin/xdg-open
 	with_app </dev/null
 	PATH=$PWD/bin:$PATH XDG_RUNTIME_DIR=$PWD BROWSER=any serve
-	has "$(cat opened)" "^$PWD/pview-[A-Za-z0-9]*\.html 600 .*url=$url"
+	has "$(cat opened)" "^$PWD/pview-[A-Za-z0-9]*\.html 600 .*url=$url.* 0$"
 }

@@ -7,6 +7,7 @@ static void read_rules(const struct code *code)
 {
 	const struct object object = { .files.runtime = code->file };
 	SCOPED(cfi_files_close) struct cfi_files files = { 0 };
+	SCOPED(arena_deinit) struct arena arena = { 0 };
 	SCOPED(cfi_close) struct cfi cfi = { 0 };
 	uint64_t end;
 
@@ -14,7 +15,8 @@ static void read_rules(const struct code *code)
 	for (unsigned i = 0; i < SAMPLES; i++) {
 		uint64_t address = code_address(code, i);
 
-		cfi_rule(&cfi, &files, code->arch, address, &(union rule_draft){ 0 }.rule, &end);
+		cfi_rule(&cfi, &arena, &files, code->arch, address, &(union rule_draft){ 0 }.rule,
+			 &end);
 		if (!code->arch->thumb_bit)
 			continue;
 		exidx_rule(code->file, address, &(union rule_draft){ 0 }.rule);

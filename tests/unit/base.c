@@ -121,3 +121,16 @@ TEST(a_parallel_loop_gives_the_earliest_error)
 	assert_true(ran[0] && ran[9] && !ran[999]);
 	pidx_error_free(error);
 }
+
+PROPERTY(a_word_ends_at_the_first_blank, 2000)
+{
+	static const char alphabet[] =
+		"  \t\n\x01\x1f!aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa\x80\xa0\xff";
+	char text[40] = "";
+
+	for (size_t i = BELOW(sizeof(text)); i--;)
+		text[i] = alphabet[BELOW(sizeof(alphabet) - 1)];
+	struct bytes rest = bytes_of(text);
+
+	assert_int_equal(parse_word(&rest).size, strcspn(text, " \t\n"));
+}

@@ -203,7 +203,7 @@ static void drain_cpus(struct world *world)
 		put_bytes(&world->container->records, cpu->data, cpu->size);
 		buffer_deinit(cpu);
 	}
-	encode_words(&world->container->records, 68, NULL,
+	encode_words(&world->container->records, 68, 0, NULL,
 		     (struct writer_words){ 0 }); /* FINISHED_ROUND */
 	container_flush(world->container);
 }

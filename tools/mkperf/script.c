@@ -214,8 +214,8 @@ static void add_record(struct script *script, struct line *line)
 	uint32_t type = (uint32_t)number(line, "type", 0);
 	struct stamp trailer = stamp(script, line);
 
-	encode_words(&script->container->records, type, type < 64 ? &trailer : NULL,
-		     words(line, "words", storage));
+	encode_words(&script->container->records, type, (uint16_t)number(line, "mode", 0),
+		     type < 64 ? &trailer : NULL, words(line, "words", storage));
 	for (uint64_t left = number(line, "after", 0); left; left--)
 		put_int(&script->container->records, PERF_RECORD_SAMPLE, 1);
 }

@@ -269,10 +269,10 @@ void encode_build_id(struct buffer *out, uint16_t mode, const uint8_t *id, const
 	end_with_name(out, start, path, NULL);
 }
 
-void encode_words(struct buffer *out, uint32_t type, const struct stamp *stamp,
+void encode_words(struct buffer *out, uint32_t type, uint16_t misc, const struct stamp *stamp,
 		  struct writer_words words)
 {
-	size_t start = record_begin(out, type, 0);
+	size_t start = record_begin(out, type, misc);
 
 	put_words(out, words);
 	record_end(out, start, stamp);

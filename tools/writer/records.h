@@ -81,5 +81,5 @@ void encode_kernel_symbol(struct buffer *out, struct stamp stamp, uint64_t start
 			  const char *name, bool gone);
 void encode_build_id(struct buffer *out, uint16_t mode, const uint8_t *id, const char *path);
 /* Any record that is a list of 64-bit words. */
-void encode_words(struct buffer *out, uint32_t type, const struct stamp *stamp,
+void encode_words(struct buffer *out, uint32_t type, uint16_t misc, const struct stamp *stamp,
 		  struct writer_words words);
