@@ -248,6 +248,8 @@ static struct pidx_error *start_session(struct unwinder *unwinder)
 	session->addresses = session->call.unw_create_addr_space(&accessors, 0);
 	if (!session->addresses)
 		return error_no_memory();
+	/* The first such call sets up libunwind's globals, in part outside its own lock. */
+	SCOPED_LOCK(&session->world->lock);
 	session->call.unw_set_caching_policy(session->addresses, UNW_CACHE_GLOBAL);
 	return NULL;
 }

@@ -1,6 +1,8 @@
 /* Finding the rule for an address: decoded once for each thread, and then cached. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "base/dict.h"
 #include "symbols/objects.h"
 #include "timeline/timeline.h"
@@ -13,7 +15,7 @@ enum {
 };
 
 struct shared_cfi {
-	bool opened;
+	atomic_bool opened;
 	struct cfi_files files;
 };
 
