@@ -201,8 +201,8 @@ static inline struct pidx_error *make_steps(struct frame_maker *maker,
 		prefix->aside_count = (uint16_t)task->aside.count;
 		prefix->ends_unmapped = unmapped;
 	}
-	for (struct row *row = maker->run->rows.at + sample->first_row;
-	     row < maker->run->rows.at + sample->end_row; row++) {
+	for (uint32_t i = sample->first_row; i < sample->end_row; i++) {
+		struct row *row = &maker->run->rows.at[i];
 		row->frame = place[-1].frame;
 		row->mapping = place[-1].mapping;
 		row->aside = (uint32_t)aside->count;
