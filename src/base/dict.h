@@ -49,6 +49,11 @@ MUST struct pidx_error *slots_grow(struct slots *slots);
 		full_;                                                                             \
 	})
 
+/* Brings what the lookups of these entries' keys will read into the cache. */
+#define dict_fetch(dict, items, count)                                                             \
+	slots_fetch(&(dict)->slots, (dict)->at, sizeof(*(dict)->at), items,                        \
+		    sizeof((dict)->at->key), count)
+
 void dict_deinit(void *dict);
 /* Empties it, at a cost that follows what it held. */
 void dict_clear(void *dict);
@@ -92,6 +97,26 @@ dict_number(struct slots *slots, void *entries, size_t entry_size, const void *k
 	}
 	*number = (uint32_t)*slot - 1;
 	return NULL;
+}
+
+static inline __attribute__((always_inline)) void slots_fetch(const struct slots *slots,
+							      const void *entries,
+							      size_t entry_size, const void *items,
+							      size_t key_size, size_t count)
+{
+	const size_t stays_in_cache = 1 << 13;
+
+	for (size_t pass = 0; slots->used > stays_in_cache && pass < 2; pass++) {
+		for (size_t i = 0; i < count; i++) {
+			uint64_t hash = XXH3_64bits((const char *)items + i * entry_size, key_size);
+			const uint64_t *slot = &slots->at[hash >> 32 & slots->mask];
+
+			__builtin_prefetch(pass && *slot
+						   ? (const char *)entries +
+							     ((uint32_t)*slot - 1) * entry_size
+						   : (const char *)slot);
+		}
+	}
 }
 
 /* Distinct strings, laid end to end. A string is known by its offset; 0 is the empty one. */

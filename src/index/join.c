@@ -183,25 +183,29 @@ static struct pidx_error *join_function(struct joiner *joiner, uint32_t number)
 
 static struct pidx_error *join_part(struct joiner *joiner, struct index_part *part)
 {
-	static const enum index_array plain[] = {
-		ARRAY_BLOCKS,	       ARRAY_THREADS,	ARRAY_SOURCES, ARRAY_FRAMES,
-		ARRAY_FUNCTION_TOTALS, ARRAY_IP_BLOCKS, ARRAY_CODE,    ARRAY_CODE_BYTES
-	};
+	static const enum index_array plain[] = { ARRAY_BLOCKS,		 ARRAY_THREADS,
+						  ARRAY_SOURCES,	 ARRAY_FRAMES,
+						  ARRAY_FUNCTION_TOTALS, ARRAY_CODE };
 	struct index_summary *summary = &joiner->joined->summary;
 	const struct index_summary *own = &part->index->summary;
+	bool too_many = false;
 
 	joiner->part = part;
 	joiner->function_numbers.count = 0;
-	for (enum index_array array = 0; array < ARRAYS; array++)
-		part->firsts[array] = joiner->firsts[array] = length_of(joiner, array);
-	part->firsts[ARRAY_MAPPINGS] = (uint32_t)summary->counts[ARRAY_MAPPINGS];
-	summary->counts[ARRAY_MAPPINGS] += own->counts[ARRAY_MAPPINGS];
+	for (enum index_array array = 0; array < ARRAYS; array++) {
+		bool late = INDEX_JOINED_LATE >> array & 1;
+
+		part->firsts[array] = joiner->firsts[array] =
+			late ? (uint32_t)summary->counts[array] : length_of(joiner, array);
+		summary->counts[array] += late ? own->counts[array] : 0;
+		too_many |= summary->counts[array] > UINT32_MAX;
+	}
 	part->first_stack = summary->stack_count;
 	summary->stack_count += (uint64_t)chunks_for(own->stack_count) << CHUNK_BITS;
 	summary->samples += own->samples;
 	summary->has_cpu |= own->has_cpu;
-	if (summary->stack_count > UINT32_MAX || summary->counts[ARRAY_MAPPINGS] > UINT32_MAX)
-		return error_new("the indexes have too many stacks or mappings to be read as one");
+	if (summary->stack_count > UINT32_MAX || too_many)
+		return error_new("the indexes are too large to be read as one");
 	TRY(join_events(joiner));
 	TRY(copy_array(joiner, ARRAY_BINARIES));
 	for (uint32_t i = 0; i < index_count(part->index, ARRAY_FUNCTIONS); i++)
@@ -216,7 +220,7 @@ static struct pidx_error *join_part(struct joiner *joiner, struct index_part *pa
 
 static struct pidx_error *note_binaries(struct joiner *joiner, const struct index_part *part)
 {
-	TRY(index_load(part->index, (1U << ARRAYS) - 1 - INDEX_NEEDS(MAPPINGS)));
+	TRY(index_load(part->index, (1U << ARRAYS) - 1 - INDEX_JOINED_LATE));
 	for (size_t i = 0; i < index_count(part->index, ARRAY_FUNCTIONS); i++) {
 		const struct index_tables *tables = &part->index->tables;
 		struct binary_name *name;
@@ -259,7 +263,7 @@ static struct pidx_error *join(struct pidx_index *joined, struct pidx_index *con
 	TRY(vec_append(&joiner.arrays[ARRAY_STRINGS], joiner.strings.pool.at,
 		       joiner.strings.pool.count));
 	for (enum index_array array = 0; array < ARRAYS; array++) {
-		if (array == ARRAY_MAPPINGS)
+		if (INDEX_JOINED_LATE >> array & 1)
 			continue;
 		joined->summary.counts[array] = length_of(&joiner, array);
 		joined->arrays[array] = arena_copy(&joined->arena, joiner.arrays[array].at,

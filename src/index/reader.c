@@ -2,82 +2,17 @@
 
 #include "base/text.h"
 #include "index/source.h"
+#include "index/values.h"
 
 #include <endian.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <lmdb.h>
-#include <setjmp.h>
-#include <sys/stat.h>
 
 _Static_assert(sizeof(struct index_tables) == ARRAYS * sizeof(void *), "a member for each array");
-
-static struct pidx_error *check(const struct pidx_index *index, int result)
-{
-	if (result == MDB_SUCCESS)
-		return NULL;
-	errno = result;
-	return result > 0 ? error_system("%s", index->path)
-			  : index_damaged(index, mdb_strerror(result));
-}
-
-/* If this returned, LMDB would print and abort. A reader holds nothing that the jump could lose. */
-static void on_broken_page(MDB_env *env, const char *message)
-{
-	(void)message;
-	longjmp(*(jmp_buf *)mdb_env_get_userctx(env), 1);
-}
-
-/* Gets a value or, without a key, opens the database. One thread at a time. */
-static int ask_lmdb(struct pidx_index *index, enum index_database database, MDB_val *key,
-		    MDB_val *value)
-{
-	jmp_buf escape;
-
-	if (setjmp(escape))
-		return MDB_CORRUPTED;
-	mdb_env_set_userctx(index->env, &escape);
-	return key ? mdb_get(index->txn, index->databases[database], key, value)
-		   : mdb_dbi_open(index->txn, index_database_names[database], 0,
-				  &index->databases[database]);
-}
-
-static struct pidx_error *find(struct pidx_index *index, enum index_database database,
-			       struct index_key *key, struct bytes *out)
-{
-	MDB_val name = { key->size, key->bytes }, value = { 0 };
-	SCOPED_LOCK(&index->lock);
-
-	if (!index->has_database[database])
-		return error_new(
-			"%s: the index lacks the database `%s`, which this needs: it is older, or damaged; build it again",
-			index->path, index_database_names[database]);
-	TRY(check(index, ask_lmdb(index, database, &name, &value)));
-	if (value.mv_size < sizeof(uint64_t) || value.mv_size > index->size)
-		return index_damaged(index, "a value has an impossible size");
-	*out = (struct bytes){ value.mv_data, value.mv_size };
-	return NULL;
-}
-
-static struct pidx_error *get_value(struct pidx_index *index, enum index_database database,
-				    struct index_key key, bool checked, struct bytes *out)
-{
-	struct bytes stored = { 0 };
-
-	TRY(find(index, database, &key, &stored));
-	struct cursor c = cursor_over(stored, false);
-	uint64_t checksum = cursor_u64(&c);
-
-	*out = cursor_bytes(&c, c.left);
-	if (!checked && checksum != index_checksum(database, &key, out->data, out->size))
-		return index_damaged(index, "a checksum is wrong");
-	return NULL;
-}
 
 static struct pidx_error *get(struct pidx_index *index, enum index_database database,
 			      struct index_key key, struct bytes *out)
 {
-	return get_value(index, database, key, false, out);
+	return values_get(index, database, key, false, out);
 }
 
 static bool references_hold(const struct pidx_index *index, const struct array_layout *layout,
@@ -117,24 +52,31 @@ static struct pidx_error *load_array(struct pidx_index *index, enum index_array 
 	return NULL;
 }
 
-/* They are many and seldom needed, so they are the one array that is not joined at the start. */
-static struct pidx_error *join_mappings(struct pidx_index *index)
+/* For INDEX_JOINED_LATE, whose references only have to be moved along. */
+static struct pidx_error *join_array(struct pidx_index *index, enum index_array array)
 {
-	struct index_mapping *next;
+	const struct array_layout *layout = &index_arrays[array];
+	char *all = arena_alloc(&index->arena, index_count(index, array), layout->item_size);
 
-	TRY(arena_new(&index->arena, &next, index_count(index, ARRAY_MAPPINGS)));
-	const struct index_mapping *all = next;
-
+	if (!all)
+		return error_no_memory();
 	for (const struct index_part *part = index->parts; part < index->parts + index->part_count;
 	     part++) {
-		if (!part->index->tables.mappings)
-			TRY(load_array(part->index, ARRAY_MAPPINGS));
-		for (size_t i = 0; i < index_count(part->index, ARRAY_MAPPINGS); i++, next++) {
-			*next = part->index->tables.mappings[i];
-			next->binary += part->firsts[ARRAY_BINARIES];
+		char *own = all + part->firsts[array] * layout->item_size;
+		size_t size = index_count(part->index, array) * layout->item_size;
+
+		if (!part->index->arrays[array])
+			TRY(load_array(part->index, array));
+		memcpy(own, part->index->arrays[array], size);
+		for (size_t i = 0; i < layout->reference_count; i++) {
+			uint32_t first = part->firsts[layout->references[i].array];
+
+			for (size_t at = layout->references[i].offset; first && at < size;
+			     at += layout->item_size)
+				*(uint32_t *)(void *)(own + at) += first;
 		}
 	}
-	index->tables.mappings = all;
+	index->arrays[array] = all;
 	return NULL;
 }
 
@@ -142,7 +84,7 @@ struct pidx_error *index_load(struct pidx_index *index, unsigned arrays)
 {
 	for (enum index_array array = 0; array < ARRAYS; array++)
 		if (arrays >> array & 1 && !index->arrays[array])
-			TRY(index->is_joined ? join_mappings(index) : load_array(index, array));
+			TRY(index->is_joined ? join_array(index, array) : load_array(index, array));
 	return NULL;
 }
 
@@ -171,8 +113,8 @@ static struct pidx_error *read_half(struct pidx_index *index, uint32_t number, e
 	bool checked = index->checked_blocks[number][half];
 	struct bytes bytes;
 
-	TRY(get_value(index, index_block_database(listed, half), index_key_of_block(listed, number),
-		      checked, &bytes));
+	TRY(values_get(index, index_block_database(listed, half),
+		       index_key_of_block(listed, number), checked, &bytes));
 	block->rows = listed->rows;
 	if (!columns_decode(bytes, block->columns + first, half_first_column(half + 1) - first) ||
 	    (!checked && !half_holds(index, block, half)))
@@ -274,40 +216,6 @@ struct pidx_error *index_expect_chunks(struct pidx_index *index)
 	return NULL;
 }
 
-static struct pidx_error *open_environment(struct pidx_index *index)
-{
-	struct stat status;
-	MDB_envinfo info;
-	MDB_stat stat;
-	int fd;
-
-	TRY(check(index, mdb_env_create(&index->env)));
-	TRY(check(index, mdb_env_set_assert(index->env, on_broken_page)));
-	TRY(check(index, mdb_env_set_maxdbs(index->env, DATABASES)));
-	/* Without this, a reader would map as much as the writer had reserved. */
-	TRY(check(index, mdb_env_set_mapsize(index->env, 1)));
-	TRY(check(index, mdb_env_open(index->env, index->path,
-				      MDB_NOSUBDIR | MDB_RDONLY | MDB_NOLOCK | MDB_NOTLS, 0)));
-	TRY(check(index, mdb_env_get_fd(index->env, &fd)));
-	if (fcntl(fd, F_SETFD, FD_CLOEXEC) || fstat(fd, &status))
-		return error_system("%s", index->path);
-	index->size = (uint64_t)status.st_size;
-	if (index->size < 3 * 4096ULL)
-		return index_damaged(index, "it is cut short");
-	mdb_env_info(index->env, &info);
-	mdb_env_stat(index->env, &stat);
-	if (!stat.ms_psize || info.me_last_pgno >= index->size / stat.ms_psize)
-		return index_damaged(index, "it is cut short");
-	TRY(check(index, mdb_txn_begin(index->env, NULL, MDB_RDONLY, &index->txn)));
-	for (size_t i = 0; i < DATABASES; i++) {
-		int result = ask_lmdb(index, (enum index_database)i, NULL, NULL);
-
-		index->has_database[i] = result != MDB_NOTFOUND;
-		TRY(check(index, index->has_database[i] ? result : MDB_SUCCESS));
-	}
-	return NULL;
-}
-
 static bool summary_holds(const struct pidx_index *index)
 {
 	const struct index_summary *summary = &index->summary;
@@ -366,7 +274,7 @@ static struct pidx_error *open_index(struct pidx_index *index, const char *path)
 	if (kind != FILE_INDEX)
 		return error_new("%s: %s", path,
 				 kind == FILE_EMPTY ? "the file is empty" : "not an index");
-	TRY(open_environment(index));
+	TRY(values_open(index));
 	return read_summary(index);
 }
 
@@ -388,8 +296,7 @@ void pidx_index_close(struct pidx_index *index)
 {
 	if (!index)
 		return;
-	mdb_txn_abort(index->txn);
-	mdb_env_close(index->env);
+	values_close(index);
 	arena_deinit(&index->arena);
 	free(index);
 }

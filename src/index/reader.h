@@ -58,6 +58,8 @@ struct pidx_index {
 };
 
 #define INDEX_NEEDS(array) (1U << ARRAY_##array)
+/* These are large and seldom read, so a joined index makes them only when they are needed. */
+#define INDEX_JOINED_LATE (INDEX_NEEDS(MAPPINGS) | INDEX_NEEDS(IP_BLOCKS) | INDEX_NEEDS(CODE_BYTES))
 
 /* `arrays` is a sum of INDEX_NEEDS. Strings and events are always there. */
 MUST struct pidx_error *index_load(struct pidx_index *index, unsigned arrays);

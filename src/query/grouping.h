@@ -37,11 +37,45 @@ MUST struct pidx_error *grouping_sum(const struct grouping *grouping, row_sums *
 MUST struct pidx_error *grouping_find(const struct grouping *grouping, const row_sums *sums,
 				      unsigned worker, const struct picked *picked,
 				      uint32_t *shown);
-/* Sets the members of a key that follow from a function, and a source that may be 0. */
-void grouping_place(const struct grouping *grouping, uint32_t function, uint32_t source,
-		    struct row_key *key);
 
 static inline bool grouping_needs_each_sample(const struct grouping *grouping)
 {
 	return grouping->by_cpu || grouping->by_address || grouping->time_quantum;
+}
+
+static inline bool grouping_needs_sources(const struct grouping *grouping)
+{
+	return grouping->by_file || grouping->by_inlined;
+}
+
+static inline bool grouping_needs_frames(const struct grouping *grouping)
+{
+	return grouping->function_stands_for.count || grouping->by_address || grouping->by_file;
+}
+
+/* It goes by no more than the function and the thread. */
+static inline bool grouping_is_simple(const struct grouping *grouping)
+{
+	return !grouping_needs_each_sample(grouping) && !grouping_needs_sources(grouping);
+}
+
+static inline bool grouping_reads_totals(const struct grouping *grouping)
+{
+	return !grouping->selection->filters_samples && grouping->selection->one_in == 1 &&
+	       !grouping->thread_stands_for.count && grouping_is_simple(grouping);
+}
+
+/* Sets the members of a key that follow from a function, and a source that may be 0. */
+static inline void grouping_place(const struct grouping *grouping, uint32_t function,
+				  uint32_t source, struct row_key *key)
+{
+	const struct index_tables *tables = &grouping->selection->index->tables;
+
+	if (grouping_needs_sources(grouping) && source) {
+		function = grouping->by_inlined ? tables->sources[source].function : function;
+		key->file = grouping->by_file ? tables->sources[source].file : 0;
+		key->line = grouping->by_line ? tables->sources[source].line : 0;
+	}
+	if (grouping->function_stands_for.count)
+		key->function = grouping->function_stands_for.at[function];
 }

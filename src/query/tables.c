@@ -7,6 +7,10 @@
 #include <inttypes.h>
 #include <math.h>
 
+enum {
+	AHEAD = 16 /* sums, which in the order of the rows lie all over memory */
+};
+
 struct lookalikes {
 	struct {
 		uint32_t name, dso;
@@ -28,6 +32,16 @@ static void maker_deinit(struct maker *maker)
 	vec_deinit(&maker->spare);
 	vec_deinit(&maker->tied);
 	dict_deinit(&maker->lookalikes);
+}
+
+static inline struct row_sum *sum_in_order(const struct report *report, const struct keyed *order,
+					   size_t i, size_t count)
+{
+	if (count - i > AHEAD)
+		__builtin_prefetch(&report->sums.at[order[i + AHEAD].value].weight);
+	if (count - i > AHEAD)
+		__builtin_prefetch(&report->sums.at[order[i + AHEAD].value]);
+	return &report->sums.at[order[i].value];
 }
 
 static struct pidx_row describe(const struct report *report, const struct row_sum *sum)
@@ -121,8 +135,8 @@ static struct pidx_error *break_ties(struct maker *maker, struct keyed *order, s
 {
 	maker->tied.count = 0;
 	for (size_t i = 0; count > 1 && i < count; i++) {
-		TRY(vec_push(&maker->tied,
-			     describe(maker->report, &maker->report->sums.at[order[i].value])));
+		TRY(vec_push(&maker->tied, describe(maker->report,
+						    sum_in_order(maker->report, order, i, count))));
 		order[i].key = i;
 	}
 	qsort_r(order, count, sizeof(*order), compare_ties, maker);
@@ -243,7 +257,7 @@ static void total_and_cut(const struct report *report, struct pidx_table *table,
 	const struct plan *plan = &report->plan;
 
 	for (size_t i = 0; i < count; i++) {
-		const struct row_sum *sum = &report->sums.at[order[i].value];
+		const struct row_sum *sum = sum_in_order(report, order, i, count);
 
 		weight_add(&table->selected, sum->weight);
 		weight_add(&table->before, plan->compares ? sum->other : (struct pidx_weight){ 0 });
@@ -288,7 +302,7 @@ static struct pidx_error *fill_table(struct maker *maker, struct pidx_table *tab
 	TRY(arena_new(maker->arena, &rows, shown.count));
 	table->rows = rows;
 	for (size_t i = 0; i < shown.count; i++) {
-		struct row_sum *sum = &report->sums.at[shown.at[i].value];
+		struct row_sum *sum = sum_in_order(report, shown.at, i, shown.count);
 
 		rows[i] = describe(report, sum);
 		rows[i].within_noise = report->plan.compares &&

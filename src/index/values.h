@@ -1,0 +1,11 @@
+/* The reader's use of LMDB: an index as values with checksums, whatever they mean. */
+#pragma once
+
+#include "index/reader.h"
+
+/* Of the file at the index's path. Sets its size too. */
+MUST struct pidx_error *values_open(struct pidx_index *index);
+/* From any thread. The checksum is left out, and is compared unless it was `checked` before. */
+MUST struct pidx_error *values_get(struct pidx_index *index, enum index_database database,
+				   struct index_key key, bool checked, struct bytes *out);
+void values_close(struct pidx_index *index);
