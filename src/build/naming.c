@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "build/tables.h"
 
 /* Code that is returned to without having called: the return address is its first byte. */
@@ -23,6 +24,15 @@ static bool starts_trampoline(const struct symtab *symtab, uint64_t address)
 	return false;
 }
 
+/* The kernel's padding before a function calls nothing. The function was interrupted at its start.
+ */
+static bool is_padding(const struct symtab *symtab, const struct symbol_range *range)
+{
+	const char *name = range ? symtab_name(symtab, &symtab->symbols.at[range->symbol]) : "";
+
+	return starts_with(name, "__pfx_") || starts_with(name, "__cfi_");
+}
+
 static void name_frame(const struct object *object, struct index_frame *frame,
 		       struct frame_facts *facts)
 {
@@ -38,7 +48,7 @@ static void name_frame(const struct object *object, struct index_frame *frame,
 	const struct symbol_range *range = symtab_find(&object->symtab, address);
 
 	if (back && (!range || range->end == address + 1) &&
-	    starts_trampoline(&object->symtab, address + 1))
+	    (is_padding(&object->symtab, range) || starts_trampoline(&object->symtab, address + 1)))
 		range = symtab_find(&object->symtab, ++address);
 	facts->named_at = address;
 	if (!range)

@@ -103,12 +103,14 @@ test_return_address_is_named_by_its_call() {
 	with_app <<-EOF
 		symbol at=0x400 size=0x100 : before
 		symbol at=0x500 size=0x10 : __kernel_rt_sigreturn
+		symbol at=0x510 size=0x10 : __pfx_interrupted
+		symbol at=0x520 size=0x10 : interrupted
 		elf id=vdso : $PWD/signals
 		buildid id=vdso : $PWD/signals
 		mmap start=0x20000 : $PWD/signals
-		sample chain=U,0x10600,0x10600,0x20500,U,0x10500,0x10500
+		sample chain=U,0x10600,0x10600,0x20520,0x20500,U,0x10500,0x10500
 	EOF
-	same 'app;main;mid;__kernel_rt_sigreturn;mid;leaf 1' "$(stacks)"
+	same 'app;main;mid;__kernel_rt_sigreturn;interrupted;mid;leaf 1' "$(stacks)"
 }
 
 test_kernel_symbol_records_come_and_go() {
