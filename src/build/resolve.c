@@ -106,6 +106,15 @@ static void note_user_sample(struct stage *stage, const struct task *task, struc
 		continue;
 }
 
+/* Those seen so far. Once this is false, it stays so. */
+static bool before_user_samples(const struct stage *stage, const struct task *task,
+				struct moment moment)
+{
+	return earliness(stage->recording, moment) >
+	       atomic_load_explicit(&stage->first_user_sample[task->user.exec],
+				    memory_order_relaxed);
+}
+
 /* Whether the kernel was entered from code that only the image before the exec had. */
 static bool came_from_old_image(const struct task *task, const sites *chain)
 {
@@ -191,11 +200,11 @@ static struct pidx_error *resolve_sample(struct worker *worker, const struct rec
 			     &worker->chain, &end));
 	if (task->user.before_exec && sample.mode == PERF_RECORD_MISC_USER) {
 		note_user_sample(stage, task, moment);
-	} else if (task->user.before_exec && came_from_old_image(task, &worker->chain)) {
+	} else if (task->user.before_exec && before_user_samples(stage, task, moment) &&
+		   came_from_old_image(task, &worker->chain)) {
 		if (!stage->all_chunks_seen)
 			return postpone(worker, *record, first_increase);
-		if (earliness(recording, moment) > stage->first_user_sample[task->user.exec])
-			use_old_image(task);
+		use_old_image(task);
 	}
 
 	TRY(user_stack_complete(&worker->unwinder, task, &sample, &machine, &worker->chain, &end));
