@@ -5,8 +5,12 @@
 
 #include <inttypes.h>
 
+/* A chunk of large samples is longer: its time goes to mapping pages, in which neighbours collide.
+ */
 enum {
 	CHUNK_SIZE = 1 << 20,
+	CHUNK_SAMPLES = 1024,
+	LONG_CHUNK_SIZE = 4 << 20,
 	MOST_KEPT = 192 << 20
 };
 
@@ -29,7 +33,7 @@ struct scan {
 	struct recording *recording;
 	struct chunk rest; /* of the region */
 	struct chunk open; /* the chunk being filled; it has no size yet */
-	bool open_has_samples;
+	uint64_t open_samples;
 	bool vendor_features;
 	struct inflater inflater;
 	DICT(struct last_count) counts;
@@ -46,13 +50,14 @@ static void open_chunk(struct scan *scan)
 {
 	scan->open = scan->rest;
 	scan->open.first_increase = scan->recording->increases.count;
-	scan->open_has_samples = false;
+	scan->open_samples = 0;
 }
 
 static struct pidx_error *close_chunk(struct scan *scan)
 {
 	scan->open.records.size = (size_t)(scan->rest.records.data - scan->open.records.data);
-	if (scan->open_has_samples)
+	scan->recording->sample_records += scan->open_samples;
+	if (scan->open_samples)
 		TRY(vec_push(&scan->recording->chunks, scan->open));
 	open_chunk(scan);
 	return NULL;
@@ -124,7 +129,7 @@ static struct pidx_error *add_piped_attr(struct scan *scan, struct bytes body)
 		return error_new("damaged: the description of an event is cut short");
 	TRY(events_add(events, &attr, cursor_bytes(&c, c.left)));
 	/* The counters of earlier samples were taken by the events known then. */
-	if (events->order_matters && (scan->open_has_samples || scan->recording->chunks.count))
+	if (events->order_matters && (scan->open_samples || scan->recording->chunks.count))
 		return error_new("damaged: an event is described after samples that may read it");
 	return NULL;
 }
@@ -247,8 +252,7 @@ static struct pidx_error *take_next(struct scan *scan, const struct region *regi
 	scan->rest = after;
 	if (record.type != PERF_RECORD_SAMPLE)
 		return take_other_record(scan, &record, region);
-	scan->open_has_samples = true;
-	recording->sample_records += stride ? stride->samples : 1;
+	scan->open_samples += stride ? stride->samples : 1;
 	return recording->events.order_matters ? note_increases(scan, &record) : NULL;
 }
 
@@ -268,7 +272,8 @@ static struct pidx_error *take_records(struct scan *scan, const struct region *r
 		TRY(strides_find(&scan->strides, *rest));
 		while (more && rest->data < wave->data + wave->size) {
 			TRY(take_next(scan, region, &more));
-			if (rest->data - scan->open.records.data >= CHUNK_SIZE)
+			if (rest->data - scan->open.records.data >=
+			    (scan->open_samples < CHUNK_SAMPLES ? LONG_CHUNK_SIZE : CHUNK_SIZE))
 				TRY(close_chunk(scan));
 		}
 	}
