@@ -21,8 +21,10 @@ void run_deinit(struct run *run)
 	dict_deinit(&run->stack_totals);
 	for (size_t half = 0; half < HALVES; half++)
 		vec_deinit(&run->encoded[half]);
-	if (run->block)
+	if (run->block) {
 		vec_deinit(&run->block->aside);
+		vec_deinit(&run->block->addresses);
+	}
 	free(run->block);
 }
 
@@ -51,15 +53,18 @@ static struct pidx_error *write_block(struct run *run, struct index_block listed
 
 		run->encoded[half].count = 0;
 		for (size_t name = half_first_column(half); name < half_first_column(half + 1);
-		     name++)
-			TRY(name == COLUMN_ASIDE
-				    ? column_encode(block->aside.at, block->aside.count,
-						    &run->encoded[half])
+		     name++) {
+			const vec_u64 *list =
+				name == COLUMN_ASIDE ? &block->aside : &block->addresses;
+
+			TRY(name >= COLUMN_ASIDE
+				    ? column_encode(list->at, list->count, &run->encoded[half])
 				    : column_encode(block->values[name], block->count,
 						    &run->encoded[half]));
+		}
 		TRY(columns_end(&run->encoded[half]));
 	}
-	run->block->count = run->block->aside.count = 0;
+	run->block->count = run->block->aside.count = run->block->addresses.count = 0;
 	return index_write_block(run->writer, &listed, run->encoded, number);
 }
 
@@ -78,6 +83,27 @@ static void add_to_block(struct block_rows *block, const struct row *row, uint64
 	block->values[COLUMN_STACK][i] = row->stack;
 	block->values[COLUMN_MAPPING][i] = row->mapping;
 	block->values[COLUMN_ASIDE_END][i] = block->aside.count;
+}
+
+/* Most of them recur. An address that has dropped out of the table is merely listed again. */
+static inline struct pidx_error *add_aside(struct run *run, const struct row *row)
+{
+	vec_u64 *aside = &run->block->aside, *addresses = &run->block->addresses;
+
+	TRY(vec_reserve(aside, row->aside_count));
+	TRY(vec_reserve(addresses, row->aside_count));
+	for (size_t nth = 0; nth < row->aside_count; nth++) {
+		uint64_t address = run->aside.at[row->aside + nth];
+		uint32_t *place = &run->block->places[address * 0x9e3779b97f4a7c15 >>
+						      (64 - ADDRESS_PLACE_BITS)];
+
+		if (*place >= addresses->count || addresses->at[*place] != address) {
+			*place = (uint32_t)addresses->count;
+			addresses->at[addresses->count++] = address;
+		}
+		aside->at[aside->count++] = *place;
+	}
+	return NULL;
 }
 
 static struct pidx_error *note_leaf(struct run *run, const struct row *row, uint32_t block)
@@ -118,15 +144,12 @@ static struct pidx_error *write_one_block(struct run *run, const struct keyed *o
 					  uint32_t flags)
 {
 	struct index_block listed = describe(run, order, count, flags);
-	vec_u64 *aside = &run->block->aside;
 	uint32_t number;
 
 	for (size_t i = 0; i < count; i++) {
 		const struct row *row = &run->rows.at[order[i].value];
 
-		TRY(vec_reserve(aside, row->aside_count));
-		for (size_t nth = 0; nth < row->aside_count; nth++)
-			aside->at[aside->count++] = run->aside.at[row->aside + nth];
+		TRY(add_aside(run, row));
 		add_to_block(run->block, row, 1);
 	}
 	TRY(write_block(run, listed, &number));

@@ -9,6 +9,7 @@
 #include "index/writer.h"
 
 enum {
+	ADDRESS_PLACE_BITS = 13,
 	RUN_ROWS = 1 << 16
 };
 
@@ -54,7 +55,8 @@ struct stack_total {
 struct block_rows {
 	size_t count;
 	uint64_t values[COLUMN_ASIDE][BLOCK_ROWS];
-	vec_u64 aside;
+	vec_u64 aside, addresses;
+	uint32_t places[1 << ADDRESS_PLACE_BITS]; /* in `addresses`, by hash; may be stale */
 };
 
 /* Zeroes but for the writer. */

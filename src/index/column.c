@@ -3,12 +3,33 @@
 #include <endian.h>
 
 enum {
-	PADDING = 8
+	PADDING = 8,
+	WIDEST_UNALIGNED = 56 /* bits that one load holds, wherever they start */
 };
 
 static struct pidx_error *put_word(vec_u8 *out, uint64_t word)
 {
 	return vec_append(out, &(uint64_t){ htole64(word) }, sizeof(word));
+}
+
+static uint64_t bytes_for(uint64_t count, size_t width)
+{
+	return (count * width + 7) / 8;
+}
+
+/* It writes into the padding too. */
+static void pack(const uint64_t *values, size_t count, uint64_t least, size_t width, uint8_t *to)
+{
+	uint64_t held = 0;
+
+	for (size_t i = 0, bits = 0; width && i < count; i++) {
+		held |= (values[i] - least) << bits;
+		memcpy(to, &(uint64_t){ htole64(held) }, sizeof(held));
+		bits += width;
+		to += bits / 8;
+		held = width == 64 ? 0 : held >> (bits & WIDEST_UNALIGNED);
+		bits %= 8;
+	}
 }
 
 struct pidx_error *column_encode(const uint64_t *values, size_t count, vec_u8 *out)
@@ -21,16 +42,18 @@ struct pidx_error *column_encode(const uint64_t *values, size_t count, vec_u8 *o
 		least = values[i] < least ? values[i] : least;
 		most = values[i] > most ? values[i] : most;
 	}
-	size_t width = most == least ? 0 : 8 - (size_t)__builtin_clzll(most - least) / 8;
+	size_t width = most == least ? 0 : 64 - (size_t)__builtin_clzll(most - least);
+
+	width = width > WIDEST_UNALIGNED ? 64 : width;
 
 	TRY(put_word(out, count));
 	TRY(put_word(out, least));
 	TRY(vec_push(out, (uint8_t)width));
-	TRY(vec_reserve(out, count * width + PADDING));
-	uint8_t *to = out->at + out->count;
-	for (size_t i = 0; width && i < count; i++)
-		memcpy(to + i * width, &(uint64_t){ htole64(values[i] - least) }, sizeof(uint64_t));
-	out->count += count * width;
+	size_t size = (size_t)bytes_for(count, width);
+
+	TRY(vec_reserve(out, size + PADDING));
+	pack(values, count, least, width, out->at + out->count);
+	out->count += size;
 	return NULL;
 }
 
@@ -49,10 +72,10 @@ bool columns_decode(struct bytes bytes, struct column *columns, size_t count)
 		column->count = (size_t)rows;
 		column->base = cursor_u64(&c);
 		column->width = cursor_u8(&c);
-		if (rows > UINT32_MAX || column->width > 8)
+		if (rows > UINT32_MAX || (column->width > WIDEST_UNALIGNED && column->width != 64))
 			return false;
-		column->mask = column->width == 8 ? UINT64_MAX : (1ULL << 8 * column->width) - 1;
-		column->bytes = cursor_take_items(&c, rows, column->width);
+		column->mask = column->width == 64 ? UINT64_MAX : (1ULL << column->width) - 1;
+		column->bytes = cursor_take(&c, bytes_for(rows, column->width));
 	}
 	return !c.overrun && c.left >= PADDING;
 }

@@ -8,7 +8,7 @@
 struct column {
 	const uint8_t *bytes;
 	uint64_t base, mask;
-	size_t width, count;
+	size_t width, count; /* the width is in bits */
 };
 
 typedef VEC(uint8_t) vec_u8;
@@ -23,6 +23,8 @@ bool column_stays_below(const struct column *column, uint64_t limit);
 /* Columns are little-endian and followed by padding, so any width is one load. */
 static inline uint64_t column_at(const struct column *column, size_t row)
 {
+	uint64_t bit = (uint64_t)row * column->width;
+
 	return column->base +
-	       (load_u64(column->bytes + row * column->width, HOST_BIG_ENDIAN) & column->mask);
+	       (load_u64(column->bytes + bit / 8, HOST_BIG_ENDIAN) >> bit % 8 & column->mask);
 }

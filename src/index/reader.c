@@ -95,10 +95,13 @@ static bool half_holds(const struct pidx_index *index, const struct block *block
 	bool sound = block->rows <= BLOCK_ROWS;
 
 	for (size_t name = half_first_column(half); name < half_first_column(half + 1); name++)
-		sound &= columns[name].count == block->rows || name == COLUMN_ASIDE;
+		sound &= columns[name].count == block->rows || name >= COLUMN_ASIDE;
 	if (half == HALF_OF_ADDRESSES)
-		return sound && column_stays_below(&columns[COLUMN_MAPPING],
-						   index_count(index, ARRAY_MAPPINGS));
+		return sound &&
+		       column_stays_below(&columns[COLUMN_ASIDE],
+					  columns[COLUMN_ADDRESSES].count) &&
+		       column_stays_below(&columns[COLUMN_MAPPING],
+					  index_count(index, ARRAY_MAPPINGS));
 	return sound &&
 	       column_stays_below(&columns[COLUMN_THREAD], index_count(index, ARRAY_THREADS)) &&
 	       column_stays_below(&columns[COLUMN_EVENT], index_count(index, ARRAY_EVENTS)) &&
@@ -140,7 +143,7 @@ struct pidx_error *index_block(struct pidx_index *index, uint32_t number, bool w
 		memcpy(block->renumbered_events + 2 * row,
 		       &(uint64_t){ htole64(part->events[block_at(block, COLUMN_EVENT, row)]) }, 8);
 	block->columns[COLUMN_EVENT] =
-		(struct column){ block->renumbered_events, 0, UINT16_MAX, 2, block->rows };
+		(struct column){ block->renumbered_events, 0, UINT16_MAX, 16, block->rows };
 	return NULL;
 }
 

@@ -18,7 +18,8 @@ struct pidx_error *speller_copy_aside(const struct pidx_index *index, const stru
 		return index_damaged(index, "a sample lacks addresses");
 	TRY(vec_push(out, end - next));
 	while (next < end)
-		TRY(vec_push(out, block_at(block, COLUMN_ASIDE, (size_t)next++)));
+		TRY(vec_push(out, block_at(block, COLUMN_ADDRESSES,
+					   (size_t)block_at(block, COLUMN_ASIDE, (size_t)next++))));
 	return NULL;
 }
 
