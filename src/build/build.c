@@ -23,6 +23,7 @@ static void build_destroy(struct build **pointer)
 	vec_deinit(&build->first_frames);
 	vec_deinit(&build->functions);
 	strings_deinit(&build->strings);
+	strings_deinit(&build->warnings);
 	resolved_deinit(&build->resolved);
 	objects_deinit(&build->objects);
 	timeline_deinit(&build->timeline);
@@ -187,6 +188,7 @@ struct pidx_error *pidx_build(const struct pidx_build_options *options,
 	TRY(lookup_check_output(build->output.bytes));
 	TRY(index_writer_finish(build->writer, build->summary, &build->recording.status,
 				&result->index_bytes));
+	health_warn(build);
 	if (options->ends_process) {
 		finder_deinit(&build->finder); /* which looks after the cache */
 		build = NULL;

@@ -20,7 +20,6 @@ struct health {
 	VEC(struct index_search) searches;
 	struct text detail, remedy;
 	struct text incomplete; /* the reasons for the build's one line of warning */
-	struct strings warned;
 };
 
 static void health_deinit(struct health *health)
@@ -30,7 +29,6 @@ static void health_deinit(struct health *health)
 	text_deinit(&health->detail);
 	text_deinit(&health->remedy);
 	text_deinit(&health->incomplete);
-	strings_deinit(&health->warned);
 }
 
 PRINTF(6)
@@ -61,16 +59,11 @@ static void count_as_material(struct health *health)
 
 static struct pidx_error *warn_once(struct health *health, const char *line)
 {
-	const struct pidx_build_options *options = health->build->options;
-	size_t known = health->warned.slots.used;
 	SCOPED_TEXT escaped = { 0 };
-	uint32_t offset;
 
-	TRY(strings_add(&health->warned, line, &offset));
 	text_escape(&escaped, line, ESCAPE_TERMINAL);
-	if (options->warn && health->warned.slots.used > known)
-		options->warn(options->context, text_string(&escaped));
-	return NULL;
+	TRY(text_check(&escaped));
+	return strings_add(&health->build->warnings, text_string(&escaped), &(uint32_t){ 0 });
 }
 
 static struct pidx_error *check_file(struct health *health)
@@ -418,4 +411,13 @@ struct pidx_error *health_write(struct build *build)
 			      health.findings.count));
 	return index_write_array(build->writer, ARRAY_SEARCHES, health.searches.at,
 				 health.searches.count);
+}
+
+void health_warn(const struct build *build)
+{
+	const struct strings *lines = &build->warnings;
+
+	for (size_t at = 1; build->options->warn && at < lines->pool.count;
+	     at += strlen(lines->pool.at + at) + 1)
+		build->options->warn(build->options->context, lines->pool.at + at);
 }

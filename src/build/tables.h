@@ -38,7 +38,7 @@ struct build {
 	struct index_writer *writer;
 	struct resolved resolved;
 
-	struct strings strings;
+	struct strings strings, warnings;
 	struct index_summary summary;
 	VEC(struct index_frame) frames;
 	VEC(struct frame_facts) frame_facts;
@@ -65,5 +65,7 @@ MUST struct pidx_error *tables_write(struct build *build);
 /* Writes the stacks and their paths, and frees them. It needs only the order of the frames. */
 MUST struct pidx_error *paths_write(struct build *build);
 MUST struct pidx_error *code_write(struct build *build);
-/* Writes what is unnamed, unverified or lost, and warns of what matters most. */
+/* Writes what is unnamed, unverified or lost. What matters most goes into the warnings. */
 MUST struct pidx_error *health_write(struct build *build);
+/* Once the index is in place, since they refer to it. */
+void health_warn(const struct build *build);
