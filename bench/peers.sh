@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2034,SC2154
 # The first call graph and later ones, beside perf, samply and hotspot's parser.
 
-PEERS_WORKLOADS=(node processes clang python)
+PEERS_WORKLOADS=(node make processes clang python)
 PEER_PATIENCE=30
 
 same_samples_as_perf() {

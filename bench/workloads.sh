@@ -28,6 +28,18 @@ record_processes() {
 		'for ((i = 0; i < 100 * $0; i++)); do ls -l /usr/bin | sort | awk "{ n += \$5 } END { print n }"; done'
 }
 
+# A parallel build of small C files: a compiler without frame pointers, in thousands of processes.
+record_make() {
+	local i
+
+	mkdir -p units
+	for i in {1..2100}; do
+		printf '#include <stdio.h>\nint f(int n) { for (int i = 0; i < n; i++) n -= printf("%%d", i %% %d); return n; }\n' "$i" >"units/$i.c"
+	done
+	MAKEFLAGS='' perf record -q -e cpu-clock -F 20000 -m 2048 -g -o make.data -- make -s -j2 -C units CC=gcc CFLAGS=-O2 {1..2100}.o
+	rm -r units
+}
+
 # DWARF stacks of a large, stripped C++ program.
 record_clang() {
 	# shellcheck disable=SC2016
