@@ -1,0 +1,178 @@
+/* How the search for each binary's names went, and what would name the rest. */
+#include "build/findings.h"
+
+#include <inttypes.h>
+
+enum {
+	HOT_RANGE_PERMILLE = 5
+};
+
+static const char *remedy_for_unnamed(struct health *health, const struct binary *binary,
+				      enum trust trust)
+{
+	struct build_id_text id = build_id_text(&binary->build_id);
+
+	switch (binary->kind) {
+	case BINARY_NOWHERE:
+		return "none: no code was mapped there, or it ran in a guest, or its mapping was lost";
+	case BINARY_KERNEL:
+	case BINARY_MODULE:
+	case BINARY_KERNEL_SYMBOL:
+		return "give the origin's /proc/kallsyms, read as root in the same boot, with --kallsyms FILE; or --vmlinux FILE";
+	case BINARY_ANONYMOUS:
+		return text_set(
+			&health->remedy,
+			"have the runtime write perf-%d.map or a jitdump (node --perf-basic-prof, "
+			"java -XX:+DumpPerfMapAtExit, python -X perf), and give its folder with --symbol-path",
+			binary->pid);
+	case BINARY_VDSO:
+	case BINARY_FILE:
+		break;
+	}
+	if (trust >= TRUST_UNVERIFIED)
+		return binary->kind == BINARY_VDSO
+			       ? "none: the vdso has symbols only for its entry points"
+			       : "install its debug symbols, or give them with --symbol-path DIR or --debuginfod";
+	return text_set(
+		&health->remedy,
+		"give the recorded build%s%s with --symfs ROOT, or --symbol-path and a folder or "
+		"the output of `perf archive`",
+		binary->build_id.size ? ", " : "", id.hex);
+}
+
+static const char *const statuses[] = { "not found", "refused", "unverified", "verified" };
+
+static const char *cause_of_unnamed(const struct binary *binary, enum trust trust)
+{
+	if (binary->kind == BINARY_NOWHERE)
+		return "no file stands behind these addresses";
+	if (trust == TRUST_REFUSED)
+		return "the files that were found are of another build (a mismatch), or cannot be checked";
+	return trust == TRUST_NOT_FOUND ? "no file with its symbols was found"
+					: "its symbols do not cover these addresses";
+}
+
+static uint64_t unnamed_samples(const struct build *build, uint32_t binary, uint64_t start,
+				uint64_t end)
+{
+	uint32_t first = build->first_frames.at[binary], last = build->first_frames.at[binary + 1];
+	uint64_t samples = 0;
+
+	first += (uint32_t)COUNT_BEFORE(build->frames.at + first, last - first, frame,
+					frame->offset < start);
+	for (uint32_t i = first; i < last && build->frames.at[i].offset <= end; i++)
+		samples += build->frame_facts.at[i].symbol ? 0 : build->frame_facts.at[i].samples;
+	return samples;
+}
+
+/* A range is mapped again and again as it grows or changes protection. The largest stands for all.
+ */
+static struct pidx_error *check_anonymous_ranges(struct health *health, uint32_t binary)
+{
+	const struct build *build = health->build;
+	SCOPED(vec_deinit) vec_keyed ranges = { 0 }, spare = { 0 };
+
+	vec_each(mapping, &build->timeline.mappings)
+		if (mapping->binary == binary)
+			TRY(vec_push(&ranges, (struct keyed){ mapping->start, mapping->end }));
+	TRY(sort_keyed(&ranges, &spare));
+	for (size_t i = 0; i < ranges.count;) {
+		const struct binary *memory = &build->timeline.binaries.list.at[binary];
+		uint64_t start = ranges.at[i].key, end = ranges.at[i].value;
+
+		for (i++; i < ranges.count && ranges.at[i].key < end; i++)
+			end = ranges.at[i].value > end ? ranges.at[i].value : end;
+		uint64_t samples = unnamed_samples(build, binary, start, end - 1);
+		if (samples * 1000 < build->resolved.samples * HOT_RANGE_PERMILLE)
+			continue;
+		text_set(&health->remedy,
+			 "if it is a copy of a file: --map-adjust OBJECT@%#" PRIx64 ",%#" PRIx64
+			 ",OFFSET,%d",
+			 start, end - start, memory->pid);
+		TRY(finding_add(
+			health, "anonymous", memory->name, samples, text_string(&health->remedy),
+			"hot anonymous code without names at %#" PRIx64 "-%#" PRIx64, start, end));
+	}
+	return NULL;
+}
+
+static struct pidx_error *add_search(struct health *health, struct index_search search,
+				     const struct search_log *log)
+{
+	struct strings *strings = &health->build->strings;
+
+	TRY(strings_add(strings, statuses[log->trust], &search.status));
+	TRY(strings_add_bytes(strings,
+			      (struct bytes){ (uint8_t *)log->source.bytes, log->source.size },
+			      &search.source));
+	TRY(strings_add_bytes(strings,
+			      (struct bytes){ (uint8_t *)log->tried.bytes, log->tried.size },
+			      &search.tried));
+	return vec_push(&health->searches, search);
+}
+
+static struct pidx_error *add_jitdump_log(struct build *build, const struct binary *binary,
+					  struct search_log *log)
+{
+	vec_each(file, &build->jit.files) {
+		if (binary->kind != BINARY_ANONYMOUS || file->pid != binary->pid)
+			continue;
+		text_puts(&log->tried, text_string(&file->log.tried));
+		if (file->log.trust == TRUST_VERIFIED) {
+			log->trust = TRUST_VERIFIED;
+			text_printf(&log->source, "%s%s", log->source.size ? " and " : "",
+				    text_string(&file->log.source));
+		}
+	}
+	return text_check(&log->source);
+}
+
+struct pidx_error *health_check_binary(struct health *health, uint32_t number)
+{
+	struct build *build = health->build;
+	const struct binary *binary = &build->timeline.binaries.list.at[number];
+	struct search_log *log = &build->objects.list.at[number].object.log;
+	struct index_search search = { .binary = number,
+				       .unnamed = unnamed_samples(build, number, 0, UINT64_MAX) };
+	uint64_t in_doubt = 0;
+
+	for (uint32_t i = build->first_frames.at[number]; i < build->first_frames.at[number + 1];
+	     i++) {
+		search.samples += build->frame_facts.at[i].samples;
+		in_doubt +=
+			build->frame_facts.at[i].in_doubt ? build->frame_facts.at[i].samples : 0;
+	}
+	if (build->first_frames.at[number] == build->first_frames.at[number + 1] ||
+	    (binary->kind == BINARY_NOWHERE && !search.samples))
+		return NULL;
+	TRY(add_jitdump_log(build, binary, log));
+	if (binary->named_by_user && log->trust < TRUST_UNVERIFIED)
+		text_set(&log->warning, "--map-adjust: %s is missing, or is not the recorded build",
+			 binary->path);
+	if (log->warning.size) {
+		TRY(finding_warn(health, log->warning.bytes));
+		TRY(finding_add(health, "input", binary->name, 0, "correct the file or the option",
+				"%s", log->warning.bytes));
+	}
+	if (search.unnamed || log->trust == TRUST_REFUSED)
+		TRY(finding_add(health, log->trust == TRUST_REFUSED ? "mismatch" : "unnamed",
+				binary->name, search.unnamed,
+				remedy_for_unnamed(health, binary, log->trust), "%s",
+				cause_of_unnamed(binary, log->trust)));
+	if (binary->kind == BINARY_ANONYMOUS &&
+	    search.unnamed * 1000 >= build->resolved.samples * HOT_RANGE_PERMILLE)
+		TRY(check_anonymous_ranges(health, number));
+	if (log->trust == TRUST_UNVERIFIED && search.samples)
+		TRY(finding_add(
+			health, "unverified", binary->name, search.samples,
+			binary->file.in_kernel
+				? "make sure that it is from the same boot; `perf archive` carries a checked copy"
+				: "record with --buildid-mmap, which pipes and -z keep too",
+			"no build-id ties %s to the recording", text_string(&log->source)));
+	if (in_doubt)
+		TRY(finding_add(
+			health, "in-doubt", binary->name, in_doubt,
+			"record with `-k mono` and a jitdump (node --perf-prof)",
+			"the JIT map lists these addresses more than once; the last entry names them"));
+	return add_search(health, search, log);
+}
