@@ -81,7 +81,7 @@ struct pidx_query {
 	enum pidx_merge merge;
 	enum pidx_demangle demangle;
 	enum pidx_inlining inlining;
-	bool children;		   /* total beside self */
+	bool children;		   /* total beside self; in a comparison, in its place */
 	bool inverted;		   /* a flame graph from the leaves */
 	bool weigh_samples;	   /* instead of periods */
 	bool absolute;		   /* percentages are of the whole recording */
@@ -175,7 +175,7 @@ struct pidx_report {
 	uint64_t first_bucket_ns, bucket_ns; /* of a timeline, from the first sample */
 	size_t bucket_count;
 	size_t one_in;	  /* that many samples was used: 1 unless the report is an estimate */
-	const char *note; /* a choice that was made for the user, or NULL */
+	const char *note; /* what the user should know of it, or NULL */
 };
 
 struct pidx_label {

@@ -1,5 +1,6 @@
 /* From the symbols of frames to functions, whose names are readable and tell them apart. */
 #include "build/tables.h"
+#include "index/namesakes.h"
 #include "symbols/demangle.h"
 
 #include <pidx/query.h>
@@ -31,15 +32,6 @@ struct readable {
 	const char *brief, *full;
 };
 
-/* The functions of a binary that share a short name. */
-struct namesakes {
-	struct {
-		uint32_t binary, name, inlined;
-	} key;
-	uint32_t count, first;
-	bool overloaded;
-};
-
 struct real_function {
 	struct {
 		uint32_t binary, symbol;
@@ -49,7 +41,10 @@ struct real_function {
 
 /* What has been stored for an inlined call: its function, and the place that it was called from. */
 struct stored_call {
-	const struct inlined_call *key;
+	struct call_key {
+		const struct inlined_call *call;
+		uintptr_t real_function; /* a call can reach into a cold part, which is another */
+	} key;
 	uint32_t function, call_site;
 };
 
@@ -67,7 +62,6 @@ struct maker {
 	DICT(struct twin) twins;
 	DICT(struct function_number) numbers;
 	VEC(struct readable) readable;
-	DICT(struct namesakes) namesakes;
 	struct arena arenas[PARALLEL_MAX];
 };
 
@@ -79,7 +73,6 @@ static void maker_deinit(struct maker *maker)
 	dict_deinit(&maker->files);
 	vec_deinit(&maker->unstored);
 	dict_deinit(&maker->numbers);
-	dict_deinit(&maker->namesakes);
 	vec_deinit(&maker->readable);
 	for (size_t i = 0; i < PARALLEL_MAX; i++)
 		arena_deinit(&maker->arenas[i]);
@@ -142,6 +135,7 @@ static struct pidx_error *number_function(struct maker *maker, uint32_t owner, u
 	struct index_function function = { .address = address == INLINED ? 0 : address,
 					   .binary = owner,
 					   .names = { symbol, symbol, symbol },
+					   .bare_name = symbol,
 					   .same_as = *number,
 					   .unknown = !name && address != INLINED,
 					   .inlined = address == INLINED };
@@ -193,18 +187,20 @@ static struct pidx_error *store_source(struct maker *maker, uint32_t owner,
 				       const struct line_query *found, struct index_frame *frame)
 {
 	struct stored_call inner = { .function = frame->function }, *stored = NULL;
+	struct call_key key = { found->inlined, frame->function };
 
 	maker->unstored.count = 0;
-	for (const struct inlined_call *call = found->inlined;
-	     call && !(stored = dict_find(&maker->calls, &call)); call = call->within)
-		TRY(vec_push(&maker->unstored, call));
+	for (; key.call && !(stored = dict_find(&maker->calls, &key)); key.call = key.call->within)
+		TRY(vec_push(&maker->unstored, key.call));
 	if (stored)
 		inner = *stored;
 	while (maker->unstored.count) {
-		inner.key = maker->unstored.at[--maker->unstored.count];
-		TRY(store_place(maker, inner.function, inner.key->call_site, inner.call_site,
+		inner.key = (struct call_key){ maker->unstored.at[--maker->unstored.count],
+					       frame->function };
+		TRY(store_place(maker, inner.function, inner.key.call->call_site, inner.call_site,
 				&inner.call_site));
-		TRY(number_function(maker, owner, INLINED, inner.key->function, &inner.function));
+		TRY(number_function(maker, owner, INLINED, inner.key.call->function,
+				    &inner.function));
 		TRY(dict_get(&maker->calls, &inner.key, &stored));
 		*stored = inner;
 	}
@@ -266,34 +262,9 @@ static struct pidx_error *demangle_batch(void *context, unsigned worker, size_t 
 	return NULL;
 }
 
-/* The compiler's copies and parts of a function end in " [clone .cold]" and the like. */
-static const char *clone_suffix(const char *full_name)
-{
-	const char *suffix = strstr(full_name, " [clone ");
-
-	return suffix ? suffix : strchr(full_name, '\0');
-}
-
-static bool same_signature(const char *a, const char *b)
-{
-	size_t length = (size_t)(clone_suffix(a) - a);
-
-	return (size_t)(clone_suffix(b) - b) == length && memcmp(a, b, length) == 0;
-}
-
-static struct pidx_error *find_namesakes(struct maker *maker, const struct index_function *function,
-					 struct namesakes **out)
-{
-	struct namesakes wanted = { .key = { function->binary, function->names[PIDX_DEMANGLE_SHORT],
-					     function->inlined } };
-
-	return dict_get(&maker->namesakes, &wanted.key, out);
-}
-
 static struct pidx_error *store_readable_names(struct maker *maker)
 {
 	struct build *build = maker->build;
-	struct namesakes *group;
 
 	for (uint32_t i = 0; i < build->functions.count; i++) {
 		const struct readable *readable = &maker->readable.at[i];
@@ -301,46 +272,11 @@ static struct pidx_error *store_readable_names(struct maker *maker)
 
 		if (!readable->brief)
 			continue;
-		TRY(strings_add(&build->strings, readable->brief,
-				&function->names[PIDX_DEMANGLE_SHORT]));
+		TRY(strings_add(&build->strings, readable->brief, &function->bare_name));
 		TRY(strings_add(&build->strings, readable->full,
 				&function->names[PIDX_DEMANGLE_FULL]));
-		TRY(find_namesakes(maker, function, &group));
-		if (!group->count++)
-			group->first = i;
-		group->overloaded |=
-			!same_signature(readable->full, maker->readable.at[group->first].full);
 	}
 	return NULL;
-}
-
-/* Where sampled functions would share a short name, each keeps what sets it apart. */
-static struct pidx_error *separate_namesakes(struct maker *maker)
-{
-	struct build *build = maker->build;
-	SCOPED_TEXT name = { 0 };
-	struct namesakes *group;
-
-	for (uint32_t i = 0; i < build->functions.count; i++) {
-		const struct readable *readable = &maker->readable.at[i];
-		uint32_t *names = build->functions.at[i].names;
-
-		if (!readable->brief)
-			continue;
-		TRY(find_namesakes(maker, &build->functions.at[i], &group));
-		if (build->functions.at[i].same_as != i)
-			names[PIDX_DEMANGLE_SHORT] =
-				build->functions.at[build->functions.at[i].same_as]
-					.names[PIDX_DEMANGLE_SHORT];
-		else if (group->overloaded)
-			names[PIDX_DEMANGLE_SHORT] = names[PIDX_DEMANGLE_FULL];
-		else if (group->count > 1)
-			TRY(strings_add(&build->strings,
-					text_set(&name, "%s%s", readable->brief,
-						 clone_suffix(readable->full)),
-					&names[PIDX_DEMANGLE_SHORT]));
-	}
-	return text_check(&name);
 }
 
 struct pidx_error *functions_make(struct build *build)
@@ -356,5 +292,6 @@ struct pidx_error *functions_make(struct build *build)
 	TRY(parallel_for(build->jobs, (build->functions.count + BATCH - 1) / BATCH, demangle_batch,
 			 &maker));
 	TRY(store_readable_names(&maker));
-	return separate_namesakes(&maker);
+	return namesakes_separate(build->functions.at, build->functions.count, NULL,
+				  &build->strings);
 }

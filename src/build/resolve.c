@@ -11,6 +11,7 @@ enum {
 struct postponed {
 	struct record record; /* a copy */
 	size_t first_increase;
+	uint32_t chunk;
 };
 
 struct worker {
@@ -20,6 +21,7 @@ struct worker {
 	sites chain;
 	struct unwinder unwinder;
 	struct run run;
+	uint32_t chunk; /* of the sample in hand */
 	VEC(struct postponed) postponed;
 	struct arena copies;
 	uint64_t malformed, of_unknown_event, ends[STACK_ENDS];
@@ -131,7 +133,8 @@ static struct pidx_error *postpone(struct worker *worker, struct record record,
 	record.body.data = arena_copy(&worker->copies, record.body.data, record.body.size);
 	if (!record.body.data)
 		return error_no_memory();
-	return vec_push(&worker->postponed, (struct postponed){ record, first_increase });
+	return vec_push(&worker->postponed,
+			(struct postponed){ record, first_increase, worker->chunk });
 }
 
 static void use_old_image(struct task *task)
@@ -209,7 +212,11 @@ static struct pidx_error *resolve_sample(struct worker *worker, const struct rec
 
 	TRY(user_stack_complete(&worker->unwinder, task, &sample, &machine, &worker->chain, &end));
 
-	struct row row = { .end = (uint8_t)end,
+	/* Equal times are rare, so the chunk, which takes few bits, is enough to order them by. */
+	struct row row = { .order = recording->events.untimed
+					    ? (uint32_t)(record->offset / RECORD_HEADER_SIZE)
+					    : worker->chunk,
+			   .end = (uint8_t)end,
 			   .time = sample.time,
 			   .period = sample.period,
 			   .thread = task->thread,
@@ -250,6 +257,7 @@ static struct pidx_error *resolve_chunk(void *context, unsigned number, size_t i
 
 	if (!stage->workers[number])
 		TRY(start_worker(stage, number));
+	stage->workers[number]->chunk = (uint32_t)item;
 	if (number == 0)
 		progress_report(&recording->progress, "resolving", item, recording->chunks.count);
 	while (chunk_next(&rest, recording->events.swap, &record)) {
@@ -271,8 +279,10 @@ static struct pidx_error *finish_worker(void *context, unsigned number, size_t i
 	(void)number;
 	if (!worker)
 		return NULL;
-	vec_each(sample, &worker->postponed)
+	vec_each(sample, &worker->postponed) {
+		worker->chunk = sample->chunk;
 		TRY(resolve_sample(worker, &sample->record, &sample->first_increase));
+	}
 	return flush(worker);
 }
 

@@ -82,6 +82,7 @@ static void add_to_block(struct block_rows *block, const struct row *row, uint64
 	block->values[COLUMN_PERIOD][i] = row->period;
 	block->values[COLUMN_STACK][i] = row->stack;
 	block->values[COLUMN_MAPPING][i] = row->mapping;
+	block->values[COLUMN_ORDER][i] = row->order;
 	block->values[COLUMN_ASIDE_END][i] = block->aside.count;
 }
 

@@ -16,7 +16,7 @@ enum {
 struct row {
 	uint64_t time, period;
 	uint32_t stack, frame; /* the frame of the leaf */
-	uint32_t thread, mapping;
+	uint32_t thread, mapping, order;
 	uint32_t aside; /* where its addresses are in the run */
 	int32_t pid, cpu;
 	uint16_t event, aside_count;

@@ -76,7 +76,7 @@ static struct pidx_error *reader_of(struct sources *sources, unsigned worker, ui
 	TRY(dict_get(&sources->workers[worker].readers, &binary, &own));
 	if (!own->reader) {
 		TRY(arena_new(&sources->workers[worker].arena, &own->reader, 1));
-		line_reader_open(&sources->binaries.at[binary].source, own->reader);
+		TRY(line_reader_open(&sources->binaries.at[binary].source, own->reader));
 	}
 	*out = own->reader;
 	return NULL;

@@ -22,11 +22,15 @@ static struct pidx_index *open_input(const struct request *request, const char *
 
 static struct pidx_error *judge_growth(const struct pidx_report *report, double most)
 {
-	for (size_t i = 0; most >= 0 && i < report->table_count; i++)
+	for (size_t i = 0; most >= 0 && i < report->table_count; i++) {
+		if (report->tables[i].worst_growth > most && !report->tables[i].before.samples)
+			return error_new("%s: what is selected has no samples in the base",
+					 report->tables[i].event);
 		if (report->tables[i].worst_growth > most)
 			return error_new(
 				"%s: the total or a row has grown by %.2f%% of the base, which is above %g%%",
 				report->tables[i].event, report->tables[i].worst_growth, most);
+	}
 	return NULL;
 }
 

@@ -19,7 +19,7 @@ static const char help[] =
 	"  --children                       total beside self\n"
 	"  -g, --callgraph[=SPEC]           a tree under each row; perf's SPEC, by default\n"
 	"                                   fractal,0.5,callee,function\n"
-	"  --tree [--inverted]              one tree from the roots, or from the leaves\n"
+	"  --tree [-G, --inverted]          one tree from the roots, or from the leaves\n"
 	"  --callers FN  --callees FN\n"
 	"  --timeline[=thread|function]     weight over time; --buckets N\n"
 	"  --annotate FN                    lines and instructions; --source-dir DIR or OLD=NEW\n"
@@ -51,7 +51,6 @@ static const char help[] =
 enum {
 	TOP_SYMBOLS = 256,
 	CHILDREN,
-	INVERTED,
 	DIFF,
 	FAIL_ABOVE,
 	MERGE,
@@ -128,7 +127,7 @@ static const struct option long_options[] = {
 	FLAG("folded", VIEW + PIDX_VIEW_FOLDED),
 	FLAG("flamegraph", VIEW + PIDX_VIEW_FLAMEGRAPH),
 	TAKES("export", VIEW + PIDX_VIEW_EXPORT),
-	FLAG("inverted", INVERTED),
+	FLAG("inverted", 'G'),
 	TAKES("diff", DIFF),
 	TAKES("fail-above", FAIL_ABOVE),
 	MAY_TAKE("merge-recursive", MERGE),
@@ -223,7 +222,7 @@ static void take_setting(struct request *request, int option)
 	case NO_CHILDREN:
 		query->children = option == CHILDREN;
 		break;
-	case INVERTED:
+	case 'G':
 		query->inverted = true;
 		break;
 	case MERGE:
@@ -323,7 +322,7 @@ void request_read(struct request *request, int argc, char **argv)
 	const struct pidx_query *query = &request->query;
 
 	request->fail_above = -1;
-	for (int option; (option = command_next_option(argc, argv, "+:i:o:j:c:C:e:d:S:s:g::nh",
+	for (int option; (option = command_next_option(argc, argv, "+:i:o:j:c:C:e:d:S:s:g::Gnh",
 						       long_options)) != -1;) {
 		/* As in perf, the value of these may be the next word. */
 		if ((option == 'g' || option == VIEW + PIDX_VIEW_TIMELINE) && !optarg &&
@@ -338,7 +337,7 @@ void request_read(struct request *request, int argc, char **argv)
 	if (request->has_format && query->view >= PIDX_VIEW_FLAMEGRAPH &&
 	    (query->view != PIDX_VIEW_FLAMEGRAPH || request->style.format != PIDX_FORMAT_JSON))
 		command_misused("--format does not go with %s", request->view_option);
-	if (request->fail_above >= 0 && (!request->base || query->view != PIDX_VIEW_TABLE))
+	if (request->fail_above >= 0 && (!request->base || query->view > PIDX_VIEW_CALLEES))
 		command_misused("--fail-above goes with --diff and a table");
 	if (!request->inputs.count)
 		command_check(vec_push(&request->inputs, "perf.data"));

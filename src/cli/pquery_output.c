@@ -55,7 +55,7 @@ void destination_prepare(struct request *request)
 	if (!request->has_limit && is_table(request->query.view))
 		request->query.limit = style->screen_lines =
 			screen.ws_row ? screen.ws_row : USUAL_LINES;
-	if (!request->query.buckets)
+	if (!request->query.buckets && request->query.view == PIDX_VIEW_TIMELINE)
 		request->query.buckets = style->screen_columns > BESIDE_TIMELINE + FEWEST_BUCKETS
 						 ? style->screen_columns - BESIDE_TIMELINE
 						 : FEWEST_BUCKETS;

@@ -22,6 +22,7 @@ enum column_name {
 	COLUMN_STACK,
 	/* Few queries need addresses, so the columns from here on are a value of their own. */
 	COLUMN_MAPPING,	  /* of the sampled address */
+	COLUMN_ORDER,	  /* of samples with one time; it never falls within the recording */
 	COLUMN_ASIDE_END, /* its addresses aside begin where those of the row before end */
 	COLUMN_ASIDE, /* not by row: for frames with FRAME_ASIDE, root first, a place in the next */
 	COLUMN_ADDRESSES, /* not by row */

@@ -120,7 +120,8 @@ struct index_function {
 			      is one */
 	uint8_t unknown;   /* it stands for all that has no name in the binary */
 	uint8_t inlined;
-	uint8_t unused[6];
+	uint8_t unused[2];
+	uint32_t bare_name; /* the short one, without what tells it from namesakes */
 };
 
 enum {
@@ -187,7 +188,7 @@ struct array_layout {
 	unsigned item_size;
 	const char *key;
 	size_t reference_count;
-	struct reference references[6];
+	struct reference references[7];
 };
 
 extern const char *const index_database_names[DATABASES];

@@ -81,7 +81,10 @@ void put_fitted(struct writer *writer, struct bytes escaped, size_t used)
 		text_append(out, escaped.data, escaped.size);
 		return;
 	}
-	size_t head = (room - 3) / 2, tail = escaped.size - (room - 3 - head);
+	/* A name's own end says the most, so the mark after it takes its room from the start. */
+	size_t mark =
+		ends_with((const char *)escaped.data, INLINED_MARK) ? strlen(INLINED_MARK) : 0;
+	size_t head = (room - 3 - mark) / (mark ? 3 : 2), tail = escaped.size - (room - 3 - head);
 
 	while (head && continues_character(escaped.data[head]))
 		head--;

@@ -25,6 +25,22 @@ static void end_line(struct writer *writer)
 	sink_drain(&writer->sink);
 }
 
+static bool has_details(const struct pidx_report *report)
+{
+	bool has_symbol = false;
+
+	for (size_t column = 0; column < report->key_count; column++)
+		has_symbol |= report->keys[column] == PIDX_KEY_SYMBOL;
+	return has_symbol;
+}
+
+static void end_line_of(struct writer *writer, const struct pidx_row *row)
+{
+	if (has_details(writer->report))
+		put_raw_field(writer, row->detail ? row->detail : "");
+	end_line(writer);
+}
+
 static void put_keys(struct writer *writer, const struct pidx_table *table,
 		     const struct pidx_row *row)
 {
@@ -61,10 +77,12 @@ static void put_heading(struct writer *writer)
 			    lists_branches(report)		 ? "frames,"
 			    : report->view == PIDX_VIEW_ANNOTATE ? "file,line,address,text,"
 								 : "");
-	if (report->children)
+	if (report->children && !report->compares)
 		text_puts(out, "total_samples,total_period,total_percent,");
 	if (report->compares)
 		text_puts(out, "base_samples,base_period,base_percent,change,within_noise,");
+	if (has_details(report))
+		text_puts(out, "detail,");
 	for (size_t i = 0; i < out->size; i++)
 		if (out->bytes[i] == ',')
 			out->bytes[i] = delimiter(writer);
@@ -84,8 +102,10 @@ static void put_branches(struct writer *writer, const struct pidx_table *table,
 		put_keys(writer, table, row);
 		put_field(writer, bytes_in_text(&frames));
 		text_putc(&writer->sink.text, delimiter(writer));
-		put_weight(writer, branch->total, branch_base(writer->report, table, branch));
-		end_line(writer);
+		put_weight(writer, branch->total,
+			   branch->parent ? branch_base(writer->report, table, branch)
+					  : pidx_weigh(writer->report, table->base));
+		end_line_of(writer, row);
 		next = pidx_branch_next(branch);
 		for (; next && branch != next->parent; branch = branch->parent)
 			for (uint32_t i = 0; i < branch->length; i++)
@@ -107,7 +127,7 @@ static void put_listed(struct writer *writer, const struct pidx_table *table,
 				      : "");
 	put_raw_field(writer, item->text ? item->text : "");
 	put_weight(writer, item->weight, pidx_weigh(writer->report, row->weight));
-	end_line(writer);
+	end_line_of(writer, row);
 }
 
 static void put_row(struct writer *writer, const struct pidx_table *table,
@@ -122,9 +142,9 @@ static void put_row(struct writer *writer, const struct pidx_table *table,
 		put_weight(writer, row->other,
 			   pidx_weigh(report, report->compares ? table->before : table->base));
 	if (report->compares)
-		text_printf(&writer->sink.text, "%" PRId64 "%c%d,", (int64_t)(now - then),
-			    delimiter(writer), row->within_noise);
-	end_line(writer);
+		text_printf(&writer->sink.text, "%" PRId64 "%c%d%c", (int64_t)(now - then),
+			    delimiter(writer), row->within_noise, delimiter(writer));
+	end_line_of(writer, row);
 }
 
 static void put_lines_of_row(struct writer *writer, const struct pidx_table *table, size_t number)
@@ -137,7 +157,7 @@ static void put_lines_of_row(struct writer *writer, const struct pidx_table *tab
 		put_keys(writer, table, row);
 		put_count(writer, report->first_bucket_ns + i * report->bucket_ns);
 		put_count(writer, row->series[i]);
-		end_line(writer);
+		end_line_of(writer, row);
 	}
 	for (size_t i = 0; listing && i < listing->line_count; i++)
 		put_listed(writer, table, row, &listing->lines[i], false);

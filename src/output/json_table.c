@@ -93,7 +93,7 @@ static void put_weights(struct writer *writer, const struct pidx_table *table,
 	struct text *out = &writer->sink.text;
 
 	put_json_share(report, out, row->weight, pidx_weigh(report, table->base));
-	if (report->children)
+	if (report->children && !report->compares)
 		put_other(report, out, "total", row->other, pidx_weigh(report, table->base));
 	if (report->compares) {
 		put_other(report, out, "base", row->other, pidx_weigh(report, table->before));

@@ -70,7 +70,7 @@ struct bytes names_make(struct names *names, uint32_t number)
 	names->escaped.size = 0;
 	text_escape(&names->escaped, label_text(label, names->form, &names->raw), names->escape);
 	if (label.inlined && names->form == NAME_IN_TREE && names->escape == ESCAPE_TERMINAL)
-		text_puts(&names->escaped, " (inlined)");
+		text_puts(&names->escaped, INLINED_MARK);
 	const uint8_t *copy = arena_copy(&names->arena, names->escaped.bytes, names->escaped.size);
 
 	names->escaped.failed |= !copy;

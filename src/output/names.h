@@ -7,6 +7,8 @@
 
 #include <pidx/query.h>
 
+#define INLINED_MARK " (inlined)"
+
 enum name_form {
 	NAME_IN_TREE,	/* with the address or line that the label goes by */
 	NAME_PLAIN,	/* the function, or else the binary in brackets */

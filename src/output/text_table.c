@@ -6,6 +6,7 @@
 /* A longer cell pushes the rest of its own line along, and not every line. */
 enum {
 	WIDEST_COLUMN = 60,
+	SCREEN_FOR_SHARES = 110,
 	SHARE_WIDTH = 10,
 	SAMPLES_WIDTH = 14,
 	HEADING_LINES = 4,
@@ -34,7 +35,7 @@ static const char *make_cell(struct writer *writer, const struct pidx_row *row, 
 		text_puts(raw, row->in_kernel ? "[k] " : "[.] ");
 	row_cell(row, key, raw);
 	if (key == PIDX_KEY_SYMBOL && row->inlined)
-		text_puts(raw, " (inlined)");
+		text_puts(raw, INLINED_MARK);
 	if (key == PIDX_KEY_SYMBOL && row->detail)
 		text_printf(raw, "  (%s)", row->detail);
 	text_escape(cell, text_string(raw), ESCAPE_TERMINAL);
@@ -80,6 +81,25 @@ static void put_amount(const struct layout *layout, double amount, bool with_sig
 		text_printf(out, with_sign ? "%+13.0f" : "%13.0f", amount);
 }
 
+/* Then a comparison goes without its shares, to leave room for the names. */
+static bool is_narrow(const struct layout *layout)
+{
+	size_t screen = layout->writer->style->screen_columns;
+
+	return screen && screen < SCREEN_FOR_SHARES;
+}
+
+static void put_side(const struct layout *layout, uint64_t amount, struct pidx_weight whole)
+{
+	struct writer *writer = layout->writer;
+
+	put_amount(layout, (double)amount, false);
+	if (is_narrow(layout))
+		return;
+	put_percent(&writer->sink.text, amount, pidx_weigh(writer->report, whole), 7);
+	text_putc(&writer->sink.text, '%');
+}
+
 static void put_comparison(const struct layout *layout, struct pidx_weight after,
 			   struct pidx_weight before, bool noise)
 {
@@ -90,12 +110,8 @@ static void put_comparison(const struct layout *layout, struct pidx_weight after
 	text_puts(&writer->sink.text, !coloured ? "" : now > then ? "\033[31m" : "\033[32m");
 	put_amount(layout, (double)now - (double)then, true);
 	text_puts(&writer->sink.text, coloured ? "\033[m  " : noise ? " ~" : "  ");
-	put_amount(layout, (double)then, false);
-	put_percent(&writer->sink.text, then, pidx_weigh(writer->report, layout->table->before), 7);
-	text_putc(&writer->sink.text, '%');
-	put_amount(layout, (double)now, false);
-	put_percent(&writer->sink.text, now, pidx_weigh(writer->report, layout->table->base), 7);
-	text_putc(&writer->sink.text, '%');
+	put_side(layout, then, layout->table->before);
+	put_side(layout, now, layout->table->base);
 }
 
 static void put_summary(const struct layout *layout)
@@ -132,8 +148,10 @@ static void put_heading(struct layout *layout)
 	put_summary(layout);
 	size_t start = out->size;
 	if (report->compares)
-		text_printf(out, "#%12s  %13s%8s%13s%8s", "Change", "Base", "Share", "Now",
-			    "Share");
+		text_printf(out,
+			    is_narrow(layout) ? "#%12s  %13s%.0s%13s%.0s" : "#%12s  %13s%8s%13s%8s",
+			    "Change", report->children ? "Base total" : "Base", "Share",
+			    report->children ? "Total now" : "Now", "Share");
 	else
 		text_printf(out, report->children ? "# Children      Self%*s" : "# Overhead%*s",
 			    report->bucket_count ? 0 : SAMPLES_WIDTH,
@@ -199,10 +217,14 @@ static void put_rest(const struct layout *layout, size_t count, uint64_t shown)
 
 	if (count == table->row_count && !table->rows_cut)
 		return;
-	text_printf(out, "# %zu more rows hold ", table->row_count - count + table->rows_cut);
-	put_percent(out, pidx_weigh(report, table->selected) - shown,
-		    pidx_weigh(report, table->base), 0);
-	text_puts(out, layout->writer->style->screen_lines ? "%; --limit 0 shows all\n" : "%\n");
+	text_printf(out, "# %zu more rows", table->row_count - count + table->rows_cut);
+	if (!report->compares || !report->children) {
+		text_puts(out, " hold ");
+		put_percent(out, pidx_weigh(report, table->selected) - shown,
+			    pidx_weigh(report, table->base), 0);
+		text_putc(out, '%');
+	}
+	text_puts(out, layout->writer->style->screen_lines ? "; --limit 0 shows all\n" : "\n");
 }
 
 static void put_listing(struct writer *writer, const struct pidx_table *table,

@@ -75,9 +75,11 @@ static inline void leave_places(struct counter *counter, size_t kept)
 static struct pidx_error *flush(const struct counting *counting, struct counter *counter,
 				row_sums *into)
 {
+	bool splits = counting->stacks.splits_base;
+
 	leave_places(counter, 0);
 	vec_each(number, &counter->touched) {
-		struct row_key key = counting->contexts.at[counter->context].key,
+		struct row_key key = counting->contexts.at[counter->context >> splits].key,
 			       place = counting->places.at[*number].key;
 		struct row_sum *total;
 
@@ -85,7 +87,8 @@ static struct pidx_error *flush(const struct counting *counting, struct counter 
 		key.file = place.file;
 		key.line = place.line;
 		TRY(dict_get(into, &key, &total));
-		weight_add(&total->other, counter->visits[*number].sum);
+		weight_add(splits && !(counter->context & 1) ? &total->weight : &total->other,
+			   counter->visits[*number].sum);
 		counter->visits[*number] = (struct visit){ 0 };
 	}
 	counter->touched.count = 0;
@@ -124,7 +127,9 @@ static struct pidx_error *count_stack(void *context, unsigned worker, uint32_t g
 
 struct pidx_error *children_add(struct report *report)
 {
-	SCOPED(counting_deinit) struct counting counting = { .report = report };
+	SCOPED(counting_deinit)
+	struct counting counting = { .report = report,
+				     .stacks.splits_base = report->plan.compares };
 	struct row_sum *total;
 	struct place *context;
 
@@ -137,12 +142,19 @@ struct pidx_error *children_add(struct report *report)
 	}
 	TRY(stacks_gather(&counting.stacks, report));
 	TRY(number_places(&counting));
+	/* A comparison has no room for self weights beside its two totals. */
+	if (report->plan.compares) {
+		TRY(tables_keep_selected(report));
+		vec_each(sum, &report->sums)
+			sum->weight = sum->other = (struct pidx_weight){ 0 };
+	}
 	TRY(stacks_visit(&counting.stacks, report, true, count_stack, &counting));
 	for (struct counter *counter = counting.workers;
 	     counter < counting.workers + report->plan.query.jobs; counter++) {
 		TRY(flush(&counting, counter, &report->sums));
 		vec_each(part, &counter->totals) {
 			TRY(dict_get(&report->sums, &part->key, &total));
+			weight_add(&total->weight, part->weight);
 			weight_add(&total->other, part->other);
 		}
 	}

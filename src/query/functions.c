@@ -1,5 +1,7 @@
 #include "query/functions.h"
 
+#include <inttypes.h>
+
 static bool has_name(const struct pidx_index *index, const struct index_function *function,
 		     const char *list)
 {
@@ -13,15 +15,46 @@ static bool has_name(const struct pidx_index *index, const struct index_function
 		    list_holds(list, (struct bytes){ (const uint8_t *)name, strcspn(name, tail) }))
 			return true;
 	}
+	if (list_holds(list, bytes_of(index_string(index, function->bare_name))))
+		return true;
 	while (parse_field(&aliases, '\n', &alias))
 		if (alias.size && list_holds(list, alias))
 			return true;
 	return false;
 }
 
+void function_place(const struct pidx_index *index, const struct index_function *function,
+		    struct text *out)
+{
+	text_printf(out, "%s:%#" PRIx64,
+		    index_string(index, index->tables.binaries[function->binary].path),
+		    function->address);
+}
+
+/* As a table prints a row that would look like another: "NAME  (BINARY)" or "NAME  (PLACE)". */
+static bool has_detailed_name(const struct pidx_index *index, const struct index_function *function,
+			      const char *wanted, struct text *room)
+{
+	const char *detail = strstr(wanted, "  (");
+
+	if (!has_name(index, function, text_set(room, "%.*s", (int)(detail - wanted), wanted)))
+		return false;
+	if (strcmp(detail,
+		   text_set(room, "  (%s)",
+			    index_string(index, index->tables.binaries[function->binary].name))) ==
+	    0)
+		return true;
+	text_set(room, "  (");
+	function_place(index, function, room);
+	text_putc(room, ')');
+	return strcmp(detail, text_string(room)) == 0;
+}
+
 struct pidx_error *functions_by_name(struct pidx_index *index, const char *list, vec_bool *out)
 {
-	bool is_one = false;
+	bool is_one = false, is_detailed = strstr(list, "  (");
+	SCOPED_TEXT room = { 0 };
+
 	TRY(index_load(index, INDEX_NEEDS(FUNCTIONS) | INDEX_NEEDS(BINARIES)));
 	TRY(vec_resize(out, index_count(index, ARRAY_FUNCTIONS)));
 	/* A name with a comma is not also a list of others. */
@@ -32,8 +65,10 @@ struct pidx_error *functions_by_name(struct pidx_index *index, const char *list,
 				       index_string(index,
 						    index->tables.functions[i].names[form])) == 0;
 	for (size_t i = 0; !is_one && i < out->count; i++)
-		out->at[i] = has_name(index, &index->tables.functions[i], list);
-	return NULL;
+		out->at[i] = has_name(index, &index->tables.functions[i], list) ||
+			     (is_detailed &&
+			      has_detailed_name(index, &index->tables.functions[i], list, &room));
+	return text_check(&room);
 }
 
 struct pidx_error *functions_by_pattern(struct pidx_index *index, const regex_t *pattern,
@@ -47,6 +82,11 @@ struct pidx_error *functions_by_pattern(struct pidx_index *index, const regex_t 
 						  : function->names[demangle];
 
 		out->at[i] = regexec(pattern, index_string(index, name), 0, NULL, 0) == 0;
+		/* Whether it has namesakes depends on what else was sampled. */
+		if (!function->unknown && demangle == PIDX_DEMANGLE_SHORT &&
+		    name != function->bare_name)
+			out->at[i] |= regexec(pattern, index_string(index, function->bare_name), 0,
+					      NULL, 0) == 0;
 	}
 	return NULL;
 }

@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "base/text.h"
 #include "index/reader.h"
 #include "query/plan.h"
 
@@ -23,3 +24,7 @@ static inline bool binary_is_called(const struct pidx_index *index, uint32_t num
 	return list_holds(list, bytes_of(index_string(index, binary->name))) ||
 	       list_holds(list, bytes_of(index_string(index, binary->path)));
 }
+
+/* Appends what tells it from a namesake in its binary. */
+void function_place(const struct pidx_index *index, const struct index_function *function,
+		    struct text *out);

@@ -65,7 +65,8 @@ static struct pidx_error *cut_stack(void *context, unsigned worker, uint32_t eve
 static struct pidx_error *add_to_row(struct cutter *cutter, struct walker *walker)
 {
 	struct report *report = cutter->report;
-	struct row_key key = { .event = walker->group, .function = ROW_OF_NO_FUNCTION };
+	bool splits = cutter->stacks.splits_base;
+	struct row_key key = { .event = walker->group >> splits, .function = ROW_OF_NO_FUNCTION };
 	struct walker ahead = *walker;
 	struct row_sum *sum;
 
@@ -78,7 +79,7 @@ static struct pidx_error *add_to_row(struct cutter *cutter, struct walker *walke
 						   .function]
 				.same_as;
 	TRY(dict_get(&report->sums, &key, &sum));
-	weight_add(&sum->weight, walker->weight);
+	weight_add(walker->group & splits ? &sum->other : &sum->weight, walker->weight);
 	walker->group = (uint32_t)(sum - report->sums.at);
 	return NULL;
 }
@@ -87,6 +88,7 @@ struct pidx_error *neighbours_make(struct report *report)
 {
 	SCOPED(cutter_deinit)
 	struct cutter cutter = { .report = report,
+				 .stacks.splits_base = report->plan.compares,
 				 .strands.root_first =
 					 report->plan.query.view == PIDX_VIEW_CALLEES };
 	struct strander *first = cutter.strands.workers, *end = first + report->plan.query.jobs;

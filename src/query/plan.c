@@ -342,12 +342,11 @@ static struct pidx_error *check_combination(const struct pidx_query *query)
 				   option);
 	if (query->callgraph && !views[query->view].draws_trees)
 		return error_usage("the SPEC of a call graph does not go with %s", option);
-	if (query->children && query->view != PIDX_VIEW_TABLE)
-		return error_usage(
-			"--children is a table, and does not go with %s; --callees and --tree show what lies below",
-			option);
-	if (query->inverted && query->view != PIDX_VIEW_FLAMEGRAPH && query->view != PIDX_VIEW_TREE)
-		return error_usage("--inverted goes with --flamegraph and --tree");
+	if (query->inverted && query->view != PIDX_VIEW_FLAMEGRAPH &&
+	    query->view != PIDX_VIEW_TREE && query->view != PIDX_VIEW_CALLGRAPH)
+		return error_usage("--inverted goes with --callgraph, --flamegraph and --tree");
+	if (query->buckets && query->view != PIDX_VIEW_TIMELINE)
+		return error_usage("--buckets goes with --timeline");
 	if (query->zoom && query->view != PIDX_VIEW_FLAMEGRAPH)
 		return error_usage("--zoom goes with --flamegraph");
 	if (!query->function &&
@@ -363,12 +362,19 @@ static struct pidx_error *parse_view(struct plan *plan, const struct pidx_query 
 
 	TRY(check_combination(query));
 	plan->graph = views[query->view].graph;
-	plan->graph.root_first &= !query->inverted;
+	plan->graph.root_first ^= query->inverted;
 	if (query->percent_limit > 0 &&
 	    (query->view == PIDX_VIEW_TREE || query->view == PIDX_VIEW_FLAMEGRAPH))
 		plan->graph.threshold = query->percent_limit;
 	if (query->callgraph)
 		TRY(parse_graph(plan, query->callgraph));
+	if (query->children && plan->query.view != PIDX_VIEW_TABLE)
+		return error_usage(
+			"--children is a table, and does not go with %s; --callees and --tree show what lies below",
+			views[query->view].option);
+	/* Cutting A B A back to A would take the sample out of B's total. */
+	if (query->children && plan->query.merge)
+		plan->query.merge = PIDX_MERGE_DIRECT;
 	if (plan->graph.hidden && query->view == PIDX_VIEW_TREE)
 		return error_usage("-g none leaves nothing of --tree");
 	if (keys)

@@ -1,6 +1,7 @@
 /* Running a query: select, sum by row, make tables, and grow trees under the rows shown. */
 #include "query/report.h"
 
+#include "base/text.h"
 #include "query/trees.h"
 
 static bool has_filter(const struct pidx_query *query)
@@ -11,22 +12,39 @@ static bool has_filter(const struct pidx_query *query)
 	return false;
 }
 
-static struct pidx_error *check_comparison(const struct report *report)
+static struct pidx_error *check_comparison(struct report *report)
 {
 	const struct pidx_query *query = &report->plan.query;
 	const struct pidx_index *index = report->index;
 	const struct index_part *base = &index->parts[index->part_count - 1];
+	bool of_neighbours = query->view == PIDX_VIEW_CALLERS || query->view == PIDX_VIEW_CALLEES;
+	SCOPED_TEXT events = { 0 };
 
-	if (query->children || (query->view != PIDX_VIEW_TABLE && query->view != PIDX_VIEW_FOLDED &&
-				query->view != PIDX_VIEW_FLAMEGRAPH))
+	if (of_neighbours ? query->callgraph && !report->plan.graph.hidden
+			  : query->view != PIDX_VIEW_TABLE && query->view != PIDX_VIEW_FOLDED &&
+				    query->view != PIDX_VIEW_FLAMEGRAPH)
 		return error_usage(
-			"--diff goes with tables of self weight, --folded and --flamegraph");
-	for (size_t i = 0; i < index_count(base->index, ARRAY_EVENTS); i++)
-		if (base->index->tables.events[i].total.samples &&
-		    index->tables.events[base->events[i]].total.samples)
+			"--diff goes with tables without trees, --folded and --flamegraph");
+	report->plan.graph.hidden |= of_neighbours;
+	for (size_t i = 0; i < index_count(base->index, ARRAY_EVENTS); i++) {
+		const struct index_event *event = &base->index->tables.events[i];
+
+		if (event->total.samples && index->tables.events[base->events[i]].total.samples)
 			return NULL;
-	return error_new("%s has no samples of the events that it is compared with",
-			 base->index->path);
+		if (event->total.samples)
+			text_printf(&events, "%s%s", events.size ? ", " : ", only of ",
+				    index_string(base->index, event->name));
+	}
+	return error_new("%s has no samples of the events that it is compared with%s",
+			 base->index->path, text_string(&events));
+}
+
+static bool selects_from_base(const struct report *report)
+{
+	vec_each(sum, &report->sums)
+		if (sum->other.samples)
+			return true;
+	return false;
 }
 
 static struct pidx_error *make_view(struct report *report)
@@ -67,6 +85,8 @@ static struct pidx_error *run(struct report *report, const struct pidx_query *qu
 		return explain_no_function(report->index, query->function);
 	if (!report->sums.count && has_filter(query))
 		return explain_no_match(report->index, query);
+	if (plan->compares && !selects_from_base(report))
+	public->note = "the filters select nothing in the base; its pids and times may be others";
 	TRY(make_view(report));
 
 	public->one_in = report->selection.one_in;
@@ -112,6 +132,7 @@ void pidx_report_free(struct pidx_report *public)
 	selection_deinit(&report->selection);
 	plan_deinit(&report->plan);
 	dict_deinit(&report->sums);
+	vec_deinit(&report->selected);
 	vec_deinit(&report->tables);
 	vec_deinit(&report->shown);
 	vec_deinit(&report->sites);

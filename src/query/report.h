@@ -30,6 +30,7 @@ struct report {
 	struct selection selection;
 	struct grouping grouping;
 	row_sums sums;
+	VEC(struct row_sum) selected; /* by event; empty if the sums add up to that */
 	VEC(struct pidx_table) tables;
 	vec_u32 event_of_table;
 	VEC(struct shown_row) shown;
@@ -42,6 +43,8 @@ struct report {
 
 /* Makes the tables from the sums, and marks those that are shown. */
 MUST struct pidx_error *tables_make(struct report *report);
+/* Adds the sums up by event, before they come to overlap. */
+MUST struct pidx_error *tables_keep_selected(struct report *report);
 /* One table, with one row, for the first event that has samples. No other stays selected. */
 MUST struct pidx_error *tables_make_single(struct report *report);
 

@@ -10,6 +10,7 @@ enum {
 
 struct open_block {
 	struct picked picked; /* its rows are in time order */
+	uint32_t number;
 	size_t next;
 	uint64_t shift; /* to the time that all recordings share */
 	uint64_t time;	/* of the next, shifted */
@@ -76,8 +77,8 @@ struct pidx_error *samples_open(struct report *report)
 	return sort_keyed(&stream->waiting, &stream->spare);
 }
 
-/* Samples of one time go by what they are, since the order of blocks depends on the build's
- * threads. */
+/* The numbers of blocks depend on the build's threads, but one thread wrote all rows of an order.
+ */
 static int compare_rows(const struct pidx_index *index, const struct open_block *a, size_t row_a,
 			const struct open_block *b, size_t row_b)
 {
@@ -87,12 +88,16 @@ static int compare_rows(const struct pidx_index *index, const struct open_block 
 	int order = COMPARE(block_at(first, COLUMN_TIME, row_a) + a->shift,
 			    block_at(second, COLUMN_TIME, row_b) + b->shift);
 
+	order = order ? order : COMPARE(a->picked.part, b->picked.part);
+	if (!order)
+		order = COMPARE(block_at(first, COLUMN_ORDER, row_a),
+				block_at(second, COLUMN_ORDER, row_b));
 	if (!order)
 		order = COMPARE(index->tables.threads[block_at(first, COLUMN_THREAD, row_a)].tid,
 				index->tables.threads[block_at(second, COLUMN_THREAD, row_b)].tid);
 	for (size_t i = 0; !order && i < COUNT_OF(ties); i++)
 		order = COMPARE(block_at(first, ties[i], row_a), block_at(second, ties[i], row_b));
-	return order ? order : COMPARE(a->picked.part, b->picked.part);
+	return order ? order : COMPARE(a->number, b->number);
 }
 
 static bool comes_first(const struct pidx_index *index, const struct open_block *a,
@@ -171,6 +176,7 @@ static struct pidx_error *open_next_block(struct report *report)
 
 	if (!open)
 		return error_no_memory();
+	open->number = number;
 	open->next = 0;
 	open->shift = shift_of(report->index, number);
 	TRY(selection_pick(&report->selection, number, &open->picked));

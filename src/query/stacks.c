@@ -57,12 +57,13 @@ void stacks_deinit(struct stacks *stacks)
 	vec_deinit(&stacks->aside);
 }
 
-static struct pidx_weight weight_for_tree(const struct report *report, const struct picked *picked,
-					  size_t row)
+static struct pidx_weight weight_for_tree(const struct gathering *gathering,
+					  const struct picked *picked, size_t row)
 {
+	const struct report *report = gathering->report;
 	struct pidx_weight weight = row_weight(&picked->block, row);
 
-	if (!report->plan.compares)
+	if (!report->plan.compares || gathering->stacks->splits_base)
 		return weight;
 	uint64_t value = plan_weigh(&report->plan, weight);
 	return (struct pidx_weight){ .before = picked->part->is_base ? value : 0,
@@ -127,6 +128,8 @@ static struct pidx_error *gather_block(void *context, unsigned worker, const str
 		uint32_t group = threads->count ? threads->at[block_at(block, COLUMN_THREAD, row)]
 						: shown[i] - 1;
 
+		if (gathering->stacks->splits_base)
+			group = 2 * group + picked->part->is_base;
 		if (report->plan.graph.key == BY_ADDRESS && shown[i] && has_aside(block, row))
 			TRY(keep_aside(gathering, block, row, &group));
 		wanted[count] = (struct wanted){ (uint32_t)block_at(block, COLUMN_STACK, row) + 1,
@@ -145,7 +148,7 @@ static struct pidx_error *gather_block(void *context, unsigned worker, const str
 			*recent = (struct recent){ .stack_plus_one = wanted[i].stack_plus_one,
 						   .group = wanted[i].group };
 		}
-		weight_add(&recent->weight, weight_for_tree(report, picked, wanted[i].row));
+		weight_add(&recent->weight, weight_for_tree(gathering, picked, wanted[i].row));
 	}
 	return NULL;
 }

@@ -21,6 +21,7 @@ struct stack_bins {
 
 struct stacks {
 	struct labels labels;
+	bool splits_base; /* a group is doubled, plus one for the base, and keeps its own weight */
 	unsigned bin_shift;
 	struct stack_bins *gathered[PARALLEL_MAX];
 	pthread_mutex_t lock; /* of `aside` */

@@ -2,9 +2,9 @@
 #include "base/sort.h"
 #include "base/text.h"
 #include "query/events.h"
+#include "query/functions.h"
 #include "query/report.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 enum {
@@ -187,13 +187,14 @@ static struct pidx_error *add_detail(struct maker *maker, uint32_t function_numb
 	TRY(count_lookalikes(maker, function_number, true, 0, &in_dso));
 	if (!maker->report->plan.has_key[PIDX_KEY_DSO])
 		TRY(count_lookalikes(maker, function_number, false, 0, &anywhere));
-	if (in_dso > 1)
-		return arena_printf(
-			maker->arena, &row->detail, "%s:%#" PRIx64,
-			index_string(index, index->tables.binaries[function->binary].path),
-			function->address);
 	row->detail = anywhere > 1 ? row->dso : NULL;
-	return NULL;
+	if (in_dso < 2)
+		return NULL;
+	SCOPED_TEXT place = { 0 };
+
+	function_place(index, function, &place);
+	TRY(text_check(&place));
+	return arena_printf(maker->arena, &row->detail, "%s", text_string(&place));
 }
 
 /* What a row is ordered and cut by. */
@@ -202,7 +203,7 @@ static uint64_t rank(const struct report *report, const struct row_sum *sum)
 	uint64_t weight = plan_weigh(&report->plan, sum->weight),
 		 other = plan_weigh(&report->plan, sum->other);
 
-	if (report->plan.query.children)
+	if (report->plan.query.children && !report->plan.compares)
 		return other;
 	return weight > other ? weight - other : other - weight;
 }
@@ -262,6 +263,13 @@ static void total_and_cut(const struct report *report, struct pidx_table *table,
 		weight_add(&table->selected, sum->weight);
 		weight_add(&table->before, plan->compares ? sum->other : (struct pidx_weight){ 0 });
 		order[i].key = rank(report, sum);
+	}
+	if (report->selected.count) {
+		const struct row_sum *all =
+			&report->selected.at[report->sums.at[order->value].key.event];
+
+		table->selected = all->weight;
+		table->before = all->other;
 	}
 	for (size_t i = 0; plan->compares && i < count; i++)
 		note_growth(plan, table, report->sums.at[order[i].value].weight,
@@ -323,6 +331,16 @@ static struct pidx_table empty_table(const struct pidx_index *index, size_t numb
 	return (struct pidx_table){ .event = index_string(index, event->name),
 				    .period_is_time = event->is_time,
 				    .whole = event->total };
+}
+
+struct pidx_error *tables_keep_selected(struct report *report)
+{
+	TRY(vec_resize(&report->selected, index_count(report->index, ARRAY_EVENTS)));
+	vec_each(sum, &report->sums) {
+		weight_add(&report->selected.at[sum->key.event].weight, sum->weight);
+		weight_add(&report->selected.at[sum->key.event].other, sum->other);
+	}
+	return NULL;
 }
 
 struct pidx_error *tables_make(struct report *report)

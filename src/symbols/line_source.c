@@ -70,25 +70,27 @@ void line_source_close(struct line_source *source)
 		elf_file_close(source->owned[i]);
 }
 
-void line_reader_open(const struct line_source *source, struct line_reader *reader)
+struct pidx_error *line_reader_open(const struct line_source *source, struct line_reader *reader)
 {
 	reader->source = source;
+	errno = 0;
 	debug_handle_open(source->image, &reader->main);
-	if (!source->shared_image || !reader->main.dwarf)
-		return;
-	debug_handle_open(source->shared_image, &reader->shared);
-	if (reader->shared.dwarf)
-		dwarf_setalt(reader->main.dwarf, reader->shared.dwarf);
-	else
-		debug_handle_close(&reader->main);
+	if (source->shared_image && reader->main.dwarf) {
+		debug_handle_open(source->shared_image, &reader->shared);
+		if (reader->shared.dwarf)
+			dwarf_setalt(reader->main.dwarf, reader->shared.dwarf);
+		else
+			debug_handle_close(&reader->main);
+	}
+	return reader->main.dwarf ? NULL : lack_of_memory();
 }
 
-void line_reader_renew(struct line_reader *reader)
+struct pidx_error *line_reader_renew(struct line_reader *reader)
 {
 	debug_handle_close(&reader->main);
 	debug_handle_close(&reader->shared);
 	reader->rows_held = 0;
-	line_reader_open(reader->source, reader);
+	return line_reader_open(reader->source, reader);
 }
 
 void line_reader_close(struct line_reader *reader)

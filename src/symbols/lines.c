@@ -31,7 +31,7 @@ struct walk {
 	const char *folder;
 	Dwarf_Files *files;
 	VEC(struct visit) above;
-	VEC(bool) placed; /* whether a function has been found around each query */
+	VEC(uint8_t) placed; /* the walk, from 1, that found a function around each query */
 	DICT(struct full_path) paths;
 	bool thorough; /* also look for functions that are nested in others */
 };
@@ -82,8 +82,11 @@ struct pidx_error *lines_find_units(const struct line_reader *reader, struct lin
 	Dwarf_Die entry;
 	uint8_t type;
 
-	if (!dwarf || dwarf_getaranges(dwarf, &ranges, &range_count))
+	errno = 0;
+	if (!dwarf || dwarf_getaranges(dwarf, &ranges, &range_count)) {
+		TRY(lack_of_memory());
 		range_count = 0;
+	}
 	for (size_t i = 0; i < range_count; i++) {
 		Dwarf_Addr start, size;
 		Dwarf_Off unit;
@@ -186,10 +189,15 @@ static struct pidx_error *visit(struct walk *walk, struct visit *here, bool *des
 
 	for (struct line_query *query;
 	     (query = next_covered(&here->entry, walk->queries, walk->count, &at));) {
+		uint8_t *placed = &walk->placed.at[query - walk->queries];
+
+		/* Else an answer would depend on which other addresses are asked about. */
+		if (walk->thorough && *placed == 1)
+			continue;
 		if (is_call && here->within == outer)
 			TRY(add_call(walk, &here->entry, &here->within));
 		query->inlined = here->within;
-		walk->placed.at[query - walk->queries] = true;
+		*placed = 1 + walk->thorough;
 		*descend = true;
 	}
 	return NULL;
@@ -253,13 +261,16 @@ struct pidx_error *lines_answer(struct line_reader *reader, struct line_query *q
 	uint8_t type;
 
 	if (reader->rows_held > MOST_ROWS_HELD && !reader->met_split_units)
-		line_reader_renew(reader);
+		TRY(line_reader_renew(reader));
+	errno = 0;
 	if (!reader->main.dwarf || !dwarf_offdie(reader->main.dwarf, queries->unit, &walk.unit) ||
 	    dwarf_cu_info(walk.unit.cu, NULL, &type, NULL, NULL, NULL, NULL, NULL))
-		return NULL;
+		return lack_of_memory();
 	walk.folder = own_string(&walk.unit, DW_AT_comp_dir);
-	dwarf_getsrcfiles(&walk.unit, &walk.files, NULL);
-	if (dwarf_getsrclines(&walk.unit, &table, &rows) == 0)
+	if (dwarf_getsrcfiles(&walk.unit, &walk.files, NULL) ||
+	    dwarf_getsrclines(&walk.unit, &table, &rows))
+		TRY(lack_of_memory());
+	else
 		reader->rows_held += rows;
 	for (struct line_query *query = queries; query < queries + count; query++) {
 		Dwarf_Line *row = dwarf_getsrc_die(&walk.unit, query->address);

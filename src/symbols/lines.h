@@ -4,6 +4,8 @@
 #include "symbols/debug_image.h"
 #include "symbols/object.h"
 
+#include <errno.h>
+
 struct source_place {
 	const char *file; /* NULL if unknown */
 	uint32_t line;
@@ -46,9 +48,10 @@ MUST struct pidx_error *line_source_find(struct finder *finder, struct object *o
 					 struct line_source *source);
 MUST struct pidx_error *line_source_open(struct object *object, struct line_source *source);
 void line_source_close(struct line_source *source);
-void line_reader_open(const struct line_source *source, struct line_reader *reader);
+MUST struct pidx_error *line_reader_open(const struct line_source *source,
+					 struct line_reader *reader);
 /* Frees what libdw holds. No answer points into that, but for those from split files. */
-void line_reader_renew(struct line_reader *reader);
+MUST struct pidx_error *line_reader_renew(struct line_reader *reader);
 void line_reader_close(struct line_reader *reader);
 
 /* Both take queries that are sorted by address. The second takes those of one unit. */
@@ -56,3 +59,9 @@ MUST struct pidx_error *lines_find_units(const struct line_reader *reader,
 					 struct line_query *queries, size_t count);
 MUST struct pidx_error *lines_answer(struct line_reader *reader, struct line_query *queries,
 				     size_t count);
+
+/* After a failure of libdw, whose error numbers are private. Any other only means: no lines. */
+static inline struct pidx_error *lack_of_memory(void)
+{
+	return errno == ENOMEM ? error_no_memory() : NULL;
+}

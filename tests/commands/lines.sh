@@ -126,3 +126,41 @@ test_cached_lines_are_those_of_a_fresh_build() {
 	pidx build -q --symfs .
 	same "$part" "$(stat -c %i home/cache/pidx/*.symbols)"
 }
+
+test_inlined_call_that_reaches_into_a_cold_part() {
+	cat >app.c <<-'EOF'
+		__attribute__((noipa, cold)) void rare(int x) {}
+		__attribute__((noipa)) void sink(int x) {}
+		static inline void helper(int x) { if (x == 77) { rare(x); rare(x + 1); } sink(x); }
+		void _start(int x) { helper(x); sink(0); }
+	EOF
+	gcc -O2 -g -nostdlib -static -o app app.c
+	{
+		echo 'mmap start=0x400000 length=0x10000 : /app'
+		objdump -d app | awk '/call.*<(rare|sink)>/ && !seen[$NF]++ { print "sample ip=0x" substr($1, 1, length($1) - 1) }'
+	} | mkperf script perf.data
+	pidx build -q --symfs .
+	same $'helper app.c:3;_start app.c:4\nhelper app.c:3;_start.cold app.c:4' "$(pquery -g folded,0,srcline | sed -n 's/^[0-9.]*% //p' | sort)"
+}
+
+test_lack_of_memory_is_not_taken_for_a_lack_of_lines() {
+	local limit refused=0
+
+	[[ $BUILD != */address* && $BUILD != */thread ]] || skip 'sanitizers do not run under ulimit -v'
+	{
+		printf '.file 1 "big.c"\n.globl _start\n.type _start, @function\n_start:\n'
+		seq -f $'.loc 1 %.0f\nnop' 400000
+		echo '.size _start, . - _start'
+	} >big.s
+	gcc -g -nostdlib -static -Wl,--build-id -o big big.s
+	printf 'mmap start=0x400000 length=0x100000 : /big\nsample ip=0x%s\n' "$(nm big | awk '$3 == "_start" { print $1 }')" | mkperf script perf.data
+	for limit in 50000 70000 90000 110000 unlimited; do
+		if (ulimit -v $limit && pidx build -q -j 1 --symfs . 2>errors); then
+			same 'big.c:1 1' "$(rows srcline)"
+		else
+			has "$(cat errors)" memory
+			refused=$((refused + 1))
+		fi
+	done
+	((refused > 0 && refused < 5))
+}

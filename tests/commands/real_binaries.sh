@@ -139,7 +139,7 @@ serve_and_build() {
 test_debuginfod() {
 	unshare -rn true || skip "no network namespace can be made here"
 	split_debug_file
-	record -g -- ./app
+	record -g --all-user -- ./app
 	mv app kept
 	refuses 2 'needs servers in .DEBUGINFOD_URLS' pidx build --debuginfod
 	export -f serve_and_build

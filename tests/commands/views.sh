@@ -244,3 +244,25 @@ test_large_trees_hold_every_stack() {
 			.events[].rows[].callgraph | chains([])' | add_up)"
 	done
 }
+
+test_samples_without_times_keep_their_order() {
+	local jobs
+
+	seq 100000 | awk 'BEGIN { print "event fields=0x23" } { print "sample chain=U," 4096 + $1 }' | mkperf script perf.data
+	for jobs in 1 4; do
+		pidx build -q -j $jobs 2>/dev/null
+		same "$(seq 4097 104096 | cksum)" "$(pquery --samples | awk '/^\t/ { print "0x" $1 }' | xargs printf '%d\n' | cksum)"
+	done
+}
+
+test_perf_spellings_of_trees_and_totals() {
+	with_app <<-EOF
+		sample chain=U,0x10610,0x10520,0x10620,0x10420 times=3
+		sample chain=U,0x10410
+	EOF
+	same "$(pquery --children)" "$(pquery --children -g none)"
+	same "$(pquery --children)" "$(pquery --children --merge-recursive=indirect)"
+	same "$(pquery -g caller)" "$(pquery -g -G)"
+	has "$(pquery -g --format csv)" ',leaf,[^,]*,3,[0-9]+,75.00,$'
+	refuses 2 'goes with --timeline' pquery --buckets 5
+}

@@ -27,7 +27,7 @@ static void read_lines(const struct code *code)
 	if (error)
 		return;
 	source.image = source.owned[0] ? source.owned[0] : code->file;
-	line_reader_open(&source, &reader);
+	expect_success(line_reader_open(&source, &reader));
 	for (unsigned i = 0; i < SAMPLES; i++)
 		queries[i] = (struct line_query){ .address = code_address(code, i) };
 	expect_success(lines_find_units(&reader, queries, SAMPLES));

@@ -1,0 +1,43 @@
+/* The tables of a joined index, while they are made. */
+#pragma once
+
+#include "index/match.h"
+#include "index/reader.h"
+#include "index/renames.h"
+
+struct joiner {
+	struct pidx_index *joined;
+	struct strings strings;
+	VEC(char) arrays[ARRAYS];
+	struct matcher matcher;
+	struct renames renames;
+
+	/* Of the part in hand. */
+	struct index_part *part;
+	uint32_t firsts[ARRAYS];
+	identities functions;
+};
+
+static inline uint32_t length_of(const struct joiner *joiner, enum index_array array)
+{
+	return (uint32_t)(joiner->arrays[array].count / index_arrays[array].item_size);
+}
+
+static inline void *item_at(const struct joiner *joiner, enum index_array array, size_t number)
+{
+	return joiner->arrays[array].at + number * index_arrays[array].item_size;
+}
+
+/* Turns a reference of the part in hand into one of the joined tables. */
+MUST struct pidx_error *joiner_renumber(struct joiner *joiner, enum index_array target,
+					uint32_t *number);
+/* Appends a copy of an item of that part, with such references. */
+MUST struct pidx_error *joiner_copy_item(struct joiner *joiner, enum index_array array,
+					 size_t number);
+
+/* For all parts of a comparison, before any is joined. */
+MUST struct pidx_error *join_note_binaries(struct joiner *joiner, struct index_part *part);
+/* Those of the part in hand, after its binaries and threads. */
+MUST struct pidx_error *join_functions(struct joiner *joiner);
+/* After all parts. */
+MUST struct pidx_error *join_relate_functions(struct joiner *joiner);
