@@ -202,6 +202,7 @@ struct pidx_sample {
 	bool has_stack;
 	const uint32_t *labels; /* root first */
 	size_t depth;
+	uint32_t function;	  /* the label of the one that a table charges */
 	const uint64_t *unmapped; /* the label `label_count` + n is a caller at unmapped[n] */
 };
 

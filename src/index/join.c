@@ -27,58 +27,6 @@ static struct pidx_error *copy_array(struct joiner *joiner, enum index_array arr
 	return NULL;
 }
 
-/* perf asks for the most precise kind that the machine has, and says so in the name. */
-static size_t length_without_precision(const char *event)
-{
-	const char *colon = strrchr(event, ':');
-	size_t length = strlen(event);
-
-	while (colon && (event[length - 1] == 'p' || event[length - 1] == 'P') &&
-	       !colon[1 + strspn(colon + 1, "ukhGHpP")])
-		length--;
-	return length - (colon && colon + 1 == event + length);
-}
-
-static bool is_same_event(const struct joiner *joiner, uint32_t first, uint32_t second)
-{
-	const char *a = strings_at(&joiner->strings, first),
-		   *b = strings_at(&joiner->strings, second);
-	size_t length = length_without_precision(a);
-
-	return length == length_without_precision(b) && memcmp(a, b, length) == 0;
-}
-
-static struct pidx_error *join_events(struct joiner *joiner)
-{
-	const struct pidx_index *index = joiner->part->index;
-	SCOPED_VEC(bool) taken = { 0 };
-
-	TRY(vec_resize(&taken, joiner->firsts[ARRAY_EVENTS]));
-	TRY(arena_new(&joiner->joined->arena, &joiner->part->events,
-		      index_count(index, ARRAY_EVENTS)));
-	for (size_t i = 0; i < index_count(index, ARRAY_EVENTS); i++) {
-		struct index_event event = index->tables.events[i],
-				   *all = item_at(joiner, ARRAY_EVENTS, 0);
-		size_t same = 0;
-
-		TRY(joiner_renumber(joiner, ARRAY_STRINGS, &event.name));
-		while (same < taken.count &&
-		       (taken.at[same] || !is_same_event(joiner, all[same].name, event.name)))
-			same++;
-		if (joiner->part->is_base)
-			event.total = (struct pidx_weight){ 0 };
-		joiner->part->events[i] =
-			same < taken.count ? (uint32_t)same : length_of(joiner, ARRAY_EVENTS);
-		if (same == taken.count) {
-			TRY(vec_append(&joiner->arrays[ARRAY_EVENTS], &event, sizeof(event)));
-			continue;
-		}
-		taken.at[same] = true;
-		weight_add(&all[same].total, event.total);
-	}
-	return NULL;
-}
-
 static struct pidx_error *join_part(struct joiner *joiner, struct index_part *part)
 {
 	static const enum index_array plain[] = { ARRAY_BLOCKS, ARRAY_SOURCES, ARRAY_FRAMES,
@@ -105,9 +53,13 @@ static struct pidx_error *join_part(struct joiner *joiner, struct index_part *pa
 	TRY(join_events(joiner));
 	TRY(copy_array(joiner, ARRAY_BINARIES));
 	TRY(copy_array(joiner, ARRAY_THREADS));
+	if (part->is_base)
+		TRY(join_follow_renames(joiner));
 	TRY(join_functions(joiner));
 	for (size_t i = 0; i < COUNT_OF(plain); i++)
 		TRY(copy_array(joiner, plain[i]));
+	if (part->is_base)
+		TRY(join_follow_sources(joiner));
 	for (uint32_t i = joiner->firsts[ARRAY_FRAMES]; i < length_of(joiner, ARRAY_FRAMES); i++)
 		((struct index_frame *)item_at(joiner, ARRAY_FRAMES, i))->first_ip_block +=
 			joiner->firsts[ARRAY_IP_BLOCKS];
@@ -133,9 +85,9 @@ static struct pidx_error *join(struct pidx_index *joined, struct pidx_index *con
 			return error_usage(
 				"only indexes that were opened from files can be joined");
 		TRY(index_load(joined->parts[i].index, (1U << ARRAYS) - 1 - INDEX_JOINED_LATE));
-		if (base)
-			TRY(join_note_binaries(&joiner, &joined->parts[i]));
 	}
+	if (base)
+		TRY(join_find_renames(&joiner));
 	for (size_t i = 0; i < joined->part_count; i++)
 		TRY(join_part(&joiner, &joined->parts[i]));
 	TRY(join_relate_functions(&joiner));

@@ -35,9 +35,17 @@ MUST struct pidx_error *joiner_renumber(struct joiner *joiner, enum index_array 
 MUST struct pidx_error *joiner_copy_item(struct joiner *joiner, enum index_array array,
 					 size_t number);
 
-/* For all parts of a comparison, before any is joined. */
-MUST struct pidx_error *join_note_binaries(struct joiner *joiner, struct index_part *part);
-/* Those of the part in hand, after its binaries and threads. */
+/* These go by the part in hand. */
+MUST struct pidx_error *join_events(struct joiner *joiner);
+/* Sets the joiner's functions, with the part's own names of binaries. */
+MUST struct pidx_error *join_identify_functions(struct joiner *joiner);
+/* After its binaries. */
 MUST struct pidx_error *join_functions(struct joiner *joiner);
 /* After all parts. */
 MUST struct pidx_error *join_relate_functions(struct joiner *joiner);
+
+/* In a comparison: before any part is joined. */
+MUST struct pidx_error *join_find_renames(struct joiner *joiner);
+/* Gives the base's binaries, threads and sources the names that they have now. */
+MUST struct pidx_error *join_follow_renames(struct joiner *joiner);
+MUST struct pidx_error *join_follow_sources(struct joiner *joiner);

@@ -22,9 +22,13 @@ struct waiting {
 
 void matcher_deinit(struct matcher *matcher)
 {
-	vec_deinit(&matcher->known);
+	vec_each(binary, &matcher->binaries)
+		vec_deinit(&binary->known);
+	dict_deinit(&matcher->binaries);
 	dict_deinit(&matcher->builds);
-	vec_deinit(&matcher->taken);
+	dict_deinit(&matcher->guesses);
+	vec_deinit(&matcher->own_binaries);
+	vec_deinit(&matcher->last_index);
 }
 
 static struct match_key key_of(const struct identity *function, enum evidence evidence)
@@ -51,63 +55,114 @@ static bool has_build(const struct matcher *matcher, uint32_t number, uint32_t b
 	return build_id && dict_find(&matcher->builds, &wanted.key);
 }
 
+static struct guess_key guess_key_of(const struct identity *function)
+{
+	return (struct guess_key){ function->binary, function->stem, function->inlined };
+}
+
+const struct guess *matcher_guess(const struct matcher *matcher, const struct identity *function)
+{
+	struct guess_key key = guess_key_of(function);
+
+	return dict_find(&matcher->guesses, &key);
+}
+
+struct search {
+	identities *own;
+	enum evidence evidence;
+	DICT(struct waiting) lists;
+	vec_u32 next;
+};
+
+static void search_deinit(struct search *search)
+{
+	dict_deinit(&search->lists);
+	vec_deinit(&search->next);
+}
+
+static struct pidx_error *offer(struct matcher *matcher, struct search *search,
+				const struct identity *known)
+{
+	struct match_key key = key_of(known, search->evidence);
+	struct guess_key guessed = guess_key_of(known);
+	struct waiting *list = matcher->last_index.at[known->number] == matcher->index
+				       ? NULL
+				       : dict_find(&search->lists, &key);
+	struct identity *own = list && list->first ? &search->own->at[list->first - 1] : NULL;
+	struct guess *guess;
+
+	/* Within one build, a function at another place is another function. */
+	if (!own ||
+	    (search->evidence != SAME_PLACE && has_build(matcher, known->number, own->build_id)))
+		return NULL;
+	own->number = known->number;
+	matcher->last_index.at[known->number] = matcher->index;
+	list->first = search->next.at[list->first - 1];
+	if (own->symbol == known->symbol)
+		return NULL;
+	TRY(dict_get(&matcher->guesses, &guessed, &guess));
+	guess->number = known->number;
+	return NULL;
+}
+
 static struct pidx_error *match_by(struct matcher *matcher, identities *own, enum evidence evidence)
 {
-	SCOPED_DICT(struct waiting) lists = { 0 };
-	SCOPED(vec_deinit) vec_u32 next = { 0 };
+	SCOPED(search_deinit) struct search search = { .own = own, .evidence = evidence };
+	bool needs_file = evidence == SYMBOL_AND_FILE || evidence == STEM_AND_FILE;
 	struct waiting *list;
 
-	TRY(vec_resize(&next, own->count));
+	TRY(vec_resize(&search.next, own->count));
 	for (uint32_t i = (uint32_t)own->count; i--;) {
 		struct match_key key = key_of(&own->at[i], evidence);
 
-		if (own->at[i].number != UNMATCHED ||
-		    (!key.file && evidence > SAME_PLACE && evidence <= STEM_AND_FILE))
+		if (own->at[i].number != UNMATCHED || (needs_file && !own->at[i].file))
 			continue;
-		TRY(dict_get(&lists, &key, &list));
-		next.at[i] = list->first;
+		TRY(dict_get(&search.lists, &key, &list));
+		search.next.at[i] = list->first;
 		list->first = i + 1;
 	}
-	for (size_t i = 0; lists.count && i < matcher->known.count; i++) {
-		uint32_t number = matcher->known.at[i].number;
-		struct match_key key = key_of(&matcher->known.at[i], evidence);
-
-		list = matcher->taken.at[number] ? NULL : dict_find(&lists, &key);
-		/* Within one build, a function at another place is another function. */
-		if (!list || !list->first ||
-		    (evidence != SAME_PLACE &&
-		     has_build(matcher, number, own->at[list->first - 1].build_id)))
-			continue;
-		own->at[list->first - 1].number = number;
-		matcher->taken.at[number] = true;
-		list->first = next.at[list->first - 1];
-	}
+	for (size_t i = 0; search.lists.count && i < matcher->own_binaries.count; i++)
+		vec_each(known, &matcher->binaries.at[matcher->own_binaries.at[i]].known)
+			TRY(offer(matcher, &search, known));
 	return NULL;
 }
 
-struct pidx_error *matcher_match(struct matcher *matcher, identities *own)
+static struct pidx_error *learn(struct matcher *matcher, struct identity *function)
 {
-	for (enum evidence evidence = 0; matcher->known.count && evidence < EVIDENCES; evidence++)
-		TRY(match_by(matcher, own, evidence));
-	return NULL;
-}
-
-struct pidx_error *matcher_learn(struct matcher *matcher, identities *own)
-{
-	size_t count = matcher->taken.count;
+	size_t before = matcher->builds.count;
 	struct build_of_function *build;
+	struct known_binary *binary;
 
-	vec_each(function, own) {
-		function->number =
-			function->number == UNMATCHED ? (uint32_t)count++ : function->number;
-		struct build_of_function wanted = { .key = { function->number,
-							     function->build_id } };
-		size_t before = matcher->builds.count;
-
-		TRY(dict_get(&matcher->builds, &wanted.key, &build));
-		if (matcher->builds.count > before)
-			TRY(vec_push(&matcher->known, *function));
+	if (function->number == UNMATCHED) {
+		function->number = (uint32_t)matcher->last_index.count;
+		TRY(vec_push(&matcher->last_index, matcher->index));
 	}
-	matcher->taken.count = 0;
-	return vec_resize(&matcher->taken, count);
+	struct build_of_function wanted = { .key = { function->number, function->build_id } };
+
+	TRY(dict_get(&matcher->builds, &wanted.key, &build));
+	if (matcher->builds.count == before)
+		return NULL;
+	TRY(dict_get(&matcher->binaries, &function->binary, &binary));
+	return vec_push(&binary->known, *function);
+}
+
+struct pidx_error *matcher_number(struct matcher *matcher, identities *own)
+{
+	matcher->index++;
+	matcher->own_binaries.count = 0;
+	vec_each(function, own) {
+		struct known_binary *binary = dict_find(&matcher->binaries, &function->binary);
+
+		if (binary && binary->last_index != matcher->index) {
+			binary->last_index = matcher->index;
+			TRY(vec_push(&matcher->own_binaries,
+				     (uint32_t)(binary - matcher->binaries.at)));
+		}
+	}
+	for (enum evidence evidence = 0; matcher->own_binaries.count && evidence < EVIDENCES;
+	     evidence++)
+		TRY(match_by(matcher, own, evidence));
+	vec_each(function, own)
+		TRY(learn(matcher, function));
+	return NULL;
 }

@@ -23,15 +23,33 @@ struct build_of_function {
 	} key;
 };
 
+struct known_binary {
+	uint32_t key;
+	identities known;
+	uint32_t last_index; /* that has it, from 1 */
+};
+
+/* A function of these was matched although its symbol has changed. */
+struct guess {
+	struct guess_key {
+		uint32_t binary, stem, inlined;
+	} key;
+	uint32_t number;
+};
+
 /* Zeroes make it. */
 struct matcher {
-	identities known;
+	DICT(struct known_binary) binaries;
 	DICT(struct build_of_function) builds;
-	VEC(bool) taken; /* by number: the index in hand has it */
+	DICT(struct guess) guesses;
+	uint32_t index;	      /* the one in hand, from 1 */
+	vec_u32 own_binaries; /* its places in `binaries` */
+	vec_u32 last_index;   /* by function number: the last that has it */
 };
 
 void matcher_deinit(struct matcher *matcher);
-/* Numbers those of an index's unmatched functions that an earlier index has too. */
-MUST struct pidx_error *matcher_match(struct matcher *matcher, identities *own);
-/* Gives the rest the next numbers, in their order, and turns to the next index. */
-MUST struct pidx_error *matcher_learn(struct matcher *matcher, identities *own);
+/* Numbers the functions of the next index. Those that no earlier one has get new numbers in turn.
+ */
+MUST struct pidx_error *matcher_number(struct matcher *matcher, identities *own);
+/* NULL if all matches of the function's stem were sure. */
+const struct guess *matcher_guess(const struct matcher *matcher, const struct identity *function);

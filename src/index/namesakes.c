@@ -66,7 +66,9 @@ struct pidx_error *namesakes_separate(struct index_function *functions, size_t c
 			struct namesake_key key = key_of(&functions[i], binaries);
 			uint32_t full = functions[i].names[PIDX_DEMANGLE_FULL];
 
-			if (!is_demangled(&functions[i]))
+			if (!is_demangled(&functions[i]) ||
+			    (functions[i].same_as != i &&
+			     functions[functions[i].same_as].inlined == functions[i].inlined))
 				continue;
 			TRY(dict_get(&groups, &key, &group));
 			if (pass)

@@ -107,7 +107,7 @@ static void put_branches(struct writer *writer, const struct pidx_table *table,
 					  : pidx_weigh(writer->report, table->base));
 		end_line_of(writer, row);
 		next = pidx_branch_next(branch);
-		for (; next && branch != next->parent; branch = branch->parent)
+		for (; next && branch && branch != next->parent; branch = branch->parent)
 			for (uint32_t i = 0; i < branch->length; i++)
 				while (frames.size && frames.bytes[--frames.size] != ';')
 					continue;

@@ -104,7 +104,7 @@ static void put_own(struct text *out, const struct renumbering *numbers, uint32_
 
 static void put_milliseconds(struct text *out, uint64_t nanoseconds)
 {
-	put_seconds(out, nanoseconds * 1000, 6, 0);
+	put_fixed(out, nanoseconds, 6);
 }
 
 static void put_samples(struct exporter *exporter, const struct profile_thread *thread)

@@ -114,14 +114,10 @@ static void put_wall_time(struct lister *lister, uint64_t nanoseconds)
 	text_putc(out, 'Z');
 }
 
-/* A table charges the real function, so that is the sample's symbol. */
-static struct pidx_label real_leaf(const struct pidx_report *report,
-				   const struct pidx_sample *sample)
+static struct pidx_label sampled_function(const struct pidx_report *report,
+					  const struct pidx_sample *sample)
 {
-	struct pidx_label label = label_at(report, sample, sample->depth - 1);
-
-	for (size_t i = sample->depth - 1; label.inlined && i--;)
-		label = label_at(report, sample, i);
+	struct pidx_label label = pidx_report_label(report, sample->function);
 	label.name = label.name ? label.name : "[unknown]";
 	label.binary = label.binary ? label.binary : "[unknown]";
 	return label;
@@ -175,7 +171,7 @@ static void put_name(struct lister *lister, size_t *column, const char *raw)
 static void put_record(struct lister *lister, const struct pidx_sample *sample)
 {
 	struct writer *writer = lister->writer;
-	struct pidx_label leaf = real_leaf(writer->report, sample);
+	struct pidx_label leaf = sampled_function(writer->report, sample);
 	bool json = writer->style->format == PIDX_FORMAT_JSON;
 	struct text *out = &writer->sink.text;
 	size_t column = 0;

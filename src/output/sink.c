@@ -79,6 +79,11 @@ void put_hex(struct text *text, uint64_t number, size_t width, char filler)
 		start[--length] = "0123456789abcdef"[number & 15];
 }
 
+void put_fixed(struct text *text, uint64_t number, unsigned decimals)
+{
+	put_digits(text, number, decimals, 0);
+}
+
 void put_seconds(struct text *text, uint64_t nanoseconds, unsigned decimals, size_t width)
 {
 	for (unsigned place = decimals; place < 9; place++)

@@ -44,3 +44,5 @@ void put_percent(struct text *text, uint64_t part, uint64_t whole, size_t width)
 void put_json(struct text *text, const char *before, const char *string);
 /* The same for an array of the lines of `lines`. */
 void put_json_lines(struct text *text, const char *before, const char *lines);
+/* With a point before that many of its digits. */
+void put_fixed(struct text *text, uint64_t number, unsigned decimals);

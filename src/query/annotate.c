@@ -208,14 +208,29 @@ static struct pidx_error *list_instructions(struct annotator *annotator,
 	return NULL;
 }
 
-static const struct index_code *code_of(const struct pidx_index *index, uint32_t function)
+static const struct index_code *code_of(const struct pidx_index *index,
+					const struct index_frame *frame)
 {
+	const struct index_binary *binaries = index->tables.binaries;
+	uint32_t build = binaries[frame->binary].build_id;
+
 	for (const struct index_code *code = index->tables.code;
 	     code < index->tables.code + index_count(index, ARRAY_CODE); code++)
-		if (code->function == function &&
+		if (code->function == frame->function &&
+		    (code->binary == frame->binary ||
+		     (build && binaries[code->binary].build_id == build)) &&
 		    code->size <= index_count(index, ARRAY_CODE_BYTES) - code->first_byte)
 			return code;
 	return NULL;
+}
+
+static bool is_same_code(const struct pidx_index *index, const struct index_code *a,
+			 const struct index_code *b)
+{
+	const uint8_t *bytes = index->tables.code_bytes;
+
+	return a && b && a->address == b->address && a->size == b->size &&
+	       memcmp(bytes + a->first_byte, bytes + b->first_byte, a->size) == 0;
 }
 
 static struct pidx_error *make_listing(struct annotator *annotator, uint32_t shown,
@@ -223,7 +238,8 @@ static struct pidx_error *make_listing(struct annotator *annotator, uint32_t sho
 {
 	const struct pidx_index *index = annotator->report->index;
 	const struct index_tables *tables = &index->tables;
-	const struct index_code *code = code_of(index, annotator->report->shown.at[shown].function);
+	const struct index_code *code = NULL;
+	const struct index_frame *last = NULL;
 	listed_items *hits = &annotator->hits;
 
 	hits->count = 0;
@@ -235,11 +251,14 @@ static struct pidx_error *make_listing(struct annotator *annotator, uint32_t sho
 			continue;
 		/* The code of one build, or of one copy of an inlined function, does not show the
 		 * others. */
-		if (code && (frame->function != code->function ||
-			     tables->binaries[frame->binary].build_id !=
-				     tables->binaries[code->binary].build_id ||
-			     frame->address - code->address >= code->size))
+		if (!last)
+			code = code_of(index, frame);
+		if (code && (frame->function != annotator->report->shown.at[shown].function ||
+			     frame->address - code->address >= code->size ||
+			     (last && frame->binary != last->binary &&
+			      !is_same_code(index, code, code_of(index, frame)))))
 			code = NULL;
+		last = frame;
 		TRY(vec_push(hits,
 			     (struct pidx_listed){ NULL, index_string(index, source->file),
 						   source->line, frame->address, sum->weight }));

@@ -37,6 +37,10 @@ void events_select(const struct pidx_index *index, const char *list, bool *selec
 
 	for (size_t i = 0; i < count; i++)
 		selected[i] = !list || list_holds(list, bytes_of(name_of(index, i)));
+	for (size_t part = 0; list && index->is_joined && part < index->part_count; part++)
+		for (size_t i = 0; i < index_count(index->parts[part].index, ARRAY_EVENTS); i++)
+			selected[index->parts[part].events[i]] |=
+				list_holds(list, bytes_of(name_of(index->parts[part].index, i)));
 	/* "cycles" stands for "cycles:u" only if no event has just that name. */
 	for (size_t i = 0; list && i < count; i++) {
 		bool taken = false;

@@ -15,16 +15,18 @@ static void release_report(struct pidx_report **report)
 	pidx_report_free(*report);
 }
 
-static struct pidx_error *matches_alone(struct pidx_index *index, enum pidx_filter filter,
-					const char *text, bool *matches)
+static struct pidx_error *matches_alone(struct pidx_index *index, const struct pidx_query *whole,
+					enum pidx_filter filter, bool *matches)
 {
-	struct pidx_query query = { .sort = "comm" };
+	struct pidx_query query = { .sort = "comm",
+				    .inlining = whole->inlining,
+				    .demangle = whole->demangle };
 	SCOPED(plan_deinit) struct plan plan = { 0 };
 	SCOPED(selection_deinit) struct selection selection = { 0 };
 	SCOPED(grouping_deinit) struct grouping grouping = { 0 };
 	SCOPED(dict_deinit) row_sums sums = { 0 };
 
-	query.filters[filter] = text;
+	query.filters[filter] = whole->filters[filter];
 	TRY(plan_parse(&plan, &query));
 	TRY(selection_init(&selection, index, &plan));
 	TRY(grouping_init(&grouping, &selection));
@@ -180,7 +182,7 @@ struct pidx_error *explain_no_match(struct pidx_index *index, const struct pidx_
 		if (!text)
 			continue;
 		text_printf(&all, " %s %s", filter_options[filter], text);
-		TRY(matches_alone(index, filter, text, &matches));
+		TRY(matches_alone(index, query, filter, &matches));
 		if (matches)
 			continue;
 		TRY(list_nearest(index, filter, text, &choices));

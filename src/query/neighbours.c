@@ -79,7 +79,7 @@ static struct pidx_error *add_to_row(struct cutter *cutter, struct walker *walke
 						   .function]
 				.same_as;
 	TRY(dict_get(&report->sums, &key, &sum));
-	weight_add(walker->group & splits ? &sum->other : &sum->weight, walker->weight);
+	weight_add(splits && walker->group % 2 ? &sum->other : &sum->weight, walker->weight);
 	walker->group = (uint32_t)(sum - report->sums.at);
 	return NULL;
 }

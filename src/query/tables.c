@@ -386,8 +386,12 @@ struct pidx_error *tables_make_single(struct report *report)
 	bool others = false;
 	struct pidx_row *row;
 
-	vec_each(sum, &report->sums)
-		chosen = sum->key.event < chosen ? sum->key.event : chosen;
+	/* In a comparison, one that both sides have. */
+	for (int is_fussy = report->plan.compares; chosen == SIZE_MAX && is_fussy >= 0; is_fussy--)
+		vec_each(sum, &report->sums)
+			if (sum->key.event < chosen &&
+			    (!is_fussy || (sum->weight.samples && sum->other.samples)))
+				chosen = sum->key.event;
 	if (chosen == SIZE_MAX)
 		return NULL;
 	struct pidx_table table = empty_table(index, chosen);

@@ -100,11 +100,11 @@ test_filter_that_misses_the_base() {
 test_events_match_whatever_their_precision() {
 	local name
 
-	for name in cycles:u cycles:uppp cycles:k; do
+	for name in cycles:u cycles:Pu cycles:k; do
 		printf 'event : %s\nsample ip=1\n' $name | mkperf script $name.data
 		pidx build -q $name.data 2>/dev/null
 	done
-	same '[unknown] 1 1' "$(changes -i cycles:u.data --diff cycles:uppp.data)"
+	same '[unknown] 1 1' "$(changes -i cycles:u.data --diff cycles:Pu.data --event cycles:Pu)"
 	refuses 1 'compared with, only of cycles:k$' pquery -i cycles:u.data --diff cycles:k.data
 }
 
@@ -120,4 +120,60 @@ test_inlined_copies_count_with_a_function_that_another_input_sampled() {
 	done
 	same 'helper 2' "$(rows symbol --inline -i outer.data -i helper.data)"
 	same 'helper 2' "$(rows symbol --inline -i helper.data -i outer.data)"
+}
+
+test_kernel_of_another_boot() {
+	local base
+
+	for base in ffffffff8100 ffffffff9a20; do
+		printf '%s\n' "${base}0000 T _text" "${base}0100 t step" "${base}0200 t step" "${base}8000 T _etext" >kallsyms
+		mkperf script $base.data <<-EOF
+			buildid kernel id=kernel : [kernel.kallsyms]
+			mmap kernel start=0x${base}0000 length=0x8000 offset=0x${base}0000 : [kernel.kallsyms]_text
+			sample kernel ip=0x${base}0210 times=500
+			$([ $base != ffffffff8100 ] || echo "sample kernel ip=0x${base}0110")
+		EOF
+		pidx build -q $base.data --kallsyms kallsyms
+	done
+	same $'step 1000\nstep 1' "$(rows symbol -i ffffffff8100.data -i ffffffff9a20.data)"
+}
+
+test_programs_that_share_only_main_are_not_one() {
+	printf 'sample ip=%d times=%d\n' 0x10410 30 0x10510 4 | program=gzip of_build old one main deflate
+	printf 'sample ip=%d times=%d\n' 0x10410 20 | program=xz of_build new two main
+	same $'gzip 34 0\nxz 0 20' "$(pquery -i new.data --diff old.data --sort dso --format json |
+		jq -r '.events[].rows[] | "\(.dso) \(.base_samples) \(.samples)"')"
+}
+
+test_instances_of_a_generic_count_as_one_after_a_rebuild() {
+	local work=_ZN1m4work17h inner=_ZN1m5inner17h
+
+	printf 'sample ip=%d times=%d\n' 0x10410 400 0x10510 10 0x10610 7 0x10710 5 |
+		of_build old one ${work}0123456789abcdefE ${work}1123456789abcdefE ${inner}2123456789abcdefE.llvm.123 f.constprop.0.isra.0
+	printf 'sample ip=%d times=%d\n' 0x10410 10 0x10510 400 0x10610 7 0x10710 5 |
+		of_build new two ${work}3123456789abcdefE ${work}4123456789abcdefE ${inner}5123456789abcdefE.llvm.456 f.constprop.1.isra.0
+	same $'f.constprop.1.isra.0 5 5\nm::inner 7 7\nm::work 410 410' "$(changes -i new.data --diff old.data)"
+}
+
+test_builds_in_two_folders() {
+	local folder
+
+	for folder in old new; do
+		mkdir $folder
+		echo "int _start(int x) { return x + $([ $folder = old ] && echo 17 || echo 51); }" >$folder/app.c
+		gcc -O1 -g -nostdlib -static -Wl,--build-id=none -o $folder/app $folder/app.c
+		printf 'mmap pid=%d start=0x400000 length=0x10000 : /app\nsample ip=0x%s\n' "'$folder" "$(nm $folder/app | awk '$3 == "_start" { print $1 }')" |
+			mkperf script $folder.data
+		pidx build -q $folder.data --symfs $folder
+	done
+	same 'app.c:1 1' "$(rows srcline -i new.data --diff old.data)"
+	has "$(pquery -i old.data -i new.data --pid "$(printf %d "'new")" --annotate _start)" 0x33
+	has "$(pquery -i old.data -i old.data --annotate _start)" 0x11
+	lacks "$(pquery -i old.data -i new.data --annotate _start)" '0x11|0x33'
+}
+
+test_inputs_with_and_without_stacks() {
+	echo 'sample chain=U,0x10510,0x10420' | of_build deep one main leaf
+	printf 'event fields=0x107\nmmap id=one start=0x10000 : %s\nsample ip=0x10510\n' "$PWD/one/app" | mkperf script flat.data
+	same 2 "$(pquery -i flat.data -i deep.data --samples | grep -c ' leaf+')"
 }

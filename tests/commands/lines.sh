@@ -12,6 +12,7 @@ test_views_of_inlined_frames() {
 	has_inlined_frames
 	mostly 80 ';main;work[ ;]' "$(stacks --no-inline | grep -v inner)"
 	mostly 80 '^inner ' "$(rows symbol --inline)"
+	same "$(rows symbol | sort)" "$(pquery --samples --max-stack 1 --format json | jq -r '.samples[] | "\(.symbol) 1"' | add_up)"
 	mostly 80 '^inlined.c ' "$(rows srcfile)"
 	has "$(pquery --inline)" '\] inner \(inlined\)$'
 	has "$(pquery -g)" '---inner \(inlined\)$'
