@@ -284,6 +284,8 @@ static struct pidx_error *scan_region(struct scan *scan, struct region region)
 {
 	struct recording *recording = scan->recording;
 
+	if (!region.records.size)
+		return NULL;
 	scan->rest.records = region.records;
 	open_chunk(scan);
 	TRY(take_records(scan, &region));

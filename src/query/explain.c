@@ -148,7 +148,7 @@ static struct pidx_error *list_nearest(struct pidx_index *index, enum pidx_filte
 	if (filter == PIDX_FILTER_SYMBOL && nearest.count && strcmp(nearest.names[0], text) == 0)
 		text_puts(
 			out,
-			"it is only inlined or a caller in what is selected (see --inline, --callees and --focus)");
+			"no selected sample is charged to it, as to a caller or an inlined function (see --callees, --focus and --inline)");
 	else
 		nearest_describe(&nearest, out);
 	text_puts(out, out->size ? "; " : "");

@@ -103,8 +103,8 @@ static struct pidx_error *run(struct report *report, const struct pidx_query *qu
 	return NULL;
 }
 
-struct pidx_error *pidx_query_run(struct pidx_index *index, const struct pidx_query *query,
-				  struct pidx_report **out)
+static struct pidx_error *make_report(struct pidx_index *index, const struct pidx_query *query,
+				      struct pidx_report **out)
 {
 	struct report *report = aligned_alloc(_Alignof(struct report), sizeof(*report));
 
@@ -120,6 +120,21 @@ struct pidx_error *pidx_query_run(struct pidx_index *index, const struct pidx_qu
 	else
 		*out = &report->public;
 	return error;
+}
+
+struct pidx_error *pidx_query_run(struct pidx_index *index, const struct pidx_query *query,
+				  struct pidx_report **out)
+{
+	struct pidx_error *error = make_report(index, query, out);
+	struct pidx_query with_inlined = *query;
+
+	/* A function that exists only inlined has samples and source lines too. */
+	if (!error || pidx_error_kind(error) != PIDX_NO_MATCH ||
+	    query->view != PIDX_VIEW_ANNOTATE || query->inlining != PIDX_INLINE_IN_STACKS)
+		return error;
+	with_inlined.inlining = PIDX_INLINE_EVERYWHERE;
+	pidx_error_free(error);
+	return make_report(index, &with_inlined, out);
 }
 
 void pidx_report_free(struct pidx_report *public)

@@ -162,17 +162,23 @@ static struct pidx_error *count_lookalikes(struct maker *maker, uint32_t functio
 static struct pidx_error *find_lookalikes(struct maker *maker)
 {
 	const struct report *report = maker->report;
+	bool of_neighbours = report->plan.query.view == PIDX_VIEW_CALLERS ||
+			     report->plan.query.view == PIDX_VIEW_CALLEES;
 	SCOPED_VEC(bool) seen = { 0 };
 	uint32_t count;
 
 	TRY(vec_resize(&seen, index_count(report->index, ARRAY_FUNCTIONS)));
-	vec_each(sum, &report->sums) {
-		if (sum->key.function == ROW_OF_NO_FUNCTION || seen.at[sum->key.function])
+	vec_each(sum, &report->sums)
+		if (sum->key.function != ROW_OF_NO_FUNCTION)
+			seen.at[sum->key.function] = true;
+	/* One neighbour leads to the next, so there a name must fit no other function at all. */
+	for (uint32_t i = 0; i < seen.count; i++) {
+		if (!seen.at[i] &&
+		    !(of_neighbours && report->index->tables.functions[i].same_as == i))
 			continue;
-		seen.at[sum->key.function] = true;
-		TRY(count_lookalikes(maker, sum->key.function, true, 1, &count));
+		TRY(count_lookalikes(maker, i, true, 1, &count));
 		if (!report->plan.has_key[PIDX_KEY_DSO])
-			TRY(count_lookalikes(maker, sum->key.function, false, 1, &count));
+			TRY(count_lookalikes(maker, i, false, 1, &count));
 	}
 	return NULL;
 }

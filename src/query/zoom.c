@@ -3,7 +3,7 @@
 void zoom_deinit(struct zoom *zoom)
 {
 	vec_deinit(&zoom->wanted);
-	vec_deinit(&zoom->text_of_label);
+	vec_deinit(&zoom->of_label);
 }
 
 struct pidx_error *zoom_init(struct zoom *zoom, const struct report *report)
@@ -15,6 +15,7 @@ struct pidx_error *zoom_init(struct zoom *zoom, const struct report *report)
 
 	if (!next)
 		return NULL;
+	bool has_binaries = strstr(next, "  (");
 	for (const char *end = next; *end; next = end + 1) {
 		end = strchrnul(next, ';');
 		TRY(strings_add_bytes(&texts,
@@ -29,7 +30,16 @@ struct pidx_error *zoom_init(struct zoom *zoom, const struct report *report)
 		label_put_plain(&label, &raw);
 		text_escape(&escaped, text_string(&raw), ESCAPE_FOLDED);
 		TRY(strings_add(&texts, text_string(&escaped), &text));
-		TRY(vec_push(&zoom->text_of_label, text));
+		struct label_texts both = { text, text };
+
+		if (has_binaries && label.binary) {
+			text_escape(&escaped,
+				    text_set(&raw, "  (%s%s)", label.binary,
+					     label.inlined ? ", inlined" : ""),
+				    ESCAPE_FOLDED);
+			TRY(strings_add(&texts, text_string(&escaped), &both.with_binary));
+		}
+		TRY(vec_push(&zoom->of_label, both));
 	}
 	return text_check(raw.failed ? &raw : &escaped);
 }

@@ -14,6 +14,8 @@ test_views_of_inlined_frames() {
 	mostly 80 '^inner ' "$(rows symbol --inline)"
 	same "$(rows symbol | sort)" "$(pquery --samples --max-stack 1 --format json | jq -r '.samples[] | "\(.symbol) 1"' | add_up)"
 	mostly 80 '^inlined.c ' "$(rows srcfile)"
+	has "$(pquery --annotate inner)" 'inlined.c'
+	same "$(rows symbol --inline | sort)" "$(pquery --samples --inline --format json | jq -r '.samples[] | "\(.symbol) 1"' | add_up)"
 	has "$(pquery --inline)" '\] inner \(inlined\)$'
 	has "$(pquery -g)" '---inner \(inlined\)$'
 	has "$(pquery -g folded,srcline)" '% inner inlined.c:7;outer inlined.c:13;work inlined.c:21;main inlined.c:27;'

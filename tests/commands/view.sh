@@ -56,6 +56,30 @@ test_two_indexes_are_compared() {
 	in_browser comparison "$url"
 }
 
+test_namesakes_are_chosen_one_by_one() {
+	local program
+
+	program=$(printf 'symbol at=%d size=0x100 : %s\n' 0x400 main 0x500 first 0x600 second 0x700 helper 0x800 helper
+		printf '%s\n' "elf id=app : $PWD/app" 'symbol at=0x400 size=0x100 : main' "elf id=lib : $PWD/lib.so")
+	mkperf script base.data <<-EOF
+		$program
+		exec pid=9 : app
+		mmap id=app start=0x10000 : $PWD/app
+		sample chain=U,0x10810,0x10610,0x10410 times=300
+	EOF
+	mkperf script perf.data <<-EOF
+		$program
+		exec pid=10 : app
+		mmap id=app start=0x10000 : $PWD/app
+		mmap id=lib start=0x20000 : $PWD/lib.so
+		sample chain=U,0x10710,0x10510,0x10410 times=5
+		sample chain=U,0x10810,0x10610,0x10410 times=3
+		sample chain=U,0x20410
+	EOF
+	serve --diff base.data
+	in_browser namesakes "$url"
+}
+
 test_names_are_shown_as_text() {
 	mkperf script perf.data <<-EOF
 		$(app_script | sed "s/: mid/: <img src=x onerror=alert(1);>/; s|: app\$|: <b>it's;</b>|")

@@ -154,6 +154,32 @@ exports.comparison = async (page) => {
   await reads(page, "legend", "grown");
 };
 
+exports.namesakes = async (page) => {
+  const callers = async () => (await settled(page), await cells(page, "#detail > :first-child"));
+  await page.click("#functions tr[data-name=helper]");
+  assert.deepEqual(await callers(), [["100.00%", "first"]]);
+  assert.equal(await page.locator("#functions tr[aria-selected=true]").count(), 1);
+  await page.focus("#detail tbody tr");
+  await page.keyboard.press("Enter");
+  assert.deepEqual(await callers(), [["100.00%", "main"]]);
+  assert.ok(await page.evaluate(() => document.getElementById("detail").contains(document.activeElement)));
+
+  // The library's `main` lies beside the program's.
+  await pointAtFrame(page, 0.99, 2);
+  await page.mouse.down();
+  await page.mouse.up();
+  await settled(page);
+  await pointAtFrame(page, 0.5, 2);
+  await reads(page, "tip", ", 1 samplelib.so");
+
+  await page.goto(`${page.url().replace(/#.*/, "")}#diff=1&pid=10`);
+  await reads(page, "table-panel", "select nothing in the base");
+  await page.goto(`${page.url().replace(/#.*/, "")}#diff=1&fn=second`);
+  assert.deepEqual(await callers(), [["-99.00%", "main"]]);
+  await page.fill("#search", "absent");
+  await reads(page, "functions", "No function matches");
+};
+
 exports.markup = async (page) => {
   const name = "<img src=x onerror=alert(1);>";
   await settled(page);

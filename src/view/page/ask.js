@@ -7,12 +7,14 @@ import { byId } from "./dom.js";
  *   dragging?: boolean, heavy?: boolean}} Session Heavy while the selection is so large that its flame graph is estimated first.
  * @typedef {{samples: number, period: number, percent: number}} Weight
  * @typedef {Weight & {file: string, line: number, address?: string, text?: string}} Listed
- * @typedef {Weight & {dso: string, symbol: string, comm: string, pid: number, tid: number, inlined?: boolean,
+ * @typedef {Weight & {dso: string, symbol: string, comm: string, pid: number, tid: number, inlined?: boolean, detail?: string,
  *   total_percent: number, base_percent: number, base_period: number, change: number, within_noise: boolean,
  *   series: number[], lines: Listed[], instructions: Listed[]}} Row
  * @typedef {Weight & {rows: Row[], series: number[], bucket_ns: number, base_period: number}} Table
  * @typedef {{events: Table[]}} Tables
  */
+
+export const NOTHING_IN_BASE = "The filters select nothing in the base. Its processes, threads, times or events may be others; a command is the same in both.";
 
 /** The filters match nothing. */
 class Empty extends Error {}
@@ -142,6 +144,7 @@ export function panel(id, session, show) {
   return (/** @type {Question[]} */ ...questions) => {
     command = questions.map((question) => commandFor(question, session)).join("; ");
     if ((footer.dataset.panel ?? "flame-panel") === id) own();
+    if (!command && footer.dataset.panel === id) byId("flame-panel").dispatchEvent(new Event("focusin"));
     return ask(...questions);
   };
 }

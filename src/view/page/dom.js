@@ -21,6 +21,17 @@ export function make(kind, ...children) {
 }
 
 /**
+ * Whoever goes by the keyboard stays within the element.
+ * @param {HTMLElement} element
+ * @param {...Node} children
+ */
+export function refill(element, ...children) {
+  const hadFocus = element.contains(document.activeElement);
+  element.replaceChildren(...children);
+  if (hadFocus) /** @type {HTMLElement | null} */ (element.querySelector("button, [tabindex]"))?.focus({ preventScroll: true });
+}
+
+/**
  * Buttons of which one is pressed.
  * @param {Record<string, string>} values By the button's id.
  * @param {(value: string) => void} choose
@@ -85,6 +96,8 @@ export function caption(name, room) {
 
 /** @param {number} number */
 export const count = (number) => number.toLocaleString("en");
+/** @param {number} number */
+export const samplesText = (number) => `${count(number)} sample${number === 1 ? "" : "s"}`;
 /** @param {number} percent */
 export const share = (percent) => `${percent.toFixed(2)}%`;
 /** @param {number} nanoseconds */

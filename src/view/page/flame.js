@@ -1,6 +1,6 @@
 // The flame graph, on a canvas that covers only what is scrolled into view.
-import { asker, isEmpty, panel, say, selection, spelling } from "./ask.js";
-import { byId, caption, count, dark, field, keepDrawn, make, paper, share, tabs, tip } from "./dom.js";
+import { asker, isEmpty, NOTHING_IN_BASE, panel, say, selection, spelling } from "./ask.js";
+import { byId, caption, dark, field, keepDrawn, make, paper, samplesText, share, tabs, tip } from "./dom.js";
 import { focusOf, patternOf } from "./pattern.js";
 import { change, current } from "./state.js";
 
@@ -37,13 +37,24 @@ function arrange(graph) {
   return rows;
 }
 
+/** @param {import("./ask.js").Question} question */
+const selectionOf = ({ event, comm, pid, tid, time }) => JSON.stringify([event, comm, pid, tid, time]);
+
 /** @param {string} text */
 const hash = (text) => [...text].reduce((sum, character) => (sum * 31 + character.charCodeAt(0)) >>> 0, 7);
 
-/** @param {Box} box */
-function zoomOf(box) {
+/**
+ * A frame goes by its name, and by its binary too where a sibling has that name.
+ * @param {Box} box
+ * @param {string[]} zoomed The frames of the zoom that is drawn, whose siblings are gone.
+ */
+function zoomOf(box, zoomed) {
   const names = [];
-  for (let above = box; above.parent; above = above.parent) names.push(above.frame.folded ?? above.frame.name);
+  for (let above = box; above.parent; above = above.parent) {
+    const { name, folded = name, dso, inlined } = above.frame;
+    const hasTwin = dso && above.parent.children.filter((sibling) => sibling.frame.name === name).length > 1;
+    names.push(hasTwin ? `${folded}  (${dso.replaceAll(";", "\\x3b")}${inlined ? ", inlined" : ""})` : zoomed[above.depth - 1] ?? folded);
+  }
   return names.reverse().join(";");
 }
 
@@ -61,6 +72,10 @@ export function flamePanel(session) {
   let cursor;
   /** The weight of the search's matches. @type {number | string} */
   let matched = "";
+  /** The frames of the zoom that is drawn. @type {string[]} */
+  let zoomed = [];
+  /** The selections that the graph and the matches are of. */
+  let selectedOf = "", matchedOf = "";
   let selected = 0, oneIn = 1, zoomDepth = 0, zoomShown = "", typing = false;
 
   /**
@@ -159,7 +174,7 @@ export function flamePanel(session) {
     const growth = base ? `${weight >= base ? "+" : ""}${share((100 * (weight - base)) / base)} against the base` : "not in the base";
     return [
       frame.name,
-      `${share(selected && (100 * weight) / selected)}, ${base === undefined ? `${oneIn > 1 ? "about " : ""}${count(samples * oneIn)} samples` : growth}`,
+      `${share(selected && (100 * weight) / selected)}, ${base === undefined ? `${oneIn > 1 ? "about " : ""}${samplesText(samples * oneIn)}` : growth}`,
       [frame.dso, frame.inlined && "inlined"].filter(Boolean).join(", "),
     ].filter(Boolean);
   }
@@ -179,7 +194,7 @@ export function flamePanel(session) {
 
   /** @param {Box | undefined} box */
   function zoom(box) {
-    if (box) change({ zoom: zoomOf(box), ...(box.frame.dso && !box.frame.unnamed && { fn: box.frame.name }) });
+    if (box) change({ zoom: zoomOf(box, zoomed), ...(box.frame.dso && !box.frame.unnamed && { fn: `${box.frame.name}  (${box.frame.dso})` }) });
   }
 
   /**
@@ -191,17 +206,21 @@ export function flamePanel(session) {
   }
 
   function showMatched() {
-    byId("matched").textContent = typeof matched === "number" ? `${share(selected && (100 * matched) / (selected * oneIn))} matched` : matched;
+    const part = typeof matched !== "number" || selectedOf !== matchedOf ? "…" : share(selected && Math.min(100, (100 * matched) / (selected * oneIn)));
+    byId("matched").textContent = typeof matched === "number" ? `${part} matched` : matched;
     byId("matched").className = typeof matched === "number" ? "" : "warning";
   }
 
   const ask = panel("flame-panel", session, (/** @type {Graph[]} */ [graph], [question]) => {
     rows = arrange(graph);
     if (!rows.length) say("flame-panel", "The selected samples have no weight.");
+    else if (rows[0][0].run.base === 0 && !question.zoom) say("flame-panel", NOTHING_IN_BASE);
     selected = graph.selected;
     oneIn = graph.one_in ?? 1;
     byId("estimate").textContent = graph.one_in ? `Estimated from 1 sample in ${oneIn}` : "";
-    zoomDepth = Math.min(question.zoom ? `${question.zoom}`.split(";").length : 0, rows.length - 1);
+    selectedOf = selectionOf(question);
+    zoomed = question.zoom ? `${question.zoom}`.split(";") : [];
+    zoomDepth = Math.min(zoomed.length, rows.length - 1);
     showLegend();
     showMatched();
     point(undefined);
@@ -210,11 +229,13 @@ export function flamePanel(session) {
     if (zoomShown !== `${question.inverted}${question.zoom}`) view.scrollTop = (Math.max(fork, zoomDepth) - 4) * ROW;
     zoomShown = `${question.inverted}${question.zoom}`;
   });
-  const askMatched = asker(session, (/** @type {import("./ask.js").Tables[]} */ [answer]) => {
+  const askMatched = asker(session, (/** @type {import("./ask.js").Tables[]} */ [answer], [question]) => {
     matched = answer ? answer.events[0].period : "";
+    matchedOf = question ? selectionOf(question) : "";
     showMatched();
   }, (error) => {
     matched = !error ? "" : isEmpty(error) ? 0 : error.message.replace(/^--focus: /, "");
+    matchedOf = selectionOf(selection(current(), session));
     showMatched();
   });
   const showOrder = tabs({ "top-down": "", inverted: "1" }, (inverted) => change({ inverted, zoom: "" }));
@@ -257,6 +278,7 @@ export function flamePanel(session) {
     typing = true;
   });
   byId("search").addEventListener("blur", () => (typing = false));
+  addEventListener("popstate", () => (typing = false));
   keepDrawn(view, draw);
   dark.addEventListener("change", showLegend);
 

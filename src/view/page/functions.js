@@ -1,6 +1,6 @@
 // The table of functions, and the callers, callees and source of the chosen one.
-import { panel, say, selection, spelling } from "./ask.js";
-import { byId, caption, count, make, share, tabs } from "./dom.js";
+import { NOTHING_IN_BASE, panel, say, selection, spelling } from "./ask.js";
+import { byId, caption, count, make, refill, share, tabs } from "./dom.js";
 import { patternOf } from "./pattern.js";
 import { change, current } from "./state.js";
 
@@ -10,6 +10,12 @@ const MOST_ASKED = 2000, MOST_SHOWN = 200;
  * @typedef {import("./ask.js").Row} Row
  * @typedef {{title: string, kind: string, value: (row: Row) => number | string, cell: (row: Row) => HTMLElement}} Column
  */
+
+/**
+ * As pquery takes it, so that no namesake is meant too.
+ * @param {Row} row
+ */
+const choiceOf = (row) => `${row.symbol}  (${row.detail ?? row.dso})`;
 
 /** @param {number} percent */
 function shareCell(percent) {
@@ -27,14 +33,17 @@ const shares = (title, value) => ({ title, kind: "number", value, cell: (row) =>
 
 /**
  * @param {string} title
+ * @param {Row[]} [beside] Rows from which only the binary may tell one, where that has no column.
  * @returns {Column}
  */
-const names = (title) => ({
+const names = (title, beside = []) => ({
   title, kind: "", value: (row) => row.symbol,
   cell(row) {
     // The outer scopes give way first when the cell is narrow.
     const short = caption(row.symbol, 32), scope = short.endsWith("…") ? "" : row.symbol.slice(0, -short.length);
     const name = make("div.name", make("span.scope", scope), make("span", row.symbol.slice(scope.length), row.inlined ? " (inlined)" : ""));
+    const detail = row.detail?.replace(/.*\//, "") ?? (beside.some((other) => other !== row && other.symbol === row.symbol) && row.dso);
+    if (detail) name.append(make("span.scope", `  ${detail}`));
     return Object.assign(make("td", name), { title: row.symbol });
   },
 });
@@ -42,7 +51,7 @@ const names = (title) => ({
 /** @type {Column} */
 const BINARY = { title: "Binary", kind: "binary", value: (row) => row.dso, cell: (row) => make("td.binary", row.dso) };
 /** @type {Column} */
-const SAMPLES = { title: "Samples", kind: "number", value: (row) => row.samples, cell: (row) => make("td.number.quiet", count(row.samples)) };
+const SAMPLES = { title: "Samples", kind: "number.spare", value: (row) => row.samples, cell: (row) => make("td.number.quiet.spare", count(row.samples)) };
 const PLAIN = [shares("Self", (row) => row.percent), shares("Total", (row) => row.total_percent), SAMPLES, names("Function"), BINARY];
 
 /**
@@ -53,7 +62,7 @@ const PLAIN = [shares("Self", (row) => row.percent), shares("Total", (row) => ro
 const compared = (before) => [{
   title: "Change", kind: "number.wide", value: (row) => Math.abs(row.change),
   cell: (row) => make(`td.number.${row.within_noise ? "quiet" : row.change > 0 ? "worse" : "better"}`,
-    `${row.within_noise ? "~ " : ""}${row.change > 0 ? "+" : ""}${share((100 * row.change) / (before || 1))}`),
+    `${row.within_noise ? "~ " : ""}${row.change > 0 ? "+" : ""}${before ? share((100 * row.change) / before) : "new"}`),
 }, shares("Base", (row) => row.base_percent), shares("Now", (row) => row.percent), names("Function"), BINARY];
 
 /**
@@ -65,7 +74,9 @@ function bodyOf(columns, rows) {
     const line = make("tr", ...columns.map((column) => column.cell(row)));
     line.tabIndex = i ? -1 : 0;
     line.dataset.name = row.symbol;
-    if (!/^\[(self|no caller|unknown)\]$/.test(row.symbol)) line.addEventListener("click", () => change({ fn: row.symbol }));
+    if (/^\[(self|no caller|unknown)\]$/.test(row.symbol)) return line;
+    line.dataset.choice = choiceOf(row);
+    line.addEventListener("click", () => change({ fn: choiceOf(row) }));
     return line;
   }));
   body.addEventListener("keydown", (event) => {
@@ -89,7 +100,7 @@ export function tablePanel(session) {
 
   function markChosen() {
     for (const line of byId("functions").querySelectorAll("tbody tr")) {
-      line.setAttribute("aria-selected", `${line.getAttribute("data-name") === current().fn}`);
+      line.setAttribute("aria-selected", `${line.getAttribute("data-choice") === current().fn}`);
     }
   }
 
@@ -107,15 +118,20 @@ export function tablePanel(session) {
       });
       return cell;
     }));
-    const shown = rows.filter((row) => !pattern || pattern.test(row.symbol));
+    const shown = rows.filter((row) => !pattern || pattern.test(row.symbol === "[unknown]" ? row.dso : row.symbol));
     shown.sort((a, b) => (Number(by.value(a) > by.value(b)) - Number(by.value(a) < by.value(b))) * (rising ? 1 : -1));
     byId("functions").replaceChildren(make("thead", head), bodyOf(columns, shown));
+    if (rows.length && !shown.length) {
+      const why = rows.length < MOST_ASKED ? "No function matches; an inlined one is listed only with inlined frames in tables" : `None of the ${count(MOST_ASKED)} heaviest functions matches`;
+      byId("functions").append(make("caption.quiet", `${why}.`));
+    }
     markChosen();
   }
 
   const ask = panel("table-panel", session, (/** @type {import("./ask.js").Tables[]} */ [answer], [question]) => {
     rows = answer.events[0]?.rows ?? [];
     columns = question.diff ? compared(answer.events[0]?.base_period) : PLAIN;
+    if (question.diff && !answer.events[0]?.base_period) say("table-panel", NOTHING_IN_BASE);
     draw();
   });
   return (state) => {
@@ -128,10 +144,10 @@ export function tablePanel(session) {
 
 /**
  * @param {string} title
- * @param {Row[]} rows
+ * @param {import("./ask.js").Table} table
  */
-function neighbours(title, rows) {
-  const columns = [shares("Share", (row) => row.percent), names(title)];
+function neighbours(title, { rows, base_period }) {
+  const columns = [base_period === undefined ? shares("Share", (row) => row.percent) : compared(base_period)[0], names(title, rows)];
   return make("div.scroll", make("table", make("thead", make("tr", ...columns.map((column) => make(`th.${column.kind}`, column.title)))), bodyOf(columns, rows)));
 }
 
@@ -161,25 +177,25 @@ function listing(rows, asCode) {
  * @returns {(state: import("./state.js").State) => void}
  */
 export function functionPanel(session) {
-  /** @type {Row[][]} */
+  /** @type {import("./ask.js").Table[]} */
   let answered = [];
   let drawnTab = "";
 
   function draw() {
     drawnTab = current().tab;
     if (!answered.length) say("function-panel", "Choose a function in the table or in the flame graph.");
-    else if (answered.length > 1) byId("detail").replaceChildren(neighbours("Callers", answered[0]), neighbours("Callees", answered[1]));
-    else listing(answered[0], drawnTab === "code");
+    else if (answered.length > 1) refill(byId("detail"), neighbours("Callers", answered[0]), neighbours("Callees", answered[1]));
+    else listing(answered[0].rows, drawnTab === "code");
   }
 
   const ask = panel("function-panel", session, (/** @type {import("./ask.js").Tables[]} */ answers) => {
-    answered = answers.map((answer) => answer.events[0].rows);
+    answered = answers.map((answer) => answer.events[0]);
     draw();
   });
   const showTab = tabs({ "tab-calls": "", "tab-source": "source", "tab-code": "code" }, (tab) => change({ tab }));
   return (state) => {
     const common = { ...selection(state, session), ...spelling(state) };
-    const asked = state.tab ? [{ annotate: state.fn }] : [{ callers: state.fn }, { callees: state.fn }];
+    const asked = state.tab ? [{ annotate: state.fn }] : [{ callers: state.fn, diff: !!state.diff }, { callees: state.fn, diff: !!state.diff }];
     showTab(state.tab);
     byId("function").textContent = state.fn;
     if (answered.length && drawnTab && state.tab && drawnTab !== state.tab) draw();

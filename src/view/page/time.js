@@ -1,6 +1,6 @@
 // Weight over time, as lanes or as a heat map. Dragging across either selects a range.
 import { panel, selection } from "./ask.js";
-import { byId, colour, duration, keepDrawn, make, paper, share, tabs, tip } from "./dom.js";
+import { byId, colour, duration, keepDrawn, make, paper, refill, share, tabs, tip } from "./dom.js";
 import { change, current } from "./state.js";
 
 const LANE = 16, AXIS = 16, MOST_LANES = 6, BUCKETS = 600, HEAT_ROWS = 40, HEAT_CELL = 3;
@@ -132,7 +132,7 @@ export function timePanel(session) {
   const ask = panel("time-panel", session, (/** @type {import("./ask.js").Tables[]} */ [answer], [question]) => {
     table = answer.events[0];
     isHeat = !!question["time-quantum"];
-    byId("lanes").replaceChildren(...(isHeat ? [] : lanes().map(label)));
+    refill(byId("lanes"), ...(isHeat ? [] : lanes().map(label)));
     byId("lanes").hidden = isHeat;
     byId("time-hint").textContent = `${isHeat ? `Each column is ${duration(column)}, read downwards. ` : ""}Drag to select a range.`;
     draw();
