@@ -33,6 +33,7 @@ struct rule {
 	uint8_t kind, count;
 	bool signal; /* the frame above was interrupted, and made no call */
 	bool restores_sp;
+	uint32_t unused; /* in place of padding, since rules are compared as bytes */
 	struct recovery cfa, return_address;
 	struct recovery registers[]; /* those that change */
 };

@@ -79,6 +79,7 @@ void rulebook_deinit(struct rulebook *book)
 		cfi_close(&own->cfi);
 	dict_deinit(&book->handles);
 	dict_deinit(&book->stretches);
+	dict_deinit(&book->rules);
 	arena_deinit(&book->arena);
 }
 
@@ -255,6 +256,21 @@ static struct pidx_error *decode(struct rulebook *book, const struct arch *arch,
 	return NULL;
 }
 
+static struct pidx_error *keep_rule(struct rulebook *book, const struct rule *draft,
+				    const struct rule **kept)
+{
+	size_t size = sizeof(*draft) + draft->count * sizeof(*draft->registers);
+	uint64_t hash = XXH3_64bits(draft, size);
+	struct known_rule *known;
+
+	TRY(dict_get(&book->rules, &hash, &known));
+	if (!known->rule || known->rule->count != draft->count ||
+	    memcmp(known->rule, draft, size) != 0)
+		known->rule = arena_copy(&book->arena, draft, size);
+	*kept = known->rule;
+	return *kept ? NULL : error_no_memory();
+}
+
 static struct pidx_error *list_row(struct rulebook *book, struct rule_stretch wanted,
 				   struct rule_row row)
 {
@@ -330,6 +346,8 @@ struct pidx_error *rulebook_fill(struct rulebook *book, const struct arch *arch,
 
 	alone.key.number = offset;
 	alone.key.is_offset = true;
+	/* Only trust_back_chain makes a row of CFI differ for a return address. */
+	wanted.key.is_return = site.is_return && arch->back_chain_return;
 	cached->rule = recall(book, &wanted, offset);
 	cached->rule = cached->rule ? cached->rule : recall(book, &alone, offset);
 	if (cached->rule)
@@ -337,11 +355,8 @@ struct pidx_error *rulebook_fill(struct rulebook *book, const struct arch *arch,
 
 	struct rule_row row = { .offsets = { offset, offset + 1 } };
 	TRY(decode(book, arch, space, site, &draft.rule, &row.offsets));
-	cached->rule = row.rule =
-		arena_copy(&book->arena, &draft,
-			   sizeof(draft.rule) + draft.rule.count * sizeof(struct recovery));
-	if (!row.rule)
-		return error_no_memory();
+	TRY(keep_rule(book, &draft.rule, &row.rule));
+	cached->rule = row.rule;
 	/* Code without CFI has a row for each address, which would make the lists long. */
 	return row.offsets.end - row.offsets.start == 1 ? list_row(book, alone, row)
 							: remember(book, wanted, row);

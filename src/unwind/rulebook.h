@@ -76,10 +76,18 @@ struct own_cfi {
 	struct cfi cfi;
 };
 
+/* Most functions have the same few rules, which stay in the processor's cache if they are shared.
+ */
+struct known_rule {
+	uint64_t key; /* the hash of its bytes */
+	const struct rule *rule;
+};
+
 /* One thread's. Zeroes but for the world. */
 struct rulebook {
 	struct unwind_world *world;
 	DICT(struct rule_stretch) stretches;
+	DICT(struct known_rule) rules;
 	DICT(struct own_cfi) handles;
 	struct arena arena;
 	struct code_range ranges[RECENT_RANGES]; /* the first was used last */
