@@ -14,7 +14,6 @@ struct plt {
 	struct symtab *symtab;
 	raw_symbols *raw;
 	DICT(struct stub) stubs;
-	uint64_t lowest_slot; /* most relocations are of data below it */
 };
 
 static void plt_deinit(struct plt *plt)
@@ -42,8 +41,6 @@ static struct pidx_error *find_stubs(struct plt *plt, const struct section *sect
 			continue;
 		if (last && last->end > code.address)
 			last->end = code.address;
-		plt->lowest_slot =
-			plt->stubs.count && plt->lowest_slot < slot ? plt->lowest_slot : slot;
 		TRY(dict_get(&plt->stubs, &slot, &last));
 		last->start = code.address;
 		last->end = code.address + (size < code.bytes.left ? size : code.bytes.left);
@@ -85,15 +82,33 @@ static const char *target_name(const struct plt *plt, const struct section *relo
 	return elf_strptr(file->elf, symbols.header.sh_link, symbol.st_name);
 }
 
+/* A table starts with its relative relocations, which name nothing and may be millions. */
+static int count_relative(const struct elf_file *file, const struct section *relocations)
+{
+	struct section dynamic;
+	GElf_Dyn entry;
+	uint64_t address = 0, count = 0;
+
+	if (!elf_find_section(file, ".dynamic", &dynamic))
+		return 0;
+	for (int i = 0; gelf_getdyn(elf_getdata(dynamic.handle, NULL), i, &entry) && entry.d_tag;
+	     i++) {
+		if (entry.d_tag == DT_RELA || entry.d_tag == DT_REL)
+			address = entry.d_un.d_ptr;
+		else if (entry.d_tag == DT_RELACOUNT || entry.d_tag == DT_RELCOUNT)
+			count = entry.d_un.d_val;
+	}
+	return address == relocations->header.sh_addr && count < INT32_MAX ? (int)count : 0;
+}
+
 static struct pidx_error *name_stubs(struct plt *plt, const struct section *relocations)
 {
 	SCOPED_TEXT name = { 0 };
 	GElf_Rela relocation;
 
-	for (int i = 0; elf_relocation(relocations, i, &relocation); i++) {
-		const struct stub *stub = relocation.r_offset >= plt->lowest_slot
-						  ? dict_find(&plt->stubs, &relocation.r_offset)
-						  : NULL;
+	for (int i = count_relative(plt->file, relocations);
+	     elf_relocation(relocations, i, &relocation); i++) {
+		const struct stub *stub = dict_find(&plt->stubs, &relocation.r_offset);
 		const char *target = stub ? target_name(plt, relocations, &relocation) : NULL;
 
 		if (!target || !*target)
