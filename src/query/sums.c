@@ -2,7 +2,8 @@
 #include "query/grouping.h"
 
 enum {
-	BATCH = 64
+	BATCH = 64,
+	LONG_RUN = 16
 };
 
 /* Most rows go to a sum that was used a moment ago. Each thread finds those without a probe. */
@@ -32,12 +33,6 @@ struct summing {
 	} workers[PARALLEL_MAX];
 };
 
-static bool grouping_has_keys(const struct grouping *grouping)
-{
-	return grouping_needs_frames(grouping) || grouping_needs_each_sample(grouping) ||
-	       grouping->thread_stands_for.count;
-}
-
 static struct pidx_error *find_leaves(const struct grouping *grouping, const struct picked *picked,
 				      struct leaves *leaves)
 {
@@ -53,10 +48,46 @@ static struct pidx_error *find_leaves(const struct grouping *grouping, const str
 }
 
 /* Most groupings are simple, and their loops are compiled apart. */
+enum kind {
+	IN_RUNS, /* the key is no more than the thread and the event, and neighbours share it */
+	SIMPLE,
+	GENERAL
+};
+
 #define FOR_EACH_KIND static inline __attribute__((always_inline))
+#define CALL_FOR_KIND(function, grouping, picked, ...)                                             \
+	(!grouping_is_simple(grouping)	   ? function(grouping, picked, __VA_ARGS__, GENERAL)      \
+	 : comes_in_runs(grouping, picked) ? function(grouping, picked, __VA_ARGS__, IN_RUNS)      \
+					   : function(grouping, picked, __VA_ARGS__, SIMPLE))
+
+FOR_EACH_KIND size_t end_of_key(const struct picked *picked, size_t first, enum kind kind)
+{
+	const struct column *threads = &picked->block.columns[COLUMN_THREAD],
+			    *events = &picked->block.columns[COLUMN_EVENT];
+	size_t end = first + 1;
+
+	if (kind != IN_RUNS)
+		return end;
+	uint64_t thread = column_at(threads, picked->rows[first]),
+		 event = column_at(events, picked->rows[first]);
+
+	while (end < picked->count && column_at(threads, picked->rows[end]) == thread &&
+	       (!events->width || column_at(events, picked->rows[end]) == event))
+		end++;
+	return end;
+}
+
+/* A guess from the middle of the block. The end of each run costs a mispredicted branch. */
+static bool comes_in_runs(const struct grouping *grouping, const struct picked *picked)
+{
+	size_t middle = picked->count / 2;
+
+	return middle && !grouping_needs_frames(grouping) &&
+	       end_of_key(picked, middle, IN_RUNS) - middle >= LONG_RUN;
+}
 
 FOR_EACH_KIND struct row_key key_of(const struct grouping *grouping, const struct picked *picked,
-				    const struct leaves *leaves, size_t i, bool simple)
+				    const struct leaves *leaves, size_t i, enum kind kind)
 {
 	const struct pidx_index *index = grouping->selection->index;
 	const struct block *block = &picked->block;
@@ -65,13 +96,13 @@ FOR_EACH_KIND struct row_key key_of(const struct grouping *grouping, const struc
 
 	if (grouping->thread_stands_for.count)
 		key.thread = grouping->thread_stands_for.at[block_at(block, COLUMN_THREAD, row)];
-	if (simple ? grouping->function_stands_for.count : grouping_needs_frames(grouping))
+	if (kind == SIMPLE ? grouping->function_stands_for.count : grouping_needs_frames(grouping))
 		grouping_place(grouping, leaves->functions[i],
-			       !simple && grouping_needs_sources(grouping)
+			       kind == GENERAL && grouping_needs_sources(grouping)
 				       ? index->tables.frames[leaves->frames[i]].source
 				       : 0,
 			       &key);
-	if (simple)
+	if (kind != GENERAL)
 		return key;
 	if (grouping->by_cpu)
 		key.cpu = (uint32_t)block_at(block, COLUMN_CPU, row);
@@ -107,33 +138,34 @@ static inline size_t slot_of(const struct grouping *grouping, struct row_key key
 	       (grouping->recent_count - 1);
 }
 
-FOR_EACH_KIND bool holds_key(const struct recent_sum *recent, struct row_key key, bool simple)
+FOR_EACH_KIND bool holds_key(const struct recent_sum *recent, struct row_key key, enum kind kind)
 {
 	const struct row_key *held = &recent->key;
 
 	return held->function == key.function && held->thread == key.thread &&
 	       held->event == key.event &&
-	       (simple ||
+	       (kind != GENERAL ||
 		(held->line == key.line && held->address == key.address && held->time == key.time &&
 		 held->cpu == key.cpu && held->file == key.file));
 }
 
-FOR_EACH_KIND void find_rows(const struct grouping *grouping, const row_sums *sums,
-			     struct recent_sum *recent, const struct picked *picked,
-			     const struct leaves *leaves, uint32_t *restrict shown, bool simple)
+FOR_EACH_KIND void find_rows(const struct grouping *grouping, const struct picked *picked,
+			     const row_sums *sums, struct grouper *own, uint32_t *restrict shown,
+			     enum kind kind)
 {
-	for (size_t i = 0; i < picked->count; i++) {
-		struct row_key key = key_of(grouping, picked, leaves, i, simple);
-		struct recent_sum *slot = &recent[slot_of(grouping, key)];
+	for (size_t i = 0; i < picked->count;) {
+		struct row_key key = key_of(grouping, picked, &own->leaves, i, kind);
+		struct recent_sum *slot = &own->recent[slot_of(grouping, key)];
 
-		if (!slot->knows_shown || !holds_key(slot, key, simple)) {
+		if (!slot->knows_shown || !holds_key(slot, key, kind)) {
 			slot->key = key;
 			const struct row_sum *sum = dict_find(sums, &slot->key);
 
 			slot->shown = sum ? sum->shown : 0;
 			slot->knows_shown = true;
 		}
-		shown[i] = slot->shown;
+		for (size_t end = end_of_key(picked, i, kind); i < end; i++)
+			shown[i] = slot->shown;
 	}
 }
 
@@ -143,10 +175,7 @@ struct pidx_error *grouping_find(const struct grouping *grouping, const row_sums
 	struct grouper *own;
 
 	TRY(prepare(grouping, worker, picked, &own));
-	if (grouping_is_simple(grouping))
-		find_rows(grouping, sums, own->recent, picked, &own->leaves, shown, true);
-	else
-		find_rows(grouping, sums, own->recent, picked, &own->leaves, shown, false);
+	CALL_FOR_KIND(find_rows, grouping, picked, sums, own, shown);
 	return NULL;
 }
 
@@ -213,22 +242,25 @@ static inline struct pidx_error *move_to_sums(struct grouper *own, struct recent
 	return own->leaving_count == BATCH ? add_leaving(own, sums) : NULL;
 }
 
-FOR_EACH_KIND struct pidx_error *sum_rows(const struct grouping *grouping, row_sums *sums,
-					  struct grouper *own, const struct picked *picked,
-					  bool simple)
+FOR_EACH_KIND struct pidx_error *sum_rows(const struct grouping *grouping,
+					  const struct picked *picked, row_sums *sums,
+					  struct grouper *own, enum kind kind)
 {
 	bool in_base = picked->part->is_base;
 
-	for (size_t i = 0; i < picked->count; i++) {
-		struct row_key key = key_of(grouping, picked, &own->leaves, i, simple);
+	for (size_t i = 0; i < picked->count;) {
+		struct row_key key = key_of(grouping, picked, &own->leaves, i, kind);
+		struct pidx_weight weight = { 0 };
 		struct recent_sum *slot = &own->recent[slot_of(grouping, key)];
 
-		if (!holds_key(slot, key, simple) || slot->in_base != in_base) {
+		if (!holds_key(slot, key, kind) || slot->in_base != in_base) {
 			TRY(move_to_sums(own, slot, sums));
 			slot->key = key;
 			slot->in_base = in_base;
 		}
-		weight_add(&slot->weight, row_weight(&picked->block, picked->rows[i]));
+		for (size_t end = end_of_key(picked, i, kind); i < end; i++)
+			weight_add(&weight, row_weight(&picked->block, picked->rows[i]));
+		weight_add(&slot->weight, weight);
 	}
 	return NULL;
 }
@@ -237,21 +269,10 @@ static struct pidx_error *sum_block(void *context, unsigned worker, const struct
 {
 	struct summing *summing = context;
 	const struct grouping *grouping = summing->grouping;
-	const struct block *block = &picked->block;
-	row_sums *sums = &summing->workers[worker].sums;
-	struct pidx_weight total = { 0 };
 	struct grouper *own;
 
-	if (picked->count && !grouping_has_keys(grouping) && !block->columns[COLUMN_EVENT].width) {
-		for (size_t i = 0; i < picked->count; i++)
-			weight_add(&total, row_weight(block, picked->rows[i]));
-		return add(sums,
-			   (struct row_key){ .event = (uint32_t)block_at(block, COLUMN_EVENT, 0) },
-			   total, picked->part->is_base);
-	}
 	TRY(prepare(grouping, worker, picked, &own));
-	return grouping_is_simple(grouping) ? sum_rows(grouping, sums, own, picked, true)
-					    : sum_rows(grouping, sums, own, picked, false);
+	return CALL_FOR_KIND(sum_rows, grouping, picked, &summing->workers[worker].sums, own);
 }
 
 static void summing_deinit(struct summing *summing)
