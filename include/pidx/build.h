@@ -7,6 +7,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 enum pidx_unwinder {
 	PIDX_UNWINDER_RULES,
 	PIDX_UNWINDER_LIBUNWIND
@@ -41,5 +45,9 @@ struct pidx_build_result {
 /* On failure, an earlier index at the output path is left as it was. */
 struct pidx_error *pidx_build(const struct pidx_build_options *options,
 			      struct pidx_build_result *result);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

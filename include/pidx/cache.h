@@ -5,6 +5,10 @@
 #include <pidx/error.h>
 #include <stdint.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 enum pidx_cache_action {
 	PIDX_CACHE_LIST,
 	PIDX_CACHE_PRUNE, /* removes what is damaged, unused for 30 days, or over the bound */
@@ -24,5 +28,9 @@ typedef void pidx_cache_visitor(void *context, const struct pidx_cache_entry *en
 /* Visits each entry that is listed, or removed as damaged, unused or cleared. */
 struct pidx_error *pidx_cache(enum pidx_cache_action action, pidx_cache_visitor *visit,
 			      void *context);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

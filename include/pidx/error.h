@@ -4,6 +4,10 @@
 
 #define PIDX_VERSION "0.1.0"
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 struct pidx_error;
 
 enum pidx_error_kind {
@@ -17,5 +21,9 @@ enum pidx_error_kind {
 const char *pidx_error_message(const struct pidx_error *error);
 enum pidx_error_kind pidx_error_kind(const struct pidx_error *error);
 void pidx_error_free(struct pidx_error *error);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -6,6 +6,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 struct pidx_index;
 
 /* In the trees of a comparison, the two members are the weights on its two sides. */
@@ -37,5 +41,9 @@ const char *pidx_index_path(const struct pidx_index *index);
 /* Reads and checks every value. */
 struct pidx_error *pidx_index_verify(struct pidx_index *index);
 void pidx_index_close(struct pidx_index *index);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -5,6 +5,10 @@
 #include <pidx/query.h>
 #include <stdio.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* A flame graph is SVG unless it is JSON. The last three are for PIDX_VIEW_EXPORT. */
 enum pidx_format {
 	PIDX_FORMAT_TEXT,
@@ -33,5 +37,9 @@ struct pidx_error *pidx_write_info(struct pidx_index *index, const struct pidx_s
 				   FILE *stream);
 struct pidx_error *pidx_write_health(struct pidx_index *index, const struct pidx_style *style,
 				     FILE *stream);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -5,6 +5,10 @@
 #include <pidx/index.h>
 #include <stdbool.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 enum pidx_view {
 	PIDX_VIEW_TABLE,
 	PIDX_VIEW_CALLGRAPH,
@@ -89,8 +93,8 @@ struct pidx_query {
 	size_t max_stack, buckets; /* 0 for whole stacks; 0 for a timeline of 60 */
 	size_t estimate_above; /* if more samples than this are in reach, only some are used; 0 for
 				  never */
-	double percent_limit;
-	unsigned jobs; /* one per CPU by default */
+	double percent_limit;  /* 0 leaves a tree or flame graph its own threshold */
+	unsigned jobs;	       /* one per CPU by default */
 };
 
 enum pidx_graph_mode {
@@ -233,5 +237,9 @@ static inline const struct pidx_branch *pidx_branch_next(const struct pidx_branc
 			return branch + 1;
 	return NULL;
 }
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -103,12 +103,15 @@ void path_of_cache(struct text *folder)
 		text_set(folder, "%s/.cache/pidx", home);
 }
 
-void path_make_folders(const char *path)
+struct pidx_error *path_make_folders(const char *path)
 {
 	SCOPED_TEXT folder = { 0 };
 
 	for (const char *end = path; *end && (end = strchr(end + 1, '/'));)
-		mkdir(text_set(&folder, "%.*s", (int)(end - path), path), 0700);
+		if (access(text_set(&folder, "%.*s", (int)(end - path), path), F_OK) &&
+		    mkdir(text_string(&folder), 0700) && errno != EEXIST)
+			return error_system("cannot make %s", text_string(&folder));
+	return NULL;
 }
 
 static bool has_planted_name(const char *path, uid_t trusted)

@@ -41,7 +41,7 @@ const char *path_folder(struct text *out, const char *path);
 /* Sets `folder` to the user's cache, or leaves it empty if the environment names no home. */
 void path_of_cache(struct text *folder);
 /* Makes the folders above a path that are missing, private to the user. */
-void path_make_folders(const char *path);
+MUST struct pidx_error *path_make_folders(const char *path);
 /*
  * Anyone can take a name in a folder such as /tmp. Fails if the path leads through such a name that
  * belongs to neither root, the user nor `trusted`, or if a name is missing, since it could be

@@ -31,6 +31,16 @@ bool parse_field(struct bytes *rest, char separator, struct bytes *field)
 	return true;
 }
 
+struct pidx_error *lines_check(const struct lines *lines)
+{
+	const size_t start = 64;
+
+	if (lines->rest.size &&
+	    memchr(lines->rest.data, 0, lines->rest.size < start ? lines->rest.size : start))
+		return error_new("not UTF-8 text; unpack or convert it first");
+	return NULL;
+}
+
 bool lines_next(struct lines *lines, struct bytes *line)
 {
 	if (!lines->number && bytes_start_with(lines->rest, "\xef\xbb\xbf"))

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/cursor.h"
+#include "base/error.h"
 
 struct lines {
 	struct bytes rest;
@@ -18,6 +19,8 @@ static inline bool bytes_equal(struct bytes bytes, const char *string)
 	return bytes.size == strlen(string) && bytes_start_with(bytes, string);
 }
 
+/* Fails if the text starts as a packed file or UTF-16 does. */
+MUST struct pidx_error *lines_check(const struct lines *lines);
 /* The next line that is neither blank nor a # comment, trimmed. Takes CRLF and a UTF-8 mark. */
 bool lines_next(struct lines *lines, struct bytes *line);
 

@@ -93,12 +93,26 @@ static struct pidx_error *identify(const char *path, struct source_identity *ide
 	return source_identify(strcmp(path, "-") == 0 ? "/dev/stdin" : path, identity);
 }
 
+static struct pidx_error *refuse_lookalike(const char *path)
+{
+	enum file_kind kind = FILE_OTHER;
+
+	TRY(error_forgive(source_kind(path, &kind)));
+	if (kind == FILE_INDEX || kind == FILE_FOREIGN_INDEX)
+		return error_new("%s: not a perf recording, but an index; pquery -i reads it",
+				 path);
+	return kind == FILE_PART ? error_new("%s: one part of a recording; name its folder", path)
+				 : NULL;
+}
+
 /* All that can be refused is looked at before the long work begins. */
 static struct pidx_error *open_inputs(struct build *build, const char *path)
 {
 	const struct pidx_build_options *options = build->options;
 	bool standard_input = strcmp(path, "-") == 0;
 
+	if (!standard_input)
+		TRY(refuse_lookalike(path));
 	if (options->output)
 		text_set(&build->output, "%s", options->output);
 	else

@@ -101,6 +101,9 @@ static void take_option(struct session *session, int option)
 		take_recording(options, optarg);
 		break;
 	case 'o':
+		if (strcmp(optarg, "-") == 0)
+			command_misused(
+				"an index cannot go to standard output; name a file with -o");
 		options->output = optarg;
 		break;
 	case 'j':

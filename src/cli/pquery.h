@@ -13,7 +13,7 @@ struct request {
 	struct pidx_style style;
 	struct text lists[PIDX_FILTERS], source_dirs;
 	double fail_above; /* negative if it is not given */
-	bool has_limit, has_format, no_pager;
+	bool has_limit, has_percent_limit, has_format, no_pager;
 };
 
 /* Ends the program on a bad option. */
@@ -23,6 +23,7 @@ void request_deinit(struct request *request);
 struct destination {
 	FILE *stream;
 	struct staged file;
+	char *linked; /* its path, if a link was named */
 	bool is_pager;
 };
 

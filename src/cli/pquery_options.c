@@ -1,6 +1,8 @@
 #include "base/parse.h"
 #include "cli/pquery.h"
 
+#include <float.h>
+
 static const char help[] =
 	"pquery answers questions about a perf recording from its index, which it builds if need be.\n"
 	"\n"
@@ -240,6 +242,7 @@ static void take_setting(struct request *request, int option)
 		break;
 	case PERCENT_LIMIT:
 		query->percent_limit = percentage("--percent-limit", 100);
+		request->has_percent_limit = true;
 		break;
 	case PERCENTAGE:
 		query->absolute = command_choice("--percentage", optarg, "relative absolute");
@@ -339,6 +342,10 @@ void request_read(struct request *request, int argc, char **argv)
 		command_misused("--format does not go with %s", request->view_option);
 	if (request->fail_above >= 0 && (!request->base || query->view > PIDX_VIEW_CALLEES))
 		command_misused("--fail-above goes with --diff and a table");
+	/* To the library, 0 is a view's own threshold. */
+	if (request->has_percent_limit && query->percent_limit <= 0 &&
+	    (query->view == PIDX_VIEW_TREE || query->view == PIDX_VIEW_FLAMEGRAPH))
+		request->query.percent_limit = DBL_MIN;
 	if (!request->inputs.count)
 		command_check(vec_push(&request->inputs, "perf.data"));
 }

@@ -28,7 +28,7 @@ static void refuse_to_overwrite_data(const char *path)
 	if (stat(path, &status) || !S_ISREG(status.st_mode))
 		return;
 	command_check(source_kind(path, &kind));
-	if (kind == FILE_RECORDING || kind == FILE_INDEX || kind == FILE_FOREIGN_INDEX)
+	if (kind != FILE_OTHER && kind != FILE_EMPTY && kind != FILE_MISSING)
 		command_check(
 			error_new("%s is a recording or an index, so it is not overwritten", path));
 }
@@ -39,7 +39,8 @@ void destination_prepare(struct request *request)
 	struct pidx_style *style = &request->style;
 	struct winsize screen;
 
-	if (request->output && strcmp(request->output, "-") == 0)
+	if (request->output &&
+	    (strcmp(request->output, "-") == 0 || strcmp(request->output, "/dev/stdout") == 0))
 		request->output = NULL;
 	if (request->output)
 		refuse_to_overwrite_data(request->output);
@@ -82,6 +83,17 @@ static void open_pager(struct destination *destination)
 	destination->is_pager = true;
 }
 
+/* The regular file that a link leads to, or NULL. */
+static char *file_behind(const char *path)
+{
+	struct stat link, file;
+
+	return lstat(path, &link) == 0 && S_ISLNK(link.st_mode) && stat(path, &file) == 0 &&
+			       S_ISREG(file.st_mode)
+		       ? realpath(path, NULL)
+		       : NULL;
+}
+
 static void open_file(struct destination *destination, const char *path, unsigned mode)
 {
 	mode_t mask = umask(0);
@@ -90,12 +102,14 @@ static void open_file(struct destination *destination, const char *path, unsigne
 	umask(mask);
 	mode = (mode | S_IRUSR | S_IWUSR) & 0666;
 	command_guard_file_size();
-	if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
+	destination->linked = file_behind(path);
+	if (!destination->linked && lstat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
 		int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode);
 
 		destination->stream = fd < 0 ? NULL : fdopen(fd, "w");
 	} else {
-		command_check(staged_open(&destination->file, path));
+		command_check(staged_open(&destination->file,
+					  destination->linked ? destination->linked : path));
 		fchmod(destination->file.fd, mode & ~mask);
 		destination->stream = fdopen(dup(destination->file.fd), "w");
 	}
@@ -126,5 +140,6 @@ void destination_close(struct destination *destination, struct pidx_error *error
 	if (!error && destination->file.open)
 		error = staged_commit(&destination->file);
 	staged_close(&destination->file);
+	free(destination->linked);
 	command_check(error);
 }

@@ -15,13 +15,18 @@ static const char help[] =
 	"\n"
 	"  pview [-i INDEX | -i perf.data] [OPTION]...\n"
 	"\n"
+	"  -i, --input FILE     a recording or an index (default perf.data)\n"
 	"  --diff BASE          a recording or an index to compare with\n"
 	"  --port N             on 127.0.0.1; any free one by default\n"
 	"  --no-browser         only print the URL\n"
 	"  --source-dir DIR     where sources have moved to; or OLD=NEW\n"
 	"  -j, --jobs N\n"
 	"\n"
-	"Ctrl-C ends it. From another machine: ssh -L N:127.0.0.1:N HOST pview --port N\n";
+	"Ctrl-C ends it.\n"
+	"\n"
+	"Examples:\n"
+	"  pview -i new.data --diff old.data\n"
+	"  ssh -L 8080:127.0.0.1:8080 HOST pview --port 8080\n";
 
 enum {
 	DIFF = 256,

@@ -91,7 +91,10 @@ struct pidx_error *lookup_default_output(const char *recording, struct text *out
 				 recording);
 	text_set(out, "%s", text_string(places.cached.size ? &places.cached : &places.beside));
 	if (places.cached.size)
-		path_make_folders(places.cached.bytes);
+		TRY(error_in(
+			path_make_folders(places.cached.bytes),
+			"%s: its index can go neither beside it nor to the cache, so name a place with pidx build -o",
+			recording));
 	return text_check(out);
 }
 
@@ -131,9 +134,12 @@ static struct pidx_error *refuse_stale(const struct pidx_index *index, const cha
 			"%s was built from a stream, not from %s; name it with -i, or run: pidx build %s%s",
 			index->path, recording, text_string(&command),
 			index_string(index, index->summary.options));
-	return error_new("%s is out of date, and was built with options; run: pidx build %s%s",
-			 index->path, text_string(&command),
-			 index_string(index, index->summary.options));
+	return error_new("%s is out of date, and was built with options%s; run: pidx build %s%s",
+			 index->path,
+			 strcmp(index_string(index, index->summary.source_path), recording) == 0
+				 ? ""
+				 : ", whose paths start from where that was done",
+			 text_string(&command), index_string(index, index->summary.options));
 }
 
 /* Closes the index if it is stale and can simply be built again. */

@@ -1,6 +1,7 @@
 #include "index/source.h"
 
 #include "base/file.h"
+#include "base/parse.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -15,7 +16,7 @@ enum {
 
 #define LMDB_MAGIC 0xbeefc0de
 
-struct pidx_error *source_kind(const char *path, enum file_kind *kind)
+static struct pidx_error *kind_by_bytes(const char *path, enum file_kind *kind)
 {
 	struct stat status;
 	uint32_t head[5] = { 0 };
@@ -43,6 +44,25 @@ struct pidx_error *source_kind(const char *path, enum file_kind *kind)
 		*kind = FILE_FOREIGN_INDEX;
 	else if (!status.st_size)
 		*kind = FILE_EMPTY;
+	return NULL;
+}
+
+/* A part has no magic number. It is a data.N beside a recording named data. */
+struct pidx_error *source_kind(const char *path, enum file_kind *kind)
+{
+	TRY(kind_by_bytes(path, kind));
+	SCOPED(release_memory)
+	char *real = *kind == FILE_OTHER || *kind == FILE_EMPTY ? realpath(path, NULL) : NULL;
+	enum file_kind beside;
+	uint64_t number;
+
+	if (!real || !starts_with(path_base(real), "data.") ||
+	    !parse_decimal(bytes_of(strrchr(real, '.') + 1), &number))
+		return NULL;
+	*strrchr(real, '.') = '\0';
+	TRY(kind_by_bytes(real, &beside));
+	if (beside == FILE_RECORDING && strcmp(path_base(real), "data") == 0)
+		*kind = FILE_PART;
 	return NULL;
 }
 

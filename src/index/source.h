@@ -10,6 +10,7 @@ enum file_kind {
 	FILE_INDEX,
 	FILE_FOREIGN_INDEX,
 	FILE_RECORDING,
+	FILE_PART, /* of a recording by perf record --threads */
 	FILE_OTHER
 };
 

@@ -134,7 +134,7 @@ struct pidx_error *cache_write(const char *folder, const struct cache_key *key, 
 	header.checksum = checksum(&header, parts);
 	entry_path(&path, folder, key);
 	TRY(text_check(&path));
-	path_make_folders(path.bytes);
+	TRY(path_make_folders(path.bytes));
 	TRY(staged_open(&file, path.bytes));
 	TRY(file_write_all(file.fd, &header, sizeof(header)));
 	for (size_t i = 0; i < CACHE_PARTS; i++)
@@ -208,23 +208,29 @@ static struct pidx_error *remove_file(const char *path)
 	return unlink(path) && errno != ENOENT ? error_system("%s", path) : NULL;
 }
 
+/* For files in order of use, with `*left` at first the bound. */
+static bool fits(const struct listed *file, uint64_t *left)
+{
+	if ((uint64_t)file->status.st_size > *left)
+		return false;
+	*left -= (uint64_t)file->status.st_size;
+	return true;
+}
+
 struct pidx_error *cache_trim(const char *folder)
 {
 	SCOPED(listing_deinit) struct listing listing = { 0 };
 	uint64_t left = bound_in_bytes();
 
 	TRY(list_files(folder, &listing));
-	vec_each(file, &listing.files) {
-		if ((uint64_t)file->status.st_size <= left)
-			left -= (uint64_t)file->status.st_size;
-		else
+	vec_each(file, &listing.files)
+		if (!fits(file, &left))
 			TRY(remove_file(file->path));
-	}
 	return NULL;
 }
 
 static struct pidx_error *visit_file(const struct listed *file, enum pidx_cache_action action,
-				     pidx_cache_visitor *visit, void *context)
+				     uint64_t *left, pidx_cache_visitor *visit, void *context)
 {
 	SCOPED_MAPPED mapped = { 0 };
 	SCOPED_TEXT raw = { 0 }, label = { 0 };
@@ -234,7 +240,7 @@ static struct pidx_error *visit_file(const struct listed *file, enum pidx_cache_
 	const struct header *header = read_entry(mapped.bytes, parts);
 	bool outdated = !header || time(NULL) - file->status.st_mtime > UNUSED_SECONDS;
 
-	if (action == PIDX_CACHE_PRUNE && !outdated)
+	if (action == PIDX_CACHE_PRUNE && !outdated && fits(file, left))
 		return NULL;
 	if (action != PIDX_CACHE_LIST)
 		TRY(remove_file(file->path));
@@ -258,6 +264,7 @@ struct pidx_error *pidx_cache(enum pidx_cache_action action, pidx_cache_visitor 
 {
 	SCOPED(listing_deinit) struct listing listing = { 0 };
 	SCOPED_TEXT folder = { 0 };
+	uint64_t left = bound_in_bytes();
 
 	path_of_cache(&folder);
 	if (!folder.size)
@@ -265,6 +272,6 @@ struct pidx_error *pidx_cache(enum pidx_cache_action action, pidx_cache_visitor 
 			"there is no symbol cache: neither $XDG_CACHE_HOME nor $HOME is set");
 	TRY(list_files(folder.bytes, &listing));
 	vec_each(file, &listing.files)
-		TRY(visit_file(file, action, visit, context));
-	return action == PIDX_CACHE_PRUNE ? cache_trim(folder.bytes) : NULL;
+		TRY(visit_file(file, action, &left, visit, context));
+	return NULL;
 }

@@ -45,6 +45,7 @@ struct pidx_error *kallsyms_parse(struct kallsyms *list)
 
 	if (list->text.size > UINT32_MAX)
 		return error_new("larger than 4 GB");
+	TRY(lines_check(&lines));
 	TRY(vec_reserve(&list->symbols, list->text.size / SHORT_LINE));
 	list->all_zero = true;
 	for (struct bytes line; lines_next(&lines, &line);) {

@@ -61,6 +61,8 @@ static struct pidx_error *add_file(struct adjustments *adjustments, const char *
 
 	TRY(file_read_all(path, &text));
 	struct lines lines = { .rest = { (uint8_t *)text.bytes, text.size } };
+
+	TRY(lines_check(&lines));
 	for (struct bytes line; lines_next(&lines, &line);)
 		TRY(error_in(add_spec(adjustments, line), "%s: line %zu", path, lines.number));
 	return NULL;

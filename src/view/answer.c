@@ -22,6 +22,13 @@ static const char *given(const struct parameters *parameters, const char *name)
 	return parameters->find(parameters->request, name);
 }
 
+static bool says(const struct parameters *parameters, const char *name, const char *value)
+{
+	const char *text = given(parameters, name);
+
+	return text && strcmp(text, value) == 0;
+}
+
 /* `most` if it is not given. */
 static struct pidx_error *read_count(const struct parameters *parameters, const char *name,
 				     size_t most, size_t *out)
@@ -54,6 +61,8 @@ static struct pidx_error *read_view(const struct parameters *parameters, struct 
 	}
 	if (given(parameters, "timeline")) {
 		query->view = PIDX_VIEW_TIMELINE;
+		if (says(parameters, "timeline", "function"))
+			query->sort = "symbol";
 		TRY(read_count(parameters, "buckets", MOST_BUCKETS, &query->buckets));
 		return read_count(parameters, "limit", MOST_SERIES, &query->limit);
 	}
@@ -82,7 +91,9 @@ static struct pidx_error *answer_query(const struct view_source *source,
 		.zoom = given(parameters, "zoom"),
 		.time_quantum = given(parameters, "time-quantum"),
 		.source_dirs = source->source_dirs,
-		.merge = given(parameters, "merge-recursive") ? PIDX_MERGE_DIRECT : PIDX_MERGE_NONE,
+		.merge = says(parameters, "merge-recursive", "indirect") ? PIDX_MERGE_INDIRECT
+			 : given(parameters, "merge-recursive")		 ? PIDX_MERGE_DIRECT
+									 : PIDX_MERGE_NONE,
 		.inlining = given(parameters, "inline")	     ? PIDX_INLINE_EVERYWHERE
 			    : given(parameters, "no-inline") ? PIDX_INLINE_NOWHERE
 							     : PIDX_INLINE_IN_STACKS,

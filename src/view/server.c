@@ -81,7 +81,12 @@ static bool has_token(const struct server *server, const char *path)
 
 static const char *find_parameter(void *connection, const char *name)
 {
-	return MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, name);
+	const char *value;
+
+	if (!MHD_lookup_connection_value_n(connection, MHD_GET_ARGUMENT_KIND, name, strlen(name),
+					   &value, NULL))
+		return NULL;
+	return value ? value : "";
 }
 
 static enum MHD_Result answer(const struct server *server, struct MHD_Connection *connection,

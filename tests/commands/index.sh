@@ -91,6 +91,7 @@ test_stale_index_with_options_is_not() {
 	pidx build -q --symfs 'a root'
 	with_app <<<'sample chain=U,0x10510'
 	refuses 1 "out of date.*run: pidx build perf.data --symfs 'a root'$" pquery
+	refuses 1 'whose paths start from where that was done' pquery -i "$PWD/perf.data"
 }
 
 test_index_stands_alone() {

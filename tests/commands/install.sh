@@ -100,6 +100,9 @@ test_client_of_the_manual() {
 cycles 400 vfprintf
 cycles 150 do_my_sprintf' "$(./top perf.data 2>&1)"
 	refuses 1 '^missing: .*No such file' ./top missing
+	{ printf '#include <pidx/%s.h>\n' build cache output; echo 'int main() { pidx_index_close(nullptr); }'; } >client.cc
+	g++ -Wall -Wextra -Werror -Iusr/include client.cc -Lusr/lib -lpidx
+	./a.out
 }
 
 test_manual_pages_describe_every_option() {
@@ -108,7 +111,7 @@ test_manual_pages_describe_every_option() {
 		page=$(MANWIDTH=200 MANPATH=usr/share/man man --warnings --no-hyphenation "$command" 2>warnings)
 		same '' "$(cat warnings)"
 		has "$(lexgrog "usr/share/man/man1/$command.1")" "\"$command - [a-z]"
-		lacks "$page" '\]\(|\\\||^ *\||^ *: '
+		lacks "$page" '\]\(|\\\||^ *\|| \|$|^ *: '
 		# The synopsis is the help itself, so only the rest counts.
 		description=$(sed -n '/^DESCRIPTION/,$p' <<<"$page")
 		options=$(options_of "$command")

@@ -64,6 +64,8 @@ test_kallsyms_as_people_save_it() {
 	{ printf '\357\273\277# from the board\n\n'; listing FFFFFFFF8300 FFFFFFFFC0001 | sed 's/$/ \r/'; } >'my kallsyms'
 	same "$NAMED" "$(names_with --kallsyms 'my kallsyms')"
 	same "$NAMED" "$(names_with --kallsyms <(cat 'my kallsyms'))"
+	refuses 1 'not UTF-8 text' pidx build --kallsyms <(gzip <'my kallsyms')
+	refuses 1 'not UTF-8 text' pidx build --map-adjust @<(iconv -t UTF-16 <<<'app@0x1000,16')
 	echo 'ffffffff8300zzzz T bad' >>'my kallsyms'
 	refuses 1 'my kallsyms: line 10: expected ADDRESS' pidx build --kallsyms 'my kallsyms'
 }

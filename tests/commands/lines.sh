@@ -3,7 +3,7 @@
 
 has_inlined_frames() {
 	mostly 80 ';main;work;outer;inner[ ;]' "$(stacks)"
-	mostly 80 '^work inlined.c:7 ' "$(rows symbol,srcline)"
+	mostly 80 '^work inlined.c:7 ' "$(rows symbol,srcline --user)"
 }
 
 test_views_of_inlined_frames() {
@@ -11,9 +11,9 @@ test_views_of_inlined_frames() {
 	record --call-graph dwarf -F 1000 -- ./app
 	has_inlined_frames
 	mostly 80 ';main;work[ ;]' "$(stacks --no-inline | grep -v inner)"
-	mostly 80 '^inner ' "$(rows symbol --inline)"
+	mostly 80 '^inner ' "$(rows symbol --inline --user)"
 	same "$(rows symbol | sort)" "$(pquery --samples --max-stack 1 --format json | jq -r '.samples[] | "\(.symbol) 1"' | add_up)"
-	mostly 80 '^inlined.c ' "$(rows srcfile)"
+	mostly 80 '^inlined.c ' "$(rows srcfile --user)"
 	has "$(pquery --annotate inner)" 'inlined.c'
 	same "$(rows symbol --inline | sort)" "$(pquery --samples --inline --format json | jq -r '.samples[] | "\(.symbol) 1"' | add_up)"
 	has "$(pquery --inline)" '\] inner \(inlined\)$'

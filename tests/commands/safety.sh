@@ -186,6 +186,41 @@ test_output_replaces_only_an_index() {
 		refuses 1 "$other exists and is not an index" pidx build -o $other
 	done
 	refuses 1 'copy.pidx is a recording or an index' pquery -i kept -o copy.pidx
+	refuses 1 'kept: not a perf recording, but an index' pidx build kept
+	refuses 2 'cannot go to standard output' pidx build -o -
+}
+
+test_parts_of_a_recording_are_kept() {
+	with_app <<<'sample chain=U,0x10610'
+	pidx build -q
+	mkdir threads
+	cp perf.data threads/data
+	echo samples >threads/data.0
+	: >threads/data.1
+	ln -s threads/data.0 link
+	for part in threads/data.0 threads/data.1 link; do
+		refuses 1 "$part is a recording" pquery -o $part
+		refuses 1 "$part exists and is not an index" pidx build -o $part
+	done
+	same samples "$(cat threads/data.[01])"
+	refuses 1 'data.0: one part of a recording; name its folder' pidx build threads/data.0
+	echo old >perf.data.1
+	pquery --folded -o perf.data.1
+	same 'app;leaf 1' "$(cat perf.data.1)"
+}
+
+test_output_through_a_link_is_whole_or_absent() {
+	mkperf random perf.data --samples 2000
+	pidx build -q
+	mkdir kept
+	echo old >kept/samples
+	ln -s kept/samples link
+	refuses 1 'cannot write' bash -c 'ulimit -f 8; pquery --samples -o link'
+	same old "$(cat kept/samples)"
+	pquery --samples -o link
+	same 'kept/samples samples' "$(readlink link) $(ls -A kept)"
+	{ echo before; pquery --samples -o /dev/stdout; } >both
+	cmp both <(echo before; cat kept/samples)
 }
 
 test_output_that_appears_during_a_build_is_kept() {
@@ -208,6 +243,9 @@ test_read_only_folder() {
 	same 'app;leaf 1' "$(cd locked && as_ordinary_user pquery --folded 2>&1)"
 	same 'app;mid 1' "$(as_ordinary_user pquery -i other/perf.data --folded 2>&1)"
 	same '' "$(find locked other -name '*pidx*'; find home/cache -type d -perm /077)"
+
+	XDG_CACHE_HOME=$PWD/other/cache refuses 1 'neither beside it nor to the cache.*other/cache: Permission denied' \
+		as_ordinary_user pquery -i locked/perf.data
 
 	# An index beside the recording serves while it is fresh.
 	rm -r home/cache

@@ -233,6 +233,8 @@ test_symbol_cache() {
 	wait
 	for round in 1 2 3 4 5 6; do same 'right 1' "$(rows symbol -i "$round.pidx")"; done
 	has "$(pidx cache prune 2>&1)" 'removed 0 entries'
+	has "$(PIDX_CACHE_MB=0 pidx cache prune 2>&1)" 'removed 1 entries'
+	pidx build -q --symfs root
 	has "$(pidx cache clear 2>&1)" 'removed 1 entries'
 	same 'right 1' "$(PIDX_CACHE_MB=0 name_with --symfs root)"
 	same '' "$(pidx cache list)"

@@ -146,3 +146,11 @@ test_the_browser_gets_the_url_through_a_private_file() {
 	PATH=$PWD/bin:$PATH XDG_RUNTIME_DIR=$PWD BROWSER=any serve
 	has "$(cat opened)" "^$PWD/pview-[A-Za-z0-9]*\.html 600 .*url=$url.* 0$"
 }
+
+test_values_of_options_mean_what_they_do_to_pquery() {
+	with_app <<<'sample chain=U,0x10510,0x10410,0x10510,0x10410'
+	pidx build -q
+	serve
+	same "$(pquery --flamegraph --merge-recursive=indirect --format json)" "$(curl -s "${url}api/query?flamegraph&merge-recursive=indirect")"
+	same "$(pquery --timeline=function --buckets 2 --format json)" "$(curl -s "${url}api/query?timeline=function&buckets=2")"
+}

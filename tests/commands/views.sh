@@ -266,3 +266,15 @@ test_perf_spellings_of_trees_and_totals() {
 	has "$(pquery -g --format csv)" ',leaf,[^,]*,3,[0-9]+,75.00,$'
 	refuses 2 'goes with --timeline' pquery --buckets 5
 }
+
+test_a_percent_limit_of_zero_cuts_nothing() {
+	with_app <<-EOF
+		sample chain=U,0x10510,0x10410 period=1000000
+		sample chain=U,0x10610,0x10410 period=1
+	EOF
+	pidx build -q
+	for view in --tree --flamegraph; do
+		lacks "$(pquery $view --format json)" '"leaf"'
+		has "$(pquery $view --format json --percent-limit 0)" '"leaf"'
+	done
+}
