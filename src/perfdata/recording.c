@@ -184,6 +184,7 @@ static struct pidx_error *open_main_file(struct recording *recording, int fd)
 {
 	SCOPED_FD copy = -1;
 	struct bytes file;
+	struct statx more;
 
 	if (fstat(fd, &recording->status))
 		return error_system("cannot examine it");
@@ -197,6 +198,10 @@ static struct pidx_error *open_main_file(struct recording *recording, int fd)
 	}
 	TRY(add_file(recording, recording->streamed ? copy : fd, &file));
 	recording->status = recording->files.at[0].status;
+	if (statx(recording->streamed ? copy : fd, "", AT_EMPTY_PATH, STATX_BTIME, &more) == 0 &&
+	    more.stx_mask & STATX_BTIME)
+		recording->created = (struct timespec){ (time_t)more.stx_btime.tv_sec,
+							(long)more.stx_btime.tv_nsec };
 	/* With an access control list, the mode no longer says who may read it. */
 	if (fgetxattr(fd, XATTR_NAME_POSIX_ACL_ACCESS, NULL, 0) > 0)
 		recording->status.st_mode &= ~(mode_t)(S_IRWXG | S_IRWXO);

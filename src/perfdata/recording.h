@@ -48,9 +48,10 @@ struct recording {
 	const char *scratch_beside;
 	struct progress progress;
 	unsigned jobs;
-	struct stat status;  /* of the file that holds the header */
-	bool pipe, streamed; /* its format; whether it came through a real pipe */
-	bool narrow_longs;   /* a 32-bit big-endian writer: bitmaps are made of 32-bit words */
+	struct stat status;	 /* of the file that holds the header */
+	struct timespec created; /* that file; zero if unknown */
+	bool pipe, streamed;	 /* its format; whether it came through a real pipe */
+	bool narrow_longs;	 /* a 32-bit big-endian writer: bitmaps are made of 32-bit words */
 	bool old_magic;
 	uint64_t data_offset, data_size;
 

@@ -78,16 +78,42 @@ static bool is_other_inode(const struct mapped_file *recorded, const struct elf_
 		 (uint32_t)recorded->generation != file->generation));
 }
 
+/*
+ * The recording's file was last written after its last record, so counting back from then gives a
+ * time that is no earlier than the binary's first mapping. File times lag by up to a tick, or on
+ * some file systems by two seconds.
+ */
+static bool written_while_mapped(const struct search *search, const struct elf_file *file)
+{
+	const struct recording *recording = search->finder->recording;
+	struct timespec end = recording->status.st_mtim, written = file->mapped.status.st_mtim;
+
+	if (!search->binary->time || !search->binary->file.inode || !recording->created.tv_sec ||
+	    !later(written, recording->created) || later(written, end))
+		return false;
+	return (double)(end.tv_sec - written.tv_sec) +
+		       (double)(end.tv_nsec - written.tv_nsec) / NS_PER_SECOND +
+		       (end.tv_nsec ? 0.02 : 2) <
+	       (double)(search->finder->last_change - search->binary->time) / NS_PER_SECOND;
+}
+
 /* Why a file of this machine is not the one that was mapped, or NULL. */
 static const char *sign_of_change(const struct search *search, const struct elf_file *file)
 {
+	const struct stat *status = &file->mapped.status;
+	struct timespec end = search->finder->recording->status.st_mtim;
+
 	if (is_other_inode(&search->binary->file, file))
 		return "not the recorded inode, and the recording has no build-id for it";
 	if (!search->binary->file.inode && !search->finder->same_host)
 		return "the recording is from another machine, and has no build-id for it";
-	if (later(file->mapped.status.st_mtim, search->finder->recording->status.st_mtim))
+	/* cp -p sets only the change time, but so does the link in perf's build-id cache. */
+	if (later(status->st_mtim, end) ||
+	    (search->binary->file.inode && status->st_nlink == 1 && later(status->st_ctim, end)))
 		return "changed after the recording, which has no build-id for it";
-	return NULL;
+	return written_while_mapped(search, file)
+		       ? "changed during the recording, which has no build-id for it"
+		       : NULL;
 }
 
 /* Then the recorder took the build-id from the new file, and it says nothing of the mapped one. */
@@ -100,8 +126,11 @@ static bool replaced_while_recording(const struct search *search, const struct e
 
 	if (!binary->time && binary->file.inode) /* mapped before the recording began */
 		length = 0;
-	return binary->id_from_path && search->finder->same_host &&
-	       is_other_inode(&binary->file, file) && major(status->st_dev) == binary->file.major &&
+	if (!binary->id_from_path || !search->finder->same_host)
+		return false;
+	if (!is_other_inode(&binary->file, file))
+		return written_while_mapped(search, file);
+	return major(status->st_dev) == binary->file.major &&
 	       minor(status->st_dev) == binary->file.minor && !later(status->st_mtim, end) &&
 	       status->st_ctime >= end.tv_sec - length - FINISHING_SECONDS &&
 	       status->st_ctime <= end.tv_sec;

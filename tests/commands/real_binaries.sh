@@ -80,6 +80,24 @@ test_overwritten_in_place_without_a_build_id() {
 	cat other >app
 	mostly 80 '^app \[unknown\]' "$(rows dso,symbol)"
 	has "$(pidx health)" 'app: changed after the recording'
+	touch -d 2001-01-01 app
+	pidx build -q
+	mostly 80 '^app \[unknown\]' "$(rows dso,symbol)"
+}
+
+test_overwritten_in_place_during_the_recording() {
+	local form
+	compile right chain.c
+	compile wrong chain.c -DLEAF=wrong
+	for form in -g -z; do
+		cp right app
+		record $form -- sh -c './app; sleep 1.5; cp wrong app; sleep 0.1'
+		[ "$(stat -c %W perf.data)" != 0 ] || skip "files have no time of birth here"
+		mostly 80 '^app \[unknown\]' "$(rows dso,symbol --comm app)"
+		has "$(pidx health)" 'app: (replaced|changed) during the recording'
+		record $form -- sh -c 'cp right app; ./app; sleep 0.3'
+		mostly 80 '^leaf ' "$(rows symbol --comm app)"
+	done
 }
 
 test_replaced_during_the_recording() {
