@@ -1,5 +1,6 @@
 #include "base/file.h"
 
+#include "base/parse.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -91,6 +92,27 @@ const char *path_hidden_beside(struct text *out, const char *path, const char *s
 const char *path_folder(struct text *out, const char *path)
 {
 	return text_set(out, "%.*s.", (int)(path_base(path) - path), path);
+}
+
+const char *path_tidy(struct text *out, const char *path)
+{
+	size_t folders = 0;
+
+	out->size = 0;
+	for (const char *next = path, *end; *next; next = end + (*end != '\0')) {
+		end = strchrnul(next, '/');
+		struct bytes part = { (const uint8_t *)next, (size_t)(end - next) };
+
+		if (folders && bytes_equal(part, "..")) {
+			for (folders--; out->size && out->bytes[--out->size] != '/';)
+				continue;
+		} else if (part.size && !bytes_equal(part, ".")) {
+			folders += !bytes_equal(part, "..");
+			text_append(out, "/", out->size || *path == '/');
+			text_append(out, part.data, part.size);
+		}
+	}
+	return text_string(out);
 }
 
 void path_of_cache(struct text *folder)

@@ -1,16 +1,16 @@
 /* From the symbols of frames to functions, whose names are readable and tell them apart. */
 #include "build/tables.h"
+#include "index/copies.h"
 #include "index/namesakes.h"
 #include "symbols/demangle.h"
 
+#include <inttypes.h>
 #include <pidx/query.h>
 
 enum {
 	BATCH = 256,
 	LONGEST_ALIAS_LIST = 1 << 20
 };
-
-#define INLINED UINT64_MAX /* in place of an address */
 
 /* Copies of one build under one name are one binary, and so are all that have no symbols. */
 struct twin {
@@ -23,20 +23,15 @@ struct twin {
 
 struct function_number {
 	struct {
-		uint64_t address;
+		uint64_t place; /* its address; or, if it is inlined, the string of its declaration
+				 */
 		uint32_t binary, symbol;
+		uint64_t inlined;
 	} key;
 };
 
 struct readable {
 	const char *brief, *full;
-};
-
-struct real_function {
-	struct {
-		uint32_t binary, symbol;
-	} key;
-	uint32_t number_plus_one;
 };
 
 /* What has been stored for an inlined call: its function, and the place that it was called from. */
@@ -53,9 +48,17 @@ struct stored_file {
 	uint32_t string;
 };
 
+struct stored_declaration {
+	struct {
+		const char *file;
+		uintptr_t line;
+	} key;
+	uint32_t string;
+};
+
 struct maker {
 	struct build *build;
-	DICT(struct real_function) real;
+	DICT(struct stored_declaration) declarations;
 	DICT(struct stored_call) calls;
 	DICT(struct stored_file) files;
 	VEC(const struct inlined_call *) unstored;
@@ -68,7 +71,7 @@ struct maker {
 static void maker_deinit(struct maker *maker)
 {
 	dict_deinit(&maker->twins);
-	dict_deinit(&maker->real);
+	dict_deinit(&maker->declarations);
 	dict_deinit(&maker->calls);
 	dict_deinit(&maker->files);
 	vec_deinit(&maker->unstored);
@@ -114,12 +117,11 @@ static struct pidx_error *list_aliases(struct build *build, const struct symtab 
 	return strings_add(&build->strings, text_string(&list), aliases);
 }
 
-static struct pidx_error *number_function(struct maker *maker, uint32_t owner, uint64_t address,
-					  const char *name, uint32_t *number)
+static struct pidx_error *number_function(struct maker *maker, uint32_t owner, bool inlined,
+					  uint64_t place, const char *name, uint32_t *number)
 {
 	struct build *build = maker->build;
-	struct function_number wanted = { .key = { address, owner, 0 } }, *entry;
-	struct real_function *real;
+	struct function_number wanted = { .key = { place, owner, 0, inlined } }, *entry;
 	const char *label = name ? name : "[unknown]";
 
 	TRY(strings_add_bytes(
@@ -132,21 +134,32 @@ static struct pidx_error *number_function(struct maker *maker, uint32_t owner, u
 		return NULL;
 
 	uint32_t symbol = wanted.key.symbol;
-	struct index_function function = { .address = address == INLINED ? 0 : address,
-					   .binary = owner,
-					   .names = { symbol, symbol, symbol },
-					   .bare_name = symbol,
-					   .same_as = *number,
-					   .unknown = !name && address != INLINED,
-					   .inlined = address == INLINED };
 
-	TRY(dict_get(&maker->real, &(&(struct real_function){ .key = { owner, symbol } })->key,
-		     &real));
-	if (!function.inlined && !real->number_plus_one)
-		real->number_plus_one = *number + 1;
-	if (function.inlined && name && real->number_plus_one)
-		function.same_as = real->number_plus_one - 1;
-	return vec_push(&build->functions, function);
+	return vec_push(&build->functions,
+			(struct index_function){ .address = inlined ? 0 : place,
+						 .binary = owner,
+						 .names = { symbol, symbol, symbol },
+						 .declared = inlined ? (uint32_t)place : 0,
+						 .bare_name = symbol,
+						 .same_as = *number,
+						 .unknown = !name && !inlined,
+						 .inlined = inlined });
+}
+
+static struct pidx_error *number_inlined_function(struct maker *maker, uint32_t owner,
+						  const struct inlined_call *call, uint32_t *number)
+{
+	struct stored_declaration wanted = { .key = { call->declared.file, call->declared.line } },
+				  *stored;
+	SCOPED_TEXT place = { 0 };
+
+	TRY(dict_get(&maker->declarations, &wanted.key, &stored));
+	if (call->declared.file && !stored->string) {
+		text_set(&place, "%s:%" PRIu32, call->declared.file, call->declared.line);
+		TRY(text_check(&place));
+		TRY(strings_add(&maker->build->strings, text_string(&place), &stored->string));
+	}
+	return number_function(maker, owner, true, stored->string, call->function, number);
 }
 
 static struct pidx_error *number_real_function(struct maker *maker, uint32_t binary, uint32_t owner,
@@ -158,8 +171,8 @@ static struct pidx_error *number_real_function(struct maker *maker, uint32_t bin
 	bool by_address =
 		facts->entry && build->timeline.binaries.list.at[binary].kind != BINARY_ANONYMOUS;
 
-	TRY(number_function(maker, owner, by_address ? facts->entry->start : 0, facts->symbol,
-			    number));
+	TRY(number_function(maker, owner, false, by_address ? facts->entry->start : 0,
+			    facts->symbol, number));
 	if (*number < known || !facts->entry || !facts->entry->alias_count)
 		return NULL;
 	return list_aliases(build, &build->objects.list.at[binary].object.symtab, facts->entry,
@@ -199,8 +212,7 @@ static struct pidx_error *store_source(struct maker *maker, uint32_t owner,
 					       frame->function };
 		TRY(store_place(maker, inner.function, inner.key.call->call_site, inner.call_site,
 				&inner.call_site));
-		TRY(number_function(maker, owner, INLINED, inner.key.call->function,
-				    &inner.function));
+		TRY(number_inlined_function(maker, owner, inner.key.call, &inner.function));
 		TRY(dict_get(&maker->calls, &inner.key, &stored));
 		*stored = inner;
 	}
@@ -292,6 +304,9 @@ struct pidx_error *functions_make(struct build *build)
 	TRY(parallel_for(build->jobs, (build->functions.count + BATCH - 1) / BATCH, demangle_batch,
 			 &maker));
 	TRY(store_readable_names(&maker));
+	TRY(copies_relate(&(struct copies){ build->functions.at, build->functions.count,
+					    &build->places.at->key, build->places.count, NULL,
+					    &build->strings }));
 	return namesakes_separate(build->functions.at, build->functions.count, NULL,
 				  &build->strings);
 }

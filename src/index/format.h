@@ -115,10 +115,13 @@ struct index_function {
 	uint64_t address; /* in its binary */
 	uint32_t binary;
 	uint32_t names[3]; /* by enum pidx_demangle */
-	uint32_t aliases;  /* its other symbols, each ended by a line feed */
-	uint32_t same_as;  /* itself; or, if it is inlined, the real function of that name if there
-			      is one */
-	uint8_t unknown;   /* it stands for all that has no name in the binary */
+	union {
+		uint32_t aliases;  /* of a real one: its other symbols, each ended by a line feed */
+		uint32_t declared; /* of an inlined one: FILE:LINE, unless its name is a symbol */
+	};
+	uint32_t same_as; /* itself; or, if it is inlined, the real function of that name if there
+			     is one */
+	uint8_t unknown;  /* it stands for all that has no name in the binary */
 	uint8_t inlined;
 	uint8_t unused[2];
 	uint32_t bare_name; /* the short one, without what tells it from namesakes */

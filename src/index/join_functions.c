@@ -1,5 +1,6 @@
 /* One entry for each function of several indexes. */
 #include "base/text.h"
+#include "index/copies.h"
 #include "index/joiner.h"
 #include "index/namesakes.h"
 
@@ -29,6 +30,18 @@ static const char *stem_of(const struct pidx_index *index, const struct index_fu
 	return text_string(out);
 }
 
+/* An inlined function has no address, and its FILE:LINE stands in for one. */
+static struct pidx_error *place_by_declaration(struct joiner *joiner, const char *declared,
+					       struct identity *identity)
+{
+	const char *name = path_base(declared);
+
+	identity->address = XXH3_64bits(declared, strlen(declared));
+	return strings_add_bytes(&joiner->strings,
+				 (struct bytes){ (const uint8_t *)name, strcspn(name, ":") },
+				 &identity->file);
+}
+
 struct pidx_error *join_identify_functions(struct joiner *joiner)
 {
 	const struct pidx_index *index = joiner->part->index;
@@ -56,6 +69,9 @@ struct pidx_error *join_identify_functions(struct joiner *joiner)
 								: function->address,
 					     .number = UNMATCHED };
 
+		if (function->inlined && function->declared)
+			TRY(place_by_declaration(joiner, index_string(index, function->declared),
+						 &identity));
 		TRY(joiner_renumber(joiner, ARRAY_STRINGS, &identity.symbol));
 		TRY(strings_add(&joiner->strings, stem_of(index, function, &stem), &identity.stem));
 		TRY(vec_push(&joiner->functions, identity));
@@ -101,38 +117,16 @@ static void unite_guessed(struct joiner *joiner, struct index_function *function
 	}
 }
 
-struct real_function {
-	struct {
-		uint32_t binary, symbol;
-	} key;
-	uint32_t number_plus_one;
-};
-
 /* One index may have sampled a function, and another only its inlined copies or an overload. */
 struct pidx_error *join_relate_functions(struct joiner *joiner)
 {
 	struct index_function *functions = item_at(joiner, ARRAY_FUNCTIONS, 0);
 	const struct index_binary *binaries = item_at(joiner, ARRAY_BINARIES, 0);
 	uint32_t count = length_of(joiner, ARRAY_FUNCTIONS);
-	SCOPED_DICT(struct real_function) reals = { 0 };
 
-	for (uint8_t inlined = 0; inlined < 2; inlined++) {
-		for (uint32_t i = 0; i < count; i++) {
-			struct real_function
-				wanted = { .key = { binaries[functions[i].binary].name,
-						    functions[i].names[PIDX_DEMANGLE_NONE] } },
-				*real;
-
-			if (functions[i].inlined != inlined || functions[i].unknown ||
-			    functions[i].same_as != i)
-				continue;
-			TRY(dict_get(&reals, &wanted.key, &real));
-			if (!inlined && !real->number_plus_one)
-				real->number_plus_one = i + 1;
-			if (inlined && real->number_plus_one)
-				functions[i].same_as = real->number_plus_one - 1;
-		}
-	}
+	TRY(copies_relate(&(struct copies){ functions, count, item_at(joiner, ARRAY_SOURCES, 0),
+					    length_of(joiner, ARRAY_SOURCES), binaries,
+					    &joiner->strings }));
 	unite_guessed(joiner, functions);
 	for (uint32_t i = 0; i < count; i++)
 		functions[i].same_as = functions[functions[i].same_as].same_as;

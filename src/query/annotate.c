@@ -149,7 +149,7 @@ static struct pidx_error *keep_items(struct annotator *annotator, const struct p
 
 /* Names the target of a call or jump, where a stack has been through a function that starts there.
  */
-static struct pidx_error *name_targets(struct annotator *annotator, const struct index_code *code)
+static struct pidx_error *name_targets(struct annotator *annotator, uint32_t binary)
 {
 	const struct pidx_index *index = annotator->report->index;
 	SCOPED_DICT(struct {
@@ -160,8 +160,7 @@ static struct pidx_error *name_targets(struct annotator *annotator, const struct
 
 	for (const struct index_frame *frame = index->tables.frames;
 	     frame < index->tables.frames + index_count(index, ARRAY_FRAMES); frame++) {
-		if (frame->binary != code->binary ||
-		    index->tables.functions[frame->function].unknown)
+		if (frame->binary != binary || index->tables.functions[frame->function].unknown)
 			continue;
 		TRY(dict_get(&starts, &(uint64_t){ frame->address - frame->within }, &start));
 		start->name = index->tables.functions[frame->function]
@@ -180,6 +179,42 @@ static struct pidx_error *name_targets(struct annotator *annotator, const struct
 	return NULL;
 }
 
+static bool is_whole(const struct pidx_index *index, const struct index_code *code)
+{
+	return code->size <= index_count(index, ARRAY_CODE_BYTES) - code->first_byte;
+}
+
+/* The copies of an inlined function lie within others, of whose code only the samples are listed.
+ */
+static struct pidx_error *decode_in_hosts(struct annotator *annotator, uint32_t binary)
+{
+	const struct pidx_index *index = annotator->report->index;
+	SCOPED(vec_deinit) listed_items decoded = { 0 };
+	const listed_items *items = &annotator->items;
+
+	vec_each(item, items)
+		item->text = "";
+	for (const struct index_code *code = index->tables.code;
+	     code < index->tables.code + index_count(index, ARRAY_CODE); code++) {
+		size_t i =
+			COUNT_BEFORE(items->at, items->count, item, item->address < code->address);
+
+		if (code->binary != binary || !is_whole(index, code) || i == items->count ||
+		    items->at[i].address - code->address >= code->size)
+			continue;
+		decoded.count = 0;
+		TRY(disassemble(code, index->tables.code_bytes + code->first_byte,
+				&annotator->report->memory[0].arena, &decoded));
+		vec_each(instruction, &decoded) {
+			while (i < items->count && items->at[i].address < instruction->address)
+				i++;
+			if (i < items->count && items->at[i].address == instruction->address)
+				items->at[i].text = instruction->text;
+		}
+	}
+	return name_targets(annotator, binary);
+}
+
 /* Without the code, the sampled addresses are listed alone. */
 static struct pidx_error *list_instructions(struct annotator *annotator,
 					    const struct index_code *code)
@@ -191,7 +226,7 @@ static struct pidx_error *list_instructions(struct annotator *annotator,
 		TRY(disassemble(code, index->tables.code_bytes + code->first_byte,
 				&annotator->report->memory[0].arena, items));
 	if (code)
-		TRY(name_targets(annotator, code));
+		TRY(name_targets(annotator, code->binary));
 	vec_sort(&annotator->hits, compare_addresses);
 	vec_each(hit, &annotator->hits) {
 		if (!code && (!items->count || items->at[items->count - 1].address != hit->address))
@@ -219,7 +254,7 @@ static const struct index_code *code_of(const struct pidx_index *index,
 		if (code->function == frame->function &&
 		    (code->binary == frame->binary ||
 		     (build && binaries[code->binary].build_id == build)) &&
-		    code->size <= index_count(index, ARRAY_CODE_BYTES) - code->first_byte)
+		    is_whole(index, code))
 			return code;
 	return NULL;
 }
@@ -241,6 +276,7 @@ static struct pidx_error *make_listing(struct annotator *annotator, uint32_t sho
 	const struct index_code *code = NULL;
 	const struct index_frame *last = NULL;
 	listed_items *hits = &annotator->hits;
+	bool has_copies = false, in_one_binary = true;
 
 	hits->count = 0;
 	vec_each(sum, &annotator->sums) {
@@ -258,6 +294,8 @@ static struct pidx_error *make_listing(struct annotator *annotator, uint32_t sho
 			     (last && frame->binary != last->binary &&
 			      !is_same_code(index, code, code_of(index, frame)))))
 			code = NULL;
+		has_copies |= frame->function != annotator->report->shown.at[shown].function;
+		in_one_binary &= !last || frame->binary == last->binary;
 		last = frame;
 		TRY(vec_push(hits,
 			     (struct pidx_listed){ NULL, index_string(index, source->file),
@@ -271,6 +309,8 @@ static struct pidx_error *make_listing(struct annotator *annotator, uint32_t sho
 	}
 	TRY(keep_items(annotator, &listing->lines, &listing->line_count));
 	TRY(list_instructions(annotator, code));
+	if (has_copies && in_one_binary)
+		TRY(decode_in_hosts(annotator, last->binary));
 	return keep_items(annotator, &listing->instructions, &listing->instruction_count);
 }
 

@@ -2,17 +2,25 @@
 
 #include <inttypes.h>
 
+/* Parentheses that a scope follows, as in work()::{lambda()#1}, are not a function's own. */
+static struct bytes without_tail(const char *name)
+{
+	const char *ends = strstr(name, "@plt") ? "(" : "(@";
+
+	return (struct bytes){ (const uint8_t *)name, strstr(name, ")::") || strstr(name, ").")
+							      ? strlen(name)
+							      : strcspn(name, ends) };
+}
+
 static bool has_name(const struct pidx_index *index, const struct index_function *function,
 		     const char *list)
 {
-	struct bytes aliases = bytes_of(index_string(index, function->aliases)), alias;
+	struct bytes aliases = bytes_of(function_aliases(index, function)), alias;
 
 	for (size_t i = 0; i < COUNT_OF(function->names); i++) {
 		const char *name = index_string(index, function->names[i]);
-		const char *tail = strstr(name, "@plt") ? "(" : "(@";
 
-		if (list_holds(list, bytes_of(name)) ||
-		    list_holds(list, (struct bytes){ (const uint8_t *)name, strcspn(name, tail) }))
+		if (list_holds(list, bytes_of(name)) || list_holds(list, without_tail(name)))
 			return true;
 	}
 	if (list_holds(list, bytes_of(index_string(index, function->bare_name))))
@@ -26,9 +34,12 @@ static bool has_name(const struct pidx_index *index, const struct index_function
 void function_place(const struct pidx_index *index, const struct index_function *function,
 		    struct text *out)
 {
-	text_printf(out, "%s:%#" PRIx64,
-		    index_string(index, index->tables.binaries[function->binary].path),
-		    function->address);
+	if (function->inlined && function->declared)
+		text_puts(out, index_string(index, function->declared));
+	else
+		text_printf(out, "%s:%#" PRIx64,
+			    index_string(index, index->tables.binaries[function->binary].path),
+			    function->address);
 }
 
 /* As a table prints a row that would look like another: "NAME  (BINARY)" or "NAME  (PLACE)". */
@@ -71,9 +82,35 @@ struct pidx_error *functions_by_name(struct pidx_index *index, const char *list,
 	return text_check(&room);
 }
 
+static bool matches_whole(const regex_t *pattern, struct bytes name, struct text *room)
+{
+	regmatch_t match;
+
+	return name.size &&
+	       regexec(pattern, text_set(room, "%.*s", BYTES_ARGUMENTS(name)), 1, &match, 0) == 0 &&
+	       !match.rm_so && (size_t)match.rm_eo == name.size;
+}
+
+/* A name that is not shown must match whole, or ^__libc would take most of the C library. */
+static bool matches_other_name(const struct pidx_index *index,
+			       const struct index_function *function, const regex_t *pattern,
+			       struct text *room)
+{
+	struct bytes aliases = bytes_of(function_aliases(index, function)), alias;
+	const char *symbol = index_string(index, function->bare_name);
+
+	if (strchr(symbol, '@') && matches_whole(pattern, without_tail(symbol), room))
+		return true;
+	while (parse_field(&aliases, '\n', &alias))
+		if (matches_whole(pattern, alias, room))
+			return true;
+	return false;
+}
+
 struct pidx_error *functions_by_pattern(struct pidx_index *index, const regex_t *pattern,
 					enum pidx_demangle demangle, vec_bool *out)
 {
+	SCOPED_TEXT room = { 0 };
 	TRY(index_load(index, INDEX_NEEDS(FUNCTIONS) | INDEX_NEEDS(BINARIES)));
 	TRY(vec_resize(out, index_count(index, ARRAY_FUNCTIONS)));
 	for (size_t i = 0; i < out->count; i++) {
@@ -87,6 +124,7 @@ struct pidx_error *functions_by_pattern(struct pidx_index *index, const regex_t 
 		    name != function->bare_name)
 			out->at[i] |= regexec(pattern, index_string(index, function->bare_name), 0,
 					      NULL, 0) == 0;
+		out->at[i] |= matches_other_name(index, function, pattern, &room);
 	}
-	return NULL;
+	return text_check(&room);
 }

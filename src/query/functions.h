@@ -28,3 +28,9 @@ static inline bool binary_is_called(const struct pidx_index *index, uint32_t num
 /* Appends what tells it from a namesake in its binary. */
 void function_place(const struct pidx_index *index, const struct index_function *function,
 		    struct text *out);
+
+static inline const char *function_aliases(const struct pidx_index *index,
+					   const struct index_function *function)
+{
+	return index_string(index, function->inlined ? 0 : function->aliases);
+}

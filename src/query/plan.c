@@ -139,7 +139,7 @@ static struct pidx_error *parse_patterns(const char *list, regex_t **out)
 	if (is_too_costly(text_string(&pattern)))
 		return error_usage("'%.100s' is too long, repeats too much or has a back-reference",
 				   list);
-	int result = regcomp(compiled, text_string(&pattern), REG_EXTENDED | REG_NOSUB);
+	int result = regcomp(compiled, text_string(&pattern), REG_EXTENDED);
 	if (result) {
 		regerror(result, compiled, cause, sizeof(cause));
 		return error_usage("'%s' is not a regular expression: %s", list, cause);

@@ -80,7 +80,7 @@ static struct pidx_row describe(const struct report *report, const struct row_su
 		row.in_kernel = binary->flags & BINARY_IN_KERNEL;
 		row.symbol = index_string(index, function->names[report->plan.query.demangle]);
 		if (report->plan.has_key[PIDX_KEY_SYMBOL])
-			row.aliases = index_string(index, function->aliases);
+			row.aliases = function_aliases(index, function);
 	}
 	return row;
 }

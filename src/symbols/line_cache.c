@@ -18,6 +18,7 @@ enum {
 struct stored {
 	uint64_t subject; /* the address, or the function that is called */
 	uint32_t file, line;
+	uint32_t declared_file, declared_line;
 	uint32_t within, unused;
 };
 
@@ -61,7 +62,8 @@ static bool holds_together(const struct bytes *parts)
 	for (size_t i = 0; sound && i < answer_count; i++)
 		sound = answers[i].file <= size && answers[i].within <= call_count;
 	for (size_t i = 0; sound && i < call_count; i++)
-		sound = calls[i].file <= size && calls[i].subject <= size && calls[i].within <= i;
+		sound = calls[i].file <= size && calls[i].declared_file <= size &&
+			calls[i].subject <= size && calls[i].within <= i;
 	return sound;
 }
 
@@ -80,6 +82,7 @@ struct pidx_error *known_lines_load(const char *folder, const struct cache_key *
 		known->calls.at[i] = (struct inlined_call){
 			string_at(parts[STRINGS], stored->subject),
 			{ string_at(parts[STRINGS], stored->file), stored->line },
+			{ string_at(parts[STRINGS], stored->declared_file), stored->declared_line },
 			stored->within ? &known->calls.at[stored->within - 1] : NULL
 		};
 	stored = items_of(parts[ANSWERS], &count);
@@ -129,10 +132,13 @@ static struct pidx_error *store_calls(struct storer *storer, const struct inline
 		TRY(vec_push(&storer->unstored, call));
 	for (*plus_one = number ? number->plus_one : 0; storer->unstored.count;) {
 		call = storer->unstored.at[--storer->unstored.count];
-		struct stored stored = { .line = call->call_site.line, .within = *plus_one };
+		struct stored stored = { .line = call->call_site.line,
+					 .declared_line = call->declared.line,
+					 .within = *plus_one };
 		uint32_t function;
 
 		TRY(store_string(storer, call->call_site.file, &stored.file));
+		TRY(store_string(storer, call->declared.file, &stored.declared_file));
 		TRY(store_string(storer, call->function, &function));
 		stored.subject = function;
 		TRY(vec_push(&storer->calls, stored));

@@ -138,36 +138,79 @@ static uint64_t number_of(Dwarf_Die *entry, unsigned name, uint64_t otherwise)
 										 : otherwise;
 }
 
-static struct pidx_error *set_place(struct walk *walk, const char *file, uint64_t line,
-				    struct source_place *place)
+/* Units reach one header by different ways, and it is to be one file. */
+static struct pidx_error *complete_path(struct arena *arena, const char *folder, const char *file,
+					const char **out)
+{
+	SCOPED_TEXT whole = { 0 }, tidy = { 0 };
+
+	/* libdw has put the unit's folder before the files that lie in it, even a relative one. */
+	if (file[0] != '/' && folder && *folder &&
+	    !(starts_with(file, folder) && file[strlen(folder)] == '/'))
+		file = text_set(&whole, "%s/%s", folder, file);
+	TRY(arena_printf(arena, out, "%s", path_tidy(&tidy, file)));
+	TRY(text_check(&whole));
+	return text_check(&tidy);
+}
+
+static struct pidx_error *set_place(struct walk *walk, const char *folder, const char *file,
+				    uint64_t line, struct source_place *place)
 {
 	struct full_path *known;
 
 	*place = (struct source_place){ file, (uint32_t)line };
 	if (!file)
 		return NULL;
-	bool is_whole = file[0] == '/' || !walk->folder || walk->folder[0] != '/';
 	TRY(dict_get(&walk->paths, &file, &known));
 	if (!known->path)
-		TRY(arena_printf(&walk->reader->arena, &known->path, "%s%s%s",
-				 is_whole ? "" : walk->folder, is_whole ? "" : "/", file));
+		TRY(complete_path(&walk->reader->arena, folder, file, &known->path));
 	place->file = known->path;
 	return NULL;
+}
+
+/* The entry that has it may be in another unit, whose files are then the ones that count. */
+static struct pidx_error *find_declaration(struct walk *walk, Dwarf_Die *entry,
+					   struct source_place *place)
+{
+	Dwarf_Files *files = walk->files;
+	const char *folder = walk->folder;
+	Dwarf_Attribute attribute;
+	Dwarf_Word file;
+	Dwarf_Die unit;
+	int line;
+
+	if (dwarf_decl_line(entry, &line) ||
+	    dwarf_formudata(dwarf_attr_integrate(entry, DW_AT_decl_file, &attribute), &file))
+		return NULL;
+	if (attribute.cu != walk->unit.cu) {
+		errno = 0;
+		if (!dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) ||
+		    dwarf_getsrcfiles(&unit, &files, NULL))
+			return lack_of_memory();
+		folder = own_string(&unit, DW_AT_comp_dir);
+	}
+	return set_place(walk, folder, files ? dwarf_filesrc(files, file, NULL, NULL) : NULL,
+			 (uint64_t)line, place);
 }
 
 static struct pidx_error *add_call(struct walk *walk, Dwarf_Die *entry,
 				   const struct inlined_call **within)
 {
-	static const unsigned names[] = { DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name };
+	static const unsigned names[] = { DW_AT_linkage_name, DW_AT_MIPS_linkage_name };
 	uint64_t file = number_of(entry, DW_AT_call_file, UINT32_MAX);
 	struct inlined_call *call;
 
 	TRY(arena_new(&walk->reader->arena, &call, 1));
 	for (size_t i = 0; i < COUNT_OF(names) && !call->function; i++)
 		call->function = string_of(entry, names[i]);
+	if (!call->function) {
+		call->function = string_of(entry, DW_AT_name);
+		TRY(find_declaration(walk, entry, &call->declared));
+	}
 	call->within = *within;
 	*within = call;
-	return set_place(walk, walk->files ? dwarf_filesrc(walk->files, file, NULL, NULL) : NULL,
+	return set_place(walk, walk->folder,
+			 walk->files ? dwarf_filesrc(walk->files, file, NULL, NULL) : NULL,
 			 number_of(entry, DW_AT_call_line, 0), &call->call_site);
 }
 
@@ -277,8 +320,8 @@ struct pidx_error *lines_answer(struct line_reader *reader, struct line_query *q
 		int line;
 
 		if (row && dwarf_lineno(row, &line) == 0)
-			TRY(set_place(&walk, dwarf_linesrc(row, NULL, NULL), (uint64_t)line,
-				      &query->place));
+			TRY(set_place(&walk, walk.folder, dwarf_linesrc(row, NULL, NULL),
+				      (uint64_t)line, &query->place));
 	}
 
 	bool has_entries = type != DW_UT_skeleton;

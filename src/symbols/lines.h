@@ -14,6 +14,7 @@ struct source_place {
 struct inlined_call {
 	const char *function; /* mangled, if it has such a name */
 	struct source_place call_site;
+	struct source_place declared;	   /* if it has none: other functions may have its name */
 	const struct inlined_call *within; /* NULL if the call is in the real function */
 };
 

@@ -167,3 +167,50 @@ test_lack_of_memory_is_not_taken_for_a_lack_of_lines() {
 	done
 	((refused > 0 && refused < 5))
 }
+
+test_inlined_functions_of_one_name_stay_apart() {
+	g++ -O2 -g -o app "$TESTS/programs/namesakes.cc"
+	record --all-user --call-graph dwarf -F 1000 -- ./app
+	for _ in cold cached; do
+		pidx build -q
+		for inputs in '' '-i perf.data -i perf.data'; do
+			# shellcheck disable=SC2086
+			same 'namesakes.cc:10 namesakes.cc:18' "$(pquery $inputs --inline --format json |
+				jq -r '[.events[0].rows[] | select(.symbol == "run") | .detail | sub(".*/"; "")] | sort | join(" ")')"
+		done
+	done
+	has "$(stacks --merge-recursive)" ';main;run;run '
+	same 'namesakes.cc:10' "$(pquery --callees "run  ($TESTS/programs/namesakes.cc:18)" --format json | jq -r '.events[0].rows[].detail // empty | sub(".*/"; "")')"
+	has "$(pquery --annotate run)" '# Instructions'
+	mostly 90 '^work\(\)::.*operator\(\)' "$(pquery --callees work --format json | jq -r '.events[0].rows[] | "\(.symbol) \(.samples)"')"
+}
+
+test_an_inlined_function_is_no_copy_of_a_namesake() {
+	local loop='(void) { for (volatile int i = 0; i < 50000000; i++); }'
+
+	mkdir one two
+	echo "static inline __attribute__((always_inline)) void step$loop
+		void first(void) { step(); }" >one/util.c
+	echo "static __attribute__((noinline)) void step$loop
+		void first(void); int main(void) { first(); step(); }" >two/util.c
+	gcc -O1 -g one/util.c two/util.c -o app
+	record --all-user -F 1000 -- ./app
+	same 2 "$(rows symbol --inline | grep -c '^step ')"
+}
+
+test_a_header_is_one_file_however_units_reach_it() {
+	local unit
+
+	mkdir one two
+	echo 'static inline __attribute__((always_inline)) void step(void) { for (volatile int i = 0; i < 50000000; i++); }' >one/step.h
+	printf '#include "./step.h"\nvoid first(void) { step(); }\n' >one/unit.c
+	printf '#include "../one/step.h"\nvoid first(void); int main(void) { first(); step(); }\n' >two/unit.c
+	for root in "$PWD" .; do
+		for unit in one two; do
+			env -C $unit gcc -O1 -g -fdebug-prefix-map="$PWD=$root" -c unit.c
+		done
+		gcc one/unit.o two/unit.o -o app
+		record --all-user -F 1000 -- ./app
+		same '1 1' "$(rows symbol --inline | grep -c '^step ') $(rows srcline | grep -c '^step.h:1 ')"
+	done
+}

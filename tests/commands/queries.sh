@@ -192,3 +192,23 @@ test_a_name_with_a_comma_is_not_a_list() {
 	same 'main,mid 2' "$(rows symbol --symbol main,mid)"
 	same 'main 1' "$(rows symbol --symbol mid,main)"
 }
+
+test_patterns_match_aliases_and_versions_whole() {
+	mkperf script perf.data <<-EOF
+		symbol at=0x400 size=0x100 : cfree@GLIBC_2.2.5
+		symbol at=0x400 size=0x100 : free
+		symbol at=0x400 size=0x100 : __libc_free
+		symbol at=0x500 size=0x100 : main
+		elf id=app : $PWD/app
+		buildid id=app : $PWD/app
+		exec pid=10 : app
+		mmap start=0x10000 : $PWD/app
+		sample chain=U,0x10410
+		sample chain=U,0x10510
+	EOF
+	for pattern in '^free$' '^cfree$' __libc_free; do
+		same 'app;main 1' "$(stacks --ignore "$pattern")"
+		same 'app;cfree@GLIBC_2.2.5 1' "$(stacks --focus "$pattern")"
+	done
+	same 2 "$(stacks --ignore '^__libc' | wc -l)"
+}

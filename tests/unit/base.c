@@ -1,6 +1,7 @@
 #include "unit.h"
 
 #include "base/dict.h"
+#include "base/file.h"
 #include "base/parallel.h"
 #include "base/parse.h"
 #include "base/sort.h"
@@ -133,4 +134,22 @@ PROPERTY(a_word_ends_at_the_first_blank, 2000)
 	struct bytes rest = bytes_of(text);
 
 	assert_int_equal(parse_word(&rest).size, strcspn(text, " \t\n"));
+}
+
+PROPERTY(detours_do_not_change_a_tidy_path, 200)
+{
+	static const char *const starts[] = { "", "/", "../", "../../" },
+				 *const detours[] = { "", "./", "x/../", "x//y/./../../" },
+				 *const names[] = { "a", "..b", "c.", "d e" };
+	SCOPED_TEXT plain = { 0 }, winding = { 0 }, tidy = { 0 };
+
+	text_puts(&winding, text_set(&plain, "%s", starts[BELOW(COUNT_OF(starts))]));
+	for (size_t left = 1 + BELOW(4); left--;) {
+		const char *name = names[BELOW(COUNT_OF(names))];
+
+		text_printf(&plain, "%s%s", name, left ? "/" : "");
+		text_printf(&winding, "%s%s%s", detours[BELOW(COUNT_OF(detours))], name,
+			    left ? "/" : "");
+	}
+	assert_string_equal(path_tidy(&tidy, text_string(&winding)), text_string(&plain));
 }
