@@ -1,10 +1,6 @@
 /* Single values, as more than one format writes them. */
 #include "output/formats.h"
 
-enum {
-	NARROWEST_NAME = 24
-};
-
 bool row_cell(const struct pidx_row *row, enum pidx_key key, struct text *out)
 {
 	switch (key) {

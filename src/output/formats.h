@@ -4,6 +4,11 @@
 #include "output/names.h"
 #include "output/sink.h"
 
+/* No name is shortened further. */
+enum {
+	NARROWEST_NAME = 16
+};
+
 struct writer {
 	struct pidx_report *report;
 	const struct pidx_style *style;

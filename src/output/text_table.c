@@ -6,6 +6,7 @@
 /* A longer cell pushes the rest of its own line along, and not every line. */
 enum {
 	WIDEST_COLUMN = 60,
+	ROOM_FOR_LAST = 24,
 	SCREEN_FOR_SHARES = 110,
 	SHARE_WIDTH = 10,
 	SAMPLES_WIDTH = 14,
@@ -132,12 +133,30 @@ static void put_summary(const struct layout *layout)
 	if (report->compares && pidx_weigh(report, table->before))
 		text_printf(out,
 			    "\n# %+.2f%% against the base's %" PRIu64
-			    " samples; ~ marks a change within sampling noise",
+			    " samples; ~ is within sampling noise",
 			    100 * ((double)pidx_weigh(report, table->selected) /
 					   (double)pidx_weigh(report, table->before) -
 				   1),
 			    table->before.samples);
 	text_puts(out, "\n#\n");
+}
+
+/* The widest columns give way until the last has some room. */
+static void squeeze(struct layout *layout)
+{
+	size_t screen = layout->writer->style->screen_columns,
+	       count = layout->writer->report->key_count,
+	       used = layout->before_keys + 2 + ROOM_FOR_LAST;
+
+	for (size_t i = 0; i + 1 < count; i++)
+		used += 2 + layout->widths[i];
+	for (; screen && count > 1 && used > screen; used--) {
+		size_t *widest = layout->widths;
+
+		for (size_t i = 1; i + 1 < count; i++)
+			widest = layout->widths[i] > *widest ? &layout->widths[i] : widest;
+		*widest -= *widest > NARROWEST_NAME;
+	}
 }
 
 static void put_heading(struct layout *layout)
@@ -158,6 +177,7 @@ static void put_heading(struct layout *layout)
 			    report->bucket_count ? "" : "Samples");
 	text_spaces(out, report->bucket_count ? report->bucket_count + 2 : 0);
 	layout->before_keys = out->size - start;
+	squeeze(layout);
 	for (size_t column = 0; column < report->key_count; column++)
 		text_printf(out, "  %-*s", (int)layout->widths[column],
 			    titles[report->keys[column]]);

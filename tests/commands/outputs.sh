@@ -149,7 +149,9 @@ test_terminal_gets_colour_pager_and_short_names() {
 	has "$(on_screen | cat -v)" '\^\[\['
 	lacks "$(NO_COLOR=1 on_screen | cat -v)" '\^\['
 	has "$(NO_COLOR=1 on_screen)" ' first_mid.*dle_last$'
-	[ "$(NO_COLOR=1 on_screen | LC_ALL=C.UTF-8 wc -L)" -le 80 ]
+	for view in --top-symbols --children '--diff perf.data'; do
+		[ "$(NO_COLOR=1 on_screen "$view" | LC_ALL=C.UTF-8 wc -L)" -le 80 ]
+	done
 	has "$(PAGER='sed s/^/paged:/' on_screen --tree)" '^paged:'
 	lacks "$(PAGER='sed s/^/paged:/' on_screen --tree --no-pager)" '^paged:'
 }
