@@ -155,7 +155,8 @@ static struct pidx_error *number_inlined_function(struct maker *maker, uint32_t 
 
 	TRY(dict_get(&maker->declarations, &wanted.key, &stored));
 	if (call->declared.file && !stored->string) {
-		text_set(&place, "%s:%" PRIu32, call->declared.file, call->declared.line);
+		path_tidy(&place, call->declared.file);
+		text_printf(&place, ":%" PRIu32, call->declared.line);
 		TRY(text_check(&place));
 		TRY(strings_add(&maker->build->strings, text_string(&place), &stored->string));
 	}

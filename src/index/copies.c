@@ -1,5 +1,8 @@
 #include "index/copies.h"
 
+#include "base/file.h"
+#include "base/text.h"
+
 #include <pidx/query.h>
 
 /* In place of the hash of a file. */
@@ -76,6 +79,7 @@ static struct pidx_error *list_originals(struct relating *relating)
 {
 	const struct copies *copies = relating->copies;
 	struct original *original;
+	SCOPED_TEXT tidy = { 0 };
 
 	TRY(vec_resize(&relating->last_file, copies->count));
 	for (uint32_t i = 0; i < copies->count; i++) {
@@ -86,21 +90,23 @@ static struct pidx_error *list_originals(struct relating *relating)
 	}
 	for (size_t i = 0; relating->originals.count && i < copies->source_count; i++) {
 		struct index_source source = copies->sources[i];
-		const char *path = strings_at(copies->strings, source.file);
 
 		if (!source.file || source.caller ||
 		    relating->last_file.at[source.function] == source.file)
 			continue;
 		relating->last_file.at[source.function] = source.file;
-		if (is_wanted(relating, source.function))
-			TRY(offer(relating, source.function,
-				  hash_of_file(copies, path, strlen(path))));
+		if (!is_wanted(relating, source.function))
+			continue;
+		const char *path = path_tidy(&tidy, strings_at(copies->strings, source.file));
+
+		TRY(text_check(&tidy));
+		TRY(offer(relating, source.function, hash_of_file(copies, path, tidy.size)));
 	}
 	for (uint32_t i = 0; i < copies->count; i++) {
 		if (!is_wanted(relating, i))
 			continue;
 		TRY(offer(relating, i, ANY_FILE));
-		if (!relating->last_file.at[i])
+		if (!relating->last_file.at[i] && copies->binaries)
 			TRY(offer(relating, i, NO_FILE));
 	}
 	return NULL;

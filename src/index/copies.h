@@ -16,6 +16,7 @@ struct copies {
 
 /*
  * Sets `same_as` of each inlined function that has none, to the first real one with its symbol. One
- * whose name is not a symbol is no copy of a function that has lines, but none in its file.
+ * whose name is not a symbol is a copy only of a function that has lines in its file; or, since an
+ * index may lack lines, in a join of one that has none.
  */
 MUST struct pidx_error *copies_relate(const struct copies *copies);

@@ -34,8 +34,9 @@ static const char *stem_of(const struct pidx_index *index, const struct index_fu
 static struct pidx_error *place_by_declaration(struct joiner *joiner, const char *declared,
 					       struct identity *identity)
 {
-	const char *name = path_base(declared);
+	const char *name = path_base(declared), *line = strrchr(name, ':');
 
+	identity->line = line ? (uint32_t)strtoul(line + 1, NULL, 10) : 0;
 	identity->address = XXH3_64bits(declared, strlen(declared));
 	return strings_add_bytes(&joiner->strings,
 				 (struct bytes){ (const uint8_t *)name, strcspn(name, ":") },

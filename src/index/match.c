@@ -3,6 +3,7 @@
 /* The surest evidence is tried first, for all functions. Namesakes that remain pair up in order. */
 enum evidence {
 	SAME_PLACE,
+	SYMBOL_AND_LINE,
 	SYMBOL_AND_FILE,
 	STEM_AND_FILE,
 	SYMBOL,
@@ -43,6 +44,8 @@ static struct match_key key_of(const struct identity *function, enum evidence ev
 		key.address = function->address;
 		key.build_id = function->build_id;
 	}
+	if (evidence == SYMBOL_AND_LINE)
+		key.address = function->line;
 	if (evidence <= STEM_AND_FILE && !key.build_id)
 		key.file = function->file;
 	return key;
@@ -115,7 +118,8 @@ static struct pidx_error *match_by(struct matcher *matcher, identities *own, enu
 	for (uint32_t i = (uint32_t)own->count; i--;) {
 		struct match_key key = key_of(&own->at[i], evidence);
 
-		if (own->at[i].number != UNMATCHED || (needs_file && !own->at[i].file))
+		if (own->at[i].number != UNMATCHED || (needs_file && !own->at[i].file) ||
+		    (evidence == SYMBOL_AND_LINE && !own->at[i].line))
 			continue;
 		TRY(dict_get(&search.lists, &key, &list));
 		search.next.at[i] = list->first;

@@ -9,8 +9,8 @@
 /* All but the last three members are strings, of which the empty one is not known. */
 struct identity {
 	uint32_t binary, build_id, file;
-	uint32_t symbol, stem; /* the stem is what a rebuild leaves of the symbol */
-	uint32_t inlined;
+	uint32_t symbol, stem;	/* the stem is what a rebuild leaves of the symbol */
+	uint32_t inlined, line; /* where an inlined one is declared, or 0 */
 	uint64_t address;
 	uint32_t number; /* among the functions of all indexes, or UNMATCHED */
 };

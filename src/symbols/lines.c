@@ -138,19 +138,14 @@ static uint64_t number_of(Dwarf_Die *entry, unsigned name, uint64_t otherwise)
 										 : otherwise;
 }
 
-/* Units reach one header by different ways, and it is to be one file. */
 static struct pidx_error *complete_path(struct arena *arena, const char *folder, const char *file,
 					const char **out)
 {
-	SCOPED_TEXT whole = { 0 }, tidy = { 0 };
-
 	/* libdw has put the unit's folder before the files that lie in it, even a relative one. */
-	if (file[0] != '/' && folder && *folder &&
-	    !(starts_with(file, folder) && file[strlen(folder)] == '/'))
-		file = text_set(&whole, "%s/%s", folder, file);
-	TRY(arena_printf(arena, out, "%s", path_tidy(&tidy, file)));
-	TRY(text_check(&whole));
-	return text_check(&tidy);
+	if (file[0] == '/' || !folder || !*folder || strcmp(folder, ".") == 0 ||
+	    (starts_with(file, folder) && file[strlen(folder)] == '/'))
+		return arena_printf(arena, out, "%s", file);
+	return arena_printf(arena, out, "%s/%s", folder, file);
 }
 
 static struct pidx_error *set_place(struct walk *walk, const char *folder, const char *file,
@@ -168,8 +163,24 @@ static struct pidx_error *set_place(struct walk *walk, const char *folder, const
 	return NULL;
 }
 
+static bool follow(Dwarf_Die *entry, unsigned name)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formref_die(dwarf_attr_integrate(entry, name, &attribute), entry) &&
+	       dwarf_peel_type(entry, entry) == 0;
+}
+
+/* g++ does not say where a lambda's operator() is, but does for the class that `this` points to. */
+static bool find_line(Dwarf_Die *entry, int *line)
+{
+	return dwarf_decl_line(entry, line) == 0 ||
+	       (follow(entry, DW_AT_object_pointer) && follow(entry, DW_AT_type) &&
+		follow(entry, DW_AT_type) && dwarf_decl_line(entry, line) == 0);
+}
+
 /* The entry that has it may be in another unit, whose files are then the ones that count. */
-static struct pidx_error *find_declaration(struct walk *walk, Dwarf_Die *entry,
+static struct pidx_error *find_declaration(struct walk *walk, Dwarf_Die entry,
 					   struct source_place *place)
 {
 	Dwarf_Files *files = walk->files;
@@ -179,8 +190,8 @@ static struct pidx_error *find_declaration(struct walk *walk, Dwarf_Die *entry,
 	Dwarf_Die unit;
 	int line;
 
-	if (dwarf_decl_line(entry, &line) ||
-	    dwarf_formudata(dwarf_attr_integrate(entry, DW_AT_decl_file, &attribute), &file))
+	if (!find_line(&entry, &line) ||
+	    dwarf_formudata(dwarf_attr_integrate(&entry, DW_AT_decl_file, &attribute), &file))
 		return NULL;
 	if (attribute.cu != walk->unit.cu) {
 		errno = 0;
@@ -205,7 +216,7 @@ static struct pidx_error *add_call(struct walk *walk, Dwarf_Die *entry,
 		call->function = string_of(entry, names[i]);
 	if (!call->function) {
 		call->function = string_of(entry, DW_AT_name);
-		TRY(find_declaration(walk, entry, &call->declared));
+		TRY(find_declaration(walk, *entry, &call->declared));
 	}
 	call->within = *within;
 	*within = call;
