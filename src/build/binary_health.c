@@ -15,8 +15,9 @@ static const char *remedy_for_unnamed(struct health *health, const struct binary
 	switch (binary->kind) {
 	case BINARY_NOWHERE:
 		return "none: no code was mapped there, or it ran in a guest, or its mapping was lost";
-	case BINARY_KERNEL:
 	case BINARY_MODULE:
+		return "give the origin's /proc/kallsyms, read as root in the same boot, with --kallsyms FILE; or the .ko file with --symfs or --symbol-path";
+	case BINARY_KERNEL:
 	case BINARY_KERNEL_SYMBOL:
 		return "give the origin's /proc/kallsyms, read as root in the same boot, with --kallsyms FILE; or --vmlinux FILE";
 	case BINARY_ANONYMOUS:
@@ -167,6 +168,8 @@ struct pidx_error *health_check_binary(struct health *health, uint32_t number)
 			health, "unverified", binary->name, search.samples,
 			binary->file.in_kernel
 				? "make sure that it is from the same boot; `perf archive` carries a checked copy"
+			: !build->objects.list.at[number].object.build_id.size
+				? "link it with --build-id, and record again"
 				: "record with --buildid-mmap, which pipes and -z keep too",
 			"no build-id ties %s to the recording", text_string(&log->source)));
 	if (in_doubt)

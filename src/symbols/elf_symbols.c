@@ -225,3 +225,19 @@ struct pidx_error *elf_symbols_read(const struct elf_file *runtime, const struct
 	}
 	return symtab_finish(symtab, &reader.raw, SYMTAB_BEST_ALIAS);
 }
+
+uint64_t elf_symbol_address(const struct elf_file *file, const char *name)
+{
+	struct section table;
+	GElf_Sym symbol;
+
+	if (!elf_find_section(file, ".symtab", &table))
+		return 0;
+	for (int i = 1; gelf_getsym(elf_getdata(table.handle, NULL), i, &symbol); i++) {
+		const char *own = elf_strptr(file->elf, table.header.sh_link, symbol.st_name);
+
+		if (own && strcmp(own, name) == 0)
+			return symbol.st_value;
+	}
+	return 0;
+}

@@ -11,6 +11,9 @@
 MUST struct pidx_error *elf_symbols_read(const struct elf_file *runtime,
 					 const struct elf_file *full, struct symtab *symtab);
 
+/* Of any symbol in .symtab, also one of data. 0 if there is none. */
+uint64_t elf_symbol_address(const struct elf_file *file, const char *name);
+
 /* Adds a symbol NAME@plt for each stub. */
 MUST struct pidx_error *plt_symbols_add(const struct elf_file *file, struct symtab *symtab,
 					raw_symbols *raw);

@@ -18,27 +18,24 @@ struct search {
 };
 
 /* Newer recorders end the kernel's mapping at _etext or _edata; older ones at whatever follows. */
-static bool end_is_a_symbol(const struct search *search)
+static bool end_is_a_symbol(const struct finder *finder, const struct binary *kernel)
 {
-	const struct binary *kernel = search->kernel;
 	uint64_t end = kernel->start + kernel->length;
 
 	if (!kernel->length || kernel->length >= LONGEST_IMAGE || end + 1 <= kernel->start)
 		return false;
-	vec_each(binary, &search->finder->binaries->list)
+	vec_each(binary, &finder->binaries->list)
 		if (binary->kind == BINARY_MODULE && binary->start - end <= 1)
 			return false;
 	return true;
 }
 
-static bool has_other_size(const struct search *search, const struct kallsyms *list, uint64_t shift)
+bool kernel_has_other_size(const struct finder *finder, const struct binary *kernel,
+			   uint64_t text_end, uint64_t data_end, uint64_t shift)
 {
-	const struct binary *kernel = search->kernel;
 	uint64_t end = kernel->start + kernel->length - shift;
-	uint64_t text_end = kallsyms_address(list, "_etext");
 
-	if (!end_is_a_symbol(search) || !text_end || end == text_end ||
-	    end == kallsyms_address(list, "_edata"))
+	if (!end_is_a_symbol(finder, kernel) || !text_end || end == text_end || end == data_end)
 		return false;
 	return end < text_end || kernel->length % ROUND_LENGTH;
 }
@@ -59,7 +56,9 @@ static const char *find_shift(const struct search *search, const struct kallsyms
 	    kallsyms_address(list, "_etext"))
 		return "from another kernel: it lacks the symbol that the recording is placed by";
 	if (*shift % PAGE || (listed > UINT32_MAX) != (listed + *shift > UINT32_MAX) ||
-	    (listed && kernel->file_offset && has_other_size(search, list, *shift)))
+	    (listed && kernel->file_offset &&
+	     kernel_has_other_size(search->finder, kernel, kallsyms_address(list, "_etext"),
+				   kallsyms_address(list, "_edata"), *shift)))
 		return "from another kernel: its text has another size or place";
 	return NULL;
 }

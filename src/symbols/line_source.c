@@ -15,7 +15,8 @@ static struct pidx_error *find_shared(struct finder *finder, struct object *obje
 	struct build_id id = build_id_from(cursor_bytes(&c, c.left));
 
 	if (path && id.size)
-		TRY(locate_shared_dwarf(finder, file, path, id, &source->owned[1], &object->log));
+		TRY(locate_shared_dwarf(finder, file, object->recorded_path, path, id,
+					&source->owned[1], &object->log));
 	/* libdw would look for the file itself, and take it unchecked. */
 	if (!source->owned[1])
 		return error_new("%s: no lines without its dwz file, %s", file->path,

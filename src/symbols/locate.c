@@ -1,13 +1,12 @@
 #include "symbols/locate.h"
 
-#include "base/units.h"
+#include "symbols/replaced.h"
 #include "symbols/root.h"
 
 #include <inttypes.h>
 #include <link.h>
 #include <lzma.h>
 #include <sys/auxv.h>
-#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #define DEBUG_FOLDER "/usr/lib/debug"
@@ -19,11 +18,6 @@ enum warrant {
 	BY_USER,     /* the user pointed to it */
 	BY_PATH,     /* it is at the recorded path on this machine */
 	BY_CHECKSUM, /* a debuglink names it */
-};
-
-/* The recorder needs a while after the last record to finish its file. */
-enum {
-	FINISHING_SECONDS = 10
 };
 
 struct search {
@@ -64,78 +58,6 @@ static bool is_done(const struct search *search)
 	       (found->dwarf && (search->dwarf_is_enough || (found->runtime && found->symbols)));
 }
 
-static bool later(struct timespec a, struct timespec b)
-{
-	return a.tv_sec > b.tv_sec || (a.tv_sec == b.tv_sec && a.tv_nsec > b.tv_nsec);
-}
-
-/* Overlay file systems put their own bits above an inode's number. */
-static bool is_other_inode(const struct mapped_file *recorded, const struct elf_file *file)
-{
-	return recorded->inode &&
-	       ((uint32_t)recorded->inode != (uint32_t)file->mapped.status.st_ino ||
-		(recorded->generation && file->generation &&
-		 (uint32_t)recorded->generation != file->generation));
-}
-
-/*
- * The recording's file was last written after its last record, so counting back from then gives a
- * time that is no earlier than the binary's first mapping. File times lag by up to a tick, or on
- * some file systems by two seconds.
- */
-static bool written_while_mapped(const struct search *search, const struct elf_file *file)
-{
-	const struct recording *recording = search->finder->recording;
-	struct timespec end = recording->status.st_mtim, written = file->mapped.status.st_mtim;
-
-	if (!search->binary->time || !search->binary->file.inode || !recording->created.tv_sec ||
-	    !later(written, recording->created) || later(written, end))
-		return false;
-	return (double)(end.tv_sec - written.tv_sec) +
-		       (double)(end.tv_nsec - written.tv_nsec) / NS_PER_SECOND +
-		       (end.tv_nsec ? 0.02 : 2) <
-	       (double)(search->finder->last_change - search->binary->time) / NS_PER_SECOND;
-}
-
-/* Why a file of this machine is not the one that was mapped, or NULL. */
-static const char *sign_of_change(const struct search *search, const struct elf_file *file)
-{
-	const struct stat *status = &file->mapped.status;
-	struct timespec end = search->finder->recording->status.st_mtim;
-
-	if (is_other_inode(&search->binary->file, file))
-		return "not the recorded inode, and the recording has no build-id for it";
-	if (!search->binary->file.inode && !search->finder->same_host)
-		return "the recording is from another machine, and has no build-id for it";
-	/* cp -p sets only the change time, but so does the link in perf's build-id cache. */
-	if (later(status->st_mtim, end) ||
-	    (search->binary->file.inode && status->st_nlink == 1 && later(status->st_ctim, end)))
-		return "changed after the recording, which has no build-id for it";
-	return written_while_mapped(search, file)
-		       ? "changed during the recording, which has no build-id for it"
-		       : NULL;
-}
-
-/* Then the recorder took the build-id from the new file, and it says nothing of the mapped one. */
-static bool replaced_while_recording(const struct search *search, const struct elf_file *file)
-{
-	const struct binary *binary = search->binary;
-	const struct stat *status = &file->mapped.status;
-	struct timespec end = search->finder->recording->status.st_mtim;
-	time_t length = (time_t)((search->finder->last_change - binary->time) / NS_PER_SECOND);
-
-	if (!binary->time && binary->file.inode) /* mapped before the recording began */
-		length = 0;
-	if (!binary->id_from_path || !search->finder->same_host)
-		return false;
-	if (!is_other_inode(&binary->file, file))
-		return written_while_mapped(search, file);
-	return major(status->st_dev) == binary->file.major &&
-	       minor(status->st_dev) == binary->file.minor && !later(status->st_mtim, end) &&
-	       status->st_ctime >= end.tv_sec - length - FINISHING_SECONDS &&
-	       status->st_ctime <= end.tv_sec;
-}
-
 static bool fits_machine(const struct search *search, const struct elf_file *file)
 {
 	const struct arch *origin = search->finder->arch;
@@ -160,7 +82,7 @@ static bool accepts(struct search *search, const struct elf_file *file, enum war
 	if ((!search->wanted.size || search->binary->low) && !fits_machine(search, file))
 		reason = "made for another architecture";
 	else if (!search->wanted.size && warrant == BY_PATH)
-		reason = sign_of_change(search, file);
+		reason = sign_of_change(search->finder, search->binary, file);
 	else if (!search->wanted.size && warrant == BY_CHECKSUM &&
 		 lzma_crc32(file->mapped.bytes.data, file->mapped.bytes.size, 0) !=
 			 search->link_checksum)
@@ -172,10 +94,26 @@ static bool accepts(struct search *search, const struct elf_file *file, enum war
 	return !reason;
 }
 
+static uint64_t symtab_size(const struct elf_file *file)
+{
+	struct section table;
+
+	return file->header.e_type != ET_REL && elf_find_section(file, ".symtab", &table)
+		       ? table.header.sh_size
+		       : 0;
+}
+
+static void close_if_unused(const struct located *found, struct elf_file *file)
+{
+	if (file != found->runtime && file != found->symbols && file != found->dwarf)
+		elf_file_close(file);
+}
+
 /* Takes the file over. */
 static void consider(struct search *search, struct elf_file *file, enum warrant warrant)
 {
 	struct located *found = search->found;
+	struct elf_file *symbols = found->symbols;
 
 	if (accepts(search, file, warrant)) {
 		search->wanted = file->build_id;
@@ -183,13 +121,14 @@ static void consider(struct search *search, struct elf_file *file, enum warrant 
 			search->binary->build_id.size ? TRUST_VERIFIED : TRUST_UNVERIFIED;
 		if (!found->runtime && file->has_code)
 			found->runtime = file;
-		if (!found->symbols && file->has_symtab)
+		/* strip -x leaves a part of the table. */
+		if (file->has_symtab && (!symbols || symtab_size(file) > symtab_size(symbols)))
 			found->symbols = file;
 		if (!found->dwarf && (file->has_dwarf || search->dwarf_is_enough))
 			found->dwarf = file;
 	}
-	if (file != found->runtime && file != found->symbols && file != found->dwarf)
-		elf_file_close(file);
+	close_if_unused(found, file);
+	close_if_unused(found, symbols);
 }
 
 static struct pidx_error *try_place(struct search *search, const struct place *place,
@@ -390,7 +329,7 @@ static struct pidx_error *check_for_replacement(struct search *search)
 		return NULL;
 	TRY(error_forgive(elf_file_open(&(struct place){ .path = search->path.bytes }, &file)));
 	search->given_up = file && build_id_equal(&file->build_id, &search->wanted) &&
-			   replaced_while_recording(search, file);
+			   replaced_while_recording(search->finder, search->binary, file);
 	if (search->given_up)
 		search_log_refuse(
 			search->log, file->path,
@@ -425,9 +364,19 @@ static struct pidx_error *try_by_id(struct search *search)
 
 static struct pidx_error *try_by_name(struct search *search)
 {
-	if (!search->found->runtime && !search->binary->doubtful)
+	const struct located *found = search->found;
+	/* Without a build-id, the recorded inode says more than a name. */
+	bool path_first = !search->wanted.size && search->binary->file.inode &&
+			  !search->finder->options->symfs && !found->runtime;
+
+	if (path_first)
+		TRY(try_recorded_path(search));
+	if ((!found->runtime || (path_first && !search->wanted.size && !found->symbols)) &&
+	    !search->binary->doubtful)
 		TRY(try_catalog_by_name(search, search->path.bytes, BY_USER));
-	return search->found->runtime ? NULL : try_recorded_path(search);
+	/* What was found may be a stripped copy. */
+	return path_first || (found->runtime && !search->wanted.size) ? NULL
+								      : try_recorded_path(search);
 }
 
 struct pidx_error *locate(struct finder *finder, const struct binary *binary, struct located *found,
@@ -466,8 +415,8 @@ struct pidx_error *locate(struct finder *finder, const struct binary *binary, st
 }
 
 struct pidx_error *locate_shared_dwarf(struct finder *finder, const struct elf_file *dwarf,
-				       const char *path, struct build_id id, struct elf_file **out,
-				       struct search_log *log)
+				       const char *recorded, const char *path, struct build_id id,
+				       struct elf_file **out, struct search_log *log)
 {
 	const struct binary shared = { .kind = BINARY_FILE, .path = path, .build_id = id };
 	SCOPED(located_deinit) struct located found = { 0 };
@@ -490,6 +439,9 @@ struct pidx_error *locate_shared_dwarf(struct finder *finder, const struct elf_f
 			       search.path.bytes + (path[0] == '/' ? 0 : strlen(root))));
 	else
 		TRY(try_typed(&search, search.path.bytes, BY_ID_ONLY));
+	if (path[0] != '/' && recorded[0] == '/' && !is_done(&search))
+		TRY(try_origin(&search, BY_ID_ONLY, "%.*s%s", (int)(path_base(recorded) - recorded),
+			       recorded, path));
 	TRY(try_by_id(&search));
 	TRY(try_catalog_by_id(&search, false));
 	TRY(try_debuginfod(&search));

@@ -14,6 +14,7 @@ MUST struct pidx_error *locate(struct finder *finder, const struct binary *binar
 			       struct located *found, struct search_log *log);
 /* Finds the file that dwz moved shared debug information to. Sets *out to NULL if there is none. */
 MUST struct pidx_error *locate_shared_dwarf(struct finder *finder, const struct elf_file *dwarf,
-					    const char *path, struct build_id id,
-					    struct elf_file **out, struct search_log *log);
+					    const char *recorded, const char *path,
+					    struct build_id id, struct elf_file **out,
+					    struct search_log *log);
 void located_deinit(struct located *found);

@@ -110,12 +110,22 @@ static struct pidx_error *place_module(const struct binary *binary, struct objec
 	return NULL;
 }
 
-static struct pidx_error *place_kernel(const struct binary *binary, struct object *object)
+static struct pidx_error *place_kernel(const struct finder *finder, const struct binary *binary,
+				       struct object *object)
 {
 	const struct symbol *reference = symtab_named(&object->symtab, binary->reference);
 	uint64_t shift =
 		reference && binary->file_offset ? binary->file_offset - reference->start : 0;
+	const struct elf_file *file = object->files.symbols;
 	GElf_Phdr header;
+
+	if (!binary->build_id.size && reference && binary->file_offset &&
+	    kernel_has_other_size(finder, binary, elf_symbol_address(file, "_etext"),
+				  elf_symbol_address(file, "_edata"), shift)) {
+		search_log_tried(&object->log, "%s: from another kernel: its text has another size",
+				 file->path);
+		return NULL;
+	}
 
 	for (size_t next = 0; elf_next_segment(object->files.symbols, &next, &header);)
 		TRY(vec_push(&object->segments,
@@ -134,11 +144,12 @@ static struct pidx_error *load_elf(struct finder *finder, const struct binary *b
 	if (!source)
 		return NULL;
 	object->build_id = source->build_id;
+	object->recorded_path = binary->path;
 	object->symbols_wait = binary->kind == BINARY_FILE;
 	if (!object->symbols_wait)
 		TRY(read_symbols(finder, binary, object));
 	if (binary->kind == BINARY_KERNEL)
-		TRY(object->files.symbols ? place_kernel(binary, object) : NULL);
+		TRY(object->files.symbols ? place_kernel(finder, binary, object) : NULL);
 	else if (binary->kind == BINARY_MODULE)
 		TRY(runtime ? place_module(binary, object) : NULL);
 	else
@@ -151,16 +162,19 @@ static struct pidx_error *load_elf(struct finder *finder, const struct binary *b
 		object->symbols_wait = false;
 		symtab_deinit(&object->symtab);
 		object->log.trust = TRUST_NOT_FOUND;
+		located_deinit(&object->files);
 	}
 	return NULL;
 }
 
-/* An option is followed first. Otherwise kallsyms, which also has what was patched in at boot. */
+/* An option is followed first, and of both the vmlinux, for its lines, if it can be checked.
+ * Otherwise kallsyms, which also has what was patched in at boot. */
 static struct pidx_error *load_kernel_part(struct finder *finder, const struct binary *binary,
 					   struct object *object)
 {
 	const struct pidx_build_options *options = finder->options;
-	bool elf_first = binary->kind == BINARY_KERNEL && options->vmlinux && !options->kallsyms;
+	bool elf_first = binary->kind == BINARY_KERNEL && options->vmlinux &&
+			 (!options->kallsyms || binary->build_id.size);
 
 	if (elf_first)
 		TRY(load_elf(finder, binary, object));

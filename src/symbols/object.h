@@ -11,6 +11,7 @@ struct segment {
 
 /* Zeroes make one that names nothing. */
 struct object {
+	const char *recorded_path;
 	struct located files;
 	VEC(struct segment) segments; /* without any, offsets are addresses */
 	struct symtab symtab;

@@ -2,6 +2,27 @@
 #include "symbols/jit.h"
 #include "symbols/root.h"
 
+/* Nothing could choose among files of one name that differ. */
+static struct pidx_error *map_only_match(const catalog_matches *matches, struct mapped *file)
+{
+	SCOPED_MAPPED first = { 0 };
+
+	TRY(place_map(&matches->at[0]->place, &first));
+	for (size_t i = 1; i < matches->count; i++) {
+		SCOPED_MAPPED other = { 0 };
+
+		TRY(place_map(&matches->at[i]->place, &other));
+		if (other.bytes.size != first.bytes.size ||
+		    (first.bytes.size &&
+		     memcmp(other.bytes.data, first.bytes.data, first.bytes.size) != 0))
+			return error_new("%s and %s differ; give only the right one",
+					 matches->at[0]->place.path, matches->at[i]->place.path);
+	}
+	*file = first;
+	first = (struct mapped){ 0 };
+	return NULL;
+}
+
 struct pidx_error *jit_file_open(struct finder *finder, const char *path, struct mapped *file,
 				 struct search_log *log)
 {
@@ -10,7 +31,7 @@ struct pidx_error *jit_file_open(struct finder *finder, const char *path, struct
 
 	TRY(catalog_by_name(&finder->catalog, path, &matches));
 	if (matches.count) {
-		TRY(place_map(&matches.at[0]->place, file));
+		TRY(map_only_match(&matches, file));
 		text_set(&log->source, "%s", matches.at[0]->place.path);
 		return NULL;
 	}

@@ -257,3 +257,29 @@ struct pidx_error *binaries_of_object(struct binaries *binaries, const char *pat
 	binaries->list.at[*number].named_by_user = true;
 	return NULL;
 }
+
+/* The one build-id of the mapped files that have its path, or else its name. */
+static struct build_id recorded_id(const struct binaries *binaries, const struct binary *object)
+{
+	struct build_id id = { 0 };
+
+	for (int by_name = 0; by_name < 2 && !id.size; by_name++) {
+		vec_each(other, &binaries->list) {
+			if (other->kind != BINARY_FILE || !other->build_id.size ||
+			    strcmp(by_name ? other->name : other->path,
+				   by_name ? object->name : object->path) != 0)
+				continue;
+			if (id.size && !build_id_equal(&id, &other->build_id))
+				return (struct build_id){ 0 };
+			id = other->build_id;
+		}
+	}
+	return id;
+}
+
+void binaries_identify_objects(struct binaries *binaries)
+{
+	vec_each(binary, &binaries->list)
+		if (binary->named_by_user && !binary->build_id.size && !binary->file.inode)
+			binary->build_id = recorded_id(binaries, binary);
+}

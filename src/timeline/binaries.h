@@ -74,3 +74,5 @@ MUST struct pidx_error *binaries_of_kernel_symbol(struct binaries *binaries,
 						  uint32_t *binary);
 MUST struct pidx_error *binaries_of_object(struct binaries *binaries, const char *path,
 					   uint32_t *binary);
+/* After the last mapping: an object may have been needed before its file was mapped. */
+void binaries_identify_objects(struct binaries *binaries);

@@ -301,6 +301,7 @@ struct pidx_error *timeline_replay(struct timeline *timeline, struct recording *
 			TRY(load_code(timeline, &loads[load], (uint32_t)load + 1, now));
 		}
 	}
+	binaries_identify_objects(&timeline->binaries);
 	return NULL;
 }
 

@@ -154,3 +154,19 @@ test_bad_adjustments() {
 	has "$(pidx build --map-adjust a@100,100,0,1 --map-adjust b@100,100,0,2 2>&1)" 'warning: --map-adjust b@100,100,0,2 met no mapping'
 	has "$(pidx build --map-adjust typo.so@0x70000,0x100 2>&1)" 'warning: --map-adjust: typo.so is missing'
 }
+
+test_maps_of_one_name_must_agree() {
+	mkdir -p maps/one maps/two root
+	mkperf script perf.data <<-EOF
+		exec pid=10 : app
+		mmap start=0x10000 length=0x1000 : //anon
+		sample chain=U,0x10410
+	EOF
+	echo '10400 100 compiled' | tee maps/one/perf-10.map >maps/two/perf-10.map
+	pidx build -q --symfs root --symbol-path maps
+	same 'compiled 1' "$(rows symbol)"
+	echo '10400 100 other' >maps/two/perf-10.map
+	pidx build -q --symfs root --symbol-path maps
+	same '[unknown] 1' "$(rows symbol)"
+	has "$(pidx health)" 'perf-10.map differ'
+}

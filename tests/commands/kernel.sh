@@ -92,6 +92,21 @@ test_vmlinux() {
 	same "$MOVED" "$(names_with --symbol-path vmlinux)"
 	same "$UNNAMED" "$(names_with --vmlinux other)"
 	has "$(cat warnings)" '--vmlinux other is not used'
+	listing ffffffff8300 ffffffffc0001 >kallsyms
+	same "$NAMED" "$(names_with --vmlinux vmlinux --kallsyms kallsyms)"
+	same 'schedule 2' "$(rows symbol --ip '[kernel.kallsyms]:0xffffffff81000610')"
+}
+
+test_vmlinux_of_another_size() {
+	kernel_recording "$(for size in 3456 3556; do
+		echo "symbol at=0xffffffff81000000 label : _text
+			symbol at=0xffffffff81000600 size=0x100 : schedule
+			symbol at=0xffffffff8100$size label : _etext
+			elf id=$size base=0xffffffff81000000 : vmlinux-$size"
+	done)"
+	same "$MOVED" "$(names_with --vmlinux vmlinux-3456)"
+	same "$UNNAMED" "$(names_with --vmlinux vmlinux-3556)"
+	has "$(cat warnings)" 'vmlinux-3556 is not used'
 }
 
 test_module_file() {

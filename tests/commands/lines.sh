@@ -214,3 +214,42 @@ test_a_header_is_one_file_however_units_reach_it() {
 		same '1 1' "$(rows symbol --inline | grep -c '^step ') $(rows srcline | grep -c '^step.h:1 ')"
 	done
 }
+
+test_inlined_lambdas_stay_apart_across_builds() {
+	local side loop='for (volatile int i = 0; i < 50000000; i++);'
+
+	for side in old new; do
+		mkdir $side
+		echo "int main(int count, char **) {
+			auto first = []() __attribute__((always_inline)) { $loop };
+			auto second = []() __attribute__((always_inline)) { $loop };
+			if (count > 1) first();
+			second(); }" >$side/main.cc
+		env -C $side g++ -O2 -g main.cc -o app
+	done
+	record --all-user -F 1000 -- old/app
+	mv perf.data old.data
+	record --all-user -F 1000 -- new/app both
+	same '2 false,3 true' "$(pquery --diff old.data --inline --format json |
+		jq -r '[.events[0].rows[] | select(.symbol == "operator()") | "\(.detail | sub(".*:"; "")) \(.base_samples > 0)"] | sort | join(",")')"
+}
+
+test_sources_are_found_through_a_linked_build_folder() {
+	mkdir -p disk/build project
+	ln -s ../disk/build project/build
+	cp "$TESTS/programs/inlined.c" disk
+	(cd project/build && gcc -O2 -g ../inlined.c -o app)
+	record -F 1000 -- project/build/app
+	has "$(pquery --annotate work)" 'sink \+= '
+}
+
+test_a_relative_dwz_file_is_found_beside_the_recorded_path() {
+	mkdir copies
+	compile app inlined.c -O2 -g
+	cp app twin
+	dwz -m shared.dwz app twin
+	cp app copies
+	record --call-graph dwarf -F 1000 -- ./app
+	pidx build -q --symbol-path copies
+	has_inlined_frames
+}

@@ -79,10 +79,35 @@ test_overwritten_in_place_without_a_build_id() {
 	sleep 0.05
 	cat other >app
 	mostly 80 '^app \[unknown\]' "$(rows dso,symbol)"
-	has "$(pidx health)" 'app: changed after the recording'
+	has "$(pidx health)" 'app: it or its attributes changed after the recording'
 	touch -d 2001-01-01 app
 	pidx build -q
 	mostly 80 '^app \[unknown\]' "$(rows dso,symbol)"
+}
+
+test_the_recorded_inode_goes_before_a_namesake() {
+	mkdir stale
+	compile app chain.c
+	compile stale/app chain.c -DLEAF=wrong
+	record -z -- ./app
+	sleep 0.05
+	chmod go-r app perf.data
+	pidx build -q --symbol-path stale
+	mostly 80 '^leaf ' "$(rows symbol)"
+}
+
+test_stripped_copies_hide_nothing() {
+	mkdir stripped
+	compile app chain.c -g
+	record -g -- ./app
+	strip app -o stripped/app
+	pidx build -q --symbol-path stripped
+	mostly 80 "$WHOLE" "$(stacks)"
+	objcopy --only-keep-debug app app.debug
+	strip -K main app
+	objcopy --add-gnu-debuglink=app.debug app
+	pidx build -q
+	mostly 80 "$WHOLE" "$(stacks)"
 }
 
 test_overwritten_in_place_during_the_recording() {
@@ -95,6 +120,8 @@ test_overwritten_in_place_during_the_recording() {
 		[ "$(stat -c %W perf.data)" != 0 ] || skip "files have no time of birth here"
 		mostly 80 '^app \[unknown\]' "$(rows dso,symbol --comm app)"
 		has "$(pidx health)" 'app: (replaced|changed) during the recording'
+		record $form -- sh -c 'cp right app; ./app; sleep 1.5; cp -p wrong app; sleep 0.1'
+		mostly 80 '^app \[unknown\]' "$(rows dso,symbol --comm app)"
 		record $form -- sh -c 'cp right app; ./app; sleep 0.3'
 		mostly 80 '^leaf ' "$(rows symbol --comm app)"
 	done

@@ -126,3 +126,19 @@ test_kernel_symbol_records_come_and_go() {
 [unknown] [unknown] 2
 bpf_prog_2 bpf_prog_2 1' "$(rows dso,symbol)"
 }
+
+test_an_adjustment_is_held_against_the_recorded_build() {
+	mkperf script perf.data <<-EOF
+		symbol at=0x400 size=0x100 : wrong
+		elf id=new : $PWD/lib.so
+		exec pid=10 : app
+		mmap start=0x10000 length=0x1000 data : /etc/ld.so.cache
+		mmap id=old start=0x10000 length=0x1000 : $PWD/lib.so
+		mmap start=0x10000 length=0x1000 : //anon
+		sample chain=U,0x10410
+	EOF
+	for object in "$PWD/lib.so" lib.so; do
+		has "$(pidx build -q --map-adjust "$object@0x10000,0x1000" 2>&1)" 'is not the recorded build'
+		same '[unknown] 1' "$(rows symbol)"
+	done
+}
