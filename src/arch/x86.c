@@ -56,6 +56,23 @@ static const struct signal_frame signal_frames_64[] = {
 	{ 0 },
 };
 
+static const int8_t sigcontext_32[] = { 11, 10, 9, 8, 7, 6, 5, 4 };
+
+#define SIGNAL_FRAME_32(bytes, from_sp)                                                            \
+	{                                                                                          \
+		.code = (bytes), .code_size = sizeof(bytes) - 1, .offset = (from_sp),              \
+		.pc_word = 14, .words = sigcontext_32, .register_count = 8                         \
+	}
+
+/* sigreturn after its pop and before it, and rt_sigreturn. The vdso's CFI may miss the byte before
+ * them. */
+static const struct signal_frame signal_frames_32[] = {
+	SIGNAL_FRAME_32("\xb8\x77\x00\x00\x00\xcd\x80", 0),
+	SIGNAL_FRAME_32("\x58\xb8\x77\x00\x00\x00\xcd\x80", 4),
+	SIGNAL_FRAME_32("\xb8\xad\x00\x00\x00\xcd\x80", 160),
+	{ 0 },
+};
+
 const struct arch arch_x86_64 = {
 	.name = "x86-64",
 	.family = "x86",
@@ -94,4 +111,5 @@ const struct arch arch_i386 = {
 	.fp = 5,
 	.link = NO_REGISTER,
 	.frame_record = { .exists = true, .return_address = 4, .caller_sp = 8 },
+	.signal_frames = signal_frames_32,
 };

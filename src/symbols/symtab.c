@@ -76,14 +76,15 @@ static const struct raw_symbol *add_aliases(struct symtab *symtab, const struct 
 			best = other;
 	}
 	struct symbol *chosen = &symtab->symbols.at[symtab->symbols.count++];
-	*chosen = (struct symbol){ best->start, best->name, 0, best->thumb };
+	*chosen = (struct symbol){ best->start, best->name, 0, best->thumb, best->size != 0 };
 	for (size_t i = 0; count > 1 && i < count; i++) {
 		const struct raw_symbol *other = &raw[group[i].value];
 
 		if (*raw_name(symtab, other) &&
 		    strcmp(raw_name(symtab, other), raw_name(symtab, best)) != 0) {
 			symtab->symbols.at[symtab->symbols.count++] =
-				(struct symbol){ other->start, other->name, 0, other->thumb };
+				(struct symbol){ other->start, other->name, 0, other->thumb,
+						 other->size != 0 };
 			chosen->alias_count++;
 		}
 	}
@@ -132,7 +133,7 @@ static void claim_by_entry(struct symtab *symtab, const struct raw_symbol *raw,
 			last->rank = claim.rank;
 		} else if (one->size) {
 			symtab->symbols.at[symtab->symbols.count++] =
-				(struct symbol){ one->start, one->name, 0, false };
+				(struct symbol){ one->start, one->name, 0, false, true };
 			out->at[out->count++] = claim;
 		}
 	}

@@ -7,8 +7,9 @@
 struct symbol {
 	uint64_t start;
 	uint32_t name;		   /* in names */
-	uint32_t alias_count : 31; /* the symbols after it that are other names for the same code */
+	uint32_t alias_count : 30; /* the symbols after it that are other names for the same code */
 	uint32_t thumb : 1;
+	uint32_t has_size : 1; /* else it may be a label within a function */
 };
 
 struct symbol_range {

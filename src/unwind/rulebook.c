@@ -198,6 +198,19 @@ static bool arm_rule(const struct code_place *place, struct site site, struct ru
 	       exidx_rule(file, address, rule);
 }
 
+/* It may run on under other labels, but not into another function. */
+static bool is_entry_code(const struct code_place *place)
+{
+	const struct symtab *symtab = &place->object->symtab;
+	uint64_t entry = place->object->files.runtime->header.e_entry & ~1ULL;
+
+	if (!entry || place->address - entry >= ENTRY_CODE)
+		return false;
+	const struct symbol_range *range = symtab_find(symtab, place->address);
+
+	return !range || !symtab->symbols.at[range->symbol].has_size || range->start <= entry;
+}
+
 /* For an address that CFI does not describe. */
 static void deduce(const struct arch *arch, const struct code_place *place, struct site site,
 		   struct rule *rule)
@@ -207,8 +220,7 @@ static void deduce(const struct arch *arch, const struct code_place *place, stru
 	*rule = (struct rule){ .kind = RULE_NO_BINARY };
 	if (!file || signal_rule(arch, place, site.is_return, rule))
 		return;
-	if (file->header.e_entry && place->address - (file->header.e_entry & ~1ULL) < ENTRY_CODE &&
-	    site.is_return)
+	if (site.is_return && is_entry_code(place))
 		*rule = (struct rule){ .kind = RULE_EXACT,
 				       .return_address.kind = RECOVER_UNDEFINED };
 	else

@@ -210,3 +210,14 @@ test_damaged_unwind_and_debug_information_costs_no_sample() {
 		same "$(cat right)" "$(rows dso,symbol)"
 	done
 }
+
+test_signals_of_i386_and_functions_just_after_the_entry() {
+	gcc -m32 -O0 -fno-asynchronous-unwind-tables -fno-pie -nostdlib -static -Wl,-e,start "$TESTS/programs/freestanding.c" -o app 2>/dev/null ||
+		skip "gcc makes no i386 programs here"
+	./app || skip "i386 programs do not run here"
+	may_record
+	perf record -q -e cpu-clock:u --call-graph dwarf -- ./app
+	! findings | grep '^mismatch .vdso' || skip "this perf keeps no copy of the 32-bit vdso"
+	mostly 20 '^app;start;middle;raising;call_kernel;__kernel_sigreturn;handler ' "$(stacks)"
+	mostly 20 '^app;start;middle;raising;call_kernel;__kernel_rt_sigreturn;handler ' "$(stacks)"
+}
