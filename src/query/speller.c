@@ -101,6 +101,16 @@ static inline size_t depth_after_merging(struct speller *speller, enum pidx_merg
 	return *depth;
 }
 
+/* A merged frame has the innermost place, but is inlined only if the outermost call was. */
+static inline bool may_replace(const struct report *report, struct step outer, struct step inner)
+{
+	const struct index_function *functions = report->index->tables.functions;
+
+	return outer.label != inner.label &&
+	       functions[labels_site(report, outer.label).function].inlined ==
+		       functions[labels_site(report, inner.label).function].inlined;
+}
+
 static void add_unmapped(struct speller *speller, const struct report *report, struct step step,
 			 uint32_t frame, bool numbered)
 {
@@ -142,10 +152,13 @@ struct pidx_error *speller_spell(struct speller *speller, const struct report *r
 			continue;
 		}
 		for (; step < end; step++) {
-			if (query->merge)
-				speller->steps.count =
-					depth_after_merging(speller, query->merge, *step);
-			speller->steps.at[speller->steps.count++] = *step;
+			size_t at = query->merge ? depth_after_merging(speller, query->merge, *step)
+						 : speller->steps.count;
+
+			if (at == speller->steps.count ||
+			    may_replace(report, speller->steps.at[at], *step))
+				speller->steps.at[at] = *step;
+			speller->steps.count = at + 1;
 		}
 	}
 	size_t skipped = query->max_stack && query->max_stack < speller->steps.count
