@@ -38,8 +38,7 @@ MUST struct pidx_error *file_read_all(const char *path, struct text *out);
 const char *path_hidden_beside(struct text *out, const char *path, const char *suffix);
 /* The folder that holds a path. */
 const char *path_folder(struct text *out, const char *path);
-/* Without `.`, doubled slashes and the `..` that undo a folder. For comparing: through a link, it
- * may not open. */
+/* Without `.`, doubled slashes and the `..` that undo a folder. Links are not looked at. */
 const char *path_tidy(struct text *out, const char *path);
 /* Sets `folder` to the user's cache, or leaves it empty if the environment names no home. */
 void path_of_cache(struct text *folder);

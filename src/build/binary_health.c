@@ -36,7 +36,7 @@ static const char *remedy_for_unnamed(struct health *health, const struct binary
 			       : "install its debug symbols, or give them with --symbol-path DIR or --debuginfod";
 	return text_set(
 		&health->remedy,
-		"give the recorded build%s%s with --symfs ROOT, or --symbol-path and a folder or "
+		"give the recorded build%s%s with --symfs ROOT (/ if it is still in its place), or --symbol-path and a folder or "
 		"the output of `perf archive`",
 		binary->build_id.size ? ", " : "", id.hex);
 }

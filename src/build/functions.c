@@ -50,8 +50,7 @@ struct stored_file {
 
 struct stored_declaration {
 	struct {
-		const char *file;
-		uintptr_t line;
+		uint32_t file, line;
 	} key;
 	uint32_t string;
 };
@@ -146,19 +145,47 @@ static struct pidx_error *number_function(struct maker *maker, uint32_t owner, b
 						 .inlined = inlined });
 }
 
+/* Units reach one header by different ways. Its text tidies a path, unless a link leads elsewhere.
+ */
+static struct pidx_error *store_file(struct maker *maker, const char *path, uint32_t *string)
+{
+	SCOPED(release_memory) char *real = NULL;
+	SCOPED_TEXT tidy = { 0 };
+	struct stored_file *file;
+
+	TRY(dict_get(&maker->files, &path, &file));
+	if (path && !file->string) {
+		path_tidy(&tidy, path);
+		TRY(text_check(&tidy));
+		if (path[0] == '/' && strstr(path, "/../") && !maker->build->options->symfs)
+			real = realpath(path, NULL);
+		SCOPED(release_memory)
+		char *reached = real ? realpath(text_string(&tidy), NULL) : NULL;
+
+		TRY(strings_add(&maker->build->strings,
+				!real || (reached && strcmp(real, reached) == 0)
+					? text_string(&tidy)
+					: real,
+				&file->string));
+	}
+	*string = file->string;
+	return NULL;
+}
+
 static struct pidx_error *number_inlined_function(struct maker *maker, uint32_t owner,
 						  const struct inlined_call *call, uint32_t *number)
 {
-	struct stored_declaration wanted = { .key = { call->declared.file, call->declared.line } },
-				  *stored;
+	struct stored_declaration wanted = { .key.line = call->declared.line }, *stored;
+	struct strings *strings = &maker->build->strings;
 	SCOPED_TEXT place = { 0 };
 
+	TRY(store_file(maker, call->declared.file, &wanted.key.file));
 	TRY(dict_get(&maker->declarations, &wanted.key, &stored));
-	if (call->declared.file && !stored->string) {
-		path_tidy(&place, call->declared.file);
-		text_printf(&place, ":%" PRIu32, call->declared.line);
+	if (wanted.key.file && !stored->string) {
+		text_set(&place, "%s:%" PRIu32, strings_at(strings, wanted.key.file),
+			 wanted.key.line);
 		TRY(text_check(&place));
-		TRY(strings_add(&maker->build->strings, text_string(&place), &stored->string));
+		TRY(strings_add(strings, text_string(&place), &stored->string));
 	}
 	return number_function(maker, owner, true, stored->string, call->function, number);
 }
@@ -185,12 +212,9 @@ static struct pidx_error *store_place(struct maker *maker, uint32_t function,
 {
 	struct build *build = maker->build;
 	struct source_entry *entry;
-	struct stored_file *file;
+	struct index_source source = { function, 0, place.line, caller };
 
-	TRY(dict_get(&maker->files, &place.file, &file));
-	if (!file->string)
-		TRY(strings_add(&build->strings, place.file, &file->string));
-	struct index_source source = { function, file->string, place.line, caller };
+	TRY(store_file(maker, place.file, &source.file));
 	TRY(dict_get(&build->places, &source, &entry));
 	*number = (uint32_t)(entry - build->places.at);
 	return NULL;

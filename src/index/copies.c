@@ -1,8 +1,5 @@
 #include "index/copies.h"
 
-#include "base/file.h"
-#include "base/text.h"
-
 #include <pidx/query.h>
 
 /* In place of the hash of a file. */
@@ -79,7 +76,6 @@ static struct pidx_error *list_originals(struct relating *relating)
 {
 	const struct copies *copies = relating->copies;
 	struct original *original;
-	SCOPED_TEXT tidy = { 0 };
 
 	TRY(vec_resize(&relating->last_file, copies->count));
 	for (uint32_t i = 0; i < copies->count; i++) {
@@ -97,10 +93,8 @@ static struct pidx_error *list_originals(struct relating *relating)
 		relating->last_file.at[source.function] = source.file;
 		if (!is_wanted(relating, source.function))
 			continue;
-		const char *path = path_tidy(&tidy, strings_at(copies->strings, source.file));
-
-		TRY(text_check(&tidy));
-		TRY(offer(relating, source.function, hash_of_file(copies, path, tidy.size)));
+		const char *path = strings_at(copies->strings, source.file);
+		TRY(offer(relating, source.function, hash_of_file(copies, path, strlen(path))));
 	}
 	for (uint32_t i = 0; i < copies->count; i++) {
 		if (!is_wanted(relating, i))

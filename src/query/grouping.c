@@ -1,8 +1,5 @@
 #include "query/grouping.h"
 
-#include "base/file.h"
-#include "base/text.h"
-
 enum {
 	FEWEST_RECENT = 1 << 8,
 	MOST_RECENT = 1 << 15,
@@ -26,7 +23,6 @@ void grouping_deinit(struct grouping *grouping)
 	free(grouping->workers);
 	vec_deinit(&grouping->thread_stands_for);
 	vec_deinit(&grouping->function_stands_for);
-	vec_deinit(&grouping->file_of_source);
 }
 
 static struct pidx_error *represent(representatives *seen, struct representative wanted,
@@ -85,36 +81,6 @@ static struct pidx_error *group_functions(struct grouping *grouping, bool by_sym
 	return NULL;
 }
 
-/* Units reach one header by different ways. The first spelling stands for all. */
-static struct pidx_error *group_files(struct grouping *grouping)
-{
-	const struct pidx_index *index = grouping->selection->index;
-	SCOPED_DICT(struct {
-		uint32_t key;
-		uint32_t first;
-	}) spellings = { 0 };
-	SCOPED(dict_deinit) representatives seen = { 0 };
-	SCOPED(strings_deinit) struct strings paths = { 0 };
-	SCOPED_TEXT tidy = { 0 };
-	__auto_type spelling = spellings.at;
-
-	for (size_t i = 0; i < index_count(index, ARRAY_SOURCES); i++) {
-		struct representative wanted = { 0 }, *found;
-
-		TRY(dict_get(&spellings, &index->tables.sources[i].file, &spelling));
-		if (spelling->key && !spelling->first) {
-			TRY(strings_add(&paths,
-					path_tidy(&tidy, index_string(index, spelling->key)),
-					wanted.key.values));
-			TRY(dict_get(&seen, &wanted.key, &found));
-			spelling->first = found->number =
-				found->number ? found->number : spelling->key;
-		}
-		TRY(vec_push(&grouping->file_of_source, spelling->first));
-	}
-	return text_check(&tidy);
-}
-
 struct pidx_error *grouping_init(struct grouping *grouping, const struct selection *selection)
 {
 	const bool *has = selection->plan->has_key;
@@ -137,8 +103,6 @@ struct pidx_error *grouping_init(struct grouping *grouping, const struct selecti
 		has[PIDX_KEY_SYMBOL] && selection->plan->query.inlining == PIDX_INLINE_EVERYWHERE;
 	if (grouping_needs_sources(grouping))
 		TRY(index_load(selection->index, INDEX_NEEDS(SOURCES)));
-	if (grouping->by_file)
-		TRY(group_files(grouping));
 	if (has[PIDX_KEY_COMM] || has[PIDX_KEY_PID] || has[PIDX_KEY_TID] || has[PIDX_KEY_HOST])
 		TRY(group_threads(grouping, has));
 	/* The rows of callers and callees come from the stacks. */

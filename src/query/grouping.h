@@ -22,7 +22,6 @@ typedef DICT(struct row_sum) row_sums;
 struct grouping {
 	const struct selection *selection;
 	vec_u32 thread_stands_for, function_stands_for; /* empty if no key needs them */
-	vec_u32 file_of_source;				/* likewise */
 	bool by_cpu, by_address, by_file, by_line, by_inlined;
 	uint64_t time_quantum; /* 0 unless it goes by time */
 	struct grouper **workers;
@@ -74,7 +73,7 @@ static inline void grouping_place(const struct grouping *grouping, uint32_t func
 
 	if (grouping_needs_sources(grouping) && source) {
 		function = grouping->by_inlined ? tables->sources[source].function : function;
-		key->file = grouping->by_file ? grouping->file_of_source.at[source] : 0;
+		key->file = grouping->by_file ? tables->sources[source].file : 0;
 		key->line = grouping->by_line ? tables->sources[source].line : 0;
 	}
 	if (grouping->function_stands_for.count)

@@ -371,7 +371,7 @@ static struct pidx_error *try_by_name(struct search *search)
 
 	if (path_first)
 		TRY(try_recorded_path(search));
-	if ((!found->runtime || (path_first && !search->wanted.size && !found->symbols)) &&
+	if ((!found->runtime || (path_first && !search->wanted.size && !found->dwarf)) &&
 	    !search->binary->doubtful)
 		TRY(try_catalog_by_name(search, search->path.bytes, BY_USER));
 	/* What was found may be a stripped copy. */

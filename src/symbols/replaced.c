@@ -2,7 +2,6 @@
 
 #include "base/units.h"
 
-#include <math.h>
 #include <sys/sysmacros.h>
 
 /* The recorder needs a while after the last record to finish its file. */
@@ -30,21 +29,15 @@ static double seconds_between(struct timespec first, struct timespec second)
 	       (double)(second.tv_nsec - first.tv_nsec) / NS_PER_SECOND;
 }
 
-/*
- * cp -p sets only the change time. So does the link in perf's build-id cache, and a chown -R that
- * reached the recording too.
- */
-static struct timespec last_written(const struct finder *finder, const struct binary *binary,
-				    const struct elf_file *file)
+/* cp -p sets only the change time. So does the link in perf's build-id cache. */
+static struct timespec last_written(const struct binary *binary, const struct elf_file *file)
 {
-	const struct stat *own = &file->mapped.status, *recording = &finder->recording->status;
-	bool with_recording = later(recording->st_ctim, recording->st_mtim) &&
-			      fabs(seconds_between(recording->st_ctim, own->st_ctim)) < 2;
+	const struct stat *status = &file->mapped.status;
 
-	return binary->file.inode && own->st_nlink == 1 && !with_recording &&
-			       later(own->st_ctim, own->st_mtim)
-		       ? own->st_ctim
-		       : own->st_mtim;
+	return binary->file.inode && status->st_nlink == 1 &&
+			       later(status->st_ctim, status->st_mtim)
+		       ? status->st_ctim
+		       : status->st_mtim;
 }
 
 /*
@@ -56,8 +49,7 @@ static bool written_while_mapped(const struct finder *finder, const struct binar
 				 const struct elf_file *file)
 {
 	const struct recording *recording = finder->recording;
-	struct timespec end = recording->status.st_mtim,
-			written = last_written(finder, binary, file);
+	struct timespec end = recording->status.st_mtim, written = last_written(binary, file);
 
 	if (!binary->time || !binary->file.inode || !recording->created.tv_sec ||
 	    !(later(written, recording->created) || later(recording->created, end)) ||
@@ -74,7 +66,7 @@ const char *sign_of_change(const struct finder *finder, const struct binary *bin
 		return "not the recorded inode, and the recording has no build-id for it";
 	if (!binary->file.inode && !finder->same_host)
 		return "the recording is from another machine, and has no build-id for it";
-	if (later(last_written(finder, binary, file), finder->recording->status.st_mtim))
+	if (later(last_written(binary, file), finder->recording->status.st_mtim))
 		return "it or its attributes changed after the recording, which has no build-id for it";
 	return written_while_mapped(finder, binary, file)
 		       ? "changed during the recording, which has no build-id for it"

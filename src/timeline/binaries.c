@@ -258,21 +258,21 @@ struct pidx_error *binaries_of_object(struct binaries *binaries, const char *pat
 	return NULL;
 }
 
-/* The one build-id of the mapped files that have its path, or else its name. */
+/* The one build-id of the files that were mapped from its path, here or under some root. */
 static struct build_id recorded_id(const struct binaries *binaries, const struct binary *object)
 {
+	SCOPED(release_memory) char *real = realpath(object->path, NULL);
 	struct build_id id = { 0 };
 
-	for (int by_name = 0; by_name < 2 && !id.size; by_name++) {
-		vec_each(other, &binaries->list) {
-			if (other->kind != BINARY_FILE || !other->build_id.size ||
-			    strcmp(by_name ? other->name : other->path,
-				   by_name ? object->name : object->path) != 0)
-				continue;
-			if (id.size && !build_id_equal(&id, &other->build_id))
-				return (struct build_id){ 0 };
-			id = other->build_id;
-		}
+	vec_each(other, &binaries->list) {
+		if (other->kind != BINARY_FILE || !other->build_id.size || other->named_by_user ||
+		    other->path[0] != '/' ||
+		    !(ends_with(object->path, other->path) ||
+		      (real && ends_with(real, other->path))))
+			continue;
+		if (id.size && !build_id_equal(&id, &other->build_id))
+			return (struct build_id){ 0 };
+		id = other->build_id;
 	}
 	return id;
 }

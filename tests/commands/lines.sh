@@ -212,6 +212,7 @@ test_a_header_is_one_file_however_units_reach_it() {
 		gcc one/unit.o two/unit.o -o app
 		record --all-user -F 1000 -- ./app
 		same '1 1' "$(rows symbol --inline | grep -c '^step ') $(rows srcline | grep -c '^step.h:1 ')"
+		same 1 "$(pquery --annotate step --format json | jq '[.events[].rows[].lines[].file] | unique | length')"
 	done
 }
 
@@ -252,4 +253,13 @@ test_a_relative_dwz_file_is_found_beside_the_recorded_path() {
 	record --call-graph dwarf -F 1000 -- ./app
 	pidx build -q --symbol-path copies
 	has_inlined_frames
+}
+
+test_a_function_that_is_inlined_into_itself_merges_into_one() {
+	echo 'long fib(int n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }' >fib.c
+	echo 'long fib(int n); int main(void) { return fib(40) == 0; }' >main.c
+	gcc -O2 -g fib.c main.c -o app
+	record --all-user -F 1000 --call-graph dwarf -- ./app
+	has "$(pquery --tree)" 'fib \(inlined\)'
+	lacks "$(pquery --tree --merge-recursive)" 'fib \(inlined\)'
 }

@@ -90,8 +90,11 @@ test_the_recorded_inode_goes_before_a_namesake() {
 	compile app chain.c
 	compile stale/app chain.c -DLEAF=wrong
 	record -z -- ./app
-	sleep 0.05
-	chmod go-r app perf.data
+	pidx build -q --symbol-path stale
+	mostly 80 '^leaf ' "$(rows symbol)"
+	compile stale/app chain.c -g -Wl,--build-id=none
+	strip -K main stale/app -o app
+	record -- ./app
 	pidx build -q --symbol-path stale
 	mostly 80 '^leaf ' "$(rows symbol)"
 }
