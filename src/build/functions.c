@@ -48,6 +48,11 @@ struct stored_file {
 	uint32_t string;
 };
 
+struct stored_spelling {
+	uint32_t key; /* in the maker's paths */
+	uint32_t string;
+};
+
 struct stored_declaration {
 	struct {
 		uint32_t file, line;
@@ -60,6 +65,8 @@ struct maker {
 	DICT(struct stored_declaration) declarations;
 	DICT(struct stored_call) calls;
 	DICT(struct stored_file) files;
+	DICT(struct stored_spelling) spellings;
+	struct strings paths;
 	VEC(const struct inlined_call *) unstored;
 	DICT(struct twin) twins;
 	DICT(struct function_number) numbers;
@@ -73,6 +80,8 @@ static void maker_deinit(struct maker *maker)
 	dict_deinit(&maker->declarations);
 	dict_deinit(&maker->calls);
 	dict_deinit(&maker->files);
+	dict_deinit(&maker->spellings);
+	strings_deinit(&maker->paths);
 	vec_deinit(&maker->unstored);
 	dict_deinit(&maker->numbers);
 	vec_deinit(&maker->readable);
@@ -147,26 +156,34 @@ static struct pidx_error *number_function(struct maker *maker, uint32_t owner, b
 
 /* Units reach one header by different ways. Its text tidies a path, unless a link leads elsewhere.
  */
+static struct pidx_error *add_tidy_path(struct build *build, const char *path, uint32_t *string)
+{
+	bool may_pass_link = path[0] == '/' && strstr(path, "/../") && !build->options->symfs;
+	SCOPED(release_memory) char *real = may_pass_link ? realpath(path, NULL) : NULL;
+	SCOPED_TEXT tidy = { 0 };
+
+	path_tidy(&tidy, path);
+	TRY(text_check(&tidy));
+	SCOPED(release_memory) char *reached = real ? realpath(text_string(&tidy), NULL) : NULL;
+	bool leads_elsewhere = real && (!reached || strcmp(real, reached) != 0);
+
+	return strings_add(&build->strings, leads_elsewhere ? real : text_string(&tidy), string);
+}
+
+/* Each unit has its own copy of a path, and the file system is asked once for all of them. */
 static struct pidx_error *store_file(struct maker *maker, const char *path, uint32_t *string)
 {
-	SCOPED(release_memory) char *real = NULL;
-	SCOPED_TEXT tidy = { 0 };
 	struct stored_file *file;
+	struct stored_spelling *spelling;
+	uint32_t text;
 
 	TRY(dict_get(&maker->files, &path, &file));
 	if (path && !file->string) {
-		path_tidy(&tidy, path);
-		TRY(text_check(&tidy));
-		if (path[0] == '/' && strstr(path, "/../") && !maker->build->options->symfs)
-			real = realpath(path, NULL);
-		SCOPED(release_memory)
-		char *reached = real ? realpath(text_string(&tidy), NULL) : NULL;
-
-		TRY(strings_add(&maker->build->strings,
-				!real || (reached && strcmp(real, reached) == 0)
-					? text_string(&tidy)
-					: real,
-				&file->string));
+		TRY(strings_add(&maker->paths, path, &text));
+		TRY(dict_get(&maker->spellings, &text, &spelling));
+		if (!spelling->string)
+			TRY(add_tidy_path(maker->build, path, &spelling->string));
+		file->string = spelling->string;
 	}
 	*string = file->string;
 	return NULL;
