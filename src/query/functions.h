@@ -34,3 +34,12 @@ static inline const char *function_aliases(const struct pidx_index *index,
 {
 	return index_string(index, function->inlined ? 0 : function->aliases);
 }
+
+/* The one that a sample in the frame counts for. With --inline, this needs SOURCES. */
+static inline uint32_t function_charged(const struct pidx_index *index, const struct plan *plan,
+					const struct index_frame *frame)
+{
+	return frame->source && plan->query.inlining == PIDX_INLINE_EVERYWHERE
+		       ? index->tables.sources[frame->source].function
+		       : frame->function;
+}

@@ -106,8 +106,7 @@ struct pidx_error *grouping_init(struct grouping *grouping, const struct selecti
 	if (has[PIDX_KEY_COMM] || has[PIDX_KEY_PID] || has[PIDX_KEY_TID] || has[PIDX_KEY_HOST])
 		TRY(group_threads(grouping, has));
 	/* The rows of callers and callees come from the stacks. */
-	if ((has[PIDX_KEY_DSO] || has[PIDX_KEY_SYMBOL]) && view != PIDX_VIEW_CALLERS &&
-	    view != PIDX_VIEW_CALLEES)
+	if ((has[PIDX_KEY_DSO] || has[PIDX_KEY_SYMBOL]) && !plan_has_neighbours(selection->plan))
 		TRY(group_functions(grouping, has[PIDX_KEY_SYMBOL]));
 	if (grouping_needs_frames(grouping) &&
 	    (view != PIDX_VIEW_TABLE || !grouping_reads_totals(grouping)))

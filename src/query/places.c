@@ -74,14 +74,9 @@ static struct pidx_error *keep_leaves_in(struct places *places, struct pidx_inde
 
 	TRY(functions_by_name(index, list, &functions));
 	TRY(index_load(index, inlined ? INDEX_NEEDS(SOURCES) : 0));
-	for (size_t i = 0; functions.count && i < places->leaves.count; i++) {
-		const struct index_frame *frame = &index->tables.frames[i];
-
+	for (size_t i = 0; functions.count && i < places->leaves.count; i++)
 		places->leaves.at[i] &=
-			functions.at[inlined && frame->source
-					     ? index->tables.sources[frame->source].function
-					     : frame->function];
-	}
+			functions.at[function_charged(index, plan, &index->tables.frames[i])];
 	return NULL;
 }
 

@@ -89,3 +89,9 @@ static inline uint64_t plan_weigh(const struct plan *plan, struct pidx_weight we
 {
 	return plan->query.weigh_samples ? weight.samples : weight.period;
 }
+
+/* Its rows are the callers or the callees of a function. */
+static inline bool plan_has_neighbours(const struct plan *plan)
+{
+	return plan->query.view == PIDX_VIEW_CALLERS || plan->query.view == PIDX_VIEW_CALLEES;
+}

@@ -17,7 +17,7 @@ static struct pidx_error *check_comparison(struct report *report)
 	const struct pidx_query *query = &report->plan.query;
 	const struct pidx_index *index = report->index;
 	const struct index_part *base = &index->parts[index->part_count - 1];
-	bool of_neighbours = query->view == PIDX_VIEW_CALLERS || query->view == PIDX_VIEW_CALLEES;
+	bool of_neighbours = plan_has_neighbours(&report->plan);
 	SCOPED_TEXT events = { 0 };
 
 	if (of_neighbours ? query->callgraph && !report->plan.graph.hidden
@@ -51,7 +51,7 @@ static struct pidx_error *make_view(struct report *report)
 {
 	enum pidx_view view = report->plan.query.view;
 
-	if (view == PIDX_VIEW_CALLERS || view == PIDX_VIEW_CALLEES)
+	if (plan_has_neighbours(&report->plan))
 		return neighbours_make(report);
 	if (report->plan.query.children)
 		TRY(children_add(report));

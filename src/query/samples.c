@@ -290,13 +290,8 @@ struct pidx_error *samples_spell(const struct pidx_report *public, struct sample
 		reader->labels.at[i] = spelling.steps[i].label;
 	TRY(index_stack(index, row->stack, STACK_LEAF, &leaf));
 	reader->sample.address = frame_address(index, row->mapping, leaf);
-	const struct index_frame *frame = &index->tables.frames[leaf];
-
-	reader->sample.function =
-		frame->source && ((const struct report *)public)->plan.query.inlining ==
-					 PIDX_INLINE_EVERYWHERE
-			? index->tables.sources[frame->source].function
-			: frame->function;
+	reader->sample.function = function_charged(index, &((const struct report *)public)->plan,
+						   &index->tables.frames[leaf]);
 	reader->sample.labels = reader->labels.at;
 	reader->sample.depth = spelling.count;
 	return NULL;

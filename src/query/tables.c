@@ -162,8 +162,7 @@ static struct pidx_error *count_lookalikes(struct maker *maker, uint32_t functio
 static struct pidx_error *find_lookalikes(struct maker *maker)
 {
 	const struct report *report = maker->report;
-	bool of_neighbours = report->plan.query.view == PIDX_VIEW_CALLERS ||
-			     report->plan.query.view == PIDX_VIEW_CALLEES;
+	bool of_neighbours = plan_has_neighbours(&report->plan);
 	SCOPED_VEC(bool) seen = { 0 };
 	uint32_t count;
 
