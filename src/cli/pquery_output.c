@@ -83,17 +83,6 @@ static void open_pager(struct destination *destination)
 	destination->is_pager = true;
 }
 
-/* The regular file that a link leads to, or NULL. */
-static char *file_behind(const char *path)
-{
-	struct stat link, file;
-
-	return lstat(path, &link) == 0 && S_ISLNK(link.st_mode) && stat(path, &file) == 0 &&
-			       S_ISREG(file.st_mode)
-		       ? realpath(path, NULL)
-		       : NULL;
-}
-
 static void open_file(struct destination *destination, const char *path, unsigned mode)
 {
 	mode_t mask = umask(0);
@@ -102,8 +91,11 @@ static void open_file(struct destination *destination, const char *path, unsigne
 	umask(mask);
 	mode = (mode | S_IRUSR | S_IWUSR) & 0666;
 	command_guard_file_size();
-	destination->linked = file_behind(path);
-	if (!destination->linked && lstat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
+	bool is_special = lstat(path, &status) == 0 && !S_ISREG(status.st_mode);
+
+	if (is_special && stat(path, &status) == 0 && S_ISREG(status.st_mode))
+		destination->linked = realpath(path, NULL);
+	if (is_special && !destination->linked) {
 		int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode);
 
 		destination->stream = fd < 0 ? NULL : fdopen(fd, "w");

@@ -6,7 +6,7 @@
 
 #define UNMATCHED UINT32_MAX
 
-/* All but the last three members are strings, of which the empty one is not known. */
+/* The first five members are strings, of which the empty one is not known. */
 struct identity {
 	uint32_t binary, build_id, file;
 	uint32_t symbol, stem;	/* the stem is what a rebuild leaves of the symbol */

@@ -78,14 +78,15 @@ bool replaced_while_recording(const struct finder *finder, const struct binary *
 {
 	const struct stat *status = &file->mapped.status;
 	struct timespec end = finder->recording->status.st_mtim;
-	time_t length = (time_t)((finder->last_change - binary->time) / NS_PER_SECOND);
 
-	if (!binary->time && binary->file.inode) /* mapped before the recording began */
-		length = 0;
 	if (!binary->id_from_path || !finder->same_host)
 		return false;
 	if (!is_other_inode(&binary->file, file))
 		return written_while_mapped(finder, binary, file);
+	/* One without a time was mapped before the recording began. */
+	time_t length =
+		binary->time ? (time_t)((finder->last_change - binary->time) / NS_PER_SECOND) : 0;
+
 	return major(status->st_dev) == binary->file.major &&
 	       minor(status->st_dev) == binary->file.minor && !later(status->st_mtim, end) &&
 	       status->st_ctime >= end.tv_sec - length - FINISHING_SECONDS &&
