@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # What the command tests share. A test runs in an empty folder, and ends at its first failure.
 
-trap 'echo "${BASH_SOURCE[0]##*/}:$LINENO: failed: $BASH_COMMAND" >&2' ERR
+trap 'echo "${BASH_SOURCE[0]##*/}:$LINENO: status $?: $BASH_COMMAND" >>"$FAULTS/commands"' ERR
 
 skip() {
 	echo "$1"
@@ -25,6 +25,14 @@ has() {
 
 lacks() {
 	! grep -E -- "$2" <<<"$1" >&2 || fail "there is '$2'"
+}
+
+# exits STATUS COMMAND...: unlike `!` and `|| true`, it takes no crash for the failure that is expected.
+exits() {
+	local status=0
+
+	"${@:2}" || status=$?
+	[ "$status" = "$1" ] || fail "status $status, not $1: ${*:2}"
 }
 
 # refuses STATUS PATTERN COMMAND...: it exits so, with one such line on standard error and no output.
