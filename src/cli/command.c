@@ -2,11 +2,11 @@
 
 #include "base/parse.h"
 #include "base/text.h"
+#include "cli/guard.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
-#include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <sys/wait.h>
@@ -118,48 +118,6 @@ static void run_build(const char *recording, unsigned jobs)
 		command_check(error_new("pidx build was killed: %s", strsignal(WTERMSIG(status))));
 	if (WEXITSTATUS(status)) /* it has said why */
 		_exit(EXIT_FAILURE);
-}
-
-static _Noreturn void leave_with(const char *message)
-{
-	const char *const parts[] = { program_invocation_short_name, message };
-
-	for (size_t i = 0;
-	     i < COUNT_OF(parts) && write(STDERR_FILENO, parts[i], strlen(parts[i])) >= 0;)
-		i++;
-	_exit(EXIT_FAILURE);
-}
-
-static void on_shrunk_file(int signal_number)
-{
-	(void)signal_number;
-	leave_with(": a file shrank, or its disk failed, while it was read\n");
-}
-
-void command_guard_file_size(void)
-{
-	signal(SIGXFSZ, SIG_IGN);
-}
-
-void command_guard_mappings(void)
-{
-	signal(SIGBUS, on_shrunk_file);
-	command_guard_file_size();
-}
-
-static void on_damaged_index(int signal_number)
-{
-	(void)signal_number;
-	leave_with(": the index is damaged; build it again\n");
-}
-
-/* Values have checksums, but LMDB trusts its own pages, and damage to those can crash it. */
-static void guard_index(void)
-{
-	static const int signals[] = { SIGBUS, SIGSEGV, SIGFPE, SIGABRT };
-
-	for (size_t i = 0; i < COUNT_OF(signals); i++)
-		signal(signals[i], on_damaged_index);
 }
 
 struct pidx_index *command_open_index(const char *path, unsigned jobs)

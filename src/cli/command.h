@@ -26,6 +26,3 @@ unsigned command_choice(const char *option, const char *text, const char *choice
 
 /* Runs `pidx build` first if the path is a recording whose index is missing or stale. */
 struct pidx_index *command_open_index(const char *path, unsigned jobs);
-/* Turns the signals for a mapped file that shrinks, or a file size limit, into errors. */
-void command_guard_mappings(void);
-void command_guard_file_size(void);

@@ -1,5 +1,6 @@
 /* pidx build: its options, its progress bar and its summary. */
 #include "base/vec.h"
+#include "cli/guard.h"
 #include "cli/pidx.h"
 
 #include <inttypes.h>
@@ -169,7 +170,7 @@ void pidx_build_command(int argc, char **argv)
 #ifndef __SANITIZE_ADDRESS__
 	options->ends_process = true;
 #endif
-	command_guard_mappings();
+	guard_mappings();
 	struct pidx_error *error = pidx_build(options, &result);
 	erase_bar(&session);
 	command_check(error);

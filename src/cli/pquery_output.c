@@ -1,4 +1,5 @@
 /* Standard output, a pager, or a file that appears only when it is whole. */
+#include "cli/guard.h"
 #include "cli/pquery.h"
 #include "index/source.h"
 
@@ -90,7 +91,7 @@ static void open_file(struct destination *destination, const char *path, unsigne
 
 	umask(mask);
 	mode = (mode | S_IRUSR | S_IWUSR) & 0666;
-	command_guard_file_size();
+	guard_file_size();
 	bool is_special = lstat(path, &status) == 0 && !S_ISREG(status.st_mode);
 
 	if (is_special && stat(path, &status) == 0 && S_ISREG(status.st_mode))
