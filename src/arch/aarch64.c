@@ -34,6 +34,17 @@ static bool sets_up_frame_record(struct cursor code)
 	return false;
 }
 
+static bool is_call(uint32_t instruction)
+{
+	return instruction >> 26 == 0x25 || (instruction & 0xfeff0000) == 0xd63f0000;
+}
+
+static bool ends_in_call(struct cursor before, uint64_t return_address)
+{
+	cursor_take(&before, LONGEST_CALL - 4);
+	return return_address % 4 == 0 && is_call(cursor_u32(&before));
+}
+
 static bool makes_no_frame(struct cursor code)
 {
 	while (code.left) {
@@ -43,9 +54,8 @@ static bool makes_no_frame(struct cursor code)
 			       (instruction & 0xbfe0001f) == 0x8b20001f;
 		bool writes_back = (instruction & 0x3a800000) == 0x28800000 ||
 				   (instruction & 0x3b200400) == 0x38000400;
-		bool calls = instruction >> 26 == 0x25 || (instruction & 0xfeff0000) == 0xd63f0000;
 
-		if (adjusts || (from_sp && writes_back) || calls)
+		if (adjusts || (from_sp && writes_back) || is_call(instruction))
 			return false;
 	}
 	return true;
@@ -85,6 +95,7 @@ const struct arch arch_aarch64 = {
 	.frame_record = { .exists = true, .hides_sp = true, .return_address = 8, .caller_sp = 16 },
 	.signal_frames = signal_frames,
 	.chain_flaw = CHAIN_LACKS_LINK,
+	.ends_in_call = ends_in_call,
 	.sets_up_frame_record = sets_up_frame_record,
 	.makes_no_frame = makes_no_frame,
 };

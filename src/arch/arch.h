@@ -13,7 +13,8 @@ struct plt_code {
 /* Registers go by their DWARF numbers, but for PowerPC's link register, which is the last. */
 enum {
 	ARCH_REGISTERS = 33,
-	NO_REGISTER = -1
+	NO_REGISTER = -1,
+	LONGEST_CALL = 8 /* bytes */
 };
 
 /* Where a frame pointer points: offsets from it, in bytes. */
@@ -69,6 +70,8 @@ struct arch {
 	struct frame_record frame_record;
 	const struct signal_frame *signal_frames; /* ended by one without code */
 	enum chain_flaw chain_flaw;
+	/* Whether the LONGEST_CALL bytes before a return address end in a call instruction. */
+	bool (*ends_in_call)(struct cursor before, uint64_t return_address);
 	/* Whether this code is about to point the frame pointer at a new record. */
 	bool (*sets_up_frame_record)(struct cursor code);
 	/* Whether these instructions leave the stack pointer and the link register alone. */

@@ -31,6 +31,17 @@ static size_t plt_stub(struct plt_code code, uint64_t *slot)
 	return (size_t)(code.bytes.next - start);
 }
 
+static bool ends_in_call(struct cursor before, uint64_t return_address)
+{
+	uint32_t earlier = cursor_u32(&before), last = cursor_u32(&before);
+
+	if (return_address & 1) /* bl or blx, with an offset or a register */
+		return (last & 0xc000f800) == 0xc000f000 || (last >> 16 & 0xff87) == 0x4780;
+	/* The same in ARM code, or `mov lr, pc` before any jump. */
+	return (last >> 24 & 15) == 0xb || last >> 25 == 0x7d ||
+	       (last & 0x0ffffff0) == 0x012fff30 || (earlier & 0x0fffffff) == 0x01a0e00f;
+}
+
 /* mov r7, #119 or #173; svc 0: in Thumb and in ARM code. The second kind of frame begins with a
  * siginfo. */
 #define SIGNAL_FRAME(text, from)                                                                   \
@@ -67,5 +78,6 @@ const struct arch arch_arm = {
 	.fp = 11,
 	.link = 14,
 	.link_column = 14,
+	.ends_in_call = ends_in_call,
 	.signal_frames = signal_frames,
 };

@@ -3,6 +3,16 @@
 
 #include <elf.h>
 
+/* Any branch that sets the link register. */
+static bool ends_in_call(struct cursor before, uint64_t return_address)
+{
+	cursor_take(&before, LONGEST_CALL - 4);
+	uint32_t instruction = cursor_u32(&before), opcode = instruction >> 26;
+
+	return return_address % 4 == 0 && instruction & 1 &&
+	       (opcode == 16 || opcode == 18 || (opcode == 19 && (instruction >> 1 & 511) == 16));
+}
+
 #define REGISTERS                                                                                  \
 	.register_count = 33, .perf_registers = { IN_ORDER_16(0), IN_ORDER_16(16), 36 },           \
 	.perf_pc = 32, .sp = 1, .fp = 31, .link = 32, .link_column = 65
@@ -19,6 +29,7 @@ const struct arch arch_ppc64 = {
 	.relocation_relative = R_PPC64_REL32,
 	REGISTERS,
 	.back_chain_return = 16,
+	.ends_in_call = ends_in_call,
 	.chain_flaw = CHAIN_JUNK_SLOT,
 };
 
@@ -32,5 +43,6 @@ const struct arch arch_ppc32 = {
 	.relocation_relative = R_PPC_REL32,
 	REGISTERS,
 	.back_chain_return = 4,
+	.ends_in_call = ends_in_call,
 	.chain_flaw = CHAIN_JUNK_SLOT,
 };

@@ -28,6 +28,17 @@ static bool sets_frame_pointer(struct cursor code)
 	return false;
 }
 
+/* jal and jalr that keep the return address, and c.jalr. */
+static bool ends_in_call(struct cursor before, uint64_t return_address)
+{
+	cursor_take(&before, LONGEST_CALL - 4);
+	uint32_t last = cursor_u32(&before), compressed = last >> 16;
+
+	return return_address % 2 == 0 &&
+	       (((last & 0x77) == 0x67 && last >> 7 & 31) ||
+		((compressed & 0xf07f) == 0x9002 && compressed >> 7 & 31));
+}
+
 /* li a7, 139; ecall. The pc is saved where x0 would be. */
 static const struct signal_frame signal_frames[] = {
 	{ .code = "\x93\x08\xb0\x08\x73\x00\x00\x00",
@@ -57,6 +68,7 @@ const struct arch arch_riscv64 = {
 	.link = 1,
 	.link_column = 1,
 	.frame_record = { .exists = true, .caller_fp = -16, .return_address = -8 },
+	.ends_in_call = ends_in_call,
 	.signal_frames = signal_frames,
 	.sets_frame_pointer = sets_frame_pointer,
 };

@@ -10,6 +10,16 @@ static size_t plt_stub(struct plt_code code, uint64_t *slot)
 	return 32;
 }
 
+/* brasl, bras, bas and basr. */
+static bool ends_in_call(struct cursor before, uint64_t return_address)
+{
+	const uint8_t *end = before.next + LONGEST_CALL;
+
+	return return_address % 2 == 0 &&
+	       ((end[-6] == 0xc0 && (end[-5] & 15) == 5) ||
+		(end[-4] == 0xa7 && (end[-3] & 15) == 5) || end[-4] == 0x4d || end[-2] == 0x0d);
+}
+
 /* svc 119 and svc 173. Each frame has the PSW's mask and address, and then the registers. */
 static const struct signal_frame signal_frames[] = {
 	{ .code = "\x0a\x77",
@@ -48,5 +58,6 @@ const struct arch arch_s390x = {
 	.link = 14,
 	.link_column = 14,
 	.cfa_above_sp = 160,
+	.ends_in_call = ends_in_call,
 	.signal_frames = signal_frames,
 };

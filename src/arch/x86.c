@@ -45,6 +45,31 @@ static size_t plt_stub_32(struct plt_code code, uint64_t *slot)
 	return STUB_SIZE;
 }
 
+/* The length of `call r/m`, by the two bytes after its opcode. */
+static size_t indirect_call_size(uint8_t modrm, uint8_t sib)
+{
+	unsigned mode = modrm >> 6;
+	bool has_sib = mode != 3 && (modrm & 7) == 4;
+	bool absolute = mode == 0 && ((has_sib ? sib : modrm) & 7) == 5;
+
+	return 2 + has_sib + (mode == 1) + (mode == 2 || absolute ? 4 : 0);
+}
+
+static bool ends_in_call(struct cursor before, uint64_t return_address)
+{
+	const uint8_t *end = before.next + LONGEST_CALL;
+
+	(void)return_address;
+	for (size_t size = 2; size < LONGEST_CALL; size++) {
+		const uint8_t *call = end - size;
+
+		if (call[0] == 0xff && (call[1] >> 3 & 7) == 2 &&
+		    indirect_call_size(call[1], size > 2 ? call[2] : 0) == size)
+			return true;
+	}
+	return end[-5] == 0xe8;
+}
+
 /* glibc describes its own in CFI; musl does not. */
 static const struct signal_frame signal_frames_64[] = {
 	{ .code = "\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05",
@@ -91,6 +116,7 @@ const struct arch arch_x86_64 = {
 	.fp = 6,
 	.link = NO_REGISTER,
 	.frame_record = { .exists = true, .return_address = 8, .caller_sp = 16 },
+	.ends_in_call = ends_in_call,
 	.signal_frames = signal_frames_64,
 };
 
@@ -111,5 +137,6 @@ const struct arch arch_i386 = {
 	.fp = 5,
 	.link = NO_REGISTER,
 	.frame_record = { .exists = true, .return_address = 4, .caller_sp = 8 },
+	.ends_in_call = ends_in_call,
 	.signal_frames = signal_frames_32,
 };

@@ -151,6 +151,34 @@ struct cursor elf_at_address(const struct elf_file *file, uint64_t address)
 	return cursor_over(bytes, elf_swaps(file));
 }
 
+struct cursor elf_code_at(const struct elf_file *file, uint64_t address)
+{
+	struct cursor code = elf_at_address(file, address);
+
+	if (file->arch && file->arch->little_endian_code)
+		code.swap = HOST_BIG_ENDIAN;
+	return code;
+}
+
+bool elf_follows_call(const struct elf_file *file, uint64_t return_address)
+{
+	uint64_t end = return_address & ~(uint64_t)file->arch->thumb_bit;
+	uint8_t before[LONGEST_CALL] = { 0 };
+
+	/* The code may start less than that before the address. */
+	for (size_t size = LONGEST_CALL; size; size--) {
+		struct cursor code = elf_code_at(file, end - size);
+
+		if (code.left < size)
+			continue;
+		memcpy(before + LONGEST_CALL - size, code.next, size);
+		return file->arch->ends_in_call(
+			cursor_over((struct bytes){ before, LONGEST_CALL }, code.swap),
+			return_address);
+	}
+	return false;
+}
+
 static void take_notes(struct elf_file *file, uint64_t offset, uint64_t size, uint64_t alignment)
 {
 	struct bytes notes;

@@ -56,6 +56,10 @@ bool elf_find_section(const struct elf_file *file, const char *name, struct sect
 struct bytes elf_section_bytes(const struct elf_file *file, const struct section *section);
 /* The bytes from an address to the end of its segment. In a relocatable file, from an offset. */
 struct cursor elf_at_address(const struct elf_file *file, uint64_t address);
+/* The same, in the byte order of instructions. */
+struct cursor elf_code_at(const struct elf_file *file, uint64_t address);
+/* Whether a call instruction ends just before the address. The architecture must be known. */
+bool elf_follows_call(const struct elf_file *file, uint64_t return_address);
 /* An entry of a SHT_REL or SHT_RELA section. */
 bool elf_relocation(const struct section *table, int i, GElf_Rela *out);
 /* Steps through the PT_LOAD segments. `*next` starts as 0. */
