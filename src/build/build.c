@@ -139,7 +139,7 @@ static struct pidx_error *read_recording(struct build *build)
 			    build->jit.loads.at, build->jit.loads.count));
 	vec_deinit(&build->recording.sideband.changes);
 	TRY(objects_init(&build->objects, &build->finder));
-	TRY(unwind_world_init(&build->world, &build->timeline, &build->objects));
+	TRY(unwind_world_init(&build->world, &build->timeline, &build->objects, &build->jit));
 	return resolve_samples(&build->recording, &build->world, build->writer, build->jobs,
 			       &build->resolved);
 }

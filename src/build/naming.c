@@ -74,7 +74,7 @@ static struct pidx_error *name_binary(void *context, unsigned worker, size_t bin
 	for (uint32_t i = first; i < end; i++) {
 		struct frame_facts *facts = &build->frame_facts.at[i];
 		uint32_t jit_name =
-			facts->code_load ? build->jit.names.at[facts->code_load - 1] : 0;
+			facts->code_load ? build->jit.functions.at[facts->code_load - 1].name : 0;
 
 		/* A jitdump knows the time, so it goes before a perf map. */
 		if (!jit_name) {

@@ -54,6 +54,7 @@ const struct array_layout index_arrays[ARRAYS] = {
 	[ARRAY_SEARCHES] = LAYOUT(META, "searches", search, TO(search, binary, BINARIES),
 				  TO(search, status, STRINGS), TO(search, source, STRINGS),
 				  TO(search, tried, STRINGS)),
+	[ARRAY_AWAITED] = LAYOUT(META, "awaited", awaited, TO(awaited, path, STRINGS)),
 };
 
 static void append(struct index_key *key, const void *bytes, size_t size)

@@ -48,6 +48,7 @@ enum index_array {
 	ARRAY_SOURCES,
 	ARRAY_CODE,
 	ARRAY_CODE_BYTES,
+	ARRAY_AWAITED,
 	ARRAYS,
 	ARRAYS_MOST = 32,
 };
@@ -179,6 +180,12 @@ struct index_search {
 	uint32_t binary;
 	uint32_t status, source;
 	uint32_t tried; /* lines */
+};
+
+/* A place where a file was looked for in vain. If it changes, a new build may name more. */
+struct index_awaited {
+	uint64_t stamp; /* of what was there; 0 for nothing */
+	uint32_t path, unused;
 };
 
 /* A member that must be less than the length of an array. */

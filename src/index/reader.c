@@ -33,9 +33,11 @@ static bool references_hold(const struct pidx_index *index, const struct array_l
 static struct pidx_error *load_array(struct pidx_index *index, enum index_array array)
 {
 	const struct array_layout *layout = &index_arrays[array];
-	struct bytes items;
+	struct bytes items = { (const uint8_t *)"", 0 };
 
-	TRY(get(index, layout->database, index_key_of_name(layout->key), &items));
+	/* An index that is older than an array counts no items for it, and lacks its key. */
+	if (index->summary.counts[array])
+		TRY(get(index, layout->database, index_key_of_name(layout->key), &items));
 	SCOPED_LOCK(&index->lock);
 
 	/* LMDB aligns only the values that have pages of their own. */

@@ -24,6 +24,7 @@ struct index_tables {
 	const struct index_source *sources;
 	const struct index_code *code;
 	const uint8_t *code_bytes;
+	const struct index_awaited *awaited;
 };
 
 /* One of the indexes in a joined one. Any other index is its own only part. */

@@ -16,13 +16,25 @@ MUST struct pidx_error *jit_file_open(struct finder *finder, const char *path, s
 
 struct jitdump_file {
 	int32_t pid;
+	struct mapped mapped;
 	struct search_log log;
+};
+
+/* What a jitdump holds of one function. The bytes lie in its file, and are empty where it has none.
+ */
+struct jit_function {
+	uint32_t name; /* in `strings`; 0 where it cannot be told */
+	bool swap;
+	uint64_t first_address; /* before any move; the addresses in `lines` count from there */
+	struct bytes code;
+	struct bytes lines;    /* the entries of its JIT_CODE_DEBUG_INFO */
+	struct bytes eh_frame; /* as if it followed the code, at the next multiple of 8 bytes */
 };
 
 /* The code of all jitdump files of a recording. Zeroes make an empty set. */
 struct jit_code {
 	VEC(struct code_load) loads;
-	vec_u32 names; /* of each load, in `strings`; 0 where it cannot be told */
+	VEC(struct jit_function) functions; /* of each load */
 	struct strings strings;
 	VEC(struct jitdump_file) files;
 };

@@ -11,18 +11,23 @@ enum {
 };
 enum {
 	CODE_LOAD,
-	CODE_MOVE
+	CODE_MOVE,
+	CODE_LINES,
+	CODE_UNWINDING = 4
 };
 
 struct named_code {
 	uint64_t key; /* the writer's number for it */
-	uint32_t name;
+	struct jit_function function;
 };
 
 struct reader {
 	struct jit_code *code;
 	const struct change *announced;
 	DICT(struct named_code) by_number;
+	/* These records come before the load that they describe. */
+	struct bytes lines, eh_frame;
+	uint64_t lines_address;
 };
 
 static void reader_deinit(struct reader *reader)
@@ -32,28 +37,30 @@ static void reader_deinit(struct reader *reader)
 
 void jit_code_deinit(struct jit_code *code)
 {
-	vec_each(file, &code->files)
+	vec_each(file, &code->files) {
 		search_log_deinit(&file->log);
+		mapped_close(&file->mapped);
+	}
 	vec_deinit(&code->files);
 	vec_deinit(&code->loads);
-	vec_deinit(&code->names);
+	vec_deinit(&code->functions);
 	strings_deinit(&code->strings);
 }
 
 /* The file's own pids may be a container's, so the mapping's is used. */
 static struct pidx_error *add_load(struct reader *reader, uint64_t time, uint64_t start,
-				   uint64_t size, uint32_t name)
+				   uint64_t size, struct jit_function function)
 {
 	uint64_t earliest = reader->announced->moment.time;
 
-	TRY(vec_push(&reader->code->names, name));
+	TRY(vec_push(&reader->code->functions, function));
 	return vec_push(&reader->code->loads,
 			(struct code_load){ time > earliest ? time : earliest, start,
 					    add_saturating(start, size), reader->announced->pid });
 }
 
-static struct pidx_error *read_record(struct reader *reader, uint32_t type, uint64_t time,
-				      struct cursor c)
+static struct pidx_error *read_code(struct reader *reader, uint32_t type, uint64_t time,
+				    struct cursor c)
 {
 	cursor_take(&c, 16); /* pid, tid and the virtual address */
 	uint64_t left = type == CODE_MOVE ? cursor_u64(&c) : 0;
@@ -63,12 +70,39 @@ static struct pidx_error *read_record(struct reader *reader, uint32_t type, uint
 	if (c.overrun)
 		return NULL;
 	TRY(dict_get(&reader->by_number, &number, &known));
-	if (type == CODE_LOAD)
-		TRY(strings_add_bytes(&reader->code->strings, cursor_string(&c, c.left),
-				      &known->name));
-	else
-		TRY(add_load(reader, time, left, size, 0));
-	return add_load(reader, time, start, size, known->name);
+	if (type == CODE_MOVE) {
+		TRY(add_load(reader, time, left, size, (struct jit_function){ 0 }));
+		return add_load(reader, time, start, size, known->function);
+	}
+	struct cursor name = c;
+
+	cursor_terminated(&c);
+	known->function = (struct jit_function){ .swap = c.swap,
+						 .first_address = start,
+						 .code = cursor_bytes(&c, size),
+						 .eh_frame = reader->eh_frame };
+	if (reader->lines_address == start)
+		known->function.lines = reader->lines;
+	reader->lines = reader->eh_frame = (struct bytes){ 0 };
+	TRY(strings_add_bytes(&reader->code->strings, cursor_string(&name, name.left),
+			      &known->function.name));
+	return add_load(reader, time, start, size, known->function);
+}
+
+static struct pidx_error *read_record(struct reader *reader, uint32_t type, uint64_t time,
+				      struct cursor c)
+{
+	if (type == CODE_LINES) {
+		reader->lines_address = cursor_u64(&c);
+		cursor_u64(&c); /* the count, which the record's size also gives */
+		reader->lines = cursor_bytes(&c, c.left);
+	} else if (type == CODE_UNWINDING) {
+		uint64_t size = cursor_u64(&c), search_table_size = cursor_u64(&c);
+
+		cursor_u64(&c); /* how much of it the process maps */
+		reader->eh_frame = cursor_bytes(&c, size - search_table_size);
+	}
+	return type == CODE_LOAD || type == CODE_MOVE ? read_code(reader, type, time, c) : NULL;
 }
 
 /* Where the order of loads and samples is unknown, an address that had two names gets none. */
@@ -78,7 +112,7 @@ static struct pidx_error *forget_reused(struct jit_code *code, size_t first, uin
 
 	for (size_t i = first; i < code->loads.count; i++) {
 		code->loads.at[i].time = time;
-		if (code->names.at[i])
+		if (code->functions.at[i].name)
 			TRY(vec_push(&order, (struct keyed){ code->loads.at[i].start, i }));
 		else /* the place that code moved away from: it did run there */
 			code->loads.at[i].end = code->loads.at[i].start;
@@ -91,12 +125,12 @@ static struct pidx_error *forget_reused(struct jit_code *code, size_t first, uin
 		for (to = from + 1; to < order.count && order.at[to].key < end; to++) {
 			const struct code_load *load = &code->loads.at[order.at[to].value];
 
-			differ |= code->names.at[order.at[to].value] !=
-				  code->names.at[order.at[from].value];
+			differ |= code->functions.at[order.at[to].value].name !=
+				  code->functions.at[order.at[from].value].name;
 			end = load->end > end ? load->end : end;
 		}
 		for (size_t i = from; differ && i < to; i++)
-			code->names.at[order.at[i].value] = 0;
+			code->functions.at[order.at[i].value] = (struct jit_function){ 0 };
 	}
 	return NULL;
 }
@@ -119,8 +153,7 @@ struct pidx_error *jitdump_parse(struct bytes file, const struct change *announc
 		uint64_t time = cursor_u64(&c);
 		struct bytes body = cursor_bytes(&c, (uint64_t)size - RECORD_HEADER);
 
-		if (type == CODE_LOAD || type == CODE_MOVE)
-			TRY(read_record(&reader, type, time, cursor_over(body, c.swap)));
+		TRY(read_record(&reader, type, time, cursor_over(body, c.swap)));
 	}
 	return timed && !(flags & FLAG_CPU_TIMESTAMPS)
 		       ? NULL
@@ -137,13 +170,13 @@ static bool uses_monotonic_clock(const struct recording *recording)
 
 static struct pidx_error *read_file(struct finder *finder, const char *path,
 				    const struct change *announced, struct jit_code *code,
-				    struct search_log *log)
+				    struct jitdump_file *file)
 {
 	bool timed = uses_monotonic_clock(finder->recording);
-	SCOPED_MAPPED file = { 0 };
+	struct search_log *log = &file->log;
 
-	TRY(jit_file_open(finder, path, &file, log));
-	TRY(error_in(jitdump_parse(file.bytes, announced, timed, code), "%s", path));
+	TRY(jit_file_open(finder, path, &file->mapped, log));
+	TRY(error_in(jitdump_parse(file->mapped.bytes, announced, timed, code), "%s", path));
 	log->trust = TRUST_VERIFIED;
 	if (!timed)
 		search_log_tried(
@@ -168,8 +201,8 @@ struct pidx_error *jitdump_find_all(struct finder *finder, struct jit_code *code
 		if (!starts_with(path_base(path), "jit-") || !ends_with(path, ".dump"))
 			continue;
 		TRY(vec_push(&code->files, (struct jitdump_file){ .pid = change->pid }));
-		struct search_log *log = &code->files.at[code->files.count - 1].log;
-		TRY(search_log_error(log, read_file(finder, path, change, code, log)));
+		struct jitdump_file *file = &code->files.at[code->files.count - 1];
+		TRY(search_log_error(&file->log, read_file(finder, path, change, code, file)));
 	}
 	return NULL;
 }

@@ -12,8 +12,9 @@ enum {
 };
 
 struct pidx_error *unwind_world_init(struct unwind_world *world, const struct timeline *timeline,
-				     struct objects *objects)
+				     struct objects *objects, const struct jit_code *jit)
 {
+	world->jit = jit;
 	world->timeline = timeline;
 	world->objects = objects;
 	pthread_mutex_init(&world->lock, NULL);
@@ -66,11 +67,8 @@ struct pidx_error *unwind_world_place(struct unwind_world *world, const struct a
 struct cursor code_at(const struct code_place *place)
 {
 	const struct elf_file *file = place->object ? place->object->files.runtime : NULL;
-	struct cursor code = file ? elf_at_address(file, place->address) : (struct cursor){ 0 };
 
-	if (file && file->arch && file->arch->little_endian_code)
-		code.swap = HOST_BIG_ENDIAN;
-	return code;
+	return file ? elf_code_at(file, place->address) : (struct cursor){ 0 };
 }
 
 void rulebook_deinit(struct rulebook *book)

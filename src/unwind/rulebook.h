@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 
 #include "base/dict.h"
+#include "symbols/jit.h"
 #include "symbols/objects.h"
 #include "timeline/timeline.h"
 #include "unwind/cfi.h"
@@ -23,6 +24,7 @@ struct shared_cfi {
 struct unwind_world {
 	const struct timeline *timeline;
 	struct objects *objects;
+	const struct jit_code *jit; /* its loads are those of the timeline */
 	pthread_mutex_t lock;	    /* of `cfi` */
 	VEC(struct shared_cfi) cfi; /* by binary */
 };
@@ -95,7 +97,8 @@ struct rulebook {
 };
 
 MUST struct pidx_error *unwind_world_init(struct unwind_world *world,
-					  const struct timeline *timeline, struct objects *objects);
+					  const struct timeline *timeline, struct objects *objects,
+					  const struct jit_code *jit);
 void unwind_world_deinit(struct unwind_world *world);
 MUST struct pidx_error *unwind_world_place(struct unwind_world *world,
 					   const struct address_space *space, uint64_t address,

@@ -9,7 +9,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	pidx_error_free(
 		jitdump_parse((struct bytes){ data, size }, &(struct change){ 0 }, timed, &code));
-	expect(code.names.count == code.loads.count);
+	expect(code.functions.count == code.loads.count);
 	if (goes_through_build(data, size)) {
 		save("root/jit-10.dump", data, size);
 		expect(build_checked((struct pidx_build_options){

@@ -138,6 +138,6 @@ PROPERTY(a_jitdump_of_either_order_gives_its_whole_records, 200)
 	for (size_t i = 0; i < code.loads.count; i++) {
 		assert_true(code.loads.at[i].pid == 9 && code.loads.at[i].time == 100 + i &&
 			    code.loads.at[i].end == 0x1000 * i + 0x10);
-		assert_int_equal(strings_at(&code.strings, code.names.at[i])[2], '0' + i);
+		assert_int_equal(strings_at(&code.strings, code.functions.at[i].name)[2], '0' + i);
 	}
 }
