@@ -1,7 +1,26 @@
 # shellcheck shell=bash
 # What the command tests share. A test runs in an empty folder, and ends at its first failure.
 
-trap 'echo "${BASH_SOURCE[0]##*/}:$LINENO: status $?: $BASH_COMMAND" >>"$FAULTS/commands"' ERR
+# fault MESSAGE: the test has failed, whatever becomes of the status.
+fault() {
+	echo "$1" >>"$FAULTS/commands"
+}
+
+trap 'fault "${BASH_SOURCE[0]##*/}:$LINENO: status $?: $BASH_COMMAND"' ERR
+
+# Bash runs that trap for nothing under `if`, `!`, `&&` and `||`, so our own commands report for
+# themselves. Only `exits`, `may_exit` and `refuses` allow them a status other than 0.
+watched() {
+	local status=0
+
+	command "$@" || status=$?
+	[[ $status = 0 || $status = "${allowed_status-}" ]] || fault "status $status: $*"
+	return $status
+}
+pidx() { watched pidx "$@"; }
+pquery() { watched pquery "$@"; }
+pview() { watched pview "$@"; }
+mkperf() { watched mkperf "$@"; }
 
 skip() {
 	echo "$1"
@@ -29,15 +48,24 @@ lacks() {
 
 # exits STATUS COMMAND...: unlike `!` and `|| true`, it takes no crash for the failure that is expected.
 exits() {
-	local status=0
+	local status=0 allowed_status=$1
 
 	"${@:2}" || status=$?
-	[ "$status" = "$1" ] || fail "status $status, not $1: ${*:2}"
+	[ "$status" = "$1" ] || { fault "status $status, not $1: ${*:2}" && return 1; }
+}
+
+# may_exit STATUS COMMAND...: for `if`, where both success and that status are right.
+may_exit() {
+	local status=0 allowed_status=$1
+
+	"${@:2}" || status=$?
+	[[ $status = 0 || $status = "$1" ]] || fault "status $status, neither 0 nor $1: ${*:2}"
+	return $status
 }
 
 # refuses STATUS PATTERN COMMAND...: it exits so, with one such line on standard error and no output.
 refuses() {
-	local status=0
+	local status=0 allowed_status=$1
 
 	"${@:3}" >refused.out 2>refused.err || status=$?
 	has "$(cat refused.err)" "$2"

@@ -22,7 +22,7 @@ test_tables() {
 	compile app branches.c -pthread
 	record -g --sample-cpu -- ./app
 	same_places_and_functions
-	same "$(perf_rows dso,symbol | grep '^\[kernel' || true)" "$(our_rows dso,symbol | grep '^\[kernel' || true)"
+	same "$(perf_rows dso,symbol | sed -n '/^\[kernel/p')" "$(our_rows dso,symbol | sed -n '/^\[kernel/p')"
 	same "$(perf_rows cpu,comm | sed -E 's/^0*([0-9])/\1/')" "$(our_rows cpu,comm)"
 }
 
@@ -44,8 +44,9 @@ test_call_graphs() {
 	# Branches of one weight may come in either order, and only pidx says where an unnamed frame is.
 	normal() { tree_under_leaf | sed -E 's/(libc.so.6\+)?0x[0-9a-f]+|\[unknown\]|([-; ])0$/\2?/g; s/^[ |]*//' | sort; }
 	for spec in fractal,3,callee graph,3,callee graph,3,caller fractal,3,caller flat,3,callee folded,3,caller,count; do
+		echo "with $spec"
 		same "$(perf report --stdio --no-children --no-inline --sort dso,sym -g $spec 2>/dev/null | normal)" \
-			"$(pquery --no-inline --callgraph=$spec | normal)" || fail "with $spec"
+			"$(pquery --no-inline --callgraph=$spec | normal)"
 	done
 	has "$(pquery -g graph,3 | tree_under_leaf)" '%--other$'
 }
@@ -89,7 +90,7 @@ test_killed_recorder() {
 	compile app chain.c
 	may_record
 	# shellcheck disable=SC2016
-	perf record -q -N -e cpu-clock -F 10000 -m 2 -g -- sh -c './app 2000; kill -9 $PPID' || true
+	exits 137 perf record -q -N -e cpu-clock -F 10000 -m 2 -g -- sh -c './app 2000; kill -9 $PPID'
 	has "$(pidx build 2>&1)" 'the recorder did not finish'
 	mostly 80 ';main;mid;leaf ' "$(stacks)"
 }
@@ -107,7 +108,8 @@ test_time_windows() {
 	compile app branches.c -pthread
 	record -g -- ./app child
 	for window in 10%-35% 25%/3 "$(perf script -G -F time | awk 'NR == 50 { first = $1 } NR == 300 { print first "," $1 }' | tr -d :)"; do
-		same "$(perf_rows comm,dso --time "$window")" "$(our_rows comm,dso --time "$window")" || fail "with $window"
+		echo "with $window"
+		same "$(perf_rows comm,dso --time "$window")" "$(our_rows comm,dso --time "$window")"
 	done
 }
 
@@ -119,7 +121,8 @@ test_samples_are_those_of_perf_script() {
 	for options in -g '-g --sample-cpu' --sample-cpu; do
 		# shellcheck disable=SC2086
 		record --all-user $options -- ./app child
-		same "$(perf script --no-inline | normal)" "$(pquery --samples --no-inline | normal)" || fail "with $options"
+		echo "with $options"
+		same "$(perf script --no-inline | normal)" "$(pquery --samples --no-inline | normal)"
 		# perf leaves samples of one time, and any that came late, in the order of the file.
 		pquery --samples --format tsv | tail -n +2 | cut -f 4 | sort -nc
 	done

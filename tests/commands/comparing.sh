@@ -92,7 +92,7 @@ test_totals_and_neighbours_are_compared() {
 test_filter_that_misses_the_base() {
 	echo 'sample ip=0x10410 times=50' | of_build old one main fresh
 	echo 'sample ip=0x10510 times=50' | of_build new one main fresh
-	same 1 "$(pquery -i new.data --diff old.data --symbol fresh --fail-above 5 2>errors >/dev/null || echo $?)"
+	exits 1 pquery -i new.data --diff old.data --symbol fresh --fail-above 5 2>errors >/dev/null
 	has "$(cat errors)" 'select nothing in the base'
 	has "$(cat errors)" 'has no samples in the base$'
 }

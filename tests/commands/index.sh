@@ -104,7 +104,7 @@ test_index_stands_alone() {
 }
 
 test_damaged_index_gives_the_answer_or_an_error() {
-	local round size status refused=0
+	local round size refused=0
 	mkperf random perf.data --symfs root --samples 3000
 	pidx build -q --symfs root
 	has "$(pidx verify)" sound
@@ -118,10 +118,12 @@ test_damaged_index_gives_the_answer_or_an_error() {
 		else
 			printf '\125' | dd of=bad.pidx bs=1 seek=$((RANDOM * size / 32768)) conv=notrunc status=none
 		fi
-		status=0
-		pquery -i bad.pidx --folded >answer 2>message || status=$?
-		if [ $status = 0 ]; then cmp right answer; else refuses 1 'damaged|not an index' pidx verify bad.pidx; fi
-		refused=$((refused + (status != 0)))
+		if may_exit 1 pquery -i bad.pidx --folded >answer 2>message; then
+			cmp right answer
+		else
+			refuses 1 'damaged|not an index' pidx verify bad.pidx
+			refused=$((refused + 1))
+		fi
 	done
 	[ $refused -gt 10 ]
 }

@@ -40,7 +40,7 @@ test_uninstall_removes_what_install_staged() {
 	source_make install DESTDIR="$PWD/a stage" PREFIX=/opt/p
 	cd 'a stage' || return
 	same ./opt/p "$(find . -mindepth 2 -maxdepth 2)"
-	same '' "$(find opt/p ! -perm -o=r; grep -rlF "$PWD" .)"
+	same '' "$(find opt/p ! -perm -o=r; exits 1 grep -rlF "$PWD" .)"
 	same /opt/p/lib "$(PKG_CONFIG_PATH=opt/p/lib/pkgconfig pkg-config --variable=libdir pidx)"
 	for command in opt/p/bin/*; do
 		same "${command##*/} $(PKG_CONFIG_PATH=opt/p/lib/pkgconfig pkg-config --modversion pidx)" "$("$command" --version)"

@@ -158,7 +158,7 @@ test_lack_of_memory_is_not_taken_for_a_lack_of_lines() {
 	gcc -g -nostdlib -static -Wl,--build-id -o big big.s
 	printf 'mmap start=0x400000 length=0x100000 : /big\nsample ip=0x%s\n' "$(nm big | awk '$3 == "_start" { print $1 }')" | mkperf script perf.data
 	for limit in 50000 70000 90000 110000 unlimited; do
-		if (ulimit -v $limit && pidx build -q -j 1 --symfs . 2>errors); then
+		if (ulimit -v $limit && may_exit 1 pidx build -q -j 1 --symfs . 2>errors); then
 			same 'big.c:1 1' "$(rows srcline)"
 		else
 			has "$(cat errors)" memory

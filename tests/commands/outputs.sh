@@ -133,7 +133,7 @@ test_output_never_replaces_a_recording() {
 
 test_closed_pipe_ends_quietly() {
 	workload
-	same 1 "$({ pquery --samples 2>errors || true; } | head -n 1 | wc -l)"
+	same 1 "$(exits 141 env --default-signal=PIPE pquery --samples 2>errors | head -n 1 | wc -l)"
 	same '' "$(cat errors)"
 }
 

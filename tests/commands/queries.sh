@@ -147,7 +147,7 @@ test_names_stay_text() {
 	printf 'comm : %b\nsample chain=U,0x10610\n' 'a 12 [b];"<\033[1m\377\303\251\342\200\256' | with_app
 	same $'a 12 [b];"<\033[1m\\xff\303\251\342\200\256 1' "$(rows comm)"
 	same $'a 12 [b]\\x3b"<\\x1b[1m\\xff\303\251\\xe2\\x80\\xae;leaf 1' "$(stacks)"
-	lacks "$(pquery --sort comm -g; pidx info; pquery --pid 1 2>&1 || true)" $'\033|\377|\342\200\256'
+	lacks "$(pquery --sort comm -g; pidx info; exits 1 pquery --pid 1 2>&1)" $'\033|\377|\342\200\256'
 }
 
 test_folded_lines_are_in_byte_order() {

@@ -69,7 +69,7 @@ test_disk_fills_at_any_point() {
 	local call refused=0
 	old_index_and_new_recording
 	for call in $(writing_calls "$WRITES"); do
-		if traced "$call:error=ENOSPC" pidx build -q -j 1 2>message; then
+		if may_exit 1 traced "$call:error=ENOSPC" pidx build -q -j 1 2>message; then
 			same 'mid 1' "$(rows symbol -i perf.data.pidx)" # only the symbol cache was hit
 		else
 			has "$(cat message)" '^pidx: .*cannot write.*No space left'
@@ -87,17 +87,20 @@ test_really_full_disk() {
 	unshare -Urm mount -t tmpfs tmpfs small 2>/dev/null || skip "no file system may be mounted here"
 	with_app <<<'sample chain=U,0x10610'
 	mkperf random many.data --samples 100000
-	refuses 1 'cannot write small/index: No space left' unshare -Urm bash -c '
-		mount -t tmpfs -o size=400k tmpfs small && pidx build -q -o small/index && cp small/index old
-		pidx build -q many.data -o small/index && exit 0
-		cp -a small after && exit 1'
+	refuses 1 'cannot write small/index: No space left' unshare -Urm bash -ec '
+		mount -t tmpfs -o size=400k tmpfs small
+		pidx build -q -o small/index
+		cp small/index old
+		trap "cp -a small after" EXIT
+		pidx build -q many.data -o small/index'
 	cmp old after/index
 	same index "$(ls -A after)"
 }
 
-# pause_at CALL COMMAND...: starts it, and returns when it has stopped after that call.
+# pause_at CALL STATUS COMMAND...: starts it, and returns when it has stopped after that call. Once
+# it is resumed, it is to end with that status.
 pause_at() {
-	traced "$1:signal=STOP" bash -c 'echo $$ >pid && exec "$@"' - "${@:2}" >paused.out 2>paused.err &
+	exits "$2" traced "$1:signal=STOP" bash -c 'echo $$ >pid && exec "$@"' - "${@:3}" >paused.out 2>paused.err &
 	PAUSED=$!
 	trap 'kill -KILL "$(cat pid)" 2>/dev/null || true' EXIT
 	until grep -qs 'stopped by SIGSTOP' trace.*; do
@@ -106,31 +109,28 @@ pause_at() {
 	done
 }
 
-# resume STATUS: it is to end so.
 resume() {
-	local status=0
 	kill -CONT "$(cat pid)"
-	wait "$PAUSED" || status=$?
+	wait "$PAUSED" || fail "$(cat paused.err)"
 	trap - EXIT
 	rm trace.*
-	same "$1" $status
 }
 
 test_query_and_second_build_during_a_build() {
 	old_index_and_new_recording
-	pause_at fdatasync pidx build -q
+	pause_at fdatasync 0 pidx build -q
 	same 'leaf 1' "$(rows symbol -i perf.data.pidx)"
 	same 'mid 1' "$(rows symbol)"
-	resume 0
+	resume
 	same 'mid 1' "$(rows symbol -i perf.data.pidx)"
 	same '' "$(litter)"
 }
 
 test_build_during_a_query() {
 	old_index_and_new_recording
-	pause_at flock pquery -i perf.data.pidx --samples -o answer
+	pause_at flock 0 pquery -i perf.data.pidx --samples -o answer
 	pidx build -q
-	resume 0
+	resume
 	has "$(cat answer)" leaf
 }
 
@@ -154,17 +154,17 @@ test_recording_changes_while_it_is_read() {
 	with_app --pipe <<<'sample chain=U,0x10510 times=1000'
 	cp perf.data whole
 	for size in 5000 -200; do
-		pause_at flock:when=1 pidx build -q
+		pause_at flock:when=1 1 pidx build -q
 		truncate -s $size perf.data
-		resume 1
+		resume
 		has "$(cat paused.err)" '^pidx: .* shrank.* while it was read$'
 		cmp old perf.data.pidx
 		cp whole perf.data
 	done
 	truncate -s 30000 perf.data
-	pause_at flock:when=1 pidx build -q
+	pause_at flock:when=1 0 pidx build -q
 	tail -c +30001 whole >>perf.data
-	resume 0
+	resume
 	has "$(rows symbol -i perf.data.pidx)" '^mid [1-9][0-9][0-9]$'
 	same 'mid 1000' "$(rows symbol)"
 	same '' "$(litter)"
@@ -225,9 +225,9 @@ test_output_through_a_link_is_whole_or_absent() {
 
 test_output_that_appears_during_a_build_is_kept() {
 	old_index_and_new_recording
-	pause_at flock:when=1 pidx build -q -o late
+	pause_at flock:when=1 1 pidx build -q -o late
 	cp perf.data late
-	resume 1
+	resume
 	cmp perf.data late
 }
 
@@ -249,7 +249,9 @@ test_read_only_folder() {
 
 	# An index beside the recording serves while it is fresh.
 	rm -r home/cache
-	chmod u+w locked && pidx build -q locked/perf.data && chmod u-w locked
+	chmod u+w locked
+	pidx build -q locked/perf.data
+	chmod u-w locked
 	same 'app;leaf 1' "$(as_ordinary_user pquery -i locked/perf.data --folded 2>&1)"
 	cat perf.data >locked/perf.data
 	same 'app;mid 1' "$(as_ordinary_user pquery -i locked/perf.data --folded)"
@@ -427,7 +429,7 @@ within() {
 }
 
 may_limit_addresses() {
-	! grep -qa '__[at]san_init' "$(command -v pidx)" || skip "sanitizers do not run under ulimit -v"
+	! grep -qa '__[at]san_init' "$BUILD/pidx" || skip "sanitizers do not run under ulimit -v"
 }
 
 test_many_threads_within_two_gigabytes() {

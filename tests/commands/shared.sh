@@ -34,6 +34,7 @@ test_foreign_headers() {
 	for header in "$TESTS"/../../shared/recordings/cross/*/{fp,system,pipe,zstd}.header.txt; do
 		[[ $header != */s390x-6.12/* ]] || continue
 		pidx build -q "${header%.header.txt}.data" -o index --symfs empty 2>/dev/null
-		same "$(tidy <"$header")" "$(pidx info index | tidy)" || fail "$header"
+		echo "$header"
+		same "$(tidy <"$header")" "$(pidx info index | tidy)"
 	done
 }

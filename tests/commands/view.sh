@@ -1,12 +1,24 @@
 # shellcheck shell=bash
 # pview: its server through curl, and its page in Chromium.
 
+servers=()
+
 # serve [OPTION]...: starts pview, and sets `url`. It must end cleanly with the test.
 serve() {
-	coproc SERVER { exec pview "$@"; }
-	server=$SERVER_PID
-	trap 'kill "$server" && wait "$server" || exit 1' EXIT
-	read -r url <&"${SERVER[0]}"
+	local pipe=url.${#servers[@]}
+
+	mkfifo "$pipe"
+	"$BUILD/pview" "$@" >"$pipe" &
+	servers+=($!)
+	trap stop_servers EXIT
+	read -r url <"$pipe"
+}
+
+stop_servers() {
+	local server
+
+	kill "${servers[@]}"
+	for server in "${servers[@]}"; do wait "$server"; done
 }
 
 workload() {
@@ -117,9 +129,10 @@ test_nothing_is_served_without_the_token_or_to_another_host() {
 		same 404 "$(status_of "$url$path")"
 	done
 	refuses 1 "cannot listen on port ${origin##*:}: Address already in use" pview --port "${origin##*:}"
-	read -r first < <(timeout 3 pview)
-	has "$first" ^http
-	lacks "$first" "$(cut -d / -f 4 <<<"$url")"
+	first=$url
+	serve
+	has "$url" ^http
+	lacks "$url" "$(cut -d / -f 4 <<<"$first")"
 }
 
 test_requests_are_bounded() {

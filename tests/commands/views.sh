@@ -33,7 +33,7 @@ test_focus_and_ignore_add_up() {
 	for seed in 1 2 3; do
 		workload $seed
 		same "$(truth_of cpu-clock "\$7 ~ /;$hot(;|\$)/")" "$(pquery --folded --focus "^$hot\$")"
-		same "$(stacks)" "$({ stacks --focus "^$hot\$" && stacks --ignore "^$hot\$"; } | add_up)"
+		same "$(stacks)" "$({ stacks --focus "^$hot\$"; stacks --ignore "^$hot\$"; } | add_up)"
 		same "$(truth_of cpu-clock "\$7 ~ /;$hot\$/")" "$(pquery --folded --symbol "$hot")"
 	done
 }
@@ -119,7 +119,7 @@ test_jobs_change_no_view() {
 	pidx build -q --symfs root
 	for view in --children --tree --timeline=function --samples --flamegraph '--export speedscope' '--export firefox' '--diff perf.data'; do
 		# shellcheck disable=SC2086
-		same "$(pquery $view -j 1 | cksum)" "$(pquery $view -j 5 | cksum)" || fail "with $view"
+		same "$view $(pquery $view -j 1 | cksum)" "$view $(pquery $view -j 5 | cksum)"
 	done
 }
 
@@ -143,8 +143,8 @@ test_several_inputs_add_up() {
 		mkperf random $seed.data --seed $seed --samples 900 --hostname host$seed --symfs root$seed
 		pidx build -q $seed.data --symfs root$seed
 	done
-	same "$({ stacks -i 1.data && stacks -i 2.data; } | add_up)" "$(stacks -i 1.data -i 2.data)"
-	same "$({ rows dso,symbol -i 1.data && rows dso,symbol -i 2.data; } | add_up)" "$(rows dso,symbol -i 1.data -i 2.data | sort)"
+	same "$({ stacks -i 1.data; stacks -i 2.data; } | add_up)" "$(stacks -i 1.data -i 2.data)"
+	same "$({ rows dso,symbol -i 1.data; rows dso,symbol -i 2.data; } | add_up)" "$(rows dso,symbol -i 1.data -i 2.data | sort)"
 	same $'host1 900\nhost2 900' "$(rows host -i 1.data -i 2.data | sort)"
 }
 
@@ -180,7 +180,7 @@ test_diff_matches_functions_of_a_renamed_binary() {
 	same $'app;main;leaf 400 700\napp;main;mid 200 195' "$(stacks --diff base.data)"
 	pquery --diff base.data --fail-above 60 >/dev/null
 	pquery -i base.data --diff perf.data --fail-above 1 >/dev/null
-	same 1 "$(pquery --diff base.data --fail-above 40 >/dev/null 2>errors || echo $?)"
+	exits 1 pquery --diff base.data --fail-above 40 >/dev/null 2>errors
 	has "$(cat errors)" 'grown by 50.00%'
 }
 
