@@ -60,6 +60,18 @@ static struct pidx_error *place_by_program_headers(struct object *object)
 	return NULL;
 }
 
+/* Older versions of `perf inject` write no program headers. */
+static struct pidx_error *place_by_text_section(struct object *object)
+{
+	struct section text;
+
+	if (!elf_find_section(object->files.runtime, ".text", &text))
+		return NULL;
+	return vec_push(&object->segments,
+			(struct segment){ text.header.sh_offset, text.header.sh_size,
+					  text.header.sh_addr });
+}
+
 /* A debug file keeps addresses but not offsets. A mapping of just its one code segment has those.
  */
 static struct pidx_error *place_by_mapping(const struct binary *binary, struct object *object)
@@ -152,6 +164,8 @@ static struct pidx_error *load_elf(struct finder *finder, const struct binary *b
 		TRY(object->files.symbols ? place_kernel(finder, binary, object) : NULL);
 	else if (binary->kind == BINARY_MODULE)
 		TRY(runtime ? place_module(binary, object) : NULL);
+	else if (binary->injected && runtime)
+		TRY(place_by_text_section(object));
 	else
 		TRY(runtime ? place_by_program_headers(object) : place_by_mapping(binary, object));
 

@@ -2,6 +2,10 @@
 
 #define KERNEL_NAME "[kernel.kallsyms]"
 
+enum {
+	INJECTED_GENERATION = 1 /* what `perf inject` writes for all its files */
+};
+
 static struct pidx_error *add(struct binaries *binaries, struct binary binary, uint32_t *number)
 {
 	*number = (uint32_t)binaries->list.count;
@@ -84,7 +88,7 @@ static struct pidx_error *take_listed_id(struct binaries *binaries, uint32_t num
 	entry->latest = number;
 	if (binary->build_id.size)
 		return NULL;
-	binary->id_from_path = true;
+	binary->id_from_path = !binary->injected;
 	binary->doubtful = entry->ids_differ;
 	if (!entry->ids_differ)
 		binary->build_id = entry->build_id;
@@ -192,6 +196,10 @@ static struct pidx_error *of_user_mapping(struct binaries *binaries, const struc
 	if (binary.path[0] == '[' || is_anonymous(binary.path))
 		return intern(binaries, binary, 0, number);
 	binary.kind = BINARY_FILE;
+	binary.injected = binary.file.generation == INJECTED_GENERATION &&
+			  starts_with(path_base(binary.path), "jitted-");
+	if (binary.injected)
+		binary.file.generation = binary.time = 0;
 	TRY(intern(binaries, binary, binary.file.inode, number));
 	binaries->of_file.at[change->subject] = *number;
 	return NULL;

@@ -35,6 +35,7 @@ struct binary {
 	bool id_from_path; /* the recorder read the build-id from the path, after the run */
 	bool doubtful; /* its path named several files, and no build-id is known to be its own */
 	bool low;      /* a vdso within 32 bits */
+	bool injected; /* `perf inject --jit` made its file, after the run */
 	bool named_by_user; /* in a map adjustment */
 };
 
