@@ -108,6 +108,30 @@ static inline uint64_t cursor_uint(struct cursor *c, size_t size)
 	return size == 2 ? cursor_u16(c) : cursor_u8(c);
 }
 
+/* Seven bits a byte, lowest first. Bits beyond 64 are dropped. */
+static inline uint64_t cursor_leb128(struct cursor *c, bool is_signed)
+{
+	uint64_t value = 0, weight = 1;
+	uint8_t byte;
+
+	do {
+		byte = cursor_u8(c);
+		value += (byte & 0x7f) * weight;
+		weight <<= 7;
+	} while (byte & 0x80);
+	return is_signed && byte & 0x40 ? value - weight : value;
+}
+
+static inline uint64_t cursor_uleb128(struct cursor *c)
+{
+	return cursor_leb128(c, false);
+}
+
+static inline int64_t cursor_sleb128(struct cursor *c)
+{
+	return (int64_t)cursor_leb128(c, true);
+}
+
 /* The part of `whole` at an offset. False if it is not all there. */
 static inline bool bytes_slice(struct bytes whole, uint64_t offset, uint64_t size,
 			       struct bytes *out)
