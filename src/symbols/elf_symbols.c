@@ -2,6 +2,7 @@
 
 #include "base/parse.h"
 #include "base/text.h"
+#include "symbols/go_table.h"
 
 #include <lzma.h>
 
@@ -210,6 +211,31 @@ static struct pidx_error *read_mini_debug(struct reader *reader)
 	return inner ? read_tables(reader, inner, SHT_SYMTAB) : NULL;
 }
 
+static struct pidx_error *read_go_functions(struct reader *reader, const struct elf_file *named)
+{
+	SCOPED(go_table_deinit) struct go_table table = { 0 };
+	struct go_function function;
+	uint32_t names;
+
+	TRY(go_table_open(reader->runtime, &table));
+	/* A .symtab that has Go's functions also has their exact sizes. */
+	if (!table.function_count || (named && elf_symbol_address(named, "runtime.text")))
+		return NULL;
+	TRY(symtab_add_name(reader->symtab, table.names, "", &names));
+	for (uint32_t i = 0; i < table.function_count; i++) {
+		if (!go_function_numbered(&table, i, &function) || function.start == function.end)
+			continue;
+		TRY(vec_push(&reader->raw,
+			     (struct raw_symbol){
+				     .start = function.start,
+				     .size = function.end - function.start,
+				     .name = names + (uint32_t)((const uint8_t *)function.name -
+								table.names.data),
+			     }));
+	}
+	return NULL;
+}
+
 struct pidx_error *elf_symbols_read(const struct elf_file *runtime, const struct elf_file *full,
 				    struct symtab *symtab)
 {
@@ -221,6 +247,7 @@ struct pidx_error *elf_symbols_read(const struct elf_file *runtime, const struct
 		TRY(read_mini_debug(&reader));
 	if (runtime) {
 		TRY(read_tables(&reader, runtime, SHT_DYNSYM));
+		TRY(read_go_functions(&reader, full));
 		TRY(plt_symbols_add(runtime, symtab, &reader.raw));
 	}
 	return symtab_finish(symtab, &reader.raw, SYMTAB_BEST_ALIAS);

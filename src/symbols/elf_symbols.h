@@ -5,8 +5,9 @@
 #include "symbols/symtab.h"
 
 /*
- * Reads .symtab from `full`, or else MiniDebugInfo from `runtime`; then .dynsym and the PLT stubs
- * from `runtime`. Either may be NULL. In a relocatable file, addresses are file offsets.
+ * Reads .symtab from `full`, or else MiniDebugInfo from `runtime`; then .dynsym, Go's table and
+ * the PLT stubs from `runtime`. Either may be NULL. In a relocatable file, addresses are file
+ * offsets.
  */
 MUST struct pidx_error *elf_symbols_read(const struct elf_file *runtime,
 					 const struct elf_file *full, struct symtab *symtab);
