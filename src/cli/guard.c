@@ -1,6 +1,6 @@
 #include "cli/guard.h"
 
-#include "base/error.h"
+#include "index/values.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -18,10 +18,22 @@ static _Noreturn void leave_with(const char *message)
 	_exit(EXIT_FAILURE);
 }
 
-static void on_shrunk_file(int signal_number)
+/* A fault that no file explains is a bug, and ends the program as it would without a handler. */
+static void on_fault(int signal_number, siginfo_t *fault, void *context)
 {
-	(void)signal_number;
-	leave_with(": a file shrank, or its disk failed, while it was read\n");
+	(void)context;
+	if (values_are_being_read())
+		leave_with(": the index is damaged; build it again\n");
+	if (signal_number == SIGBUS && fault->si_code == BUS_ADRERR)
+		leave_with(": a file shrank, or its disk failed, while it was read\n");
+	signal(signal_number, SIG_DFL);
+	raise(signal_number);
+}
+
+static void catch_fault(int signal_number)
+{
+	sigaction(signal_number,
+		  &(struct sigaction){ .sa_sigaction = on_fault, .sa_flags = SA_SIGINFO }, NULL);
 }
 
 void guard_file_size(void)
@@ -31,14 +43,8 @@ void guard_file_size(void)
 
 void guard_mappings(void)
 {
-	signal(SIGBUS, on_shrunk_file);
+	catch_fault(SIGBUS);
 	guard_file_size();
-}
-
-static void on_damaged_index(int signal_number)
-{
-	(void)signal_number;
-	leave_with(": the index is damaged; build it again\n");
 }
 
 /* Values have checksums, but LMDB trusts its own pages, and damage to those can crash it. */
@@ -47,5 +53,5 @@ void guard_index(void)
 	static const int signals[] = { SIGBUS, SIGSEGV, SIGFPE, SIGABRT };
 
 	for (size_t i = 0; i < COUNT_OF(signals); i++)
-		signal(signals[i], on_damaged_index);
+		catch_fault(signals[i]);
 }

@@ -4,7 +4,16 @@
 #include <fcntl.h>
 #include <lmdb.h>
 #include <setjmp.h>
+#include <signal.h>
 #include <sys/stat.h>
+
+/* A signal handler has no other way to learn what its thread was doing. */
+static _Thread_local volatile sig_atomic_t trusting_pages;
+
+bool values_are_being_read(void)
+{
+	return trusting_pages;
+}
 
 static struct pidx_error *check(const struct pidx_index *index, int result)
 {
@@ -53,7 +62,8 @@ static struct pidx_error *find(struct pidx_index *index, enum index_database dat
 	return NULL;
 }
 
-struct pidx_error *values_get(struct pidx_index *index, enum index_database database,
+/* Until its checksum holds, a value's place and size rest on LMDB's pages too. */
+static struct pidx_error *get(struct pidx_index *index, enum index_database database,
 			      struct index_key key, bool checked, struct bytes *out)
 {
 	struct bytes stored = { 0 };
@@ -68,7 +78,17 @@ struct pidx_error *values_get(struct pidx_index *index, enum index_database data
 	return NULL;
 }
 
-struct pidx_error *values_open(struct pidx_index *index)
+struct pidx_error *values_get(struct pidx_index *index, enum index_database database,
+			      struct index_key key, bool checked, struct bytes *out)
+{
+	trusting_pages = true;
+	struct pidx_error *error = get(index, database, key, checked, out);
+
+	trusting_pages = false;
+	return error;
+}
+
+static struct pidx_error *open_databases(struct pidx_index *index)
 {
 	struct stat status;
 	MDB_envinfo info;
@@ -100,6 +120,15 @@ struct pidx_error *values_open(struct pidx_index *index)
 		TRY(check(index, index->has_database[i] ? result : MDB_SUCCESS));
 	}
 	return NULL;
+}
+
+struct pidx_error *values_open(struct pidx_index *index)
+{
+	trusting_pages = true;
+	struct pidx_error *error = open_databases(index);
+
+	trusting_pages = false;
+	return error;
 }
 
 void values_close(struct pidx_index *index)

@@ -9,3 +9,5 @@ MUST struct pidx_error *values_open(struct pidx_index *index);
 MUST struct pidx_error *values_get(struct pidx_index *index, enum index_database database,
 				   struct index_key key, bool checked, struct bytes *out);
 void values_close(struct pidx_index *index);
+/* For a signal handler: whether this thread is following LMDB's pages, which have no checksums. */
+bool values_are_being_read(void);

@@ -128,6 +128,35 @@ test_damaged_index_gives_the_answer_or_an_error() {
 	[ $refused -gt 10 ]
 }
 
+test_a_crash_within_lmdb_is_a_damaged_index() {
+	with_app <<<'sample ip=0x10610'
+	pidx build -q
+	# LMDB divides by the page size, which both of its meta pages give.
+	for page in 0 1; do
+		head -c 4 /dev/zero | dd of=perf.data.pidx bs=1 seek=$((page * $(getconf PAGESIZE) + 24 + $(getconf LONG_BIT) / 4)) conv=notrunc status=none
+	done
+	refuses 1 'the index is damaged' pquery -i perf.data.pidx
+}
+
+test_any_other_crash_stays_a_crash() {
+	local signal
+	with_app <<<'sample ip=0x10610 times=20000'
+	pidx build -q
+	ulimit -c 0
+	mkfifo answer
+	for signal in SEGV BUS FPE ABRT; do
+		# It has read the index, and waits for room in the pipe.
+		"$BUILD/pquery" --samples -j 1 >answer 2>message &
+		{
+			read -r _
+			until [ "$(cut -d ' ' -f 3 /proc/$!/stat)" = S ]; do sleep 0.01; done
+			kill -$signal $!
+			exits $((128 + $(kill -l $signal))) wait $!
+		} <answer
+		same '' "$(cat message)"
+	done
+}
+
 test_full_disk_leaves_the_old_index() {
 	mkperf random perf.data --samples 100
 	pidx build -q

@@ -429,7 +429,7 @@ within() {
 }
 
 may_limit_addresses() {
-	! grep -qa '__[at]san_init' "$BUILD/pidx" || skip "sanitizers do not run under ulimit -v"
+	! grep -qa '__[at]san_init' "$(type -P pidx)" || skip "sanitizers do not run under ulimit -v"
 }
 
 test_many_threads_within_two_gigabytes() {
