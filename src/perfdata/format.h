@@ -76,6 +76,7 @@ enum attr_flag {
 	ATTR_EXCLUDE_HOST = 19,
 	ATTR_EXCLUDE_GUEST = 20,
 	ATTR_USE_CLOCKID = 25,
+	ATTR_WRITE_BACKWARD = 27,
 };
 
 enum {

@@ -1,4 +1,5 @@
 /* The one serial pass over a recording: all that depends on the order of records. */
+#include "perfdata/counters.h"
 #include "perfdata/features.h"
 #include "perfdata/inflate.h"
 #include "perfdata/strides.h"
@@ -21,13 +22,6 @@ enum {
 	VENDOR_FIRST_FEATURE = FEATURE_HOSTNAME
 };
 
-struct last_count {
-	struct {
-		uint64_t id, tid;
-	} key;
-	uint64_t value;
-};
-
 struct scan {
 	struct strides strides;
 	struct recording *recording;
@@ -36,20 +30,20 @@ struct scan {
 	uint64_t open_samples;
 	bool vendor_features;
 	struct inflater inflater;
-	DICT(struct last_count) counts;
+	struct counters counters;
 };
 
 static void scan_deinit(struct scan *scan)
 {
 	inflater_deinit(&scan->inflater);
-	dict_deinit(&scan->counts);
+	counters_deinit(&scan->counters);
 	strides_deinit(&scan->strides);
 }
 
 static void open_chunk(struct scan *scan)
 {
 	scan->open = scan->rest;
-	scan->open.first_increase = scan->recording->increases.count;
+	scan->open.first_increase = scan->counters.values.count;
 	scan->open_samples = 0;
 }
 
@@ -78,7 +72,7 @@ static struct pidx_error *take_payload(struct scan *scan, uint64_t size, struct 
 	return NULL;
 }
 
-static struct pidx_error *note_increases(struct scan *scan, const struct record *record)
+static struct pidx_error *note_counters(struct scan *scan, const struct record *record)
 {
 	struct recording *recording = scan->recording;
 	const struct event *event = events_of_sample(&recording->events, record);
@@ -86,19 +80,7 @@ static struct pidx_error *note_increases(struct scan *scan, const struct record 
 
 	if (!event || !sample_decode(record, &event->attr, recording->events.swap, &sample))
 		return NULL;
-	/* An inherited counter runs separately in each thread. */
-	uint64_t tid = attr_has(&event->attr, ATTR_INHERIT) ? (uint32_t)sample.tid : 0;
-
-	for (size_t i = 0; i < sample_counter_count(&sample, &event->attr); i++) {
-		struct counter counter = sample_counter(&sample, &event->attr, i);
-		struct last_count wanted = { .key = { counter.id, tid } }, *last;
-
-		TRY(dict_get(&scan->counts, &wanted.key, &last));
-		TRY(vec_push(&recording->increases,
-			     counter.value - (counter.value >= last->value ? last->value : 0)));
-		last->value = counter.value;
-	}
-	return NULL;
+	return counters_note(&scan->counters, &event->attr, &sample);
 }
 
 static struct pidx_error *add_deferred_chain(struct recording *recording,
@@ -253,7 +235,7 @@ static struct pidx_error *take_next(struct scan *scan, const struct region *regi
 	if (record.type != PERF_RECORD_SAMPLE)
 		return take_other_record(scan, &record, region);
 	scan->open_samples += stride ? stride->samples : 1;
-	return recording->events.order_matters ? note_increases(scan, &record) : NULL;
+	return recording->events.order_matters ? note_counters(scan, &record) : NULL;
 }
 
 static struct pidx_error *take_records(struct scan *scan, const struct region *region)
@@ -317,6 +299,7 @@ static struct pidx_error *scan_all(struct recording *recording)
 	for (size_t i = 0; i < recording->regions.count; i++)
 		TRY(scan_region(&scan, recording->regions.at[i]));
 	TRY(events_check(&recording->events));
+	TRY(counters_finish(&scan.counters, &recording->increases));
 	vec_each(change, &recording->sideband.changes)
 		change->moment =
 			recording_moment(recording, change->moment.time, change->moment.offset);

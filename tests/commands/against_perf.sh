@@ -73,11 +73,15 @@ test_part_of_a_threads_folder_is_refused() {
 }
 
 test_sample_read_group() {
+	local options
 	compile app chain.c
 	may_record
-	perf record -q -N -e '{cpu-clock,task-clock}:S' -- ./app
-	same "$(perf report --stdio --no-group 2>/dev/null | awk '/^# Event count/ { print $NF }')" \
-		"$(pquery --format json | jq '.events[].period')"
+	for options in '' '--overwrite --no-inherit -F 20'; do
+		# shellcheck disable=SC2086
+		perf record -q -N $options -e '{cpu-clock,task-clock}:S' -- ./app 600
+		same "$(perf report --stdio --no-group 2>/dev/null | awk '/^# Event count/ { print $NF }')" \
+			"$(pquery --format json | jq '.events[].period')"
+	done
 }
 
 test_header() {
