@@ -117,12 +117,12 @@ static struct pidx_error *note_leaf(struct run *run, const struct row *row, uint
 		struct frame_total wanted = { .key = { row->frame, row->event } }, *total;
 
 		TRY(dict_get(&run->other_totals, &wanted.key, &total));
-		weight_add(&total->weight,
-			   (struct pidx_weight){ .samples = 1, .period = row->period });
+		total_add(&total->weight,
+			  (struct pidx_weight){ .samples = 1, .period = row->period });
 	} else {
 		leaf->event = row->event;
-		weight_add(&leaf->weight,
-			   (struct pidx_weight){ .samples = 1, .period = row->period });
+		total_add(&leaf->weight,
+			  (struct pidx_weight){ .samples = 1, .period = row->period });
 	}
 	run->has_cpu |= row->cpu >= 0;
 	if (leaf->block_plus_one == block + 1)

@@ -78,6 +78,13 @@ struct run {
 	vec_u8 encoded[HALVES];
 };
 
+/* A sum that reaches UINT64_MAX stays there, so that the build can refuse it. */
+static inline void total_add(struct pidx_weight *sum, struct pidx_weight more)
+{
+	sum->samples += more.samples;
+	sum->period = add_saturating(sum->period, more.period);
+}
+
 void run_deinit(struct run *run);
 MUST struct pidx_error *run_flush(struct run *run);
 MUST struct pidx_error *run_list_totals(const struct run *run, frame_totals *out);

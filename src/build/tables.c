@@ -51,8 +51,14 @@ static struct pidx_error *write_totals(struct build *build)
 
 		TRY(dict_get(&sums, &wanted.key, &sum));
 		weight_add(&sum->weight, part->weight);
-		weight_add(&events.at[part->key.event].total, part->weight);
+		total_add(&events.at[part->key.event].total, part->weight);
 	}
+	/* No sum within an event is above its total, so no query has to check its own. */
+	for (size_t i = 0; i < events.count; i++)
+		if (events.at[i].total.period == UINT64_MAX)
+			return error_new(
+				"%s: damaged: the periods of %s add up to more than 64 bits hold",
+				build->recording.name, build->recording.events.list.at[i].name);
 	vec_each(sum, &sums)
 		TRY(vec_push(&totals, (struct index_function_total){ sum->weight, sum->key.event,
 								     sum->key.frame }));

@@ -60,6 +60,12 @@ struct pidx_error *join_events(struct joiner *joiner)
 		struct index_event event = index->tables.events[i],
 				   *all = item_at(joiner, ARRAY_EVENTS, 0);
 
+		/* The base counts too, since a flame graph is as wide as both sides. */
+		if (numbers[i] < known &&
+		    event.total.period > UINT64_MAX - all[numbers[i]].total.period)
+			return error_new(
+				"%s: with it, the periods of %s add up to more than 64 bits hold",
+				index->path, index_string(index, event.name));
 		event.total = joiner->part->is_base ? (struct pidx_weight){ 0 } : event.total;
 		if (numbers[i] < known) {
 			weight_add(&all[numbers[i]].total, event.total);

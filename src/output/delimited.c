@@ -141,9 +141,11 @@ static void put_row(struct writer *writer, const struct pidx_table *table,
 	if (report->children || report->compares)
 		put_weight(writer, row->other,
 			   pidx_weigh(report, report->compares ? table->before : table->base));
-	if (report->compares)
-		text_printf(&writer->sink.text, "%" PRId64 "%c%d%c", (int64_t)(now - then),
-			    delimiter(writer), row->within_noise, delimiter(writer));
+	if (report->compares) {
+		put_change(&writer->sink.text, now, then);
+		text_putc(&writer->sink.text, delimiter(writer));
+		put_count(writer, row->within_noise);
+	}
 	end_line_of(writer, row);
 }
 

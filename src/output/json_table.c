@@ -97,10 +97,9 @@ static void put_weights(struct writer *writer, const struct pidx_table *table,
 		put_other(report, out, "total", row->other, pidx_weigh(report, table->base));
 	if (report->compares) {
 		put_other(report, out, "base", row->other, pidx_weigh(report, table->before));
-		text_printf(
-			out, ", \"change\": %" PRId64 ", \"within_noise\": %s",
-			(int64_t)(pidx_weigh(report, row->weight) - pidx_weigh(report, row->other)),
-			row->within_noise ? "true" : "false");
+		text_puts(out, ", \"change\": ");
+		put_change(out, pidx_weigh(report, row->weight), pidx_weigh(report, row->other));
+		text_printf(out, ", \"within_noise\": %s", row->within_noise ? "true" : "false");
 	}
 	put_series(report, out, row->series);
 	if (!table->listings)

@@ -319,6 +319,8 @@ struct pidx_error *write_pprof(struct writer *writer)
 	const struct profile *profile = &exporter.profile;
 	uint32_t empty;
 
+	if (writer->report->table_count && writer->report->tables->selected.period > INT64_MAX)
+		return error_new("the periods add up to more than the 63 bits that pprof holds");
 	TRY(profile_gather(&exporter.profile, writer->report, FRAME_PER_ADDRESS));
 	vec_each(frame, &profile->frames)
 		TRY(vec_push(&exporter.is_inlined,

@@ -64,6 +64,12 @@ void put_signed(struct text *text, int64_t number, size_t width)
 		put_number(text, (uint64_t)number, width);
 }
 
+void put_change(struct text *text, uint64_t now, uint64_t before)
+{
+	text_append(text, "-", now < before);
+	put_number(text, now < before ? before - now : now - before, 0);
+}
+
 void put_hex(struct text *text, uint64_t number, size_t width, char filler)
 {
 	size_t digits = 16 - (size_t)__builtin_clzll(number | 1) / 4,

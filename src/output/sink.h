@@ -35,6 +35,8 @@ static inline bool sink_drain(struct sink *sink)
 /* Right-aligned in `width` columns. These are many times faster than printf. */
 void put_number(struct text *text, uint64_t number, size_t width);
 void put_signed(struct text *text, int64_t number, size_t width);
+/* `now` less `before`, which may need 65 bits. */
+void put_change(struct text *text, uint64_t now, uint64_t before);
 void put_hex(struct text *text, uint64_t number, size_t width, char filler);
 /* `decimals` is at most 9. */
 void put_seconds(struct text *text, uint64_t nanoseconds, unsigned decimals, size_t width);

@@ -388,6 +388,7 @@ struct pidx_error *tables_make_single(struct report *report)
 	const struct pidx_index *index = report->index;
 	struct arena *arena = &report->memory[0].arena;
 	size_t chosen = SIZE_MAX;
+	uint64_t reach = 0; /* no sum of the view is above it */
 	bool others = false;
 	struct pidx_row *row;
 
@@ -407,6 +408,12 @@ struct pidx_error *tables_make_single(struct report *report)
 		others |= !sum->shown;
 		if (!sum->shown)
 			continue;
+		if (__builtin_add_overflow(reach, index->tables.events[sum->key.event].total.period,
+					   &reach) ||
+		    __builtin_add_overflow(reach, sum->other.period, &reach))
+			return error_new(
+				"the periods of %s on all PMUs add up to more than 64 bits hold; choose one with --event",
+				table.event);
 		weight_add(&table.selected, sum->weight);
 		weight_add(&table.before, sum->other);
 		if (sum->key.event != chosen)
