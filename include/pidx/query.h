@@ -9,6 +9,9 @@
 extern "C" {
 #endif
 
+/* A time from here on is none: `perf record --off-cpu` gives such times to its totals. */
+#define PIDX_NO_TIME (UINT64_MAX << 32)
+
 enum pidx_view {
 	PIDX_VIEW_TABLE,
 	PIDX_VIEW_CALLGRAPH,
@@ -198,7 +201,8 @@ struct pidx_label {
 
 /* Valid until the next is asked for, but for its strings. */
 struct pidx_sample {
-	uint64_t time, wall_time; /* nanoseconds on the recording's clock, and since 1970 */
+	uint64_t time;	    /* nanoseconds on the recording's clock; see PIDX_NO_TIME */
+	uint64_t wall_time; /* nanoseconds since 1970, or 0 if that is not known */
 	const char *host, *comm, *event;
 	int32_t pid, tid, cpu;
 	uint32_t thread, stack; /* equal numbers mean equal threads, or stacks */

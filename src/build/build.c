@@ -67,13 +67,13 @@ static struct pidx_error *summarize(struct build *build)
 	SCOPED_TEXT options = { 0 }, header = { 0 };
 
 	summary->samples = build->resolved.samples;
-	summary->first_time = build->resolved.first_time;
-	summary->last_time = build->resolved.last_time;
+	summary->first_time = build->resolved.times.first;
+	summary->last_time = build->resolved.times.last;
 	summary->has_cpu = build->resolved.has_cpu;
 	summary->lost_records = recording->sideband.lost_records;
 	summary->lost_samples = recording->sideband.lost_samples;
 	summary->throttles = recording->sideband.throttles;
-	summary->wall_offset = recording_wall_offset(recording, summary->last_time);
+	summary->wall_offset = recording_wall_offset(recording);
 	summary->big_endian = recording_big_endian(recording);
 	describe_options(build->options, &options);
 	recording_describe(recording, &header);

@@ -290,10 +290,7 @@ static struct pidx_error *gather(struct resolved *out, const struct worker *work
 {
 	const struct run *run = &worker->run;
 
-	if (run->samples && (!out->samples || run->first_time < out->first_time))
-		out->first_time = run->first_time;
-	if (run->last_time > out->last_time)
-		out->last_time = run->last_time;
+	time_span_add(&out->times, run->times);
 	out->samples += run->samples;
 	out->has_cpu |= run->has_cpu;
 	out->malformed += worker->malformed;

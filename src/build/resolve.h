@@ -13,7 +13,8 @@ struct resolved {
 	struct stack_tree stacks;
 	frame_totals frame_totals; /* in parts: a key may come more than once */
 	VEC(struct sampled) sampled_in;
-	uint64_t samples, first_time, last_time;
+	struct time_span times;
+	uint64_t samples;
 	uint64_t malformed, of_unknown_event, ends[STACK_ENDS];
 	bool has_cpu;
 };

@@ -152,6 +152,9 @@ static struct pidx_error *write_one_block(struct run *run, const struct keyed *o
 
 		TRY(add_aside(run, row));
 		add_to_block(run->block, row, 1);
+		if (row->time < PIDX_NO_TIME)
+			time_span_add(&run->times,
+				      (struct time_span){ row->time, row->time, true });
 	}
 	TRY(write_block(run, listed, &number));
 	for (size_t i = 0; i < count; i++) {
@@ -161,10 +164,6 @@ static struct pidx_error *write_one_block(struct run *run, const struct keyed *o
 			__builtin_prefetch(&run->leaves.at[ahead], 1);
 		TRY(note_leaf(run, &run->rows.at[order[i].value], number));
 	}
-	if (!run->samples || listed.first_time < run->first_time)
-		run->first_time = listed.first_time;
-	if (listed.last_time > run->last_time)
-		run->last_time = listed.last_time;
 	run->samples += count;
 	return NULL;
 }

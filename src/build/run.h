@@ -59,6 +59,21 @@ struct block_rows {
 	uint32_t places[1 << ADDRESS_PLACE_BITS]; /* in `addresses`, by hash; may be stale */
 };
 
+/* Of the samples that have a time. */
+struct time_span {
+	uint64_t first, last;
+	bool has_any;
+};
+
+static inline void time_span_add(struct time_span *span, struct time_span more)
+{
+	if (more.has_any && (!span->has_any || more.first < span->first))
+		span->first = more.first;
+	if (more.last > span->last)
+		span->last = more.last;
+	span->has_any |= more.has_any;
+}
+
 /* Zeroes but for the writer. */
 struct run {
 	struct index_writer *writer;
@@ -69,7 +84,8 @@ struct run {
 	VEC(struct leaf_notes) leaves; /* by frame */
 	DICT(struct frame_total) other_totals;
 	VEC(struct sampled) sampled_in;
-	uint64_t first_time, last_time, samples;
+	struct time_span times;
+	uint64_t samples;
 	bool has_cpu;
 
 	vec_keyed order, spare, small_pids;

@@ -34,10 +34,12 @@ static struct pidx_error *write_totals(struct build *build)
 	vec_each(event, &build->recording.events.list) {
 		struct index_event stored = {
 			.is_dummy = attr_is_dummy(&event->attr),
-			.has_stacks = (event->attr.sample_type &
-				       (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER)) != 0,
-			.is_time = event->attr.type == PERF_TYPE_SOFTWARE &&
-				   event->attr.config <= PERF_COUNT_SW_TASK_CLOCK
+			.has_stacks = event->attr.has_wait_in_raw ||
+				      event->attr.sample_type &
+					      (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER),
+			.is_time = event_is_off_cpu(event) ||
+				   (event->attr.type == PERF_TYPE_SOFTWARE &&
+				    event->attr.config <= PERF_COUNT_SW_TASK_CLOCK)
 		};
 
 		TRY(strings_add(&build->strings, event->name, &stored.name));

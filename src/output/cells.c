@@ -1,8 +1,11 @@
 /* Single values, as more than one format writes them. */
 #include "output/formats.h"
 
-bool row_cell(const struct pidx_row *row, enum pidx_key key, struct text *out)
+bool row_cell(const struct writer *writer, const struct pidx_row *row, enum pidx_key key,
+	      struct text *out)
 {
+	enum pidx_format format = writer->style->format;
+
 	switch (key) {
 	case PIDX_KEY_PID:
 	case PIDX_KEY_TID:
@@ -14,7 +17,12 @@ bool row_cell(const struct pidx_row *row, enum pidx_key key, struct text *out)
 			   0);
 		return true;
 	case PIDX_KEY_TIME:
-		put_seconds(out, row->time, row->time % 1000 ? 9 : 6, 0);
+		if (row->time < PIDX_NO_TIME)
+			put_seconds(out, row->time, row->time % 1000 ? 9 : 6, 0);
+		else
+			text_puts(out, format == PIDX_FORMAT_TEXT   ? "-"
+				       : format == PIDX_FORMAT_JSON ? "null"
+								    : "");
 		return true;
 	case PIDX_KEY_SRCLINE:
 	case PIDX_KEY_SRCFILE:

@@ -49,7 +49,7 @@ static void put_keys(struct writer *writer, const struct pidx_table *table,
 	put_raw_field(writer, table->event);
 	for (size_t column = 0; column < writer->report->key_count; column++) {
 		cell->size = 0;
-		if (row_cell(row, writer->report->keys[column], cell))
+		if (row_cell(writer, row, writer->report->keys[column], cell))
 			text_printf(&writer->sink.text, "%s%c", text_string(cell),
 				    delimiter(writer));
 		else

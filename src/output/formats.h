@@ -37,7 +37,8 @@ MUST struct pidx_error *write_firefox(struct writer *writer);
 MUST struct pidx_error *write_speedscope(struct writer *writer);
 
 /* Appends a row's value for a key, unescaped. Returns whether it is a number. */
-bool row_cell(const struct pidx_row *row, enum pidx_key key, struct text *out);
+bool row_cell(const struct writer *writer, const struct pidx_row *row, enum pidx_key key,
+	      struct text *out);
 /* The weight that a branch's percentage is of. */
 uint64_t branch_base(const struct pidx_report *report, const struct pidx_table *table,
 		     const struct pidx_branch *branch);

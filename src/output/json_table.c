@@ -121,7 +121,7 @@ static void begin_row(struct writer *writer, const void *context, const struct p
 	for (size_t column = 0; column < report->key_count; column++) {
 		cell->size = 0;
 		put_json(out, column ? ", " : "{", pidx_key_name(report->keys[column]));
-		if (row_cell(row, report->keys[column], cell))
+		if (row_cell(writer, row, report->keys[column], cell))
 			text_printf(out, ": %s", text_string(cell));
 		else
 			put_json(out, ": ", text_string(cell));

@@ -21,6 +21,7 @@ struct gatherer {
 	vec_u32 last_nodes;	/* of the last stack, root first */
 	struct sample_reader reader;
 	vec_keyed by_stack;
+	uint64_t start; /* the shared time of the first sample */
 };
 
 static void gatherer_deinit(struct gatherer *gatherer)
@@ -105,13 +106,18 @@ static struct pidx_error *number_stack(struct gatherer *gatherer, uint32_t stack
 static struct pidx_error *add_sample(struct gatherer *gatherer, const struct pidx_sample *sample)
 {
 	struct profile *profile = gatherer->profile;
+	uint64_t now = gatherer->reader.shared_time;
 	struct profile_thread *thread;
 
 	if (!profile->samples.count) {
 		profile->wall_time = sample->wall_time;
 		profile->host = sample->host;
+		gatherer->start = now;
 	}
-	profile->duration = sample->wall_time - profile->wall_time;
+	/* The formats need a time for each sample, so one without comes with the last that has one.
+	 */
+	if (now < PIDX_NO_TIME)
+		profile->duration = now - gatherer->start;
 	TRY(vec_push(&gatherer->by_stack, (struct keyed){ sample->stack, profile->samples.count }));
 	TRY(dict_get(&profile->threads, &sample->thread, &thread));
 	*thread = (struct profile_thread){ sample->thread, sample->pid, sample->tid,

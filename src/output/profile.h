@@ -42,7 +42,7 @@ struct profile {
 	VEC(struct profile_sample) samples;
 	vec_keyed order; /* the values are numbers of samples: by thread, and then in time order */
 	size_t deepest;
-	uint64_t wall_time, duration;
+	uint64_t wall_time, duration; /* the first is 0 if it is not known */
 	const char *event, *host;
 	bool period_is_time;
 };

@@ -168,6 +168,29 @@ static void put_name(struct lister *lister, size_t *column, const char *raw)
 	put_field(lister->writer, bytes_in_text(&lister->scratch));
 }
 
+/* What is not known is null, or an empty cell. */
+static void put_times(struct lister *lister, size_t *column, const struct pidx_sample *sample)
+{
+	bool json = lister->writer->style->format == PIDX_FORMAT_JSON;
+	const char *unknown = json ? "null" : "";
+	struct text *out = begin_column(lister, column);
+
+	if (sample->wall_time) {
+		text_append(out, "\"", json);
+		put_wall_time(lister, sample->wall_time);
+		text_append(out, "\"", json);
+		put_number(begin_column(lister, column), sample->wall_time, 0);
+	} else {
+		text_puts(out, unknown);
+		text_puts(begin_column(lister, column), unknown);
+	}
+	begin_column(lister, column);
+	if (sample->time < PIDX_NO_TIME)
+		put_number(out, sample->time, 0);
+	else
+		text_puts(out, unknown);
+}
+
 static void put_record(struct lister *lister, const struct pidx_sample *sample)
 {
 	struct writer *writer = lister->writer;
@@ -178,11 +201,7 @@ static void put_record(struct lister *lister, const struct pidx_sample *sample)
 
 	text_puts(out, !json ? "" : lister->is_first ? "\n " : ",\n ");
 	put_name(lister, &column, sample->host);
-	text_append(begin_column(lister, &column), "\"", json);
-	put_wall_time(lister, sample->wall_time);
-	text_append(out, "\"", json);
-	put_number(begin_column(lister, &column), sample->wall_time, 0);
-	put_number(begin_column(lister, &column), sample->time, 0);
+	put_times(lister, &column, sample);
 	put_name(lister, &column, sample->event);
 	put_name(lister, &column, sample->comm);
 	put_signed(begin_column(lister, &column), sample->pid, 0);

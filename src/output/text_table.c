@@ -34,7 +34,7 @@ static const char *make_cell(struct writer *writer, const struct pidx_row *row, 
 	raw->size = cell->size = 0;
 	if (key == PIDX_KEY_SYMBOL)
 		text_puts(raw, row->in_kernel ? "[k] " : "[.] ");
-	row_cell(row, key, raw);
+	row_cell(writer, row, key, raw);
 	if (key == PIDX_KEY_SYMBOL && row->inlined)
 		text_puts(raw, INLINED_MARK);
 	if (key == PIDX_KEY_SYMBOL && row->detail)

@@ -12,6 +12,7 @@ struct attr {
 	uint64_t wakeup_events, bp_type, config1, config2, branch_sample_type;
 	uint64_t sample_regs_user, sample_stack_user, clockid, sample_regs_intr;
 	uint64_t aux_watermark, sample_max_stack, aux_sample_size, aux_action, sig_data, config3;
+	bool has_wait_in_raw; /* not stored: it follows from the name of the event */
 };
 
 /* False if the bytes are fewer than the first attr had. */

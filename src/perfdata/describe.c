@@ -4,6 +4,7 @@
 #include "base/units.h"
 
 #include <inttypes.h>
+#include <pidx/query.h>
 #include <time.h>
 
 /* One feature being described. */
@@ -159,8 +160,11 @@ static void describe_sample_times(struct section *s)
 {
 	uint64_t first = cursor_u64(&s->c), last = cursor_u64(&s->c);
 
-	text_printf(s->out, "time of first sample : %" PRIu64 ".%06" PRIu64 "\n",
-		    first / NS_PER_SECOND, first % NS_PER_SECOND / 1000);
+	if (first < PIDX_NO_TIME)
+		text_printf(s->out, "time of first sample : %" PRIu64 ".%06" PRIu64 "\n",
+			    first / NS_PER_SECOND, first % NS_PER_SECOND / 1000);
+	if (last >= PIDX_NO_TIME)
+		return;
 	text_printf(s->out, "time of last sample : %" PRIu64 ".%06" PRIu64 "\n",
 		    last / NS_PER_SECOND, last % NS_PER_SECOND / 1000);
 	text_printf(s->out, "sample duration : %10.3f ms\n", (double)(last - first) / 1e6);
@@ -274,7 +278,10 @@ static void describe_compression(struct section *s)
 static void put_capabilities(struct section *s)
 {
 	text_puts(s->out, " pmu capabilities:");
-	FOR_COUNT(s, i, cursor_u32(&s->c)) {
+	uint32_t count = cursor_u32(&s->c);
+
+	text_puts(s->out, count ? "" : " not available");
+	FOR_COUNT(s, i, count) {
 		put_string(s, i ? ", " : " ", "=");
 		put_string(s, "", "");
 	}
@@ -317,9 +324,13 @@ static void describe_clock(struct section *s)
 					     [4] = "monotonic_raw",
 					     [7] = "boottime",
 					     [11] = "tai" };
-	cursor_u32(&s->c);
-	uint32_t id = cursor_u32(&s->c);
-	uint64_t wall = cursor_u64(&s->c), clock = cursor_u64(&s->c);
+	struct clock_reference reference;
+
+	s->c.overrun = !features_clock(s->recording, &reference);
+	if (s->c.overrun)
+		return;
+	uint32_t id = reference.clock_id;
+	uint64_t wall = reference.wall_ns, clock = reference.clock_ns;
 	const char *name = id < COUNT_OF(names) && names[id] ? names[id] : "unknown";
 
 	text_printf(s->out, "clockid: %s (%u)\nreference time: ", name, id);
@@ -338,6 +349,17 @@ static void describe_hybrid(struct section *s)
 		put_string(s, "", " cpu list : ");
 		put_string(s, "", "\n");
 	}
+}
+
+static void describe_machine(struct section *s)
+{
+	text_printf(s->out, "e_machine : %u\n", cursor_u32(&s->c));
+	text_printf(s->out, "  e_flags : %u\n", cursor_u32(&s->c));
+}
+
+static void describe_cache_line(struct section *s)
+{
+	text_printf(s->out, "cacheline size: %u\n", cursor_u32(&s->c));
 }
 
 static void describe_build_ids(struct section *s)
@@ -388,6 +410,9 @@ static const struct {
 	FEATURE(CLOCK_DATA, .describe = describe_clock),
 	FEATURE(HYBRID_TOPOLOGY, .describe = describe_hybrid),
 	FEATURE(PMU_CAPS, .describe = describe_pmu_capabilities),
+	FEATURE(CPU_DOMAIN_INFO, .says = "contains scheduler domains\n"),
+	FEATURE(E_MACHINE, .describe = describe_machine),
+	FEATURE(CLN_SIZE, .describe = describe_cache_line),
 };
 
 static void describe_feature(struct section *s, enum feature feature)
@@ -406,12 +431,19 @@ static void describe_feature(struct section *s, enum feature feature)
 void recording_describe(const struct recording *recording, struct text *out)
 {
 	struct section s = { .recording = recording, .out = out };
+	struct clock_reference reference;
 
+	/* perf gives the file's time here, which a copy changes. */
 	text_puts(out, "captured on    : ");
-	put_date(out, recording->status.st_mtime);
+	if (features_clock(recording, &reference)) {
+		put_date(out, (time_t)(reference.wall_ns / NS_PER_SECOND));
+		text_puts(out, " UTC\n");
+	} else {
+		text_puts(out, "unknown; perf record -k CLOCK_MONOTONIC keeps the date\n");
+	}
 	text_printf(out,
-		    " UTC\nheader version : %d\ndata offset    : %" PRIu64
-		    "\ndata size      : %" PRIu64 "\nfeat offset    : %" PRIu64 "\n",
+		    "header version : %d\ndata offset    : %" PRIu64 "\ndata size      : %" PRIu64
+		    "\nfeat offset    : %" PRIu64 "\n",
 		    !recording->old_magic, recording->data_offset, recording->data_size,
 		    recording->data_offset + recording->data_size);
 	for (enum feature feature = 1; feature < FEATURES_KNOWN; feature++) {

@@ -31,6 +31,14 @@ struct events {
 	bool order_matters; /* samples hold running counts */
 };
 
+/* Of `perf record --off-cpu`. It needs the event's name. */
+static inline bool event_is_off_cpu(const struct event *event)
+{
+	return event->attr.type == PERF_TYPE_SOFTWARE &&
+	       event->attr.config == PERF_COUNT_SW_BPF_OUTPUT &&
+	       strcmp(event->name, "offcpu-time") == 0;
+}
+
 void events_deinit(struct events *events);
 MUST struct pidx_error *events_add(struct events *events, const struct attr *attr,
 				   struct bytes ids);

@@ -1,6 +1,5 @@
 #include "perfdata/features.h"
 
-#include "base/units.h"
 #include "perfdata/tracing.h"
 
 bool features_bit(const struct recording *recording, const uint8_t *bitmap, uint64_t bit)
@@ -112,17 +111,27 @@ struct pidx_error *features_apply(struct recording *recording)
 	for (unsigned bit = FEATURES_KNOWN; bit < FEATURE_BITS; bit++)
 		recording->shortfall.unknown_features += recording->has_feature[bit];
 	TRY(name_described_events(recording));
-	return name_remaining_events(recording);
+	TRY(name_remaining_events(recording));
+	vec_each(event, &recording->events.list)
+		event->attr.has_wait_in_raw =
+			event_is_off_cpu(event) && event->attr.sample_type & PERF_SAMPLE_RAW;
+	return NULL;
 }
 
-uint64_t recording_wall_offset(const struct recording *recording, uint64_t last_time)
+bool features_clock(const struct recording *recording, struct clock_reference *out)
 {
 	struct cursor c = features_cursor(recording, FEATURE_CLOCK_DATA);
-	const struct timespec *written = &recording->status.st_mtim;
 
-	cursor_take(&c, 8);
-	uint64_t wall = cursor_u64(&c), clock = cursor_u64(&c);
-	return c.overrun ? (uint64_t)written->tv_sec * NS_PER_SECOND + (uint64_t)written->tv_nsec -
-				   last_time
-			 : wall - clock;
+	cursor_u32(&c);
+	out->clock_id = cursor_u32(&c);
+	out->wall_ns = cursor_u64(&c);
+	out->clock_ns = cursor_u64(&c);
+	return !c.overrun;
+}
+
+uint64_t recording_wall_offset(const struct recording *recording)
+{
+	struct clock_reference reference;
+
+	return features_clock(recording, &reference) ? reference.wall_ns - reference.clock_ns : 0;
 }

@@ -13,6 +13,14 @@ static inline struct bytes features_string(struct cursor *c)
 	return cursor_string(c, cursor_u32(c));
 }
 
+/* One moment on two clocks, which `perf record -k` notes as it starts. */
+struct clock_reference {
+	uint32_t clock_id;
+	uint64_t wall_ns, clock_ns;
+};
+
+/* False if the recording has none. */
+bool features_clock(const struct recording *recording, struct clock_reference *out);
 /* One bit of a bitmap that is made of the writer's longs. */
 bool features_bit(const struct recording *recording, const uint8_t *bitmap, uint64_t bit);
 /* Tells a finished recording without records from one whose recorder was killed. */

@@ -82,9 +82,8 @@ void recording_deinit(struct recording *recording);
 /* Appends the header in full, a line per fact, not yet escaped. */
 void recording_describe(const struct recording *recording, struct text *out);
 
-/* What turns its times into nanoseconds since 1970. Without -k, the file is taken to date from
- * `last_time`. */
-uint64_t recording_wall_offset(const struct recording *recording, uint64_t last_time);
+/* What turns its times into nanoseconds since 1970; 0 unless it was recorded with -k. */
+uint64_t recording_wall_offset(const struct recording *recording);
 
 static inline bool recording_big_endian(const struct recording *recording)
 {

@@ -127,6 +127,23 @@ static void decode_after_chain(struct cursor *c, const struct attr *attr, struct
 		sample->aux = cursor_bytes(c, cursor_u64(c));
 }
 
+/* Newer `perf record --off-cpu` describes a wait here; the outer fields are of whatever ran then.
+ */
+static bool take_wait(struct cursor c, struct sample *sample)
+{
+	sample->pid = (int32_t)cursor_u32(&c);
+	sample->tid = (int32_t)cursor_u32(&c);
+	sample->period = cursor_u64(&c);
+	sample->chain = take_words(&c, cursor_u64(&c), 1);
+	sample->cgroup = cursor_u64(&c);
+	sample->mode = PERF_RECORD_MISC_USER;
+	sample->ip =
+		sample->chain.count > 1 ? words_at(sample->chain, 1) : 0; /* after the marker */
+	sample->user_registers = (struct registers){ 0 };
+	sample->stack = (struct bytes){ 0 };
+	return !c.overrun;
+}
+
 /* What may be absent. Clearing the whole would become a string instruction, which is slow to start.
  */
 static inline void clear(struct sample *sample)
@@ -174,7 +191,8 @@ bool sample_decode(const struct record *record, const struct attr *attr, bool sw
 		struct cursor rest = c;
 
 		decode_after_chain(&rest, attr, sample);
-		return !rest.overrun;
+		return !rest.overrun && (!attr->has_wait_in_raw ||
+					 take_wait(cursor_over(sample->raw, swap), sample));
 	}
 	return !c.overrun;
 }

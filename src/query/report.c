@@ -2,7 +2,44 @@
 #include "query/report.h"
 
 #include "base/text.h"
+#include "query/timeless.h"
 #include "query/trees.h"
+
+#include <inttypes.h>
+
+struct pidx_error *report_note(struct report *report, const char *format, ...)
+{
+	SCOPED_TEXT note = { 0 };
+	va_list arguments;
+
+	if (report->public.note)
+		text_printf(&note, "%s; ", report->public.note);
+	va_start(arguments, format);
+	text_vprintf(&note, format, arguments);
+	va_end(arguments);
+	TRY(text_check(&note));
+	return arena_printf(&report->memory[0].arena, &report->public.note, "%s",
+			    text_string(&note));
+}
+
+/* No window of time holds a sample without a time, and no step of a timeline does. */
+static struct pidx_error *leave_out_timeless(struct report *report, uint64_t *count)
+{
+	struct plan *plan = &report->plan;
+
+	if (!plan->windows.count && plan->query.view != PIDX_VIEW_TIMELINE)
+		return NULL;
+	TRY(timeless_count(report->index, plan->query.filters[PIDX_FILTER_EVENT], count));
+	if (!*count)
+		return NULL;
+	if (!plan->windows.count)
+		TRY(vec_push(&plan->windows, (struct time_window){ 0 }));
+	return report_note(
+		report,
+		"%" PRIu64
+		" samples are left out, since they are totals of --off-cpu and have no time",
+		*count);
+}
 
 static bool has_filter(const struct pidx_query *query)
 {
@@ -73,20 +110,26 @@ static struct pidx_error *run(struct report *report, const struct pidx_query *qu
 {
 	const struct plan *plan = &report->plan;
 	struct pidx_report *public = &report->public;
+	uint64_t timeless = 0;
 
 	TRY(plan_parse(&report->plan, query));
 	public->compares = report->plan.compares = report->index->compares;
 	if (plan->compares)
 		TRY(check_comparison(report));
+	TRY(leave_out_timeless(report, &timeless));
 	TRY(selection_init(&report->selection, report->index, plan));
 	TRY(grouping_init(&report->grouping, &report->selection));
 	TRY(grouping_sum(&report->grouping, &report->sums));
+	if (!report->sums.count && timeless)
+		return error_no_match("no sample that has a time is selected; %s", public->note);
 	if (!report->sums.count && query->view == PIDX_VIEW_ANNOTATE)
 		return explain_no_function(report->index, query->function);
 	if (!report->sums.count && has_filter(query))
 		return explain_no_match(report->index, query);
 	if (plan->compares && !selects_from_base(report))
-	public->note = "the filters select nothing in the base; its pids and times may be others";
+		TRY(report_note(
+			report,
+			"the filters select nothing in the base; its pids and times may be others"));
 	TRY(make_view(report));
 
 	public->one_in = report->selection.one_in;

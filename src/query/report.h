@@ -41,6 +41,9 @@ struct report {
 	struct worker_memory memory[PARALLEL_MAX];
 };
 
+/* Adds to what the user is told beside the answer. */
+MUST PRINTF(2) struct pidx_error *report_note(struct report *report, const char *format, ...);
+
 /* Makes the tables from the sums, and marks those that are shown. */
 MUST struct pidx_error *tables_make(struct report *report);
 /* Adds the sums up by event, before they come to overlap. */

@@ -12,11 +12,17 @@ struct open_block {
 	struct picked picked; /* its rows are in time order */
 	uint32_t number;
 	size_t next;
-	uint64_t shift; /* to the time that all recordings share */
+	uint64_t shift; /* of its part */
 	uint64_t time;	/* of the next, shifted */
 };
 
+struct part_clock {
+	uint64_t shift; /* to the time that all parts share */
+	bool has_date;
+};
+
 struct sample_stream {
+	VEC(struct part_clock) clocks;
 	struct sample_reader reader; /* of pidx_report_next_sample */
 	size_t next_row;
 	struct labels labels;
@@ -43,17 +49,56 @@ void samples_close(struct sample_stream *stream)
 	vec_each(open, &stream->heap)
 		free(*open);
 	vec_deinit(&stream->heap);
+	vec_deinit(&stream->clocks);
 	vec_deinit(&stream->waiting);
 	vec_deinit(&stream->order);
 	vec_deinit(&stream->spare);
 	free(stream);
 }
 
-static uint64_t shift_of(const struct pidx_index *index, uint32_t block)
+/* The header tells, and not the offset, which older indexes guessed from the time of the file. */
+static bool has_date(const struct pidx_index *index)
 {
-	return index->is_joined
-		       ? index_part_of(index, ARRAY_BLOCKS, block)->index->summary.wall_offset
-		       : 0;
+	return strstr(index_string(index, index->summary.header), "\nreference time: ");
+}
+
+/* Recordings share the date if all have one, or else the clock of their one host. Failing both,
+ * they start together. */
+static struct pidx_error *align_clocks(const struct pidx_index *index, struct sample_stream *stream)
+{
+	bool all_dated = index->is_joined, one_host = true;
+
+	for (const struct index_part *part = index->parts; part < index->parts + index->part_count;
+	     part++) {
+		TRY(vec_push(&stream->clocks,
+			     (struct part_clock){ .has_date = has_date(part->index) }));
+		all_dated &= stream->clocks.at[stream->clocks.count - 1].has_date;
+		one_host &= strcmp(index_part_host(part), index_part_host(index->parts)) == 0;
+	}
+	for (size_t i = 0; i < stream->clocks.count; i++) {
+		const struct index_summary *summary = &index->parts[i].index->summary;
+
+		stream->clocks.at[i].shift = all_dated	? summary->wall_offset
+					     : one_host ? 0
+							: -summary->first_time;
+	}
+	return NULL;
+}
+
+static const struct part_clock *clock_of(const struct report *report, const struct index_part *part)
+{
+	return &report->stream->clocks.at[part - report->index->parts];
+}
+
+static uint64_t shift_of(const struct report *report, uint32_t block)
+{
+	return clock_of(report, index_part_of(report->index, ARRAY_BLOCKS, block))->shift;
+}
+
+/* Samples without a time stay last. */
+static uint64_t shifted(uint64_t time, uint64_t shift)
+{
+	return time < PIDX_NO_TIME ? time + shift : time;
 }
 
 struct pidx_error *samples_open(struct report *report)
@@ -67,12 +112,13 @@ struct pidx_error *samples_open(struct report *report)
 		return error_no_memory();
 	memset(stream, 0, sizeof(*stream));
 	TRY(index_load(index, INDEX_NEEDS(THREADS) | INDEX_NEEDS(MAPPINGS)));
+	TRY(align_clocks(index, stream));
 	TRY(labels_init(&stream->labels, report));
 	TRY(selection_blocks(&report->selection, true, &blocks));
 	vec_each(block, &blocks)
 		TRY(vec_push(&stream->waiting,
-			     (struct keyed){ index->tables.blocks[*block].first_time +
-						     shift_of(index, *block),
+			     (struct keyed){ shifted(index->tables.blocks[*block].first_time,
+						     shift_of(report, *block)),
 					     *block }));
 	return sort_keyed(&stream->waiting, &stream->spare);
 }
@@ -85,8 +131,8 @@ static int compare_rows(const struct pidx_index *index, const struct open_block 
 	static const enum column_name ties[] = { COLUMN_CPU, COLUMN_EVENT, COLUMN_PERIOD,
 						 COLUMN_MAPPING };
 	const struct block *first = &a->picked.block, *second = &b->picked.block;
-	int order = COMPARE(block_at(first, COLUMN_TIME, row_a) + a->shift,
-			    block_at(second, COLUMN_TIME, row_b) + b->shift);
+	int order = COMPARE(shifted(block_at(first, COLUMN_TIME, row_a), a->shift),
+			    shifted(block_at(second, COLUMN_TIME, row_b), b->shift));
 
 	order = order ? order : COMPARE(a->picked.part, b->picked.part);
 	if (!order)
@@ -164,8 +210,8 @@ static struct pidx_error *sort_rows(struct report *report, struct open_block *op
 
 static uint64_t next_time(const struct open_block *open)
 {
-	return block_at(&open->picked.block, COLUMN_TIME, open->picked.rows[open->next]) +
-	       open->shift;
+	return shifted(block_at(&open->picked.block, COLUMN_TIME, open->picked.rows[open->next]),
+		       open->shift);
 }
 
 static struct pidx_error *open_next_block(struct report *report)
@@ -178,7 +224,7 @@ static struct pidx_error *open_next_block(struct report *report)
 		return error_no_memory();
 	open->number = number;
 	open->next = 0;
-	open->shift = shift_of(report->index, number);
+	open->shift = shift_of(report, number);
 	TRY(selection_pick(&report->selection, number, &open->picked));
 	if (!open->picked.count)
 		return NULL;
@@ -247,20 +293,24 @@ struct pidx_error *samples_describe(const struct pidx_report *public, struct sam
 	const struct sample_row *row = &reader->rows.at[number];
 	const struct index_thread *thread = &index->tables.threads[row->thread];
 	const struct index_event *event = &index->tables.events[row->event];
+	const struct part_clock *clock = clock_of((const struct report *)public, row->part);
+	bool is_dated = clock->has_date && row->time && row->time < PIDX_NO_TIME;
 
-	reader->sample = (struct pidx_sample){ .time = row->time,
-					       .wall_time = row->time +
-							    row->part->index->summary.wall_offset,
-					       .host = index_part_host(row->part),
-					       .comm = index_string(index, thread->comm),
-					       .event = index_string(index, event->name),
-					       .pid = thread->pid,
-					       .tid = thread->tid,
-					       .cpu = row->cpu,
-					       .thread = row->thread,
-					       .period = row->period,
-					       .has_stack = event->has_stacks,
-					       .unmapped = &reader->aside.at[row->aside + 1] };
+	reader->shared_time = shifted(row->time, clock->shift);
+	reader->sample = (struct pidx_sample){
+		.time = row->time,
+		.wall_time = is_dated ? row->time + row->part->index->summary.wall_offset : 0,
+		.host = index_part_host(row->part),
+		.comm = index_string(index, thread->comm),
+		.event = index_string(index, event->name),
+		.pid = thread->pid,
+		.tid = thread->tid,
+		.cpu = row->cpu,
+		.thread = row->thread,
+		.period = row->period,
+		.has_stack = event->has_stacks,
+		.unmapped = &reader->aside.at[row->aside + 1]
+	};
 	return index_stack(index, row->stack, STACK_PATH, &reader->sample.stack);
 }
 

@@ -18,6 +18,7 @@ struct sample_reader {
 	vec_u64 aside;
 	vec_u32 labels;
 	struct pidx_sample sample;
+	uint64_t shared_time; /* of that sample, on the clock by which all inputs are in order */
 };
 
 void sample_reader_deinit(struct sample_reader *reader);

@@ -85,7 +85,7 @@ struct pidx_error *selection_init(struct selection *selection, struct pidx_index
 	selection->needs_addresses =
 		plan->ips.count || plan->has_key[PIDX_KEY_ADDR] || plan->graph.key == BY_ADDRESS ||
 		plan->query.view == PIDX_VIEW_SAMPLES || plan->query.view == PIDX_VIEW_EXPORT;
-	selection->filters_samples = plan->query.view == PIDX_VIEW_ANNOTATE;
+	selection->filters_samples = plan->query.view == PIDX_VIEW_ANNOTATE || plan->windows.count;
 	for (enum pidx_filter filter = 0; filter < PIDX_FILTERS; filter++)
 		selection->filters_samples |= filter != PIDX_FILTER_EVENT && filters[filter];
 	if (filters[PIDX_FILTER_PID] || filters[PIDX_FILTER_TID] || filters[PIDX_FILTER_COMM])

@@ -106,9 +106,12 @@ FOR_EACH_KIND struct row_key key_of(const struct grouping *grouping, const struc
 		return key;
 	if (grouping->by_cpu)
 		key.cpu = (uint32_t)block_at(block, COLUMN_CPU, row);
-	if (grouping->time_quantum)
-		key.time = block_at(block, COLUMN_TIME, row) / grouping->time_quantum *
-			   grouping->time_quantum;
+	if (grouping->time_quantum) {
+		uint64_t time = block_at(block, COLUMN_TIME, row);
+
+		key.time =
+			time < PIDX_NO_TIME ? time - time % grouping->time_quantum : PIDX_NO_TIME;
+	}
 	if (grouping->by_address)
 		key.address = frame_address(index, block_at(block, COLUMN_MAPPING, row),
 					    leaves->frames[i]);

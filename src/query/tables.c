@@ -420,8 +420,8 @@ struct pidx_error *tables_make_single(struct report *report)
 			weight_add(&table.whole, index->tables.events[sum->key.event].total);
 	}
 	if (others)
-		TRY(arena_printf(arena, &report->public.note,
-				 "showing the event %s; choose another with --event", table.event));
+		TRY(report_note(report, "showing the event %s; choose another with --event",
+				table.event));
 	TRY(arena_new(arena, &row, 1));
 	row->weight = table.base = table.selected;
 	row->other = table.before;

@@ -128,5 +128,6 @@ struct span time_window_span(const struct time_window *window, struct span recor
 	else if (window->to.kind != TIME_ABSOLUTE)
 		span = span.last ? (struct span){ span.first, span.last - 1 }
 				 : (struct span){ 1, 0 };
+	span.last = span.last < PIDX_NO_TIME ? span.last : PIDX_NO_TIME - 1;
 	return span;
 }
