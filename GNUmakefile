@@ -28,8 +28,8 @@ CODE := -fPIC -fno-semantic-interposition -fstack-protector-strong -fstack-clash
 QUERY_PACKAGES := lmdb libxxhash libutf8proc libdeflate
 BUILD_PACKAGES := libelf libdw libzstd liblzma
 PACKAGE_FLAGS := $(shell pkg-config --cflags $(QUERY_PACKAGES) $(BUILD_PACKAGES) libmicrohttpd)
-QUERY_LIBS := $(shell pkg-config --libs $(QUERY_PACKAGES)) -lm
-BUILD_LIBS := $(shell pkg-config --libs $(BUILD_PACKAGES)) -liberty $(QUERY_LIBS)
+QUERY_LIBS := $(shell pkg-config --libs $(QUERY_PACKAGES)) -liberty -lm
+BUILD_LIBS := $(shell pkg-config --libs $(BUILD_PACKAGES)) $(QUERY_LIBS)
 
 LINK = $(CC) $(CFLAGS) $(SANITIZER) -pthread $(if $(filter %.so,$@),-shared,-pie) \
 	-Wl,--as-needed,-z,relro,-z,now $(LDFLAGS) -o $@ $(filter %.o %.a,$^)
