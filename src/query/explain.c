@@ -115,7 +115,7 @@ static struct pidx_error *offer_names(struct pidx_index *index, enum pidx_filter
 		       INDEX_NEEDS(THREADS) | INDEX_NEEDS(FUNCTIONS) | INDEX_NEEDS(BINARIES)));
 	for (size_t i = 0; filter == PIDX_FILTER_EVENT && i < index_count(index, ARRAY_EVENTS); i++)
 		nearest_offer(nearest, index_string(index, tables->events[i].name));
-	for (size_t i = 0; filter >= PIDX_FILTER_DSO && filter <= PIDX_FILTER_FOCUS &&
+	for (size_t i = 0; filter >= PIDX_FILTER_DSO && filter <= PIDX_FILTER_IGNORE &&
 			   i < index_count(index, ARRAY_FUNCTIONS);
 	     i++) {
 		const struct index_function *function = &tables->functions[i];
@@ -144,6 +144,8 @@ static struct pidx_error *list_nearest(struct pidx_index *index, enum pidx_filte
 	struct nearest nearest = { .wanted = text };
 	SCOPED_ARENA arena = { 0 };
 
+	if (filter == PIDX_FILTER_IGNORE)
+		return NULL;
 	TRY(offer_names(index, filter, &nearest, &arena));
 	if (filter == PIDX_FILTER_SYMBOL && nearest.count && strcmp(nearest.names[0], text) == 0)
 		text_puts(
@@ -152,6 +154,17 @@ static struct pidx_error *list_nearest(struct pidx_index *index, enum pidx_filte
 	else
 		nearest_describe(&nearest, out);
 	text_puts(out, out->size ? "; " : "");
+	return NULL;
+}
+
+struct pidx_error *explain_nearest(struct pidx_index *index, enum pidx_filter filter,
+				   const char *text, struct text *out)
+{
+	struct nearest nearest = { .wanted = text };
+	SCOPED_ARENA arena = { 0 };
+
+	TRY(offer_names(index, filter, &nearest, &arena));
+	nearest_describe(&nearest, out);
 	return NULL;
 }
 

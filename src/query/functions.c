@@ -61,9 +61,16 @@ static bool has_detailed_name(const struct pidx_index *index, const struct index
 	return strcmp(detail, text_string(room)) == 0;
 }
 
+bool function_is_called(const struct pidx_index *index, const struct index_function *function,
+			const char *list, struct text *room)
+{
+	return has_name(index, function, list) ||
+	       (strstr(list, "  (") && has_detailed_name(index, function, list, room));
+}
+
 struct pidx_error *functions_by_name(struct pidx_index *index, const char *list, vec_bool *out)
 {
-	bool is_one = false, is_detailed = strstr(list, "  (");
+	bool is_one = false;
 	SCOPED_TEXT room = { 0 };
 
 	TRY(index_load(index, INDEX_NEEDS(FUNCTIONS) | INDEX_NEEDS(BINARIES)));
@@ -76,9 +83,7 @@ struct pidx_error *functions_by_name(struct pidx_index *index, const char *list,
 				       index_string(index,
 						    index->tables.functions[i].names[form])) == 0;
 	for (size_t i = 0; !is_one && i < out->count; i++)
-		out->at[i] = has_name(index, &index->tables.functions[i], list) ||
-			     (is_detailed &&
-			      has_detailed_name(index, &index->tables.functions[i], list, &room));
+		out->at[i] = function_is_called(index, &index->tables.functions[i], list, &room);
 	return text_check(&room);
 }
 
@@ -107,24 +112,29 @@ static bool matches_other_name(const struct pidx_index *index,
 	return false;
 }
 
+bool function_matches(const struct pidx_index *index, const struct index_function *function,
+		      const regex_t *pattern, enum pidx_demangle demangle, struct text *room)
+{
+	uint32_t name = function->unknown ? index->tables.binaries[function->binary].name
+					  : function->names[demangle];
+
+	if (regexec(pattern, index_string(index, name), 0, NULL, 0) == 0)
+		return true;
+	/* Whether it has namesakes depends on what else was sampled. */
+	if (!function->unknown && demangle == PIDX_DEMANGLE_SHORT && name != function->bare_name &&
+	    regexec(pattern, index_string(index, function->bare_name), 0, NULL, 0) == 0)
+		return true;
+	return matches_other_name(index, function, pattern, room);
+}
+
 struct pidx_error *functions_by_pattern(struct pidx_index *index, const regex_t *pattern,
 					enum pidx_demangle demangle, vec_bool *out)
 {
 	SCOPED_TEXT room = { 0 };
 	TRY(index_load(index, INDEX_NEEDS(FUNCTIONS) | INDEX_NEEDS(BINARIES)));
 	TRY(vec_resize(out, index_count(index, ARRAY_FUNCTIONS)));
-	for (size_t i = 0; i < out->count; i++) {
-		const struct index_function *function = &index->tables.functions[i];
-		uint32_t name = function->unknown ? index->tables.binaries[function->binary].name
-						  : function->names[demangle];
-
-		out->at[i] = regexec(pattern, index_string(index, name), 0, NULL, 0) == 0;
-		/* Whether it has namesakes depends on what else was sampled. */
-		if (!function->unknown && demangle == PIDX_DEMANGLE_SHORT &&
-		    name != function->bare_name)
-			out->at[i] |= regexec(pattern, index_string(index, function->bare_name), 0,
-					      NULL, 0) == 0;
-		out->at[i] |= matches_other_name(index, function, pattern, &room);
-	}
+	for (size_t i = 0; i < out->count; i++)
+		out->at[i] = function_matches(index, &index->tables.functions[i], pattern, demangle,
+					      &room);
 	return text_check(&room);
 }

@@ -16,6 +16,12 @@ MUST struct pidx_error *functions_by_name(struct pidx_index *index, const char *
 MUST struct pidx_error *functions_by_pattern(struct pidx_index *index, const regex_t *pattern,
 					     enum pidx_demangle demangle, vec_bool *out);
 
+/* The same for one function. `room` is scratch space. */
+bool function_is_called(const struct pidx_index *index, const struct index_function *function,
+			const char *list, struct text *room);
+bool function_matches(const struct pidx_index *index, const struct index_function *function,
+		      const regex_t *pattern, enum pidx_demangle demangle, struct text *room);
+
 static inline bool binary_is_called(const struct pidx_index *index, uint32_t number,
 				    const char *list)
 {

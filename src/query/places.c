@@ -5,6 +5,9 @@ void places_deinit(struct places *places)
 	vec_deinit(&places->leaves);
 	vec_deinit(&places->blocks);
 	vec_deinit(&places->paths);
+	vec_deinit(&places->named);
+	vec_deinit(&places->focused);
+	vec_deinit(&places->ignored);
 }
 
 static bool is_dso(const struct pidx_index *index, uint32_t number, struct bytes dso)
@@ -67,16 +70,16 @@ static void mark_ip_range(const struct pidx_index *index, const struct ip_range 
 }
 
 static struct pidx_error *keep_leaves_in(struct places *places, struct pidx_index *index,
-					 const struct plan *plan, const char *list)
+					 const struct plan *plan, const char *list,
+					 vec_bool *functions)
 {
 	bool inlined = plan->query.inlining == PIDX_INLINE_EVERYWHERE;
-	SCOPED(vec_deinit) vec_bool functions = { 0 };
 
-	TRY(functions_by_name(index, list, &functions));
+	TRY(functions_by_name(index, list, functions));
 	TRY(index_load(index, inlined ? INDEX_NEEDS(SOURCES) : 0));
-	for (size_t i = 0; functions.count && i < places->leaves.count; i++)
+	for (size_t i = 0; functions->count && i < places->leaves.count; i++)
 		places->leaves.at[i] &=
-			functions.at[function_charged(index, plan, &index->tables.frames[i])];
+			functions->at[function_charged(index, plan, &index->tables.frames[i])];
 	return NULL;
 }
 
@@ -114,6 +117,7 @@ static struct pidx_error *choose_leaves(struct places *places, struct pidx_index
 					const struct plan *plan)
 {
 	const char *const *filters = plan->query.filters;
+	SCOPED(vec_deinit) vec_bool annotated = { 0 };
 
 	TRY(index_load(index, INDEX_NEEDS(BINARIES) | INDEX_NEEDS(FRAMES) | INDEX_NEEDS(IP_BLOCKS) |
 				      (plan->ips.count ? INDEX_NEEDS(MAPPINGS) : 0)));
@@ -124,9 +128,10 @@ static struct pidx_error *choose_leaves(struct places *places, struct pidx_index
 	if (filters[PIDX_FILTER_DSO])
 		keep_leaves_of(places, index, filters[PIDX_FILTER_DSO]);
 	if (filters[PIDX_FILTER_SYMBOL])
-		TRY(keep_leaves_in(places, index, plan, filters[PIDX_FILTER_SYMBOL]));
+		TRY(keep_leaves_in(places, index, plan, filters[PIDX_FILTER_SYMBOL],
+				   &places->named));
 	if (plan->query.view == PIDX_VIEW_ANNOTATE)
-		TRY(keep_leaves_in(places, index, plan, plan->query.function));
+		TRY(keep_leaves_in(places, index, plan, plan->query.function, &annotated));
 	return find_blocks(places, index);
 }
 
@@ -146,21 +151,20 @@ static void matcher_deinit(struct matcher *matcher)
 }
 
 static struct pidx_error *match_frames(struct matcher *matcher, const struct plan *plan,
-				       const regex_t *pattern)
+				       const regex_t *pattern, vec_bool *functions)
 {
 	struct pidx_index *index = matcher->index;
-	SCOPED(vec_deinit) vec_bool functions = { 0 };
 
 	TRY(index_load(index, INDEX_NEEDS(FRAMES) | INDEX_NEEDS(SOURCES)));
-	TRY(functions_by_pattern(index, pattern, plan->query.demangle, &functions));
+	TRY(functions_by_pattern(index, pattern, plan->query.demangle, functions));
 	TRY(vec_resize(&matcher->frames, index_count(index, ARRAY_FRAMES)));
-	for (size_t i = 0; functions.count && i < matcher->frames.count; i++) {
+	for (size_t i = 0; functions->count && i < matcher->frames.count; i++) {
 		const struct index_frame *frame = &index->tables.frames[i];
-		bool matches = functions.at[frame->function];
+		bool matches = functions->at[frame->function];
 
 		for (uint32_t at = plan->query.inlining == PIDX_INLINE_NOWHERE ? 0 : frame->source;
 		     at; at = index->tables.sources[at].caller)
-			matches |= functions.at[index->tables.sources[at].function];
+			matches |= functions->at[index->tables.sources[at].function];
 		matcher->frames.at[i] = matches;
 	}
 	return NULL;
@@ -193,7 +197,7 @@ static struct pidx_error *keep_paths(struct places *places, struct pidx_index *i
 	SCOPED(matcher_deinit) struct matcher matcher = { .index = index };
 	struct index_path path;
 
-	TRY(match_frames(&matcher, plan, pattern));
+	TRY(match_frames(&matcher, plan, pattern, matching ? &places->focused : &places->ignored));
 	TRY(vec_resize(&matcher.depths, index->summary.stack_count));
 	TRY(parallel_for(plan->query.jobs, chunks_for(matcher.depths.count), match_own_frames,
 			 &matcher));

@@ -5,9 +5,10 @@
 
 /* Each is empty unless a filter needs it. */
 struct places {
-	vec_bool leaves; /* by frame */
-	vec_bool blocks; /* in which those frames are leaves */
-	vec_bool paths;	 /* that pass --focus and --ignore */
+	vec_bool leaves;		  /* by frame */
+	vec_bool blocks;		  /* in which those frames are leaves */
+	vec_bool paths;			  /* that pass --focus and --ignore */
+	vec_bool named, focused, ignored; /* the functions of --symbol, --focus and --ignore */
 };
 
 /* `places` starts as zeroes. */

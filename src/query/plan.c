@@ -123,17 +123,22 @@ static bool is_too_costly(const char *pattern)
 	return !(copies <= MOST_COPIES && copies * (double)strlen(pattern) <= LONGEST_PATTERN);
 }
 
-/* A comma separates patterns, unless it is within brackets or a space follows, as in C++ names. */
+const char *pattern_end(const char *list)
+{
+	for (int depth = 0; *list && (*list != ',' || depth || list[1] == ' '); list++)
+		depth += (strchr("([{<", *list) != NULL) - (depth && strchr(")]}>", *list));
+	return list;
+}
+
 static struct pidx_error *parse_patterns(const char *list, regex_t **out)
 {
 	SCOPED(release_memory) regex_t *compiled = malloc(sizeof(*compiled));
 	SCOPED_TEXT pattern = { 0 };
 	char cause[100];
-	int depth = 0;
 
-	for (const char *next = list; *next; next++) {
-		depth += (strchr("([{<", *next) != NULL) - (depth && strchr(")]}>", *next));
-		text_append(&pattern, *next == ',' && !depth && next[1] != ' ' ? "|" : next, 1);
+	for (const char *item = list, *end = list; *end; item = end + 1) {
+		end = pattern_end(item);
+		text_printf(&pattern, "%.*s%s", (int)(end - item), item, *end ? "|" : "");
 	}
 	TRY(compiled ? text_check(&pattern) : error_no_memory());
 	if (is_too_costly(text_string(&pattern)))
@@ -329,6 +334,11 @@ static const struct {
 							      .root_first = true } },
 	[PIDX_VIEW_EXPORT] = { "--export", .graph.key = BY_SITE },
 };
+
+const char *plan_view_option(const struct plan *plan)
+{
+	return views[plan->query.view].option;
+}
 
 static struct pidx_error *check_combination(const struct pidx_query *query)
 {

@@ -74,6 +74,10 @@ MUST struct pidx_error *plan_parse_times(struct plan *plan, const char *text);
 bool parse_duration(struct bytes text, uint64_t *nanoseconds);
 /* The times that a window selects in a recording. `first` is above `last` if there are none. */
 struct span time_window_span(const struct time_window *window, struct span recording);
+/* Of the first pattern of a list. A comma ends it, unless within brackets or before a space, as in
+ * C++ names. */
+const char *pattern_end(const char *list);
+const char *plan_view_option(const struct plan *plan);
 /* Whether a list with commas holds a name, which may have commas of its own. */
 bool list_holds(const char *list, struct bytes name);
 

@@ -130,6 +130,7 @@ static struct pidx_error *run(struct report *report, const struct pidx_query *qu
 		TRY(report_note(
 			report,
 			"the filters select nothing in the base; its pids and times may be others"));
+	TRY(items_check(report));
 	TRY(make_view(report));
 
 	public->one_in = report->selection.one_in;

@@ -25,6 +25,16 @@ void selection_deinit(struct selection *selection)
 	places_deinit(&selection->places);
 }
 
+bool selection_takes_thread(const struct pidx_index *index, const struct plan *plan,
+			    const struct index_thread *thread)
+{
+	const char *comms = plan->query.filters[PIDX_FILTER_COMM];
+
+	return (!plan->pids.count || spans_hold(&plan->pids, (uint32_t)thread->pid)) &&
+	       (!plan->tids.count || spans_hold(&plan->tids, (uint32_t)thread->tid)) &&
+	       (!comms || list_holds(comms, bytes_of(index_string(index, thread->comm))));
+}
+
 static struct pidx_error *select_threads(struct selection *selection)
 {
 	const struct plan *plan = selection->plan;
@@ -38,14 +48,11 @@ static struct pidx_error *select_threads(struct selection *selection)
 	for (size_t i = 1; comms && i < selection->threads.count; i++)
 		is_one |= strcmp(comms, index_string(index, index->tables.threads[i].comm)) == 0;
 	for (size_t i = 1; i < selection->threads.count; i++) {
-		const char *comm = index_string(index, index->tables.threads[i].comm);
 		const struct index_thread *thread = &index->tables.threads[i];
 
 		selection->threads.at[i] =
-			(!plan->pids.count || spans_hold(&plan->pids, (uint32_t)thread->pid)) &&
-			(!plan->tids.count || spans_hold(&plan->tids, (uint32_t)thread->tid)) &&
-			(!comms ||
-			 (is_one ? strcmp(comms, comm) == 0 : list_holds(comms, bytes_of(comm))));
+			selection_takes_thread(index, plan, thread) &&
+			(!is_one || strcmp(comms, index_string(index, thread->comm)) == 0);
 	}
 	return NULL;
 }

@@ -36,6 +36,10 @@ void selection_deinit(struct selection *selection);
 MUST struct pidx_error *selection_scan(const struct selection *selection, bool each_sample,
 				       selection_visitor *visit, void *context);
 
+/* Whether the lists of pids, tids and names hold it. */
+bool selection_takes_thread(const struct pidx_index *index, const struct plan *plan,
+			    const struct index_thread *thread);
+
 /* The steps of a scan, for a caller that takes the blocks in an order of its own. */
 MUST struct pidx_error *selection_blocks(const struct selection *selection, bool each_sample,
 					 vec_u32 *out);
