@@ -99,17 +99,26 @@ void put_fitted(struct writer *writer, struct bytes escaped, size_t used)
 	text_append(out, escaped.data + tail, escaped.size - tail);
 }
 
+/* Beyond RFC 4180: ClickHouse trims a bare cell, and reads \N as no value. */
+static bool needs_csv_quotes(const char *text, size_t size)
+{
+	return size && (memchr(text, ',', size) || memchr(text, '"', size) || text[0] == ' ' ||
+			text[0] == '\\' || text[size - 1] == ' ');
+}
+
 void put_field(struct writer *writer, struct bytes escaped)
 {
 	struct text *out = &writer->sink.text;
 	const char *text = (const char *)escaped.data;
 	bool csv = writer->style->format == PIDX_FORMAT_CSV;
-	bool quoted = csv ? memchr(text, ',', escaped.size) || memchr(text, '"', escaped.size)
-			  : text[0] == '"';
+	/* A cell that begins with the mark gets another, so that taking one off always gives the
+	 * value. */
+	bool marked = text[0] == '\'' || (escaped.size && strchr("=+-@", text[strspn(text, " ")]));
+	bool quoted = csv ? marked || needs_csv_quotes(text, escaped.size) : text[0] == '"';
 
 	if (quoted)
 		text_putc(out, '"');
-	if (escaped.size && strchr("=+-@", text[strspn(text, " ")]))
+	if (marked)
 		text_putc(out, '\'');
 	for (const char *quote; quoted && (quote = strchr(text, '"')); text = quote + 1) {
 		text_append(out, text, (size_t)(quote - text) + 1);

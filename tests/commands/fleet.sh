@@ -47,3 +47,17 @@ test_sql_gives_the_top_functions_of_pquery() {
 		"$(sql "$(block sql 2)" | tr '\t' ' ')"
 	same "$(rows host "${inputs[@]}" | sort)" "$(sql 'SELECT host, count() FROM samples GROUP BY host ORDER BY host' | tr '\t' ' ')"
 }
+
+test_awkward_names_load_as_they_are() {
+	local names=(-worker "'quoted'" "'" '=a,"b"' "a,'b" "x,\"'y" ' padded ' '\N' @home +1) name
+	for name in "${names[@]}"; do printf '%s\n' "comm : $name" 'sample ip=0x10610'; done | with_app --hostname -host
+	pidx build -q
+	start_server
+	sql "$(block sql 1)"
+	eval "$(block sh 1)"
+	same "$(printf -- '-host\t0\t%s\n' "${names[@]}")" "$(sql 'SELECT host, wall_time_ns, comm FROM samples ORDER BY time_ns FORMAT TabSeparatedRaw')"
+	# As it is, the file loads too, and no cell of it is a formula.
+	pquery --samples --format csv | tee samples.csv | sql 'INSERT INTO samples FORMAT CSVWithNames'
+	same 20 "$(sql 'SELECT count() FROM samples')"
+	lacks "$(python3 -c 'import csv, sys; [print(*row, sep="\n") for row in csv.reader(sys.stdin)]' <samples.csv)" '^ *([=+@]|-[a-z])'
+}
