@@ -194,6 +194,7 @@ struct pidx_label {
 	uint32_t line;
 	uint32_t function; /* a number below label_count */
 	bool inlined, in_kernel, has_address;
+	bool is_return;	  /* the address is the one after a call */
 	uint64_t address; /* in the binary, or at run time if there is none */
 	uint64_t file_offset;
 	uint32_t within; /* from the start of the real function */

@@ -1,6 +1,7 @@
 /* The Firefox Profiler's processed format, version 46, in which each thread has tables of its own.
  */
 #include "output/profile.h"
+#include "query/events.h"
 
 enum {
 	CATEGORY_USER = 1,
@@ -12,12 +13,18 @@ struct renumbering {
 	vec_u32 own_plus_one, used;
 };
 
+struct cpu_unit {
+	const char *name;
+	uint64_t periods;
+};
+
 struct exporter {
 	struct writer *writer;
 	struct profile profile;
 	struct renumbering nodes, frames, functions;
 	vec_u32 label_of_function, path;
 	VEC(uint8_t) category_of_frame;
+	const struct cpu_unit *cpu_unit; /* NULL unless the periods measure the use of the CPU */
 };
 
 static void exporter_deinit(struct exporter *exporter)
@@ -107,11 +114,31 @@ static void put_milliseconds(struct text *out, uint64_t nanoseconds)
 	put_fixed(out, nanoseconds, 6);
 }
 
+static const struct cpu_unit *cpu_unit_of(const struct profile *profile)
+{
+	static const struct cpu_unit time = { "µs", 1000 }, cycles = { "variable CPU cycles", 1 };
+
+	if (profile->period_is_time)
+		return event_is_called(profile->event, "offcpu-time") ? NULL : &time;
+	return event_is_called(profile->event, "cycles,cpu-cycles") ? &cycles : NULL;
+}
+
+/* `used` is the sum so far, so that no remainder is lost. The idle task, tid 0, uses nothing. */
+static void put_cpu_delta(struct exporter *exporter, const struct profile_thread *thread, size_t i,
+			  uint64_t *used)
+{
+	uint64_t unit = exporter->cpu_unit->periods, before = *used / unit;
+
+	*used += thread->tid ? profile_sample(&exporter->profile, thread, i)->period : 0;
+	put_number(&exporter->writer->sink.text, *used / unit - before, 0);
+}
+
 static void put_samples(struct exporter *exporter, const struct profile_thread *thread)
 {
 	const struct profile *profile = &exporter->profile;
 	struct text *out = &exporter->writer->sink.text;
 	bool is_time = profile->period_is_time && !exporter->writer->report->weigh_samples;
+	uint64_t used = 0;
 
 	text_printf(out, ",\n \"samples\": {\"length\": %zu, \"weightType\": \"%s\"", thread->count,
 		    is_time ? "tracing-ms" : "samples");
@@ -119,6 +146,8 @@ static void put_samples(struct exporter *exporter, const struct profile_thread *
 	       put_own(out, &exporter->nodes, profile_sample(profile, thread, i)->node));
 	COLUMN("time", thread->count,
 	       put_milliseconds(out, profile_sample(profile, thread, i)->time));
+	if (exporter->cpu_unit)
+		COLUMN("threadCPUDelta", thread->count, put_cpu_delta(exporter, thread, i, &used));
 	if (is_time)
 		COLUMN("weight", thread->count,
 		       put_milliseconds(out, profile_sample(profile, thread, i)->weight));
@@ -231,13 +260,19 @@ struct pidx_error *write_firefox(struct writer *writer)
 			     pidx_report_label(writer->report, frame->label).in_kernel
 				     ? CATEGORY_KERNEL
 				     : CATEGORY_USER));
+	exporter.cpu_unit = cpu_unit_of(profile);
 	put_json(out, "{\"meta\": {\"product\": ",
 		 text_set(&writer->names.raw, "%s on %s", profile->event, profile->host));
 	text_printf(out, ", \"startTime\": %.3f, \"interval\": %.6f",
 		    (double)profile->wall_time / 1e6,
-		    profile->period_is_time && profile->samples.count
+		    profile->period_is_time && exporter.cpu_unit && profile->samples.count
 			    ? (double)profile->samples.at[0].period / 1e6
 			    : 1);
+	if (exporter.cpu_unit)
+		text_printf(
+			out,
+			", \"sampleUnits\": {\"time\": \"ms\", \"eventDelay\": \"ms\", \"threadCPUDelta\": \"%s\"}",
+			exporter.cpu_unit->name);
 	text_puts(
 		out,
 		", \"version\": 27, \"preprocessedProfileVersion\": 46, \"processType\": 0, \"stackwalk\": 1, \"debug\": false, "

@@ -1,6 +1,6 @@
 /* pprof's profile.proto, in gzip. The numbers below are those of its fields. */
 #include "base/parallel.h"
-#include "output/profile.h"
+#include "output/pprof_layout.h"
 #include "output/spool.h"
 
 #include <libdeflate.h>
@@ -37,8 +37,9 @@ struct stack_sum {
 struct exporter {
 	struct writer *writer;
 	struct profile profile;
+	struct pprof_layout layout;
 	struct strings strings;
-	numbering string_numbers, mappings, functions, locations;
+	numbering string_numbers, functions, locations;
 	VEC(bool) is_inlined;	/* by frame */
 	vec_u32 plain_location; /* by frame, where it is a location by itself */
 	DICT(struct stack_sum) sums;
@@ -56,14 +57,16 @@ static void exporter_deinit(struct exporter *exporter)
 {
 	struct text *texts[] = { &exporter->body, &exporter->ids, &exporter->location,
 				 &exporter->part, &exporter->scratch };
-	void *dicts[] = { &exporter->string_numbers, &exporter->mappings, &exporter->functions,
-			  &exporter->locations, &exporter->sums };
+	void *dicts[] = { &exporter->string_numbers, &exporter->functions, &exporter->locations,
+			  &exporter->sums };
 
+	for (size_t i = 0; i < COUNT_OF(dicts); i++)
+		dict_deinit(dicts[i]);
 	for (size_t i = 0; i < COUNT_OF(texts); i++) {
 		exporter->writer->sink.text.failed |= texts[i]->failed;
 		text_deinit(texts[i]);
-		dict_deinit(dicts[i]);
 	}
+	pprof_layout_deinit(&exporter->layout);
 	vec_deinit(&exporter->is_inlined);
 	vec_deinit(&exporter->plain_location);
 	vec_deinit(&exporter->frames);
@@ -141,37 +144,47 @@ static struct pidx_error *put_string(struct exporter *exporter, struct text *out
 	return NULL;
 }
 
-/* Addresses are offsets in the file, so each binary is mapped from 0. */
-static struct pidx_error *mapping_id(struct exporter *exporter, const struct pidx_label *label,
-				     uint32_t *id)
+static struct pidx_error *put_mapping(struct exporter *exporter, size_t place)
 {
+	const struct pprof_mapping *mapping = &exporter->layout.mappings.at[place];
+	struct pidx_label label = pidx_report_label(exporter->writer->report, mapping->label);
 	uint32_t path, build_id;
-	bool is_new;
 
-	TRY(string_number(exporter, label->path, &path));
-	TRY(string_number(exporter, label->build_id, &build_id));
-	TRY(number(&exporter->mappings, path, build_id, id, &is_new));
-	const uint64_t fields[] = { *id, 0, UINT64_MAX, 0, path, build_id, true, true, true, true };
+	TRY(string_number(exporter, label.path, &path));
+	TRY(string_number(exporter, label.build_id, &build_id));
+	const uint64_t fields[] = { place + 1,	    mapping->start,
+				    mapping->limit, mapping->offset,
+				    path,	    build_id,
+				    true,	    true,
+				    true,	    true };
 
-	for (unsigned i = 0; is_new && i < COUNT_OF(fields); i++)
+	for (unsigned i = 0; i < COUNT_OF(fields); i++)
 		put_integer(&exporter->part, i + 1, fields[i]);
-	if (is_new)
-		put_message(&exporter->body, MAPPING, &exporter->part);
+	put_message(&exporter->body, MAPPING, &exporter->part);
 	return NULL;
 }
 
 /* pprof takes the first mapping for the program. */
-static struct pidx_error *put_program(struct exporter *exporter)
+static struct pidx_error *put_mappings(struct exporter *exporter)
 {
-	uint32_t id;
+	const struct pprof_layout *layout = &exporter->layout;
 
-	vec_each(frame, &exporter->profile.frames) {
-		struct pidx_label label = pidx_report_label(exporter->writer->report, frame->label);
-
-		if (label.path && label.path[0] == '/' && !strstr(label.path, ".so"))
-			return mapping_id(exporter, &label, &id);
-	}
+	TRY(pprof_layout_init(&exporter->layout, &exporter->profile, exporter->writer->report));
+	for (size_t i = 0; i < layout->mappings.count; i++)
+		TRY(put_mapping(exporter, (layout->program + i) % layout->mappings.count));
 	return NULL;
+}
+
+/* A caller's address lies within its call, so that pprof charges that instruction. */
+static void put_address(struct exporter *exporter, uint32_t frame, const struct pidx_label *label)
+{
+	uint32_t mapping = exporter->layout.mapping_of_frame.at[frame];
+	uint64_t bias = mapping ? exporter->layout.mappings.at[mapping - 1].bias : 0;
+
+	if (mapping)
+		put_integer(&exporter->location, 2, mapping);
+	put_integer(&exporter->location, 3,
+		    label->has_address ? bias + label->address - label->is_return : 0);
 }
 
 static struct pidx_error *put_line(struct exporter *exporter, const struct pidx_label *label)
@@ -200,7 +213,6 @@ static struct pidx_error *location_id(struct exporter *exporter, const uint32_t 
 				      size_t count, uint32_t *id)
 {
 	struct pidx_label label;
-	uint32_t mapping;
 	bool is_new;
 
 	TRY(number(&exporter->locations, frames[0], frames[count - 1], id, &is_new));
@@ -208,13 +220,8 @@ static struct pidx_error *location_id(struct exporter *exporter, const uint32_t 
 		label = pidx_report_label(exporter->writer->report,
 					  exporter->profile.frames.at[frames[i]].label);
 		TRY(put_line(exporter, &label));
-		if (i == 0 && label.path) {
-			TRY(mapping_id(exporter, &label, &mapping));
-			put_integer(&exporter->location, 2, mapping);
-		}
 		if (i == 0)
-			put_integer(&exporter->location, 3,
-				    label.has_address ? label.file_offset : 0);
+			put_address(exporter, frames[0], &label);
 	}
 	if (is_new) {
 		put_integer(&exporter->location, 1, *id);
@@ -327,7 +334,7 @@ struct pidx_error *write_pprof(struct writer *writer)
 			     pidx_report_label(writer->report, frame->label).inlined));
 	TRY(vec_resize(&exporter.plain_location, profile->frames.count));
 	TRY(string_number(&exporter, "", &empty));
-	TRY(put_program(&exporter));
+	TRY(put_mappings(&exporter));
 	for (int i = 0; i < 2; i++) {
 		TRY(put_string(&exporter, &exporter.part, 1, i ? profile->event : "samples"));
 		TRY(put_string(&exporter, &exporter.part, 2,

@@ -31,6 +31,11 @@ static bool fits_loosely(const char *list, const char *name)
 	return false;
 }
 
+bool event_is_called(const char *name, const char *list)
+{
+	return list_holds(list, bytes_of(name)) || fits_loosely(list, name);
+}
+
 void events_select(const struct pidx_index *index, const char *list, bool *selected)
 {
 	size_t count = index_count(index, ARRAY_EVENTS);

@@ -235,6 +235,7 @@ struct pidx_label pidx_report_label(const struct pidx_report *public, uint32_t n
 				    .inlined = function->inlined,
 				    .in_kernel = binary->flags & BINARY_IN_KERNEL,
 				    .has_address = site.frame && !(frame->flags & FRAME_ASIDE),
+				    .is_return = frame->flags & FRAME_RETURN,
 				    .address = frame->address,
 				    .file_offset = frame->offset,
 				    .within = frame->within,

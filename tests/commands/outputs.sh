@@ -106,6 +106,63 @@ test_pprof_gets_lines_inlines_and_build_ids() {
 	has "$(go tool pprof -raw -symbolize none profile.pb.gz)" "^1: .*/app $(build_id app)"
 }
 
+# Each instruction of a function that pprof gives samples to, as ADDRESS SELF TOTAL.
+pprof_instructions() {
+	go tool pprof -symbolize none -sample_index samples -disasm "\\b$1\\b" profile.pb.gz |
+		awk '$3 ~ /^[0-9a-f]+:$/ && $2 != "." { print $3, $1 + 0, $2 }' | tr -d :
+}
+
+test_pprof_disassembles_every_layout() {
+	local flags function
+	echo 'void twin(long n) { for (volatile long i = 0; i < n; i++); }' >lib.c
+	echo 'void twin(long); int main(void) { twin(20000000); for (volatile long i = 0; i < 20000000; i++); }' >app.c
+	for flags in -pie/bfd -no-pie/bfd '-pie -fuse-ld=lld/bfd' '-no-pie -fuse-ld=lld/bfd' -no-pie/lld; do
+		echo "with $flags"
+		gcc -shared -fPIC -Wl,--build-id -fuse-ld="${flags#*/}" -Wl,--section-start=.text=0x9010 lib.c -o libtwin.so
+		# shellcheck disable=SC2086
+		gcc ${flags%/*} -Wl,--build-id app.c "$PWD/libtwin.so" -o app
+		record --all-user -g -- ./app
+		pquery --export pprof -o profile.pb.gz
+		for function in main twin; do
+			same "$(pquery --annotate $function --format json | jq -r '.events[].rows[].instructions[] | select(.samples > 0) | "\(.address[2:]) \(.samples)"')" \
+				"$(pprof_instructions $function | awk '$2 { print $1, $2 }')"
+		done
+		# The call has the samples of its callee.
+		has "$(objdump -d app | grep "^ *$(pprof_instructions main | awk '!$2 && $3 > most { most = $3; at = $1 } END { print at }'):")" 'twin'
+	done
+}
+
+test_pprof_keeps_binaries_with_one_address_apart() {
+	with_app <<-EOF
+		symbol at=0x400 size=0x100 : shared
+		elf id=lib : $PWD/lib.so
+		mmap id=lib start=0x50000 : $PWD/lib.so
+		sample chain=U,0x50410,0x10420 times=2
+	EOF
+	pquery --export pprof -o profile.pb.gz
+	go tool pprof -raw -symbolize none profile.pb.gz >raw
+	has "$(cat raw)" ' 0x41f M=1 main '
+	has "$(cat raw)" ' 0x200010000000410 M=2 shared '
+	has "$(cat raw)" '^2: 0x200010000000000/0x200020000000000/0x0 .*/lib.so '
+}
+
+test_firefox_gets_the_cpu_time_of_threads() {
+	cpu() { pquery --export firefox "$@" | jq -c '[.meta.sampleUnits.threadCPUDelta, .threads[].samples.threadCPUDelta]'; }
+	with_app <<-EOF
+		event : cpu-clock
+		event type=0 : cycles:u
+		event config=2 : page-faults
+		sample ip=0x10610 period=1500 times=3
+		sample ip=0x10610 period=250000 tid=11
+		sample ip=0x10610 period=70 event=1
+		sample ip=0x10610 event=2
+		sample kernel ip=0x10610 period=250000 pid=0
+	EOF
+	same '["µs",[1,2,1],[250],[0]]' "$(cpu --weight samples)"
+	same '["variable CPU cycles",[70]]' "$(cpu --event cycles)"
+	same '[null,null]' "$(cpu --event page-faults)"
+}
+
 test_speedscope_holds_every_stack() {
 	workload
 	same "$(true_stacks)" "$(pquery --export speedscope | jq -r '.shared.frames as $frames | .profiles[] |
