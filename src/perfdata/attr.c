@@ -89,6 +89,7 @@ bool attr_decode(struct bytes bytes, bool swap, struct attr *attr)
 		memcpy((char *)attr + field->member, &value, sizeof(value));
 	}
 
+	attr->has_wait_in_raw = false;
 	uint64_t stored = attr->flags;
 	attr->flags = 0;
 	for (unsigned at = 0; at < 64; at += flag_width(at))
