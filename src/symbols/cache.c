@@ -17,7 +17,7 @@
 
 /* Raise the version with any change to the tables' layout or to the rules that make them. */
 enum {
-	VERSION = 4,
+	VERSION = 5,
 	DEFAULT_BOUND_MB = 512,
 	UNUSED_SECONDS = 30 * 24 * 3600,
 	LABEL_SIZE = 256

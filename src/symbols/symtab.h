@@ -59,3 +59,18 @@ static inline const char *symtab_name(const struct symtab *symtab, const struct 
 {
 	return symtab->names.at + symbol->name;
 }
+
+/* These give NULL if there is none. */
+static inline const struct symbol *symtab_symbol_at(const struct symtab *symtab, uint64_t address)
+{
+	const struct symbol_range *range = symtab_find(symtab, address);
+
+	return range ? &symtab->symbols.at[range->symbol] : NULL;
+}
+
+static inline const struct symbol *symtab_starting_at(const struct symtab *symtab, uint64_t address)
+{
+	const struct symbol *symbol = symtab_symbol_at(symtab, address);
+
+	return symbol && symbol->start == address ? symbol : NULL;
+}
