@@ -104,14 +104,16 @@ static struct pidx_error *first_twin(struct maker *maker, uint32_t binary, struc
 	return NULL;
 }
 
+/* All of a symbol's names but the one that is shown. */
 static struct pidx_error *list_aliases(struct build *build, const struct symtab *symtab,
-				       const struct symbol *symbol, uint32_t *aliases)
+				       const struct symbol *symbol, const char *shown,
+				       uint32_t *aliases)
 {
 	SCOPED_TEXT list = { 0 }, name = { 0 };
 
-	for (uint32_t i = 1; i <= symbol->alias_count && list.size < LONGEST_ALIAS_LIST; i++) {
+	for (uint32_t i = 0; i <= symbol->alias_count && list.size < LONGEST_ALIAS_LIST; i++) {
 		const char *alias = symtab_name(symtab, symbol + i);
-		bool repeated = false;
+		bool repeated = strcmp(alias, shown) == 0;
 
 		/* .symtab and .dynsym both list it. Long lists of folded functions go unchecked. */
 		for (uint32_t earlier = 1; earlier < i && earlier < 64; earlier++)
@@ -189,8 +191,9 @@ static struct pidx_error *store_file(struct maker *maker, const char *path, uint
 	return NULL;
 }
 
-static struct pidx_error *number_inlined_function(struct maker *maker, uint32_t owner,
-						  const struct inlined_call *call, uint32_t *number)
+/* As FILE:LINE, or as the empty string. */
+static struct pidx_error *store_declaration(struct maker *maker, const struct inlined_call *call,
+					    uint32_t *string)
 {
 	struct stored_declaration wanted = { .key.line = call->declared.line }, *stored;
 	struct strings *strings = &maker->build->strings;
@@ -204,7 +207,17 @@ static struct pidx_error *number_inlined_function(struct maker *maker, uint32_t 
 		TRY(text_check(&place));
 		TRY(strings_add(strings, text_string(&place), &stored->string));
 	}
-	return number_function(maker, owner, true, stored->string, call->function, number);
+	*string = stored->string;
+	return NULL;
+}
+
+static struct pidx_error *number_inlined_function(struct maker *maker, uint32_t owner,
+						  const struct inlined_call *call, uint32_t *number)
+{
+	uint32_t declared;
+
+	TRY(store_declaration(maker, call, &declared));
+	return number_function(maker, owner, true, declared, call->function, number);
 }
 
 static struct pidx_error *number_real_function(struct maker *maker, uint32_t binary, uint32_t owner,
@@ -221,7 +234,7 @@ static struct pidx_error *number_real_function(struct maker *maker, uint32_t bin
 	if (*number < known || !facts->entry || !facts->entry->alias_count)
 		return NULL;
 	return list_aliases(build, &build->objects.list.at[binary].object.symtab, facts->entry,
-			    &build->functions.at[*number].aliases);
+			    facts->symbol, &build->functions.at[*number].aliases);
 }
 
 static struct pidx_error *store_place(struct maker *maker, uint32_t function,
@@ -261,6 +274,26 @@ static struct pidx_error *store_source(struct maker *maker, uint32_t owner,
 	return store_place(maker, inner.function, found->place, inner.call_site, &frame->source);
 }
 
+/* Of folded functions, the one that the lines belong to gives the name to all of the code. */
+static void name_as_described(struct build *build, uint32_t binary)
+{
+	const struct symtab *symtab = &build->objects.list.at[binary].object.symtab;
+	struct frame_facts *facts = build->frame_facts.at;
+
+	for (uint32_t first = build->first_frames.at[binary], end;
+	     first < build->first_frames.at[binary + 1]; first = end) {
+		const struct symbol *entry = facts[first].entry;
+		uint32_t alias = 0;
+
+		for (end = first;
+		     end < build->first_frames.at[binary + 1] && facts[end].entry == entry; end++)
+			alias = alias || !facts[end].source ? alias : facts[end].source->alias;
+		for (uint32_t i = first; entry && alias && alias <= entry->alias_count && i < end;
+		     i++)
+			facts[i].symbol = symtab_name(symtab, entry + alias);
+	}
+}
+
 static struct pidx_error *number_functions(struct maker *maker, uint32_t binary)
 {
 	struct build *build = maker->build;
@@ -270,6 +303,7 @@ static struct pidx_error *number_functions(struct maker *maker, uint32_t binary)
 
 	if (first == end)
 		return NULL;
+	name_as_described(build, binary);
 	TRY(first_twin(maker, binary, (struct build_id){ 0 }, &unnamed_owner));
 	if (id.size)
 		TRY(first_twin(maker, binary, id, &named_owner));
@@ -333,6 +367,49 @@ static struct pidx_error *store_readable_names(struct maker *maker)
 	return NULL;
 }
 
+/* The instances of a class template share their members' names and declarations. */
+static bool is_in_template(const char *name, const char *member)
+{
+	size_t own = strlen(member), all = strlen(name);
+
+	return own < all && memchr(name, '<', all - own);
+}
+
+/* g++ gives the inlined copies of a static function no symbol, but they share its declaration. */
+static struct pidx_error *relate_by_declaration(struct maker *maker)
+{
+	struct build *build = maker->build;
+	struct index_function *functions = build->functions.at;
+
+	for (size_t i = 0; i < build->frames.count; i++) {
+		const struct line_query *found = build->frame_facts.at[i].source;
+		uint32_t real = build->frames.at[i].function, declared;
+		struct function_number wanted = { .key = { 0, functions[real].binary, 0, true } },
+				       *copy;
+
+		if (!found || !found->as_inlined || !found->as_inlined->function ||
+		    is_in_template(strings_at(&build->strings, functions[real].bare_name),
+				   found->as_inlined->function))
+			continue;
+		TRY(store_declaration(maker, found->as_inlined, &declared));
+		TRY(strings_add(&build->strings, found->as_inlined->function, &wanted.key.symbol));
+		wanted.key.place = declared;
+		copy = dict_find(&maker->numbers, &wanted.key);
+		if (!copy)
+			continue;
+		uint32_t *original = &functions[copy - maker->numbers.at].same_as;
+
+		/* A part or clone, whose symbol has a suffix, serves only where the function is
+		 * not. */
+		if (functions[*original].inlined ||
+		    strchr(strings_at(&build->strings,
+				      functions[*original].names[PIDX_DEMANGLE_NONE]),
+			   '.'))
+			*original = real;
+	}
+	return NULL;
+}
+
 struct pidx_error *functions_make(struct build *build)
 {
 	SCOPED(maker_deinit) struct maker maker = { .build = build };
@@ -346,6 +423,7 @@ struct pidx_error *functions_make(struct build *build)
 	TRY(parallel_for(build->jobs, (build->functions.count + BATCH - 1) / BATCH, demangle_batch,
 			 &maker));
 	TRY(store_readable_names(&maker));
+	TRY(relate_by_declaration(&maker));
 	TRY(copies_relate(&(struct copies){ build->functions.at, build->functions.count,
 					    &build->places.at->key, build->places.count, NULL,
 					    &build->strings }));

@@ -1,6 +1,7 @@
 /* The source line and the inlined calls of each frame, found by compilation unit and in parallel.
  */
 #include "build/tables.h"
+#include "symbols/jit_lines.h"
 #include "symbols/line_cache.h"
 
 /* A task takes whole units until it has this many addresses. */
@@ -13,17 +14,11 @@ struct task_of_lines {
 	size_t first, count;
 };
 
-struct own_reader {
-	uint32_t key; /* the binary */
-	struct line_reader *reader;
-};
-
 struct binary_lines {
 	struct line_source source;
 	VEC(struct line_query) queries; /* their tags are frames */
 	struct known_lines known;
 	struct cache_key key; /* without a build-id if the cache is not used */
-	atomic_bool is_split;
 };
 
 struct sources {
@@ -31,8 +26,7 @@ struct sources {
 	VEC(struct binary_lines) binaries;
 	VEC(struct task_of_lines) tasks;
 	struct {
-		_Alignas(64) DICT(struct own_reader) readers;
-		struct arena arena;
+		_Alignas(64) struct arena arena;
 	} workers[PARALLEL_MAX];
 };
 
@@ -51,13 +45,8 @@ void sources_destroy(struct sources *sources)
 {
 	if (!sources)
 		return;
-	for (size_t i = 0; i < PARALLEL_MAX; i++) {
-		vec_each(own, &sources->workers[i].readers)
-			if (own->reader)
-				line_reader_close(own->reader);
-		dict_deinit(&sources->workers[i].readers);
+	for (size_t i = 0; i < PARALLEL_MAX; i++)
 		arena_deinit(&sources->workers[i].arena);
-	}
 	vec_each(lines, &sources->binaries) {
 		line_source_close(&lines->source);
 		vec_deinit(&lines->queries);
@@ -68,20 +57,6 @@ void sources_destroy(struct sources *sources)
 	free(sources);
 }
 
-static struct pidx_error *reader_of(struct sources *sources, unsigned worker, uint32_t binary,
-				    struct line_reader **out)
-{
-	struct own_reader *own;
-
-	TRY(dict_get(&sources->workers[worker].readers, &binary, &own));
-	if (!own->reader) {
-		TRY(arena_new(&sources->workers[worker].arena, &own->reader, 1));
-		TRY(line_reader_open(&sources->binaries.at[binary].source, own->reader));
-	}
-	*out = own->reader;
-	return NULL;
-}
-
 static int compare_queries(const void *first, const void *second)
 {
 	const struct line_query *a = first, *b = second;
@@ -89,13 +64,37 @@ static int compare_queries(const void *first, const void *second)
 	return a->unit != b->unit ? COMPARE(a->unit, b->unit) : COMPARE(a->address, b->address);
 }
 
+static struct pidx_error *find_jit_lines(struct sources *sources, unsigned worker, uint32_t binary)
+{
+	struct build *build = sources->build;
+	struct arena *arena = &sources->workers[worker].arena;
+	SCOPED(jit_lines_deinit) struct jit_lines lines = { .code = &build->jit, .arena = arena };
+	struct line_query *answer;
+
+	for (uint32_t i = build->first_frames.at[binary]; i < build->first_frames.at[binary + 1];
+	     i++) {
+		struct frame_facts *facts = &build->frame_facts.at[i];
+		const struct index_frame *frame = &build->frames.at[i];
+		const struct jit_function *function =
+			facts->code_load ? &build->jit.functions.at[facts->code_load - 1] : NULL;
+
+		if (!function || !function->name || !function->lines.size)
+			continue;
+		TRY(arena_new(arena, &answer, 1));
+		TRY(jit_line_at(&lines, facts->code_load - 1,
+				frame->within - (frame->flags & FRAME_RETURN), &answer->place));
+		facts->source = answer;
+	}
+	return NULL;
+}
+
 struct pidx_error *sources_prepare(struct sources *sources, unsigned worker, uint32_t binary,
 				   struct object *object)
 {
 	struct build *build = sources->build;
 	struct binary_lines *lines = &sources->binaries.at[binary];
-	struct line_reader *reader;
 
+	TRY(find_jit_lines(sources, worker, binary));
 	TRY(line_source_find(&build->finder, object, &lines->source));
 	if (!lines->source.stamp)
 		return NULL;
@@ -112,15 +111,11 @@ struct pidx_error *sources_prepare(struct sources *sources, unsigned worker, uin
 			TRY(vec_push(&lines->queries,
 				     (struct line_query){ .address = facts->named_at, .tag = i }));
 	}
-	if (lines->queries.count)
-		TRY(line_source_open(object, &lines->source));
-	if (!lines->source.image) {
-		lines->queries.count = 0;
+	if (!lines->queries.count)
 		return NULL;
-	}
+	TRY(line_source_open(object, &lines->source));
 	vec_sort(&lines->queries, compare_queries);
-	TRY(reader_of(sources, worker, binary, &reader));
-	TRY(lines_find_units(reader, lines->queries.at, lines->queries.count));
+	TRY(lines_find_units(&lines->source, lines->queries.at, lines->queries.count));
 	vec_sort(&lines->queries, compare_queries);
 	return NULL;
 }
@@ -135,34 +130,43 @@ static struct pidx_error *run_task(void *context, unsigned worker, size_t item)
 {
 	struct sources *sources = context;
 	const struct task_of_lines *task = &sources->tasks.at[item];
-	struct line_query *queries = sources->binaries.at[task->binary].queries.at + task->first;
-	struct line_reader *reader;
+	struct binary_lines *lines = &sources->binaries.at[task->binary];
+	struct line_query *queries = lines->queries.at + task->first;
 
 	if (worker == 0)
 		progress_report(&sources->build->recording.progress, "lines", item,
 				sources->tasks.count);
-	TRY(reader_of(sources, worker, task->binary, &reader));
 	for (size_t first = 0, end; first < task->count; first = end) {
 		end = end_of_unit(queries, first, task->count);
 		if (queries[first].unit)
-			TRY(lines_answer(reader, queries + first, end - first));
+			TRY(lines_answer(&lines->source, &sources->workers[worker].arena,
+					 queries + first, end - first));
 	}
-	if (reader->met_split_units)
-		sources->binaries.at[task->binary].is_split = true;
 	for (size_t i = 0; i < task->count; i++)
 		sources->build->frame_facts.at[queries[i].tag].source = &queries[i];
 	return NULL;
 }
 
-static struct pidx_error *store_lines(void *context, unsigned worker, size_t binary)
+static struct pidx_error *finish_binary(void *context, unsigned worker, size_t binary)
 {
 	const struct sources *sources = context;
 	const struct binary_lines *lines = &sources->binaries.at[binary];
 	struct build *build = sources->build;
 	SCOPED_TEXT label = { 0 };
+	size_t split = 0, missing = 0;
 
 	(void)worker;
-	if (!lines->queries.count || !lines->key.build_id.size || lines->is_split)
+	vec_each(query, &lines->queries) {
+		split += query->split != NOT_SPLIT;
+		missing += query->split == SPLIT_MISSING;
+	}
+	if (missing)
+		search_log_tried(
+			&build->objects.list.at[binary].object.log,
+			"%zu addresses lack their inlined frames: no .dwo or .dwp file of this build was found for them",
+			missing);
+	/* No stamp covers the split files, and a file that could not be read is tried again. */
+	if (!lines->queries.count || !lines->key.build_id.size || split || lines->source.unread)
 		return NULL;
 	build->finder.cache_grew = true;
 	return error_forgive(known_lines_store(
@@ -185,6 +189,6 @@ struct pidx_error *sources_find(struct sources *sources)
 	}
 	TRY(parallel_for(sources->build->jobs, sources->tasks.count, run_task, sources));
 	return sources->tasks.count ? parallel_for(sources->build->jobs, sources->binaries.count,
-						   store_lines, sources)
+						   finish_binary, sources)
 				    : NULL;
 }

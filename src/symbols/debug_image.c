@@ -31,17 +31,21 @@ static void image_deinit(struct image *image)
 
 static bool is_wanted(const struct image *image, const struct section *section)
 {
-	static const char *const unused[] = { "frame", "loc", "mac", "pub", "gnu_pub", "names" };
+	static const char *const unused[] = { "frame",	 "loc",	  "mac",  "pub",
+					      "gnu_pub", "names", "types" };
 	const char *name = section->name + (starts_with(section->name, ".zdebug_") ? 2 : 1);
 
 	if (!*section->name || section->header.sh_type == SHT_NOBITS)
 		return false;
 	if (image->purpose == DEBUG_FOR_FRAMES)
 		return strcmp(name, "debug_frame") == 0 || strcmp(name, "eh_frame") == 0;
+	if ((ends_with(name, ".dwo") || ends_with(name, "_index")) !=
+	    (image->purpose == DEBUG_FOR_SPLIT_UNITS))
+		return false;
 	for (size_t i = 0; starts_with(name, "debug_") && i < COUNT_OF(unused); i++)
 		if (starts_with(name + strlen("debug_"), unused[i]))
 			return false;
-	return starts_with(name, "debug_") || strcmp(name, "gnu_debugaltlink") == 0;
+	return starts_with(name, "debug_");
 }
 
 static struct packing packing_of(const struct elf_file *file, const struct section *section)
@@ -197,7 +201,7 @@ struct pidx_error *debug_image_make(const struct elf_file *file, enum debug_purp
 			       .purpose = purpose,
 			       .used = (file->mapped.bytes.size + 15) / 16 * 16 };
 	uint64_t size = image.used, header_size = 16 + 6ULL * elf_word_size(file), sections = 1;
-	bool needed = file->header.e_type == ET_REL;
+	bool needed = file->header.e_type == ET_REL && purpose != DEBUG_FOR_SPLIT_UNITS;
 	struct section section = { 0 };
 	struct bytes headers;
 
@@ -235,18 +239,13 @@ struct pidx_error *debug_image_make(const struct elf_file *file, enum debug_purp
 	return elf_file_adopt(memory, file->path, out);
 }
 
-/* libdw has no word for "none": without a file, it opens whatever .gnu_debugaltlink names. */
-void debug_keep_within(Dwarf *dwarf)
-{
-	if (dwarf)
-		dwarf_setalt(dwarf, dwarf);
-}
-
 void debug_handle_open(const struct elf_file *image, struct debug_handle *handle)
 {
 	handle->elf = elf_memory((char *)image->mapped.bytes.data, image->mapped.bytes.size);
 	handle->dwarf = handle->elf ? dwarf_begin_elf(handle->elf, DWARF_C_READ, NULL) : NULL;
-	debug_keep_within(handle->dwarf);
+	/* libdw has no word for "none": without a file, it opens what .gnu_debugaltlink names. */
+	if (handle->dwarf)
+		dwarf_setalt(handle->dwarf, handle->dwarf);
 }
 
 void debug_handle_close(struct debug_handle *handle)

@@ -1,6 +1,7 @@
 /*
- * An ELF file as libdw can read it: sections unpacked, and relocated if it is a .o or a module.
- * Nothing then writes to its bytes, so each thread can have a libdw handle of its own on them.
+ * An ELF file whose DWARF can be read in place: sections unpacked, and relocated if it is a .o or a
+ * module. Nothing then writes to its bytes, so each thread can have a libdw handle of its own on
+ * them.
  */
 #pragma once
 
@@ -10,7 +11,8 @@
 
 enum debug_purpose {
 	DEBUG_FOR_LINES,
-	DEBUG_FOR_FRAMES
+	DEBUG_FOR_FRAMES,
+	DEBUG_FOR_SPLIT_UNITS
 };
 
 /* Sets *out to a new file with the sections for that purpose, or to NULL if `file` serves as it is.
@@ -23,7 +25,5 @@ struct debug_handle {
 	Dwarf *dwarf; /* NULL if the image has no usable debug sections */
 };
 
-/* Keeps libdw from looking for a dwz file by itself. Handles start so. */
-void debug_keep_within(Dwarf *dwarf);
 void debug_handle_open(const struct elf_file *image, struct debug_handle *handle);
 void debug_handle_close(struct debug_handle *handle);

@@ -13,5 +13,11 @@ enum demangle_form {
 	DEMANGLE_FULL,	/* with parameters, or Rust's hash */
 };
 
+/* As C++ and Rust do it. */
+static inline bool is_mangled(const char *symbol)
+{
+	return starts_with(symbol, "_Z") || starts_with(symbol, "_R");
+}
+
 /* Replaces `out` with the name, and returns false if the symbol is not a mangled one. */
 bool demangle(const char *symbol, enum demangle_form form, struct text *out);

@@ -227,22 +227,27 @@ static bool search_segments(struct go_table *table)
 	return false;
 }
 
+bool go_is_program(const struct elf_file *file)
+{
+	for (struct section section = { 0 }; elf_next_section(file, &section);)
+		if (ends_with(section.name, ".gopclntab") || starts_with(section.name, ".go.") ||
+		    starts_with(section.name, ".note.go."))
+			return file->header.e_type != ET_REL;
+	return false;
+}
+
 struct pidx_error *go_table_open(const struct elf_file *file, struct go_table *table)
 {
-	uint64_t address = 0;
-	bool is_go = false;
+	struct section own;
 
-	for (struct section section = { 0 }; elf_next_section(file, &section);) {
-		if (ends_with(section.name, ".gopclntab"))
-			address = section.header.sh_addr;
-		is_go |=
-			starts_with(section.name, ".go.") || starts_with(section.name, ".note.go.");
-	}
 	*table = (struct go_table){ .file = file };
-	if ((!is_go && !address) || file->header.e_type == ET_REL)
+	if (!go_is_program(file))
 		return NULL;
 	TRY(list_relocated(table));
-	if (!(address ? read_table(table, address) : search_segments(table)))
+	bool has_section = elf_find_section(file, ".gopclntab", &own) ||
+			   elf_find_section(file, ".data.rel.ro.gopclntab", &own);
+
+	if (!(has_section ? read_table(table, own.header.sh_addr) : search_segments(table)))
 		go_table_deinit(table);
 	return NULL;
 }

@@ -14,16 +14,22 @@ enum {
 	STRINGS
 };
 
-/* An answer or a call. Its strings and its call are given plus one, and 0 is none. */
-struct stored {
-	uint64_t subject; /* the address, or the function that is called */
-	uint32_t file, line;
+/* Strings and calls are given plus one, and 0 is none. */
+struct stored_answer {
+	uint64_t address;
+	uint32_t file, line, md5, alias;
+	uint32_t inlined, as_inlined;
+};
+
+struct stored_call {
+	uint32_t function, file, line;
 	uint32_t declared_file, declared_line;
-	uint32_t within, unused;
+	uint32_t within;
 };
 
 struct storer {
-	VEC(struct stored) answers, calls;
+	VEC(struct stored_answer) answers;
+	VEC(struct stored_call) calls;
 	struct strings strings;
 	DICT(struct numbered {
 		const void *key;
@@ -45,25 +51,25 @@ static const char *string_at(struct bytes strings, uint64_t plus_one)
 	return plus_one ? (const char *)strings.data + plus_one - 1 : NULL;
 }
 
-static const struct stored *items_of(struct bytes part, size_t *count)
+static const struct inlined_call *call_at(const struct known_lines *known, uint32_t plus_one)
 {
-	*count = part.size / sizeof(struct stored);
-	return (const void *)part.data;
+	return plus_one ? &known->calls.at[plus_one - 1] : NULL;
 }
 
 static bool holds_together(const struct bytes *parts)
 {
-	size_t answer_count, call_count, size = parts[STRINGS].size;
-	const struct stored *answers = items_of(parts[ANSWERS], &answer_count),
-			    *calls = items_of(parts[CALLS], &call_count);
-	bool sound = parts[ANSWERS].size % sizeof(struct stored) == 0 &&
+	const struct stored_answer *answers = (const void *)parts[ANSWERS].data;
+	const struct stored_call *calls = (const void *)parts[CALLS].data;
+	size_t call_count = parts[CALLS].size / sizeof(*calls), size = parts[STRINGS].size;
+	bool sound = parts[ANSWERS].size % sizeof(*answers) == 0 &&
 		     (!size || !parts[STRINGS].data[size - 1]);
 
-	for (size_t i = 0; sound && i < answer_count; i++)
-		sound = answers[i].file <= size && answers[i].within <= call_count;
+	for (size_t i = 0; sound && i < parts[ANSWERS].size / sizeof(*answers); i++)
+		sound = answers[i].file <= size && answers[i].md5 <= size &&
+			answers[i].inlined <= call_count && answers[i].as_inlined <= call_count;
 	for (size_t i = 0; sound && i < call_count; i++)
 		sound = calls[i].file <= size && calls[i].declared_file <= size &&
-			calls[i].subject <= size && calls[i].within <= i;
+			calls[i].function <= size && calls[i].within <= i;
 	return sound;
 }
 
@@ -71,27 +77,30 @@ struct pidx_error *known_lines_load(const char *folder, const struct cache_key *
 				    struct known_lines *known)
 {
 	struct bytes parts[CACHE_PARTS];
-	size_t count;
 
 	if (!cache_read(folder, key, &known->backing, parts) || !holds_together(parts))
 		return NULL;
-	const struct stored *stored = items_of(parts[CALLS], &count);
+	const struct stored_answer *answer = (const void *)parts[ANSWERS].data;
+	const struct stored_call *call = (const void *)parts[CALLS].data;
+	const struct bytes strings = parts[STRINGS];
 
-	TRY(vec_resize(&known->calls, count));
-	for (size_t i = 0; i < count; i++, stored++)
-		known->calls.at[i] = (struct inlined_call){
-			string_at(parts[STRINGS], stored->subject),
-			{ string_at(parts[STRINGS], stored->file), stored->line },
-			{ string_at(parts[STRINGS], stored->declared_file), stored->declared_line },
-			stored->within ? &known->calls.at[stored->within - 1] : NULL
-		};
-	stored = items_of(parts[ANSWERS], &count);
-	TRY(vec_resize(&known->answers, count));
-	for (size_t i = 0; i < count; i++, stored++)
+	TRY(vec_resize(&known->calls, parts[CALLS].size / sizeof(*call)));
+	for (size_t i = 0; i < known->calls.count; i++, call++)
+		known->calls.at[i] =
+			(struct inlined_call){ string_at(strings, call->function),
+					       { string_at(strings, call->file), call->line },
+					       { string_at(strings, call->declared_file),
+						 call->declared_line },
+					       call_at(known, call->within) };
+	TRY(vec_resize(&known->answers, parts[ANSWERS].size / sizeof(*answer)));
+	for (size_t i = 0; i < known->answers.count; i++, answer++)
 		known->answers.at[i] = (struct line_query){
-			.address = stored->subject,
-			.place = { string_at(parts[STRINGS], stored->file), stored->line },
-			.inlined = stored->within ? &known->calls.at[stored->within - 1] : NULL
+			.address = answer->address,
+			.alias = answer->alias,
+			.place = { string_at(strings, answer->file), answer->line },
+			.md5 = string_at(strings, answer->md5),
+			.inlined = call_at(known, answer->inlined),
+			.as_inlined = call_at(known, answer->as_inlined),
 		};
 	return NULL;
 }
@@ -132,15 +141,13 @@ static struct pidx_error *store_calls(struct storer *storer, const struct inline
 		TRY(vec_push(&storer->unstored, call));
 	for (*plus_one = number ? number->plus_one : 0; storer->unstored.count;) {
 		call = storer->unstored.at[--storer->unstored.count];
-		struct stored stored = { .line = call->call_site.line,
-					 .declared_line = call->declared.line,
-					 .within = *plus_one };
-		uint32_t function;
+		struct stored_call stored = { .line = call->call_site.line,
+					      .declared_line = call->declared.line,
+					      .within = *plus_one };
 
 		TRY(store_string(storer, call->call_site.file, &stored.file));
 		TRY(store_string(storer, call->declared.file, &stored.declared_file));
-		TRY(store_string(storer, call->function, &function));
-		stored.subject = function;
+		TRY(store_string(storer, call->function, &stored.function));
 		TRY(vec_push(&storer->calls, stored));
 		TRY(dict_get(&storer->numbers, &(const void *){ call }, &number));
 		*plus_one = number->plus_one = (uint32_t)storer->calls.count;
@@ -166,10 +173,14 @@ struct pidx_error *known_lines_store(const char *folder, const struct cache_key 
 		const struct line_query *answer = item->value < count
 							  ? &fresh[item->value]
 							  : &known->answers.at[item->value - count];
-		struct stored stored = { .subject = answer->address, .line = answer->place.line };
+		struct stored_answer stored = { .address = answer->address,
+						.line = answer->place.line,
+						.alias = answer->alias };
 
 		TRY(store_string(&storer, answer->place.file, &stored.file));
-		TRY(store_calls(&storer, answer->inlined, &stored.within));
+		TRY(store_string(&storer, answer->md5, &stored.md5));
+		TRY(store_calls(&storer, answer->inlined, &stored.inlined));
+		TRY(store_calls(&storer, answer->as_inlined, &stored.as_inlined));
 		TRY(vec_push(&storer.answers, stored));
 	}
 	return cache_write(folder, key, label,

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "symbols/cache.h"
-#include "symbols/lines.h"
+#include "symbols/line_answer.h"
 
 /* Zeroes make an empty one. */
 struct known_lines {

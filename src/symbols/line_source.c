@@ -1,5 +1,7 @@
 /* Getting the debug information of a binary ready to be read. */
 #include "base/hash.h"
+#include "symbols/debug_image.h"
+#include "symbols/folded.h"
 #include "symbols/lines.h"
 
 static struct pidx_error *find_shared(struct finder *finder, struct object *object,
@@ -16,25 +18,29 @@ static struct pidx_error *find_shared(struct finder *finder, struct object *obje
 
 	if (path && id.size)
 		TRY(locate_shared_dwarf(finder, file, object->recorded_path, path, id,
-					&source->owned[1], &object->log));
-	/* libdw would look for the file itself, and take it unchecked. */
-	if (!source->owned[1])
+					&source->shared_file, &object->log));
+	if (!source->shared_file)
 		return error_new("%s: no lines without its dwz file, %s", file->path,
 				 path ? path : "");
 	return NULL;
 }
 
-static struct pidx_error *find_files(struct finder *finder, struct object *object,
+static uint64_t stamp_of(const struct elf_file *file)
+{
+	return file ? file->stamp : 0;
+}
+
+static struct pidx_error *find_dwarf(struct finder *finder, struct object *object,
 				     struct line_source *source)
 {
-	TRY(find_shared(finder, object, source));
-	const uint64_t stamps[] = { object->files.dwarf->stamp,
-				    source->owned[1] ? source->owned[1]->stamp : 0 };
+	const struct located *files = &object->files;
 
-	source->stamp = XXH3_64bits_withSeed(stamps, sizeof(stamps), DEBUG_FOR_LINES + 1) | 1;
-	/* libdw opens .dwo files by their recorded path, which cannot be held within a root. */
-	source->may_read_split_files = !finder->options->symfs;
-	source->trusted = finder->recording->status.st_uid;
+	/* A relocatable file's addresses are its own offsets, which a debug file does not share. */
+	if (!files->dwarf ||
+	    (files->dwarf->header.e_type == ET_REL && files->dwarf != files->runtime))
+		return NULL;
+	TRY(find_shared(finder, object, source));
+	source->has_dwarf = true;
 	return NULL;
 }
 
@@ -43,60 +49,56 @@ struct pidx_error *line_source_find(struct finder *finder, struct object *object
 {
 	const struct located *files = &object->files;
 
-	/* A relocatable file's addresses are its own offsets, which a debug file does not share. */
-	if (!files->dwarf || !object->log.source.size ||
-	    (files->dwarf->header.e_type == ET_REL && files->dwarf != files->runtime))
+	if (!object->log.source.size)
 		return NULL;
-	return search_log_error(&object->log, find_files(finder, object, source));
+	TRY(search_log_error(&object->log, find_dwarf(finder, object, source)));
+	if (!source->has_dwarf && !(files->runtime && go_is_program(files->runtime)))
+		return NULL;
+	/* Answers also depend on the symbols. */
+	const uint64_t stamps[] = { stamp_of(files->dwarf), stamp_of(source->shared_file),
+				    stamp_of(files->symbols), stamp_of(files->runtime) };
+
+	source->stamp = XXH3_64bits(stamps, sizeof(stamps)) | 1;
+	source->symtab = &object->symtab;
+	source->split = (struct split_files){ .finder = finder, .object = object };
+	return NULL;
 }
 
-static struct pidx_error *make_images(const struct object *object, struct line_source *source)
+static struct pidx_error *read_file(const struct elf_file *file, struct elf_file **image,
+				    struct debug_file *out)
 {
-	if (source->owned[1])
-		TRY(debug_image_make(source->owned[1], DEBUG_FOR_LINES, &source->owned[2]));
-	source->shared_image = source->owned[2] ? source->owned[2] : source->owned[1];
-	TRY(debug_image_make(object->files.dwarf, DEBUG_FOR_LINES, &source->owned[0]));
-	source->image = source->owned[0] ? source->owned[0] : object->files.dwarf;
+	TRY(debug_image_make(file, DEBUG_FOR_LINES, image));
+	debug_file_init(out, *image ? *image : file, false);
+	debug_file_bound_code(out, file);
+	return debug_file_list_units(out);
+}
+
+static struct pidx_error *read_dwarf(const struct elf_file *file, struct line_source *source)
+{
+	source->unread = true;
+	if (source->shared_file)
+		TRY(read_file(source->shared_file, &source->images[1], &source->shared));
+	TRY(read_file(file, &source->images[0], &source->main));
+	source->unread = false;
+	source->main.shared = &source->shared;
+	source->linker_may_fold = linker_may_fold(file);
 	return NULL;
 }
 
 struct pidx_error *line_source_open(struct object *object, struct line_source *source)
 {
-	return search_log_error(&object->log, make_images(object, source));
+	if (source->has_dwarf)
+		TRY(search_log_error(&object->log, read_dwarf(object->files.dwarf, source)));
+	return object->files.runtime ? go_table_open(object->files.runtime, &source->go) : NULL;
 }
 
 void line_source_close(struct line_source *source)
 {
-	for (size_t i = 0; i < COUNT_OF(source->owned); i++)
-		elf_file_close(source->owned[i]);
-}
-
-struct pidx_error *line_reader_open(const struct line_source *source, struct line_reader *reader)
-{
-	reader->source = source;
-	errno = 0;
-	debug_handle_open(source->image, &reader->main);
-	if (source->shared_image && reader->main.dwarf) {
-		debug_handle_open(source->shared_image, &reader->shared);
-		if (reader->shared.dwarf)
-			dwarf_setalt(reader->main.dwarf, reader->shared.dwarf);
-		else
-			debug_handle_close(&reader->main);
-	}
-	return reader->main.dwarf ? NULL : lack_of_memory();
-}
-
-struct pidx_error *line_reader_renew(struct line_reader *reader)
-{
-	debug_handle_close(&reader->main);
-	debug_handle_close(&reader->shared);
-	reader->rows_held = 0;
-	return line_reader_open(reader->source, reader);
-}
-
-void line_reader_close(struct line_reader *reader)
-{
-	debug_handle_close(&reader->main);
-	debug_handle_close(&reader->shared);
-	arena_deinit(&reader->arena);
+	split_files_deinit(&source->split);
+	go_table_deinit(&source->go);
+	debug_file_deinit(&source->main);
+	debug_file_deinit(&source->shared);
+	for (size_t i = 0; i < COUNT_OF(source->images); i++)
+		elf_file_close(source->images[i]);
+	elf_file_close(source->shared_file);
 }

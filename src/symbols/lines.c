@@ -1,349 +1,342 @@
-/*
- * libdw's own lookups need .debug_aranges, which clang omits, and walk a unit once per address.
- * Here the units' ranges are read once, and a unit is walked once for all its addresses.
- */
+/* A unit's entries and its table of lines are each gone through once, for all its addresses. */
 #include "symbols/lines.h"
 
-#include "base/dict.h"
+#include "symbols/debug_function.h"
+#include "symbols/debug_ranges.h"
+#include "symbols/folded.h"
+#include "symbols/go_lines.h"
 
 #include <dwarf.h>
 
-enum {
-	DEEPEST_ENTRY = 2000,
-	MOST_ROWS_HELD = 500000
+/* What an entry lies within. */
+struct scope {
+	uint64_t function; /* the offset of its entry */
+	const struct inlined_call *call;
 };
 
-struct visit {
-	Dwarf_Die entry;
-	const struct inlined_call *within;
-};
-
-struct full_path {
-	const char *key;
-	const char *path;
+/* What has been found for a query. */
+struct found {
+	uint64_t function, innermost; /* offsets of entries */
+	uint64_t range_start;	      /* of the function, around the address */
+	struct line_row row, first_row;
+	bool has_row, settled;
 };
 
 struct walk {
-	struct line_reader *reader;
+	struct line_source *source;
+	struct arena *arena;
 	struct line_query *queries;
 	size_t count;
-	Dwarf_Die unit;
-	const char *folder;
-	Dwarf_Files *files;
-	VEC(struct visit) above;
-	VEC(uint8_t) placed; /* the walk, from 1, that found a function around each query */
-	DICT(struct full_path) paths;
-	bool thorough; /* also look for functions that are nested in others */
+	struct debug_unit unit;
+	struct split_unit split;
+	struct line_table table;
+	struct describer describer; /* of the unit that has the entries */
+	VEC(struct scope) scopes;   /* by depth */
+	VEC(struct found) found;
 };
 
 static void walk_deinit(struct walk *walk)
 {
-	vec_deinit(&walk->above);
-	vec_deinit(&walk->placed);
-	dict_deinit(&walk->paths);
+	describer_deinit(&walk->describer);
+	line_table_deinit(&walk->table);
+	split_unit_deinit(&walk->split);
+	debug_unit_deinit(&walk->unit);
+	vec_deinit(&walk->scopes);
+	vec_deinit(&walk->found);
 }
 
-/* The linker leaves code that it discarded at address 0 or 1. */
-static size_t first_query_from(const struct line_query *queries, size_t count, Dwarf_Addr start)
-{
-	return start <= 1 ? count : COUNT_BEFORE(queries, count, query, query->address < start);
-}
-
-/* Steps through the queries within an entry's ranges. Starts as zeroes. */
+/* Steps through the queries within an entry's ranges. */
 struct covered {
-	ptrdiff_t range;
-	Dwarf_Addr base, end;
-	size_t next;
+	struct debug_ranges ranges;
+	size_t query, next;
 };
 
-static struct line_query *next_covered(Dwarf_Die *entry, struct line_query *queries, size_t count,
-				       struct covered *at)
+static struct covered covered_by(const struct debug_entry *entry)
 {
-	while (at->next >= count || queries[at->next].address >= at->end) {
-		Dwarf_Addr start;
+	return (struct covered){ .ranges = debug_ranges_of(entry), .next = SIZE_MAX };
+}
 
-		at->range = dwarf_ranges(entry, at->range, &at->base, &start, &at->end);
-		if (at->range <= 0)
-			return NULL;
-		at->next = first_query_from(queries, count, start);
+static bool next_covered(const struct walk *walk, struct covered *at)
+{
+	while (at->next >= walk->count || walk->queries[at->next].address >= at->ranges.end) {
+		if (!debug_ranges_next(&at->ranges))
+			return false;
+		at->next = queries_before(walk->queries, walk->count, at->ranges.start);
 	}
-	return &queries[at->next++];
+	at->query = at->next++;
+	return true;
 }
 
-/* A unit's own ranges are costly to get at, so they are read only where .debug_aranges lacks it. */
-struct pidx_error *lines_find_units(const struct line_reader *reader, struct line_query *queries,
-				    size_t count)
+/* A split file is closed before its names are used. */
+static struct pidx_error *keep_name(struct walk *walk, const char *name, const char **out)
 {
-	SCOPED_DICT(struct { Dwarf_Off key; }) listed = { 0 };
-	Dwarf *dwarf = reader->main.dwarf;
-	__auto_type known = listed.at;
-	Dwarf_Aranges *ranges;
-	size_t range_count;
-	Dwarf_Die entry;
-	uint8_t type;
-
-	errno = 0;
-	if (!dwarf || dwarf_getaranges(dwarf, &ranges, &range_count)) {
-		TRY(lack_of_memory());
-		range_count = 0;
-	}
-	for (size_t i = 0; i < range_count; i++) {
-		Dwarf_Addr start, size;
-		Dwarf_Off unit;
-
-		if (dwarf_getarangeinfo(dwarf_onearange(ranges, i), &start, &size, &unit))
-			continue;
-		TRY(dict_get(&listed, &unit, &known));
-		for (size_t at = first_query_from(queries, count, start);
-		     at < count && queries[at].address - start < size; at++)
-			queries[at].unit = queries[at].unit && queries[at].unit < unit
-						   ? queries[at].unit
-						   : unit;
-	}
-	for (Dwarf_CU *unit = NULL;
-	     dwarf && dwarf_get_units(dwarf, unit, &unit, NULL, &type, &entry, NULL) == 0;) {
-		Dwarf_Off offset = dwarf_dieoffset(&entry);
-		struct covered at = { 0 };
-
-		if ((type != DW_UT_compile && type != DW_UT_skeleton) ||
-		    dict_find(&listed, &offset))
-			continue;
-		for (struct line_query *query; (query = next_covered(&entry, queries, count, &at));)
-			query->unit = query->unit ? query->unit : offset;
-	}
-	return NULL;
+	*out = name;
+	return name && walk->describer.unit != &walk->unit
+		       ? arena_printf(walk->arena, out, "%s", name)
+		       : NULL;
 }
 
-static const char *own_string(Dwarf_Die *entry, unsigned name)
+static struct pidx_error *make_call(struct walk *walk, const struct debug_function *function,
+				    struct inlined_call **call)
 {
-	Dwarf_Attribute attribute;
-
-	return dwarf_formstring(dwarf_attr(entry, name, &attribute));
+	TRY(arena_new(walk->arena, call, 1));
+	(*call)->declared = function->declared;
+	return keep_name(walk, function->linkage_name ? function->linkage_name : function->name,
+			 &(*call)->function);
 }
 
-/* Also from the entries that it refers to. */
-static const char *string_of(Dwarf_Die *entry, unsigned name)
-{
-	Dwarf_Attribute attribute;
-
-	return dwarf_formstring(dwarf_attr_integrate(entry, name, &attribute));
-}
-
-static uint64_t number_of(Dwarf_Die *entry, unsigned name, uint64_t otherwise)
-{
-	Dwarf_Attribute attribute;
-	Dwarf_Word value;
-
-	return dwarf_formudata(dwarf_attr(entry, name, &attribute), &value) == 0 ? value
-										 : otherwise;
-}
-
-static struct pidx_error *complete_path(struct arena *arena, const char *folder, const char *file,
-					const char **out)
-{
-	/* libdw has put the unit's folder before the files that lie in it, even a relative one. */
-	if (file[0] == '/' || !folder || !*folder || strcmp(folder, ".") == 0 ||
-	    (starts_with(file, folder) && file[strlen(folder)] == '/'))
-		return arena_printf(arena, out, "%s", file);
-	return arena_printf(arena, out, "%s/%s", folder, file);
-}
-
-static struct pidx_error *set_place(struct walk *walk, const char *folder, const char *file,
-				    uint64_t line, struct source_place *place)
-{
-	struct full_path *known;
-
-	*place = (struct source_place){ file, (uint32_t)line };
-	if (!file)
-		return NULL;
-	TRY(dict_get(&walk->paths, &file, &known));
-	if (!known->path)
-		TRY(complete_path(&walk->reader->arena, folder, file, &known->path));
-	place->file = known->path;
-	return NULL;
-}
-
-static bool follow(Dwarf_Die *entry, unsigned name)
-{
-	Dwarf_Attribute attribute;
-
-	return dwarf_formref_die(dwarf_attr_integrate(entry, name, &attribute), entry) &&
-	       dwarf_peel_type(entry, entry) == 0;
-}
-
-/* g++ does not say where a lambda's operator() is, but does for the class that `this` points to. */
-static bool find_line(Dwarf_Die *entry, int *line)
-{
-	return dwarf_decl_line(entry, line) == 0 ||
-	       (follow(entry, DW_AT_object_pointer) && follow(entry, DW_AT_type) &&
-		follow(entry, DW_AT_type) && dwarf_decl_line(entry, line) == 0);
-}
-
-/* The entry that has it may be in another unit, whose files are then the ones that count. */
-static struct pidx_error *find_declaration(struct walk *walk, Dwarf_Die entry,
-					   struct source_place *place)
-{
-	Dwarf_Files *files = walk->files;
-	const char *folder = walk->folder;
-	Dwarf_Attribute attribute;
-	Dwarf_Word file;
-	Dwarf_Die unit;
-	int line;
-
-	if (!find_line(&entry, &line) ||
-	    dwarf_formudata(dwarf_attr_integrate(&entry, DW_AT_decl_file, &attribute), &file))
-		return NULL;
-	if (attribute.cu != walk->unit.cu) {
-		errno = 0;
-		if (!dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) ||
-		    dwarf_getsrcfiles(&unit, &files, NULL))
-			return lack_of_memory();
-		folder = own_string(&unit, DW_AT_comp_dir);
-	}
-	return set_place(walk, folder, files ? dwarf_filesrc(files, file, NULL, NULL) : NULL,
-			 (uint64_t)line, place);
-}
-
-static struct pidx_error *add_call(struct walk *walk, Dwarf_Die *entry,
+static struct pidx_error *add_call(struct walk *walk, const struct debug_entry *entry,
 				   const struct inlined_call **within)
 {
-	static const unsigned names[] = { DW_AT_linkage_name, DW_AT_MIPS_linkage_name };
-	uint64_t file = number_of(entry, DW_AT_call_file, UINT32_MAX);
+	struct debug_function function;
+	const struct line_file *file;
 	struct inlined_call *call;
 
-	TRY(arena_new(&walk->reader->arena, &call, 1));
-	for (size_t i = 0; i < COUNT_OF(names) && !call->function; i++)
-		call->function = string_of(entry, names[i]);
-	if (!call->function) {
-		call->function = string_of(entry, DW_AT_name);
-		TRY(find_declaration(walk, *entry, &call->declared));
-	}
+	TRY(describe_function(&walk->describer, entry->offset, DESCRIBE_NAMES, &function));
+	TRY(make_call(walk, &function, &call));
+	TRY(line_table_file(&walk->table, debug_number(entry, AT_CALL_FILE, UINT64_MAX),
+			    walk->arena, &file));
+	call->call_site = (struct source_place){ file ? file->path : NULL,
+						 (uint32_t)debug_number(entry, AT_CALL_LINE, 0) };
 	call->within = *within;
 	*within = call;
-	return set_place(walk, walk->folder,
-			 walk->files ? dwarf_filesrc(walk->files, file, NULL, NULL) : NULL,
-			 number_of(entry, DW_AT_call_line, 0), &call->call_site);
+	return NULL;
 }
 
-/* Gives the entry's queries to it. Sets `*descend` if its children may hold more. */
-static struct pidx_error *visit(struct walk *walk, struct visit *here, bool *descend)
+static struct pidx_error *visit_call(struct walk *walk, const struct debug_entry *entry,
+				     struct scope *scope, bool *descend)
 {
-	int tag = dwarf_tag(&here->entry);
-	bool is_call = tag == DW_TAG_inlined_subroutine, is_function = tag == DW_TAG_subprogram;
-	struct covered at = { 0 };
+	const struct inlined_call *outer = scope->call;
 
-	*descend = walk->thorough || tag == DW_TAG_namespace || tag == DW_TAG_module ||
-		   tag == DW_TAG_lexical_block || tag == DW_TAG_try_block ||
-		   tag == DW_TAG_catch_block;
-	if (!is_call && !is_function)
-		return NULL;
-	if (is_function)
-		here->within = NULL;
-	const struct inlined_call *outer = here->within;
+	for (struct covered at = covered_by(entry); next_covered(walk, &at);) {
+		struct found *found = &walk->found.at[at.query];
 
-	for (struct line_query *query;
-	     (query = next_covered(&here->entry, walk->queries, walk->count, &at));) {
-		uint8_t *placed = &walk->placed.at[query - walk->queries];
-
-		/* Else an answer would depend on which other addresses are asked about. */
-		if (walk->thorough && *placed == 1)
+		if (found->settled || !found->function || found->function != scope->function)
 			continue;
-		if (is_call && here->within == outer)
-			TRY(add_call(walk, &here->entry, &here->within));
-		query->inlined = here->within;
-		*placed = 1 + walk->thorough;
+		if (scope->call == outer)
+			TRY(add_call(walk, entry, &scope->call));
+		walk->queries[at.query].inlined = scope->call;
+		found->innermost = entry->offset;
 		*descend = true;
 	}
 	return NULL;
 }
 
-static struct pidx_error *walk_unit(struct walk *walk)
+/* Functions that were folded or discarded can lie over the one that the symbol stands for. */
+static struct pidx_error *rank_function(struct walk *walk, uint64_t address, uint64_t offset,
+					uint64_t range_start, unsigned *rank)
 {
-	struct visit here = { 0 };
-	bool more = dwarf_child(&walk->unit, &here.entry) == 0, descend;
+	const struct symtab *symtab = walk->source->symtab;
+	const struct symbol *symbol = symtab_symbol_at(symtab, address);
+	struct debug_function function;
 
-	while (more) {
-		struct visit child = here;
+	TRY(describe_function(&walk->describer, offset, DESCRIBE_NAMES, &function));
+	*rank = symbol ? 2U * function_has_symbol(&function, symtab_name(symtab, symbol)) +
+				 (symbol->start == range_start)
+		       : 0;
+	return NULL;
+}
 
-		TRY(visit(walk, &child, &descend));
-		if (descend && walk->above.count < DEEPEST_ENTRY &&
-		    dwarf_child(&here.entry, &child.entry) == 0) {
-			TRY(vec_push(&walk->above, here));
-			here = child;
+static struct pidx_error *visit_function(struct walk *walk, const struct debug_entry *entry,
+					 struct scope *scope, bool *descend)
+{
+	*scope = (struct scope){ .function = entry->offset };
+	for (struct covered at = covered_by(entry); next_covered(walk, &at);) {
+		struct found *found = &walk->found.at[at.query];
+		struct line_query *query = &walk->queries[at.query];
+		unsigned own = 1, other = 0;
+
+		if (found->settled)
+			continue;
+		if (found->function) {
+			TRY(rank_function(walk, query->address, entry->offset, at.ranges.start,
+					  &own));
+			TRY(rank_function(walk, query->address, found->function, found->range_start,
+					  &other));
+		}
+		if (own <= other)
+			continue;
+		*found = (struct found){ .function = entry->offset,
+					 .innermost = entry->offset,
+					 .range_start = at.ranges.start };
+		query->inlined = NULL;
+		*descend = true;
+	}
+	return NULL;
+}
+
+/* Only if `thorough` does it look for functions within types and other functions. */
+static struct pidx_error *walk_entries(struct walk *walk, bool thorough)
+{
+	struct debug_entry entry = walk->describer.unit->root;
+	bool descend = true;
+
+	TRY(vec_resize(&walk->scopes, 1));
+	for (size_t depth = 0; debug_entry_next(&entry, descend, &depth);) {
+		struct scope scope = walk->scopes.at[depth - 1];
+
+		descend = thorough || debug_only_groups(&entry);
+		if (entry.tag == DW_TAG_subprogram)
+			TRY(visit_function(walk, &entry, &scope, &descend));
+		else if (entry.tag == DW_TAG_inlined_subroutine)
+			TRY(visit_call(walk, &entry, &scope, &descend));
+		walk->scopes.count = depth;
+		TRY(vec_push(&walk->scopes, scope));
+	}
+	return NULL;
+}
+
+static struct pidx_error *find_functions(struct walk *walk)
+{
+	bool all_found = true;
+
+	TRY(walk_entries(walk, false));
+	/* Those stay, or an answer would depend on which other addresses are asked about. */
+	vec_each(found, &walk->found)
+		all_found &= found->settled = found->function;
+	return all_found ? NULL : walk_entries(walk, true);
+}
+
+/* How many lines a row comes after a function's declaration; the most if it does not. */
+static struct pidx_error *distance_from(struct walk *walk, uint64_t entry, struct line_row row,
+					uint32_t *distance)
+{
+	struct debug_function function;
+	const struct line_file *file;
+
+	TRY(describe_function(&walk->describer, entry, DESCRIBE_ALL, &function));
+	TRY(line_table_file(&walk->table, row.file, walk->arena, &file));
+	*distance = file && function.declared.file && row.line >= function.declared.line &&
+				    strcmp(file->path, function.declared.file) == 0
+			    ? row.line - function.declared.line
+			    : UINT32_MAX;
+	return NULL;
+}
+
+/*
+ * Folded functions keep their sequences of rows, at one address. The function's own begins nearest
+ * to its declaration. Instances of a template begin alike, and differ in what they inline.
+ */
+static struct pidx_error *is_nearer(struct walk *walk, const struct found *found, bool *nearer)
+{
+	uint32_t own, other;
+
+	TRY(distance_from(walk, found->function, walk->table.first, &own));
+	TRY(distance_from(walk, found->function, found->first_row, &other));
+	if (own == other) {
+		TRY(distance_from(walk, found->innermost, walk->table.row, &own));
+		TRY(distance_from(walk, found->innermost, found->row, &other));
+	}
+	*nearer = own < other;
+	return NULL;
+}
+
+static struct pidx_error *find_rows(struct walk *walk)
+{
+	struct line_table *table = &walk->table;
+	uint64_t reached = UINT64_MAX;
+
+	for (size_t at = 0; line_table_next(table); reached = table->end) {
+		if (table->row.address != reached)
+			at = queries_before(walk->queries, walk->count, table->row.address);
+		for (; at < walk->count && walk->queries[at].address < table->end; at++) {
+			struct found *found = &walk->found.at[at];
+			bool better = !found->has_row;
+
+			if (!better)
+				TRY(is_nearer(walk, found, &better));
+			if (!better)
+				continue;
+			found->has_row = true;
+			found->row = table->row;
+			found->first_row = table->first;
+		}
+	}
+	return NULL;
+}
+
+static struct pidx_error *name_function(struct walk *walk, struct folding *folding, uint64_t entry,
+					const struct symbol *symbol, struct line_query *query)
+{
+	const char *name = symtab_name(walk->source->symtab, symbol);
+	struct debug_function function;
+	struct inlined_call *call;
+
+	if (!symbol->alias_count && !is_mangled(name))
+		return NULL;
+	TRY(describe_function(&walk->describer, entry, DESCRIBE_NAMES, &function));
+	TRY(folded_alias(folding, &function, symbol, &query->alias));
+	if (function.linkage_name || !function.declared.file || !is_mangled(name))
+		return NULL;
+	TRY(make_call(walk, &function, &call));
+	query->as_inlined = call;
+	return NULL;
+}
+
+static struct pidx_error *give_answers(struct walk *walk)
+{
+	SCOPED(folding_deinit)
+	struct folding folding = { .symtab = walk->source->symtab,
+				   .describer = &walk->describer,
+				   .by_linker = walk->source->linker_may_fold };
+	const struct symbol *named = NULL;
+	const struct line_file *file;
+
+	for (size_t i = 0; i < walk->count; i++) {
+		const struct found *found = &walk->found.at[i];
+		struct line_query *query = &walk->queries[i];
+		const struct symbol *symbol = symtab_symbol_at(folding.symtab, query->address);
+
+		if (symbol && symbol == named && found->function == found[-1].function) {
+			query->alias = query[-1].alias;
+			query->as_inlined = query[-1].as_inlined;
+		} else if (symbol && found->function) {
+			TRY(name_function(walk, &folding, found->function, symbol, query));
+		}
+		named = symbol;
+		/* Entries that lie where their unit has no lines are those of discarded code. */
+		if (!found->has_row) {
+			query->inlined = NULL;
 			continue;
 		}
-		while (!(more = dwarf_siblingof(&here.entry, &here.entry) == 0) &&
-		       walk->above.count)
-			here = walk->above.at[--walk->above.count];
+		TRY(line_table_file(&walk->table, found->row.file, walk->arena, &file));
+		query->place = (struct source_place){ file ? file->path : NULL, found->row.line };
+		query->md5 = file ? file->md5_text : NULL;
 	}
 	return NULL;
 }
 
-/* With split DWARF, the lines are in the binary and the functions are in a .dwo file. */
-static struct pidx_error *enter_split_unit(struct walk *walk, bool *found)
+/* The lines stay in the binary. clang can leave the inlined calls there too. */
+static struct pidx_error *enter_split_unit(struct walk *walk)
 {
-	const char *name = own_string(&walk->unit, DW_AT_dwo_name);
-	SCOPED_TEXT path = { 0 };
-	SCOPED_FD fd = -1;
-	Dwarf_Die split;
+	bool found;
 
-	name = name ? name : own_string(&walk->unit, DW_AT_GNU_dwo_name);
-	if (!name || !walk->reader->source->may_read_split_files)
-		return NULL;
-	text_set(&path, "%s/%s", name[0] == '/' || !walk->folder ? "" : walk->folder, name);
-	struct pidx_error *error =
-		path_check_owners(text_string(&path), walk->reader->source->trusted);
-
-	TRY(error_forgive(error ? error : file_open_regular(text_string(&path), &fd)));
-	*found = fd >= 0 &&
-		 dwarf_cu_info(walk->unit.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) == 0 &&
-		 split.addr;
-	if (!*found)
-		return NULL;
-	walk->unit = split;
-	debug_keep_within(dwarf_cu_getdwarf(split.cu));
+	TRY(split_unit_find(&walk->source->split, &walk->table, &walk->split, &found));
+	if (found)
+		walk->describer.unit = &walk->split.unit;
+	for (size_t i = 0; i < walk->count; i++)
+		walk->queries[i].split = found ? SPLIT_FOUND : SPLIT_MISSING;
 	return NULL;
 }
 
-struct pidx_error *lines_answer(struct line_reader *reader, struct line_query *queries,
-				size_t count)
+struct pidx_error *lines_answer(struct line_source *source, struct arena *arena,
+				struct line_query *queries, size_t count)
 {
 	SCOPED(walk_deinit)
-	struct walk walk = { .reader = reader, .queries = queries, .count = count };
-	Dwarf_Lines *table;
-	size_t rows;
-	uint8_t type;
+	struct walk walk = { .source = source, .arena = arena, .queries = queries, .count = count };
 
-	if (reader->rows_held > MOST_ROWS_HELD && !reader->met_split_units)
-		TRY(line_reader_renew(reader));
-	errno = 0;
-	if (!reader->main.dwarf || !dwarf_offdie(reader->main.dwarf, queries->unit, &walk.unit) ||
-	    dwarf_cu_info(walk.unit.cu, NULL, &type, NULL, NULL, NULL, NULL, NULL))
-		return lack_of_memory();
-	walk.folder = own_string(&walk.unit, DW_AT_comp_dir);
-	if (dwarf_getsrcfiles(&walk.unit, &walk.files, NULL) ||
-	    dwarf_getsrclines(&walk.unit, &table, &rows))
-		TRY(lack_of_memory());
-	else
-		reader->rows_held += rows;
-	for (struct line_query *query = queries; query < queries + count; query++) {
-		Dwarf_Line *row = dwarf_getsrc_die(&walk.unit, query->address);
-		int line;
-
-		if (row && dwarf_lineno(row, &line) == 0)
-			TRY(set_place(&walk, walk.folder, dwarf_linesrc(row, NULL, NULL),
-				      (uint64_t)line, &query->place));
-	}
-
-	bool has_entries = type != DW_UT_skeleton;
-
-	reader->met_split_units |= !has_entries;
-	if (!has_entries)
-		TRY(enter_split_unit(&walk, &has_entries));
-	if (!has_entries)
-		return NULL;
-	TRY(vec_resize(&walk.placed, count));
-	TRY(walk_unit(&walk));
-	walk.thorough = walk.placed.at && memchr(walk.placed.at, false, count);
-	return walk.thorough ? walk_unit(&walk) : NULL;
+	if (queries->unit & GO_UNIT)
+		return go_lines_answer(&source->go, arena, queries, count);
+	if (!debug_unit_open(&source->main, queries->unit - 1, NULL, &walk.unit))
+		return debug_unit_check(&walk.unit);
+	line_table_open(&walk.unit, &walk.table);
+	walk.describer =
+		(struct describer){ .unit = &walk.unit, .table = &walk.table, .arena = arena };
+	if (debug_has(&walk.unit.root, AT_DWO_NAME))
+		TRY(enter_split_unit(&walk));
+	TRY(vec_resize(&walk.found, count));
+	TRY(find_functions(&walk));
+	TRY(find_rows(&walk));
+	TRY(give_answers(&walk));
+	return debug_unit_check(walk.describer.unit);
 }

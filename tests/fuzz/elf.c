@@ -4,40 +4,60 @@
 #include "symbols/elf_symbols.h"
 #include "symbols/lines.h"
 
-static void read_names(const struct elf_file *file)
+static void read_names(const struct elf_file *file, struct symtab *symtab)
 {
-	SCOPED(symtab_deinit) struct symtab symtab = { 0 };
 	SCOPED_TEXT name = { 0 };
 
 	pidx_error_free(elf_symbols_read(file->has_code ? file : NULL,
-					 file->has_symtab ? file : NULL, &symtab));
-	vec_each(symbol, &symtab.symbols)
-		demangle(symtab_name(&symtab, symbol), DEMANGLE_FULL, &name);
+					 file->has_symtab ? file : NULL, symtab));
+	vec_each(symbol, &symtab->symbols)
+		demangle(symtab_name(symtab, symbol), DEMANGLE_FULL, &name);
 }
 
-static void read_lines(const struct code *code)
+/* The file stands in for its own .dwo or .dwp file. */
+static void read_split_unit(const struct elf_file *file, const struct line_source *source)
 {
-	SCOPED(line_source_close) struct line_source source = { 0 };
-	SCOPED(line_reader_close) struct line_reader reader = { 0 };
+	SCOPED(debug_unit_deinit) struct debug_unit skeleton = { 0 };
+	SCOPED(split_unit_deinit) struct split_unit split = { 0 };
+	struct debug_file sections;
+	bool found;
+
+	debug_file_init(&sections, file, true);
+	if (debug_unit_open(&source->main, 0, NULL, &skeleton))
+		expect_success(
+			split_unit_open(&sections, &skeleton, source->symtab, &split, &found));
+}
+
+static void read_frame_size(const struct go_table *table, uint64_t address)
+{
+	struct go_function function;
+	uint32_t size;
+
+	if (go_function_at(table, address, &function))
+		go_frame_size(table, &function, address, &size);
+}
+
+static void read_lines(const struct code *code, struct object *object)
+{
+	SCOPED(line_source_close)
+	struct line_source source = { .symtab = &object->symtab, .has_dwarf = true };
+	SCOPED_ARENA arena = { 0 };
 	SCOPED_TEXT names = { 0 };
 	struct line_query queries[SAMPLES];
-	struct pidx_error *error = debug_image_make(code->file, DEBUG_FOR_LINES, &source.owned[0]);
 
-	pidx_error_free(error);
-	if (error)
-		return;
-	source.image = source.owned[0] ? source.owned[0] : code->file;
-	expect_success(line_reader_open(&source, &reader));
+	expect_success(line_source_open(object, &source));
+	read_split_unit(code->file, &source);
 	for (unsigned i = 0; i < SAMPLES; i++)
 		queries[i] = (struct line_query){ .address = code_address(code, i) };
-	expect_success(lines_find_units(&reader, queries, SAMPLES));
+	expect_success(lines_find_units(&source, queries, SAMPLES));
 	for (size_t first = 0, end = 0; first < SAMPLES; first = end) {
 		while (end < SAMPLES && queries[end].unit == queries[first].unit)
 			end++;
 		if (queries[first].unit)
-			expect_success(lines_answer(&reader, queries + first, end - first));
+			expect_success(lines_answer(&source, &arena, queries + first, end - first));
 	}
 	for (const struct line_query *query = queries; query < queries + SAMPLES; query++) {
+		read_frame_size(&source.go, query->address);
 		text_puts(&names, query->place.file ? query->place.file : "");
 		for (const struct inlined_call *call = query->inlined; call; call = call->within)
 			text_puts(&names, call->function ? call->function : "");
@@ -55,8 +75,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (!code.file)
 		return 0;
-	read_names(code.file);
-	read_lines(&code);
+	struct object object = { .files = { .runtime = code.file, .dwarf = code.file } };
+
+	read_names(code.file, &object.symtab);
+	read_lines(&code, &object);
+	object.files = (struct located){ 0 };
+	object_deinit(&object);
 	if (goes_through_build(data, size)) {
 		code_record(&code, false);
 		expect(build_checked((struct pidx_build_options){ .recording = "sampled.data" }) ==

@@ -1,0 +1,224 @@
+#include "symbols/split_dwarf.h"
+
+#include "base/source_file.h"
+#include "symbols/root.h"
+
+struct package {
+	struct place place;
+	bool in_place, tried;
+	struct split_file split;
+};
+
+struct search {
+	struct split_files *files;
+	struct line_table *table;
+	struct split_unit *out;
+	bool found;
+};
+
+void split_files_deinit(struct split_files *files)
+{
+	vec_each(package, &files->packages)
+		split_file_close(&package->split);
+	vec_deinit(&files->packages);
+	vec_deinit(&files->by_name);
+	arena_deinit(&files->arena);
+}
+
+/* Where the binary was, and where its files have been found. NULL after the last. */
+static const char *path_of_binary(const struct split_files *files, unsigned which)
+{
+	const struct located *found = &files->object->files;
+	const char *const paths[] = {
+		files->object->recorded_path, found->dwarf->path,
+		found->runtime && found->runtime != found->dwarf ? found->runtime->path : NULL, NULL
+	};
+
+	return paths[which];
+}
+
+/* Leaves `out` empty if the path must not be used. */
+static struct pidx_error *resolve(const struct split_files *files, const char *path, bool of_origin,
+				  struct text *out)
+{
+	const char *root = files->finder->options->symfs;
+	bool under_root = root && !of_origin && starts_with(path, root);
+	struct pidx_error *error = root_resolve(of_origin || under_root ? root : NULL,
+						path + (under_root ? strlen(root) : 0), out);
+
+	if (!error && !root)
+		error = path_check_owners(text_string(out),
+					  files->finder->recording->status.st_uid);
+	if (error)
+		out->size = 0;
+	return error_forgive(error);
+}
+
+static uint64_t hash_of_base(const char *path)
+{
+	return XXH3_64bits(path_base(path), strlen(path_base(path)));
+}
+
+static struct pidx_error *add_package(struct split_files *files, const char *path, bool of_origin)
+{
+	struct package package = { .in_place = of_origin };
+	SCOPED_TEXT resolved = { 0 };
+
+	TRY(resolve(files, path, of_origin, &resolved));
+	vec_each(known, &files->packages)
+		if (strcmp(known->place.path, text_string(&resolved)) == 0)
+			return NULL;
+	TRY(arena_printf(&files->arena, &package.place.path, "%s", text_string(&resolved)));
+	return resolved.size ? vec_push(&files->packages, package) : NULL;
+}
+
+static struct pidx_error *list_candidates(struct split_files *files)
+{
+	const struct catalog *catalog = &files->finder->catalog;
+	SCOPED(vec_deinit) vec_keyed spare = { 0 };
+	SCOPED_TEXT path = { 0 };
+	const char *binary;
+	SCOPED_LOCK(&files->lock);
+
+	if (files->has_listed)
+		return NULL;
+	files->has_listed = true;
+	for (unsigned i = 0; (binary = path_of_binary(files, i)); i++)
+		TRY(add_package(files, text_set(&path, "%s.dwp", binary), i == 0));
+	TRY(add_package(files, text_set(&path, "/usr/lib/debug%s.dwp", path_of_binary(files, 0)),
+			true));
+	for (size_t i = 0; i < catalog->entries.count; i++) {
+		const struct catalog_entry *entry = &catalog->entries.at[i];
+
+		TRY(ends_with(entry->name, ".dwp")
+			    ? vec_push(&files->packages, (struct package){ .place = entry->place })
+			    : vec_push(&files->by_name,
+				       (struct keyed){ hash_of_base(entry->name), i }));
+	}
+	return sort_keyed(&files->by_name, &spare);
+}
+
+/*
+ * clang leaves lines out of a unit's id too. So a file that was written after the binary, where the
+ * build writes it, is another build's if a source has changed in between.
+ */
+static struct pidx_error *is_rebuilt(const struct search *search, const struct elf_file *split,
+				     bool *rebuilt)
+{
+	uint64_t built = file_time(&search->files->object->files.dwarf->mapped.status),
+		 written = file_time(&split->mapped.status);
+	SCOPED_ARENA arena = { 0 };
+	SCOPED(line_table_deinit) struct line_table table = { 0 };
+	const struct line_file *file;
+	struct stat status;
+
+	*rebuilt = false;
+	if (search->files->finder->options->symfs || !built || written <= built)
+		return NULL;
+	line_table_open(search->table->unit, &table);
+	for (size_t i = 0; !*rebuilt && (!i || i < table.files.count); i++) {
+		TRY(line_table_file(&table, i, &arena, &file));
+		*rebuilt = file && stat(file->path, &status) == 0 && file_time(&status) > built &&
+			   file_time(&status) <= written &&
+			   !(file->md5 && source_file_has_md5(file->path, file->md5));
+	}
+	return NULL;
+}
+
+static struct pidx_error *try_file(struct search *search, const struct split_file *split,
+				   bool in_place)
+{
+	bool rebuilt = false;
+
+	TRY(split_unit_open(&split->sections, search->table->unit, &search->files->object->symtab,
+			    search->out, &search->found));
+	if (search->found && in_place)
+		TRY(is_rebuilt(search, split->file, &rebuilt));
+	search->found &= !rebuilt;
+	return NULL;
+}
+
+static struct pidx_error *open_package(struct split_files *files, struct package *package)
+{
+	SCOPED_LOCK(&files->lock);
+
+	if (package->tried)
+		return NULL;
+	package->tried = true;
+	return error_forgive(split_file_open(&package->place, &package->split));
+}
+
+static struct pidx_error *try_place(struct search *search, const struct place *place, bool in_place)
+{
+	struct split_file *own = &search->out->own;
+
+	if (search->found)
+		return NULL;
+	split_file_close(own);
+	TRY(error_forgive(split_file_open(place, own)));
+	return own->file ? try_file(search, own, in_place) : NULL;
+}
+
+static struct pidx_error *try_path(struct search *search, const char *path, bool of_origin)
+{
+	SCOPED_TEXT resolved = { 0 };
+
+	if (!search->found)
+		TRY(resolve(search->files, path, of_origin, &resolved));
+	return resolved.size ? try_place(search, &(struct place){ .path = text_string(&resolved) },
+					 of_origin)
+			     : NULL;
+}
+
+static struct pidx_error *try_paths(struct search *search, const char *folder, const char *name)
+{
+	SCOPED_TEXT path = { 0 };
+	const char *binary;
+
+	if (name[0] == '/' || folder[0] == '/')
+		TRY(try_path(search, text_set(&path, "%s/%s", name[0] == '/' ? "" : folder, name),
+			     true));
+	for (unsigned i = 0; (binary = path_of_binary(search->files, i)); i++) {
+		int length = (int)(path_base(binary) - binary);
+
+		if (folder[0] != '/')
+			TRY(try_path(search,
+				     text_set(&path, "%.*s%s/%s", length, binary, folder, name),
+				     i == 0));
+		TRY(try_path(search, text_set(&path, "%.*s%s", length, binary, name), i == 0));
+		TRY(try_path(search, text_set(&path, "%.*s%s", length, binary, path_base(name)),
+			     i == 0));
+	}
+	return NULL;
+}
+
+struct pidx_error *split_unit_find(struct split_files *files, struct line_table *table,
+				   struct split_unit *out, bool *found)
+{
+	const char *name = debug_string(&table->unit->root, AT_DWO_NAME),
+		   *folder = debug_string(&table->unit->root, AT_COMP_DIR);
+	struct search search = { files, table, out, false };
+	const vec_keyed *named = &files->by_name;
+
+	*found = false;
+	if (!files->finder || !name)
+		return NULL;
+	TRY(list_candidates(files));
+	for (size_t i = 0; i < files->packages.count && !search.found; i++) {
+		struct package *package = &files->packages.at[i];
+
+		TRY(open_package(files, package));
+		if (package->split.file)
+			TRY(try_file(&search, &package->split, package->in_place));
+	}
+	uint64_t hash = hash_of_base(name);
+
+	for (size_t at = COUNT_BEFORE(named->at, named->count, item, item->key < hash);
+	     at < named->count && named->at[at].key == hash; at++)
+		TRY(try_place(&search,
+			      &files->finder->catalog.entries.at[named->at[at].value].place,
+			      false));
+	TRY(try_paths(&search, folder ? folder : ".", name));
+	*found = search.found;
+	return NULL;
+}
