@@ -1,5 +1,6 @@
 #include "base/file.h"
 
+#include "base/hash.h"
 #include "base/parse.h"
 #include "base/text.h"
 
@@ -197,4 +198,17 @@ struct pidx_error *file_read_all(const char *path, struct text *out)
 			return error_new("%s: larger than %d MB", path, MOST_TEXT_MB);
 	}
 	return got < 0 ? error_system("%s", path) : error_no_memory();
+}
+
+uint64_t path_stamp(const char *path)
+{
+	struct stat status;
+
+	if (stat(path, &status))
+		return 0;
+	const uint64_t facts[] = { status.st_ino, status.st_mode, (uint64_t)status.st_size,
+				   (uint64_t)status.st_mtim.tv_sec,
+				   (uint64_t)status.st_mtim.tv_nsec };
+
+	return XXH3_64bits(facts, sizeof(facts)) | 1;
 }

@@ -34,6 +34,8 @@ MUST struct pidx_error *file_scratch(const char *beside, int *fd);
 struct text;
 /* Appends all that can be read: for pipes and /proc, which cannot be mapped. */
 MUST struct pidx_error *file_read_all(const char *path, struct text *out);
+/* Changes when the file at the path does, though not when it gains a link. 0 if there is none. */
+uint64_t path_stamp(const char *path);
 /* The path of a file named `.NAME.SUFFIX` in the folder of the file NAME. */
 const char *path_hidden_beside(struct text *out, const char *path, const char *suffix);
 /* The folder that holds a path. */

@@ -34,11 +34,36 @@ static const char *remedy_for_unnamed(struct health *health, const struct binary
 		return binary->kind == BINARY_VDSO
 			       ? "none: the vdso has symbols only for its entry points"
 			       : "install its debug symbols, or give them with --symbol-path DIR or --debuginfod";
+	if (binary->kind == BINARY_VDSO)
+		return binary->build_id.size
+			       ? "give the output of `perf archive` with --symbol-path"
+			       : "build the index on the machine that recorded, or record with --no-buildid-mmap and give the output of `perf archive` with --symbol-path";
+	/* An id that perf read from the path may be the very thing that is wrong. */
+	bool id_is_sure =
+		binary->build_id.size && (trust != TRUST_REFUSED || !binary->id_from_path);
+
 	return text_set(
 		&health->remedy,
-		"give the recorded build%s%s with --symfs ROOT (/ if it is still in its place), or --symbol-path and a folder or "
-		"the output of `perf archive`",
-		binary->build_id.size ? ", " : "", id.hex);
+		"give the file that ran%s%s with --symbol-path PATH, which takes a file, a folder or "
+		"the output of `perf archive`; or the root that it ran under with --symfs ROOT",
+		id_is_sure ? ", build " : "", id_is_sure ? id.hex : "");
+}
+
+static const char *remedy_for_unverified(const struct binary *binary, const struct object *object)
+{
+	if (binary->file.in_kernel)
+		return "make sure that it is from the same boot; `perf archive` carries a checked copy";
+	if (binary->kind == BINARY_VDSO)
+		return "none is needed while the same kernel runs";
+	if (binary->kind == BINARY_ANONYMOUS)
+		return "none: a perf map does not say which run it is from";
+	if (binary->injected)
+		return "none is needed while the files of `perf inject` are left as they are";
+	if (!object->build_id.size)
+		return "link it with --build-id, and record again";
+	return binary->file.build_id.size
+		       ? "keep only the build that ran"
+		       : "record with --buildid-mmap, which takes each build-id when its file is mapped";
 }
 
 static const char *const statuses[] = { "not found", "refused", "unverified", "verified" };
@@ -48,7 +73,7 @@ static const char *cause_of_unnamed(const struct binary *binary, enum trust trus
 	if (binary->kind == BINARY_NOWHERE)
 		return "no file stands behind these addresses";
 	if (trust == TRUST_REFUSED)
-		return "the files that were found are of another build (a mismatch), or cannot be checked";
+		return "the files that were found are of another build (a mismatch), or are in doubt and not borne out by the samples";
 	return trust == TRUST_NOT_FOUND ? "no file with its symbols was found"
 					: "its symbols do not cover these addresses";
 }
@@ -166,12 +191,9 @@ struct pidx_error *health_check_binary(struct health *health, uint32_t number)
 	if (log->trust == TRUST_UNVERIFIED && search.samples)
 		TRY(finding_add(
 			health, "unverified", binary->name, search.samples,
-			binary->file.in_kernel
-				? "make sure that it is from the same boot; `perf archive` carries a checked copy"
-			: !build->objects.list.at[number].object.build_id.size
-				? "link it with --build-id, and record again"
-				: "record with --buildid-mmap, which pipes and -z keep too",
-			"no build-id ties %s to the recording", text_string(&log->source)));
+			remedy_for_unverified(binary, &build->objects.list.at[number].object),
+			"nothing proves that %s is what ran%s%s", text_string(&log->source),
+			log->doubt ? ": " : "", log->doubt ? log->doubt : ""));
 	if (in_doubt)
 		TRY(finding_add(
 			health, "in-doubt", binary->name, in_doubt,

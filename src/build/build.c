@@ -7,24 +7,33 @@
 
 #define DEFAULT_RECORDING "perf.data"
 
+/* Forgets all that was made of the samples. */
+static void forget_samples(struct build *build)
+{
+	index_writer_destroy(build->writer);
+	build->writer = NULL;
+	sources_destroy(build->sources);
+	build->sources = NULL;
+	unwind_world_deinit(&build->world);
+	build->world = (struct unwind_world){ 0 };
+	vec_deinit(&build->frames);
+	vec_deinit(&build->frame_facts);
+	vec_deinit(&build->frame_numbers);
+	vec_deinit(&build->first_frames);
+	resolved_deinit(&build->resolved);
+}
+
 static void build_destroy(struct build **pointer)
 {
 	struct build *build = *pointer;
 
 	if (!build)
 		return;
-	index_writer_destroy(build->writer);
-	sources_destroy(build->sources);
-	unwind_world_deinit(&build->world);
+	forget_samples(build);
 	dict_deinit(&build->places);
-	vec_deinit(&build->frames);
-	vec_deinit(&build->frame_facts);
-	vec_deinit(&build->frame_numbers);
-	vec_deinit(&build->first_frames);
 	vec_deinit(&build->functions);
 	strings_deinit(&build->strings);
 	strings_deinit(&build->warnings);
-	resolved_deinit(&build->resolved);
 	objects_deinit(&build->objects);
 	timeline_deinit(&build->timeline);
 	jit_code_deinit(&build->jit);
@@ -133,15 +142,12 @@ static struct pidx_error *open_inputs(struct build *build, const char *path)
 static struct pidx_error *read_recording(struct build *build)
 {
 	TRY(recording_scan(&build->recording));
-	finder_meet(&build->finder, &build->recording, &build->timeline.binaries);
+	TRY(finder_meet(&build->finder, &build->recording, &build->timeline.binaries));
 	TRY(jitdump_find_all(&build->finder, &build->jit));
 	TRY(timeline_replay(&build->timeline, &build->recording, &build->adjustments,
 			    build->jit.loads.at, build->jit.loads.count));
 	vec_deinit(&build->recording.sideband.changes);
-	TRY(objects_init(&build->objects, &build->finder));
-	TRY(unwind_world_init(&build->world, &build->timeline, &build->objects, &build->jit));
-	return resolve_samples(&build->recording, &build->world, build->writer, build->jobs,
-			       &build->resolved);
+	return objects_init(&build->objects, &build->finder);
 }
 
 /* Where a cut leaves part of a page, the rest reads as zeroes, and raises no signal. */
@@ -163,6 +169,8 @@ static struct pidx_error *name_and_write(void *context)
 	if (!build->options->no_lines)
 		TRY(sources_create(build, &build->sources));
 	TRY(naming_find_symbols(build));
+	if (build->unwound_wrongly)
+		return NULL;
 	if (build->sources)
 		TRY(sources_find(build->sources));
 	TRY(functions_make(build));
@@ -178,6 +186,28 @@ static struct pidx_error *write_stacks(void *build)
 	return paths_write(build);
 }
 
+static struct pidx_error *index_samples(struct build *build)
+{
+	TRY(unwind_world_init(&build->world, &build->timeline, &build->objects, &build->jit));
+	TRY(resolve_samples(&build->recording, &build->world, build->writer, build->jobs,
+			    &build->resolved));
+	TRY(naming_sort_frames(build));
+	/* Each has steps that keep only one thread busy. */
+	return parallel_beside(build->jobs, name_and_write, write_stacks, build);
+}
+
+/* Stacks are unwound before their files can be checked, since the check needs them. Each round
+ * rules out at least one file. */
+static struct pidx_error *index_samples_again(struct build *build)
+{
+	forget_samples(build);
+	build->unwound_wrongly = false;
+	for (uint32_t binary = 0; binary < build->objects.list.count; binary++)
+		objects_unload_rejected(&build->objects, binary);
+	TRY(index_writer_create(build->output.bytes, &build->writer));
+	return index_samples(build);
+}
+
 struct pidx_error *pidx_build(const struct pidx_build_options *options,
 			      struct pidx_build_result *result)
 {
@@ -191,9 +221,9 @@ struct pidx_error *pidx_build(const struct pidx_build_options *options,
 	build->recording.jobs = build->jobs = parallel_jobs(options->jobs);
 	TRY(open_inputs(build, path));
 	TRY(read_recording(build));
-	TRY(naming_sort_frames(build));
-	/* Each has steps that keep only one thread busy. */
-	TRY(parallel_beside(build->jobs, name_and_write, write_stacks, build));
+	TRY(index_samples(build));
+	while (build->unwound_wrongly)
+		TRY(index_samples_again(build));
 
 	*result = (struct pidx_build_result){ .samples = build->summary.samples,
 					      .processes = build->summary.processes };

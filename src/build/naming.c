@@ -70,7 +70,9 @@ static struct pidx_error *name_binary(void *context, unsigned worker, size_t bin
 		return NULL;
 	if (worker == 0)
 		progress_report(&build->recording.progress, "naming", first, build->frames.count);
-	TRY(objects_get(&build->objects, (uint32_t)binary, OBJECT_NAMED, &object));
+	TRY(review_binary(build, (uint32_t)binary, &object));
+	if (build->unwound_wrongly)
+		return NULL;
 	for (uint32_t i = first; i < end; i++) {
 		struct frame_facts *facts = &build->frame_facts.at[i];
 		uint32_t jit_name =

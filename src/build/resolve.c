@@ -65,9 +65,11 @@ void resolved_deinit(struct resolved *resolved)
 {
 	shared_set_deinit(&resolved->frames);
 	shared_set_deinit(&resolved->threads);
+	shared_set_deinit(&resolved->dead_ends);
 	stack_tree_deinit(&resolved->stacks);
 	vec_deinit(&resolved->frame_totals);
 	vec_deinit(&resolved->sampled_in);
+	memset(resolved, 0, sizeof(*resolved));
 }
 
 static struct pidx_error *find_task(struct worker *worker, const struct sample *sample,
@@ -172,6 +174,19 @@ static struct pidx_error *add_rows(struct worker *worker, const struct event *ev
 	return NULL;
 }
 
+/* Only the first step counts: any later one may have failed through an earlier file's fault. */
+static struct pidx_error *note_dead_end(struct stage *stage, const struct task *task,
+					struct site last)
+{
+	const struct mapping *mapping =
+		&stage->timeline->mappings.at[timeline_mapping(task->user.mappings, last.address)];
+	struct shared_key key = { last.address - mapping->start + mapping->offset, mapping->binary,
+				  0 };
+
+	return last.is_return ? NULL
+			      : shared_set_number(&stage->out->dead_ends, key, &(uint32_t){ 0 });
+}
+
 static struct pidx_error *flush(struct worker *worker)
 {
 	TRY(frames_flush(&worker->frames));
@@ -211,6 +226,8 @@ static struct pidx_error *resolve_sample(struct worker *worker, const struct rec
 	}
 
 	TRY(user_stack_complete(&worker->unwinder, task, &sample, &machine, &worker->chain, &end));
+	if (end == END_BAD_FRAME)
+		TRY(note_dead_end(stage, task, worker->chain.at[worker->chain.count - 1]));
 
 	/* Equal times are rare, so the chunk, which takes few bits, is enough to order them by. */
 	struct row row = { .order = recording->events.untimed
@@ -317,6 +334,7 @@ struct pidx_error *resolve_samples(const struct recording *recording, struct unw
 						  ? 2 * recording->sample_records
 						  : MOST_FRAMES_EXPECTED));
 	TRY(shared_set_init(&out->threads, 2 * timeline->names.count));
+	TRY(shared_set_init(&out->dead_ends, 0));
 	TRY(stack_tree_init(&out->stacks, recording->sample_records));
 	stage.first_user_sample =
 		calloc((size_t)timeline->execs + 1, sizeof(*stage.first_user_sample));

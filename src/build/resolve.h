@@ -8,8 +8,9 @@
 
 /* What resolving leaves behind. It is large, and starts as zeroes. */
 struct resolved {
-	struct shared_set frames;  /* offset; binary; the JIT code load above the FRAME_* flags */
-	struct shared_set threads; /* comm; pid; tid */
+	struct shared_set frames;    /* offset; binary; the JIT code load above the FRAME_* flags */
+	struct shared_set threads;   /* comm; pid; tid */
+	struct shared_set dead_ends; /* offset; binary: sampled, and its rule led to no caller */
 	struct stack_tree stacks;
 	frame_totals frame_totals; /* in parts: a key may come more than once */
 	VEC(struct sampled) sampled_in;

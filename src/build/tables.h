@@ -37,6 +37,7 @@ struct build {
 	struct sources *sources; /* NULL with --no-lines */
 	struct index_writer *writer;
 	struct resolved resolved;
+	_Atomic bool unwound_wrongly; /* by a file that the samples then ruled out */
 
 	struct strings strings, warnings;
 	struct index_summary summary;
@@ -50,6 +51,8 @@ struct build {
 
 /* Puts the frames in their stored order. */
 MUST struct pidx_error *naming_sort_frames(struct build *build);
+/* Gets a binary's files, once the samples agree with them, or else sets `unwound_wrongly`. */
+MUST struct pidx_error *review_binary(struct build *build, uint32_t binary, struct object **out);
 MUST struct pidx_error *naming_find_symbols(struct build *build);
 MUST struct pidx_error *sources_create(struct build *build, struct sources **out);
 void sources_destroy(struct sources *sources);

@@ -38,8 +38,14 @@ static struct pidx_error *map_private(int fd, uint64_t offset, uint64_t size, st
 	return NULL;
 }
 
-static struct pidx_error *map_with_generation(const struct place *place, struct mapped *out,
-					      uint64_t *generation)
+static struct pidx_error *map_from(int fd, uint64_t offset, uint64_t size, uint64_t start,
+				   struct mapped *out)
+{
+	return map_private(fd, offset + start, start < size ? size - start : 0, out);
+}
+
+static struct pidx_error *map_with_generation(const struct place *place, uint64_t start,
+					      struct mapped *out, uint64_t *generation)
 {
 	SCOPED_FD fd = -1;
 	union {
@@ -48,21 +54,22 @@ static struct pidx_error *map_with_generation(const struct place *place, struct 
 	} version = { .declared = 0 };
 
 	if (place->member)
-		return error_in(map_private(place->fd, place->offset, place->size, out), "%s",
+		return error_in(map_from(place->fd, place->offset, place->size, start, out), "%s",
 				place->path);
 	TRY(file_open_regular(place->path, &fd));
 	if (fstat(fd, &out->status))
 		return error_system("%s", place->path);
 	if (ioctl(fd, FS_IOC_GETVERSION, &version) == 0)
 		*generation = (uint32_t)version.written;
-	return error_in(map_private(fd, 0, (uint64_t)out->status.st_size, out), "%s", place->path);
+	return error_in(map_from(fd, 0, (uint64_t)out->status.st_size, start, out), "%s",
+			place->path);
 }
 
 struct pidx_error *place_map(const struct place *place, struct mapped *out)
 {
 	uint64_t generation;
 
-	return map_with_generation(place, out, &generation);
+	return map_with_generation(place, 0, out, &generation);
 }
 
 static bool describe_section(const struct elf_file *file, struct section *section)
@@ -228,12 +235,18 @@ static struct pidx_error *begin(struct elf_file *file, const char *name)
 
 struct pidx_error *elf_file_open(const struct place *place, struct elf_file **out)
 {
+	return elf_file_open_from(place, 0, out);
+}
+
+struct pidx_error *elf_file_open_from(const struct place *place, uint64_t start,
+				      struct elf_file **out)
+{
 	SCOPED_ELF *file = calloc(1, sizeof(*file));
 
 	if (!file)
 		return error_no_memory();
-	TRY(map_with_generation(place, &file->mapped, &file->generation));
-	file->stamp = place->member ? place->stamp : file_stamp(&file->mapped.status);
+	TRY(map_with_generation(place, start, &file->mapped, &file->generation));
+	file->stamp = start + (place->member ? place->stamp : file_stamp(&file->mapped.status));
 	TRY(begin(file, place->path));
 	*out = file;
 	file = NULL;

@@ -23,8 +23,9 @@ struct elf_file {
 	size_t section_names;
 	const struct arch *arch; /* NULL if unknown */
 	struct build_id build_id;
-	uint64_t stamp;	     /* changes when the file does */
-	uint64_t generation; /* of its inode; 0 if the file system keeps none */
+	uint64_t stamp;		/* changes when the file does */
+	uint64_t generation;	/* of its inode; 0 if the file system keeps none */
+	uint64_t offset_in_zip; /* to be added to its own offsets, if a zip archive was mapped */
 	bool has_code, has_symtab, has_dwarf;
 };
 
@@ -35,6 +36,9 @@ MUST struct pidx_error *place_map(const struct place *place, struct mapped *out)
 uint64_t file_stamp(const struct stat *status);
 
 MUST struct pidx_error *elf_file_open(const struct place *place, struct elf_file **out);
+/* One that starts at a multiple of the page size within the place. */
+MUST struct pidx_error *elf_file_open_from(const struct place *place, uint64_t start,
+					   struct elf_file **out);
 MUST struct pidx_error *elf_file_copy(struct bytes image, const char *name, struct elf_file **out);
 /* Takes over memory from mapped_fresh, also when it fails. */
 MUST struct pidx_error *elf_file_adopt(struct mapped image, const char *name,

@@ -51,21 +51,51 @@ struct pidx_error *finder_init(struct finder *finder, const struct pidx_build_op
 	return text_check(&finder->cache_folder);
 }
 
-void finder_meet(struct finder *finder, const struct recording *recording,
-		 const struct binaries *binaries)
+struct pidx_error *finder_kernel_id(const struct finder *finder, const char *root,
+				    struct build_id *id)
+{
+	SCOPED_TEXT path = { 0 }, notes = { 0 };
+	SCOPED_FD fd = -1;
+
+	TRY(root_resolve(root, "/sys/kernel/notes", &path));
+	TRY(file_open_regular(path.bytes, &fd));
+	TRY(file_read_all(path.bytes, &notes));
+	*id = build_id_from_notes(cursor_over((struct bytes){ (uint8_t *)notes.bytes, notes.size },
+					      finder->recording->events.swap),
+				  4);
+	return NULL;
+}
+
+static bool has_kernel_id(const struct recording *recording, const struct build_id *id)
+{
+	vec_each(listed, &recording->build_ids)
+		if (listed->in_kernel && build_id_equal(&listed->id, id))
+			return true;
+	vec_each(file, &recording->sideband.files)
+		if (file->key.in_kernel && build_id_equal(&file->key.build_id, id))
+			return true;
+	return false;
+}
+
+struct pidx_error *finder_meet(struct finder *finder, const struct recording *recording,
+			       const struct binaries *binaries)
 {
 	struct utsname here = { 0 };
+	struct build_id running = { 0 };
 
 	uname(&here);
 	finder->recording = recording;
 	finder->binaries = binaries;
 	finder->arch = arch_of_uname(recording->arch);
 	finder->same_host = strcmp(here.nodename, recording->hostname) == 0;
-	finder->same_kernel = strcmp(here.release, recording->os_release) == 0 &&
-			      strcmp(here.machine, recording->arch) == 0;
-	vec_each(change, &recording->sideband.changes)
-		if (change->moment.time > finder->last_change)
-			finder->last_change = change->moment.time;
+	finder->dates = dates_of(recording, finder->same_host);
+	TRY(error_forgive(finder_kernel_id(finder, NULL, &running)));
+	if (running.size && has_kernel_id(recording, &running))
+		finder->running_kernel = KERNEL_SAME_BUILD;
+	else if (strcmp(here.release, recording->os_release) == 0 &&
+		 strcmp(here.machine, recording->arch) == 0)
+		finder->running_kernel = KERNEL_SAME_RELEASE;
+	return NULL;
 }
 
 void finder_deinit(struct finder *finder)
@@ -103,62 +133,39 @@ struct pidx_error *finder_kallsyms(struct finder *finder, const struct place *pl
 	return file->problem ? NULL : error_no_memory();
 }
 
-struct pidx_error *finder_cache_path(const struct finder *finder, unsigned which,
-				     const struct build_id *id, const char *file, struct text *out)
+/* A path within a build-id cache. */
+static struct pidx_error *in_cache(const struct finder *finder, unsigned which, const char *within,
+				   struct text *out)
 {
 	const struct pidx_build_options *options = finder->options;
 	const char *home = options->symfs ? "" : getenv("HOME");
-	struct build_id_text text = build_id_text(id);
 	SCOPED_TEXT path = { 0 };
 
 	out->size = 0;
 	if (options->buildid_dir && which == 0) {
-		text_set(out, "%s/.build-id/%.2s/%s%s", options->buildid_dir, text.hex,
-			 text.hex + 2, file);
+		text_set(out, "%s%s", options->buildid_dir, within);
 		return text_check(out);
 	}
 	/* --buildid-dir takes the place of ~/.debug, but not of the one that came with the root. */
 	if (!home || which != (options->buildid_dir && options->symfs))
 		return NULL;
-	text_set(&path, "%s/.debug/.build-id/%.2s/%s%s", home, text.hex, text.hex + 2, file);
+	text_set(&path, "%s/.debug%s", home, within);
 	return error_forgive(root_resolve(options->symfs, text_string(&path), out));
 }
 
-void search_log_deinit(struct search_log *log)
+struct pidx_error *finder_cache_folder(const struct finder *finder, unsigned which,
+				       struct text *out)
 {
-	text_deinit(&log->source);
-	text_deinit(&log->tried);
-	text_deinit(&log->warning);
+	return in_cache(finder, which, "", out);
 }
 
-void search_log_tried(struct search_log *log, const char *format, ...)
+struct pidx_error *finder_cache_path(const struct finder *finder, unsigned which,
+				     const struct build_id *id, const char *file, struct text *out)
 {
-	SCOPED_TEXT line = { 0 };
-	va_list arguments;
+	struct build_id_text text = build_id_text(id);
+	SCOPED_TEXT within = { 0 };
 
-	va_start(arguments, format);
-	text_vprintf(&line, format, arguments);
-	va_end(arguments);
-	text_escape(&log->tried, text_string(&line), ESCAPE_TERMINAL);
-	text_putc(&log->tried, '\n');
-}
-
-void search_log_refuse(struct search_log *log, const char *path, const char *format, ...)
-{
-	SCOPED_TEXT reason = { 0 };
-	va_list arguments;
-
-	va_start(arguments, format);
-	text_vprintf(&reason, format, arguments);
-	va_end(arguments);
-	search_log_tried(log, "%s: %s", path, text_string(&reason));
-	if (log->trust == TRUST_NOT_FOUND)
-		log->trust = TRUST_REFUSED;
-}
-
-struct pidx_error *search_log_error(struct search_log *log, struct pidx_error *error)
-{
-	if (error)
-		search_log_tried(log, "%s", pidx_error_message(error));
-	return error_forgive(error);
+	return in_cache(finder, which,
+			text_set(&within, "/.build-id/%.2s/%s%s", text.hex, text.hex + 2, file),
+			out);
 }

@@ -2,8 +2,10 @@
 #pragma once
 
 #include "symbols/catalog.h"
+#include "symbols/dates.h"
 #include "symbols/debuginfod.h"
 #include "symbols/kallsyms.h"
+#include "symbols/search_log.h"
 #include "timeline/binaries.h"
 
 #include <pidx/build.h>
@@ -15,14 +17,22 @@ struct kallsyms_file {
 	struct kallsyms list;
 };
 
+/* The kernel that runs here, beside the one that was recorded. */
+enum running_kernel {
+	KERNEL_OTHER,
+	KERNEL_SAME_RELEASE,
+	KERNEL_SAME_BUILD
+};
+
 /* Shared by the threads of one build. */
 struct finder {
 	const struct pidx_build_options *options;
 	const struct recording *recording;
 	const struct binaries *binaries;
-	const struct arch *arch;     /* the recording's; NULL if unknown */
-	bool same_host, same_kernel; /* by name, and by release */
-	uint64_t last_change;	     /* the time of the last side-band record */
+	const struct arch *arch; /* the recording's; NULL if unknown */
+	bool same_host;		 /* by name */
+	enum running_kernel running_kernel;
+	struct recording_dates dates;
 	struct catalog catalog;
 	struct debuginfod *debuginfod; /* NULL unless asked for */
 	struct text cache_folder;      /* empty without a cache */
@@ -33,27 +43,12 @@ struct finder {
 	struct arena arena;
 };
 
-enum trust {
-	TRUST_NOT_FOUND,
-	TRUST_REFUSED, /* only files of another build were found */
-	TRUST_UNVERIFIED,
-	TRUST_VERIFIED,
-};
-
-/* How the search for one binary went. */
-struct search_log {
-	enum trust trust;
-	struct text source;  /* what the names come from */
-	struct text tried;   /* a line for each place that gave nothing, with the reason */
-	struct text warning; /* a problem that the user should hear of at once */
-};
-
 /* `finder` starts as zeroes. Fails if an option names something that cannot be read. */
 MUST struct pidx_error *finder_init(struct finder *finder, const struct pidx_build_options *options,
 				    const char *scratch_beside);
 /* Call when the recording has been scanned. The binaries are read only by object_load. */
-void finder_meet(struct finder *finder, const struct recording *recording,
-		 const struct binaries *binaries);
+MUST struct pidx_error *finder_meet(struct finder *finder, const struct recording *recording,
+				    const struct binaries *binaries);
 void finder_deinit(struct finder *finder);
 
 /* Reads a kallsyms file once, however many binaries ask. */
@@ -64,9 +59,9 @@ MUST struct pidx_error *finder_kallsyms(struct finder *finder, const struct plac
 MUST struct pidx_error *finder_cache_path(const struct finder *finder, unsigned which,
 					  const struct build_id *id, const char *file,
 					  struct text *out);
-
-void search_log_deinit(struct search_log *log);
-PRINTF(2) void search_log_tried(struct search_log *log, const char *format, ...);
-PRINTF(3) void search_log_refuse(struct search_log *log, const char *path, const char *format, ...);
-/* Logs an error that only rules out one place. Lack of memory is passed on. */
-MUST struct pidx_error *search_log_error(struct search_log *log, struct pidx_error *error);
+/* The folder of such a cache. */
+MUST struct pidx_error *finder_cache_folder(const struct finder *finder, unsigned which,
+					    struct text *out);
+/* The build-id of the kernel whose /sys is under the root, which may be NULL. */
+MUST struct pidx_error *finder_kernel_id(const struct finder *finder, const char *root,
+					 struct build_id *id);

@@ -151,20 +151,6 @@ static struct pidx_error *try_copies(struct search *search)
 				  : NULL;
 }
 
-static struct pidx_error *running_kernel_id(const struct finder *finder, struct build_id *id)
-{
-	SCOPED_TEXT path = { 0 }, notes = { 0 };
-	SCOPED_FD fd = -1;
-
-	TRY(root_resolve(finder->options->symfs, "/sys/kernel/notes", &path));
-	TRY(file_open_regular(path.bytes, &fd));
-	TRY(file_read_all(path.bytes, &notes));
-	*id = build_id_from_notes(cursor_over((struct bytes){ (uint8_t *)notes.bytes, notes.size },
-					      finder->recording->events.swap),
-				  4);
-	return NULL;
-}
-
 static struct pidx_error *try_proc(struct search *search)
 {
 	const struct finder *finder = search->finder;
@@ -175,14 +161,14 @@ static struct pidx_error *try_proc(struct search *search)
 
 	if (search->symtab->ranges.count)
 		return NULL;
-	TRY(error_forgive(running_kernel_id(finder, &running)));
+	TRY(error_forgive(finder_kernel_id(finder, finder->options->symfs, &running)));
 	struct pidx_error *error = root_resolve(finder->options->symfs, "/proc/kallsyms", &path);
 	if (error)
 		return search_log_error(search->log, error);
 	if (wanted->size && running.size
 		    ? !build_id_equal(wanted, &running)
 		    : !finder->options->symfs && *finder->recording->os_release &&
-			      !finder->same_kernel) {
+			      finder->running_kernel == KERNEL_OTHER) {
 		search_log_refuse(search->log, path.bytes, "another kernel is running");
 		return NULL;
 	}

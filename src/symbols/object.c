@@ -13,6 +13,7 @@ void object_deinit(struct object *object)
 	vec_deinit(&object->segments);
 	symtab_deinit(&object->symtab);
 	search_log_deinit(&object->log);
+	*object = (struct object){ 0 };
 }
 
 bool object_address(const struct object *object, uint64_t offset, uint64_t *address)
@@ -55,8 +56,10 @@ static struct pidx_error *place_by_program_headers(struct object *object)
 	GElf_Phdr header;
 
 	for (size_t next = 0; elf_next_segment(object->files.runtime, &next, &header);)
-		TRY(vec_push(&object->segments,
-			     (struct segment){ header.p_offset, header.p_filesz, header.p_vaddr }));
+		TRY(vec_push(
+			&object->segments,
+			(struct segment){ object->files.runtime->offset_in_zip + header.p_offset,
+					  header.p_filesz, header.p_vaddr }));
 	return NULL;
 }
 
@@ -147,9 +150,9 @@ static struct pidx_error *place_kernel(const struct finder *finder, const struct
 }
 
 static struct pidx_error *load_elf(struct finder *finder, const struct binary *binary,
-				   struct object *object)
+				   const rejections *rejected, struct object *object)
 {
-	TRY(locate(finder, binary, &object->files, &object->log));
+	TRY(locate(finder, binary, rejected, &object->files, &object->log));
 	const struct elf_file *runtime = object->files.runtime;
 	const struct elf_file *source = object->files.symbols ? object->files.symbols : runtime;
 
@@ -191,7 +194,7 @@ static struct pidx_error *load_kernel_part(struct finder *finder, const struct b
 			 (!options->kallsyms || binary->build_id.size);
 
 	if (elf_first)
-		TRY(load_elf(finder, binary, object));
+		TRY(load_elf(finder, binary, &(rejections){ 0 }, object));
 	if (elf_first && !object->symtab.ranges.count)
 		text_set(
 			&object->log.warning,
@@ -200,7 +203,7 @@ static struct pidx_error *load_kernel_part(struct finder *finder, const struct b
 	if (!object->symtab.ranges.count)
 		TRY(kernel_symbols_find(finder, binary, &object->symtab, &object->log));
 	if (!object->symtab.ranges.count && !elf_first)
-		TRY(load_elf(finder, binary, object));
+		TRY(load_elf(finder, binary, &(rejections){ 0 }, object));
 	if (binary->kind == BINARY_MODULE && !object->segments.count)
 		return vec_push(&object->segments,
 				(struct segment){ binary->start, binary->length, 0 });
@@ -218,12 +221,12 @@ static struct pidx_error *load_lone_symbol(const struct binary *binary, struct o
 }
 
 struct pidx_error *object_load(struct finder *finder, const struct binary *binary,
-			       struct object *object)
+			       const rejections *rejected, struct object *object)
 {
 	switch (binary->kind) {
 	case BINARY_FILE:
 	case BINARY_VDSO:
-		return load_elf(finder, binary, object);
+		return load_elf(finder, binary, rejected, object);
 	case BINARY_KERNEL:
 	case BINARY_MODULE:
 		return load_kernel_part(finder, binary, object);

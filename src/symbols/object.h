@@ -21,7 +21,7 @@ struct object {
 };
 
 MUST struct pidx_error *object_load(struct finder *finder, const struct binary *binary,
-				    struct object *object);
+				    const rejections *rejected, struct object *object);
 /* Unwinding mostly does without the symbols of a program or library, so they are read apart. */
 MUST struct pidx_error *object_name(struct finder *finder, const struct binary *binary,
 				    struct object *object);

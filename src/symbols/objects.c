@@ -11,8 +11,10 @@ struct pidx_error *objects_init(struct objects *objects, struct finder *finder)
 
 void objects_deinit(struct objects *objects)
 {
-	vec_each(lazy, &objects->list)
+	vec_each(lazy, &objects->list) {
 		object_deinit(&lazy->object);
+		vec_deinit(&lazy->rejected);
+	}
 	vec_deinit(&objects->list);
 }
 
@@ -28,7 +30,37 @@ struct pidx_error *objects_get(struct objects *objects, uint32_t binary, enum ob
 		return NULL;
 	SCOPED_LOCK(&lazy->lock);
 	for (; !error && lazy->stage < stage; lazy->stage++)
-		error = (lazy->stage == OBJECT_UNTOUCHED ? object_load : object_name)(
-			objects->finder, recorded, *out);
+		error = lazy->stage == OBJECT_UNTOUCHED
+				? object_load(objects->finder, recorded, &lazy->rejected, *out)
+				: object_name(objects->finder, recorded, *out);
 	return error_in(error, "%s", recorded->path);
+}
+
+struct pidx_error *objects_review(struct objects *objects, uint32_t binary,
+				  const struct witness *witness, bool *rejected)
+{
+	struct lazy_object *lazy = &objects->list.at[binary];
+	const struct candidate *best = &lazy->object.files.best;
+	struct verdict verdict;
+
+	TRY(verdict_reach(&objects->finder->binaries->list.at[binary], best, witness, &verdict));
+	lazy->object.log.trust = verdict.trust;
+	lazy->object.log.doubt = verdict.reason;
+	*rejected = lazy->is_rejected = verdict.trust == TRUST_REFUSED;
+	if (!*rejected)
+		return NULL;
+	return vec_push(
+		&lazy->rejected,
+		(struct rejection){ best->file->stamp, best->file->build_id, verdict.reason });
+}
+
+void objects_unload_rejected(struct objects *objects, uint32_t binary)
+{
+	struct lazy_object *lazy = &objects->list.at[binary];
+
+	if (!lazy->is_rejected)
+		return;
+	object_deinit(&lazy->object);
+	lazy->stage = OBJECT_UNTOUCHED;
+	lazy->is_rejected = false;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "symbols/object.h"
+#include "symbols/verdict.h"
 
 #include <stdatomic.h>
 
@@ -15,6 +16,8 @@ struct lazy_object {
 	pthread_mutex_t lock;
 	_Atomic enum object_stage stage;
 	struct object object;
+	rejections rejected; /* these outlast the object */
+	bool is_rejected;
 };
 
 struct objects {
@@ -26,3 +29,16 @@ MUST struct pidx_error *objects_init(struct objects *objects, struct finder *fin
 void objects_deinit(struct objects *objects);
 MUST struct pidx_error *objects_get(struct objects *objects, uint32_t binary,
 				    enum object_stage stage, struct object **out);
+
+static inline bool objects_is_loaded(const struct objects *objects, uint32_t binary)
+{
+	return objects->list.at[binary].stage != OBJECT_UNTOUCHED;
+}
+
+/* These are for when no other thread uses the binary. */
+
+/* Holds the files that were found against the samples, and sets their trust or rules them out. */
+MUST struct pidx_error *objects_review(struct objects *objects, uint32_t binary,
+				       const struct witness *witness, bool *rejected);
+/* If its files were ruled out, lets objects_get look for others. */
+void objects_unload_rejected(struct objects *objects, uint32_t binary);

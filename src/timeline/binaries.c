@@ -80,6 +80,8 @@ static struct pidx_error *take_listed_id(struct binaries *binaries, uint32_t num
 	struct binary *earlier = &binaries->list.at[entry->latest];
 
 	if (earlier->file.inode && binary->file.inode &&
+	    (earlier->file.inode != binary->file.inode ||
+	     earlier->file.generation != binary->file.generation) &&
 	    earlier->file.major == binary->file.major &&
 	    earlier->file.minor == binary->file.minor && !earlier->file.build_id.size) {
 		earlier->build_id = (struct build_id){ 0 };
@@ -173,6 +175,17 @@ static bool is_named_memory(const struct binary *binary)
 	       (starts_with(binary->path, "/memfd:") || starts_with(binary->path, "[anon"));
 }
 
+/* Each of its members is a binary of its own, known by where its code lies. */
+static bool is_archive(const char *path)
+{
+	static const char *const suffixes[] = { ".apk", ".zip", ".jar", ".aar", ".whl", ".pyz" };
+
+	for (size_t i = 0; i < COUNT_OF(suffixes); i++)
+		if (ends_with(path, suffixes[i]))
+			return true;
+	return false;
+}
+
 static struct pidx_error *of_user_mapping(struct binaries *binaries, const struct change *change,
 					  struct binary binary, uint32_t *number)
 {
@@ -185,7 +198,6 @@ static struct pidx_error *of_user_mapping(struct binaries *binaries, const struc
 		}
 		binary.kind = BINARY_ANONYMOUS;
 		binary.file.generation = 0;
-		binary.pid = change->pid;
 		return intern(binaries, binary, (uint32_t)change->pid, number);
 	}
 	if (strcmp(binary.path, "[vdso]") == 0) {
@@ -199,7 +211,10 @@ static struct pidx_error *of_user_mapping(struct binaries *binaries, const struc
 	binary.injected = binary.file.generation == INJECTED_GENERATION &&
 			  starts_with(path_base(binary.path), "jitted-");
 	if (binary.injected)
-		binary.file.generation = binary.time = 0;
+		binary.file.generation = 0;
+	if (is_archive(binary.path))
+		return intern(binaries, binary, binary.file.inode ^ change->file_offset << 20,
+			      number);
 	TRY(intern(binaries, binary, binary.file.inode, number));
 	binaries->of_file.at[change->subject] = *number;
 	return NULL;
@@ -214,6 +229,7 @@ static struct binary as_recorded(const struct binaries *binaries, const struct c
 		.path = name_at(binaries, file->name),
 		.file = *file,
 		.build_id = file->build_id,
+		.pid = change->pid,
 		.start = change->start,
 		.length = change->executable ? change->length : 0,
 		.file_offset = change->file_offset,
@@ -233,6 +249,8 @@ struct pidx_error *binaries_of_mapping(struct binaries *binaries, const struct c
 		TRY(of_user_mapping(binaries, change, binary, number));
 	}
 	struct binary *binary = &binaries->list.at[*number];
+
+	binary->last_pid = change->pid;
 	if (!binary->length && change->executable) {
 		binary->start = change->start;
 		binary->length = change->length;

@@ -28,7 +28,7 @@ struct binary {
 	const char *path;
 	struct build_id build_id;
 	struct mapped_file file; /* as the mapping record gave it */
-	int32_t pid;		 /* of anonymous memory */
+	int32_t pid, last_pid;	 /* the first and the last process to map it */
 	/* Its first executable mapping. The kernel's file_offset is the address of `reference`. */
 	uint64_t start, length, file_offset, time;
 	const char *reference;

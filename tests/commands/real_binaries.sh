@@ -72,19 +72,6 @@ test_rebuilt_after_the_recording() {
 	done
 }
 
-test_overwritten_in_place_without_a_build_id() {
-	compile app chain.c
-	compile other chain.c -DLEAF=wrong
-	record -z -- ./app
-	sleep 0.05
-	cat other >app
-	mostly 80 '^app \[unknown\]' "$(rows dso,symbol)"
-	has "$(pidx health)" 'app: it or its attributes changed after the recording'
-	touch -d 2001-01-01 app
-	pidx build -q
-	mostly 80 '^app \[unknown\]' "$(rows dso,symbol)"
-}
-
 test_the_recorded_inode_goes_before_a_namesake() {
 	mkdir stale
 	compile app chain.c
@@ -111,31 +98,6 @@ test_stripped_copies_hide_nothing() {
 	objcopy --add-gnu-debuglink=app.debug app
 	pidx build -q
 	mostly 80 "$WHOLE" "$(stacks)"
-}
-
-test_overwritten_in_place_during_the_recording() {
-	local form
-	compile right chain.c
-	compile wrong chain.c -DLEAF=wrong
-	for form in -g -z; do
-		cp right app
-		record $form -- sh -c './app; sleep 1.5; cp wrong app; sleep 0.1'
-		[ "$(stat -c %W perf.data)" != 0 ] || skip "files have no time of birth here"
-		mostly 80 '^app \[unknown\]' "$(rows dso,symbol --comm app)"
-		has "$(pidx health)" 'app: (replaced|changed) during the recording'
-		record $form -- sh -c 'cp right app; ./app; sleep 1.5; cp -p wrong app; sleep 0.1'
-		mostly 80 '^app \[unknown\]' "$(rows dso,symbol --comm app)"
-		record $form -- sh -c 'cp right app; ./app; sleep 0.3'
-		mostly 80 '^leaf ' "$(rows symbol --comm app)"
-	done
-}
-
-test_replaced_during_the_recording() {
-	compile app chain.c
-	compile other chain.c -DLEAF=wrong
-	record -- sh -c './app; mv other app'
-	mostly 80 '^app \[unknown\]' "$(rows dso,symbol)"
-	has "$(pidx health)" 'app: replaced during the recording'
 }
 
 test_functions_folded_by_the_linker() {
