@@ -1,8 +1,9 @@
-/* Looking after the symbol cache, in $XDG_CACHE_HOME/pidx. */
+/* Looking after the symbol tables and indexes in $XDG_CACHE_HOME/pidx. */
 #ifndef PIDX_CACHE_H
 #define PIDX_CACHE_H
 
 #include <pidx/error.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 #ifdef __cplusplus
@@ -21,6 +22,7 @@ struct pidx_cache_entry {
 	const char *binary; /* escaped for a terminal */
 	uint64_t bytes;
 	int64_t last_used; /* seconds since 1970 */
+	bool is_index;	   /* then it has no build-id, and `binary` is its own path */
 };
 
 typedef void pidx_cache_visitor(void *context, const struct pidx_cache_entry *entry);

@@ -1,5 +1,7 @@
 #include "cli/pidx.h"
 
+#include "cli/guard.h"
+
 #include <inttypes.h>
 #include <pidx/cache.h>
 #include <string.h>
@@ -28,7 +30,7 @@ const char pidx_help[] =
 	"  pidx health [INDEX]            what is unnamed, unverified or lost, and what mends it\n"
 	"    --format text|json\n"
 	"  pidx verify [INDEX]            read and check every value\n"
-	"  pidx cache list|prune|clear    look after the symbol cache\n"
+	"  pidx cache list|prune|clear    look after the cached symbols and indexes\n"
 	"\n"
 	"Examples:\n"
 	"  perf record -g ./server && pidx build && pquery --callgraph\n"
@@ -98,7 +100,8 @@ static void tally_entry(void *context, const struct pidx_cache_entry *entry)
 	if (localtime_r(&(time_t){ entry->last_used }, &parts))
 		strftime(date, sizeof(date), "%F %R", &parts);
 	if (tally->list)
-		printf("%-40s  %10" PRIu64 "  %s  %s\n", entry->build_id, entry->bytes, date,
+		printf("%-40s  %10" PRIu64 "  %s  %s\n",
+		       entry->is_index ? "index" : entry->build_id, entry->bytes, date,
 		       entry->binary);
 }
 
@@ -112,6 +115,7 @@ static void cache(int argc, char **argv)
 		(enum pidx_cache_action)command_choice("cache", argv[1], "list prune clear");
 	struct cache_tally tally = { .list = action == PIDX_CACHE_LIST };
 
+	guard_index();
 	command_check(pidx_cache(action, tally_entry, &tally));
 	fflush(stdout);
 	command_say("%s %" PRIu64 " entries, %.1f MB", tally.list ? "the cache holds" : "removed",

@@ -190,6 +190,8 @@ struct pidx_error *pidx_index_for(const char *path, struct pidx_index **out)
 		return pidx_index_open(path, out);
 	TRY(find_places(path, &places));
 	TRY(open_kept(&places.cached, given == FILE_MISSING ? NULL : path, out));
+	if (*out) /* `pidx cache prune` goes by this */
+		utimensat(AT_FDCWD, places.cached.bytes, NULL, 0);
 	if (places.is_taken)
 		TRY(open_kept(&places.beside, given == FILE_MISSING ? NULL : path, out));
 	if (*out)

@@ -1,25 +1,15 @@
 #include "symbols/cache.h"
 
-#include "base/arena.h"
 #include "base/hash.h"
-#include "base/parse.h"
 #include "base/staged.h"
 
-#include <dirent.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <pidx/cache.h>
-#include <time.h>
 #include <unistd.h>
-
-#define SUFFIX ".symbols"
 
 /* Raise the version with any change to the tables' layout or to the rules that make them. */
 enum {
 	VERSION = 5,
-	DEFAULT_BOUND_MB = 512,
-	UNUSED_SECONDS = 30 * 24 * 3600,
 	LABEL_SIZE = 256
 };
 enum {
@@ -38,8 +28,8 @@ struct header {
 
 static const char *entry_path(struct text *path, const char *folder, const struct cache_key *key)
 {
-	return text_set(path, "%s/%s-%016" PRIx64 SUFFIX, folder, build_id_text(&key->build_id).hex,
-			key->sources);
+	return text_set(path, "%s/%s-%016" PRIx64 CACHE_SUFFIX, folder,
+			build_id_text(&key->build_id).hex, key->sources);
 }
 
 static uint64_t checksum(const struct header *header, const struct bytes *parts)
@@ -142,136 +132,15 @@ struct pidx_error *cache_write(const char *folder, const struct cache_key *key, 
 	return staged_commit(&file);
 }
 
-struct listed {
-	const char *path;
-	struct stat status;
-};
-
-struct listing {
-	VEC(struct listed) files; /* the most recently used first */
-	struct arena arena;
-};
-
-static void listing_deinit(struct listing *listing)
-{
-	vec_deinit(&listing->files);
-	arena_deinit(&listing->arena);
-}
-
-static int compare_use(const void *first, const void *second)
-{
-	const struct timespec *a = &((const struct listed *)first)->status.st_mtim;
-	const struct timespec *b = &((const struct listed *)second)->status.st_mtim;
-
-	return a->tv_sec != b->tv_sec ? COMPARE(b->tv_sec, a->tv_sec)
-				      : COMPARE(b->tv_nsec, a->tv_nsec);
-}
-
-static void close_folder(DIR **folder)
-{
-	if (*folder)
-		closedir(*folder);
-}
-
-/* Entries, and what killed writers left. */
-static struct pidx_error *list_files(const char *path, struct listing *listing)
-{
-	SCOPED(close_folder) DIR *folder = opendir(path);
-
-	if (!folder)
-		return errno == ENOENT ? NULL : error_system("%s", path);
-	for (struct dirent *entry; (entry = readdir(folder));) {
-		struct listed file;
-
-		if (!strstr(entry->d_name, SUFFIX) ||
-		    fstatat(dirfd(folder), entry->d_name, &file.status, AT_SYMLINK_NOFOLLOW))
-			continue;
-		TRY(arena_printf(&listing->arena, &file.path, "%s/%s", path, entry->d_name));
-		TRY(vec_push(&listing->files, file));
-	}
-	vec_sort(&listing->files, compare_use);
-	return NULL;
-}
-
-static uint64_t bound_in_bytes(void)
-{
-	const char *setting = getenv("PIDX_CACHE_MB");
-	uint64_t megabytes;
-
-	if (!setting || !parse_decimal(bytes_of(setting), &megabytes) || megabytes > UINT32_MAX)
-		megabytes = DEFAULT_BOUND_MB;
-	return megabytes << 20;
-}
-
-static struct pidx_error *remove_file(const char *path)
-{
-	return unlink(path) && errno != ENOENT ? error_system("%s", path) : NULL;
-}
-
-/* For files in order of use, with `*left` at first the bound. */
-static bool fits(const struct listed *file, uint64_t *left)
-{
-	if ((uint64_t)file->status.st_size > *left)
-		return false;
-	*left -= (uint64_t)file->status.st_size;
-	return true;
-}
-
-struct pidx_error *cache_trim(const char *folder)
-{
-	SCOPED(listing_deinit) struct listing listing = { 0 };
-	uint64_t left = bound_in_bytes();
-
-	TRY(list_files(folder, &listing));
-	vec_each(file, &listing.files)
-		if (!fits(file, &left))
-			TRY(remove_file(file->path));
-	return NULL;
-}
-
-static struct pidx_error *visit_file(const struct listed *file, enum pidx_cache_action action,
-				     uint64_t *left, pidx_cache_visitor *visit, void *context)
+bool cache_label(const char *path, struct text *label)
 {
 	SCOPED_MAPPED mapped = { 0 };
-	SCOPED_TEXT raw = { 0 }, label = { 0 };
 	struct bytes parts[CACHE_PARTS];
 
-	TRY(error_forgive(mapped_open(file->path, &mapped)));
+	pidx_error_free(mapped_open(path, &mapped));
 	const struct header *header = read_entry(mapped.bytes, parts);
-	bool outdated = !header || time(NULL) - file->status.st_mtime > UNUSED_SECONDS;
 
-	if (action == PIDX_CACHE_PRUNE && !outdated && fits(file, left))
-		return NULL;
-	if (action != PIDX_CACHE_LIST)
-		TRY(remove_file(file->path));
-	text_escape(&label,
-		    header ? text_set(&raw, "%.*s", LABEL_SIZE, header->label) : "(damaged)",
-		    ESCAPE_TERMINAL);
-	const char *name = path_base(file->path);
-	name += name[0] == '.';
-	visit(context, &(struct pidx_cache_entry){
-			       .build_id = text_set(&raw, "%.*s",
-						    (int)strspn(name, "0123456789abcdef"), name),
-			       .binary = text_string(&label),
-			       .bytes = (uint64_t)file->status.st_size,
-			       .last_used = file->status.st_mtime,
-		       });
-	return NULL;
-}
-
-struct pidx_error *pidx_cache(enum pidx_cache_action action, pidx_cache_visitor *visit,
-			      void *context)
-{
-	SCOPED(listing_deinit) struct listing listing = { 0 };
-	SCOPED_TEXT folder = { 0 };
-	uint64_t left = bound_in_bytes();
-
-	path_of_cache(&folder);
-	if (!folder.size)
-		return error_new(
-			"there is no symbol cache: neither $XDG_CACHE_HOME nor $HOME is set");
-	TRY(list_files(folder.bytes, &listing));
-	vec_each(file, &listing.files)
-		TRY(visit_file(file, action, &left, visit, context));
-	return NULL;
+	if (header)
+		text_set(label, "%.*s", LABEL_SIZE, header->label);
+	return header;
 }

@@ -8,6 +8,8 @@
 #include "base/text.h"
 #include "symbols/symtab.h"
 
+#define CACHE_SUFFIX ".symbols"
+
 struct cache_key {
 	struct build_id build_id;
 	uint64_t sources; /* a hash of the stamps of the files */
@@ -32,5 +34,7 @@ MUST struct pidx_error *cache_write(const char *folder, const struct cache_key *
 bool cache_load(const char *folder, const struct cache_key *key, struct symtab *symtab);
 MUST struct pidx_error *cache_store(const char *folder, const struct cache_key *key,
 				    const char *label, const struct symtab *symtab);
+/* False if the file is no whole entry. */
+bool cache_label(const char *path, struct text *label);
 /* Removes the least recently used entries that exceed the bound. */
 MUST struct pidx_error *cache_trim(const char *folder);
