@@ -12,10 +12,10 @@ enum {
 	LONGEST_ALIAS_LIST = 1 << 20
 };
 
-/* Copies of one build under one name are one binary, and so are all that have no symbols. */
+/* Copies of one build under one name are one binary, and so are the unnamed parts of one path. */
 struct twin {
 	struct {
-		uint32_t name;
+		uint32_t name; /* or the path */
 		struct build_id build_id;
 	} key;
 	uint32_t binary;
@@ -89,19 +89,32 @@ static void maker_deinit(struct maker *maker)
 		arena_deinit(&maker->arenas[i]);
 }
 
-static struct pidx_error *first_twin(struct maker *maker, uint32_t binary, struct build_id id,
-				     uint32_t *first)
+static struct pidx_error *first_twin(struct maker *maker, uint32_t binary, const char *name,
+				     struct build_id id, uint32_t *first)
 {
 	struct twin wanted = { .key.build_id = id }, *twin;
 	size_t known = maker->twins.count;
 
-	TRY(strings_add(&maker->build->strings,
-			maker->build->timeline.binaries.list.at[binary].name, &wanted.key.name));
+	TRY(strings_add(&maker->build->strings, name, &wanted.key.name));
 	TRY(dict_get(&maker->twins, &wanted.key, &twin));
 	if (maker->twins.count > known)
 		twin->binary = binary;
 	*first = twin->binary;
 	return NULL;
+}
+
+static struct pidx_error *find_unnamed_owner(struct maker *maker, uint32_t binary,
+					     struct build_id found, uint32_t *owner)
+{
+	const struct binary *all = maker->build->timeline.binaries.list.at;
+	struct build_id id = found.size ? found : all[binary].build_id;
+	uint32_t copy = binary;
+
+	if (id.size)
+		TRY(first_twin(maker, binary, all[binary].name, id, &copy));
+	return first_twin(maker, binary,
+			  all[copy].kind == BINARY_FILE ? all[copy].path : all[copy].name,
+			  (struct build_id){ 0 }, owner);
 }
 
 /* All of a symbol's names but the one that is shown. */
@@ -304,9 +317,10 @@ static struct pidx_error *number_functions(struct maker *maker, uint32_t binary)
 	if (first == end)
 		return NULL;
 	name_as_described(build, binary);
-	TRY(first_twin(maker, binary, (struct build_id){ 0 }, &unnamed_owner));
+	TRY(find_unnamed_owner(maker, binary, id, &unnamed_owner));
 	if (id.size)
-		TRY(first_twin(maker, binary, id, &named_owner));
+		TRY(first_twin(maker, binary, build->timeline.binaries.list.at[binary].name, id,
+			       &named_owner));
 	for (uint32_t i = first; i < end; i++) {
 		const struct frame_facts *facts = &build->frame_facts.at[i];
 		struct index_frame *frame = &build->frames.at[i];

@@ -12,6 +12,7 @@ static void joiner_deinit(struct joiner *joiner)
 		vec_deinit(&joiner->arrays[i]);
 	matcher_deinit(&joiner->matcher);
 	renames_deinit(&joiner->renames);
+	script_moves_deinit(&joiner->moves);
 	vec_deinit(&joiner->functions);
 }
 

@@ -19,7 +19,7 @@ static const char *stem_of(const struct pidx_index *index, const struct index_fu
 	if (starts_with(symbol, "_R") ||
 	    (starts_with(symbol, "_ZN") && end - symbol > 20 && starts_with(end - 20, "17h")))
 		return index_string(index, function->bare_name);
-	if (!strchr(symbol, '.') || strchr(symbol, ' '))
+	if (!strchr(symbol, '.') || strpbrk(symbol, " :"))
 		return symbol;
 	out->size = 0;
 	for (const char *part = symbol; *part; part = end) {
@@ -41,6 +41,19 @@ static struct pidx_error *place_by_declaration(struct joiner *joiner, const char
 	return strings_add_bytes(&joiner->strings,
 				 (struct bytes){ (const uint8_t *)name, strcspn(name, ":") },
 				 &identity->file);
+}
+
+static struct pidx_error *follow_move(struct joiner *joiner, const struct index_function *function,
+				      struct text *room, struct identity *identity)
+{
+	TRY(script_moves_apply(
+		&joiner->moves,
+		index_string(joiner->part->index, function->names[PIDX_DEMANGLE_NONE]), room));
+	if (!room->size)
+		return NULL;
+	TRY(strings_add(&joiner->strings, text_string(room), &identity->symbol));
+	identity->stem = identity->symbol;
+	return NULL;
 }
 
 struct pidx_error *join_identify_functions(struct joiner *joiner)
@@ -75,6 +88,8 @@ struct pidx_error *join_identify_functions(struct joiner *joiner)
 						 &identity));
 		TRY(joiner_renumber(joiner, ARRAY_STRINGS, &identity.symbol));
 		TRY(strings_add(&joiner->strings, stem_of(index, function, &stem), &identity.stem));
+		if (joiner->part->is_base)
+			TRY(follow_move(joiner, function, &stem, &identity));
 		TRY(vec_push(&joiner->functions, identity));
 	}
 	TRY(text_check(&stem));

@@ -1,4 +1,5 @@
 /* In a comparison, the base takes the names of today, so that rows, filters and stacks agree. */
+#include "base/path_tails.h"
 #include "base/text.h"
 #include "index/joiner.h"
 
@@ -6,29 +7,45 @@ enum {
 	LONGEST_COMM = 15
 };
 
-/* The sources of a binary that have one name, but for their folder. */
-struct source_name {
+struct source_file {
 	struct {
-		uint32_t binary, base_name;
+		uint32_t binary, path, in_base;
 	} key;
-	uint32_t paths[2]; /* now and in the base; AMBIGUOUS if there are several */
 };
 
-#define AMBIGUOUS UINT32_MAX
+static struct pidx_error *find_script_moves(struct joiner *joiner)
+{
+	const struct pidx_index *joined = joiner->joined;
+
+	for (const struct index_part *part = joined->parts;
+	     part < joined->parts + joined->part_count; part++)
+		for (size_t i = 0; i < index_count(part->index, ARRAY_FUNCTIONS); i++)
+			TRY(script_moves_note(
+				&joiner->moves,
+				index_string(
+					part->index,
+					part->index->tables.functions[i].names[PIDX_DEMANGLE_NONE]),
+				part->is_base));
+	return script_moves_decide(&joiner->moves);
+}
 
 struct pidx_error *join_find_renames(struct joiner *joiner)
 {
+	TRY(find_script_moves(joiner));
 	for (size_t part = 0; part < joiner->joined->part_count; part++) {
 		joiner->part = &joiner->joined->parts[part];
 		TRY(join_identify_functions(joiner));
 		for (size_t i = 0; i < joiner->functions.count; i++) {
 			const struct identity *function = &joiner->functions.at[i];
-			bool unknown = joiner->part->index->tables.functions[i].unknown;
+			const struct index_tables *tables = &joiner->part->index->tables;
+			bool unknown = tables->functions[i].unknown,
+			     is_jit = tables->binaries[tables->functions[i].binary].flags &
+				      BINARY_HAS_NO_FILE;
 
 			TRY(renames_note(&joiner->renames, function,
 					 unknown ? NULL
 						 : strings_at(&joiner->strings, function->symbol),
-					 joiner->part->is_base));
+					 is_jit, joiner->part->is_base));
 		}
 	}
 	return renames_decide(&joiner->renames);
@@ -86,30 +103,30 @@ struct pidx_error *join_follow_sources(struct joiner *joiner)
 	const struct index_function *functions = item_at(joiner, ARRAY_FUNCTIONS, 0);
 	struct index_source *sources = item_at(joiner, ARRAY_SOURCES, 0);
 	uint32_t first = joiner->firsts[ARRAY_SOURCES];
-	SCOPED_DICT(struct source_name) names = { 0 };
-	SCOPED(vec_deinit) vec_u32 name_of_source = { 0 };
-	SCOPED(strings_deinit) struct strings base_names = { 0 };
+	SCOPED_DICT(struct source_file) files = { 0 };
+	SCOPED(vec_deinit) vec_u32 file_of_source = { 0 };
+	SCOPED(vec_deinit) listed_paths paths = { 0 };
 
 	for (uint32_t i = 0; i < length_of(joiner, ARRAY_SOURCES); i++) {
-		struct source_name
-			wanted = { .key.binary =
-					   binaries[functions[sources[i].function].binary].name },
-			*name;
+		struct source_file wanted = { { binaries[functions[sources[i].function].binary]
+							.name,
+						sources[i].file, i >= first } },
+				   *file;
 
-		TRY(strings_add(&base_names,
-				path_base(strings_at(&joiner->strings, sources[i].file)),
-				&wanted.key.base_name));
-		TRY(dict_get(&names, &wanted.key, &name));
-		uint32_t *path = &name->paths[i >= first];
-
-		*path = !*path || *path == sources[i].file ? sources[i].file : AMBIGUOUS;
-		TRY(vec_push(&name_of_source, (uint32_t)(name - names.at)));
+		TRY(dict_get(&files, &wanted.key, &file));
+		TRY(vec_push(&file_of_source, (uint32_t)(file - files.at)));
 	}
-	for (uint32_t i = first; i < name_of_source.count; i++) {
-		const uint32_t *paths = names.at[name_of_source.at[i]].paths;
+	vec_each(file, &files)
+		TRY(vec_push(&paths, (struct listed_path){
+					     .path = strings_at(&joiner->strings, file->key.path),
+					     .group = file->key.binary,
+					     .in_base = file->key.in_base }));
+	TRY(paths_pair(&paths));
+	for (uint32_t i = first; paths.count && i < file_of_source.count; i++) {
+		const struct listed_path *partner = paths.at[file_of_source.at[i]].partner;
 
-		if (paths[0] && paths[0] != AMBIGUOUS && paths[1] != AMBIGUOUS)
-			sources[i].file = paths[0];
+		if (partner)
+			sources[i].file = files.at[partner - paths.at].key.path;
 	}
 	return NULL;
 }

@@ -4,6 +4,7 @@
 #include "index/match.h"
 #include "index/reader.h"
 #include "index/renames.h"
+#include "index/script_moves.h"
 
 struct joiner {
 	struct pidx_index *joined;
@@ -11,6 +12,7 @@ struct joiner {
 	VEC(char) arrays[ARRAYS];
 	struct matcher matcher;
 	struct renames renames;
+	struct script_moves moves;
 
 	/* Of the part in hand. */
 	struct index_part *part;

@@ -24,13 +24,14 @@ void renames_deinit(struct renames *renames)
 }
 
 struct pidx_error *renames_note(struct renames *renames, const struct identity *function,
-				const char *symbol, bool in_base)
+				const char *symbol, bool is_jit, bool in_base)
 {
 	struct function_of_binary wanted = { .key = { function->binary, function->stem } }, *noted;
 	struct binary_name *name;
 
 	TRY(dict_get(&renames->names, &function->binary, &name));
 	name->build_id = function->build_id;
+	name->is_jit = is_jit;
 	*(in_base ? &name->in_base : &name->in_rest) = true;
 	if (!symbol || function->inlined || ends_with(symbol, "@plt") ||
 	    strcmp(symbol, "_start") == 0)
@@ -120,7 +121,7 @@ struct pidx_error *renames_decide(struct renames *renames)
 				   *after = name_of(renames, pairing->key.after);
 		uint64_t less = before->weight < after->weight ? before->weight : after->weight;
 
-		if (3 * pairing->shared > less &&
+		if ((3 * pairing->shared > less || (before->is_jit && after->is_jit)) &&
 		    (pairing->shared >= TELLING || before->weight == after->weight))
 			pair(before, after);
 	}

@@ -1,5 +1,6 @@
 /* Single values, as more than one format writes them. */
 #include "output/formats.h"
+#include "query/file_names.h"
 
 bool row_cell(const struct writer *writer, const struct pidx_row *row, enum pidx_key key,
 	      struct text *out)
@@ -26,7 +27,7 @@ bool row_cell(const struct writer *writer, const struct pidx_row *row, enum pidx
 		return true;
 	case PIDX_KEY_SRCLINE:
 	case PIDX_KEY_SRCFILE:
-		text_puts(out, *row->file ? path_base(row->file) : "??");
+		text_puts(out, *row->file ? report_file_name(writer->report, row->file) : "??");
 		if (key == PIDX_KEY_SRCLINE) {
 			text_putc(out, ':');
 			put_number(out, row->line, 0);
@@ -36,9 +37,15 @@ bool row_cell(const struct writer *writer, const struct pidx_row *row, enum pidx
 		text_puts(out, "0x");
 		put_hex(out, row->address, 16, '0');
 		return false;
+	case PIDX_KEY_DSO:
+		/* Without a symbol, the detail is the binary's path. JSON has a member for it. */
+		text_puts(out, row->detail && format != PIDX_FORMAT_JSON &&
+					       !has_key(writer->report, PIDX_KEY_SYMBOL)
+				       ? row->detail
+				       : row->dso);
+		return false;
 	default:
 		text_puts(out, key == PIDX_KEY_COMM   ? row->comm
-			       : key == PIDX_KEY_DSO  ? row->dso
 			       : key == PIDX_KEY_HOST ? row->host
 						      : row->symbol);
 		return false;

@@ -25,18 +25,9 @@ static void end_line(struct writer *writer)
 	sink_drain(&writer->sink);
 }
 
-static bool has_details(const struct pidx_report *report)
-{
-	bool has_symbol = false;
-
-	for (size_t column = 0; column < report->key_count; column++)
-		has_symbol |= report->keys[column] == PIDX_KEY_SYMBOL;
-	return has_symbol;
-}
-
 static void end_line_of(struct writer *writer, const struct pidx_row *row)
 {
-	if (has_details(writer->report))
+	if (has_key(writer->report, PIDX_KEY_SYMBOL))
 		put_raw_field(writer, row->detail ? row->detail : "");
 	end_line(writer);
 }
@@ -81,7 +72,7 @@ static void put_heading(struct writer *writer)
 		text_puts(out, "total_samples,total_period,total_percent,");
 	if (report->compares)
 		text_puts(out, "base_samples,base_period,base_percent,change,within_noise,");
-	if (has_details(report))
+	if (has_key(report, PIDX_KEY_SYMBOL))
 		text_puts(out, "detail,");
 	for (size_t i = 0; i < out->size; i++)
 		if (out->bytes[i] == ',')

@@ -52,6 +52,14 @@ void put_field(struct writer *writer, struct bytes escaped);
 /* The same for a raw string, and then the delimiter. */
 void put_raw_field(struct writer *writer, const char *raw);
 
+static inline bool has_key(const struct pidx_report *report, enum pidx_key key)
+{
+	for (size_t column = 0; column < report->key_count; column++)
+		if (report->keys[column] == key)
+			return true;
+	return false;
+}
+
 static inline char delimiter(const struct writer *writer)
 {
 	return writer->style->format == PIDX_FORMAT_TSV ? '\t' : ',';

@@ -1,6 +1,7 @@
 #include "output/names.h"
 
 #include "output/sink.h"
+#include "query/file_names.h"
 #include "query/labels.h"
 
 #include <inttypes.h>
@@ -50,7 +51,7 @@ static void put_name(const struct pidx_label *label, bool in_tree, struct text *
 		label_put_plain(label, out);
 	}
 	if (name && label->file && in_tree)
-		text_printf(out, " %s:%" PRIu32, path_base(label->file), label->line);
+		text_printf(out, " %s:%" PRIu32, label->file, label->line);
 }
 
 const char *label_text(struct pidx_label label, enum name_form form, struct text *room)
@@ -67,6 +68,8 @@ struct bytes names_make(struct names *names, uint32_t number)
 {
 	struct pidx_label label = pidx_report_label(names->report, number);
 
+	if (label.file && names->form == NAME_IN_TREE)
+		label.file = report_file_name(names->report, label.file);
 	names->escaped.size = 0;
 	text_escape(&names->escaped, label_text(label, names->form, &names->raw), names->escape);
 	if (label.inlined && names->form == NAME_IN_TREE && names->escape == ESCAPE_TERMINAL)

@@ -1,5 +1,6 @@
 /* A function's source lines and instructions, each with its share of the function. */
 #include "output/formats.h"
+#include "query/file_names.h"
 
 #include <inttypes.h>
 
@@ -82,7 +83,8 @@ void write_text_listing(struct writer *writer, const struct pidx_row *row,
 		text_set(&raw, "  %6" PRIx64 ":  %-*s", item->address, *item->file ? 44 : 0,
 			 item->text ? item->text : "");
 		if (*item->file)
-			text_printf(&raw, " # %s:%" PRIu32, path_base(item->file), item->line);
+			text_printf(&raw, " # %s:%" PRIu32,
+				    report_file_name(writer->report, item->file), item->line);
 		put_line(writer, text_string(&raw), SHARE_WIDTH + SAMPLES_WIDTH);
 	}
 	text_putc(out, '\n');

@@ -62,22 +62,68 @@ static struct pidx_error *group_threads(struct grouping *grouping, const bool *h
 	return NULL;
 }
 
+/* The binaries of one name. Between recordings only the name counts, since two are seldom made in
+ * one folder. */
+struct namesake_binaries {
+	uint32_t key, first_plus_one; /* of the last part that has one */
+	bool differ;		      /* within some part */
+};
+
+typedef DICT(struct namesake_binaries) binary_names;
+
+static struct pidx_error *find_namesakes(const struct pidx_index *index, binary_names *names)
+{
+	const struct index_binary *binaries = index->tables.binaries;
+	struct namesake_binaries *name;
+
+	for (uint32_t i = 0; i < index_count(index, ARRAY_BINARIES); i++) {
+		if (binaries[i].flags & BINARY_HAS_NO_FILE)
+			continue;
+		TRY(dict_get(names, &binaries[i].name, &name));
+		if (name->first_plus_one <=
+		    index_part_of(index, ARRAY_BINARIES, i)->firsts[ARRAY_BINARIES])
+			name->first_plus_one = i + 1;
+		const struct index_binary *first = &binaries[name->first_plus_one - 1];
+
+		name->differ |= first->path != binaries[i].path &&
+				(!first->build_id || first->build_id != binaries[i].build_id);
+	}
+	return NULL;
+}
+
+static struct pidx_error *group_by_binary(struct grouping *grouping)
+{
+	const struct pidx_index *index = grouping->selection->index;
+	SCOPED(dict_deinit) representatives seen = { 0 };
+	SCOPED(dict_deinit) binary_names names = { 0 };
+	struct representative wanted = { 0 };
+
+	TRY(find_namesakes(index, &names));
+	for (uint32_t i = 0; i < index_count(index, ARRAY_FUNCTIONS); i++) {
+		const struct index_function *function = &index->tables.functions[i];
+
+		if (!i || function->binary != function[-1].binary) {
+			const struct index_binary *binary =
+				&index->tables.binaries[function->binary];
+			const struct namesake_binaries *name = dict_find(&names, &binary->name);
+
+			wanted.key.values[0] = binary->name;
+			wanted.key.values[1] = name && name->differ ? binary->path : 0;
+		}
+		TRY(represent(&seen, wanted, &grouping->function_stands_for));
+	}
+	return NULL;
+}
+
 static struct pidx_error *group_functions(struct grouping *grouping, bool by_symbol)
 {
 	struct pidx_index *index = grouping->selection->index;
-	SCOPED(dict_deinit) representatives seen = { 0 };
 
 	TRY(index_load(index, INDEX_NEEDS(FUNCTIONS) | INDEX_NEEDS(BINARIES)));
-	for (uint32_t i = 0; i < index_count(index, ARRAY_FUNCTIONS); i++) {
-		struct representative wanted = {
-			.key.values = { index->tables.binaries[index->tables.functions[i].binary]
-						.name }
-		};
-
-		TRY(by_symbol ? vec_push(&grouping->function_stands_for,
-					 index->tables.functions[i].same_as)
-			      : represent(&seen, wanted, &grouping->function_stands_for));
-	}
+	if (!by_symbol)
+		return group_by_binary(grouping);
+	for (uint32_t i = 0; i < index_count(index, ARRAY_FUNCTIONS); i++)
+		TRY(vec_push(&grouping->function_stands_for, index->tables.functions[i].same_as));
 	return NULL;
 }
 

@@ -73,8 +73,11 @@ static struct pidx_error *label_by_text(struct labeller *labeller)
 			text = (struct text_key){ text.name,
 						  index->tables.binaries[function->binary].name,
 						  function->inlined };
-		TRY(function->unknown ? vec_push(&labeller->by_text, i)
-				      : add_by_text(&functions, text, i, &labeller->by_text));
+		if (function->unknown)
+			text = (struct text_key){ UINT32_MAX,
+						  index->tables.binaries[function->binary].name,
+						  false };
+		TRY(add_by_text(&functions, text, i, &labeller->by_text));
 	}
 	TRY(index_load(index, INDEX_NEEDS(THREADS)));
 	for (uint32_t i = 0; report->plan.graph.root_first && i < index_count(index, ARRAY_THREADS);

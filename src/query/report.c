@@ -132,6 +132,9 @@ static struct pidx_error *run(struct report *report, const struct pidx_query *qu
 			"the filters select nothing in the base; its pids and times may be others"));
 	TRY(items_check(report));
 	TRY(make_view(report));
+	if (report->grouping.by_file || plan->graph.key == BY_LINE ||
+	    query->view == PIDX_VIEW_ANNOTATE)
+		TRY(file_names_init(&report->file_names, report->index));
 
 	public->one_in = report->selection.one_in;
 	public->view = plan->query.view;
@@ -198,6 +201,7 @@ void pidx_report_free(struct pidx_report *public)
 	vec_deinit(&report->event_of_table);
 	samples_close(report->stream);
 	vec_deinit(&report->addresses);
+	dict_deinit(&report->file_names);
 	for (size_t i = 0; i < PARALLEL_MAX; i++)
 		arena_deinit(&report->memory[i].arena);
 	free(report);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/sort.h"
+#include "query/file_names.h"
 #include "query/grouping.h"
 
 /* The row for stacks that end, or begin, with the function whose neighbours are asked for. */
@@ -37,6 +38,7 @@ struct report {
 	VEC(struct label_site) sites;
 	vec_u64 addresses; /* of unmapped callers that have labels, sorted */
 	uint32_t first_address_label;
+	file_names file_names; /* empty unless the view shows files */
 	struct sample_stream *stream;
 	struct worker_memory memory[PARALLEL_MAX];
 };

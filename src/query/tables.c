@@ -44,6 +44,11 @@ static inline struct row_sum *sum_in_order(const struct report *report, const st
 	return &report->sums.at[order[i].value];
 }
 
+static bool names_code(const struct plan *plan)
+{
+	return plan->has_key[PIDX_KEY_DSO] || plan->has_key[PIDX_KEY_SYMBOL];
+}
+
 static struct pidx_row describe(const struct report *report, const struct row_sum *sum)
 {
 	const struct pidx_index *index = report->index;
@@ -71,7 +76,7 @@ static struct pidx_row describe(const struct report *report, const struct row_su
 	if (sum->key.function == ROW_OF_NO_FUNCTION) {
 		row.symbol =
 			report->plan.query.view == PIDX_VIEW_CALLEES ? "[self]" : "[no caller]";
-	} else if (report->plan.has_key[PIDX_KEY_DSO] || report->plan.has_key[PIDX_KEY_SYMBOL]) {
+	} else if (names_code(&report->plan)) {
 		const struct index_function *function = &index->tables.functions[sum->key.function];
 		const struct index_binary *binary = &index->tables.binaries[function->binary];
 
@@ -148,7 +153,10 @@ static struct pidx_error *count_lookalikes(struct maker *maker, uint32_t functio
 {
 	const struct pidx_index *index = maker->report->index;
 	const struct index_function *function = &index->tables.functions[function_number];
-	struct lookalikes wanted = { .key = { function->names[maker->report->plan.query.demangle],
+	const struct plan *plan = &maker->report->plan;
+	struct lookalikes wanted = { .key = { plan->has_key[PIDX_KEY_SYMBOL]
+						      ? function->names[plan->query.demangle]
+						      : 0,
 					      in_dso ? index->tables.binaries[function->binary].name
 						     : UINT32_MAX } },
 			  *found;
@@ -158,7 +166,8 @@ static struct pidx_error *count_lookalikes(struct maker *maker, uint32_t functio
 	return NULL;
 }
 
-/* Counts the selected functions by name, and by name within a binary. */
+/* Counts the selected functions by name, and by name within a binary; or without that key, the
+ * binaries. */
 static struct pidx_error *find_lookalikes(struct maker *maker)
 {
 	const struct report *report = maker->report;
@@ -195,6 +204,10 @@ static struct pidx_error *add_detail(struct maker *maker, uint32_t function_numb
 	row->detail = anywhere > 1 ? row->dso : NULL;
 	if (in_dso < 2)
 		return NULL;
+	if (!maker->report->plan.has_key[PIDX_KEY_SYMBOL]) {
+		row->detail = index_string(index, index->tables.binaries[function->binary].path);
+		return NULL;
+	}
 	SCOPED_TEXT place = { 0 };
 
 	function_place(index, function, &place);
@@ -320,8 +333,7 @@ static struct pidx_error *fill_table(struct maker *maker, struct pidx_table *tab
 		rows[i] = describe(report, sum);
 		rows[i].within_noise = report->plan.compares &&
 				       within_noise(&report->plan, sum->weight, sum->other);
-		if (report->plan.has_key[PIDX_KEY_SYMBOL] &&
-		    sum->key.function != ROW_OF_NO_FUNCTION)
+		if (names_code(&report->plan) && sum->key.function != ROW_OF_NO_FUNCTION)
 			TRY(add_detail(maker, sum->key.function, &rows[i]));
 		TRY(show_row(report, table, &rows[i], sum->key.function));
 		sum->shown = (uint32_t)report->shown.count;
@@ -362,7 +374,7 @@ struct pidx_error *tables_make(struct report *report)
 	vec_each(item, &maker.order)
 		item->key = report->sums.at[item->value].key.event;
 	TRY(sort_keyed(&maker.order, &maker.spare));
-	if (report->plan.has_key[PIDX_KEY_SYMBOL])
+	if (names_code(&report->plan))
 		TRY(find_lookalikes(&maker));
 
 	for (uint32_t event = 0; event < index_count(index, ARRAY_EVENTS); event++) {
