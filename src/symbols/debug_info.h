@@ -28,8 +28,9 @@ struct debug_file {
 	struct bytes sections[DEBUG_SECTIONS];
 	bool swap;
 	uint64_t first_code, end_of_code; /* linkers put what they discard outside these */
-	const struct debug_file *shared;  /* what dwz moved out */
-	vec_u64 units;			  /* their offsets */
+	uint64_t line_shift; /* how far the rows of its line tables lie behind their code */
+	const struct debug_file *shared; /* what dwz moved out */
+	vec_u64 units;			 /* their offsets */
 };
 
 /* Takes the sections whose names end in ".dwo" if `split`, and else the others. */

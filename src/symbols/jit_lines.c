@@ -1,14 +1,14 @@
 /*
- * V8's records need mending. Their addresses are shifted for an old `perf inject`. Node 20 writes
- * freed memory of the right length for most file names, and some later releases write each name one
- * entry late. But unoptimised code inlines nothing and has its script in its own name, so it tells
- * in which script a line and column of optimised code lie.
+ * Besides the faults in v8.h, some releases of V8 write each file name one entry late. But
+ * unoptimised code inlines nothing and has its script in its own name, so it tells in which script
+ * a line and column of optimised code lie.
  */
 #include "symbols/jit_lines.h"
 
+#include "symbols/v8.h"
+
 enum {
 	ENTRY_HEAD = 16,
-	V8_SHIFT = 64,
 	MOST_PADDING = 7
 };
 
@@ -44,7 +44,7 @@ void jit_lines_deinit(struct jit_lines *lines)
 
 static uint64_t offset_of(const struct jit_function *function, uint64_t address)
 {
-	return address - function->first_address - (function->from_v8 ? V8_SHIFT : 0);
+	return address - function->first_address - (function->from_v8 ? V8_LINE_SHIFT : 0);
 }
 
 /* A garbled name may hold zeroes, so it ends where an entry with an address in the code begins. */
@@ -52,7 +52,7 @@ static void take_v8_name(const struct jit_function *function, struct cursor *c,
 			 struct jit_entry *entry)
 {
 	const uint8_t *name = c->next;
-	size_t length = 0, readable = 0;
+	size_t length = 0;
 
 	while (length + 1 + ENTRY_HEAD < c->left &&
 	       (name[length] ||
@@ -65,9 +65,8 @@ static void take_v8_name(const struct jit_function *function, struct cursor *c,
 	entry->shortest = (uint32_t)(!is_last		     ? length
 				     : length > MOST_PADDING ? length - MOST_PADDING
 							     : 0);
-	while (readable < length && name[readable] >= ' ')
-		readable++;
-	if (readable >= entry->shortest && readable > MOST_PADDING && !name[readable])
+	if (!name[length] && strlen((const char *)name) >= entry->shortest &&
+	    !v8_is_garbled((const char *)name))
 		entry->file = (const char *)name;
 	cursor_take(c, length + 1);
 }

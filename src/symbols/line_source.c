@@ -3,6 +3,7 @@
 #include "symbols/debug_image.h"
 #include "symbols/folded.h"
 #include "symbols/lines.h"
+#include "symbols/v8.h"
 
 static struct pidx_error *find_shared(struct finder *finder, struct object *object,
 				      struct line_source *source)
@@ -81,6 +82,10 @@ static struct pidx_error *read_dwarf(const struct elf_file *file, struct line_so
 	TRY(read_file(file, &source->images[0], &source->main));
 	source->unread = false;
 	source->main.shared = &source->shared;
+	/* `perf inject` makes a file of each function, and copies V8's lines as they are. */
+	if (source->symtab->symbols.count == 1 &&
+	    starts_with(symtab_name(source->symtab, source->symtab->symbols.at), "JS:"))
+		source->main.line_shift = V8_LINE_SHIFT;
 	source->linker_may_fold = linker_may_fold(file);
 	return NULL;
 }

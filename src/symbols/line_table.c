@@ -1,6 +1,7 @@
 #include "symbols/line_table.h"
 
 #include "base/text.h"
+#include "symbols/v8.h"
 
 #include <dwarf.h>
 
@@ -119,8 +120,12 @@ static struct pidx_error *read_lists(struct line_table *table)
 /* `perf inject` names its files within the program. */
 static struct pidx_error *define_file(struct line_table *table, struct cursor operands)
 {
+	struct line_file file = take_plain_file(&operands);
+
+	if (file.name && table->unit->file->line_shift && v8_is_garbled(file.name))
+		file.name = NULL;
 	TRY(read_lists(table));
-	return vec_push(&table->files, take_plain_file(&operands));
+	return vec_push(&table->files, file);
 }
 
 enum effect {
@@ -136,7 +141,8 @@ static enum effect run_extended(struct line_table *table)
 	uint8_t opcode = cursor_u8(&operands);
 
 	if (opcode == DW_LNE_set_address)
-		table->state.address = cursor_uint(&operands, operands.left);
+		table->state.address =
+			cursor_uint(&operands, operands.left) - table->unit->file->line_shift;
 	if (opcode == DW_LNE_define_file) {
 		struct pidx_error *error = define_file(table, operands);
 
