@@ -71,6 +71,7 @@ struct maker {
 	DICT(struct twin) twins;
 	DICT(struct function_number) numbers;
 	VEC(struct readable) readable;
+	VEC(struct ada_units) ada; /* by binary */
 	struct arena arenas[PARALLEL_MAX];
 };
 
@@ -85,6 +86,9 @@ static void maker_deinit(struct maker *maker)
 	vec_deinit(&maker->unstored);
 	dict_deinit(&maker->numbers);
 	vec_deinit(&maker->readable);
+	vec_each(units, &maker->ada)
+		ada_units_deinit(units);
+	vec_deinit(&maker->ada);
 	for (size_t i = 0; i < PARALLEL_MAX; i++)
 		arena_deinit(&maker->arenas[i]);
 }
@@ -133,8 +137,8 @@ static struct pidx_error *list_aliases(struct build *build, const struct symtab 
 			repeated |= strcmp(alias, symtab_name(symtab, symbol + earlier)) == 0;
 		if (!repeated)
 			text_printf(&list, "%.*s\n", LONGEST_NAME,
-				    demangle(alias, DEMANGLE_FULL, &name) ? text_string(&name)
-									  : alias);
+				    demangle(alias, NULL, DEMANGLE_FULL, &name) ? text_string(&name)
+										: alias);
 	}
 	TRY(text_check(&list));
 	return strings_add(&build->strings, text_string(&list), aliases);
@@ -342,6 +346,24 @@ static struct pidx_error *number_functions(struct maker *maker, uint32_t binary)
 	return NULL;
 }
 
+static struct pidx_error *find_ada_units(struct maker *maker)
+{
+	const struct build *build = maker->build;
+
+	TRY(vec_resize(&maker->ada, build->timeline.binaries.list.count));
+	vec_each(function, &build->functions) {
+		const struct located *files =
+			&build->objects.list.at[function->binary].object.files;
+		const struct elf_file *file = files->symbols ? files->symbols : files->runtime;
+		struct ada_units *units = &maker->ada.at[function->binary];
+
+		if (file && !units->has_read &&
+		    may_be_ada(strings_at(&build->strings, function->names[PIDX_DEMANGLE_NONE])))
+			TRY(ada_units_read(file, units));
+	}
+	return NULL;
+}
+
 static struct pidx_error *demangle_batch(void *context, unsigned worker, size_t batch)
 {
 	struct maker *maker = context;
@@ -351,11 +373,12 @@ static struct pidx_error *demangle_batch(void *context, unsigned worker, size_t 
 	for (size_t i = batch * BATCH; i < (batch + 1) * BATCH && i < build->functions.count; i++) {
 		const char *symbol = strings_at(&build->strings,
 						build->functions.at[i].names[PIDX_DEMANGLE_NONE]);
+		const struct ada_units *ada = &maker->ada.at[build->functions.at[i].binary];
 		struct readable *readable = &maker->readable.at[i];
 
-		if (!demangle(symbol, DEMANGLE_SHORT, &brief))
+		if (!demangle(symbol, ada, DEMANGLE_SHORT, &brief))
 			continue;
-		struct text *longer = demangle(symbol, DEMANGLE_FULL, &full) ? &full : &brief;
+		struct text *longer = demangle(symbol, ada, DEMANGLE_FULL, &full) ? &full : &brief;
 		readable->brief = arena_copy(&maker->arenas[worker], brief.bytes, brief.size);
 		readable->full = arena_copy(&maker->arenas[worker], longer->bytes, longer->size);
 		if (!readable->brief || !readable->full || brief.failed || full.failed)
@@ -433,6 +456,7 @@ struct pidx_error *functions_make(struct build *build)
 	TRY(store_place(&maker, 0, (struct source_place){ 0 }, 0, &none));
 	for (uint32_t binary = 0; binary < build->timeline.binaries.list.count; binary++)
 		TRY(number_functions(&maker, binary));
+	TRY(find_ada_units(&maker));
 	TRY(vec_resize(&maker.readable, build->functions.count));
 	TRY(parallel_for(build->jobs, (build->functions.count + BATCH - 1) / BATCH, demangle_batch,
 			 &maker));

@@ -1,7 +1,13 @@
 #include "symbols/demangle.h"
 
+#include "base/parse.h"
+#include "symbols/demangle_cost.h"
+#include "symbols/demangle_java.h"
+
+#include <ctype.h>
 #include <libiberty/demangle.h>
 #include <setjmp.h>
+#include <stdlib.h>
 
 struct printing {
 	struct text *out;
@@ -53,22 +59,140 @@ static bool has_huge_count(const char *mangled, struct text *scratch)
 	return probe.size && !run(rust_demangle_callback, probe.bytes, 0, scratch);
 }
 
-bool demangle(const char *symbol, enum demangle_form form, struct text *out)
+static bool demangle_rust_or_cxx(const char *mangled, bool full, struct text *out)
+{
+	int options = full ? DMGL_PARAMS | DMGL_ANSI : 0;
+
+	return !has_huge_count(mangled, out) &&
+	       (run(rust_demangle_callback, mangled, full ? DMGL_VERBOSE : 0, out) ||
+		(cxx_is_affordable(mangled, options) &&
+		 run(cplus_demangle_v3_callback, mangled, options, out)));
+}
+
+/* Where the last list in parentheses begins, if only qualifiers such as " const" follow it. */
+static size_t length_without_parameters(const char *name)
+{
+	const char *at = strrchr(name, ')');
+	size_t depth = 0;
+
+	if (!at || (at[1] && at[1] != ' '))
+		return strlen(name);
+	for (; at > name; at--) {
+		depth += (size_t)((*at == ')') - (*at == '('));
+		if (!depth)
+			return (size_t)(at - name);
+	}
+	return strlen(name);
+}
+
+/* As libiberty writes gcc's suffixes after a C++ name. */
+static void put_clone_suffix(struct text *out, const char *suffix, bool full)
+{
+	if (*suffix && full)
+		text_printf(out, " [clone %s]", suffix);
+}
+
+static bool demangle_d(const char *mangled, bool full, struct text *out)
+{
+	const char *suffix = strchrnul(mangled, '.'),
+		   *stem = text_set(out, "%.*s", (int)(suffix - mangled), mangled);
+	SCOPED(release_memory) char *name = d_is_affordable(stem) ? dlang_demangle(stem, 0) : NULL;
+
+	if (!name || strlen(name) > LONGEST_NAME)
+		return false;
+	text_set(out, "%.*s", (int)(full ? strlen(name) : length_without_parameters(name)), name);
+	put_clone_suffix(out, suffix, full);
+	return true;
+}
+
+/* A module and a member, which ends in a number unless it is one that every module has. */
+static bool is_ocaml(const char *symbol)
+{
+	if (!starts_with(symbol, "caml") || symbol[4] < 'A' || symbol[4] > 'Z')
+		return false;
+	const char *double_bar = strstr(symbol, "__"),
+		   *member = double_bar ? double_bar : strpbrk(symbol, ".$"),
+		   *end = strchr(symbol, '\0') - (ends_with(symbol, "_code") ? 5 : 0),
+		   *number = end;
+
+	while (isdigit((unsigned char)number[-1]))
+		number--;
+	return member && ((number < end && number[-1] == '_' && number - 1 > member + 1) ||
+			  ends_with(member, "entry") || ends_with(member, "code_begin") ||
+			  ends_with(member, "code_end"));
+}
+
+static void demangle_ocaml(const char *mangled, struct text *out)
+{
+	out->size = 0;
+	for (const char *at = mangled + strlen("caml"); *at; at++) {
+		uint64_t code;
+
+		if (starts_with(at, "__")) {
+			text_putc(out, '.');
+			at++;
+		} else if (*at == '$' && at[1] && at[2] &&
+			   parse_hex((struct bytes){ (const uint8_t *)at + 1, 2 }, &code) && code) {
+			text_putc(out, (char)code);
+			at += 2;
+		} else {
+			text_putc(out, *at);
+		}
+	}
+}
+
+static bool demangle_stem(const char *mangled, bool full, struct text *out)
+{
+	if (is_mangled(mangled))
+		return demangle_rust_or_cxx(mangled, full, out);
+	if (mangled[0] == '_')
+		return demangle_d(mangled, full, out);
+	if (mangled[0] == 'L')
+		return demangle_java(mangled, full, out);
+	if (!is_ocaml(mangled))
+		return false;
+	demangle_ocaml(mangled, out);
+	return true;
+}
+
+/* Overloads end in "__2" and the like, which libiberty drops. */
+static bool demangle_ada(const char *mangled, bool full, struct text *out)
+{
+	const char *suffix = strchrnul(mangled, '.'), *number = suffix,
+		   *attribute = strpbrk(mangled, "SD");
+
+	/* These letters stand for long words, and libiberty has room for one. */
+	if (attribute && strpbrk(attribute + 1, "SD"))
+		return false;
+	SCOPED(release_memory)
+	char *name = ada_demangle(text_set(out, "%.*s", (int)(suffix - mangled), mangled), 0);
+
+	if (name[0] == '<')
+		return false;
+	while (number > mangled && isdigit((unsigned char)number[-1]))
+		number--;
+	text_set(out, "%s", name);
+	if (full && number < suffix && number - mangled > 2 && starts_with(number - 2, "__"))
+		text_append(out, number - 2, (size_t)(suffix - number) + 2);
+	put_clone_suffix(out, suffix, full);
+	return true;
+}
+
+bool demangle(const char *symbol, const struct ada_units *ada, enum demangle_form form,
+	      struct text *out)
 {
 	/* ppc64 puts a dot before an entry point. Versions and "@plt" follow the mangled part. */
 	const char *start = symbol + (symbol[0] == '.');
-	bool full = form == DEMANGLE_FULL;
+	bool is_ada = ada && ada_units_hold(ada, start);
 	SCOPED_TEXT copy = { 0 };
 
-	if (!starts_with(start, "_Z") && !starts_with(start, "_R"))
+	if (!is_ada && !is_mangled(start) && !starts_with(start, "_D") && start[0] != 'L' &&
+	    !starts_with(start, "caml"))
 		return false;
 	const char *suffix = strchrnul(start, '@');
 	const char *mangled = text_set(&copy, "%.*s", (int)(suffix - start), start);
 
-	if (has_huge_count(mangled, out))
-		return false;
-	if (!run(rust_demangle_callback, mangled, full ? DMGL_VERBOSE : 0, out) &&
-	    !run(cplus_demangle_v3_callback, mangled, full ? DMGL_PARAMS | DMGL_ANSI : 0, out))
+	if (!(is_ada ? demangle_ada : demangle_stem)(mangled, form == DEMANGLE_FULL, out))
 		return false;
 	text_puts(out, starts_with(suffix, "@plt") ? suffix : "");
 	text_string(out);

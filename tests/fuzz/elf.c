@@ -6,12 +6,14 @@
 
 static void read_names(const struct elf_file *file, struct symtab *symtab)
 {
+	SCOPED(ada_units_deinit) struct ada_units ada = { 0 };
 	SCOPED_TEXT name = { 0 };
 
 	pidx_error_free(elf_symbols_read(file->has_code ? file : NULL,
 					 file->has_symtab ? file : NULL, symtab));
+	expect_success(ada_units_read(file, &ada));
 	vec_each(symbol, &symtab->symbols)
-		demangle(symtab_name(symtab, symbol), DEMANGLE_FULL, &name);
+		demangle(symtab_name(symtab, symbol), &ada, DEMANGLE_FULL, &name);
 }
 
 /* The file stands in for its own .dwo or .dwp file. */
