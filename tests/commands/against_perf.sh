@@ -86,7 +86,11 @@ test_sample_read_group() {
 
 test_header() {
 	record -k mono -z -- true
-	tidy() { sed -E 's/, ,/,/; s/ +/ /g; s/ $//' | grep -vE '^#$|^# (=|captured on|reference time|build-id|missing f)' | sort; }
+	# Newer versions of perf name an event's type and config, and mention empty lists of BPF programs.
+	tidy() {
+		sed -E 's/, ,/,/; s/ \(PERF_[A-Z_]*\)//g; s/ config = 0,//; s/ +/ /g; s/ $//' |
+			grep -vE '^#$|^# (=|captured on|reference time|build-id|missing f|b.* empty$)' | sort
+	}
 	same "$(perf report --header-only -I | tidy)" "$(pidx info | grep '^#' | tidy)"
 }
 
@@ -110,18 +114,24 @@ test_self_and_children_percentages() {
 test_time_windows() {
 	local window
 	compile app branches.c -pthread
-	record -g -- ./app child
+	# perf needs the first and last time in the header, and writes them only as it gathers build-ids.
+	record -g --no-buildid-mmap -- ./app child
 	for window in 10%-35% 25%/3 "$(perf script -G -F time | awk 'NR == 50 { first = $1 } NR == 300 { print first "," $1 }' | tr -d :)"; do
 		echo "with $window"
 		same "$(perf_rows comm,dso --time "$window")" "$(our_rows comm,dso --time "$window")"
 	done
 }
 
+# The newest perf pads the tid further, and gives a frame's run-time address in place of its offset.
+in_any_version() {
+	if [ -n "${NEWEST_PERF-}" ]; then sed -E 's/^\t *[0-9a-f]*([0-9a-f]{3}) /\t\1 /; s/ +/ /g'; else cat; fi
+}
+
 test_samples_are_those_of_perf_script() {
 	local options
 	compile app branches.c -pthread
 	# Aliases and PLT stubs get other names from perf, so only the program's own are compared.
-	normal() { sed -E '/ [a-z]+\+0x[0-9a-f]+ \([^ ]*\/app\)$/!s/^(.*[0-9a-f]+) [^ ]+ (\([^ ]*\))$/\1 \2/' | sed -z 's/\n\t/\t/g' | sort; }
+	normal() { in_any_version | sed -E '/ [a-z]+\+0x[0-9a-f]+ \([^ ]*\/app\)$/!s/^(.*[0-9a-f]+) [^ ]+ (\([^ ]*\))$/\1 \2/' | sed -z 's/\n\t/\t/g' | sort; }
 	for options in -g '-g --sample-cpu' --sample-cpu; do
 		# shellcheck disable=SC2086
 		record --all-user $options -- ./app child

@@ -38,3 +38,26 @@ test_foreign_headers() {
 		same "$(tidy <"$header")" "$(pidx info index | tidy)"
 	done
 }
+
+# Every test of against_perf.sh, with the newest perf that Debian has. It is fetched once into build/.
+test_against_the_newest_perf() {
+	local test fetch=$TESTS/../../shared/newest-perf folder=$TESTS/../build/newest-perf
+
+	if [ -z "${NEWEST_PERF-}" ]; then
+		[[ $BUILD != */address* && $BUILD != */thread ]] || skip 'the build without sanitizers runs these'
+		NEWEST_PERF=$folder/perf
+		[ -x "$fetch" ] || skip "there is no ../shared"
+		[ -x "$NEWEST_PERF" ] || timeout 200 "$fetch" "$folder" || skip "the newest perf cannot be fetched here"
+	fi
+	mkdir bin
+	ln -s "$NEWEST_PERF" bin/perf
+	PATH=$PWD/bin:$PATH
+	may_record
+	# shellcheck source=tests/commands/against_perf.sh
+	source "$TESTS/commands/against_perf.sh"
+	while read -r test; do
+		echo "$test"
+		mkdir "$test"
+		(cd "$test" || exit; "$test" </dev/null)
+	done < <(grep -o '^test_[a-z0-9_]*' "$TESTS/commands/against_perf.sh")
+}
