@@ -13,6 +13,7 @@ static void joiner_deinit(struct joiner *joiner)
 	matcher_deinit(&joiner->matcher);
 	renames_deinit(&joiner->renames);
 	script_moves_deinit(&joiner->moves);
+	dict_deinit(&joiner->compiled);
 	vec_deinit(&joiner->functions);
 }
 
@@ -53,6 +54,9 @@ static struct pidx_error *join_part(struct joiner *joiner, struct index_part *pa
 		return error_new("the indexes are too large to be read as one");
 	TRY(join_events(joiner));
 	TRY(copy_array(joiner, ARRAY_BINARIES));
+	for (uint32_t i = joiner->firsts[ARRAY_BINARIES]; i < length_of(joiner, ARRAY_BINARIES);
+	     i++)
+		TRY(join_gather_injected(joiner, item_at(joiner, ARRAY_BINARIES, i)));
 	TRY(copy_array(joiner, ARRAY_THREADS));
 	if (part->is_base)
 		TRY(join_follow_renames(joiner));

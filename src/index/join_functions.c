@@ -71,6 +71,7 @@ struct pidx_error *join_identify_functions(struct joiner *joiner)
 			binary = tables->binaries[function->binary];
 			TRY(joiner_renumber(joiner, ARRAY_STRINGS, &binary.name));
 			TRY(joiner_renumber(joiner, ARRAY_STRINGS, &binary.build_id));
+			TRY(join_gather_injected(joiner, &binary));
 		}
 		/* The kernel's addresses may be those of one boot, which moves it by whole pages.
 		 */
@@ -105,6 +106,24 @@ struct pidx_error *join_identify_functions(struct joiner *joiner)
 	return NULL;
 }
 
+/* No name says which compilation of a function is which in another run, so they count as one. */
+static struct pidx_error *unite_compilations(struct joiner *joiner, const struct identity *added)
+{
+	struct index_function *functions = item_at(joiner, ARRAY_FUNCTIONS, 0),
+			      *own = &functions[added->number];
+	struct compiled wanted = { .key = { added->binary, added->symbol } }, *first;
+
+	if (!joiner->joined->compares || added->inlined || !joiner_is_jit(joiner, added->binary))
+		return NULL;
+	TRY(dict_get(&joiner->compiled, &wanted.key, &first));
+	if (!first->number_plus_one)
+		first->number_plus_one = added->number + 1;
+	own->same_as = first->number_plus_one - 1;
+	own->bare_name = functions[own->same_as].bare_name;
+	memmove(own->names, functions[own->same_as].names, sizeof(own->names));
+	return NULL;
+}
+
 struct pidx_error *join_functions(struct joiner *joiner)
 {
 	TRY(join_identify_functions(joiner));
@@ -112,9 +131,12 @@ struct pidx_error *join_functions(struct joiner *joiner)
 		joiner->functions.at[i].binary =
 			renames_apply(&joiner->renames, joiner->functions.at[i].binary);
 	TRY(matcher_number(&joiner->matcher, &joiner->functions));
-	for (size_t i = 0; i < joiner->functions.count; i++)
-		if (joiner->functions.at[i].number == length_of(joiner, ARRAY_FUNCTIONS))
-			TRY(joiner_copy_item(joiner, ARRAY_FUNCTIONS, i));
+	for (size_t i = 0; i < joiner->functions.count; i++) {
+		if (joiner->functions.at[i].number != length_of(joiner, ARRAY_FUNCTIONS))
+			continue;
+		TRY(joiner_copy_item(joiner, ARRAY_FUNCTIONS, i));
+		TRY(unite_compilations(joiner, &joiner->functions.at[i]));
+	}
 	return NULL;
 }
 

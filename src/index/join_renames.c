@@ -13,6 +13,22 @@ struct source_file {
 	} key;
 };
 
+struct pidx_error *join_gather_injected(struct joiner *joiner, struct index_binary *binary)
+{
+	const char *name = strings_at(&joiner->strings, binary->name);
+	SCOPED_TEXT process = { 0 };
+
+	if (!joiner->joined->compares || !starts_with(name, "jitted-") || !ends_with(name, ".so"))
+		return NULL;
+	name += strlen("jitted-");
+	text_printf(&process, "[JIT] tid %.*s", (int)strcspn(name, "-."), name);
+	TRY(text_check(&process));
+	binary->build_id = 0;
+	TRY(strings_add(&joiner->strings, text_string(&process), &binary->name));
+	binary->path = binary->name;
+	return NULL;
+}
+
 static struct pidx_error *find_script_moves(struct joiner *joiner)
 {
 	const struct pidx_index *joined = joiner->joined;
@@ -37,15 +53,12 @@ struct pidx_error *join_find_renames(struct joiner *joiner)
 		TRY(join_identify_functions(joiner));
 		for (size_t i = 0; i < joiner->functions.count; i++) {
 			const struct identity *function = &joiner->functions.at[i];
-			const struct index_tables *tables = &joiner->part->index->tables;
-			bool unknown = tables->functions[i].unknown,
-			     is_jit = tables->binaries[tables->functions[i].binary].flags &
-				      BINARY_HAS_NO_FILE;
+			bool unknown = joiner->part->index->tables.functions[i].unknown;
 
-			TRY(renames_note(&joiner->renames, function,
-					 unknown ? NULL
-						 : strings_at(&joiner->strings, function->symbol),
-					 is_jit, joiner->part->is_base));
+			TRY(renames_note(
+				&joiner->renames, function,
+				unknown ? NULL : strings_at(&joiner->strings, function->symbol),
+				joiner_is_jit(joiner, function->binary), joiner->part->is_base));
 		}
 	}
 	return renames_decide(&joiner->renames);

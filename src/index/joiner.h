@@ -6,6 +6,14 @@
 #include "index/renames.h"
 #include "index/script_moves.h"
 
+/* A function that a JIT has compiled, perhaps several times. */
+struct compiled {
+	struct {
+		uint32_t binary, symbol;
+	} key;
+	uint32_t number_plus_one;
+};
+
 struct joiner {
 	struct pidx_index *joined;
 	struct strings strings;
@@ -13,6 +21,7 @@ struct joiner {
 	struct matcher matcher;
 	struct renames renames;
 	struct script_moves moves;
+	DICT(struct compiled) compiled;
 
 	/* Of the part in hand. */
 	struct index_part *part;
@@ -45,6 +54,14 @@ MUST struct pidx_error *join_identify_functions(struct joiner *joiner);
 MUST struct pidx_error *join_functions(struct joiner *joiner);
 /* After all parts. */
 MUST struct pidx_error *join_relate_functions(struct joiner *joiner);
+
+/* In a comparison, the files of `perf inject --jit`, one for each compilation, become their
+ * process's JIT code. The binary's strings are the joiner's. */
+MUST struct pidx_error *join_gather_injected(struct joiner *joiner, struct index_binary *binary);
+static inline bool joiner_is_jit(const struct joiner *joiner, uint32_t binary_name)
+{
+	return starts_with(strings_at(&joiner->strings, binary_name), "[JIT] ");
+}
 
 /* In a comparison: before any part is joined. */
 MUST struct pidx_error *join_find_renames(struct joiner *joiner);

@@ -127,3 +127,27 @@ test_jit_functions_are_followed_to_another_folder() {
 	jitted new 20 <<<$'2 JS:*f file:///v2/b/util.js:2:9\n1 JS:*f file:///v2/a/util.js:1:9\n3 JS:*g node:fs:7:1'
 	same $'1 1 JS:*f file:///v2/a/util.js:1:9\n2 2 JS:*f file:///v2/b/util.js:2:9\n3 3 JS:*g node:fs:7:1' "$(changes)"
 }
+
+# injected NAME PID LINE SAMPLES...: one function, compiled into a file for each count.
+injected() {
+	local samples number=0
+	for samples in "${@:4}"; do
+		number=$((number + 1))
+		cat <<-EOF
+			symbol at=0x400 size=0x100 : JS:*hot /w.js:$3:13
+			elf id=$1$number : $PWD/jitted-$2-$number.so
+			mmap pid=$2 id=$1$number start=0x${number}0000 : $PWD/jitted-$2-$number.so
+			comm : node
+			sample ip=0x${number}0410 times=$samples
+		EOF
+	done | mkperf script "$1.data"
+	pidx build -q "$1.data"
+}
+
+test_compilations_from_perf_inject_are_one_function() {
+	injected old 10 1 90 5 5
+	injected new 20 2 1 98
+	same '100 99 JS:*hot /w.js:2:13' "$(changes)"
+	same 'node;JS:*hot /w.js:2:13 100 99' "$(stacks -i new.data --diff old.data)"
+	same '[JIT] tid 20 99' "$(rows dso -i new.data --diff old.data)"
+}

@@ -2,6 +2,23 @@
  */
 #include "base/text.h"
 #include "harness.h"
+#include "index/script_moves.h"
+
+/* The lines also serve as the symbols of JIT code, of either side in turn. */
+static void follow_moves(const uint8_t *data, size_t size)
+{
+	SCOPED(script_moves_deinit) struct script_moves moves = { 0 };
+	SCOPED_TEXT copy = { 0 }, moved = { 0 };
+	bool in_base = false;
+
+	text_append(&copy, data, size);
+	const char *first = text_string(&copy);
+
+	for (char *rest = (char *)first, *line; size && (line = strsep(&rest, "\n"));)
+		expect_success(script_moves_note(&moves, line, in_base ^= true));
+	expect_success(script_moves_decide(&moves));
+	expect_success(script_moves_apply(&moves, first, &moved));
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -28,5 +45,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	expect_success(pidx_index_open(fixture_index(), &index));
 	ask(index, query, (struct pidx_style){ .format = choice >> 7 });
 	pidx_index_close(index);
+	follow_moves(data, size);
 	return 0;
 }
