@@ -141,11 +141,21 @@ struct pidx_row {
 	const uint64_t *series; /* in a timeline */
 };
 
+/* What is known of the text of a source file. It is given only in the first two cases. */
+enum pidx_source_state {
+	PIDX_SOURCE_SHOWN,	/* it has the checksum that the index holds */
+	PIDX_SOURCE_UNVERIFIED, /* the index holds none, and nothing speaks against it */
+	PIDX_SOURCE_MISSING,
+	PIDX_SOURCE_NEWER, /* than the build, so it may have been edited */
+	PIDX_SOURCE_CHANGED,
+};
+
 /* A source line or an instruction. */
 struct pidx_listed {
-	const char *text; /* NULL if the source is not found */
+	const char *text; /* NULL if the source is not found, or may not be what was compiled */
 	const char *file; /* empty if unknown, as it is for an instruction without samples */
 	uint32_t line;
+	enum pidx_source_state source; /* of a source line */
 	uint64_t address;
 	struct pidx_weight weight;
 };

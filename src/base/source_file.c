@@ -1,7 +1,17 @@
 #include "base/source_file.h"
 
+#include "base/hash.h"
+
 /* libiberty installs no header for it. */
 void *md5_buffer(const char *bytes, size_t size, void *digest);
+
+void source_file_hash(struct bytes bytes, uint8_t *hash)
+{
+	XXH128_canonical_t sum;
+
+	XXH128_canonicalFromHash(&sum, XXH3_128bits(bytes.data, bytes.size));
+	memcpy(hash, sum.digest, MD5_SIZE);
+}
 
 bool bytes_have_md5(struct bytes bytes, const uint8_t *md5)
 {

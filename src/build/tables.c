@@ -134,5 +134,6 @@ struct pidx_error *tables_write(struct build *build)
 	TRY(write_totals(build));
 	TRY(write_threads(build));
 	TRY(code_write(build));
+	TRY(source_files_write(build));
 	return write_binaries(build);
 }

@@ -54,6 +54,9 @@ const struct array_layout index_arrays[ARRAYS] = {
 	[ARRAY_SEARCHES] = LAYOUT(META, "searches", search, TO(search, binary, BINARIES),
 				  TO(search, status, STRINGS), TO(search, source, STRINGS),
 				  TO(search, tried, STRINGS)),
+	[ARRAY_SOURCE_FILES] =
+		LAYOUT(FRAMES, "files", source_file, TO(source_file, binary, BINARIES),
+		       TO(source_file, file, STRINGS)),
 	[ARRAY_AWAITED] = LAYOUT(META, "awaited", awaited, TO(awaited, path, STRINGS)),
 };
 

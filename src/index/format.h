@@ -49,6 +49,7 @@ enum index_array {
 	ARRAY_CODE,
 	ARRAY_CODE_BYTES,
 	ARRAY_AWAITED,
+	ARRAY_SOURCE_FILES,
 	ARRAYS,
 	ARRAYS_MOST = 32,
 };
@@ -152,6 +153,21 @@ struct index_source {
 	uint32_t function, file, line;
 	uint32_t caller; /* if the function is inlined, the place of the call, which precedes this
 			    one */
+};
+
+enum source_check {
+	CHECK_BY_NOTHING,
+	CHECK_BY_TIME,
+	CHECK_BY_HASH, /* XXH3 of the file when it was indexed, and no newer than the build */
+	CHECK_BY_MD5,  /* the compiler's; zeroes if its units disagree */
+};
+
+/* How to tell whether a source file with samples is still what was compiled. */
+struct index_source_file {
+	uint8_t digest[16];
+	uint64_t built; /* for a check by time: nanoseconds since 1970 */
+	uint32_t binary, file;
+	uint32_t check, unused;
 };
 
 struct index_function_total {

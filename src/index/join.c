@@ -29,10 +29,25 @@ static struct pidx_error *copy_array(struct joiner *joiner, enum index_array arr
 	return NULL;
 }
 
+/* Names do not show every relation that the build found, and an earlier part may lack one. */
+static void keep_originals(struct joiner *joiner)
+{
+	const struct index_function *own = joiner->part->index->tables.functions;
+	struct index_function *joined = item_at(joiner, ARRAY_FUNCTIONS, 0);
+
+	for (size_t i = 0; i < joiner->functions.count; i++) {
+		uint32_t number = joiner->functions.at[i].number;
+
+		if (own[i].inlined && joined[number].same_as == number)
+			joined[number].same_as = joiner->functions.at[own[i].same_as].number;
+	}
+}
+
 static struct pidx_error *join_part(struct joiner *joiner, struct index_part *part)
 {
-	static const enum index_array plain[] = { ARRAY_BLOCKS, ARRAY_SOURCES, ARRAY_FRAMES,
-						  ARRAY_FUNCTION_TOTALS, ARRAY_CODE };
+	static const enum index_array plain[] = { ARRAY_BLOCKS, ARRAY_SOURCES,
+						  ARRAY_FRAMES, ARRAY_FUNCTION_TOTALS,
+						  ARRAY_CODE,	ARRAY_SOURCE_FILES };
 	struct index_summary *summary = &joiner->joined->summary;
 	const struct index_summary *own = &part->index->summary;
 	bool too_many = false;
@@ -61,6 +76,7 @@ static struct pidx_error *join_part(struct joiner *joiner, struct index_part *pa
 	if (part->is_base)
 		TRY(join_follow_renames(joiner));
 	TRY(join_functions(joiner));
+	keep_originals(joiner);
 	for (size_t i = 0; i < COUNT_OF(plain); i++)
 		TRY(copy_array(joiner, plain[i]));
 	if (part->is_base)

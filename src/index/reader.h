@@ -25,6 +25,7 @@ struct index_tables {
 	const struct index_code *code;
 	const uint8_t *code_bytes;
 	const struct index_awaited *awaited;
+	const struct index_source_file *source_files;
 };
 
 /* One of the indexes in a joined one. Any other index is its own only part. */

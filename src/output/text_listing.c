@@ -34,6 +34,14 @@ static void put_line(struct writer *writer, const char *raw, size_t used)
 static void put_source(struct writer *writer, const struct pidx_row *row,
 		       const struct pidx_listing *listing, struct text *raw)
 {
+	static const char *const notes[] = {
+		[PIDX_SOURCE_SHOWN] = "",
+		[PIDX_SOURCE_UNVERIFIED] = " (unverified: the index has no checksum of it)",
+		[PIDX_SOURCE_MISSING] = " is not found; see --source-dir",
+		[PIDX_SOURCE_NEWER] =
+			" is not shown: it is newer than the build, and may have been edited",
+		[PIDX_SOURCE_CHANGED] = " is not shown: it is not the text that was compiled",
+	};
 	struct text *out = &writer->sink.text;
 
 	for (const struct pidx_listed *item = listing->lines;
@@ -43,10 +51,7 @@ static void put_source(struct writer *writer, const struct pidx_row *row,
 			put_line(writer,
 				 !*item->file
 					 ? "# No line information"
-					 : text_set(raw, "# %s%s", item->file,
-						    item->text || !item->line
-							    ? ""
-							    : " is not found; see --source-dir"),
+					 : text_set(raw, "# %s%s", item->file, notes[item->source]),
 				 0);
 		} else if (item->line != item[-1].line + 1 && item->text) {
 			text_printf(out, "%*s\n", SHARE_WIDTH + SAMPLES_WIDTH + 8, "...");

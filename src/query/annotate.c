@@ -1,8 +1,9 @@
 /* The weight of each source line and instruction of the functions in a report's rows. */
-#include "base/file.h"
+#include "base/sort.h"
 #include "base/text.h"
-#include "query/disassemble.h"
+#include "query/code_listing.h"
 #include "query/report.h"
+#include "query/source_text.h"
 
 /* Lines around each sampled one are shown too. */
 enum {
@@ -17,16 +18,32 @@ struct frame_sum {
 	struct pidx_weight weight;
 };
 
+/* A sampled frame of the function in hand. */
+struct hit {
+	const struct index_frame *frame;
+	const struct index_source *source;
+	const char *file;
+	struct pidx_weight weight;
+};
+
 struct annotator {
 	struct report *report;
 	pthread_mutex_t lock;
 	DICT(struct frame_sum) sums;
-	listed_items hits, items;
+	vec_keyed by_row, spare; /* the numbers of the sums */
+	struct source_texts texts;
+	struct code_lister lister;
+	VEC(struct hit) hits;
+	listed_items items;
 };
 
 static void annotator_deinit(struct annotator *annotator)
 {
 	dict_deinit(&annotator->sums);
+	vec_deinit(&annotator->by_row);
+	vec_deinit(&annotator->spare);
+	source_texts_deinit(&annotator->texts);
+	code_lister_deinit(&annotator->lister);
 	vec_deinit(&annotator->hits);
 	vec_deinit(&annotator->items);
 }
@@ -51,27 +68,6 @@ static struct pidx_error *sum_block(void *context, unsigned worker, const struct
 	return NULL;
 }
 
-/* OLD=NEW replaces the start of the path. A plain folder is tried with ever less of the path. */
-static struct pidx_error *open_source(const char *folders, const char *path, struct mapped *file)
-{
-	struct bytes rest = folders ? bytes_of(folders) : (struct bytes){ 0 };
-	SCOPED_TEXT moved = { 0 };
-
-	for (struct bytes folder, old; !file->bytes.size && parse_field(&rest, ',', &folder);) {
-		parse_field(&folder, '=', &old);
-		if (folder.data && strncmp(path, (const char *)old.data, old.size) == 0)
-			TRY(error_forgive(
-				mapped_open(text_set(&moved, "%.*s%s", BYTES_ARGUMENTS(folder),
-						     path + old.size),
-					    file)));
-		for (const char *tail = path; !folder.data && tail && !file->bytes.size;
-		     tail = strchr(tail + 1, '/'))
-			TRY(error_forgive(mapped_open(
-				text_set(&moved, "%.*s/%s", BYTES_ARGUMENTS(old), tail), file)));
-	}
-	return file->bytes.size ? NULL : error_forgive(mapped_open(path, file));
-}
-
 static struct pidx_error *keep_line(struct arena *arena, struct bytes line, const char **out)
 {
 	SCOPED_TEXT text = { 0 };
@@ -85,56 +81,88 @@ static struct pidx_error *keep_line(struct arena *arena, struct bytes line, cons
 	return arena_printf(arena, out, "%s", text_string(&text));
 }
 
+/* The text must be that of every build that has samples in it, so the worst state counts. */
+static struct pidx_error *find_text(struct annotator *annotator, const struct hit *hits,
+				    size_t count, struct source_text **text)
+{
+	enum pidx_source_state worst = PIDX_SOURCE_SHOWN;
+	uint32_t binary = hits->frame->binary;
+
+	for (const struct hit *hit = hits; hit < hits + count; hit++) {
+		TRY(source_text_of(&annotator->texts, hit->frame->binary, hit->source->file, text));
+		if ((*text)->state > worst) {
+			worst = (*text)->state;
+			binary = hit->frame->binary;
+		}
+	}
+	return source_text_of(&annotator->texts, binary, hits->source->file, text);
+}
+
+/* Lists those that the text has, up to before `end`. */
+static struct pidx_error *list_context(struct annotator *annotator, struct source_text *text,
+				       const char *file, uint64_t first, uint64_t end)
+{
+	for (uint64_t line = first; line < end; line++) {
+		struct pidx_listed item = { .file = file,
+					    .line = (uint32_t)line,
+					    .source = text->state };
+		struct bytes bytes;
+
+		TRY(source_text_line(text, line, &bytes));
+		if (!bytes.data)
+			continue;
+		TRY(keep_line(&annotator->report->memory[0].arena, bytes, &item.text));
+		TRY(vec_push(&annotator->items, item));
+	}
+	return NULL;
+}
+
 /* `hits` are those of one file, by line. */
-static struct pidx_error *list_file(struct annotator *annotator, const struct pidx_listed *hits,
+static struct pidx_error *list_file(struct annotator *annotator, const struct hit *hits,
 				    size_t count)
 {
-	struct report *report = annotator->report;
-	SCOPED_MAPPED file = { 0 };
-	size_t next = 0;
+	struct source_text *text;
+	uint64_t unlisted = 1;
 
-	if (*hits->file)
-		TRY(open_source(report->plan.query.source_dirs, hits->file, &file));
-	struct cursor source = cursor_over(file.bytes, false);
+	TRY(find_text(annotator, hits, count, &text));
+	for (size_t next = 0; next < count;) {
+		uint64_t line = hits[next].source->line, end = line + 1 + CONTEXT_LINES;
+		struct pidx_listed item = { .file = hits->file,
+					    .line = (uint32_t)line,
+					    .source = text->state };
+		struct bytes bytes;
 
-	for (uint32_t line = hits->line ? 1 : 0;
-	     next < count || (source.left && line <= hits[count - 1].line + CONTEXT_LINES);
-	     line++) {
-		const uint8_t *end =
-			line && source.left ? memchr(source.next, '\n', source.left) : NULL;
-		struct bytes text = cursor_bytes(&source, !line ? 0
-							  : end ? (size_t)(end - source.next) + 1
-								: source.left);
-		struct pidx_listed item = { .file = hits->file, .line = line };
-
-		if (!text.size && next < count)
-			item.line = line = hits[next].line;
-		for (; next < count && hits[next].line == line; next++)
+		for (; next < count && hits[next].source->line == line; next++)
 			weight_add(&item.weight, hits[next].weight);
-		if (!(next < count && hits[next].line - line <= CONTEXT_LINES) &&
-		    !(next && line - hits[next - 1].line <= CONTEXT_LINES))
-			continue;
-		if (text.size)
-			TRY(keep_line(&report->memory[0].arena,
-				      (struct bytes){ text.data, text.size - (end != NULL) },
-				      &item.text));
+		TRY(list_context(annotator, text, hits->file,
+				 line > unlisted + CONTEXT_LINES ? line - CONTEXT_LINES : unlisted,
+				 line));
+		TRY(source_text_line(text, line, &bytes));
+		if (bytes.data)
+			TRY(keep_line(&annotator->report->memory[0].arena, bytes, &item.text));
 		TRY(vec_push(&annotator->items, item));
+		unlisted = next < count && hits[next].source->line < end ? hits[next].source->line
+									 : end;
+		TRY(list_context(annotator, text, hits->file, line + 1, unlisted));
 	}
 	return NULL;
 }
 
 static int compare_lines(const void *first, const void *second)
 {
-	const struct pidx_listed *a = first, *b = second;
+	const struct hit *a = first, *b = second;
 
-	return a->file != b->file ? strcmp(a->file, b->file) : COMPARE(a->line, b->line);
+	return a->file != b->file ? strcmp(a->file, b->file)
+				  : COMPARE(a->source->line, b->source->line);
 }
 
 static int compare_addresses(const void *first, const void *second)
 {
-	const struct pidx_listed *a = first, *b = second;
+	const struct hit *a = first, *b = second;
 
-	return a->address != b->address ? COMPARE(a->address, b->address) : compare_lines(a, b);
+	return a->frame->address != b->frame->address
+		       ? COMPARE(a->frame->address, b->frame->address)
+		       : compare_lines(a, b);
 }
 
 static struct pidx_error *keep_items(struct annotator *annotator, const struct pidx_listed **items,
@@ -147,159 +175,78 @@ static struct pidx_error *keep_items(struct annotator *annotator, const struct p
 	return *items ? NULL : error_no_memory();
 }
 
-/* Names the target of a call or jump, where a stack has been through a function that starts there.
- */
-static struct pidx_error *name_targets(struct annotator *annotator, uint32_t binary)
-{
-	const struct pidx_index *index = annotator->report->index;
-	SCOPED_DICT(struct {
-		uint64_t key;
-		uint32_t name;
-	}) starts = { 0 };
-	__auto_type start = starts.at;
-
-	for (const struct index_frame *frame = index->tables.frames;
-	     frame < index->tables.frames + index_count(index, ARRAY_FRAMES); frame++) {
-		if (frame->binary != binary || index->tables.functions[frame->function].unknown)
-			continue;
-		TRY(dict_get(&starts, &(uint64_t){ frame->address - frame->within }, &start));
-		start->name = index->tables.functions[frame->function]
-				      .names[annotator->report->plan.query.demangle];
-	}
-	vec_each(item, &annotator->items) {
-		const char *operand = strrchr(item->text, ' ');
-		uint64_t address;
-
-		if (operand && (strchr("bj", item->text[0]) || starts_with(item->text, "call")) &&
-		    parse_hex(bytes_of(operand + 1 + (operand[1] == '#')), &address) &&
-		    strstr(operand, "0x") && (start = dict_find(&starts, &address)))
-			TRY(arena_printf(&annotator->report->memory[0].arena, &item->text,
-					 "%s <%s>", item->text, index_string(index, start->name)));
-	}
-	return NULL;
-}
-
-static bool is_whole(const struct pidx_index *index, const struct index_code *code)
-{
-	return code->size <= index_count(index, ARRAY_CODE_BYTES) - code->first_byte;
-}
-
-/* The copies of an inlined function lie within others, of whose code only the samples are listed.
- */
-static struct pidx_error *decode_in_hosts(struct annotator *annotator, uint32_t binary)
-{
-	const struct pidx_index *index = annotator->report->index;
-	SCOPED(vec_deinit) listed_items decoded = { 0 };
-	const listed_items *items = &annotator->items;
-
-	vec_each(item, items)
-		item->text = "";
-	for (const struct index_code *code = index->tables.code;
-	     code < index->tables.code + index_count(index, ARRAY_CODE); code++) {
-		size_t i =
-			COUNT_BEFORE(items->at, items->count, item, item->address < code->address);
-
-		if (code->binary != binary || !is_whole(index, code) || i == items->count ||
-		    items->at[i].address - code->address >= code->size)
-			continue;
-		decoded.count = 0;
-		TRY(disassemble(code, index->tables.code_bytes + code->first_byte,
-				&annotator->report->memory[0].arena, &decoded));
-		vec_each(instruction, &decoded) {
-			while (i < items->count && items->at[i].address < instruction->address)
-				i++;
-			if (i < items->count && items->at[i].address == instruction->address)
-				items->at[i].text = instruction->text;
-		}
-	}
-	return name_targets(annotator, binary);
-}
-
 /* Without the code, the sampled addresses are listed alone. */
 static struct pidx_error *list_instructions(struct annotator *annotator,
 					    const struct index_code *code)
 {
-	const struct pidx_index *index = annotator->report->index;
 	listed_items *items = &annotator->items;
 
 	if (code)
-		TRY(disassemble(code, index->tables.code_bytes + code->first_byte,
-				&annotator->report->memory[0].arena, items));
-	if (code)
-		TRY(name_targets(annotator, code->binary));
+		TRY(code_list(&annotator->lister, code, items));
 	vec_sort(&annotator->hits, compare_addresses);
 	vec_each(hit, &annotator->hits) {
-		if (!code && (!items->count || items->at[items->count - 1].address != hit->address))
-			TRY(vec_push(items, (struct pidx_listed){ .address = hit->address }));
+		uint64_t address = hit->frame->address;
+
+		if (!code && (!items->count || items->at[items->count - 1].address != address))
+			TRY(vec_push(items, (struct pidx_listed){ .address = address }));
 		size_t after =
-			COUNT_BEFORE(items->at, items->count, item, item->address <= hit->address);
+			COUNT_BEFORE(items->at, items->count, item, item->address <= address);
 
 		if (!after)
 			continue;
 		weight_add(&items->at[after - 1].weight, hit->weight);
 		items->at[after - 1].file = hit->file;
-		items->at[after - 1].line = hit->line;
+		items->at[after - 1].line = hit->source->line;
 	}
 	return NULL;
 }
 
-static const struct index_code *code_of(const struct pidx_index *index,
-					const struct index_frame *frame)
+static struct pidx_error *gather_hits(struct annotator *annotator, uint32_t shown)
 {
-	const struct index_binary *binaries = index->tables.binaries;
-	uint32_t build = binaries[frame->binary].build_id;
+	const struct pidx_index *index = annotator->report->index;
+	const vec_keyed *sums = &annotator->by_row;
 
-	for (const struct index_code *code = index->tables.code;
-	     code < index->tables.code + index_count(index, ARRAY_CODE); code++)
-		if (code->function == frame->function &&
-		    (code->binary == frame->binary ||
-		     (build && binaries[code->binary].build_id == build)) &&
-		    is_whole(index, code))
-			return code;
+	annotator->hits.count = 0;
+	for (size_t at = COUNT_BEFORE(sums->at, sums->count, sum, sum->key <= shown);
+	     at < sums->count && sums->at[at].key == shown + 1; at++) {
+		const struct frame_sum *sum = &annotator->sums.at[sums->at[at].value];
+		const struct index_frame *frame = &index->tables.frames[sum->key.frame];
+		const struct index_source *source = &index->tables.sources[frame->source];
+
+		TRY(vec_push(&annotator->hits,
+			     (struct hit){ frame, source, index_string(index, source->file),
+					   sum->weight }));
+	}
 	return NULL;
 }
 
-static bool is_same_code(const struct pidx_index *index, const struct index_code *a,
-			 const struct index_code *b)
+/* The code of one build, or of one copy of an inlined function, does not show the others. */
+static const struct index_code *code_of_hits(const struct annotator *annotator, uint32_t function)
 {
-	const uint8_t *bytes = index->tables.code_bytes;
+	const struct index_code *code =
+		annotator->hits.count ? code_of(&annotator->lister, annotator->hits.at->frame)
+				      : NULL;
 
-	return a && b && a->address == b->address && a->size == b->size &&
-	       memcmp(bytes + a->first_byte, bytes + b->first_byte, a->size) == 0;
+	vec_each(hit, &annotator->hits)
+		if (!code || hit->frame->function != function ||
+		    hit->frame->address - code->address >= code->size ||
+		    !is_same_code(annotator->report->index, code,
+				  code_of(&annotator->lister, hit->frame)))
+			return NULL;
+	return code;
 }
 
 static struct pidx_error *make_listing(struct annotator *annotator, uint32_t shown,
 				       struct pidx_listing *listing)
 {
-	const struct pidx_index *index = annotator->report->index;
-	const struct index_tables *tables = &index->tables;
-	const struct index_code *code = NULL;
-	const struct index_frame *last = NULL;
-	listed_items *hits = &annotator->hits;
+	uint32_t function = annotator->report->shown.at[shown].function;
+	__auto_type hits = &annotator->hits;
 	bool has_copies = false, in_one_binary = true;
 
-	hits->count = 0;
-	vec_each(sum, &annotator->sums) {
-		const struct index_frame *frame = &tables->frames[sum->key.frame];
-		const struct index_source *source = &tables->sources[frame->source];
-
-		if (sum->key.shown != shown + 1)
-			continue;
-		/* The code of one build, or of one copy of an inlined function, does not show the
-		 * others. */
-		if (!last)
-			code = code_of(index, frame);
-		if (code && (frame->function != annotator->report->shown.at[shown].function ||
-			     frame->address - code->address >= code->size ||
-			     (last && frame->binary != last->binary &&
-			      !is_same_code(index, code, code_of(index, frame)))))
-			code = NULL;
-		has_copies |= frame->function != annotator->report->shown.at[shown].function;
-		in_one_binary &= !last || frame->binary == last->binary;
-		last = frame;
-		TRY(vec_push(hits,
-			     (struct pidx_listed){ NULL, index_string(index, source->file),
-						   source->line, frame->address, sum->weight }));
+	TRY(gather_hits(annotator, shown));
+	vec_each(hit, hits) {
+		has_copies |= hit->frame->function != function;
+		in_one_binary &= hit->frame->binary == hits->at->frame->binary;
 	}
 	vec_sort(hits, compare_lines);
 	for (size_t first = 0, end; first < hits->count; first = end) {
@@ -308,22 +255,37 @@ static struct pidx_error *make_listing(struct annotator *annotator, uint32_t sho
 		TRY(list_file(annotator, hits->at + first, end - first));
 	}
 	TRY(keep_items(annotator, &listing->lines, &listing->line_count));
-	TRY(list_instructions(annotator, code));
+	TRY(list_instructions(annotator, code_of_hits(annotator, function)));
+	/* The copies of an inlined function lie within others, of which only the samples are
+	 * listed. */
 	if (has_copies && in_one_binary)
-		TRY(decode_in_hosts(annotator, last->binary));
+		TRY(code_decode_items(&annotator->lister, hits->at->frame->binary,
+				      &annotator->items));
 	return keep_items(annotator, &listing->instructions, &listing->instruction_count);
 }
 
 struct pidx_error *annotations_make(struct report *report)
 {
 	SCOPED(annotator_deinit)
-	struct annotator annotator = { .report = report, .lock = PTHREAD_MUTEX_INITIALIZER };
+	struct annotator annotator = {
+		.report = report,
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.texts = { .index = report->index, .folders = report->plan.query.source_dirs },
+		.lister = { .index = report->index,
+			    .demangle = report->plan.query.demangle,
+			    .arena = &report->memory[0].arena },
+	};
 	struct pidx_listing *listings;
 	size_t first = 0;
 
-	TRY(index_load(report->index,
-		       INDEX_NEEDS(SOURCES) | INDEX_NEEDS(CODE) | INDEX_NEEDS(CODE_BYTES)));
+	TRY(index_load(report->index, INDEX_NEEDS(SOURCES) | INDEX_NEEDS(SOURCE_FILES) |
+					      INDEX_NEEDS(CODE) | INDEX_NEEDS(CODE_BYTES)));
 	TRY(selection_scan(&report->selection, false, sum_block, &annotator));
+	for (size_t i = 0; i < annotator.sums.count; i++)
+		TRY(vec_push(&annotator.by_row,
+			     (struct keyed){ annotator.sums.at[i].key.shown, i }));
+	TRY(sort_keyed(&annotator.by_row, &annotator.spare));
+	TRY(code_lister_init(&annotator.lister));
 	TRY(arena_new(&report->memory[0].arena, &listings, report->shown.count));
 	for (uint32_t i = 0; i < report->shown.count; i++)
 		TRY(make_listing(&annotator, i, &listings[i]));

@@ -1,0 +1,133 @@
+/* The evidence by which --annotate later tells whether a source file is what was compiled. */
+#include "base/parse.h"
+#include "base/source_file.h"
+#include "build/tables.h"
+
+enum {
+	LARGEST_HASHED = 64 << 20
+};
+
+struct sampled_file {
+	struct file_key {
+		uint32_t binary, file;
+	} key;
+	const char *md5;
+	bool disagree; /* units were compiled from several versions of it */
+};
+
+struct hashed_file {
+	uint32_t key;
+	uint64_t time; /* UINT64_MAX if it could not be read */
+	uint8_t hash[MD5_SIZE];
+};
+
+struct gatherer {
+	struct build *build;
+	DICT(struct sampled_file) sampled;
+	DICT(struct hashed_file) hashed;
+	VEC(struct index_source_file) stored;
+};
+
+static void gatherer_deinit(struct gatherer *gatherer)
+{
+	dict_deinit(&gatherer->sampled);
+	dict_deinit(&gatherer->hashed);
+	vec_deinit(&gatherer->stored);
+}
+
+static struct pidx_error *list_sampled(struct gatherer *gatherer)
+{
+	const struct build *build = gatherer->build;
+	struct sampled_file *sampled;
+
+	for (size_t i = 0; i < build->frames.count; i++) {
+		const struct index_frame *frame = &build->frames.at[i];
+		struct file_key key = { frame->binary, build->places.at[frame->source].key.file };
+
+		if (!key.file || !build->frame_facts.at[i].samples)
+			continue;
+		const char *md5 = build->frame_facts.at[i].source->md5;
+
+		TRY(dict_get(&gatherer->sampled, &key, &sampled));
+		sampled->disagree |= md5 && sampled->md5 && strcmp(md5, sampled->md5) != 0;
+		sampled->md5 = md5 ? md5 : sampled->md5;
+	}
+	return NULL;
+}
+
+/* Copies are younger than the build, so the oldest of its files says most. */
+static uint64_t built_by(const struct build *build, uint32_t binary)
+{
+	const struct located *found = &build->objects.list.at[binary].object.files;
+	const struct elf_file *const files[] = { found->runtime, found->symbols, found->dwarf };
+	uint64_t time = file_time(&build->recording.status);
+
+	for (size_t i = 0; i < COUNT_OF(files); i++) {
+		uint64_t own = files[i] ? file_time(&files[i]->mapped.status) : 0;
+
+		time = own && own < time ? own : time;
+	}
+	return time;
+}
+
+static struct pidx_error *hash_file(struct gatherer *gatherer, uint32_t file,
+				    struct hashed_file **out)
+{
+	const char *path = strings_at(&gatherer->build->strings, file);
+	SCOPED_MAPPED text = { 0 };
+
+	TRY(dict_get(&gatherer->hashed, &file, out));
+	if ((*out)->time)
+		return NULL;
+	(*out)->time = UINT64_MAX;
+	if (path[0] == '/' && !gatherer->build->options->symfs)
+		TRY(error_forgive(mapped_open(path, &text)));
+	if (!text.bytes.size || text.bytes.size > LARGEST_HASHED)
+		return NULL;
+	(*out)->time = file_time(&text.status);
+	source_file_hash(text.bytes, (*out)->hash);
+	return NULL;
+}
+
+static void take_md5(const char *text, uint8_t *digest)
+{
+	for (size_t i = 0; i < MD5_SIZE && strlen(text) == 2 * MD5_SIZE; i++) {
+		uint64_t byte = 0;
+
+		parse_hex((struct bytes){ (const uint8_t *)text + 2 * i, 2 }, &byte);
+		digest[i] = (uint8_t)byte;
+	}
+}
+
+/* Without the compiler's checksum, a file that is no newer than the build gives its own. */
+static struct pidx_error *store(struct gatherer *gatherer, const struct sampled_file *sampled)
+{
+	struct index_source_file stored = { .binary = sampled->key.binary,
+					    .file = sampled->key.file,
+					    .check = CHECK_BY_MD5 };
+	uint64_t built = built_by(gatherer->build, stored.binary);
+	struct hashed_file *hashed;
+
+	if (sampled->md5) {
+		take_md5(sampled->disagree ? "" : sampled->md5, stored.digest);
+		return vec_push(&gatherer->stored, stored);
+	}
+	TRY(hash_file(gatherer, stored.file, &hashed));
+	stored.check = hashed->time <= built ? CHECK_BY_HASH : CHECK_BY_TIME;
+	if (stored.check == CHECK_BY_HASH)
+		memcpy(stored.digest, hashed->hash, sizeof(stored.digest));
+	else
+		stored.built = built;
+	return vec_push(&gatherer->stored, stored);
+}
+
+struct pidx_error *source_files_write(struct build *build)
+{
+	SCOPED(gatherer_deinit) struct gatherer gatherer = { .build = build };
+
+	TRY(list_sampled(&gatherer));
+	vec_each(sampled, &gatherer.sampled)
+		TRY(store(&gatherer, sampled));
+	return index_write_array(build->writer, ARRAY_SOURCE_FILES, gatherer.stored.at,
+				 gatherer.stored.count);
+}
