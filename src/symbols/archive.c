@@ -6,6 +6,7 @@
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <locale.h>
 #include <unistd.h>
 
 #define FUNCTIONS(each)                                                                            \
@@ -30,12 +31,17 @@ struct reader {
 	} call;
 	struct archive *archive;
 	uint64_t packed, unpacked;
+	locale_t utf8, former;
 };
 
 static void reader_deinit(struct reader *reader)
 {
 	if (reader->archive)
 		reader->call.archive_read_free(reader->archive);
+	if (reader->utf8) {
+		uselocale(reader->former);
+		freelocale(reader->utf8);
+	}
 }
 
 static struct pidx_error *failure(const struct reader *reader)
@@ -79,6 +85,9 @@ struct pidx_error *archive_list(struct catalog *catalog, const char *path, archi
 	if (stat(path, &status))
 		return error_system("cannot examine it");
 	TRY(on_demand_load("libarchive.so.13", FUNCTIONS(ON_DEMAND_NAME), &reader.call));
+	/* libarchive gives names in the thread's encoding, and none that this cannot spell. */
+	reader.utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+	reader.former = uselocale(reader.utf8);
 	reader.packed = (uint64_t)status.st_size;
 	reader.archive = reader.call.archive_read_new();
 	if (!reader.archive)
@@ -105,9 +114,10 @@ struct pidx_error *archive_list(struct catalog *catalog, const char *path, archi
 					.stamp = stamp };
 
 		TRY(count_unpacked(&reader, HEADER + (name ? strlen(name) : 0)));
-		if (!name || reader.call.archive_entry_filetype(entry) != AE_IFREG)
+		if (reader.call.archive_entry_filetype(entry) != AE_IFREG)
 			continue;
-		member.path = text_set(&label, "%s/%s", path, name);
+		/* One whose name is damaged can still be found by its build-id. */
+		member.path = text_set(&label, "%s/%s", path, name ? name : "?");
 		TRY(copy_member(&reader, &member));
 		catalog->scratch_size += (member.size + BLOCK - 1) / BLOCK * BLOCK;
 		TRY(visit(catalog, member));
