@@ -7,42 +7,106 @@ enum {
 	LARGEST_FUNCTION = 256 << 10
 };
 
+struct keeper {
+	const struct build *build;
+	VEC(struct index_code) entries;
+	vec_u8 bytes;
+	VEC(struct function_state {
+		uint32_t code_load; /* of its samples, if a jitdump has it */
+		bool settled;
+	}) functions;
+};
+
+static void keeper_deinit(struct keeper *keeper)
+{
+	vec_deinit(&keeper->entries);
+	vec_deinit(&keeper->bytes);
+	vec_deinit(&keeper->functions);
+}
+
+static struct pidx_error *keep(struct keeper *keeper, const struct index_frame *frame,
+			       const struct arch *arch, bool swap, struct index_code entry,
+			       struct bytes code)
+{
+	if (!code.size || code.size > LARGEST_FUNCTION)
+		return NULL;
+	entry.function = frame->function;
+	entry.binary = frame->binary;
+	entry.first_byte = (uint32_t)keeper->bytes.count;
+	entry.size = (uint32_t)code.size;
+	entry.big_endian = swap != HOST_BIG_ENDIAN && !(arch && arch->little_endian_code);
+	TRY(vec_push(&keeper->entries, entry));
+	return vec_append(&keeper->bytes, code.data, code.size);
+}
+
+static struct pidx_error *keep_from_file(struct keeper *keeper, const struct index_frame *frame,
+					 const struct frame_facts *facts)
+{
+	const struct elf_file *file =
+		keeper->build->objects.list.at[frame->binary].object.files.runtime;
+
+	if (!facts->entry || !file)
+		return NULL;
+	struct cursor c = elf_at_address(file, facts->entry->start);
+
+	return keep(keeper, frame, file->arch, elf_swaps(file),
+		    (struct index_code){ .address = facts->entry->start,
+					 .machine = file->header.e_machine,
+					 .word_size = elf_word_size(file),
+					 .thumb = facts->entry->thumb },
+		    cursor_bytes(&c, facts->symbol_end - facts->entry->start));
+}
+
+static struct pidx_error *keep_from_jitdump(struct keeper *keeper, const struct index_frame *frame,
+					    uint32_t load)
+{
+	const struct jit_function *function = &keeper->build->jit.functions.at[load];
+	const struct arch *wide = arch_of_elf(function->machine, 8),
+			  *arch = wide ? wide : arch_of_elf(function->machine, 4);
+
+	return arch && function->name
+		       ? keep(keeper, frame, arch, function->swap,
+			      (struct index_code){ .address = frame->address - frame->within,
+						   .machine = function->machine,
+						   .word_size = arch->word_size },
+			      function->code)
+		       : NULL;
+}
+
+/* A JIT compiler makes one function several times, and no one version shows the samples of all. */
+static void pass_over_recompiled(struct keeper *keeper)
+{
+	const struct build *build = keeper->build;
+
+	for (size_t i = 0; build->jit.loads.count && i < build->frames.count; i++) {
+		const struct frame_facts *facts = &build->frame_facts.at[i];
+		struct function_state *state = &keeper->functions.at[build->frames.at[i].function];
+
+		if (!facts->samples || !facts->code_load)
+			continue;
+		state->settled |= state->code_load && state->code_load != facts->code_load;
+		state->code_load = facts->code_load;
+	}
+}
+
 struct pidx_error *code_write(struct build *build)
 {
-	SCOPED_VEC(struct index_code) entries = { 0 };
-	SCOPED(vec_deinit) vec_u8 bytes = { 0 };
-	SCOPED_VEC(bool) kept = { 0 };
+	SCOPED(keeper_deinit) struct keeper keeper = { .build = build };
 
-	TRY(vec_resize(&kept, build->functions.count));
-	for (size_t i = 0; i < build->frames.count; i++) {
+	TRY(vec_resize(&keeper.functions, build->functions.count));
+	pass_over_recompiled(&keeper);
+	for (size_t i = 0; i < build->frames.count && keeper.bytes.count <= INT32_MAX / 2; i++) {
 		const struct index_frame *frame = &build->frames.at[i];
 		const struct frame_facts *facts = &build->frame_facts.at[i];
-		const struct elf_file *file =
-			build->objects.list.at[frame->binary].object.files.runtime;
+		bool *settled = &keeper.functions.at[frame->function].settled;
 
-		if (!facts->samples || !facts->entry || !file || kept.at[frame->function] ||
-		    bytes.count > INT32_MAX / 2)
+		if (!facts->samples || *settled)
 			continue;
-		kept.at[frame->function] = true;
-		struct cursor c = elf_at_address(file, facts->entry->start);
-		struct bytes code = cursor_bytes(&c, facts->symbol_end - facts->entry->start);
-
-		if (!code.size || code.size > LARGEST_FUNCTION)
-			continue;
-		TRY(vec_push(&entries, (struct index_code){
-					       .address = facts->entry->start,
-					       .function = frame->function,
-					       .binary = frame->binary,
-					       .first_byte = (uint32_t)bytes.count,
-					       .size = (uint32_t)code.size,
-					       .machine = file->header.e_machine,
-					       .word_size = elf_word_size(file),
-					       .thumb = facts->entry->thumb,
-					       .big_endian = elf_swaps(file) != HOST_BIG_ENDIAN &&
-							     !(file->arch &&
-							       file->arch->little_endian_code) }));
-		TRY(vec_append(&bytes, code.data, code.size));
+		*settled = true;
+		TRY(facts->code_load ? keep_from_jitdump(&keeper, frame, facts->code_load - 1)
+				     : keep_from_file(&keeper, frame, facts));
 	}
-	TRY(index_write_array(build->writer, ARRAY_CODE, entries.at, entries.count));
-	return index_write_array(build->writer, ARRAY_CODE_BYTES, bytes.at, bytes.count);
+	TRY(index_write_array(build->writer, ARRAY_CODE, keeper.entries.at, keeper.entries.count));
+	return index_write_array(build->writer, ARRAY_CODE_BYTES, keeper.bytes.at,
+				 keeper.bytes.count);
 }

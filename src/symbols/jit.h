@@ -26,6 +26,7 @@ struct jit_function {
 	uint32_t name; /* in `strings`; 0 where it cannot be told */
 	bool swap;
 	bool from_v8;		/* whose lines need mending */
+	uint16_t machine;	/* as in ELF */
 	uint64_t first_address; /* before any move; the addresses in `lines` count from there */
 	struct bytes code;
 	struct bytes lines;    /* the entries of its JIT_CODE_DEBUG_INFO */

@@ -29,6 +29,7 @@ struct reader {
 	struct bytes lines, eh_frame;
 	uint64_t lines_address;
 	bool from_v8;
+	uint16_t machine;
 };
 
 static void reader_deinit(struct reader *reader)
@@ -80,6 +81,7 @@ static struct pidx_error *read_code(struct reader *reader, uint32_t type, uint64
 	cursor_terminated(&c);
 	known->function = (struct jit_function){ .swap = c.swap,
 						 .from_v8 = reader->from_v8,
+						 .machine = reader->machine,
 						 .first_address = start,
 						 .code = cursor_bytes(&c, size),
 						 .eh_frame = reader->eh_frame };
@@ -149,6 +151,7 @@ struct pidx_error *jitdump_parse(struct bytes file, const struct change *announc
 	struct cursor c = cursor_over(file, load_u32(file.data, false) != MAGIC);
 	uint64_t flags = load_u64(file.data + 32, c.swap);
 
+	reader.machine = (uint16_t)load_u32(file.data + 12, c.swap);
 	reader.from_v8 = load_u32(file.data + 16, c.swap) == 0xdeadbeef; /* in the padding */
 	cursor_take(&c, load_u32(file.data + 8, c.swap));
 	while (c.left >= RECORD_HEADER) {
