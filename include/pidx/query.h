@@ -143,7 +143,7 @@ struct pidx_row {
 
 /* What is known of the text of a source file. It is given only in the first two cases. */
 enum pidx_source_state {
-	PIDX_SOURCE_SHOWN,	/* it has the checksum that the index holds */
+	PIDX_SOURCE_VERIFIED,	/* it has the checksum that the index holds */
 	PIDX_SOURCE_UNVERIFIED, /* the index holds none, and nothing speaks against it */
 	PIDX_SOURCE_MISSING,
 	PIDX_SOURCE_NEWER, /* than the build, so it may have been edited */

@@ -69,6 +69,8 @@ static void put_series(const struct pidx_report *report, struct text *out, const
 static void put_listed(struct writer *writer, const struct pidx_row *row,
 		       const struct pidx_listed *items, size_t count, bool instructions)
 {
+	static const char *const states[] = { "verified", "unverified", "missing", "newer",
+					      "changed" };
 	struct text *out = &writer->sink.text;
 
 	text_puts(out, instructions ? ", \"instructions\": [" : ", \"lines\": [");
@@ -81,6 +83,8 @@ static void put_listed(struct writer *writer, const struct pidx_row *row,
 			text_printf(out, ", \"address\": \"0x%" PRIx64 "\"", items[i].address);
 		if (items[i].text)
 			put_json(out, ", \"text\": ", items[i].text);
+		if (!instructions && *items[i].file)
+			put_json(out, ", \"source\": ", states[items[i].source]);
 		text_putc(out, '}');
 	}
 	text_putc(out, ']');

@@ -85,7 +85,7 @@ static struct pidx_error *keep_line(struct arena *arena, struct bytes line, cons
 static struct pidx_error *find_text(struct annotator *annotator, const struct hit *hits,
 				    size_t count, struct source_text **text)
 {
-	enum pidx_source_state worst = PIDX_SOURCE_SHOWN;
+	enum pidx_source_state worst = PIDX_SOURCE_VERIFIED;
 	uint32_t binary = hits->frame->binary;
 
 	for (const struct hit *hit = hits; hit < hits + count; hit++) {

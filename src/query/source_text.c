@@ -41,11 +41,11 @@ static enum pidx_source_state judge(const struct search *search, const struct ma
 
 	switch (evidence->check) {
 	case CHECK_BY_MD5:
-		return bytes_have_md5(file->bytes, evidence->digest) ? PIDX_SOURCE_SHOWN
+		return bytes_have_md5(file->bytes, evidence->digest) ? PIDX_SOURCE_VERIFIED
 								     : PIDX_SOURCE_CHANGED;
 	case CHECK_BY_HASH:
 		source_file_hash(file->bytes, hash);
-		return memcmp(hash, evidence->digest, sizeof(hash)) == 0 ? PIDX_SOURCE_SHOWN
+		return memcmp(hash, evidence->digest, sizeof(hash)) == 0 ? PIDX_SOURCE_VERIFIED
 									 : PIDX_SOURCE_CHANGED;
 	case CHECK_BY_TIME:
 		if (file->status.st_dev == search->at_own_path.st_dev &&

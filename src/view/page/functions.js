@@ -151,6 +151,13 @@ function neighbours(title, { rows, base_period }) {
   return make("div.scroll", make("table", make("thead", make("tr", ...columns.map((column) => make(`th.${column.kind}`, column.title)))), bodyOf(columns, rows)));
 }
 
+const SOURCE_NOTES = new Map([
+  ["unverified", " (unverified)"],
+  ["missing", " (not found: see --source-dir)"],
+  ["newer", " (not shown: newer than the build)"],
+  ["changed", " (not shown: not the text that was compiled)"],
+]);
+
 /**
  * @param {Row[]} rows
  * @param {boolean} asCode
@@ -161,7 +168,7 @@ function listing(rows, asCode) {
   let hottest = { percent: 0, line: make("tr") }, place = "";
   for (const row of rows) {
     for (const item of asCode ? row.instructions : row.lines) {
-      const heading = asCode ? row.dso : `${item.file || "No line information"}${item.file && item.text === undefined ? " (not found: see --source-dir)" : ""}`;
+      const heading = asCode ? row.dso : `${item.file || "No line information"}${SOURCE_NOTES.get(item.source ?? "") ?? ""}`;
       if (heading !== place) lines.push(make("tr", make("th.number", "Self"), make("th.number.wide", asCode ? "Address" : "Line"), make("th", (place = heading))));
       const line = make("tr.code", item.samples ? shareCell(item.percent) : make("td"), make("td.number.quiet", item.address ?? `${item.line || ""}`), make("td", item.text ?? ""));
       if (item.percent > hottest.percent) hottest = { percent: item.percent, line };
