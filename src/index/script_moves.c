@@ -119,12 +119,14 @@ static struct pidx_error *follow_folder(struct script_moves *moves)
 {
 	SCOPED_DICT(struct script) scripts = { 0 };
 	SCOPED(vec_deinit) listed_paths paths = { 0 };
-	struct script *script;
+	SCOPED(vec_deinit) vec_u32 script_of_place = { 0 };
 
-	vec_each(place, &moves->places)
-		TRY(dict_get(&scripts,
-			     &(&(struct script){ { place->key.in_base, place->key.path } })->key,
-			     &script));
+	vec_each(place, &moves->places) {
+		struct script wanted = { { place->key.in_base, place->key.path } }, *script;
+
+		TRY(dict_get(&scripts, &wanted.key, &script));
+		TRY(vec_push(&script_of_place, (uint32_t)(script - scripts.at)));
+	}
 	vec_each(each, &scripts) {
 		const char *path = strings_at(&moves->strings, each->key.path);
 		struct script other = { { !each->key.in_base, each->key.path } };
@@ -136,14 +138,11 @@ static struct pidx_error *follow_folder(struct script_moves *moves)
 			     (struct listed_path){ .path = path, .in_base = each->key.in_base }));
 	}
 	TRY(paths_pair(&paths));
-	for (size_t i = 0; paths.count && i < moves->places.count; i++) {
-		struct script_place *place = &moves->places.at[i];
-		struct script own = { { place->key.in_base, place->key.path } };
-		const struct listed_path *partner =
-			paths.at[dict_find(&scripts, &own.key) - scripts.at].partner;
+	for (size_t i = 0; paths.count && i < script_of_place.count; i++) {
+		const struct listed_path *path = &paths.at[script_of_place.at[i]];
 
-		if (place->key.in_base && partner)
-			place->script = scripts.at[partner - paths.at].key.path;
+		if (path->in_base && path->partner)
+			moves->places.at[i].script = scripts.at[path->partner - paths.at].key.path;
 	}
 	return NULL;
 }
@@ -360,18 +359,20 @@ struct pidx_error *script_moves_apply(struct script_moves *moves, const char *sy
 	struct script_place_key key;
 
 	out->size = 0;
-	if (!moves->places.count || !parse_symbol(symbol, &parsed))
+	if (!moves->places.at || !parse_symbol(symbol, &parsed))
 		return NULL;
 	TRY(key_of(moves, &parsed, true, &key));
-	const struct script_place *before = dict_find(&moves->places, &key),
-				  *now = before ? partner_of(moves, before) : NULL;
+	const struct script_place *before = dict_find(&moves->places, &key);
 
 	key.in_base = false;
-	if (now) {
+	if (before && before->partner_plus_one) {
+		const struct script_place_key *now =
+			&moves->places.at[before->partner_plus_one - 1].key;
+
 		text_printf(out, "%.*s%s:%u", BYTES_ARGUMENTS(parsed.head),
-			    strings_at(&moves->strings, now->key.path), now->key.line);
-		if (now->key.column != NO_COLUMN)
-			text_printf(out, ":%u", now->key.column);
+			    strings_at(&moves->strings, now->path), now->line);
+		if (now->column != NO_COLUMN)
+			text_printf(out, ":%u", now->column);
 	} else if (dict_find(&moves->places, &key)) {
 		text_printf(out, "%s in the base", symbol); /* another function has moved there */
 	}

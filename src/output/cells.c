@@ -2,11 +2,26 @@
 #include "output/formats.h"
 #include "query/file_names.h"
 
+static void put_time(const struct writer *writer, uint64_t time, struct text *out)
+{
+	if (time < PIDX_NO_TIME)
+		put_seconds(out, time, time % 1000 ? 9 : 6, 0);
+	else if (writer->style->format <= PIDX_FORMAT_JSON)
+		text_puts(out, writer->style->format == PIDX_FORMAT_JSON ? "null" : "-");
+}
+
+/* Without a symbol, a row's detail is its binary's path. JSON has a member for that. */
+static const char *dso_cell(const struct writer *writer, const struct pidx_row *row)
+{
+	return row->detail && writer->style->format != PIDX_FORMAT_JSON &&
+			       !has_key(writer->report, PIDX_KEY_SYMBOL)
+		       ? row->detail
+		       : row->dso;
+}
+
 bool row_cell(const struct writer *writer, const struct pidx_row *row, enum pidx_key key,
 	      struct text *out)
 {
-	enum pidx_format format = writer->style->format;
-
 	switch (key) {
 	case PIDX_KEY_PID:
 	case PIDX_KEY_TID:
@@ -18,12 +33,7 @@ bool row_cell(const struct writer *writer, const struct pidx_row *row, enum pidx
 			   0);
 		return true;
 	case PIDX_KEY_TIME:
-		if (row->time < PIDX_NO_TIME)
-			put_seconds(out, row->time, row->time % 1000 ? 9 : 6, 0);
-		else
-			text_puts(out, format == PIDX_FORMAT_TEXT   ? "-"
-				       : format == PIDX_FORMAT_JSON ? "null"
-								    : "");
+		put_time(writer, row->time, out);
 		return true;
 	case PIDX_KEY_SRCLINE:
 	case PIDX_KEY_SRCFILE:
@@ -38,11 +48,7 @@ bool row_cell(const struct writer *writer, const struct pidx_row *row, enum pidx
 		put_hex(out, row->address, 16, '0');
 		return false;
 	case PIDX_KEY_DSO:
-		/* Without a symbol, the detail is the binary's path. JSON has a member for it. */
-		text_puts(out, row->detail && format != PIDX_FORMAT_JSON &&
-					       !has_key(writer->report, PIDX_KEY_SYMBOL)
-				       ? row->detail
-				       : row->dso);
+		text_puts(out, dso_cell(writer, row));
 		return false;
 	default:
 		text_puts(out, key == PIDX_KEY_COMM   ? row->comm

@@ -178,7 +178,8 @@ static struct pidx_error *check_windows(struct report *report)
 
 		for (const struct index_part *part = index->parts;
 		     part < index->parts + index->part_count; part++) {
-			struct span window = selection_times(&report->selection, part).at[i];
+			struct span window =
+				time_window_span(&report->plan.windows.at[i], part_span(part));
 
 			meets |= window.first <= part_span(part).last &&
 				 window.last >= part_span(part).first;

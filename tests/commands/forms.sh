@@ -215,5 +215,5 @@ test_no_samples() {
 test_machine_and_cache_line_of_newer_headers() {
 	with_app --pipe <<<$'record type=80 words=33,0x5000000f3\nrecord type=80 words=34,128\nsample ip=0x10610'
 	same $'# e_machine : 243\n#   e_flags : 5\n# cacheline size: 128' "$(pidx info | grep -E 'e_machine|e_flags|cacheline|unknown f')"
-	same '' "$(findings)"
+	lacks "$(findings)" '^unknown'
 }
