@@ -1,4 +1,4 @@
-#include "arch/arch.h"
+#include "arch/instruction.h"
 
 #include <elf.h>
 
@@ -45,22 +45,6 @@ static bool ends_in_call(struct cursor before, uint64_t return_address)
 	return return_address % 4 == 0 && is_call(cursor_u32(&before));
 }
 
-static bool makes_no_frame(struct cursor code)
-{
-	while (code.left) {
-		uint32_t instruction = cursor_u32(&code);
-		bool from_sp = (instruction >> 5 & 31) == 31;
-		bool adjusts = (instruction & 0xbf80001f) == 0x9100001f ||
-			       (instruction & 0xbfe0001f) == 0x8b20001f;
-		bool writes_back = (instruction & 0x3a800000) == 0x28800000 ||
-				   (instruction & 0x3b200400) == 0x38000400;
-
-		if (adjusts || (from_sp && writes_back) || is_call(instruction))
-			return false;
-	}
-	return true;
-}
-
 /* mov x8, #139; svc #0. The registers follow a siginfo, the head of a ucontext and a fault address.
  */
 static const struct signal_frame signal_frames[] = {
@@ -90,6 +74,7 @@ const struct arch arch_aarch64 = {
 	.sp = 31,
 	.fp = 29,
 	.link = 30,
+	.preserved = REGISTERS_FROM(19, 29),
 	.link_column = 30,
 	.signs_return_addresses = true,
 	.frame_record = { .exists = true, .hides_sp = true, .return_address = 8, .caller_sp = 16 },
@@ -97,5 +82,5 @@ const struct arch arch_aarch64 = {
 	.chain_flaw = CHAIN_LACKS_LINK,
 	.ends_in_call = ends_in_call,
 	.sets_up_frame_record = sets_up_frame_record,
-	.makes_no_frame = makes_no_frame,
+	.decode = aarch64_decode,
 };

@@ -41,6 +41,8 @@ enum chain_flaw {
 	CHAIN_LACKS_LINK, /* it lacks the caller of a function that has no frame record yet */
 };
 
+struct instruction;
+
 struct arch {
 	const char *name;
 	const char *family; /* a kernel runs the programs of its whole family */
@@ -62,8 +64,9 @@ struct arch {
 	int8_t perf_registers[ARCH_REGISTERS]; /* perf's number for each */
 	uint8_t perf_pc, perf_pc_in_wider_kernel;
 	int sp, fp, link;
-	uint8_t link_column;	   /* the link register's DWARF number */
-	uint8_t cfa_above_sp;	   /* at a call, beyond the return address if that is pushed */
+	uint64_t preserved;   /* a bit for each register that a call leaves as it was, besides sp */
+	uint8_t link_column;  /* the link register's DWARF number */
+	uint8_t cfa_above_sp; /* at a call, beyond the return address if that is pushed */
 	uint8_t back_chain_return; /* if sp points to the caller's sp: the return address's offset
 				      there */
 	bool signs_return_addresses;
@@ -74,11 +77,8 @@ struct arch {
 	bool (*ends_in_call)(struct cursor before, uint64_t return_address);
 	/* Whether this code is about to point the frame pointer at a new record. */
 	bool (*sets_up_frame_record)(struct cursor code);
-	/* Whether these instructions leave the stack pointer and the link register alone. */
-	bool (*makes_no_frame)(struct cursor code);
-	/* If compilers use the frame pointer as any other register: whether these instructions set
-	 * it. */
-	bool (*sets_frame_pointer)(struct cursor code);
+	/* See arch/instruction.h. NULL for x86, whose decoder has a state. */
+	void (*decode)(struct cursor code, struct instruction *out);
 };
 
 extern const struct arch arch_x86_64, arch_i386, arch_aarch64, arch_arm, arch_ppc64, arch_ppc32,
@@ -89,6 +89,19 @@ const struct arch *arch_of_elf(uint16_t machine, uint8_t word_size);
 const struct arch *arch_of_uname(const char *machine);
 /* The member of the same family with that word size. */
 const struct arch *arch_relative(const struct arch *arch, uint8_t word_size);
+
+#define REGISTERS_FROM(first, last) ((2ULL << (last)) - (1ULL << (first)))
+
+/* Whether instructions have the other byte order than this host, given that of data. */
+static inline bool swaps_code(const struct arch *arch, bool swaps_data)
+{
+	return arch->little_endian_code ? HOST_BIG_ENDIAN : swaps_data;
+}
+
+static inline int cfa_above_entry_sp(const struct arch *arch)
+{
+	return arch->link == NO_REGISTER ? arch->word_size : arch->cfa_above_sp;
+}
 
 #define IN_ORDER_16(from)                                                                          \
 	(from), (from) + 1, (from) + 2, (from) + 3, (from) + 4, (from) + 5, (from) + 6,            \

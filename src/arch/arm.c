@@ -1,13 +1,6 @@
-#include "arch/arch.h"
+#include "arch/instruction.h"
 
 #include <elf.h>
-
-static uint32_t rotated_immediate(uint32_t instruction)
-{
-	uint32_t value = instruction & 0xff, by = 2 * (instruction >> 8 & 15);
-
-	return by ? value >> by | value << (32 - by) : value;
-}
 
 static size_t plt_stub(struct plt_code code, uint64_t *slot)
 {
@@ -22,7 +15,7 @@ static size_t plt_stub(struct plt_code code, uint64_t *slot)
 		return 0;
 	uint32_t target = (uint32_t)code.address + 8;
 	do {
-		target += rotated_immediate(instruction);
+		target += arm_immediate(instruction);
 		instruction = cursor_u32(&code.bytes);
 	} while (instruction >> 12 == 0xe28cc); /* add ip, ip, offset */
 	if (instruction >> 12 != 0xe5bcf)	/* ldr pc, [ip, offset]! */
@@ -77,7 +70,9 @@ const struct arch arch_arm = {
 	.sp = 13,
 	.fp = 11,
 	.link = 14,
+	.preserved = REGISTERS_FROM(4, 11),
 	.link_column = 14,
+	.decode = arm_decode,
 	.ends_in_call = ends_in_call,
 	.signal_frames = signal_frames,
 };

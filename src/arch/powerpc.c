@@ -1,5 +1,5 @@
 /* The linker gives PowerPC's call stubs symbols of their own, so none is decoded. */
-#include "arch/arch.h"
+#include "arch/instruction.h"
 
 #include <elf.h>
 
@@ -15,7 +15,8 @@ static bool ends_in_call(struct cursor before, uint64_t return_address)
 
 #define REGISTERS                                                                                  \
 	.register_count = 33, .perf_registers = { IN_ORDER_16(0), IN_ORDER_16(16), 36 },           \
-	.perf_pc = 32, .sp = 1, .fp = 31, .link = 32, .link_column = 65
+	.perf_pc = 32, .sp = 1, .fp = 31, .link = 32, .link_column = 65,                           \
+	.preserved = REGISTERS_FROM(14, 31)
 
 const struct arch arch_ppc64 = {
 	.name = "ppc64",
@@ -29,6 +30,7 @@ const struct arch arch_ppc64 = {
 	.relocation_relative = R_PPC64_REL32,
 	REGISTERS,
 	.back_chain_return = 16,
+	.decode = ppc64_decode,
 	.ends_in_call = ends_in_call,
 	.chain_flaw = CHAIN_JUNK_SLOT,
 };
@@ -43,6 +45,7 @@ const struct arch arch_ppc32 = {
 	.relocation_relative = R_PPC_REL32,
 	REGISTERS,
 	.back_chain_return = 4,
+	.decode = ppc32_decode,
 	.ends_in_call = ends_in_call,
 	.chain_flaw = CHAIN_JUNK_SLOT,
 };

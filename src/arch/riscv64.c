@@ -1,4 +1,4 @@
-#include "arch/arch.h"
+#include "arch/instruction.h"
 
 #include <elf.h>
 
@@ -11,21 +11,6 @@ static size_t plt_stub(struct plt_code code, uint64_t *slot)
 		return 0;
 	*slot = code.address + sign_extend(upper & ~0xfffU, 32) + sign_extend(load >> 20, 12);
 	return 16;
-}
-
-/* addi s0, sp, size, in either length, in a prologue. */
-static bool sets_frame_pointer(struct cursor code)
-{
-	for (int left = 24; left && code.left; left--) {
-		uint32_t instruction = cursor_u16(&code);
-
-		if ((instruction & 3) == 3)
-			instruction |= (uint32_t)cursor_u16(&code) << 16;
-		if ((instruction & 0xfffff) == 0x10413 ||
-		    (instruction && (instruction & 0xffffe01f) == 0))
-			return true;
-	}
-	return false;
 }
 
 /* jal and jalr that keep the return address, and c.jalr. */
@@ -66,9 +51,10 @@ const struct arch arch_riscv64 = {
 	.sp = 2,
 	.fp = 8,
 	.link = 1,
+	.preserved = REGISTERS_FROM(8, 9) | REGISTERS_FROM(18, 27),
 	.link_column = 1,
 	.frame_record = { .exists = true, .caller_fp = -16, .return_address = -8 },
 	.ends_in_call = ends_in_call,
 	.signal_frames = signal_frames,
-	.sets_frame_pointer = sets_frame_pointer,
+	.decode = riscv64_decode,
 };

@@ -1,4 +1,4 @@
-#include "arch/arch.h"
+#include "arch/instruction.h"
 
 #include <elf.h>
 
@@ -56,8 +56,10 @@ const struct arch arch_s390x = {
 	.sp = 15,
 	.fp = 11,
 	.link = 14,
+	.preserved = REGISTERS_FROM(6, 13) | REGISTERS_FROM(24, 31),
 	.link_column = 14,
 	.cfa_above_sp = 160,
+	.decode = s390x_decode,
 	.ends_in_call = ends_in_call,
 	.signal_frames = signal_frames,
 };

@@ -1,4 +1,4 @@
-#include "arch/arch.h"
+#include "arch/x86_decode.h"
 
 #include <elf.h>
 
@@ -45,16 +45,6 @@ static size_t plt_stub_32(struct plt_code code, uint64_t *slot)
 	return STUB_SIZE;
 }
 
-/* The length of `call r/m`, by the two bytes after its opcode. */
-static size_t indirect_call_size(uint8_t modrm, uint8_t sib)
-{
-	unsigned mode = modrm >> 6;
-	bool has_sib = mode != 3 && (modrm & 7) == 4;
-	bool absolute = mode == 0 && ((has_sib ? sib : modrm) & 7) == 5;
-
-	return 2 + has_sib + (mode == 1) + (mode == 2 || absolute ? 4 : 0);
-}
-
 static bool ends_in_call(struct cursor before, uint64_t return_address)
 {
 	const uint8_t *end = before.next + LONGEST_CALL;
@@ -64,7 +54,7 @@ static bool ends_in_call(struct cursor before, uint64_t return_address)
 		const uint8_t *call = end - size;
 
 		if (call[0] == 0xff && (call[1] >> 3 & 7) == 2 &&
-		    indirect_call_size(call[1], size > 2 ? call[2] : 0) == size)
+		    1 + x86_operand_size(call[1], size > 2 ? call[2] : 0) == size)
 			return true;
 	}
 	return end[-5] == 0xe8;
@@ -114,6 +104,7 @@ const struct arch arch_x86_64 = {
 	.perf_pc = 8,
 	.sp = 7,
 	.fp = 6,
+	.preserved = 1 << 3 | 1 << 6 | REGISTERS_FROM(12, 15),
 	.link = NO_REGISTER,
 	.frame_record = { .exists = true, .return_address = 8, .caller_sp = 16 },
 	.ends_in_call = ends_in_call,
@@ -135,6 +126,7 @@ const struct arch arch_i386 = {
 	.perf_pc = 8,
 	.sp = 4,
 	.fp = 5,
+	.preserved = 1 << 3 | REGISTERS_FROM(5, 7),
 	.link = NO_REGISTER,
 	.frame_record = { .exists = true, .return_address = 4, .caller_sp = 8 },
 	.ends_in_call = ends_in_call,

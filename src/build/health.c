@@ -1,16 +1,19 @@
 /* What the index lacks, why, and what would mend it. */
 #include "build/findings.h"
+#include "unwind/machine.h"
 
 #include <inttypes.h>
 
 enum {
 	MATERIAL_UNNAMED_PERCENT = 5,
 	MATERIAL_LOST_PERCENT = 1,
-	MATERIAL_CUT_PERCENT = 10
+	MATERIAL_CUT_PERCENT = 10,
+	NOTABLE_BROKEN_PERCENT = 10,
+	MATERIAL_BROKEN_PERCENT = 50,
+	FEWEST_BROKEN_CHAINS = 5
 };
 enum {
-	USUAL_STACK_COPY = 8192,
-	LARGEST_STACK_COPY = 65528
+	USUAL_STACK_COPY = 8192
 };
 
 /* Adds the last finding to the build's line of warning. */
@@ -120,8 +123,8 @@ static struct pidx_error *check_stacks(struct health *health)
 		[END_NO_BINARY] = { "no-binary", "stacks are cut in code whose file was not found",
 				    "give the files that are listed as not found or refused" },
 		[END_NO_RULE] = { "no-unwind-info",
-				  "stacks are cut in code with neither unwind information nor a frame pointer",
-				  "compile it with -fasynchronous-unwind-tables, or give its debug file" },
+				  "stacks are cut in code that has no unwind information, and whose instructions show no caller",
+				  "compile it with -fasynchronous-unwind-tables, add .cfi directives to assembly, or give its debug file" },
 		[END_BAD_FRAME] = { "bad-frame",
 				    "stacks are cut where the unwind information leads to no caller",
 				    "none: the code switches stacks or is described wrongly" },
@@ -131,6 +134,15 @@ static struct pidx_error *check_stacks(struct health *health)
 		[END_NEVER_CAME] = { "deferred",
 				     "stacks lack their deferred user frames, which never came",
 				     "record with --call-graph fp,nodefer" },
+		[END_OUT_OF_REACH] = { "out-of-reach",
+				       "stacks are cut where they go on in another stack, or beyond the largest copy",
+				       "none for copies of the stack; -g follows frame pointers there, if the code keeps them" },
+		[END_SHORT_COPY] = { "stack-copy",
+				     "stacks are cut where the kernel stopped copying, at a page of the stack that was not in memory",
+				     "a larger copy would stop there too; build with frame pointers, and record with -g" },
+		[END_IN_JIT_CODE] = { "jit-frame",
+				      "stacks are cut in JIT code that keeps no frame pointer",
+				      "have the JIT compiler keep frame pointers, or write a jitdump" },
 	};
 	const struct resolved *resolved = &health->build->resolved;
 
@@ -144,6 +156,43 @@ static struct pidx_error *check_stacks(struct health *health)
 		    resolved->ends[end] * 100 >= resolved->samples * MATERIAL_CUT_PERCENT)
 			count_as_material(health);
 	}
+	return NULL;
+}
+
+static struct pidx_error *check_jit_frames(struct health *health)
+{
+	unsigned count = health->build->world.doubtful_jit_frames;
+
+	return count ? finding_add(
+			       health, "jit-caller", "", count,
+			       "have the JIT compiler write a jitdump (node --perf-prof), which holds its code",
+			       "%u stacks may lack one caller: they were taken in JIT code that may not have had a frame just then",
+			       count)
+		     : NULL;
+}
+
+static struct pidx_error *check_chains(struct health *health)
+{
+	const struct build *build = health->build;
+	const struct world_binary *worst = build->world.binaries.at;
+	uint64_t broken = 0, examined = build->world.examined_chains;
+
+	vec_each(binary, &build->world.binaries) {
+		broken += binary->broken_chains;
+		worst = binary->broken_chains > worst->broken_chains ? binary : worst;
+	}
+	if (broken < FEWEST_BROKEN_CHAINS || broken * 100 < examined * NOTABLE_BROKEN_PERCENT)
+		return NULL;
+	const char *name = build->timeline.binaries.list.at[worst - build->world.binaries.at].name;
+
+	TRY(finding_add(
+		health, "no-frame-pointers", name, 0,
+		"record with --call-graph dwarf, or compile with -fno-omit-frame-pointer -mno-omit-leaf-frame-pointer",
+		"about %" PRIu64
+		"%% of the -g stacks lack callers, since they pass code that sets no frame pointer, most often in %s",
+		broken * 100 / examined, name));
+	if (broken * 100 >= examined * MATERIAL_BROKEN_PERCENT)
+		count_as_material(health);
 	return NULL;
 }
 
@@ -192,6 +241,8 @@ struct pidx_error *health_write(struct build *build)
 	TRY(check_file(&health));
 	TRY(check_records(&health));
 	TRY(check_stacks(&health));
+	TRY(check_jit_frames(&health));
+	TRY(check_chains(&health));
 	TRY(check_adjustments(&health));
 	for (uint32_t binary = 0; binary < build->timeline.binaries.list.count; binary++)
 		TRY(health_check_binary(&health, binary));

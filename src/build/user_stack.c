@@ -34,7 +34,7 @@ struct pidx_error *user_stack_begin(struct unwinder *unwinder, struct task *task
 		TRY(choose_arch(unwinder, task, abi));
 	if (!unwinds)
 		return NULL;
-	if (!task->arch || !machine_load(machine, task->arch, sample)) {
+	if (!task->arch || !machine_load(machine, task->arch, attr, sample)) {
 		machine->arch = NULL;
 		*end = task->arch ? END_NO_RULE : END_NO_ARCHITECTURE;
 		return NULL;
@@ -51,6 +51,8 @@ struct pidx_error *user_stack_complete(struct unwinder *unwinder, const struct t
 {
 	if (machine->arch)
 		return unwinder->operations->unwind(unwinder, &task->user, machine, chain, end);
+	if (sample->chain.count && !sample->branches.count)
+		TRY(unwinder_examine_chain(unwinder, &task->user, sample, chain));
 	return task->arch && task->arch->chain_flaw
 		       ? unwinder_repair(unwinder, task->arch, &task->user, sample, chain)
 		       : NULL;

@@ -3,7 +3,6 @@
 #include "unwind/fde_table.h"
 #include "unwind/unwinder.h"
 
-#include <dwarf.h>
 #include <libunwind.h>
 
 #if defined(__x86_64__)
@@ -54,14 +53,13 @@ struct session {
 	/* Of the sample in hand. */
 	struct unwind_world *world;
 	const struct address_space *space;
-	const struct machine *machine;
+	struct machine machine; /* where libunwind last started from */
 	/* Of the frame in hand. */
 	struct code_place place;
 	uint64_t bias;
 	unw_dyn_info_t info;
 	struct bytes table;
 	size_t reads;
-	bool beyond_stack;
 };
 
 static void destroy(void *state)
@@ -76,23 +74,13 @@ static void destroy(void *state)
 	free(session);
 }
 
-/* The table that the linker made, if it has the usual encodings. */
-static bool describe_header(const struct elf_file *file, uint64_t bias, unw_dyn_info_t *info)
+static void describe_linkers_table(const struct cfi_table *table, uint64_t bias,
+				   unw_dyn_info_t *info)
 {
-	struct section section;
-
-	if (!file || !elf_find_section(file, ".eh_frame_hdr", &section))
-		return false;
-	struct cursor c = cursor_over(elf_section_bytes(file, &section), false);
-	const uint8_t usual[] = { 1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
-				  DW_EH_PE_datarel | DW_EH_PE_sdata4 };
-	const uint8_t *head = cursor_take(&c, 8);
-
 	info->format = UNW_INFO_FORMAT_REMOTE_TABLE;
-	info->u.rti.segbase = bias + section.header.sh_addr;
-	info->u.rti.table_data = info->u.rti.segbase + 12;
-	info->u.rti.table_len = (unw_word_t)cursor_u32(&c) * 8 / sizeof(unw_word_t);
-	return head && memcmp(head, usual, sizeof(usual)) == 0;
+	info->u.rti.segbase = bias + table->header;
+	info->u.rti.table_data = info->u.rti.segbase + CFI_HEADER_SIZE;
+	info->u.rti.table_len = table->pairs.size / sizeof(unw_word_t);
 }
 
 static struct pidx_error *describe_made_table(struct session *session,
@@ -104,7 +92,7 @@ static struct pidx_error *describe_made_table(struct session *session,
 
 	TRY(dict_get(&session->tables, &place->binary, &made));
 	if (session->tables.count > known)
-		TRY(fde_table_make(place->cfi, &made->table));
+		TRY(fde_table_make(&place->tables->cfi, &made->table));
 	session->table =
 		(struct bytes){ (const uint8_t *)made->table.image.bytes, made->table.image.size };
 	info->format = UNW_INFO_FORMAT_IP_OFFSET;
@@ -124,10 +112,14 @@ static struct pidx_error *turn_to(struct session *session, uint64_t address)
 	*info = (unw_dyn_info_t){ .end_ip = (unw_word_t)-1 };
 	TRY(unwind_world_place(session->world, session->space, address, &session->place));
 	session->bias = address - session->place.address;
-	const struct cfi_files *cfi = session->place.cfi;
-	if (!cfi || (!cfi->debug_frame && describe_header(cfi->eh_frame, session->bias, info)))
+	if (!session->place.tables)
 		return NULL;
-	return describe_made_table(session, &session->place, session->bias, info);
+	const struct cfi *cfi = &session->place.tables->cfi;
+
+	if (cfi->debug_frame.sorted.count || !cfi->eh_frame.pairs.size)
+		return describe_made_table(session, &session->place, session->bias, info);
+	describe_linkers_table(&cfi->eh_frame, session->bias, info);
+	return NULL;
 }
 
 static int find_proc_info(unw_addr_space_t addresses, unw_word_t ip, unw_proc_info_t *out,
@@ -141,16 +133,15 @@ static int find_proc_info(unw_addr_space_t addresses, unw_word_t ip, unw_proc_in
 		result = session->call.search_table(addresses, ip, &session->info, out, need_info,
 						    context);
 	}
-	/* On s390x it would go on to read a signal's frame from this process's own memory. */
-	return result == -UNW_ENOINFO && session->machine->arch == &arch_s390x ? -UNW_EINVAL
-									       : result;
+	/* It would go on to guess, and on s390x to read this process's own memory. */
+	return result == -UNW_ENOINFO ? -UNW_EINVAL : result;
 }
 
 static int access_memory(unw_addr_space_t addresses, unw_word_t address, unw_word_t *value,
 			 int write, void *context)
 {
 	struct session *session = context;
-	const struct machine *machine = session->machine;
+	const struct machine *machine = &session->machine;
 	struct code_place place = { .object = session->place.object,
 				    .address = address - session->bias };
 	struct cursor c = cursor_over(session->table, false);
@@ -174,7 +165,6 @@ static int access_memory(unw_addr_space_t addresses, unw_word_t address, unw_wor
 	 */
 	bool above_copy =
 		address >= machine->stack_start && address - machine->stack_start < 8 << 20;
-	session->beyond_stack |= above_copy && !c.left;
 	return write || (above_copy && !c.left) ? -UNW_EINVAL : 0;
 }
 
@@ -196,7 +186,7 @@ static uint64_t dwarf_column(unw_regnum_t number)
 static int access_register(unw_addr_space_t addresses, unw_regnum_t number, unw_word_t *value,
 			   int write, void *context)
 {
-	const struct machine *machine = ((struct session *)context)->machine;
+	const struct machine *machine = &((struct session *)context)->machine;
 	int slot = machine_slot(machine->arch, dwarf_column(number));
 	uint64_t word = machine->pc;
 
@@ -254,40 +244,69 @@ static struct pidx_error *start_session(struct unwinder *unwinder)
 	return NULL;
 }
 
-/* The rulebook only says where code is, and which frames are signals'. libunwind takes every step.
+/* libunwind takes the address for an interrupted one, so a return address is put within its call.
  */
-static struct pidx_error *walk(struct unwinder *unwinder, unw_cursor_t *cursor, sites *chain,
+static bool start_at(struct session *session, const struct unwound *frame, unw_cursor_t *cursor)
+{
+	session->machine = *frame->machine;
+	session->machine.pc = frame->site.address - frame->site.is_return;
+	return session->call.unw_init_remote(cursor, session->addresses, session) == 0;
+}
+
+/* Leaves the frame without a rule if libunwind finds no caller. */
+static struct pidx_error *step_by_libunwind(struct unwinder *unwinder, unw_cursor_t *cursor,
+					    struct unwound *frame)
+{
+	struct session *session = unwinder->state;
+	bool signal = frame->rule->signal;
+	unw_word_t ip, sp, last_sp;
+
+	TRY(turn_to(session, frame->site.address - frame->site.is_return));
+	session->reads = 0;
+	frame->rule = NULL;
+	if (session->call.unw_get_reg(cursor, UNW_REG_SP, &last_sp) ||
+	    session->call.unw_step(cursor) <= 0 ||
+	    session->call.unw_get_reg(cursor, UNW_REG_IP, &ip) ||
+	    session->call.unw_get_reg(cursor, UNW_REG_SP, &sp) ||
+	    (sp < last_sp + frame->site.is_return && !signal))
+		return NULL;
+	frame->site = (struct site){ ip, SPACE_USER, !signal };
+	return unwinder_return_site(unwinder, session->machine.arch, session->space, &frame->site,
+				    &frame->rule);
+}
+
+/*
+ * libunwind takes every step that a file's CFI describes. Elsewhere it would guess, and skip
+ * callers. So the rules go along for as long as the two agree, take those steps, and say why the
+ * stack ends.
+ */
+static struct pidx_error *walk(struct unwinder *unwinder, struct unwound frame, sites *chain,
 			       enum stack_end *end)
 {
 	struct session *session = unwinder->state;
-	struct site site = { session->machine->pc, SPACE_USER, false };
-	unw_word_t ip = 0, sp, last_sp = (unw_word_t)session->machine->stack_start;
-	const struct rule *rule;
+	bool agree = true, started = false;
+	unw_cursor_t cursor;
 
-	TRY(rulebook_find(&unwinder->rules, session->machine->arch, session->space, site, &rule));
-	for (size_t frames = 0; frames < UNWIND_MOST_FRAMES; frames++, last_sp = sp) {
-		*end = END_NO_BINARY;
-		if (!rule || rule->kind == RULE_NO_BINARY)
-			return NULL;
-		bool signal = rule->signal;
-		TRY(turn_to(session, site.address - site.is_return));
-		session->beyond_stack = false;
-		session->reads = 0;
-		int result = session->call.unw_step(cursor);
+	for (size_t frames = 0; frames < UNWIND_MOST_FRAMES; frames++) {
+		struct unwound own = frame;
+		bool described = frame.rule->from_cfi;
 
-		*end = session->beyond_stack ? END_STACK_COPY
-		       : result == 0	     ? END_ROOT
-					     : END_BAD_FRAME;
-		if (result <= 0 || session->call.unw_get_reg(cursor, UNW_REG_IP, &ip) ||
-		    session->call.unw_get_reg(cursor, UNW_REG_SP, &sp) ||
-		    (sp < last_sp + site.is_return && !signal))
+		*end = END_BAD_FRAME;
+		if (described && !started && !start_at(session, &frame, &cursor))
 			return NULL;
-		site = (struct site){ ip, SPACE_USER, !signal };
-		TRY(unwinder_return_site(unwinder, session->machine->arch, session->space, &site,
-					 &rule));
-		if (!rule)
+		started = described;
+		if (agree)
+			TRY(unwinder_step(unwinder, session->space, &own, end));
+		if (described)
+			TRY(step_by_libunwind(unwinder, &cursor, &frame));
+		else
+			frame = own;
+		if (described ? !frame.rule : *end != STEPPED) {
+			*end = *end == STEPPED ? END_BAD_FRAME : *end;
 			return NULL;
-		TRY(vec_push(chain, site));
+		}
+		agree = *end == STEPPED && own.site.address == frame.site.address;
+		TRY(vec_push(chain, frame.site));
 	}
 	*end = END_DEPTH_LIMIT;
 	return NULL;
@@ -296,7 +315,7 @@ static struct pidx_error *walk(struct unwinder *unwinder, unw_cursor_t *cursor, 
 static struct pidx_error *unwind(struct unwinder *unwinder, const struct address_space *space,
 				 struct machine *machine, sites *chain, enum stack_end *end)
 {
-	unw_cursor_t cursor;
+	struct unwound frame = { machine, { machine->pc, SPACE_USER, false }, NULL };
 
 	if (machine->arch != HOST_ARCH || machine->swap)
 		return error_new(
@@ -310,11 +329,9 @@ static struct pidx_error *unwind(struct unwinder *unwinder, const struct address
 		session->call.unw_flush_cache(session->addresses, 0, 0);
 	session->version = space->version;
 	session->space = space;
-	session->machine = machine;
-	*end = END_BAD_FRAME;
-	return session->call.unw_init_remote(&cursor, session->addresses, session)
-		       ? NULL
-		       : walk(unwinder, &cursor, chain, end);
+	TRY(rulebook_find(&unwinder->rules, machine->arch, space, frame.site, &frame.rule));
+	*end = END_NO_BINARY;
+	return frame.rule ? walk(unwinder, frame, chain, end) : NULL;
 }
 
 const struct unwinder_operations unwind_by_libunwind = { .unwind = unwind, .destroy = destroy };

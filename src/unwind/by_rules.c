@@ -1,12 +1,22 @@
 /* The default unwinder: it applies the cached rule of each frame to the registers. */
-#include "unwind/unwinder.h"
+#include "unwind/jit_guess.h"
+#include "unwind/rule_source.h"
 
 enum {
 	MOST_WITHOUT_FRAME = 3
 };
 
-/* Not an end: the step has led to a caller. */
-#define STEPPED END_AS_RECORDED
+static enum evaluation recover_by_expression(const struct machine *machine,
+					     const struct recovery *recovery, uint64_t cfa,
+					     uint64_t *value)
+{
+	struct bytes expression = { recovery->expression, (size_t)recovery->offset };
+	enum evaluation result = machine_evaluate(machine, expression, cfa, value);
+
+	if (result != EVALUATED || recovery->kind == RECOVER_EXPRESSION)
+		return result;
+	return machine_read(machine, *value, value) ? EVALUATED : BEYOND_STACK;
+}
 
 static inline enum evaluation recover(const struct machine *machine,
 				      const struct recovery *recovery, uint64_t cfa,
@@ -16,13 +26,19 @@ static inline enum evaluation recover(const struct machine *machine,
 
 	if (__builtin_expect(recovery->kind == RECOVER_FROM_STACK, 1))
 		return machine_read(machine, cfa + offset, value) ? EVALUATED : BEYOND_STACK;
-	if (recovery->kind == RECOVER_EXPRESSION)
-		return machine_evaluate(machine, recovery, cfa, true, value);
+	if (recovery->kind >= RECOVER_AT_EXPRESSION)
+		return recover_by_expression(machine, recovery, cfa, value);
 	*value = cfa;
-	if (recovery->kind == RECOVER_REGISTER ? !machine_register(machine, recovery->source, value)
+	if (recovery->kind >= RECOVER_REGISTER ? !machine_register(machine, recovery->source, value)
 					       : recovery->kind != RECOVER_CFA)
 		return NOT_EVALUABLE;
-	*value = (*value + offset) & machine->address_mask;
+	*value += offset;
+	if (recovery->kind == RECOVER_INDIRECT) {
+		if (!machine_read(machine, *value, value))
+			return BEYOND_STACK;
+		*value += (uint64_t)recovery->addend;
+	}
+	*value &= machine->address_mask;
 	return EVALUATED;
 }
 
@@ -54,8 +70,6 @@ static inline enum evaluation find_cfa(const struct machine *machine, const stru
 	    (is_return || rule->kind == RULE_FRAME_POINTER))
 		return machine_read(machine, machine->registers[arch->sp], cfa) ? EVALUATED
 										: BEYOND_STACK;
-	if (rule->cfa.kind == RECOVER_EXPRESSION)
-		return machine_evaluate(machine, &rule->cfa, 0, false, cfa);
 	return recover(machine, &rule->cfa, 0, cfa);
 }
 
@@ -82,7 +96,7 @@ static inline void restore_registers(struct machine *machine, const struct rule 
 		}
 		values[i] = machine->registers[recovery->target];
 		if (!was_popped(machine, recovery, cfa) &&
-		    !(recovery->kind == RECOVER_EXPRESSION && result == BEYOND_STACK &&
+		    !(recovery->kind >= RECOVER_AT_EXPRESSION && result == BEYOND_STACK &&
 		      !rule->signal))
 			known &= ~(1ULL << recovery->target);
 	}
@@ -97,23 +111,32 @@ static inline void restore_registers(struct machine *machine, const struct rule 
 		machine->known &= ~(1ULL << arch->sp);
 }
 
-static enum stack_end end_of_failure(const struct rule *rule, enum evaluation result)
+static enum stack_end end_of_wrong_rule(const struct rule *rule)
 {
-	if (result == BEYOND_STACK)
-		return END_STACK_COPY;
-	return rule->kind == RULE_FRAME_POINTER ? END_NO_RULE : END_BAD_FRAME;
+	if (rule->switches_stacks)
+		return END_OUT_OF_REACH;
+	if (rule->kind == RULE_EXACT)
+		return END_BAD_FRAME;
+	return rule->in_jit ? END_IN_JIT_CODE : END_NO_RULE;
+}
+
+/* `place` is about where the bytes were looked for. */
+static enum stack_end end_of_failure(const struct machine *machine, const struct rule *rule,
+				     enum evaluation result, uint64_t place)
+{
+	if (result != BEYOND_STACK)
+		return end_of_wrong_rule(rule);
+	if (place - machine->stack_start > LARGEST_STACK_COPY)
+		return END_OUT_OF_REACH;
+	return machine->stack_ends ? END_SHORT_COPY : END_STACK_COPY;
 }
 
 /* A frame pointer is believed only if it points a little way up the stack. */
-static enum stack_end check_frame_pointer(const struct machine *machine, uint64_t cfa)
+static bool is_plausible_frame(const struct machine *machine, uint64_t cfa)
 {
-	const struct arch *arch = machine->arch;
-	uint64_t sp = machine->registers[arch->sp], furthest = 8 << 20;
+	uint64_t sp = machine->registers[machine->arch->sp], furthest = 8 << 20;
 
-	if (cfa == (uint64_t)arch->frame_record.caller_sp)
-		return END_ROOT;
-	return cfa > sp && cfa - sp < furthest && cfa % arch->word_size == 0 ? STEPPED
-									     : END_NO_RULE;
+	return cfa > sp && cfa - sp < furthest && cfa % machine->arch->word_size == 0;
 }
 
 static inline enum stack_end step(struct machine *machine, const struct rule *rule, bool is_return)
@@ -121,20 +144,18 @@ static inline enum stack_end step(struct machine *machine, const struct rule *ru
 	const struct arch *arch = machine->arch;
 	uint64_t cfa, return_address, sp = machine->registers[arch->sp];
 	enum evaluation result;
-	enum stack_end end;
 
 	if (rule->kind < RULE_EXACT)
-		return rule->kind == RULE_NONE ? END_NO_RULE : END_NO_BINARY;
+		return rule->kind == RULE_NO_BINARY ? END_NO_BINARY : end_of_wrong_rule(rule);
 	/* A function that has called, and has kept no return address, is not meant to return. */
 	if (rule->return_address.kind == RECOVER_UNDEFINED ||
 	    (is_return && rule->return_address.kind == RECOVER_REGISTER &&
 	     rule->return_address.source == arch->link))
 		return END_ROOT;
 	if ((result = find_cfa(machine, rule, is_return, &cfa)) != EVALUATED)
-		return end_of_failure(rule, result);
-	if (rule->kind == RULE_FRAME_POINTER &&
-	    (end = check_frame_pointer(machine, cfa)) != STEPPED)
-		return end;
+		return end_of_failure(machine, rule, result, sp);
+	if (rule->kind == RULE_FRAME_POINTER && !is_plausible_frame(machine, cfa))
+		return !cfa && arch->back_chain_return ? END_ROOT : end_of_wrong_rule(rule);
 	result = recover(machine, &rule->return_address, cfa, &return_address);
 	if (result != EVALUATED && !is_return && arch->link != NO_REGISTER &&
 	    was_popped(machine, &rule->return_address, cfa))
@@ -142,46 +163,142 @@ static inline enum stack_end step(struct machine *machine, const struct rule *ru
 				 ? EVALUATED
 				 : NOT_EVALUABLE;
 	if (result != EVALUATED)
-		return end_of_failure(rule, cfa < sp ? NOT_EVALUABLE : result);
+		return end_of_failure(machine, rule, cfa < sp ? NOT_EVALUABLE : result, cfa);
 	if (!return_address)
-		return END_ROOT;
+		return rule->kind == RULE_EXACT || arch->back_chain_return
+			       ? END_ROOT
+			       : end_of_wrong_rule(rule);
 
 	restore_registers(machine, rule, cfa);
 	machine->pc = return_address;
 	/* Only a signal can move sp down. */
-	return machine->registers[arch->sp] >= sp || rule->signal ? STEPPED : END_BAD_FRAME;
+	return machine->registers[arch->sp] >= sp || rule->signal ? STEPPED
+								  : end_of_wrong_rule(rule);
+}
+
+static inline __attribute__((always_inline)) struct pidx_error *
+step_by(struct unwinder *unwinder, const struct address_space *space, const struct rule *rule,
+	struct unwound *frame, enum stack_end *end)
+{
+	struct machine *machine = frame->machine;
+	struct site caller;
+	const struct rule *next;
+	bool believed = true;
+
+	*end = step(machine, rule, frame->site.is_return);
+	if (*end != STEPPED)
+		return NULL;
+	caller = (struct site){ machine->pc, SPACE_USER, !rule->signal };
+	TRY(rulebook_find(&unwinder->rules, machine->arch, space, caller, &next));
+	if (!next)
+		TRY(unwinder_return_site(unwinder, machine->arch, space, &caller, &next));
+	if (rule->kind > RULE_EXACT && next && caller.is_return && !next->signal && !next->in_jit)
+		TRY(rulebook_follows_call(&unwinder->rules, space, caller.address, &believed));
+	if (next && believed)
+		*frame = (struct unwound){ machine, caller, next };
+	else
+		*end = end_of_wrong_rule(rule);
+	return NULL;
+}
+
+static struct pidx_error *step_by_guess(struct unwinder *unwinder,
+					const struct address_space *space, const struct rule *guess,
+					struct unwound *frame, enum stack_end *end)
+{
+	return step_by(unwinder, space, guess, frame, end);
+}
+
+static struct pidx_error *step_in_unknown_code(struct unwinder *unwinder,
+					       const struct address_space *space,
+					       struct unwound *frame, enum stack_end *end)
+{
+	struct machine *machine = frame->machine;
+	const struct arch *arch = machine->arch;
+	uint64_t sp = machine->registers[arch->sp], fp = machine->registers[arch->fp];
+	enum top_of_stack top = TOP_IS_DATA;
+	struct unwound left = *frame;
+	struct rule frameless;
+
+	if (!frame->site.is_return && arch->frame_record.exists)
+		TRY(jit_judge_top(unwinder, space, frame, &frameless, &top));
+	TRY(step_by_guess(unwinder, space, top == TOP_IS_CALLER ? &frameless : frame->rule, frame,
+			  end));
+	if (*end != STEPPED || top == TOP_IS_CALLER)
+		return NULL;
+	TRY(jit_find_skipped(unwinder, space, frame, sp, &frameless));
+	if (frameless.kind == RULE_NONE) {
+		if (top == TOP_IN_DOUBT)
+			unwinder->rules.world->doubtful_jit_frames++;
+		return NULL;
+	}
+	*frame = left;
+	machine->registers[arch->sp] = sp;
+	machine->registers[arch->fp] = fp;
+	return step_by_guess(unwinder, space, &frameless, frame, end);
+}
+
+/* JIT code may be entered in its middle, or have another function make its frame. If the return
+ * address is not where its code says, the frame pointer is all that is left. */
+static struct pidx_error *step_in_jit_code(struct unwinder *unwinder,
+					   const struct address_space *space, struct unwound *frame,
+					   enum stack_end *end)
+{
+	struct machine before = *frame->machine;
+	union rule_draft guess;
+
+	TRY(step_by_guess(unwinder, space, frame->rule, frame, end));
+	if (*end != END_IN_JIT_CODE)
+		return NULL;
+	*frame->machine = before;
+	frame_pointer_rule(before.arch, &guess.rule);
+	guess.rule.in_jit = true;
+	return step_by_guess(unwinder, space, &guess.rule, frame, end);
+}
+
+static inline __attribute__((always_inline)) struct pidx_error *
+step_out(struct unwinder *unwinder, const struct address_space *space, struct unwound *frame,
+	 enum stack_end *end)
+{
+	if (__builtin_expect(!frame->rule->in_jit || frame->rule->kind <= RULE_EXACT, 1))
+		return step_by(unwinder, space, frame->rule, frame, end);
+	return frame->rule->kind == RULE_FROM_CODE
+		       ? step_in_jit_code(unwinder, space, frame, end)
+		       : step_in_unknown_code(unwinder, space, frame, end);
+}
+
+struct pidx_error *unwinder_step(struct unwinder *unwinder, const struct address_space *space,
+				 struct unwound *frame, enum stack_end *end)
+{
+	return step_out(unwinder, space, frame, end);
 }
 
 static struct pidx_error *unwind(struct unwinder *unwinder, const struct address_space *space,
 				 struct machine *machine, sites *chain, enum stack_end *end)
 {
-	struct site site = { machine->pc, SPACE_USER, false };
-	const struct rule *rule;
+	struct unwound frame = { machine, { machine->pc, SPACE_USER, false }, NULL };
+	const uint64_t *sp = &machine->registers[machine->arch->sp];
 
-	TRY(rulebook_find(&unwinder->rules, machine->arch, space, site, &rule));
+	TRY(rulebook_find(&unwinder->rules, machine->arch, space, frame.site, &frame.rule));
 	*end = END_NO_BINARY;
-	for (size_t frames = 0, frameless = 0; rule; frames++) {
-		const struct rule *left = rule;
-		uint64_t sp = machine->registers[machine->arch->sp];
+	if (!frame.rule)
+		return NULL;
+	for (size_t frames = 0, frameless = 0; frames < UNWIND_MOST_FRAMES; frames++) {
+		struct unwound left = frame;
+		uint64_t left_sp = *sp;
 
-		*end = frames < UNWIND_MOST_FRAMES ? step(machine, rule, site.is_return)
-						   : END_DEPTH_LIMIT;
+		TRY(step_out(unwinder, space, &frame, end));
 		if (*end != STEPPED)
-			break;
-		struct site caller = { machine->pc, SPACE_USER, !rule->signal };
-
-		TRY(rulebook_find(&unwinder->rules, machine->arch, space, caller, &rule));
-		if (!rule)
-			TRY(unwinder_return_site(unwinder, machine->arch, space, &caller, &rule));
+			return NULL;
 		/* Without a frame, a function has no place to keep a second return address. */
-		frameless = machine->registers[machine->arch->sp] == sp ? frameless + 1 : 0;
-		if (frameless > MOST_WITHOUT_FRAME || (frameless && caller.address == site.address))
-			rule = NULL;
-		*end = end_of_failure(left, NOT_EVALUABLE);
-		site = caller;
-		if (rule)
-			TRY(vec_push(chain, site));
+		frameless = *sp == left_sp ? frameless + 1 : 0;
+		if (frameless > MOST_WITHOUT_FRAME ||
+		    (frameless && frame.site.address == left.site.address)) {
+			*end = end_of_wrong_rule(left.rule);
+			return NULL;
+		}
+		TRY(vec_push(chain, frame.site));
 	}
+	*end = END_DEPTH_LIMIT;
 	return NULL;
 }
 

@@ -1,187 +1,168 @@
 #include "unwind/cfi.h"
 
-#include "unwind/machine.h"
+#include "symbols/debug_image.h"
 
 #include <dwarf.h>
 
-static bool has_section(const struct elf_file *file, const char *name)
+enum {
+	PAIR_SIZE = 8
+};
+
+static struct cfi_section section_in(const struct elf_file *file, struct bytes bytes,
+				     uint64_t address, bool is_eh_frame)
+{
+	return (struct cfi_section){ bytes, address, elf_word_size(file), is_eh_frame,
+				     elf_swaps(file) };
+}
+
+static bool find_header(const struct elf_file *file, uint64_t *address)
+{
+	struct section section;
+	GElf_Phdr segment;
+
+	for (int i = 0; i < UINT16_MAX && gelf_getphdr(file->elf, i, &segment); i++) {
+		*address = segment.p_vaddr;
+		if (segment.p_type == PT_GNU_EH_FRAME)
+			return true;
+	}
+	if (!elf_find_section(file, ".eh_frame_hdr", &section))
+		return false;
+	*address = section.header.sh_addr;
+	return true;
+}
+
+/* The header also leads to the entries in a file that has lost its section headers. */
+static void read_header(const struct elf_file *file, struct cfi_table *table)
+{
+	if (!find_header(file, &table->header))
+		return;
+	struct cursor c = elf_at_address(file, table->header);
+	struct cfi_section header =
+		section_in(file, (struct bytes){ c.next, c.left }, table->header, true);
+	const uint8_t *encodings = cursor_take(&c, 4);
+
+	if (!encodings || encodings[0] != 1)
+		return;
+	uint64_t address = cfi_read_address(&header, &c, encodings[1]);
+	struct cursor entries = elf_at_address(file, address);
+
+	if (!table->section.bytes.size && !c.overrun)
+		table->section =
+			section_in(file, cursor_bytes(&entries, entries.left), address, true);
+	if (address == table->section.address && encodings[2] == DW_EH_PE_udata4 &&
+	    encodings[3] == (DW_EH_PE_datarel | DW_EH_PE_sdata4) &&
+	    header.bytes.size - c.left == CFI_HEADER_SIZE - 4)
+		table->pairs = cursor_bytes(&c, (uint64_t)cursor_u32(&c) * PAIR_SIZE);
+}
+
+static struct pidx_error *sort_entries(struct cfi_table *table)
+{
+	SCOPED(vec_deinit) vec_keyed spare = { 0 };
+	struct fde fde;
+
+	/* The linker leaves the entries of functions that it has removed, at address 0. */
+	for (uint64_t next = 0; cfi_next_fde(&table->section, &next, &fde);)
+		if (fde.start)
+			TRY(vec_push(&table->sorted, (struct keyed){ fde.start, fde.offset }));
+	return sort_keyed(&table->sorted, &spare);
+}
+
+static struct pidx_error *open_eh_frame(const struct elf_file *file, struct cfi_table *table)
 {
 	struct section section;
 
-	return file && elf_find_section(file, name, &section) &&
-	       elf_section_bytes(file, &section).size;
+	if (file->header.e_type == ET_REL) {
+		TRY(debug_image_make(file, DEBUG_FOR_FRAMES, &table->image));
+		file = table->image;
+	}
+	if (elf_find_section(file, ".eh_frame", &section))
+		table->section = section_in(file, elf_section_bytes(file, &section),
+					    section.header.sh_addr, true);
+	if (!table->image)
+		read_header(file, table);
+	return table->pairs.size ? NULL : sort_entries(table);
 }
 
-static struct pidx_error *prepare(const struct elf_file *file, struct elf_file **owned,
-				  const struct elf_file **out)
+static bool find_debug_frame(const struct elf_file *file, struct section *section)
 {
-	TRY(debug_image_make(file, DEBUG_FOR_FRAMES, owned));
-	*out = *owned ? *owned : file;
-	return NULL;
+	return file &&
+	       (elf_find_section(file, ".debug_frame", section) ||
+		elf_find_section(file, ".zdebug_frame", section)) &&
+	       elf_section_bytes(file, section).size;
 }
 
-/*
- * libdw overlooks a search table that comes after .eh_frame, as gold puts it, and then reads every
- * entry. Without the section headers, it finds the table through the program headers.
- */
-static size_t size_for_libdw(const struct elf_file *file)
+static struct pidx_error *open_debug_frame(const struct elf_file *file, struct cfi_table *table)
 {
-	struct section table, entries;
+	struct section section;
 
-	if (elf_find_section(file, ".eh_frame_hdr", &table) &&
-	    elf_find_section(file, ".eh_frame", &entries) &&
-	    entries.header.sh_offset < table.header.sh_offset &&
-	    table.header.sh_offset < file->header.e_shoff &&
-	    file->header.e_shoff < file->mapped.bytes.size)
-		return (size_t)file->header.e_shoff;
-	return file->mapped.bytes.size;
+	if (!find_debug_frame(file, &section))
+		return NULL;
+	TRY(debug_image_make(file, DEBUG_FOR_FRAMES, &table->image));
+	file = table->image ? table->image : file;
+	if (find_debug_frame(file, &section))
+		table->section = section_in(file, elf_section_bytes(file, &section), 0, false);
+	return sort_entries(table);
 }
 
-struct pidx_error *cfi_files_open(const struct object *object, struct cfi_files *files)
+struct pidx_error *cfi_open(const struct object *object, bool with_debug_frame, struct cfi *cfi)
 {
 	const struct elf_file *runtime = object->files.runtime;
 	const struct elf_file *const holders[] = { runtime, object->files.dwarf,
 						   object->files.symbols };
-	bool relocatable = runtime && runtime->header.e_type == ET_REL;
+	size_t count = runtime && runtime->header.e_type == ET_REL ? 1 : COUNT_OF(holders);
 
-	if (relocatable)
-		TRY(error_forgive(prepare(runtime, &files->owned[0], &files->eh_frame)));
-	else
-		files->eh_frame = runtime;
-	if (files->eh_frame)
-		files->eh_frame_size = size_for_libdw(files->eh_frame);
-	for (size_t i = 0; i < (relocatable ? 1 : COUNT_OF(holders)) && !files->debug_frame; i++)
-		if (has_section(holders[i], ".debug_frame") ||
-		    has_section(holders[i], ".zdebug_frame"))
-			TRY(error_forgive(
-				prepare(holders[i], &files->owned[1], &files->debug_frame)));
+	if (runtime)
+		TRY(error_forgive(open_eh_frame(runtime, &cfi->eh_frame)));
+	for (size_t i = 0; with_debug_frame && i < count; i++)
+		if (!cfi->debug_frame.image && !cfi->debug_frame.sorted.count)
+			TRY(error_forgive(open_debug_frame(holders[i], &cfi->debug_frame)));
 	return NULL;
 }
 
-void cfi_files_close(struct cfi_files *files)
+static void table_deinit(struct cfi_table *table)
 {
-	elf_file_close(files->owned[0]);
-	elf_file_close(files->owned[1]);
+	vec_deinit(&table->sorted);
+	elf_file_close(table->image);
 }
 
 void cfi_close(struct cfi *cfi)
 {
-	dwarf_cfi_end(cfi->eh_frame);
-	debug_handle_close(&cfi->eh_handle);
-	debug_handle_close(&cfi->debug_handle);
+	table_deinit(&cfi->eh_frame);
+	table_deinit(&cfi->debug_frame);
 }
 
-static Dwarf_Frame *find_frame(struct cfi *cfi, const struct cfi_files *files, uint64_t address)
+/* Where a function starts, and the offset of its FDE. */
+static struct keyed entry_at(const struct cfi_table *table, size_t i)
 {
-	Dwarf_Frame *frame;
+	if (!table->pairs.size)
+		return table->sorted.at[i];
+	const uint8_t *pair = table->pairs.data + i * PAIR_SIZE;
+	bool swap = table->section.swap;
 
-	if (!cfi->tried_eh_frame && files->eh_frame) {
-		cfi->eh_handle.elf = elf_memory((char *)files->eh_frame->mapped.bytes.data,
-						files->eh_frame_size);
-		cfi->eh_frame = dwarf_getcfi_elf(cfi->eh_handle.elf);
+	return (struct keyed){ table->header + sign_extend(load_u32(pair, swap), 32),
+			       table->header + sign_extend(load_u32(pair + 4, swap), 32) -
+				       table->section.address };
+}
+
+static bool table_find(const struct cfi_table *table, uint64_t address, struct fde *fde)
+{
+	size_t low = 0, high = table->pairs.size / PAIR_SIZE + table->sorted.count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (entry_at(table, middle).key <= address)
+			low = middle + 1;
+		else
+			high = middle;
 	}
-	cfi->tried_eh_frame = true;
-
-	if (cfi->eh_frame && dwarf_cfi_addrframe(cfi->eh_frame, address, &frame) == 0)
-		return frame;
-	if (!cfi->tried_debug_frame && files->debug_frame) {
-		debug_handle_open(files->debug_frame, &cfi->debug_handle);
-		cfi->debug_frame = dwarf_getcfi(cfi->debug_handle.dwarf);
-	}
-	cfi->tried_debug_frame = true;
-	return cfi->debug_frame && dwarf_cfi_addrframe(cfi->debug_frame, address, &frame) == 0
-		       ? frame
-		       : NULL;
+	return low && cfi_fde_at(&table->section, entry_at(table, low - 1).value, fde) &&
+	       address - fde->start < fde->size;
 }
 
-static bool fits_offset(uint64_t number)
+const struct cfi_section *cfi_find(const struct cfi *cfi, uint64_t address, struct fde *fde)
 {
-	return (int64_t)number == (int32_t)number;
-}
-
-static struct recovery from_column(const struct arch *arch, uint64_t column, uint64_t offset)
-{
-	int slot = machine_slot(arch, column);
-
-	return slot == NO_REGISTER || !fits_offset(offset)
-		       ? (struct recovery){ .kind = RECOVER_UNDEFINED }
-		       : from_register(slot, (int32_t)offset);
-}
-
-static struct recovery from_expression(const Dwarf_Op *operations, size_t count)
-{
-	return (struct recovery){ .kind = count <= UINT8_MAX ? RECOVER_EXPRESSION
-							     : RECOVER_UNDEFINED,
-				  .operation_count = (uint8_t)count,
-				  .operations = operations };
-}
-
-/* libdw spells the simple rules out as expressions too, in the caller's own array. */
-static struct recovery recovery_of(const struct arch *arch, Dwarf_Frame *frame, int column)
-{
-	Dwarf_Op simple[3], *operations;
-	size_t count;
-
-	if (dwarf_frame_register(frame, column, simple, &operations, &count) ||
-	    (!count && operations))
-		return (struct recovery){ .kind = RECOVER_UNDEFINED };
-	if (!count)
-		return (struct recovery){ .kind = RECOVER_SAME };
-	if (operations != simple)
-		return from_expression(operations, count);
-	if (simple[0].atom == DW_OP_regx)
-		return from_column(arch, simple[0].number, 0);
-
-	uint64_t offset = count > 1 && simple[1].atom == DW_OP_plus_uconst ? simple[1].number : 0;
-	struct recovery recovery = from_stack((int32_t)offset);
-	if (!fits_offset(offset))
-		recovery.kind = RECOVER_UNDEFINED;
-	else if (simple[count - 1].atom == DW_OP_stack_value)
-		recovery.kind = RECOVER_CFA;
-	return recovery;
-}
-
-static void add_registers(const struct arch *arch, Dwarf_Frame *frame, struct rule *rule)
-{
-	for (int slot = 0; slot < arch->register_count; slot++) {
-		struct recovery recovery =
-			recovery_of(arch, frame, slot == arch->link ? arch->link_column : slot);
-
-		/* libdw calls some untouched registers undefined. The stack pointer follows from
-		 * the CFA. */
-		if (recovery.kind == RECOVER_SAME || recovery.kind == RECOVER_UNDEFINED ||
-		    (slot == arch->sp &&
-		     (recovery.kind == RECOVER_CFA || (arch->cfa_above_sp && !rule->signal))))
-			continue;
-		rule_add(rule, arch, slot, recovery);
-	}
-}
-
-bool cfi_rule(struct cfi *cfi, struct arena *arena, const struct cfi_files *files,
-	      const struct arch *arch, uint64_t address, struct rule *rule, uint64_t *end)
-{
-	SCOPED(release_memory) Dwarf_Frame *frame = find_frame(cfi, files, address);
-	Dwarf_Op *operations;
-	size_t count;
-
-	if (!frame)
-		return false;
-	/* The row's start is of no use: after DW_CFA_restore_state, libdw gives that of the
-	 * remembered row, although others lie between. */
-	int return_column = dwarf_frame_info(frame, NULL, end, &rule->signal);
-	if (return_column < 0 || dwarf_frame_cfa(frame, &operations, &count) || !count)
-		return false;
-	rule->kind = RULE_EXACT;
-	rule->cfa = count == 1 && operations->atom == DW_OP_bregx
-			    ? from_column(arch, operations->number, operations->number2)
-			    : from_expression(operations, count);
-	/* Unlike those of registers, this expression is promised only for as long as the frame. */
-	if (rule->cfa.kind == RECOVER_EXPRESSION &&
-	    !(rule->cfa.operations = arena_copy(arena, operations, count * sizeof(*operations))))
-		return false;
-	rule->return_address = recovery_of(arch, frame, return_column);
-	if (rule->return_address.kind == RECOVER_SAME)
-		rule->return_address = from_column(arch, (uint64_t)return_column, 0);
-	add_registers(arch, frame, rule);
-	return true;
+	if (table_find(&cfi->eh_frame, address, fde))
+		return &cfi->eh_frame.section;
+	return table_find(&cfi->debug_frame, address, fde) ? &cfi->debug_frame.section : NULL;
 }

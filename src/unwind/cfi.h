@@ -1,30 +1,30 @@
-/* Rules from DWARF call frame information, as libdw decodes it. */
+/* Finding the DWARF call frame information that describes an address. */
 #pragma once
 
-#include "base/arena.h"
-#include "symbols/debug_image.h"
+#include "base/sort.h"
 #include "symbols/object.h"
-#include "unwind/rule.h"
+#include "unwind/cfi_entries.h"
 
-/* One thread's handles on one binary. Zeroes make it; the handles are opened when first needed. */
+enum {
+	CFI_HEADER_SIZE = 12 /* of an .eh_frame_hdr, up to its pairs */
+};
+
+/* A section, and its functions by address: from the linker's table, or else sorted here. */
+struct cfi_table {
+	struct cfi_section section;
+	struct bytes pairs; /* of 32-bit offsets from `header`, to a function and to its FDE */
+	uint64_t header;    /* the address of .eh_frame_hdr */
+	vec_keyed sorted;
+	struct elf_file *image; /* if the section had to be unpacked or relocated */
+};
+
+/* Of one binary. Zeroes make it. Once it is open, any number of threads may ask it. */
 struct cfi {
-	struct debug_handle eh_handle, debug_handle;
-	Dwarf_CFI *eh_frame, *debug_frame;
-	bool tried_eh_frame, tried_debug_frame;
+	struct cfi_table eh_frame, debug_frame;
 };
 
-/* What all threads share: the files that hold the two sections, ready for libdw, or NULL. */
-struct cfi_files {
-	const struct elf_file *eh_frame, *debug_frame;
-	struct elf_file *owned[2];
-	size_t eh_frame_size; /* how much of that file libdw is to see */
-};
-
-MUST struct pidx_error *cfi_files_open(const struct object *object, struct cfi_files *files);
-void cfi_files_close(struct cfi_files *files);
-
-/* False if nothing describes the address. The rule holds from there up to `end`. The rule's
- * expressions live until cfi_close. */
-bool cfi_rule(struct cfi *cfi, struct arena *arena, const struct cfi_files *files,
-	      const struct arch *arch, uint64_t address, struct rule *rule, uint64_t *end);
+MUST struct pidx_error *cfi_open(const struct object *object, bool with_debug_frame,
+				 struct cfi *cfi);
 void cfi_close(struct cfi *cfi);
+/* The section with an FDE for the address, or NULL. */
+const struct cfi_section *cfi_find(const struct cfi *cfi, uint64_t address, struct fde *fde);

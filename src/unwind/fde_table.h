@@ -15,4 +15,4 @@ struct fde_table {
 	uint64_t first_address;
 };
 
-MUST struct pidx_error *fde_table_make(const struct cfi_files *files, struct fde_table *table);
+MUST struct pidx_error *fde_table_make(const struct cfi *cfi, struct fde_table *table);

@@ -6,10 +6,12 @@ enum {
 	MOST_OPERANDS = 32,
 	MOST_OPERATIONS_RUN = 1000,
 	MOST_PREFETCHED = 16384,
+	REST_OF_SAMPLE = 4096, /* bytes, at most */
 	CACHE_LINE = 64
 };
 
-bool machine_load(struct machine *machine, const struct arch *arch, const struct sample *sample)
+bool machine_load(struct machine *machine, const struct arch *arch, const struct attr *attr,
+		  const struct sample *sample)
 {
 	const struct registers *recorded = &sample->user_registers;
 	uint64_t mask = arch->word_size == 8 ? UINT64_MAX : UINT32_MAX;
@@ -22,6 +24,8 @@ bool machine_load(struct machine *machine, const struct arch *arch, const struct
 	machine->known = machine->pc = 0;
 	machine->address_mask = mask;
 	machine->stack = sample->stack;
+	machine->stack_ends = sample->stack.size < attr->sample_stack_user &&
+			      sample->stack.size < LARGEST_STACK_COPY - REST_OF_SAMPLE;
 	machine->swap = recorded->values.swap;
 	for (unsigned i = 0; i < arch->register_count; i++) {
 		uint64_t value = 0;
@@ -114,30 +118,41 @@ static void push_register(const struct machine *machine, struct operands *operan
 	push(operands, value + offset);
 }
 
+static uint64_t read_constant(struct cursor *c, uint8_t atom)
+{
+	/* They come in pairs, unsigned and then signed: of 1, 2, 4 and 8 bytes, and as LEB128. */
+	unsigned size = 1U << (atom - DW_OP_const1u) / 2;
+	bool is_signed = (atom - DW_OP_const1u) % 2;
+
+	if (atom >= DW_OP_constu)
+		return cursor_leb128(c, is_signed);
+	uint64_t value = cursor_uint(c, size);
+
+	return is_signed ? sign_extend(value, 8 * size) : value;
+}
+
 /* All operations that neither read memory nor jump. */
-static void compute(const struct machine *machine, const Dwarf_Op *operation, uint64_t cfa,
+static void compute(const struct machine *machine, uint8_t atom, struct cursor *c,
 		    struct operands *operands)
 {
-	uint8_t atom = operation->atom;
 	uint64_t top, below;
 
 	if (atom >= DW_OP_lit0 && atom <= DW_OP_lit31) {
 		push(operands, atom - DW_OP_lit0);
 	} else if (atom >= DW_OP_const1u && atom <= DW_OP_consts) {
-		push(operands, operation->number);
-	} else if (atom >= DW_OP_breg0 && atom <= DW_OP_breg31) {
-		push_register(machine, operands, atom - DW_OP_breg0, operation->number);
-	} else if (atom == DW_OP_bregx) {
-		push_register(machine, operands, operation->number, operation->number2);
-	} else if (atom == DW_OP_call_frame_cfa) {
-		push(operands, cfa);
+		push(operands, read_constant(c, atom));
+	} else if ((atom >= DW_OP_breg0 && atom <= DW_OP_breg31) || atom == DW_OP_bregx) {
+		uint64_t column =
+			atom == DW_OP_bregx ? cursor_uleb128(c) : (uint64_t)atom - DW_OP_breg0;
+
+		push_register(machine, operands, column, cursor_leb128(c, true));
 	} else if (atom == DW_OP_dup || atom == DW_OP_over || atom == DW_OP_pick) {
 		push(operands,
-		     peek(operands, atom == DW_OP_pick ? operation->number : atom == DW_OP_over));
+		     peek(operands, atom == DW_OP_pick ? cursor_u8(c) : atom == DW_OP_over));
 	} else if (atom == DW_OP_drop) {
 		pop(operands);
 	} else if (atom == DW_OP_plus_uconst) {
-		push(operands, pop(operands) + operation->number);
+		push(operands, pop(operands) + cursor_uleb128(c));
 	} else if (atom == DW_OP_neg || atom == DW_OP_not) {
 		push(operands, ~pop(operands) + (atom == DW_OP_neg));
 	} else if (atom != DW_OP_nop) {
@@ -153,45 +168,39 @@ static void compute(const struct machine *machine, const Dwarf_Op *operation, ui
 	}
 }
 
-/* The operation that a jump leads to. One past the last if it leads to the end. */
-static size_t jump_target(const struct recovery *expression, const Dwarf_Op *jump)
+static void jump(struct bytes expression, struct cursor *c, bool taken)
 {
-	uint64_t offset = jump->offset + 3 + sign_extend(jump->number, 16);
-	size_t i = 0;
+	uint64_t distance = sign_extend(cursor_u16(c), 16);
+	uint64_t target = expression.size - c->left + distance;
 
-	while (i < expression->operation_count && expression->operations[i].offset != offset)
-		i++;
-	return i;
+	if (taken && !c->overrun) {
+		*c = cursor_over(expression, c->swap);
+		cursor_take(c, target);
+	}
 }
 
-enum evaluation machine_evaluate(const struct machine *machine, const struct recovery *expression,
-				 uint64_t cfa, bool locates, uint64_t *value)
+enum evaluation machine_evaluate(const struct machine *machine, struct bytes expression,
+				 uint64_t cfa, uint64_t *value)
 {
+	struct cursor c = cursor_over(expression, machine->swap);
 	struct operands operands;
 
 	operands.count = operands.broken = 0;
-	for (size_t next = 0, run = 0; next < expression->operation_count && !operands.broken;
-	     run++) {
-		const Dwarf_Op *operation = &expression->operations[next++];
+	push(&operands, cfa);
+	for (size_t run = 0; c.left && !operands.broken; run++) {
+		uint8_t atom = cursor_u8(&c);
 
 		if (run == MOST_OPERATIONS_RUN)
 			return NOT_EVALUABLE;
-		if (operation->atom == DW_OP_stack_value) {
-			locates = false;
-		} else if (operation->atom == DW_OP_skip || operation->atom == DW_OP_bra) {
-			next = operation->atom == DW_OP_skip || pop(&operands)
-				       ? jump_target(expression, operation)
-				       : next;
-		} else if (operation->atom != DW_OP_deref) {
-			compute(machine, operation, cfa, &operands);
-		} else if (machine_read(machine, pop(&operands), value)) {
+		if (atom == DW_OP_skip || atom == DW_OP_bra)
+			jump(expression, &c, atom == DW_OP_skip || pop(&operands));
+		else if (atom != DW_OP_deref)
+			compute(machine, atom, &c, &operands);
+		else if (machine_read(machine, pop(&operands), value))
 			push(&operands, *value);
-		} else {
+		else
 			return BEYOND_STACK;
-		}
 	}
 	*value = pop(&operands) & machine->address_mask;
-	if (operands.broken)
-		return NOT_EVALUABLE;
-	return !locates || machine_read(machine, *value, value) ? EVALUATED : BEYOND_STACK;
+	return operands.broken || c.overrun ? NOT_EVALUABLE : EVALUATED;
 }

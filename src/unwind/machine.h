@@ -4,6 +4,11 @@
 #include "perfdata/sample.h"
 #include "unwind/rule.h"
 
+/* In bytes. A record holds the rest of the sample too, so the kernel may copy somewhat less. */
+enum {
+	LARGEST_STACK_COPY = 65528
+};
+
 struct machine {
 	const struct arch *arch;
 	uint64_t registers[ARCH_REGISTERS];
@@ -12,11 +17,13 @@ struct machine {
 	uint64_t address_mask;
 	uint64_t stack_start;
 	struct bytes stack;
+	bool stack_ends; /* the kernel had no more of it to copy */
 	bool swap;
 };
 
 /* False if the sample lacks the program counter or the stack pointer. */
-bool machine_load(struct machine *machine, const struct arch *arch, const struct sample *sample);
+bool machine_load(struct machine *machine, const struct arch *arch, const struct attr *attr,
+		  const struct sample *sample);
 
 static inline bool machine_register(const struct machine *machine, unsigned number, uint64_t *value)
 {
@@ -50,7 +57,6 @@ enum evaluation {
 	NOT_EVALUABLE
 };
 
-/* A DWARF expression as libdw gives it. Unless it ends in DW_OP_stack_value, `locates` reads the
- * result. */
-enum evaluation machine_evaluate(const struct machine *machine, const struct recovery *expression,
-				 uint64_t cfa, bool locates, uint64_t *value);
+/* Runs a DWARF expression, with the CFA as its first operand. */
+enum evaluation machine_evaluate(const struct machine *machine, struct bytes expression,
+				 uint64_t cfa, uint64_t *value);

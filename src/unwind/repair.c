@@ -102,7 +102,8 @@ struct pidx_error *unwinder_repair(struct unwinder *unwinder, const struct arch 
 		if (chain->at[at].space != SPACE_USER || chain->at[at].is_return)
 			continue;
 		TRY(rulebook_find(&unwinder->rules, arch, space, chain->at[at], &rule));
-		bool known = rule && rule->kind == RULE_EXACT && !rule->signal;
+		bool known = rule && (rule->kind == RULE_EXACT || rule->kind == RULE_FROM_CODE) &&
+			     !rule->signal;
 
 		if (arch->chain_flaw == CHAIN_LACKS_LINK)
 			return known && registers_get(&sample->user_registers,

@@ -1,44 +1,14 @@
 /* Finding the rule for an address: decoded once for each thread, and then cached. */
 #pragma once
 
-#include <stdatomic.h>
-
 #include "base/dict.h"
-#include "symbols/jit.h"
-#include "symbols/objects.h"
-#include "timeline/timeline.h"
-#include "unwind/cfi.h"
 #include "unwind/site.h"
+#include "unwind/world.h"
 
 enum {
 	RULE_CACHE_BITS = 15,
+	CALL_CACHE_BITS = 12,
 	RECENT_RANGES = 4
-};
-
-struct shared_cfi {
-	atomic_bool opened;
-	struct cfi_files files;
-};
-
-/* What the unwinders of all threads share. */
-struct unwind_world {
-	const struct timeline *timeline;
-	struct objects *objects;
-	const struct jit_code *jit; /* its loads are those of the timeline */
-	pthread_mutex_t lock;	    /* of `cfi` */
-	VEC(struct shared_cfi) cfi; /* by binary */
-};
-
-/* A place in code, as far as it is known. */
-struct code_place {
-	uint32_t binary;       /* 0 if no code is mapped there */
-	struct object *object; /* NULL unless it has an ELF file */
-	const struct cfi_files *cfi;
-	uint64_t address; /* in that file */
-};
-
-struct address_range {
-	uint64_t start, end;
 };
 
 /* A rule, and the offsets in its binary for which it holds. */
@@ -52,7 +22,7 @@ struct rule_row {
 struct rule_stretch {
 	struct {
 		uint64_t number;
-		uint32_t binary;
+		uint32_t binary; /* the numbers after the last are the loads of JIT code */
 		uint8_t is_return;
 		uint8_t is_offset; /* the number is that of the one byte for which the row holds */
 		uint16_t machine;
@@ -65,6 +35,8 @@ struct code_range {
 	uint64_t start, size;
 	uint64_t shift; /* from an address to its offset in the binary */
 	uint32_t version, binary;
+	uint32_t contents; /* the binary; or with JIT code, which comes and goes, the version's
+			      complement */
 };
 
 /* By binary, so that it serves every process. */
@@ -73,9 +45,10 @@ struct cached_rule {
 	const struct rule *rule;
 };
 
-struct own_cfi {
-	uint32_t key; /* the binary */
-	struct cfi cfi;
+struct checked_return {
+	uint64_t offset;
+	uint32_t binary;
+	bool follows_call;
 };
 
 /* Most functions have the same few rules, which stay in the processor's cache if they are shared.
@@ -90,29 +63,25 @@ struct rulebook {
 	struct unwind_world *world;
 	DICT(struct rule_stretch) stretches;
 	DICT(struct known_rule) rules;
-	DICT(struct own_cfi) handles;
 	struct arena arena;
+	struct walker *walker;
 	struct code_range ranges[RECENT_RANGES]; /* the first was used last */
 	struct cached_rule cache[1 << RULE_CACHE_BITS];
+	struct checked_return returns[1 << CALL_CACHE_BITS];
 };
-
-MUST struct pidx_error *unwind_world_init(struct unwind_world *world,
-					  const struct timeline *timeline, struct objects *objects,
-					  const struct jit_code *jit);
-void unwind_world_deinit(struct unwind_world *world);
-MUST struct pidx_error *unwind_world_place(struct unwind_world *world,
-					   const struct address_space *space, uint64_t address,
-					   struct code_place *place);
-/* The instructions at a place. */
-struct cursor code_at(const struct code_place *place);
 
 void rulebook_deinit(struct rulebook *book);
 /* Makes the range with the address the first. False if no code is mapped there. */
 bool rulebook_enter(struct rulebook *book, const struct address_space *space, uint64_t address);
-/* For a site in the first range. */
+/* For a site in the first range. It may set the tag to 0, for a rule that is not to be kept. */
 MUST struct pidx_error *rulebook_fill(struct rulebook *book, const struct arch *arch,
 				      const struct address_space *space, struct site site,
 				      struct cached_rule *cached);
+
+/* For a return address in the first range. True also where the code is not known. */
+MUST struct pidx_error *rulebook_follows_call(struct rulebook *book,
+					      const struct address_space *space, uint64_t address,
+					      bool *follows);
 
 static inline bool range_holds(const struct code_range *range, const struct address_space *space,
 			       uint64_t address)
@@ -131,15 +100,14 @@ static inline MUST struct pidx_error *rulebook_find(struct rulebook *book, const
 	if (!range_holds(book->ranges, space, inside) && !rulebook_enter(book, space, inside))
 		return NULL;
 	uint64_t offset = inside + book->ranges->shift;
-	uint64_t tag = (uint64_t)book->ranges->binary << 32 | (uint32_t)arch->elf_machine << 1 |
+	uint64_t tag = (uint64_t)book->ranges->contents << 32 | (uint32_t)arch->elf_machine << 1 |
 		       site.is_return;
 	struct cached_rule *cached =
 		&book->cache[((offset + tag) * 0x9e3779b97f4a7c15) >> (64 - RULE_CACHE_BITS)];
 
 	if (__builtin_expect(cached->offset != offset || cached->tag != tag, 0)) {
+		*cached = (struct cached_rule){ .offset = offset, .tag = tag };
 		TRY(rulebook_fill(book, arch, space, site, cached));
-		cached->offset = offset;
-		cached->tag = tag;
 	}
 	*rule = cached->rule;
 	return NULL;

@@ -26,9 +26,12 @@ enum stack_end {
 	END_STACK_COPY, /* the next frame lies beyond the bytes that were recorded */
 	END_DEPTH_LIMIT,
 	END_NO_BINARY,
-	END_NO_RULE,   /* neither CFI nor a frame pointer leads on */
+	END_NO_RULE,   /* neither a table nor the code leads on */
 	END_BAD_FRAME, /* the rule leads nowhere, or back */
 	END_NO_ARCHITECTURE,
-	END_NEVER_CAME, /* the deferred part */
+	END_NEVER_CAME,	  /* the deferred part */
+	END_OUT_OF_REACH, /* the next frame lies where no copy of the stack could hold it */
+	END_IN_JIT_CODE,  /* that keeps no frame pointer */
+	END_SHORT_COPY,	  /* the kernel copied less than it was asked to */
 	STACK_ENDS,
 };

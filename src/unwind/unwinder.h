@@ -25,6 +25,16 @@ struct unwinder_operations {
 
 extern const struct unwinder_operations unwind_by_rules, unwind_by_libunwind;
 
+/* The frame that a walk up the stack has come to. */
+struct unwound {
+	struct machine *machine;
+	struct site site;
+	const struct rule *rule;
+};
+
+/* Not an end: the step has led to a caller. */
+#define STEPPED END_AS_RECORDED
+
 void unwinder_deinit(struct unwinder *unwinder);
 /* That of a process's ELF files, or else the recording's. `abi` is a sample's, or 0. NULL if there
  * is no table. */
@@ -40,3 +50,11 @@ MUST struct pidx_error *unwinder_repair(struct unwinder *unwinder, const struct 
 MUST struct pidx_error *unwinder_return_site(struct unwinder *unwinder, const struct arch *arch,
 					     const struct address_space *space, struct site *site,
 					     const struct rule **rule);
+/* Moves to the caller by the frame's rule, or says why it cannot. */
+MUST struct pidx_error *unwinder_step(struct unwinder *unwinder, const struct address_space *space,
+				      struct unwound *frame, enum stack_end *end);
+/* For a chain from frame pointers. A few of them, spread over the recording, are checked against
+ * the rules, and counted in the world. */
+MUST struct pidx_error *unwinder_examine_chain(struct unwinder *unwinder,
+					       const struct address_space *space,
+					       const struct sample *sample, const sites *chain);

@@ -8,6 +8,13 @@ record_dwarf() {
 	record -F 2000 --call-graph dwarf -- "$@"
 }
 
+# Samples from before a program's main may be cut for reasons of their own.
+few_are_cut() {
+	local cut
+	cut=$(findings | awk '$1 ~ /^(stack-copy|no-unwind-info|bad-frame|out-of-reach|jit-frame)$/ { n += $NF } END { print n + 0 }')
+	[ $((cut * 10)) -le "$(pidx info --format json | jq .samples)" ] || fail "$(findings)"
+}
+
 # both_give PERCENT PATTERN: by each unwinder.
 both_give() {
 	local unwinder
@@ -33,7 +40,7 @@ test_kinds_of_unwind_information() {
 test_frame_pointers_without_unwind_information() {
 	compile app chain.c -fno-asynchronous-unwind-tables
 	record_dwarf ./app
-	mostly 85 "$WHOLE" "$(stacks --no-inline)"
+	both_give 85 "$WHOLE"
 }
 
 test_debug_frame_in_a_split_file() {
@@ -91,6 +98,25 @@ test_a_frame_larger_than_the_copy() {
 	both_give 85 '^app;huge;leaf[ ;]'
 	mostly 85 '^stack-copy ' "$(findings | grep -vE '^un')"
 	has "$(pidx health)" 'remedy: record with --call-graph dwarf,32768$'
+	record -F 2000 --call-graph dwarf,65528 -- ./app huge
+	both_give 85 '^app;_start;.*;main;huge;leaf[ ;]'
+}
+
+test_no_larger_copy_is_advised_where_none_can_help() {
+	compile app awkward.c "${OPTIMISED[@]}" -pthread -fno-stack-clash-protection
+	record -F 2000 --call-graph dwarf,65528 -- ./app untouched
+	both_give 85 '^app;untouched;leaf[ ;]'
+	has "$(pidx health)" 'remedy: a larger copy would stop there too'
+	record -F 2000 --call-graph dwarf,16384 -- ./app other_stack
+	both_give 85 '^app;[^;]*;[^;]*;handler;leaf[ ;]'
+	mostly 85 '^out-of-reach ' "$(findings | grep -vE '^un')"
+}
+
+test_a_fiber_is_whole_at_its_first_function() {
+	compile app awkward.c "${OPTIMISED[@]}" -pthread
+	record_dwarf ./app fiber
+	both_give 85 '^app;[^;]*;fiber;leaf[ ;]'
+	few_are_cut
 }
 
 test_the_cap_on_recorded_chains() {
@@ -144,11 +170,18 @@ same_as_backtrace() {
 	# shellcheck disable=SC2086
 	(cd root && "qemu-$1" $2 sampler) >samples
 	mkperf script perf.data --arch "$1" <samples
+	agrees_with_backtrace
+	echo 'from the code alone'
+	"$1-linux-gnu-objcopy" --rename-section .eh_frame=.unused root/sampler
+	agrees_with_backtrace
+}
+
+agrees_with_backtrace() {
 	pidx build -q --symfs root
 	chains() { pquery -e "$1" --sort tid -g folded,0,address,count | sed -n 's/^1 //p'; }
-	# Where code has no CFI backtrace() stops, and pidx may go on, but only from a function's first byte.
+	# Where code has no CFI backtrace() stops, and pidx goes on to the root.
 	same '300 0' "$(paste -d ' ' <(chains backtrace) <(chains unwound) |
-		awk '$1 != $2 && !(index($2, $1 ";") == 1 && $1 ~ /^[^;]*(@plt\+0x[0-9a-f]+|\+0x0)$/) { wrong++; print >"/dev/stderr" }
+		awk '$1 != $2 && !(index($2, $1 ";") == 1 && $2 ~ /;main\+[^;]*;__libc_start[^;]*;__libc_start[^;]*;_start\+[^;]*$/) { wrong++; print >"/dev/stderr" }
 			END { print NR, wrong + 0 }')"
 	mostly 50 ';_start;.*;main;recurse' "$(stacks -e backtrace)"
 }
@@ -220,4 +253,165 @@ test_signals_of_i386_and_functions_just_after_the_entry() {
 	! findings | grep '^mismatch .vdso' || skip "this perf keeps no copy of the 32-bit vdso"
 	mostly 20 '^app;start;middle;raising;call_kernel;__kernel_sigreturn;handler ' "$(stacks)"
 	mostly 20 '^app;start;middle;raising;call_kernel;__kernel_rt_sigreturn;handler ' "$(stacks)"
+}
+
+x86_64_only() {
+	[ "$(uname -m)" = x86_64 ] || skip "the program is for x86-64"
+}
+
+test_assembly_without_cfi() {
+	local flag name unwinder all
+	x86_64_only
+	for flag in -fomit-frame-pointer -fno-omit-frame-pointer; do
+		compile app assembly_caller.c "$TESTS/programs/assembly.S" -O2 $flag
+		record_dwarf ./app
+		for unwinder in libunwind rules; do
+			pidx build -q --unwinder $unwinder
+			all=$(stacks --no-inline)
+			for name in plain pushing aligned calling\;plain counted unlabelled after_its_cfi endless\;plain; do
+				mostly 2 "^app;_start;.*;main;caller;${name}[ ;]" "$all"
+			done
+			mostly 100 '^app;_start;.*;main;caller;' "$(grep -E ';(plain|pushing|aligned|counted|unlabelled|after_its_cfi) ' <<<"$all")"
+		done
+	done
+	echo 'stripped, the same addresses'
+	addresses() { pquery --sort pid -g folded,0,address,count --no-inline | awk '/^[0-9]/ { print $1, gsub(/;/, "") }' | sort; }
+	addresses >named
+	strip app
+	pidx build -q 2>/dev/null
+	same "$(cat named)" "$(addresses)"
+}
+
+test_a_word_that_follows_no_call_is_no_caller() {
+	x86_64_only
+	compile app assembly_caller.c "$TESTS/programs/assembly.S" -O2
+	record_dwarf ./app misleading
+	both_give 85 '^app;misleading[ ;]'
+	mostly 85 '^no-unwind-info ' "$(findings | grep -vE '^un')"
+}
+
+test_musl() {
+	local flags
+	for flags in '' -static '-static -fno-asynchronous-unwind-tables'; do
+		echo "with $flags"
+		# shellcheck disable=SC2086
+		musl-gcc -O2 "$TESTS/programs/library_user.c" -o app $flags
+		record_dwarf ./app
+		both_give 30 '^app;_start;[^;]*;main;work;' 2>/dev/null
+		mostly 30 '^app;[^;]*;[^;]*;thread;work;' "$(stacks)"
+		mostly 100 ';work;_*qsort(_r)?;.*compare' "$(stacks | grep ';compare')"
+		few_are_cut
+	done
+}
+
+test_thunks_of_i386() {
+	x86_64_only
+	cat >app.c <<-EOF
+		volatile int sink;
+		__attribute__((noinline)) void leaf(void) { sink++; }
+		__attribute__((noinline)) void mid(void) { leaf(); leaf(); sink++; }
+		int main(void) { for (int i = 0; i < 20000000; i++) mid(); }
+	EOF
+	gcc -m32 -O1 -fno-omit-frame-pointer -fPIE -pie app.c -o app
+	./app || skip "i386 programs do not run here"
+	objcopy -R .eh_frame -R .eh_frame_hdr app
+	record --call-graph dwarf,1024 -- ./app
+	mostly 5 get_pc_thunk "$(stacks)"
+	mostly 100 '^app;_start;.*;main;mid(;leaf)?(;__x86.get_pc_thunk...)? ' "$(stacks | grep -E ';(mid|leaf)(;__x86[^;]*)? ')"
+}
+
+test_the_parent_of_a_new_thread() {
+	compile app awkward.c "${OPTIMISED[@]}" -pthread
+	perf record -q -N -e sched:sched_process_fork --call-graph dwarf -- ./app thread 2>/dev/null ||
+		skip "perf may not record tracepoints here"
+	both_give 100 '^app;_start;.*;main;[_a-z]*pthread_create'
+}
+
+test_jit_code_without_a_frame_pointer() {
+	x86_64_only
+	compile app jit_frames.c -O2
+	record -k mono -F 2000 --call-graph dwarf -- ./app dump
+	whole_through_jit() {
+		local name unwinder
+		for unwinder in libunwind rules; do
+			pidx build -q --unwinder $unwinder
+			for name in described described_again undescribed 'calling;native'; do
+				mostly 5 "^app;_start;.*;main;enter;${name}[ ;]" "$(stacks --no-inline)"
+			done
+		done
+		few_are_cut
+	}
+	whole_through_jit
+	mv perf.data raw.data
+	perf inject --jit -i raw.data -o perf.data
+	rm jit-*.dump
+	whole_through_jit
+}
+
+test_unknown_jit_code_does_not_hide_its_native_caller() {
+	x86_64_only
+	compile app jit_frames.c -O2
+	record_dwarf ./app
+	both_give 85 '^app;_start;.*;main;enter;[^;]*(;native)?[ ;]' 2>/dev/null
+	compile app jit_frames.c "${OPTIMISED[@]}"
+	record_dwarf ./app
+	both_give 85 '^app;[^;]*(;native)? ' 2>/dev/null
+	has "$(findings)" '^jit-frame  [0-9]{2,}$'
+}
+
+test_node_with_unwind_records() {
+	record -k mono -F 1000 --call-graph dwarf,32768 -- node --perf-prof --perf-prof-unwinding-info "$TESTS/programs/calls.js"
+	pidx build -q 2>/dev/null
+	# A function this short is often sampled before it has a frame.
+	mostly 98 ';node::Start[^;]*;.*outer[^;]*;(Builtins_[^;]*;)*[^;]*inner' "$(stacks --no-inline | grep -E 'JS:\*inner[^;]*$')"
+}
+
+test_stripped_go() {
+	cat >main.go <<-EOF
+		package main
+		var sink [64]int
+		//go:noinline
+		func leaf() { for i := 0; i < 100; i++ { sink[0] += i } }
+		//go:noinline
+		func mid(n int) { var room [64]int; room[n&63] = n; leaf(); sink = room }
+		func main() { for i := 0; i < 2000000; i++ { mid(i) } }
+	EOF
+	CGO_ENABLED=0 go build -ldflags='-s -w' -o app main.go
+	record_dwarf ./app
+	both_give 50 '^app;runtime.goexit;runtime.main;main.main;main.mid;main.leaf[ ;]'
+	few_are_cut
+}
+
+test_cfi_cannot_ask_for_memory() {
+	x86_64_only
+	gcc -shared -nostdlib -Wl,--build-id -o app -x assembler - <<-EOF
+		.type work, @function
+		work: .cfi_startproc
+		.cfi_offset 200000000, -16
+		.rept 10
+		.cfi_remember_state
+		.endr
+		call *%rax
+		.fill 14
+		.cfi_endproc
+	EOF
+	mkperf script perf.data <<-EOF
+		event fields=0x13107 registers=0x180
+		mmap start=0x10000 length=0x10000 id=$(build_id app) : $PWD/app
+		sample ip=0x11008 registers=0x7000,0x11008 stack=0x11002,0
+	EOF
+	command time -o kilobytes -f %M pidx build -q
+	same ':1;work;work 1' "$(stacks)"
+	[ "$(cat kilobytes)" -lt 500000 ]
+}
+
+test_health_notices_chains_without_frame_pointers() {
+	compile app chain.c "${OPTIMISED[@]}"
+	record -g -- ./app 1500
+	has "$(pidx build 2>&1)" 'of the -g stacks lack callers.* in app;'
+	has "$(pidx health)" 'remedy: record with --call-graph dwarf, or compile with -fno-omit-frame-pointer'
+	compile app chain.c
+	record -g -- ./app 1500
+	pidx build -q
+	lacks "$(findings)" no-frame-pointers
 }

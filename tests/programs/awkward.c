@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #define KEPT __attribute__((noinline)) static
@@ -43,9 +44,47 @@ KEPT void huge(void)
 {
 	volatile char room[40000];
 
+	for (size_t i = 0; i < sizeof(room); i++)
+		room[i] = 1;
+	leaf();
+	sink += (unsigned long)room[0];
+}
+
+/* The kernel copies a stack only up to the first page that is not in memory. */
+KEPT void untouched(void)
+{
+	volatile char room[60000];
+
 	room[0] = 1;
 	leaf();
 	sink += (unsigned long)room[0];
+}
+
+static char spare_stack[1 << 16];
+
+KEPT void on_other_stack(void)
+{
+	sigaltstack(&(stack_t){ .ss_sp = spare_stack, .ss_size = sizeof(spare_stack) }, NULL);
+	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = handler, .sa_flags = SA_ONSTACK },
+		  NULL);
+	raise(SIGUSR1);
+}
+
+KEPT void fiber(void)
+{
+	leaf();
+	sink++;
+}
+
+KEPT void in_fiber(void)
+{
+	static ucontext_t home, away;
+
+	getcontext(&away);
+	away.uc_stack = (stack_t){ .ss_sp = spare_stack, .ss_size = sizeof(spare_stack) };
+	away.uc_link = &home;
+	makecontext(&away, fiber, 0);
+	swapcontext(&home, &away);
 }
 
 KEPT void deep(int depth) // NOLINT(misc-no-recursion)
@@ -89,6 +128,12 @@ int main(int argc, char **argv)
 			realigned();
 		else if (strcmp(argv[i], "huge") == 0)
 			huge();
+		else if (strcmp(argv[i], "untouched") == 0)
+			untouched();
+		else if (strcmp(argv[i], "other_stack") == 0)
+			on_other_stack();
+		else if (strcmp(argv[i], "fiber") == 0)
+			in_fiber();
 		else if (strcmp(argv[i], "deep") == 0)
 			deep(200);
 		else if (strcmp(argv[i], "clocks") == 0)

@@ -10,7 +10,7 @@ enum {
 	STACK = 0x7000
 };
 
-static enum evaluation evaluate(const Dwarf_Op *operations, size_t count, uint64_t pc,
+static enum evaluation evaluate(const uint8_t *operations, size_t size, uint64_t pc,
 				uint64_t *value)
 {
 	static const uint64_t words[] = { STACK + 8, 0x1234 };
@@ -22,24 +22,15 @@ static enum evaluation evaluate(const Dwarf_Op *operations, size_t count, uint64
 				   .stack_start = STACK,
 				   .stack = { (const uint8_t *)words, sizeof(words) } };
 
-	return machine_evaluate(
-		&machine,
-		&(struct recovery){ .operation_count = (uint8_t)count, .operations = operations },
-		0, false, value);
+	return machine_evaluate(&machine, (struct bytes){ operations, size }, 0, value);
 }
 
 /* The linker's: sp + 8, and 8 more once the stub has pushed its number. */
 TEST(the_expression_of_a_plt_follows_the_program_counter)
 {
-	static const Dwarf_Op plt[] = { { .atom = DW_OP_breg7, .number = 8 },
-					{ .atom = DW_OP_breg16 },
-					{ .atom = DW_OP_lit15 },
-					{ .atom = DW_OP_and },
-					{ .atom = DW_OP_lit11 },
-					{ .atom = DW_OP_ge },
-					{ .atom = DW_OP_lit3 },
-					{ .atom = DW_OP_shl },
-					{ .atom = DW_OP_plus } };
+	static const uint8_t plt[] = { DW_OP_breg7, 8,	       DW_OP_breg16, 0,
+				       DW_OP_lit15, DW_OP_and, DW_OP_lit11,  DW_OP_ge,
+				       DW_OP_lit3,  DW_OP_shl, DW_OP_plus };
 	uint64_t value;
 
 	for (uint64_t pc = 0x1000; pc < 0x1020; pc++) {
@@ -50,30 +41,25 @@ TEST(the_expression_of_a_plt_follows_the_program_counter)
 
 TEST(an_expression_cannot_loop_or_leave_the_stack_copy)
 {
-	static const Dwarf_Op loop[] = { { .atom = DW_OP_skip, .number = (uint64_t)-3 } };
-	static const Dwarf_Op loads[] = { { .atom = DW_OP_breg7 },
-					  { .atom = DW_OP_deref },
-					  { .atom = DW_OP_deref },
-					  { .atom = DW_OP_deref } };
+	static const uint8_t loop[] = { DW_OP_skip, HOST_BIG_ENDIAN ? 0xff : 0xfd,
+					HOST_BIG_ENDIAN ? 0xfd : 0xff };
+	static const uint8_t loads[] = { DW_OP_breg7, 0, DW_OP_deref, DW_OP_deref, DW_OP_deref };
 	uint64_t value;
 
-	assert_int_equal(evaluate(loop, 1, 0, &value), NOT_EVALUABLE);
-	assert_int_equal(evaluate(loads, 3, 0, &value), EVALUATED);
+	assert_int_equal(evaluate(loop, 3, 0, &value), NOT_EVALUABLE);
+	assert_int_equal(evaluate(loads, 4, 0, &value), EVALUATED);
 	assert_int_equal(value, 0x1234);
-	assert_int_equal(evaluate(loads, 4, 0, &value), BEYOND_STACK);
+	assert_int_equal(evaluate(loads, 5, 0, &value), BEYOND_STACK);
 }
 
 PROPERTY(any_expression_gives_one_answer, 3000)
 {
-	Dwarf_Op operations[40];
+	uint8_t operations[40];
 	size_t count = BELOW(COUNT_OF(operations));
 	uint64_t first = 0, second = 0;
 
 	for (size_t i = 0; i < count; i++)
-		operations[i] = (Dwarf_Op){ .atom = (uint8_t)(BELOW(2) ? DW_OP_lit0 + BELOW(32)
-								       : BELOW(0xa0)),
-					    .number = BELOW(12) - 6,
-					    .offset = i };
+		operations[i] = (uint8_t)(BELOW(2) ? DW_OP_lit0 + BELOW(32) : BELOW(0xa0));
 	assert_int_equal(evaluate(operations, count, 1, &first),
 			 evaluate(operations, count, 1, &second));
 	assert_int_equal(first, second);

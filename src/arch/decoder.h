@@ -1,0 +1,15 @@
+/* Instructions of any architecture, each decoded once. */
+#pragma once
+
+#include "arch/instruction.h"
+#include "base/error.h"
+
+/* One thread's. */
+struct decoder;
+
+/* Only one thread at a time may be here. */
+MUST struct pidx_error *decoder_create(const struct arch *arch, struct decoder **out);
+void decoder_destroy(struct decoder *decoder);
+/* NULL if there is none. It has only the effects that it counts, and is valid until the next call.
+ * Bytes are known by their place, so they must outlive the decoder. */
+const struct instruction *decoder_read(struct decoder *decoder, struct cursor code);
