@@ -238,19 +238,3 @@ struct pidx_error *debug_image_make(const struct elf_file *file, enum debug_purp
 	image.memory = (struct mapped){ 0 };
 	return elf_file_adopt(memory, file->path, out);
 }
-
-void debug_handle_open(const struct elf_file *image, struct debug_handle *handle)
-{
-	handle->elf = elf_memory((char *)image->mapped.bytes.data, image->mapped.bytes.size);
-	handle->dwarf = handle->elf ? dwarf_begin_elf(handle->elf, DWARF_C_READ, NULL) : NULL;
-	/* libdw has no word for "none": without a file, it opens what .gnu_debugaltlink names. */
-	if (handle->dwarf)
-		dwarf_setalt(handle->dwarf, handle->dwarf);
-}
-
-void debug_handle_close(struct debug_handle *handle)
-{
-	dwarf_end(handle->dwarf);
-	elf_end(handle->elf);
-	*handle = (struct debug_handle){ 0 };
-}

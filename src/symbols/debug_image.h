@@ -1,13 +1,10 @@
 /*
  * An ELF file whose DWARF can be read in place: sections unpacked, and relocated if it is a .o or a
- * module. Nothing then writes to its bytes, so each thread can have a libdw handle of its own on
- * them.
+ * module. Nothing then writes to its bytes, so threads can share it.
  */
 #pragma once
 
 #include "symbols/elf_file.h"
-
-#include <elfutils/libdw.h>
 
 enum debug_purpose {
 	DEBUG_FOR_LINES,
@@ -19,11 +16,3 @@ enum debug_purpose {
  */
 MUST struct pidx_error *debug_image_make(const struct elf_file *file, enum debug_purpose purpose,
 					 struct elf_file **out);
-
-struct debug_handle {
-	Elf *elf;
-	Dwarf *dwarf; /* NULL if the image has no usable debug sections */
-};
-
-void debug_handle_open(const struct elf_file *image, struct debug_handle *handle);
-void debug_handle_close(struct debug_handle *handle);
