@@ -97,14 +97,6 @@ static struct pidx_error *read_entries(struct jit_lines *lines, const struct jit
 	return NULL;
 }
 
-/* V8's names read "JS:^hot /app/main.js:5:13", with the tier before the function. */
-static bool is_unoptimised(const char *name)
-{
-	const char *kind_end = strchr(name, ':');
-
-	return kind_end && (kind_end[1] == '~' || kind_end[1] == '^');
-}
-
 /* Empty if the name does not end in a script of the entry's length. */
 static struct bytes script_in_name(const char *name, const struct jit_entry *entry)
 {
@@ -150,7 +142,7 @@ static struct pidx_error *list_positions(struct jit_lines *lines, int32_t pid)
 
 		TRY(read_entries(lines, &code->functions.at[load]));
 		for (size_t i = first;
-		     i < lines->entries.count && (i == first || is_unoptimised(name)); i++)
+		     i < lines->entries.count && (i == first || v8_is_unoptimised(name)); i++)
 			TRY(add_position(lines, pid, &lines->entries.at[i],
 					 script_in_name(name, &lines->entries.at[i])));
 		lines->entries.count = first;
@@ -183,7 +175,6 @@ static struct bytes script_by_position(const struct jit_lines *lines, int32_t pi
 
 static struct pidx_error *mend_v8_files(struct jit_lines *lines, uint32_t load, size_t first)
 {
-	const char *name = strings_at(&lines->code->strings, lines->code->functions.at[load].name);
 	int32_t pid = lines->code->loads.at[load].pid;
 
 	for (size_t i = first, end = lines->entries.count; i < end; i++) {
@@ -192,13 +183,10 @@ static struct pidx_error *mend_v8_files(struct jit_lines *lines, uint32_t load, 
 
 		if (own && later && strcmp(own, later) == 0)
 			continue;
-		if (!is_unoptimised(name))
-			TRY(list_positions(lines, pid));
+		TRY(list_positions(lines, pid));
 		struct jit_entry *entry = &lines->entries.at[i];
 		struct bytes script =
-			is_unoptimised(name)
-				? script_in_name(name, entry)
-				: script_by_position(lines, pid, entry, &lines->entries.at[next]);
+			script_by_position(lines, pid, entry, &lines->entries.at[next]);
 
 		entry->file = NULL;
 		if (script.size)
@@ -219,6 +207,9 @@ static struct pidx_error *read_load(struct jit_lines *lines, struct read_load *l
 {
 	const struct jit_function *function = &lines->code->functions.at[load->key];
 
+	if (function->from_v8 &&
+	    v8_is_unoptimised(strings_at(&lines->code->strings, function->name)))
+		return NULL;
 	load->first = lines->entries.count;
 	TRY(read_entries(lines, function));
 	if (function->from_v8)

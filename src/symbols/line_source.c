@@ -74,6 +74,20 @@ static struct pidx_error *read_file(const struct elf_file *file, struct elf_file
 	return debug_file_list_units(out);
 }
 
+/* `perf inject` makes a file of each function, and copies V8's lines as they are. */
+static void allow_for_v8(struct line_source *source)
+{
+	const struct symtab *symtab = source->symtab;
+	const char *name =
+		symtab->symbols.count == 1 ? symtab_name(symtab, symtab->symbols.at) : "";
+
+	if (!v8_is_name(name))
+		return;
+	source->main.line_shift = V8_LINE_SHIFT;
+	if (v8_is_unoptimised(name))
+		source->main.sections[DEBUG_LINE] = (struct bytes){ 0 };
+}
+
 static struct pidx_error *read_dwarf(const struct elf_file *file, struct line_source *source)
 {
 	source->unread = true;
@@ -82,10 +96,7 @@ static struct pidx_error *read_dwarf(const struct elf_file *file, struct line_so
 	TRY(read_file(file, &source->images[0], &source->main));
 	source->unread = false;
 	source->main.shared = &source->shared;
-	/* `perf inject` makes a file of each function, and copies V8's lines as they are. */
-	if (source->symtab->symbols.count == 1 &&
-	    starts_with(symtab_name(source->symtab, source->symtab->symbols.at), "JS:"))
-		source->main.line_shift = V8_LINE_SHIFT;
+	allow_for_v8(source);
 	source->linker_may_fold = linker_may_fold(file);
 	return NULL;
 }

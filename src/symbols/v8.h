@@ -1,8 +1,7 @@
 /* The faults of V8's line records, which a jitdump and the files of `perf inject` both have. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "base/text.h"
 
 /* V8 adds this to each address, to make up for a fault that `perf inject` no longer has. */
 enum {
@@ -17,4 +16,20 @@ static inline bool v8_is_garbled(const char *file)
 	while ((unsigned char)file[length] >= ' ')
 		length++;
 	return file[length] || length < 8;
+}
+
+/* V8's names read "JS:^hot /app/main.js:5:13", with the tier before the function. */
+static inline bool v8_is_name(const char *name)
+{
+	return starts_with(name, "JS:") || starts_with(name, "LazyCompile:") ||
+	       starts_with(name, "Function:") || starts_with(name, "Script:") ||
+	       starts_with(name, "Eval:");
+}
+
+/* The records of such code give offsets in its bytecode, which say nothing of an instruction. */
+static inline bool v8_is_unoptimised(const char *name)
+{
+	const char *kind_end = strchr(name, ':');
+
+	return kind_end && (kind_end[1] == '~' || kind_end[1] == '^');
 }
