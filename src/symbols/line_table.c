@@ -205,6 +205,9 @@ bool line_table_next(struct line_table *table)
 		table->row = table->pending;
 		table->end = table->state.address;
 		table->pending = table->state;
+		/* Some releases of V8 write each file name one row late. */
+		if (table->unit->file->line_shift && table->row.file != table->state.file)
+			table->row.file = UINT64_MAX;
 		if (effect == END_OF_SEQUENCE)
 			start_sequence(table);
 		if (table->row.address < table->end &&
