@@ -176,13 +176,15 @@ static struct bytes script_by_position(const struct jit_lines *lines, int32_t pi
 static struct pidx_error *mend_v8_files(struct jit_lines *lines, uint32_t load, size_t first)
 {
 	int32_t pid = lines->code->loads.at[load].pid;
+	bool inlines_others = false; /* else the last name, which none follows, is taken as it is */
 
 	for (size_t i = first, end = lines->entries.count; i < end; i++) {
 		size_t next = i + (i + 1 < end);
 		const char *own = lines->entries.at[i].file, *later = lines->entries.at[next].file;
 
-		if (own && later && strcmp(own, later) == 0)
+		if (own && later && strcmp(own, later) == 0 && (next > i || !inlines_others))
 			continue;
+		inlines_others = true;
 		TRY(list_positions(lines, pid));
 		struct jit_entry *entry = &lines->entries.at[i];
 		struct bytes script =

@@ -122,9 +122,12 @@ static struct pidx_error *define_file(struct line_table *table, struct cursor op
 {
 	struct line_file file = take_plain_file(&operands);
 
+	TRY(read_lists(table));
+	/* It copies a jitdump's mark for "the same file again" as a name. */
+	if (file.name && strcmp(file.name, "\xff") == 0 && table->files.count)
+		file = table->files.at[table->files.count - 1];
 	if (file.name && table->unit->file->line_shift && v8_is_garbled(file.name))
 		file.name = NULL;
-	TRY(read_lists(table));
 	return vec_push(&table->files, file);
 }
 

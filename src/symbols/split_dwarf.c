@@ -5,7 +5,7 @@
 
 struct package {
 	struct place place;
-	bool in_place, tried;
+	bool tried;
 	struct split_file split;
 };
 
@@ -14,7 +14,13 @@ struct search {
 	struct line_table *table;
 	struct split_unit *out;
 	bool found;
+	struct text recorded; /* where the compiler wrote the .dwo file */
 };
+
+static void search_deinit(struct search *search)
+{
+	text_deinit(&search->recorded);
+}
 
 void split_files_deinit(struct split_files *files)
 {
@@ -61,7 +67,7 @@ static uint64_t hash_of_base(const char *path)
 
 static struct pidx_error *add_package(struct split_files *files, const char *path, bool of_origin)
 {
-	struct package package = { .in_place = of_origin };
+	struct package package = { 0 };
 	SCOPED_TEXT resolved = { 0 };
 
 	TRY(resolve(files, path, of_origin, &resolved));
@@ -98,22 +104,32 @@ static struct pidx_error *list_candidates(struct split_files *files)
 	return sort_keyed(&files->by_name, &spare);
 }
 
+static bool is_at(const char *path, const struct elf_file *file)
+{
+	struct stat status;
+
+	return stat(path, &status) == 0 && file_stamp(&status) == file->stamp;
+}
+
 /*
  * clang leaves lines out of a unit's id too. So a file that was written after the binary, where the
  * build writes it, is another build's if a source has changed in between.
  */
-static struct pidx_error *is_rebuilt(const struct search *search, const struct elf_file *split,
+static struct pidx_error *is_rebuilt(struct search *search, const struct elf_file *split,
 				     bool *rebuilt)
 {
 	uint64_t built = file_time(&search->files->object->files.dwarf->mapped.status),
 		 written = file_time(&split->mapped.status);
+	SCOPED_TEXT package = { 0 };
 	SCOPED_ARENA arena = { 0 };
 	SCOPED(line_table_deinit) struct line_table table = { 0 };
 	const struct line_file *file;
 	struct stat status;
 
 	*rebuilt = false;
-	if (search->files->finder->options->symfs || !built || written <= built)
+	if (search->files->finder->options->symfs || !built || written <= built ||
+	    (!is_at(text_string(&search->recorded), split) &&
+	     !is_at(text_set(&package, "%s.dwp", path_of_binary(search->files, 0)), split)))
 		return NULL;
 	line_table_open(search->table->unit, &table);
 	for (size_t i = 0; !*rebuilt && (!i || i < table.files.count); i++) {
@@ -125,14 +141,13 @@ static struct pidx_error *is_rebuilt(const struct search *search, const struct e
 	return NULL;
 }
 
-static struct pidx_error *try_file(struct search *search, const struct split_file *split,
-				   bool in_place)
+static struct pidx_error *try_file(struct search *search, const struct split_file *split)
 {
 	bool rebuilt = false;
 
 	TRY(split_unit_open(&split->sections, search->table->unit, &search->files->object->symtab,
 			    search->out, &search->found));
-	if (search->found && in_place)
+	if (search->found)
 		TRY(is_rebuilt(search, split->file, &rebuilt));
 	search->found &= !rebuilt;
 	return NULL;
@@ -148,7 +163,7 @@ static struct pidx_error *open_package(struct split_files *files, struct package
 	return error_forgive(split_file_open(&package->place, &package->split));
 }
 
-static struct pidx_error *try_place(struct search *search, const struct place *place, bool in_place)
+static struct pidx_error *try_place(struct search *search, const struct place *place)
 {
 	struct split_file *own = &search->out->own;
 
@@ -156,7 +171,7 @@ static struct pidx_error *try_place(struct search *search, const struct place *p
 		return NULL;
 	split_file_close(own);
 	TRY(error_forgive(split_file_open(place, own)));
-	return own->file ? try_file(search, own, in_place) : NULL;
+	return own->file ? try_file(search, own) : NULL;
 }
 
 static struct pidx_error *try_path(struct search *search, const char *path, bool of_origin)
@@ -165,8 +180,7 @@ static struct pidx_error *try_path(struct search *search, const char *path, bool
 
 	if (!search->found)
 		TRY(resolve(search->files, path, of_origin, &resolved));
-	return resolved.size ? try_place(search, &(struct place){ .path = text_string(&resolved) },
-					 of_origin)
+	return resolved.size ? try_place(search, &(struct place){ .path = text_string(&resolved) })
 			     : NULL;
 }
 
@@ -175,9 +189,8 @@ static struct pidx_error *try_paths(struct search *search, const char *folder, c
 	SCOPED_TEXT path = { 0 };
 	const char *binary;
 
-	if (name[0] == '/' || folder[0] == '/')
-		TRY(try_path(search, text_set(&path, "%s/%s", name[0] == '/' ? "" : folder, name),
-			     true));
+	if (text_string(&search->recorded)[0] == '/')
+		TRY(try_path(search, text_string(&search->recorded), true));
 	for (unsigned i = 0; (binary = path_of_binary(search->files, i)); i++) {
 		int length = (int)(path_base(binary) - binary);
 
@@ -197,28 +210,30 @@ struct pidx_error *split_unit_find(struct split_files *files, struct line_table 
 {
 	const char *name = debug_string(&table->unit->root, AT_DWO_NAME),
 		   *folder = debug_string(&table->unit->root, AT_COMP_DIR);
-	struct search search = { files, table, out, false };
+	SCOPED(search_deinit) struct search search = { .files = files, .table = table, .out = out };
 	const vec_keyed *named = &files->by_name;
 
 	*found = false;
 	if (!files->finder || !name)
 		return NULL;
+	folder = folder ? folder : ".";
+	text_set(&search.recorded, "%s%s%s", name[0] == '/' ? "" : folder,
+		 name[0] == '/' ? "" : "/", name);
 	TRY(list_candidates(files));
 	for (size_t i = 0; i < files->packages.count && !search.found; i++) {
 		struct package *package = &files->packages.at[i];
 
 		TRY(open_package(files, package));
 		if (package->split.file)
-			TRY(try_file(&search, &package->split, package->in_place));
+			TRY(try_file(&search, &package->split));
 	}
 	uint64_t hash = hash_of_base(name);
 
 	for (size_t at = COUNT_BEFORE(named->at, named->count, item, item->key < hash);
 	     at < named->count && named->at[at].key == hash; at++)
 		TRY(try_place(&search,
-			      &files->finder->catalog.entries.at[named->at[at].value].place,
-			      false));
-	TRY(try_paths(&search, folder ? folder : ".", name));
+			      &files->finder->catalog.entries.at[named->at[at].value].place));
+	TRY(try_paths(&search, folder, name));
 	*found = search.found;
 	return NULL;
 }
