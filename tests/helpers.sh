@@ -153,3 +153,23 @@ in_browser() {
 as_ordinary_user() {
 	if [ "$(id -u)" = 0 ]; then setpriv --bounding-set -dac_override,-dac_read_search "$@"; else "$@"; fi
 }
+
+# sample_instructions BINARY FUNCTION...: writes perf.data, with a sample at each instruction of those.
+sample_instructions() {
+	local offset address size start length
+
+	read -r offset address size < <(readelf -lW "$1" | awk '$1 == "LOAD" && /R.E/ { print $2, $3, $6 }')
+	{
+		echo "mmap start=$((0x10000000 + address / 4096 * 4096)) length=$(((address % 4096 + size + 4095) / 4096 * 4096)) offset=$((offset / 4096 * 4096)) : $PWD/$1"
+		nm -S "$1" | NAMES=" ${*:2} " awk 'NF == 4 && index(ENVIRON["NAMES"], " " $4 " ") && !seen[$1]++ { print $1, $2 }' |
+			while read -r start length; do
+				llvm-objdump -d --no-show-raw-insn --start-address="0x$start" --stop-address=$((0x$start + 0x$length)) "$1" |
+					sed -n 's/^ *\([0-9a-f]*\): .*/\1/p'
+			done | while read -r address; do echo "sample ip=$((0x10000000 + 0x$address))"; done
+	} | mkperf script perf.data --arch "${ARCH:-$(uname -m)}"
+}
+
+# places [OPTION]...: each distinct chain of functions and lines, from the innermost.
+places() {
+	pquery -g folded,0,srcline "$@" | sed -n 's/^[0-9.]*% //p' | sort -u
+}
