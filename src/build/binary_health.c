@@ -55,8 +55,8 @@ static const char *remedy_for_unverified(const struct binary *binary, const stru
 		return "make sure that it is from the same boot; `perf archive` carries a checked copy";
 	if (binary->kind == BINARY_VDSO)
 		return "none is needed while the same kernel runs";
-	if (binary->kind == BINARY_ANONYMOUS)
-		return "none: a perf map does not say which run it is from";
+	if (!object->files.best.file)
+		return "make sure that it is of this run; a jitdump that is recorded with `-k mono` shows that itself";
 	if (binary->injected)
 		return "none is needed while the files of `perf inject` are left as they are";
 	if (!object->build_id.size)
@@ -137,22 +137,6 @@ static struct pidx_error *add_search(struct health *health, struct index_search 
 	return vec_push(&health->searches, search);
 }
 
-static struct pidx_error *add_jitdump_log(struct build *build, const struct binary *binary,
-					  struct search_log *log)
-{
-	vec_each(file, &build->jit.files) {
-		if (binary->kind != BINARY_ANONYMOUS || file->pid != binary->pid)
-			continue;
-		text_puts(&log->tried, text_string(&file->log.tried));
-		if (file->log.trust == TRUST_VERIFIED) {
-			log->trust = TRUST_VERIFIED;
-			text_printf(&log->source, "%s%s", log->source.size ? " and " : "",
-				    text_string(&file->log.source));
-		}
-	}
-	return text_check(&log->source);
-}
-
 struct pidx_error *health_check_binary(struct health *health, uint32_t number)
 {
 	struct build *build = health->build;
@@ -171,14 +155,13 @@ struct pidx_error *health_check_binary(struct health *health, uint32_t number)
 	if (build->first_frames.at[number] == build->first_frames.at[number + 1] ||
 	    (binary->kind == BINARY_NOWHERE && !search.samples))
 		return NULL;
-	TRY(add_jitdump_log(build, binary, log));
 	if (binary->named_by_user && log->trust < TRUST_UNVERIFIED)
 		text_set(&log->warning, "--map-adjust: %s is missing, or is not the recorded build",
 			 binary->path);
 	if (log->warning.size) {
-		TRY(finding_warn(health, log->warning.bytes));
+		TRY(finding_warn(health, text_string(&log->warning)));
 		TRY(finding_add(health, "input", binary->name, 0, "correct the file or the option",
-				"%s", log->warning.bytes));
+				"%s", text_string(&log->warning)));
 	}
 	if (search.unnamed || log->trust == TRUST_REFUSED)
 		TRY(finding_add(health, log->trust == TRUST_REFUSED ? "mismatch" : "unnamed",
@@ -198,6 +181,6 @@ struct pidx_error *health_check_binary(struct health *health, uint32_t number)
 		TRY(finding_add(
 			health, "in-doubt", binary->name, in_doubt,
 			"record with `-k mono` and a jitdump (node --perf-prof)",
-			"the JIT map lists these addresses more than once; the last entry names them"));
+			"the JIT map lists several functions at these addresses, and the samples cannot tell which was there; all are shown, as A | B"));
 	return add_search(health, search, log);
 }

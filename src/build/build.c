@@ -143,7 +143,7 @@ static struct pidx_error *read_recording(struct build *build)
 {
 	TRY(recording_scan(&build->recording));
 	TRY(finder_meet(&build->finder, &build->recording, &build->timeline.binaries));
-	TRY(jitdump_find_all(&build->finder, &build->jit));
+	TRY(jit_code_find(&build->finder, &build->jit));
 	TRY(timeline_replay(&build->timeline, &build->recording, &build->adjustments,
 			    build->jit.loads.at, build->jit.loads.count));
 	vec_deinit(&build->recording.sideband.changes);
@@ -203,7 +203,7 @@ static struct pidx_error *index_samples_again(struct build *build)
 	forget_samples(build);
 	build->unwound_wrongly = false;
 	for (uint32_t binary = 0; binary < build->objects.list.count; binary++)
-		objects_unload_rejected(&build->objects, binary);
+		objects_unload(&build->objects, binary);
 	TRY(index_writer_create(build->output.bytes, &build->writer));
 	return index_samples(build);
 }

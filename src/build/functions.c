@@ -243,10 +243,7 @@ static struct pidx_error *number_real_function(struct maker *maker, uint32_t bin
 	struct build *build = maker->build;
 	size_t known = build->functions.count;
 	/* A JIT compiler makes one function again and again, at other addresses. */
-	bool by_address =
-		facts->entry && build->timeline.binaries.list.at[binary].kind != BINARY_ANONYMOUS;
-
-	TRY(number_function(maker, owner, false, by_address ? facts->entry->start : 0,
+	TRY(number_function(maker, owner, false, facts->entry ? facts->entry->start : 0,
 			    facts->symbol, number));
 	if (*number < known || !facts->entry || !facts->entry->alias_count)
 		return NULL;

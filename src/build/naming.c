@@ -55,7 +55,6 @@ static void name_frame(const struct object *object, struct index_frame *frame,
 		return;
 	facts->entry = &object->symtab.symbols.at[range->symbol];
 	facts->symbol = symtab_name(&object->symtab, facts->entry);
-	facts->in_doubt = range->in_doubt;
 	facts->symbol_end = range->end;
 	frame->within = (uint32_t)(frame->address - facts->entry->start);
 }
@@ -73,21 +72,9 @@ static struct pidx_error *name_binary(void *context, unsigned worker, size_t bin
 	TRY(review_binary(build, (uint32_t)binary, &object));
 	if (build->unwound_wrongly)
 		return NULL;
-	for (uint32_t i = first; i < end; i++) {
-		struct frame_facts *facts = &build->frame_facts.at[i];
-		uint32_t jit_name =
-			facts->code_load ? build->jit.functions.at[facts->code_load - 1].name : 0;
-
-		/* A jitdump knows the time, so it goes before a perf map. */
-		if (!jit_name) {
-			name_frame(object, &build->frames.at[i], facts);
-			continue;
-		}
-		facts->symbol = strings_at(&build->jit.strings, jit_name);
-		build->frames.at[i].within =
-			(uint32_t)(build->frames.at[i].offset -
-				   build->jit.loads.at[facts->code_load - 1].start);
-	}
+	for (uint32_t i = first; i < end; i++)
+		name_frame(object, &build->frames.at[i], &build->frame_facts.at[i]);
+	TRY(jit_name_frames(build, (uint32_t)binary, object));
 	return build->sources ? sources_prepare(build->sources, worker, (uint32_t)binary, object)
 			      : NULL;
 }

@@ -38,7 +38,8 @@ struct pidx_error *review_binary(struct build *build, uint32_t binary, struct ob
 			build->unwound_wrongly = true;
 			return NULL;
 		}
-		objects_unload_rejected(&build->objects, binary);
+		if (rejected)
+			objects_unload(&build->objects, binary);
 	}
 	return NULL;
 }

@@ -9,13 +9,13 @@
 /* What is known of a frame beyond what is stored. */
 struct frame_facts {
 	const char *symbol;	    /* NULL if it has no name */
-	const struct symbol *entry; /* NULL for code from a jitdump */
+	const struct symbol *entry; /* NULL for code that a jitdump or a perf map names */
 	uint64_t symbol_end;
 	const struct line_query *source; /* NULL without debug information */
 	uint64_t named_at; /* the address in its file that it goes by; 0 if that is unknown */
 	uint64_t samples;  /* as a leaf */
 	uint32_t code_load;
-	bool in_doubt;
+	bool in_doubt; /* its name lists several candidates */
 };
 
 struct source_entry {
@@ -53,6 +53,8 @@ struct build {
 MUST struct pidx_error *naming_sort_frames(struct build *build);
 /* Gets a binary's files, once the samples agree with them, or else sets `unwound_wrongly`. */
 MUST struct pidx_error *review_binary(struct build *build, uint32_t binary, struct object **out);
+MUST struct pidx_error *jit_name_frames(struct build *build, uint32_t binary,
+					struct object *object);
 MUST struct pidx_error *naming_find_symbols(struct build *build);
 MUST struct pidx_error *sources_create(struct build *build, struct sources **out);
 void sources_destroy(struct sources *sources);

@@ -75,8 +75,11 @@ struct pidx_error *catalog_add(struct catalog *catalog, const char *path,
 		return add_folder(catalog, path);
 	TRY(mapped_open(path, &file));
 	if (bytes_start_with(file.bytes, ELFMAG) || ends_with(path, ".map") ||
-	    ends_with(path, ".dump"))
-		return add_entry(catalog, (struct place){ .path = path });
+	    ends_with(path, ".dump")) {
+		TRY(add_entry(catalog, (struct place){ .path = path }));
+		catalog->entries.at[catalog->entries.count - 1].named = true;
+		return NULL;
+	}
 	if (catalog->scratch_fd <= 0)
 		TRY(file_scratch(scratch_beside, &catalog->scratch_fd));
 	return error_in(archive_list(catalog, path, add_entry), "%s", path);

@@ -11,6 +11,7 @@ struct catalog_entry {
 	const char *name; /* its path; in a build-id cache, the path that it was recorded under */
 	struct build_id build_id;
 	bool surveyed, is_elf;
+	bool named; /* an option gave this very file */
 };
 
 struct catalog {

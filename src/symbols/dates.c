@@ -14,7 +14,8 @@ enum {
 struct recording_dates dates_of(const struct recording *recording, bool same_host)
 {
 	struct recording_dates dates = { .end = nanoseconds_of(recording->status.st_mtim) };
-	struct timespec now, uptime;
+	struct timespec now, uptime, since_boot;
+	uint64_t created = nanoseconds_of(recording->created);
 
 	vec_each(change, &recording->sideband.changes) {
 		uint64_t time = change->moment.time;
@@ -25,7 +26,11 @@ struct recording_dates dates_of(const struct recording *recording, bool same_hos
 	clock_gettime(CLOCK_REALTIME, &now);
 	clock_gettime(CLOCK_MONOTONIC, &uptime);
 	dates.uptime = nanoseconds_of(uptime);
-	dates.boot = same_host ? nanoseconds_of(now) - dates.uptime : 0;
+	clock_gettime(CLOCK_BOOTTIME, &since_boot);
+	dates.latest_boot = same_host ? nanoseconds_of(now) - dates.uptime : 0;
+	dates.earliest_boot = same_host ? nanoseconds_of(now) - nanoseconds_of(since_boot) : 0;
+	/* A copy is made in less time than the recording took. */
+	dates.created = created + (dates.last - dates.first) <= dates.end + TICK ? created : 0;
 	return dates;
 }
 
@@ -41,8 +46,17 @@ uint64_t dates_latest(const struct recording_dates *dates, uint64_t time)
 	uint64_t by_file = before_end > tick && before_end < dates->end
 				   ? dates->end - before_end + tick
 				   : dates->end;
-	uint64_t by_boot = dates->boot + time + CLOCKS_APART + time / DRIFT_DIVISOR;
+	uint64_t by_boot = dates->latest_boot + time + CLOCKS_APART + time / DRIFT_DIVISOR;
 
-	return dates->boot && time && time <= dates->uptime && by_boot < by_file ? by_boot
-										 : by_file;
+	return dates->latest_boot && time && time <= dates->uptime && by_boot < by_file ? by_boot
+											: by_file;
+}
+
+uint64_t dates_earliest(const struct recording_dates *dates, uint64_t time)
+{
+	if (dates->created)
+		return dates->created + (time > dates->first ? time - dates->first : 0);
+	return dates->earliest_boot && time <= dates->uptime
+		       ? dates->earliest_boot + time - time / DRIFT_DIVISOR
+		       : 0;
 }

@@ -37,18 +37,6 @@ static void reader_deinit(struct reader *reader)
 	dict_deinit(&reader->by_number);
 }
 
-void jit_code_deinit(struct jit_code *code)
-{
-	vec_each(file, &code->files) {
-		search_log_deinit(&file->log);
-		mapped_close(&file->mapped);
-	}
-	vec_deinit(&code->files);
-	vec_deinit(&code->loads);
-	vec_deinit(&code->functions);
-	strings_deinit(&code->strings);
-}
-
 /* The file's own pids may be a container's, so the mapping's is used. */
 static struct pidx_error *add_load(struct reader *reader, uint64_t time, uint64_t start,
 				   uint64_t size, struct jit_function function)
@@ -174,25 +162,62 @@ static bool uses_monotonic_clock(const struct recording *recording)
 	       attr->clockid == CLOCK_MONOTONIC;
 }
 
-static struct pidx_error *read_file(struct finder *finder, const char *path,
-				    const struct change *announced, struct jit_code *code,
-				    struct jitdump_file *file)
+static bool is_mapped_file(const struct recording *recording, const struct change *announced,
+			   const struct jit_file *file)
+{
+	uint64_t inode = recording->sideband.files.at[announced->subject].key.inode;
+
+	return inode && (uint32_t)inode == (uint32_t)file->mapped.status.st_ino;
+}
+
+/* Loads that came before the mapping have its time. */
+static bool has_load_within(const struct jit_code *code, size_t first, uint64_t after, uint64_t end)
+{
+	for (size_t i = first; i < code->loads.count; i++)
+		if (code->loads.at[i].time > after && code->loads.at[i].time <= end)
+			return true;
+	return false;
+}
+
+/* In a container, each run has the same pid, and writes over the file of the last. */
+static const char *sign_of_other_run(const struct finder *finder, const struct jit_process *process,
+				     const struct change *announced, const struct jit_file *file)
+{
+	if (!file->unvouched)
+		return NULL;
+	if (!finder->same_host && !is_mapped_file(finder->recording, announced, file))
+		return "the recording is from another machine; if this is its file, give it with --symbol-path";
+	return jit_file_misdated(finder, process, file, uses_monotonic_clock(finder->recording));
+}
+
+static struct pidx_error *read_file(struct finder *finder, const struct jit_process *process,
+				    const char *path, const struct change *announced,
+				    struct jit_code *code, struct jit_file *file)
 {
 	bool timed = uses_monotonic_clock(finder->recording);
-	struct search_log *log = &file->log;
+	size_t first = code->loads.count;
 
-	TRY(jit_file_open(finder, path, &file->mapped, log));
+	TRY(jit_file_open(finder, process, path, file));
+	const char *sign = sign_of_other_run(finder, process, announced, file);
+
+	if (sign) {
+		jit_file_refuse(file, sign);
+		return NULL;
+	}
 	TRY(error_in(jitdump_parse(file->mapped.bytes, announced, timed, code), "%s", path));
-	log->trust = TRUST_VERIFIED;
+	if (timed && has_load_within(code, first, announced->moment.time,
+				     process->ended ? process->ended : UINT64_MAX))
+		file->log.trust = TRUST_VERIFIED;
 	if (!timed)
 		search_log_tried(
-			log,
+			&file->log,
 			"%s: recorded without `-k mono`, so addresses that were used twice get no name",
 			path);
 	return NULL;
 }
 
-struct pidx_error *jitdump_find_all(struct finder *finder, struct jit_code *code)
+struct pidx_error *jitdump_find_all(struct finder *finder, const struct jit_processes *processes,
+				    struct jit_code *code)
 {
 	const struct sideband *sideband = &finder->recording->sideband;
 	SCOPED_VEC(bool) settled = { 0 };
@@ -206,9 +231,17 @@ struct pidx_error *jitdump_find_all(struct finder *finder, struct jit_code *code
 			strings_at(&sideband->names, sideband->files.at[change->subject].key.name);
 		if (!starts_with(path_base(path), "jit-") || !ends_with(path, ".dump"))
 			continue;
-		TRY(vec_push(&code->files, (struct jitdump_file){ .pid = change->pid }));
-		struct jitdump_file *file = &code->files.at[code->files.count - 1];
-		TRY(search_log_error(&file->log, read_file(finder, path, change, code, file)));
+		TRY(vec_push(&code->files, (struct jit_file){ .pid = change->pid }));
+		struct jit_file *file = &code->files.at[code->files.count - 1];
+		struct pidx_error *error =
+			read_file(finder, dict_find(&processes->by_pid, &change->pid), path, change,
+				  code, file);
+
+		if (error) {
+			file->log.trust = TRUST_NOT_FOUND;
+			file->log.source.size = 0;
+		}
+		TRY(search_log_error(&file->log, error));
 	}
 	return NULL;
 }

@@ -4,7 +4,6 @@
 #include "base/parse.h"
 #include "symbols/cache.h"
 #include "symbols/elf_symbols.h"
-#include "symbols/jit.h"
 #include "symbols/kernel.h"
 
 void object_deinit(struct object *object)
@@ -13,6 +12,7 @@ void object_deinit(struct object *object)
 	vec_deinit(&object->segments);
 	symtab_deinit(&object->symtab);
 	search_log_deinit(&object->log);
+	arena_deinit(&object->names);
 	*object = (struct object){ 0 };
 }
 
@@ -233,7 +233,6 @@ struct pidx_error *object_load(struct finder *finder, const struct binary *binar
 	case BINARY_KERNEL_SYMBOL:
 		return load_lone_symbol(binary, object);
 	case BINARY_ANONYMOUS:
-		return perf_map_find(finder, binary->pid, &object->symtab, &object->log);
 	case BINARY_NOWHERE:
 		break;
 	}

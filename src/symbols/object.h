@@ -17,7 +17,8 @@ struct object {
 	struct symtab symtab;
 	struct build_id build_id; /* of the files found */
 	struct search_log log;
-	bool symbols_wait; /* for object_name */
+	struct arena names; /* those that perf maps give */
+	bool symbols_wait;  /* for object_name */
 };
 
 MUST struct pidx_error *object_load(struct finder *finder, const struct binary *binary,

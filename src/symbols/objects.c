@@ -46,7 +46,7 @@ struct pidx_error *objects_review(struct objects *objects, uint32_t binary,
 	TRY(verdict_reach(&objects->finder->binaries->list.at[binary], best, witness, &verdict));
 	lazy->object.log.trust = verdict.trust;
 	lazy->object.log.doubt = verdict.reason;
-	*rejected = lazy->is_rejected = verdict.trust == TRUST_REFUSED;
+	*rejected = verdict.trust == TRUST_REFUSED;
 	if (!*rejected)
 		return NULL;
 	return vec_push(
@@ -54,13 +54,10 @@ struct pidx_error *objects_review(struct objects *objects, uint32_t binary,
 		(struct rejection){ best->file->stamp, best->file->build_id, verdict.reason });
 }
 
-void objects_unload_rejected(struct objects *objects, uint32_t binary)
+void objects_unload(struct objects *objects, uint32_t binary)
 {
 	struct lazy_object *lazy = &objects->list.at[binary];
 
-	if (!lazy->is_rejected)
-		return;
 	object_deinit(&lazy->object);
 	lazy->stage = OBJECT_UNTOUCHED;
-	lazy->is_rejected = false;
 }

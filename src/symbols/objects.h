@@ -17,7 +17,6 @@ struct lazy_object {
 	_Atomic enum object_stage stage;
 	struct object object;
 	rejections rejected; /* these outlast the object */
-	bool is_rejected;
 };
 
 struct objects {
@@ -40,5 +39,5 @@ static inline bool objects_is_loaded(const struct objects *objects, uint32_t bin
 /* Holds the files that were found against the samples, and sets their trust or rules them out. */
 MUST struct pidx_error *objects_review(struct objects *objects, uint32_t binary,
 				       const struct witness *witness, bool *rejected);
-/* If its files were ruled out, lets objects_get look for others. */
-void objects_unload_rejected(struct objects *objects, uint32_t binary);
+/* Lets objects_get search again, among the files that have not been ruled out. */
+void objects_unload(struct objects *objects, uint32_t binary);

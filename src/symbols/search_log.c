@@ -72,3 +72,30 @@ void search_log_use_file(struct search_log *log, const char *path)
 	if (file)
 		file->used = true;
 }
+
+static void append(struct text *text, const struct text *more)
+{
+	if (more->size)
+		text_append(text, more->bytes, more->size);
+}
+
+void search_log_join(struct search_log *log, const struct search_log *other)
+{
+	if (other->source.size && (!log->source.size || other->trust < log->trust)) {
+		log->trust = other->trust;
+		log->doubt = other->doubt;
+	} else if (!log->source.size && other->trust > log->trust) {
+		log->trust = other->trust;
+	}
+	text_puts(&log->source, log->source.size && other->source.size ? " and " : "");
+	append(&log->source, &other->source);
+	append(&log->tried, &other->tried);
+	if (!log->warning.size)
+		append(&log->warning, &other->warning);
+	vec_each(file, &other->files) {
+		struct noted_file *own = note(log, file->path);
+
+		if (own)
+			*own = (struct noted_file){ own->path, file->stamp, file->used };
+	}
+}

@@ -36,3 +36,5 @@ MUST struct pidx_error *search_log_error(struct search_log *log, struct pidx_err
 void search_log_note_file(struct search_log *log, const char *path);
 /* Says that the index depends on the file. */
 void search_log_use_file(struct search_log *log, const char *path);
+/* Adds another source of names, which leaves the whole as trusted as the least of them. */
+void search_log_join(struct search_log *log, const struct search_log *other);

@@ -118,27 +118,6 @@ static void claim_by_address(struct symtab *symtab, const struct raw_symbol *raw
 	}
 }
 
-static void claim_by_entry(struct symtab *symtab, const struct raw_symbol *raw,
-			   const vec_keyed *order, claims *out)
-{
-	vec_each(item, order) {
-		const struct raw_symbol *one = &raw[item->value];
-		struct claim claim = { one->start, add_saturating(one->start, one->size),
-				       (uint32_t)symtab->symbols.count, (uint32_t)item->value };
-		struct claim *last = out->count ? &out->at[out->count - 1] : NULL;
-
-		if (last && last->start == claim.start && last->end == claim.end &&
-		    strcmp(symtab_name(symtab, &symtab->symbols.at[last->symbol]),
-			   raw_name(symtab, one)) == 0) {
-			last->rank = claim.rank;
-		} else if (one->size) {
-			symtab->symbols.at[symtab->symbols.count++] =
-				(struct symbol){ one->start, one->name, 0, false, true };
-			out->at[out->count++] = claim;
-		}
-	}
-}
-
 static void heap_push(claims *heap, struct claim claim)
 {
 	size_t at = heap->count++;
@@ -162,32 +141,11 @@ static void heap_pop(claims *heap)
 	heap->at[at] = moved;
 }
 
-struct sweep {
-	claims begun;			    /* a heap by rank */
-	uint64_t furthest, second_furthest; /* the two highest ends so far */
-};
-
-static void sweep_deinit(struct sweep *sweep)
-{
-	vec_deinit(&sweep->begun);
-}
-
-static struct pidx_error *begin_claim(struct sweep *sweep, struct claim claim)
-{
-	uint64_t lesser = claim.end < sweep->furthest ? claim.end : sweep->furthest;
-
-	sweep->second_furthest = lesser > sweep->second_furthest ? lesser : sweep->second_furthest;
-	sweep->furthest = claim.end > sweep->furthest ? claim.end : sweep->furthest;
-	TRY(vec_reserve(&sweep->begun, 1));
-	heap_push(&sweep->begun, claim);
-	return NULL;
-}
-
 /* Sweeps upwards through claims that are sorted by their start. */
-static struct pidx_error *settle(struct symtab *symtab, const claims *all, bool note_doubt)
+static struct pidx_error *settle(struct symtab *symtab, const claims *all)
 {
-	SCOPED(sweep_deinit) struct sweep sweep = { 0 };
-	claims *begun = &sweep.begun;
+	SCOPED(vec_deinit) claims heap = { 0 }; /* by rank */
+	claims *begun = &heap;
 	uint64_t at = 0;
 
 	TRY(vec_reserve(&symtab->ranges, all->count));
@@ -198,18 +156,17 @@ static struct pidx_error *settle(struct symtab *symtab, const claims *all, bool 
 		     next++)
 			TRY(vec_push(&symtab->ranges,
 				     (struct symbol_range){ all->at[next].start, all->at[next].end,
-							    all->at[next].symbol, false }));
+							    all->at[next].symbol, 0 }));
 		if (!begun->count)
 			at = all->at[next].start;
-		while (!begun->count || (next < all->count && all->at[next].start == at))
-			TRY(begin_claim(&sweep, all->at[next++]));
-		struct symbol_range range = { at, begun->at[0].end, begun->at[0].symbol,
-					      note_doubt && sweep.second_furthest > at };
+		while (!begun->count || (next < all->count && all->at[next].start == at)) {
+			TRY(vec_reserve(begun, 1));
+			heap_push(begun, all->at[next++]);
+		}
+		struct symbol_range range = { at, begun->at[0].end, begun->at[0].symbol, 0 };
 
 		if (next < all->count && all->at[next].start < range.end)
 			range.end = all->at[next].start;
-		if (range.in_doubt && sweep.second_furthest < range.end)
-			range.end = sweep.second_furthest;
 		TRY(vec_push(&symtab->ranges, range));
 		for (at = range.end; begun->count && begun->at[0].end <= at;)
 			heap_pop(begun);
@@ -231,11 +188,8 @@ struct pidx_error *symtab_finish(struct symtab *symtab, const raw_symbols *raw,
 	TRY(sort_keyed(&order, &spare));
 	TRY(vec_reserve(&all, raw->count));
 	TRY(vec_reserve(&symtab->symbols, raw->count));
-	if (rule == SYMTAB_LAST_ENTRY)
-		claim_by_entry(symtab, raw->at, &order, &all);
-	else
-		claim_by_address(symtab, raw->at, &order, rule, &all);
-	return settle(symtab, &all, rule == SYMTAB_LAST_ENTRY);
+	claim_by_address(symtab, raw->at, &order, rule, &all);
+	return settle(symtab, &all);
 }
 
 const struct symbol_range *symtab_find(const struct symtab *symtab, uint64_t address)

@@ -15,7 +15,7 @@ struct symbol {
 struct symbol_range {
 	uint64_t start, end;
 	uint32_t symbol;
-	uint32_t in_doubt; /* another entry of a JIT map covers it too */
+	uint32_t unused;
 };
 
 /* Zeroes make an empty table. */
@@ -39,7 +39,6 @@ typedef VEC(struct raw_symbol) raw_symbols;
 enum symtab_rule {
 	SYMTAB_BEST_ALIAS, /* ELF: of those at one address, the one that perf would choose */
 	SYMTAB_LAST_ALIAS, /* kallsyms: the last of them. An empty name only ends the one before */
-	SYMTAB_LAST_ENTRY, /* JIT maps: of those that overlap, the last */
 };
 
 void symtab_deinit(struct symtab *symtab);

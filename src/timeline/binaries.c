@@ -161,18 +161,37 @@ static struct pidx_error *of_kernel_mapping(struct binaries *binaries, struct bi
 	return intern(binaries, binary, binary.start, number);
 }
 
-static bool is_anonymous(const char *path)
+static bool is_nameless(const char *path)
 {
 	return strcmp(path, "//anon") == 0 || starts_with(path, "/dev/zero") ||
 	       starts_with(path, "/anon_hugepage") || starts_with(path, "[stack") ||
 	       starts_with(path, "/SYSV") || strcmp(path, "[heap]") == 0;
 }
 
-/* Memory with a name of its own, in which some JIT compilers keep their code. */
-static bool is_named_memory(const struct binary *binary)
+/* Some JIT compilers keep their code in memory with a name of its own. */
+bool binaries_is_anonymous(const char *path, const struct build_id *id)
 {
-	return !binary->build_id.size &&
-	       (starts_with(binary->path, "/memfd:") || starts_with(binary->path, "[anon"));
+	return is_nameless(path) ||
+	       (!id->size && (starts_with(path, "/memfd:") || starts_with(path, "[anon")));
+}
+
+static struct pidx_error *of_anonymous_code(struct binaries *binaries, struct binary binary,
+					    uint32_t *number)
+{
+	SCOPED_TEXT name = { 0 };
+
+	if (is_nameless(binary.path)) {
+		binary.name = text_set(&name, "[JIT] tid %d", binary.pid);
+		binary.file.name = 0;
+	}
+	binary.kind = BINARY_ANONYMOUS;
+	binary.file.generation = 0;
+	return intern(binaries, binary, (uint32_t)binary.pid, number);
+}
+
+struct pidx_error *binaries_of_moved_code(struct binaries *binaries, int32_t pid, uint32_t *number)
+{
+	return of_anonymous_code(binaries, (struct binary){ .path = "//anon", .pid = pid }, number);
 }
 
 /* Each of its members is a binary of its own, known by where its code lies. */
@@ -189,23 +208,14 @@ static bool is_archive(const char *path)
 static struct pidx_error *of_user_mapping(struct binaries *binaries, const struct change *change,
 					  struct binary binary, uint32_t *number)
 {
-	SCOPED_TEXT name = { 0 };
-
-	if (change->executable && (is_anonymous(binary.path) || is_named_memory(&binary))) {
-		if (is_anonymous(binary.path)) {
-			binary.name = text_set(&name, "[JIT] tid %d", change->pid);
-			binary.file.name = 0;
-		}
-		binary.kind = BINARY_ANONYMOUS;
-		binary.file.generation = 0;
-		return intern(binaries, binary, (uint32_t)change->pid, number);
-	}
+	if (change->executable && binaries_is_anonymous(binary.path, &binary.build_id))
+		return of_anonymous_code(binaries, binary, number);
 	if (strcmp(binary.path, "[vdso]") == 0) {
 		binary.kind = BINARY_VDSO;
 		binary.low = change->start <= UINT32_MAX;
 		return intern(binaries, binary, binary.low, number);
 	}
-	if (binary.path[0] == '[' || is_anonymous(binary.path))
+	if (binary.path[0] == '[' || is_nameless(binary.path))
 		return intern(binaries, binary, 0, number);
 	binary.kind = BINARY_FILE;
 	binary.injected = binary.file.generation == INJECTED_GENERATION &&

@@ -73,6 +73,10 @@ MUST struct pidx_error *binaries_of_mapping(struct binaries *binaries, const str
 MUST struct pidx_error *binaries_of_kernel_symbol(struct binaries *binaries,
 						  const struct change *change, uint32_t inside,
 						  uint32_t *binary);
+/* For a process's code that no record maps. */
+MUST struct pidx_error *binaries_of_moved_code(struct binaries *binaries, int32_t pid,
+					       uint32_t *binary);
+bool binaries_is_anonymous(const char *path, const struct build_id *id);
 MUST struct pidx_error *binaries_of_object(struct binaries *binaries, const char *path,
 					   uint32_t *binary);
 /* After the last mapping: an object may have been needed before its file was mapped. */

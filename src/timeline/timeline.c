@@ -258,12 +258,33 @@ static struct pidx_error *apply(struct timeline *timeline, const struct change *
 	return NULL;
 }
 
+/* mremap leaves no record, so only the compiler's word shows that there is code. */
+static struct pidx_error *map_moved_code(struct timeline *timeline, struct address_space *space,
+					 const struct code_load *load)
+{
+	for (uint64_t at = load->start, end; at < load->end; at = end) {
+		const struct range *next = ranges_from(space->mappings, at);
+		bool inside = next && next->start <= at;
+		struct mapping moved = { at, .time = load->time, .offset = at, .pid = load->pid,
+					 .executable = true };
+
+		end = !next ? load->end : inside ? next->end : next->start;
+		moved.end = end < load->end ? end : load->end;
+		if (inside && timeline->mappings.at[next->value].executable)
+			continue;
+		TRY(binaries_of_moved_code(&timeline->binaries, load->pid, &moved.binary));
+		TRY(add_mapping(timeline, space, moved));
+	}
+	return NULL;
+}
+
 static struct pidx_error *load_code(struct timeline *timeline, const struct code_load *load,
 				    uint32_t number, struct moment after)
 {
 	struct address_space space = space_now(timeline, load->pid);
 	struct moment moment = { load->time, 0 };
 
+	TRY(map_moved_code(timeline, &space, load));
 	TRY(ranges_put(&timeline->arena, &space.code, load->start, load->end, number));
 	return set_space(timeline, load->pid, moment_before(moment, after) ? after : moment, space);
 }

@@ -15,17 +15,137 @@ test_perf_map_moved_and_with_an_address_used_twice() {
 	mkdir -p 'saved maps' root/tmp
 	printf '70000 100 old one\n70100 100 LazyCompile:*b file.js:1\n70000 80 new one\n' >'saved maps/perf-4000001.map'
 	pidx build -q --symbol-path 'saved maps'
-	same '[JIT] tid 4000001 new one 3
+	same '[JIT] tid 4000001 old one | new one 3
 [JIT] tid 4000001 LazyCompile:*b file.js:1 2
 [JIT] tid 4000001 [unknown] 1' "$(rows dso,symbol)"
 	has "$(findings)" '^in-doubt \[JIT\] tid 4000001 3$'
 	rows symbol >clean
-	printf '# saved\r\n\r\n0x70100  0X100\tLazyCompile:*b file.js:1\r\n70000 8A new one' >root/tmp/perf-4000001.map
+	printf '# saved\r\n70000 100 old one\r\n\r\n0x70100  0X100\tLazyCompile:*b file.js:1\r\n70000 8A new one' >root/tmp/perf-4000001.map
 	pidx build -q --symfs root
 	same "$(cat clean)" "$(rows symbol)"
 	printf '\r\noops\r\n' >>root/tmp/perf-4000001.map
-	has "$(pidx build --symfs root 2>&1)" 'perf-4000001.map: line 5: expected START SIZE NAME'
+	has "$(pidx build --symfs root 2>&1)" 'perf-4000001.map: line 6: expected START SIZE NAME'
 	same "$(cat clean)" "$(rows symbol)"
+}
+
+# with_map LINE...: builds from the script on standard input, and this map of process 10.
+with_map() {
+	mkdir -p maps
+	printf '%s\n' "$@" >maps/perf-10.map
+	mkperf script perf.data
+	pidx build -q --symbol-path maps
+}
+
+test_samples_date_the_entries_of_a_map() {
+	with_map '70000 100 early' '71000 100 between' '70000 80 late' '72000 100 last' <<-EOF
+		mmap t=1 pid=10 start=0x70000 length=0x10000 : //anon
+		sample t=100 chain=U,0x70010 times=7
+		sample t=200 chain=U,0x700f0 times=2
+		sample t=300 chain=U,0x70010 times=5
+		sample t=400 chain=U,0x72010 times=3
+		sample t=500 chain=U,0x71010,0x70020
+		sample t=600 chain=U,0x70010 times=4
+	EOF
+	same $'early 9\nearly | late 5\nlate 4\nlast 3\nbetween 1' "$(rows symbol)"
+	has "$(stacks)" ';late;between 1$'
+	has "$(findings)" '^in-doubt \[JIT\] tid 10 5$'
+}
+
+test_a_map_out_of_order_dates_nothing() {
+	with_map '70000 100 one' '70000 80 other' '72000 100 last' <<-EOF
+		mmap t=1 pid=10 start=0x70000 length=0x10000 : //anon
+		sample t=100 chain=U,0x72010
+		sample t=200 chain=U,0x70010 times=3
+		sample t=300 chain=U,0x700f0 times=2
+	EOF
+	same $'one | other 3\none 2\nlast 1' "$(rows symbol)"
+}
+
+test_a_forked_child_has_its_own_map_and_its_parents_code() {
+	mkdir maps
+	echo '70100 100 of_the_child' >maps/perf-11.map
+	with_map '70000 100 inherited' '70100 100 of_the_parent' <<-EOF
+		mmap t=1 pid=10 start=0x70000 length=0x10000 : //anon
+		fork t=2 pid=11 parent=10
+		sample t=10 pid=11 chain=U,0x70110 times=4
+		sample t=20 pid=11 chain=U,0x70010 times=3
+		sample t=30 pid=10 chain=U,0x70110 times=2
+	EOF
+	same $'11 of_the_child 4\n11 inherited 3\n10 of_the_parent 2' "$(rows pid,symbol)"
+}
+
+test_a_map_names_code_in_a_file_and_code_that_was_moved() {
+	with_map '70000 100 in_a_file' '90000 100 moved' <<-EOF
+		mmap t=1 pid=10 start=0x70000 offset=0x3000 : /cache/code.bin
+		sample t=10 chain=U,0x70010,0x90020 times=3
+		sample t=20 chain=U,0x90010 times=2
+		sample t=30 chain=U,0x90200
+	EOF
+	same $'code.bin in_a_file 3\n[JIT] tid 10 moved 2\n[unknown] [unknown] 1' "$(rows dso,symbol)"
+	has "$(stacks)" ';moved;in_a_file 3$'
+}
+
+test_a_map_with_the_pid_of_a_namespace() {
+	mkdir -p root/tmp
+	mkperf script perf.data <<-EOF
+		mmap pid=500 start=0x7f0000070000 length=0x10000 : //anon
+		sample chain=U,0x7f0000070010 times=3
+		mmap pid=600 start=0x70000 length=0x10000 : //anon
+		sample chain=U,0x70010 times=2
+	EOF
+	echo '7f0000070000 100 placed_at_random' >root/tmp/perf-1.map
+	echo '70000 100 placed_anywhere' >root/tmp/perf-2.map
+	echo '7f0000990000 100 of_another_run' >root/tmp/perf-3.map
+	pidx build -q --symfs root
+	same $'500 placed_at_random 3\n600 [unknown] 2' "$(rows pid,symbol)"
+	pidx build -q --symbol-path root/tmp/perf-2.map
+	same $'500 [unknown] 3\n600 placed_anywhere 2' "$(rows pid,symbol)"
+	echo '7f0000070000 100 rival' >root/tmp/perf-4.map
+	pidx build -q --symfs root
+	same $'500 [unknown] 3\n600 [unknown] 2' "$(rows pid,symbol)"
+}
+
+test_the_map_in_tmp_must_be_of_this_host_and_run() {
+	local pid=$((5000000 + $$)) script
+	# shellcheck disable=SC2064
+	trap "rm -f /tmp/perf-$pid.map" EXIT
+	script="exec t=1000 pid=$pid : app
+		mmap t=2000 start=0x70000 : //anon
+		sample t=3000 chain=U,0x70010
+		exit t=4000"
+	echo '70000 100 compiled' >/tmp/perf-$pid.map
+	mkperf script perf.data --hostname elsewhere <<<"$script"
+	same '[unknown] 1' "$(rows symbol)"
+	has "$(pidx health)" 'from another machine; if this is its map, give it with --symbol-path'
+	pidx build -q --symbol-path /tmp/perf-$pid.map
+	same 'compiled 1' "$(rows symbol)"
+
+	rm perf.data perf.data.pidx
+	mkperf script perf.data --hostname "$(uname -n)" <<<"$script"
+	touch /tmp/perf-$pid.map
+	same 'compiled 1' "$(rows symbol)"
+	touch -d 2001-01-01 /tmp/perf-$pid.map
+	pidx build -q
+	has "$(pidx health)" 'of another run: it was last written before the process began'
+	same '[unknown] 1' "$(rows symbol)"
+	touch -d tomorrow /tmp/perf-$pid.map
+	pidx build -q
+	has "$(pidx health)" 'of another run: it was written after the process ended'
+}
+
+test_node_in_a_live_container() {
+	local pid
+	may_record
+	unshare -rmpf true || skip "no namespaces can be made here"
+	unshare -rmpf --kill-child sh -c 'mount -t tmpfs none /tmp && cd /tmp && exec node --no-turbo-inlining --perf-basic-prof -e "
+		function hotLoop() { let sum = 0; for (let i = 0; i < 1e6; i++) sum += Math.sqrt(i); return sum; }
+		for (;;) hotLoop();"' &
+	# shellcheck disable=SC2064
+	trap "kill -9 $!" EXIT
+	until pid=$(may_exit 1 pgrep -P $!) && grep -qs hotLoop "/proc/$pid/root/tmp/perf-1.map"; do sleep 0.05; done
+	record -p "$pid" -- sleep 0.5
+	mostly 30 hotLoop "$(rows symbol)"
+	has "$(pidx health)" "from /proc/$pid/root/tmp/perf-1.map"
 }
 
 # Little-endian integers: bytes SIZE VALUE...

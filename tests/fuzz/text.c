@@ -14,7 +14,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct pidx_build_options options = { .recording = "untimed.data",
 					      .map_adjustments = (const char *[]){ "@" PATH } };
-	SCOPED(symtab_deinit) struct symtab map = { 0 }, kernel = { 0 };
+	SCOPED(symtab_deinit) struct symtab kernel = { 0 };
+	SCOPED(perf_map_deinit) struct perf_map map = { 0 };
 	SCOPED(adjustments_deinit) struct adjustments adjustments = { 0 };
 	SCOPED(kallsyms_deinit) struct kallsyms list = { 0 };
 	size_t bad_line;

@@ -9,6 +9,7 @@
 
 enum {
 	ENTRIES = 12,
+	SAMPLES_PER_ENTRY = 20,
 	ADDRESSES = 80
 };
 
@@ -28,11 +29,11 @@ static void end_line_as_people_do(struct text *text, uint64_t *random)
 	text_puts(text, ends[BELOW(COUNT_OF(ends))]);
 }
 
-PROPERTY(a_perf_map_gives_the_last_entry_and_knows_its_doubts, 300)
+PROPERTY(a_perf_map_gives_every_entry_at_an_address, 300)
 {
-	char names[ADDRESSES][8] = { 0 };
-	unsigned claims[ADDRESSES] = { 0 };
-	SCOPED(symtab_deinit) struct symtab symtab = { 0 };
+	struct text names[ADDRESSES] = { 0 };
+	SCOPED(perf_map_deinit) struct perf_map map = { 0 };
+	SCOPED(vec_deinit) vec_u32 found = { 0 };
 	SCOPED_TEXT text = { 0 };
 	size_t bad_line;
 
@@ -44,15 +45,84 @@ PROPERTY(a_perf_map_gives_the_last_entry_and_knows_its_doubts, 300)
 				     : "0x%" PRIX64 "\t0X%" PRIX64 "  f %d",
 			    start, size, entry);
 		end_line_as_people_do(&text, random);
-		for (uint64_t at = start; at < start + size; claims[at++]++)
-			snprintf(names[at], sizeof(*names), "f %d", entry);
+		for (uint64_t at = start; at < start + size; at++)
+			text_printf(&names[at], "f %d", entry);
 	}
-	ok(perf_map_parse(bytes_of(text_string(&text)), &symtab, &bad_line));
+	ok(perf_map_parse(bytes_of(text_string(&text)), &map, &bad_line));
 	assert_int_equal(bad_line, 0);
-	for (uint64_t at = 0; at < ADDRESSES; at++) {
-		assert_string_equal(name_at(&symtab, at), names[at]);
-		assert_int_equal(claims[at] && symtab_find(&symtab, at)->in_doubt, claims[at] > 1);
+	for (uint64_t at = 0; at < ADDRESSES; text_deinit(&names[at++])) {
+		SCOPED_TEXT all = { 0 };
+
+		ok(perf_map_candidates(&map, at, BELOW(100), &found));
+		vec_each(number, &found)
+			text_append(&all, map.entries.at[*number].name.data,
+				    map.entries.at[*number].name.size);
+		assert_string_equal(text_string(&all), text_string(&names[at]));
 	}
+}
+
+struct jit_sample {
+	uint64_t address, time;
+	uint32_t entry;
+};
+
+/* A runtime that frees whatever lies where it puts new code, and is sampled in between. */
+static size_t simulate_jit(uint64_t *random, struct text *text, struct jit_sample *samples)
+{
+	uint32_t owners[ADDRESSES] = { 0 };
+	size_t count = 0;
+
+	for (uint32_t entry = 1; entry <= ENTRIES; entry++) {
+		uint64_t start = BELOW(ADDRESSES - 20), end = start + 1 + BELOW(19);
+
+		text_printf(text, "%" PRIx64 " %" PRIx64 " f%" PRIu32 "\n", start, end - start,
+			    entry);
+		for (uint64_t at = start; at < end; at++) {
+			uint32_t freed = owners[at];
+
+			for (size_t i = 0; freed && i < ADDRESSES; i++)
+				owners[i] = owners[i] == freed ? 0 : owners[i];
+			owners[at] = entry;
+		}
+		for (int i = 0; i < SAMPLES_PER_ENTRY; i++) {
+			uint64_t address = BELOW(ADDRESSES);
+
+			if (owners[address]) {
+				samples[count] = (struct jit_sample){ address, count + 1,
+								      owners[address] - 1 };
+				count++;
+			}
+		}
+	}
+	return count;
+}
+
+PROPERTY(dating_a_perf_map_never_loses_the_function_that_ran, 300)
+{
+	struct jit_sample samples[ENTRIES * SAMPLES_PER_ENTRY];
+	struct map_sighting sightings[ENTRIES * SAMPLES_PER_ENTRY];
+	SCOPED(perf_map_deinit) struct perf_map map = { 0 };
+	SCOPED(vec_deinit) vec_u32 found = { 0 };
+	SCOPED_TEXT text = { 0 };
+	size_t count = simulate_jit(random, &text, samples), bad_line, undated = 0, dated = 0;
+
+	ok(perf_map_parse(bytes_of(text_string(&text)), &map, &bad_line));
+	for (size_t i = 0; i < count; i++)
+		sightings[i] = (struct map_sighting){ samples[i].address, samples[i].time,
+						      samples[i].time };
+	ok(perf_map_date(&map, sightings, count));
+	for (size_t i = 0; i < count; i++) {
+		bool listed = false;
+
+		ok(perf_map_candidates(&map, samples[i].address, samples[i].time, &found));
+		vec_each(number, &found)
+			listed |= *number == samples[i].entry;
+		assert_true(listed);
+		dated += found.count;
+		ok(perf_map_candidates(&map, samples[i].address, MAP_UNDATED, &found));
+		undated += found.count;
+	}
+	assert_true(dated < undated);
 }
 
 PROPERTY(kallsyms_names_an_address_by_the_last_symbol_before_it, 200)

@@ -1,0 +1,166 @@
+/* Naming the frames that no ELF file names, from jitdump files and perf maps. */
+#include "build/tables.h"
+#include "symbols/demangle.h"
+
+#define OR " | "
+
+struct namer {
+	struct build *build;
+	const struct binary *binary;
+	struct object *object;
+	VEC(const struct mapping *) mappings; /* of a file, in processes that have a map */
+	vec_u32 candidates;
+	VEC(struct bytes) names; /* of the frame in hand */
+	uint64_t within;
+	DICT(struct { const struct jit_file *key; }) used;
+	struct text joined;
+};
+
+static void namer_deinit(struct namer *namer)
+{
+	vec_deinit(&namer->mappings);
+	vec_deinit(&namer->candidates);
+	vec_deinit(&namer->names);
+	dict_deinit(&namer->used);
+	text_deinit(&namer->joined);
+}
+
+static const struct jit_file *map_of(const struct jit_code *code, int32_t pid)
+{
+	const struct map_of_process *entry = dict_find(&code->maps, &pid);
+
+	return entry ? entry->file : NULL;
+}
+
+static struct pidx_error *note_used(struct namer *namer, const struct jit_file *file)
+{
+	__typeof__(namer->used.at) entry;
+
+	return dict_get(&namer->used, &file, &entry);
+}
+
+static struct pidx_error *add_name(struct namer *namer, struct bytes name)
+{
+	vec_each(known, &namer->names)
+		if (known->size == name.size && memcmp(known->data, name.data, name.size) == 0)
+			return NULL;
+	text_puts(&namer->joined, namer->names.count ? OR : "");
+	text_append(&namer->joined, name.data, name.size);
+	return vec_push(&namer->names, name);
+}
+
+static struct pidx_error *ask_map(struct namer *namer, const struct jit_file *file,
+				  uint64_t address, uint64_t back, uint64_t time)
+{
+	if (!file)
+		return NULL;
+	TRY(perf_map_candidates(&file->map, address - back, time, &namer->candidates));
+	for (size_t i = 0; i < namer->candidates.count && namer->joined.size <= LONGEST_NAME; i++) {
+		const struct map_entry *entry = &file->map.entries.at[namer->candidates.at[i]];
+
+		namer->within = address - entry->start;
+		TRY(add_name(namer, entry->name));
+	}
+	return namer->candidates.count ? note_used(namer, file) : NULL;
+}
+
+static struct pidx_error *find_names(struct namer *namer, const struct index_frame *frame,
+				     uint32_t load)
+{
+	const struct jit_code *code = &namer->build->jit;
+	uint32_t map_file = load ? code->functions.at[load - 1].map_file : 0;
+	uint64_t back = frame->flags & FRAME_RETURN;
+
+	if (map_file)
+		return ask_map(namer, &code->files.at[map_file - 1], frame->offset, back,
+			       code->loads.at[load - 1].time);
+	/* Without a load, nothing that the map says of the address has changed yet. */
+	if (namer->binary->kind == BINARY_ANONYMOUS)
+		return ask_map(namer, map_of(code, namer->binary->pid), frame->offset, back, 0);
+	vec_each(each, &namer->mappings) {
+		const struct mapping *mapping = *each;
+		uint64_t into = frame->offset - mapping->offset;
+
+		if (into - back < mapping->end - mapping->start)
+			TRY(ask_map(namer, map_of(code, mapping->pid), mapping->start + into, back,
+				    MAP_UNDATED));
+	}
+	return NULL;
+}
+
+static struct pidx_error *name_frame(struct namer *namer, struct index_frame *frame,
+				     struct frame_facts *facts)
+{
+	const struct jit_code *code = &namer->build->jit;
+	uint32_t name = facts->code_load ? code->functions.at[facts->code_load - 1].name : 0;
+
+	/* A jitdump knows the time, so it goes before a perf map. */
+	if (name) {
+		facts->symbol = strings_at(&code->strings, name);
+		frame->within =
+			(uint32_t)(frame->offset - code->loads.at[facts->code_load - 1].start);
+		return NULL;
+	}
+	namer->names.count = namer->joined.size = 0;
+	TRY(find_names(namer, frame, facts->code_load));
+	facts->in_doubt = namer->names.count > 1;
+	/* A list that is cut would leave candidates out. */
+	if (!namer->names.count || (facts->in_doubt && namer->joined.size > LONGEST_NAME))
+		return NULL;
+	frame->within = facts->in_doubt ? 0 : (uint32_t)namer->within;
+	TRY(text_check(&namer->joined));
+	facts->symbol = arena_copy(&namer->object->names, namer->joined.bytes, namer->joined.size);
+	return facts->symbol ? NULL : error_no_memory();
+}
+
+static struct pidx_error *list_mappings(struct namer *namer, uint32_t binary)
+{
+	vec_each(mapping, &namer->build->timeline.mappings) {
+		const struct jit_file *file = mapping->binary == binary && mapping->executable
+						      ? map_of(&namer->build->jit, mapping->pid)
+						      : NULL;
+
+		if (file && file->map.entries.count)
+			TRY(vec_push(&namer->mappings, mapping));
+	}
+	return NULL;
+}
+
+static struct pidx_error *log_files(struct namer *namer)
+{
+	const struct jit_code *code = &namer->build->jit;
+	const struct jit_file *own = map_of(code, namer->binary->pid);
+
+	if (namer->binary->kind == BINARY_ANONYMOUS && own)
+		TRY(note_used(namer, own));
+	for (size_t i = 0; namer->binary->kind == BINARY_ANONYMOUS && i < code->files.count &&
+			   !code->files.at[i].is_map;
+	     i++)
+		if (code->files.at[i].pid == namer->binary->pid)
+			TRY(note_used(namer, &code->files.at[i]));
+	vec_each(used, &namer->used)
+		search_log_join(&namer->object->log, &used->key->log);
+	return NULL;
+}
+
+struct pidx_error *jit_name_frames(struct build *build, uint32_t binary, struct object *object)
+{
+	SCOPED(namer_deinit)
+	struct namer namer = { .build = build,
+			       .binary = &build->timeline.binaries.list.at[binary],
+			       .object = object };
+	bool listed = namer.binary->kind == BINARY_ANONYMOUS;
+
+	if (!build->jit.files.count || (!listed && namer.binary->kind != BINARY_FILE))
+		return NULL;
+	for (uint32_t i = build->first_frames.at[binary]; i < build->first_frames.at[binary + 1];
+	     i++) {
+		if (build->frame_facts.at[i].symbol)
+			continue;
+		if (!listed)
+			TRY(list_mappings(&namer, binary));
+		listed = true;
+		TRY(name_frame(&namer, &build->frames.at[i], &build->frame_facts.at[i]));
+	}
+	return log_files(&namer);
+}
