@@ -227,13 +227,28 @@ static bool search_segments(struct go_table *table)
 	return false;
 }
 
+/* For a file whose sections, or their names, a tool has dropped. Go's linker puts it first. */
+static bool has_go_note(const struct elf_file *file)
+{
+	GElf_Phdr segment;
+	struct bytes owner;
+
+	for (int i = 0; i < UINT16_MAX && gelf_getphdr(file->elf, i, &segment); i++)
+		if (segment.p_type == PT_NOTE &&
+		    bytes_slice(file->mapped.bytes, segment.p_offset + sizeof(GElf_Nhdr), 4,
+				&owner) &&
+		    memcmp(owner.data, "Go\0", 4) == 0)
+			return true;
+	return false;
+}
+
 bool go_is_program(const struct elf_file *file)
 {
 	for (struct section section = { 0 }; elf_next_section(file, &section);)
 		if (ends_with(section.name, ".gopclntab") || starts_with(section.name, ".go.") ||
 		    starts_with(section.name, ".note.go."))
 			return file->header.e_type != ET_REL;
-	return false;
+	return has_go_note(file);
 }
 
 struct pidx_error *go_table_open(const struct elf_file *file, struct go_table *table)

@@ -58,7 +58,7 @@ struct go_position {
 	uint64_t call_site; /* an address whose position is that of the call */
 };
 
-/* By the names of its sections. */
+/* By its sections and notes. */
 bool go_is_program(const struct elf_file *file);
 /* Leaves the table empty if the file has none, which takes no search unless it is a Go program. */
 MUST struct pidx_error *go_table_open(const struct elf_file *file, struct go_table *table);

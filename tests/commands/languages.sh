@@ -18,7 +18,7 @@ go_source() {
 	EOF
 }
 
-# names_of_go STRIPPED: perf.data was made for `app`, which that then replaces.
+# perf.data was made for `app` while that had its symbols.
 names_of_go() {
 	"${STRIP:-strip}" app
 	pidx build -q --symfs /
@@ -31,7 +31,10 @@ test_stripped_go_has_names_lines_and_inlined_frames() {
 	go_source
 	go build -o app main.go
 	sample_instructions app main.leaf
+	cp app whole
 	names_of_go
+	llvm-objcopy --strip-sections whole app
+	STRIP=true names_of_go
 	# Without DWARF, but with symbols.
 	go build -ldflags=-w -o app main.go
 	sample_instructions app main.leaf
