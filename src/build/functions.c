@@ -8,7 +8,6 @@
 #include <pidx/query.h>
 
 enum {
-	BATCH = 256,
 	LONGEST_ALIAS_LIST = 1 << 20
 };
 
@@ -28,10 +27,6 @@ struct function_number {
 		uint32_t binary, symbol;
 		uint64_t inlined;
 	} key;
-};
-
-struct readable {
-	const char *brief, *full;
 };
 
 /* What has been stored for an inlined call: its function, and the place that it was called from. */
@@ -70,9 +65,6 @@ struct maker {
 	VEC(const struct inlined_call *) unstored;
 	DICT(struct twin) twins;
 	DICT(struct function_number) numbers;
-	VEC(struct readable) readable;
-	VEC(struct ada_units) ada; /* by binary */
-	struct arena arenas[PARALLEL_MAX];
 };
 
 static void maker_deinit(struct maker *maker)
@@ -85,12 +77,6 @@ static void maker_deinit(struct maker *maker)
 	strings_deinit(&maker->paths);
 	vec_deinit(&maker->unstored);
 	dict_deinit(&maker->numbers);
-	vec_deinit(&maker->readable);
-	vec_each(units, &maker->ada)
-		ada_units_deinit(units);
-	vec_deinit(&maker->ada);
-	for (size_t i = 0; i < PARALLEL_MAX; i++)
-		arena_deinit(&maker->arenas[i]);
 }
 
 static struct pidx_error *first_twin(struct maker *maker, uint32_t binary, const char *name,
@@ -343,64 +329,6 @@ static struct pidx_error *number_functions(struct maker *maker, uint32_t binary)
 	return NULL;
 }
 
-static struct pidx_error *find_ada_units(struct maker *maker)
-{
-	const struct build *build = maker->build;
-
-	TRY(vec_resize(&maker->ada, build->timeline.binaries.list.count));
-	vec_each(function, &build->functions) {
-		const struct located *files =
-			&build->objects.list.at[function->binary].object.files;
-		const struct elf_file *file = files->symbols ? files->symbols : files->runtime;
-		struct ada_units *units = &maker->ada.at[function->binary];
-
-		if (file && !units->has_read &&
-		    may_be_ada(strings_at(&build->strings, function->names[PIDX_DEMANGLE_NONE])))
-			TRY(ada_units_read(file, units));
-	}
-	return NULL;
-}
-
-static struct pidx_error *demangle_batch(void *context, unsigned worker, size_t batch)
-{
-	struct maker *maker = context;
-	const struct build *build = maker->build;
-	SCOPED_TEXT brief = { 0 }, full = { 0 };
-
-	for (size_t i = batch * BATCH; i < (batch + 1) * BATCH && i < build->functions.count; i++) {
-		const char *symbol = strings_at(&build->strings,
-						build->functions.at[i].names[PIDX_DEMANGLE_NONE]);
-		const struct ada_units *ada = &maker->ada.at[build->functions.at[i].binary];
-		struct readable *readable = &maker->readable.at[i];
-
-		if (!demangle(symbol, ada, DEMANGLE_SHORT, &brief))
-			continue;
-		struct text *longer = demangle(symbol, ada, DEMANGLE_FULL, &full) ? &full : &brief;
-		readable->brief = arena_copy(&maker->arenas[worker], brief.bytes, brief.size);
-		readable->full = arena_copy(&maker->arenas[worker], longer->bytes, longer->size);
-		if (!readable->brief || !readable->full || brief.failed || full.failed)
-			return error_no_memory();
-	}
-	return NULL;
-}
-
-static struct pidx_error *store_readable_names(struct maker *maker)
-{
-	struct build *build = maker->build;
-
-	for (uint32_t i = 0; i < build->functions.count; i++) {
-		const struct readable *readable = &maker->readable.at[i];
-		struct index_function *function = &build->functions.at[i];
-
-		if (!readable->brief)
-			continue;
-		TRY(strings_add(&build->strings, readable->brief, &function->bare_name));
-		TRY(strings_add(&build->strings, readable->full,
-				&function->names[PIDX_DEMANGLE_FULL]));
-	}
-	return NULL;
-}
-
 /* The instances of a class template share their members' names and declarations. */
 static bool is_in_template(const char *name, const char *member)
 {
@@ -453,11 +381,7 @@ struct pidx_error *functions_make(struct build *build)
 	TRY(store_place(&maker, 0, (struct source_place){ 0 }, 0, &none));
 	for (uint32_t binary = 0; binary < build->timeline.binaries.list.count; binary++)
 		TRY(number_functions(&maker, binary));
-	TRY(find_ada_units(&maker));
-	TRY(vec_resize(&maker.readable, build->functions.count));
-	TRY(parallel_for(build->jobs, (build->functions.count + BATCH - 1) / BATCH, demangle_batch,
-			 &maker));
-	TRY(store_readable_names(&maker));
+	TRY(functions_demangle(build));
 	TRY(relate_by_declaration(&maker));
 	TRY(copies_relate(&(struct copies){ build->functions.at, build->functions.count,
 					    &build->places.at->key, build->places.count, NULL,

@@ -65,6 +65,8 @@ MUST struct pidx_error *sources_prepare(struct sources *sources, unsigned worker
 MUST struct pidx_error *sources_find(struct sources *sources);
 /* Makes the functions, and points the frames at them. */
 MUST struct pidx_error *functions_make(struct build *build);
+/* A step of that. */
+MUST struct pidx_error *functions_demangle(struct build *build);
 /* Writes all arrays but the strings and those of health. */
 MUST struct pidx_error *tables_write(struct build *build);
 /* Writes the stacks and their paths, and frees them. It needs only the order of the frames. */

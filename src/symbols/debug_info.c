@@ -315,13 +315,13 @@ bool debug_entry_at(struct debug_unit *unit, uint64_t offset, struct debug_entry
 
 	if (!layout)
 		return false;
-	for (uint32_t i = 0; i < layout->form_count; i++) {
+	for (uint32_t i = 0; unit->forms.at && i < layout->form_count; i++) {
 		const struct attribute_form *form = &unit->forms.at[layout->first_form + i];
-		struct debug_value *value = &entry->values[form->attribute];
+		struct debug_value value = take_value(&c, unit->encoding, form->form);
 
-		*value = take_value(&c, unit->encoding, form->form);
 		if (form->form == DW_FORM_implicit_const)
-			value->number = (uint64_t)form->constant;
+			value.number = (uint64_t)form->constant;
+		entry->values[form->attribute] = value;
 	}
 	entry->unit = unit;
 	entry->offset = offset;

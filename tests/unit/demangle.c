@@ -65,7 +65,7 @@ TEST(symbols_that_double_the_work_stay_mangled)
 	text_set(&symbol, "_Z1fIDpFv1A");
 	for (int i = 0; i < 60; i++) {
 		static const char digits[] = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ";
-		char number[] = { i < 36 ? digits[i] : '1', i < 36 ? 0 : digits[i - 36], 0 };
+		const char pair[] = { '1', digits[i % 36], 0 }, *number = pair + (i < 36);
 
 		text_printf(&symbol, "FS%s_S%s_E", number, number);
 	}

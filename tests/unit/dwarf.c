@@ -139,8 +139,8 @@ static void put_file_lists(const struct model *model, struct buffer *out)
 			  DW_FORM_udata, FILES + 1);
 	else
 		put_int(out, 0, 1);
-	for (uint8_t file = !described; file <= FILES; file++) {
-		PUT_BYTES(out, (uint8_t)('a' + file), 0, file % 2);
+	for (int file = !described; file <= FILES; file++) {
+		PUT_BYTES(out, (uint8_t)('a' + file), 0, (uint8_t)(file % 2));
 		put_bytes(out, NULL, described ? 0 : 2);
 	}
 	put_bytes(out, NULL, !described);
