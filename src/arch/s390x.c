@@ -7,7 +7,8 @@ static size_t plt_stub(struct plt_code code, uint64_t *slot)
 	if (cursor_u16(&code.bytes) != 0xc010) /* larl %r1, halfwords */
 		return 0;
 	*slot = code.address + 2 * sign_extend(cursor_u32(&code.bytes), 32);
-	return 32;
+	/* lg %r1, 0(%r1); br %r1 */
+	return cursor_u64(&code.bytes) == 0xe3101000000407f1 ? 32 : 0;
 }
 
 /* brasl, bras, bas and basr. */

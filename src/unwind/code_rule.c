@@ -168,13 +168,16 @@ static size_t find_possible_entries(struct walker *walker, const struct code_sit
 
 /*
  * From the middle of a function, a path misses the prologue. It then has not saved the link
- * register, or on x86 has a frame that leaves the stack unaligned at a call.
+ * register within its frame, or on x86 has a frame that leaves the stack unaligned at a call.
  */
 static bool has_seen_prologue(const struct arch *arch, const struct rule *rule,
 			      struct value sp_at_call)
 {
 	if (arch->link != NO_REGISTER)
-		return rule->return_address.kind == RECOVER_FROM_STACK;
+		return rule->return_address.kind == RECOVER_FROM_STACK &&
+		       (arch->back_chain_return
+				? rule->return_address.offset == arch->back_chain_return
+				: rule->return_address.offset < 0);
 	if (rule->cfa.kind != RECOVER_REGISTER || rule->cfa.source != arch->sp)
 		return rule->cfa.source == arch->fp &&
 		       rule->cfa.offset == arch->frame_record.caller_sp;
@@ -247,7 +250,12 @@ static bool find_rule(struct walker *walker, const struct code_site *site, union
 			return true;
 		if (follow_from(walker, site, plan, &out.notes, rule))
 			return confirm(walker, site, draft);
+		bool knew_table = out.notes.first_table_sp.origin;
+
 		out = follow_to_return(walker, site, false, rule);
+		if (!out.found && !knew_table && out.notes.first_table_sp.origin &&
+		    follow_from(walker, site, plan, &out.notes, rule))
+			return true;
 	}
 	if (out.found ||
 	    (!site->function.end && follow_from_unknown_entry(walker, site, &out.notes, rule)))
