@@ -71,9 +71,7 @@ static void decode_middle(uint64_t code, struct instruction *out)
 		sets(out, float_register(target), source, 0);
 	else if (code >> 16 == 0xb3cd) /* lgdr */
 		sets(out, target, float_register(source), 0);
-	else if (opcode == 0xb9 && target == SP)
-		out->clobbers = 1 << SP;
-	else if (opcode == 0xa5 && first == SP)
+	else if ((opcode == 0xb9 && target == SP) || (opcode == 0xa5 && first == SP))
 		out->clobbers = 1 << SP;
 }
 

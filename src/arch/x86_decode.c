@@ -204,11 +204,14 @@ static bool describe_move(const struct x86_decoder *decoder, struct instruction 
 	int target = register_in(decoder, to), source = register_in(decoder, from);
 	unsigned id = decoder->decoded->id;
 
-	if (id == X86_INS_MOV && source != NO_REGISTER && base_of(decoder, to) != NO_REGISTER)
+	if (target == NO_REGISTER) {
+		if (id != X86_INS_MOV || source == NO_REGISTER ||
+		    base_of(decoder, to) == NO_REGISTER)
+			return false;
 		transfers(out, false, source, base_of(decoder, to), to->mem.disp);
-	else if (target == NO_REGISTER)
-		return false;
-	else if (id == X86_INS_MOV && source != NO_REGISTER)
+		return true;
+	}
+	if (id == X86_INS_MOV && source != NO_REGISTER)
 		sets(out, target, source, 0);
 	else if (id == X86_INS_MOV && base_of(decoder, from) != NO_REGISTER)
 		transfers(out, true, target, base_of(decoder, from), from->mem.disp);

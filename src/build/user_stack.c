@@ -17,6 +17,13 @@ static struct pidx_error *choose_arch(struct unwinder *unwinder, struct task *ta
 	return unwinder_choose_arch(unwinder, &task->user, abi, &task->arch);
 }
 
+static bool follows_frame_pointers(const struct attr *attr)
+{
+	return (attr->sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER)) ==
+		       PERF_SAMPLE_CALLCHAIN &&
+	       !(attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK);
+}
+
 struct pidx_error *user_stack_begin(struct unwinder *unwinder, struct task *task,
 				    const struct attr *attr, const struct sample *sample,
 				    struct machine *machine, sites *chain, enum stack_end *end)
@@ -33,7 +40,9 @@ struct pidx_error *user_stack_begin(struct unwinder *unwinder, struct task *task
 	if (unwinds || (first < chain->count && (!kernel || kernel->chain_flaw)))
 		TRY(choose_arch(unwinder, task, abi));
 	if (!unwinds)
-		return NULL;
+		return follows_frame_pointers(attr)
+			       ? unwinder_examine_chain(unwinder, &task->user, sample, chain)
+			       : NULL;
 	if (!task->arch || !machine_load(machine, task->arch, attr, sample)) {
 		machine->arch = NULL;
 		*end = task->arch ? END_NO_RULE : END_NO_ARCHITECTURE;
@@ -51,8 +60,6 @@ struct pidx_error *user_stack_complete(struct unwinder *unwinder, const struct t
 {
 	if (machine->arch)
 		return unwinder->operations->unwind(unwinder, &task->user, machine, chain, end);
-	if (sample->chain.count && !sample->branches.count)
-		TRY(unwinder_examine_chain(unwinder, &task->user, sample, chain));
 	return task->arch && task->arch->chain_flaw
 		       ? unwinder_repair(unwinder, task->arch, &task->user, sample, chain)
 		       : NULL;

@@ -73,7 +73,7 @@ static struct pidx_error *open_eh_frame(const struct elf_file *file, struct cfi_
 
 	if (file->header.e_type == ET_REL) {
 		TRY(debug_image_make(file, DEBUG_FOR_FRAMES, &table->image));
-		file = table->image;
+		file = table->image ? table->image : file;
 	}
 	if (elf_find_section(file, ".eh_frame", &section))
 		table->section = section_in(file, elf_section_bytes(file, &section),

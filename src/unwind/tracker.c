@@ -217,6 +217,11 @@ bool tracker_rule_at_start(const struct tracker *tracker, struct origins *origin
 	       !(sp_varies && rule->cfa.source == arch->sp);
 }
 
+static uint64_t bit(int number)
+{
+	return number < 0 ? 0 : 1ULL << number;
+}
+
 /* A register that holds this origin. Those that calls preserve are the likeliest to keep it. */
 static struct recovery in_register(const struct tracker *tracker, const struct arch *arch,
 				   struct value wanted, uint64_t among)
@@ -261,16 +266,15 @@ static struct recovery cfa_at_end(const struct tracker *tracker, const struct ar
 
 	if (tracker_has_frame_record(tracker, arch) &&
 	    tracker->registers[arch->fp].origin == cfa.origin)
-		return in_register(tracker, arch, cfa, 1ULL << arch->fp);
+		return in_register(tracker, arch, cfa, bit(arch->fp));
 	if (sp.origin == cfa.origin)
-		return sp_varies || sp.offset > 0
-			       ? undefined
-			       : in_register(tracker, arch, cfa, 1ULL << arch->sp);
+		return sp_varies || sp.offset > 0 ? undefined
+						  : in_register(tracker, arch, cfa, bit(arch->sp));
 	for (const struct slot *slot = tracker->slots; slot < tracker->slots + tracker->slot_count;
 	     slot++) {
 		struct recovery place =
 			in_register(tracker, arch, slot->address,
-				    1ULL << arch->fp | (uint64_t)!sp_varies << arch->sp);
+				    bit(arch->fp) | (sp_varies ? 0 : bit(arch->sp)));
 
 		if (slot->value.origin == cfa.origin && slot->address.origin != cfa.origin &&
 		    place.kind == RECOVER_REGISTER)

@@ -64,10 +64,11 @@ static void load(void *place, const uint8_t *code, const char *name)
 {
 	static uint64_t number;
 
+	number++;
 	memcpy(place, code, CODE_SIZE);
 	begin_record(LOAD, 40 + strlen(name) + 1 + CODE_SIZE);
 	PUT(int32_t, getpid(), getpid());
-	PUT(uint64_t, (uintptr_t)place, (uintptr_t)place, CODE_SIZE, ++number);
+	PUT(uint64_t, (uintptr_t)place, (uintptr_t)place, CODE_SIZE, number);
 	put(name, strlen(name) + 1);
 	put(code, CODE_SIZE);
 }

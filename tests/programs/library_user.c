@@ -12,7 +12,10 @@ static volatile int sink;
 
 static int compare(const void *a, const void *b)
 {
-	return strcmp(a, b) + sink;
+	int order = strcmp(a, b);
+
+	sink++;
+	return order;
 }
 
 __attribute__((noinline)) static void work(void)
