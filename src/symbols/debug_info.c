@@ -315,7 +315,7 @@ bool debug_entry_at(struct debug_unit *unit, uint64_t offset, struct debug_entry
 
 	if (!layout)
 		return false;
-	for (uint32_t i = 0; unit->forms.at && i < layout->form_count; i++) {
+	for (uint32_t i = 0; i < layout->form_count; i++) {
 		const struct attribute_form *form = &unit->forms.at[layout->first_form + i];
 		struct debug_value value = take_value(&c, unit->encoding, form->form);
 
@@ -337,10 +337,11 @@ bool debug_entry_next(struct debug_entry *entry, bool descend, size_t *depth)
 	const size_t deepest = *depth + descend;
 
 	do {
-		uint64_t next = entry->next, sibling;
+		uint64_t next = entry->next, sibling = 0;
 
-		if (*depth >= deepest && debug_reference(entry, AT_SIBLING, &sibling) &&
-		    sibling >= next)
+		if (*depth >= deepest && debug_has(entry, AT_SIBLING))
+			debug_reference(entry, AT_SIBLING, &sibling);
+		if (sibling >= next)
 			next = sibling;
 		else if (entry->has_children)
 			++*depth;
