@@ -40,7 +40,7 @@ QUERY_HALF := $(BUILD)/libpidx-query.a
 BUILD_HALF := $(BUILD)/libpidx-build.a
 QUERY_OBJECTS := $(call objects,$(patsubst %,src/%/*.c,base index query output))
 BUILD_OBJECTS := $(call objects,$(patsubst %,src/%/*.c,arch perfdata timeline symbols unwind build))
-CLI := $(call objects,src/cli/command.c src/cli/guard.c)
+CLI := $(call objects,$(patsubst %,src/cli/%.c,command guard build_options open_index))
 WRITER := $(call objects,tools/writer/*.c)
 
 .PHONY: all test lint format demo bench cross clean

@@ -26,7 +26,8 @@ struct pidx_error *pidx_index_open(const char *path, struct pidx_index **out);
 
 /*
  * Opens the index that a path stands for: itself, or the one beside a recording. Sets *out to NULL
- * if that is missing or stale, and a build without options will make it.
+ * if that is missing, is stale or lacks a file that has turned up since, and a build without
+ * options will make it.
  */
 struct pidx_error *pidx_index_for(const char *path, struct pidx_index **out);
 

@@ -171,7 +171,10 @@ struct pidx_error *health_check_binary(struct health *health, uint32_t number)
 	if (binary->kind == BINARY_ANONYMOUS &&
 	    search.unnamed * 1000 >= build->resolved.samples * HOT_RANGE_PERMILLE)
 		TRY(check_anonymous_ranges(health, number));
-	if (log->trust == TRUST_UNVERIFIED && search.samples)
+	/* A build-id that perf read after the run is all that most recordings have. */
+	bool has_only_id = build->objects.list.at[number].object.files.best.file && !log->doubt;
+
+	if (log->trust == TRUST_UNVERIFIED && search.samples && !has_only_id)
 		TRY(finding_add(
 			health, "unverified", binary->name, search.samples,
 			remedy_for_unverified(binary, &build->objects.list.at[number].object),

@@ -1,6 +1,7 @@
 /* The pipeline from a recording to its index. */
 #include "build/tables.h"
 #include "index/lookup.h"
+#include "index/recipe.h"
 #include "index/source.h"
 
 #include <stdio.h>
@@ -44,31 +45,6 @@ static void build_destroy(struct build **pointer)
 	free(build);
 }
 
-static void add_option(struct text *words, const char *option, const char *value)
-{
-	if (!value)
-		return;
-	text_printf(words, " %s ", option);
-	text_shell_word(words, value);
-}
-
-/* Those that bear on the answers. */
-static void describe_options(const struct pidx_build_options *options, struct text *words)
-{
-	add_option(words, "--symfs", options->symfs);
-	add_option(words, "--kallsyms", options->kallsyms);
-	add_option(words, "--vmlinux", options->vmlinux);
-	add_option(words, "--buildid-dir", options->buildid_dir);
-	for (size_t i = 0; i < options->symbol_path_count; i++)
-		add_option(words, "--symbol-path", options->symbol_paths[i]);
-	for (size_t i = 0; i < options->map_adjustment_count; i++)
-		add_option(words, "--map-adjust", options->map_adjustments[i]);
-	text_puts(words, options->debuginfod ? " --debuginfod" : "");
-	text_puts(words, options->no_lines ? " --no-lines" : "");
-	text_puts(words,
-		  options->unwinder == PIDX_UNWINDER_LIBUNWIND ? " --unwinder libunwind" : "");
-}
-
 static struct pidx_error *summarize(struct build *build)
 {
 	const struct recording *recording = &build->recording;
@@ -84,7 +60,7 @@ static struct pidx_error *summarize(struct build *build)
 	summary->throttles = recording->sideband.throttles;
 	summary->wall_offset = recording_wall_offset(recording);
 	summary->big_endian = recording_big_endian(recording);
-	describe_options(build->options, &options);
+	recipe_spell_options(build->options, &options);
 	recording_describe(recording, &header);
 	TRY(text_check(&options));
 	TRY(text_check(&header));
@@ -176,6 +152,7 @@ static struct pidx_error *name_and_write(void *context)
 	TRY(functions_make(build));
 	TRY(tables_write(build));
 	TRY(health_write(build));
+	TRY(awaited_write(build));
 	TRY(summarize(build));
 	return index_write_array(build->writer, ARRAY_STRINGS, build->strings.pool.at,
 				 build->strings.pool.count);

@@ -73,6 +73,7 @@ MUST struct pidx_error *tables_write(struct build *build);
 MUST struct pidx_error *paths_write(struct build *build);
 MUST struct pidx_error *code_write(struct build *build);
 MUST struct pidx_error *source_files_write(struct build *build);
+MUST struct pidx_error *awaited_write(struct build *build);
 /* Writes what is unnamed, unverified or lost. What matters most goes into the warnings. */
 MUST struct pidx_error *health_write(struct build *build);
 /* Once the index is in place, since they refer to it. */

@@ -1,4 +1,4 @@
-/* What the commands share: ending on errors, reading options, and getting at an index. */
+/* What the commands share: ending on errors, and reading options. */
 #pragma once
 
 #include "base/error.h"
@@ -23,6 +23,3 @@ int command_next_option(int argc, char **argv, const char *letters, const struct
 uint64_t command_number(const char *option, const char *text, uint64_t least, uint64_t most);
 /* The position of the text among the words of `choices`. */
 unsigned command_choice(const char *option, const char *text, const char *choices);
-
-/* Runs `pidx build` first if the path is a recording whose index is missing or stale. */
-struct pidx_index *command_open_index(const char *path, unsigned jobs);

@@ -1,4 +1,5 @@
 #include "cli/pidx.h"
+#include "cli/open_index.h"
 
 #include "cli/guard.h"
 
@@ -62,7 +63,7 @@ static struct pidx_index *open_named_index(int argc, char **argv, struct pidx_st
 		path = optind < argc ? argv[optind++] : "perf.data";
 	if (optind < argc)
 		command_misused("%s takes one index, and '%s' is a second", argv[0], argv[optind]);
-	return command_open_index(path, 0);
+	return open_index(path, 0, &(struct build_options){ 0 }, true);
 }
 
 static void describe(int argc, char **argv)

@@ -1,5 +1,5 @@
 /* pidx build: its options, its progress bar and its summary. */
-#include "base/vec.h"
+#include "cli/build_options.h"
 #include "cli/guard.h"
 #include "cli/pidx.h"
 
@@ -14,8 +14,7 @@
 static const double quiet_seconds = 0.3, redraw_seconds = 0.05;
 
 struct session {
-	struct pidx_build_options options;
-	VEC(const char *) symbol_paths, adjustments;
+	struct build_options options;
 	bool quiet, bar_shown;
 	double started, next_draw;
 };
@@ -54,35 +53,13 @@ static void show_warning(void *context, const char *line)
 	command_say("warning: %s", line);
 }
 
-enum {
-	SYMFS = 256,
-	KALLSYMS,
-	BUILDID_DIR,
-	SYMBOL_PATH,
-	MAP_ADJUST,
-	NO_CACHE,
-	DEBUGINFOD,
-	NO_LINES,
-	UNWINDER
-};
-
 static const struct option long_options[] = {
 	{ "input", required_argument, NULL, 'i' },
 	{ "output", required_argument, NULL, 'o' },
 	{ "jobs", required_argument, NULL, 'j' },
 	{ "quiet", no_argument, NULL, 'q' },
 	{ "help", no_argument, NULL, 'h' },
-	{ "symfs", required_argument, NULL, SYMFS },
-	{ "kallsyms", required_argument, NULL, KALLSYMS },
-	{ "vmlinux", required_argument, NULL, 'k' },
-	{ "buildid-dir", required_argument, NULL, BUILDID_DIR },
-	{ "symbol-path", required_argument, NULL, SYMBOL_PATH },
-	{ "map-adjust", required_argument, NULL, MAP_ADJUST },
-	{ "map-adjustment", required_argument, NULL, MAP_ADJUST },
-	{ "no-cache", no_argument, NULL, NO_CACHE },
-	{ "debuginfod", no_argument, NULL, DEBUGINFOD },
-	{ "no-lines", no_argument, NULL, NO_LINES },
-	{ "unwinder", required_argument, NULL, UNWINDER },
+	BUILD_LONG_OPTIONS,
 	{ 0 },
 };
 
@@ -95,7 +72,7 @@ static void take_recording(struct pidx_build_options *options, const char *path)
 
 static void take_option(struct session *session, int option)
 {
-	struct pidx_build_options *options = &session->options;
+	struct pidx_build_options *options = &session->options.values;
 
 	switch (option) {
 	case 'i':
@@ -113,46 +90,17 @@ static void take_option(struct session *session, int option)
 	case 'q':
 		session->quiet = true;
 		break;
-	case 'k':
-		options->vmlinux = optarg;
-		break;
-	case SYMFS:
-		options->symfs = optarg;
-		break;
-	case KALLSYMS:
-		options->kallsyms = optarg;
-		break;
-	case BUILDID_DIR:
-		options->buildid_dir = optarg;
-		break;
-	case SYMBOL_PATH:
-		command_check(vec_push(&session->symbol_paths, optarg));
-		break;
-	case MAP_ADJUST:
-		command_check(vec_push(&session->adjustments, optarg));
-		break;
-	case NO_CACHE:
-		options->no_cache = true;
-		break;
-	case NO_LINES:
-		options->no_lines = true;
-		break;
-	case UNWINDER:
-		options->unwinder = command_choice("--unwinder", optarg, "rules libunwind");
-		break;
-	case DEBUGINFOD:
-		options->debuginfod = true;
-		break;
 	default:
-		command_print(pidx_help);
+		if (!build_options_take(&session->options, option))
+			command_print(pidx_help);
 	}
 }
 
 void pidx_build_command(int argc, char **argv)
 {
-	struct session session = { .options = { .warn = show_warning, .context = &session },
+	struct session session = { .options.values = { .warn = show_warning, .context = &session },
 				   .started = now() };
-	struct pidx_build_options *options = &session.options;
+	struct pidx_build_options *options = &session.options.values;
 	struct pidx_build_result result;
 
 	for (int option;
@@ -160,10 +108,6 @@ void pidx_build_command(int argc, char **argv)
 		take_option(&session, option);
 	while (optind < argc)
 		take_recording(options, argv[optind++]);
-	options->symbol_paths = session.symbol_paths.at;
-	options->symbol_path_count = session.symbol_paths.count;
-	options->map_adjustments = session.adjustments.at;
-	options->map_adjustment_count = session.adjustments.count;
 	options->progress = !session.quiet && isatty(STDERR_FILENO) ? draw_bar : NULL;
 	session.next_draw = session.started + quiet_seconds;
 
@@ -180,6 +124,5 @@ void pidx_build_command(int argc, char **argv)
 			    result.samples, result.processes, result.processes == 1 ? "" : "es",
 			    now() - session.started, result.output,
 			    (double)result.index_bytes / 1e6);
-	vec_deinit(&session.symbol_paths);
-	vec_deinit(&session.adjustments);
+	build_options_deinit(&session.options);
 }

@@ -9,7 +9,8 @@ typedef VEC(struct pidx_index *) indexes;
 static struct pidx_index *open_input(const struct request *request, const char *path,
 				     indexes *opened, unsigned *mode)
 {
-	struct pidx_index *index = command_open_index(path, request->query.jobs);
+	struct pidx_index *index = open_index(path, request->query.jobs, &request->build,
+					      request->inputs.count == 1 && !request->base);
 	struct stat status;
 
 	command_check(vec_push(opened, index));

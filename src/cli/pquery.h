@@ -4,11 +4,13 @@
 #include "base/staged.h"
 #include "base/vec.h"
 #include "cli/command.h"
+#include "cli/open_index.h"
 
 struct request {
 	VEC(const char *) inputs;
 	const char *base, *output;
 	const char *view_option; /* the one that chose the view, or NULL */
+	struct build_options build;
 	struct pidx_query query;
 	struct pidx_style style;
 	struct text lists[PIDX_FILTERS], source_dirs;

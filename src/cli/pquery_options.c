@@ -41,7 +41,7 @@ static const char help[] =
 	"  --time-quantum TIME              of the key time (default 100ms), or of a timeline\n"
 	"  --demangle short|full|none\n"
 	"  --format text|json|csv|tsv  -o FILE  --no-pager  -j, --jobs N\n"
-	"\n"
+	"\n" BUILD_OPTIONS_HELP "\n"
 	"Examples:\n"
 	"  pquery --top-symbols\n"
 	"  pquery --pid 4667 --callgraph --merge-recursive\n"
@@ -150,6 +150,7 @@ static const struct option long_options[] = {
 	FLAG("no-pager", NO_PAGER),
 	FLAG("stdio", NO_PAGER),
 	FLAG("show-nr-samples", 'n'),
+	BUILD_LONG_OPTIONS,
 	{ 0 },
 };
 
@@ -325,13 +326,14 @@ void request_read(struct request *request, int argc, char **argv)
 	const struct pidx_query *query = &request->query;
 
 	request->fail_above = -1;
-	for (int option; (option = command_next_option(argc, argv, "+:i:o:j:c:C:e:d:S:s:g::Gnh",
+	for (int option; (option = command_next_option(argc, argv, "+:i:o:j:k:c:C:e:d:S:s:g::Gnh",
 						       long_options)) != -1;) {
 		/* As in perf, the value of these may be the next word. */
 		if ((option == 'g' || option == VIEW + PIDX_VIEW_TIMELINE) && !optarg &&
 		    optind < argc && argv[optind][0] != '-')
 			optarg = argv[optind++];
-		take_option(request, option);
+		if (!build_options_take(&request->build, option))
+			take_option(request, option);
 	}
 	if (optind < argc)
 		command_misused("'%s' is not an option; name a recording with -i", argv[optind]);
@@ -356,4 +358,5 @@ void request_deinit(struct request *request)
 		text_deinit(&request->lists[i]);
 	text_deinit(&request->source_dirs);
 	vec_deinit(&request->inputs);
+	build_options_deinit(&request->build);
 }

@@ -1,5 +1,6 @@
 #include "base/file.h"
 #include "cli/command.h"
+#include "cli/open_index.h"
 #include "view/server.h"
 
 #include <errno.h>
@@ -21,7 +22,7 @@ static const char help[] =
 	"  --no-browser         only print the URL\n"
 	"  --source-dir DIR     where sources have moved to; or OLD=NEW\n"
 	"  -j, --jobs N\n"
-	"\n"
+	"\n" BUILD_OPTIONS_HELP "\n"
 	"Ctrl-C ends it.\n"
 	"\n"
 	"Examples:\n"
@@ -45,11 +46,13 @@ static const struct option long_options[] = {
 	{ "source-dir", required_argument, NULL, SOURCE_DIR },
 	{ "version", no_argument, NULL, VERSION },
 	{ "help", no_argument, NULL, 'h' },
+	BUILD_LONG_OPTIONS,
 	{ 0 },
 };
 
 struct settings {
 	struct view_source source;
+	struct build_options build;
 	struct text source_dirs;
 	uint16_t port;
 	bool no_browser;
@@ -60,7 +63,7 @@ static void read_options(struct settings *settings, int argc, char **argv)
 	struct view_source *source = &settings->source;
 
 	for (int option;
-	     (option = command_next_option(argc, argv, "+:i:j:h", long_options)) != -1;) {
+	     (option = command_next_option(argc, argv, "+:i:j:k:h", long_options)) != -1;) {
 		if (option == 'i' && source->path)
 			command_misused("pview takes one -i; --diff compares it with another");
 		else if (option == 'i' || option == DIFF)
@@ -74,7 +77,7 @@ static void read_options(struct settings *settings, int argc, char **argv)
 				    settings->source_dirs.size ? "," : "", optarg);
 		else if (option == NO_BROWSER)
 			settings->no_browser = true;
-		else
+		else if (!build_options_take(&settings->build, option))
 			command_print(option == 'h' ? help : "pview " PIDX_VERSION "\n");
 	}
 	if (optind < argc)
@@ -148,9 +151,10 @@ int main(int argc, char **argv)
 	struct view_source *source = &settings.source;
 
 	read_options(&settings, argc, argv);
-	source->index = command_open_index(source->path, source->jobs);
-	struct pidx_index *base =
-		source->base_path ? command_open_index(source->base_path, source->jobs) : NULL;
+	source->index = open_index(source->path, source->jobs, &settings.build, !source->base_path);
+	struct pidx_index *base = source->base_path ? open_index(source->base_path, source->jobs,
+								 &settings.build, false)
+						    : NULL;
 
 	if (base)
 		command_check(pidx_index_join(&source->index, 1, base, &source->compared));
@@ -159,5 +163,6 @@ int main(int argc, char **argv)
 	pidx_index_close(base);
 	pidx_index_close(source->index);
 	text_deinit(&settings.source_dirs);
+	build_options_deinit(&settings.build);
 	return 0;
 }

@@ -198,10 +198,19 @@ struct index_search {
 	uint32_t tried; /* lines */
 };
 
-/* A place where a file was looked for in vain. If it changes, a new build may name more. */
+/* These numbers are stored. */
+enum awaited_role {
+	AWAITED_MISSING, /* nothing of use was there; if that changes, a new build may name more */
+	AWAITED_USED,	 /* it gave names */
+	AWAITED_KERNEL,	 /* the running kernel gave names */
+	AWAITED_OPTION,	 /* an option names it */
+	AWAITED_FOLDER,	 /* the paths of the options start from it */
+};
+
+/* A path on the machine that built the index. */
 struct index_awaited {
 	uint64_t stamp; /* of what was there; 0 for nothing */
-	uint32_t path, unused;
+	uint32_t path, role;
 };
 
 /* A member that must be less than the length of an array. */

@@ -4,14 +4,13 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "index/reader.h"
+#include "index/recipe.h"
 #include "index/source.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <unistd.h>
-
-#define SUFFIX ".pidx"
 
 /* Where a recording's index may be. An empty one is no place. */
 struct places {
@@ -61,7 +60,7 @@ static struct pidx_error *find_places(const char *recording, struct places *plac
 
 	while (length > 1 && recording[length - 1] == '/')
 		length--;
-	const char *beside = text_set(&places->beside, "%.*s" SUFFIX, (int)length, recording);
+	const char *beside = text_set(&places->beside, "%.*s" INDEX_SUFFIX, (int)length, recording);
 	TRY(text_check(&places->beside));
 	places->is_taken = lstat(beside, &status) == 0;
 	bool planted = places->is_taken && is_planted(beside, recording);
@@ -102,7 +101,7 @@ struct pidx_error *lookup_default_output(const char *recording, struct text *out
 static bool is_ours(const char *path)
 {
 	struct pidx_index *index = NULL;
-	bool ours = ends_with(path, SUFFIX) || !fails(pidx_index_open(path, &index));
+	bool ours = ends_with(path, INDEX_SUFFIX) || !fails(pidx_index_open(path, &index));
 
 	pidx_index_close(index);
 	return ours;
@@ -143,7 +142,8 @@ static struct pidx_error *refuse_stale(const struct pidx_index *index, const cha
 }
 
 /* Closes the index if it is stale and can simply be built again. */
-static struct pidx_error *check_freshness(const char *recording, struct pidx_index **index)
+static struct pidx_error *check_freshness(const char *recording, bool has_options,
+					  struct pidx_index **index)
 {
 	const struct index_summary *summary = &(*index)->summary;
 	struct source_identity now;
@@ -151,7 +151,8 @@ static struct pidx_error *check_freshness(const char *recording, struct pidx_ind
 	TRY(source_identify(recording, &now));
 	if (now.size == summary->source.size && now.hash == summary->source.hash)
 		return NULL;
-	if (summary->options || strcmp(index_string(*index, summary->source_path), "-") == 0)
+	if ((summary->options && !has_options) ||
+	    strcmp(index_string(*index, summary->source_path), "-") == 0)
 		return refuse_stale(*index, recording);
 	pidx_index_close(*index);
 	*index = NULL;
@@ -159,7 +160,7 @@ static struct pidx_error *check_freshness(const char *recording, struct pidx_ind
 }
 
 /* `recording` is NULL if it is gone. */
-static struct pidx_error *open_kept(struct text *place, const char *recording,
+static struct pidx_error *open_kept(struct text *place, const char *recording, bool has_options,
 				    struct pidx_index **out)
 {
 	enum file_kind kind;
@@ -170,7 +171,7 @@ static struct pidx_error *open_kept(struct text *place, const char *recording,
 	if (kind == FILE_MISSING || kind == FILE_EMPTY)
 		return NULL;
 	TRY(pidx_index_open(place->bytes, out));
-	struct pidx_error *error = recording ? check_freshness(recording, out) : NULL;
+	struct pidx_error *error = recording ? check_freshness(recording, has_options, out) : NULL;
 
 	if (error) {
 		pidx_index_close(*out);
@@ -179,7 +180,7 @@ static struct pidx_error *open_kept(struct text *place, const char *recording,
 	return error;
 }
 
-struct pidx_error *pidx_index_for(const char *path, struct pidx_index **out)
+struct pidx_error *lookup_index(const char *path, bool has_options, struct pidx_index **out)
 {
 	SCOPED(places_deinit) struct places places = { 0 };
 	enum file_kind given;
@@ -189,17 +190,37 @@ struct pidx_error *pidx_index_for(const char *path, struct pidx_index **out)
 	if (given == FILE_INDEX || given == FILE_FOREIGN_INDEX)
 		return pidx_index_open(path, out);
 	TRY(find_places(path, &places));
-	TRY(open_kept(&places.cached, given == FILE_MISSING ? NULL : path, out));
+	TRY(open_kept(&places.cached, given == FILE_MISSING ? NULL : path, has_options, out));
 	if (*out) /* `pidx cache prune` goes by this */
 		utimensat(AT_FDCWD, places.cached.bytes, NULL, 0);
 	if (places.is_taken)
-		TRY(open_kept(&places.beside, given == FILE_MISSING ? NULL : path, out));
+		TRY(open_kept(&places.beside, given == FILE_MISSING ? NULL : path, has_options,
+			      out));
 	if (*out)
 		return NULL;
 	if (given == FILE_MISSING)
 		return error_new("%s: %s", path, strerror(ENOENT));
-	return given != FILE_RECORDING && ends_with(path, SUFFIX) ? pidx_index_open(path, out)
-								  : NULL;
+	return given != FILE_RECORDING && ends_with(path, INDEX_SUFFIX) ? pidx_index_open(path, out)
+									: NULL;
+}
+
+struct pidx_error *pidx_index_for(const char *path, struct pidx_index **out)
+{
+	struct recipe recipe = { 0 };
+	enum file_kind given;
+
+	*out = NULL;
+	TRY(source_kind(path, &given));
+	TRY(lookup_index(path, false, out));
+	if (!*out || given == FILE_INDEX || given == FILE_MISSING || (*out)->summary.options)
+		return NULL;
+	struct pidx_error *error = recipe_check(*out, &recipe);
+
+	if (error || (recipe.turned_up && !recipe.changed)) {
+		pidx_index_close(*out);
+		*out = NULL;
+	}
+	return error;
 }
 
 const char *pidx_index_path(const struct pidx_index *index)

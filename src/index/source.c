@@ -19,7 +19,7 @@ enum {
 static struct pidx_error *kind_by_bytes(const char *path, enum file_kind *kind)
 {
 	struct stat status;
-	uint32_t head[5] = { 0 };
+	uint32_t head[PIECE / 4] = { 0 };
 	SCOPED_FD fd = -1;
 
 	*kind = FILE_OTHER;
@@ -42,7 +42,8 @@ static struct pidx_error *kind_by_bytes(const char *path, enum file_kind *kind)
 		 head[3] == __builtin_bswap32(LMDB_MAGIC) ||
 		 head[4] == __builtin_bswap32(LMDB_MAGIC))
 		*kind = FILE_FOREIGN_INDEX;
-	else if (!status.st_size)
+	else if (!status.st_size || (ends_with(path, INDEX_SUFFIX) && !head[0] &&
+				     memcmp(head, head + 1, sizeof(head) - 4) == 0))
 		*kind = FILE_EMPTY;
 	return NULL;
 }

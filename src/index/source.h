@@ -4,9 +4,11 @@
 #include "base/error.h"
 #include "index/format.h"
 
+#define INDEX_SUFFIX ".pidx"
+
 enum file_kind {
 	FILE_MISSING,
-	FILE_EMPTY,
+	FILE_EMPTY, /* or an index whose pages a power cut left as zeroes */
 	FILE_INDEX,
 	FILE_FOREIGN_INDEX,
 	FILE_RECORDING,

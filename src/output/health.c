@@ -9,7 +9,7 @@ struct health {
 	const struct pidx_index *index;
 	struct text *out;
 	vec_keyed findings, searches, spare; /* those with the most samples first */
-	uint64_t unnamed;
+	uint64_t unnamed, unverified;	     /* samples */
 };
 
 static void health_deinit(struct health *health)
@@ -62,9 +62,10 @@ static void put_text(const struct health *health)
 	text_printf(health->out, "%" PRIu64 " of %" PRIu64 " samples (", health->unnamed,
 		    index->summary.samples);
 	put_percent(health->out, health->unnamed, index->summary.samples, 0);
-	text_puts(health->out, health->findings.count
-				       ? "%) have no function name.\n"
-				       : "%) have no function name. Nothing is amiss.\n");
+	text_printf(health->out, "%%) have no function name.%s\n",
+		    health->findings.count ? ""
+		    : health->unverified   ? " Some binaries are unverified."
+					   : " Nothing is amiss.");
 	vec_each(item, &health->findings) {
 		const struct index_finding *finding = &index->tables.findings[item->value];
 
@@ -75,6 +76,9 @@ static void put_text(const struct health *health)
 		put(health, "\n    ", finding->detail, "\n");
 		put(health, "    remedy: ", finding->remedy, "\n");
 	}
+	if (health->findings.count && index->summary.options)
+		put(health, "\nThe index was built with", index->summary.options,
+		    "; give a remedy's option beside those.\n");
 	text_puts(health->out, "\n   Samples   Unnamed  Binary\n");
 	vec_each(item, &health->searches)
 		put_search(health, &index->tables.searches[item->value]);
@@ -135,6 +139,9 @@ struct pidx_error *pidx_write_health(struct pidx_index *index, const struct pidx
 	for (size_t i = 0; i < index_count(index, ARRAY_SEARCHES); i++) {
 		TRY(vec_push(&health.searches,
 			     (struct keyed){ ~index->tables.searches[i].samples, i }));
+		if (strcmp(index_string(index, index->tables.searches[i].status), "unverified") ==
+		    0)
+			health.unverified += index->tables.searches[i].samples;
 		health.unnamed += index->tables.searches[i].unnamed;
 	}
 	TRY(sort_keyed(&health.findings, &health.spare));

@@ -30,7 +30,8 @@ struct candidate {
 	bool by_name;	    /* under --symbol-path, where there may be namesakes */
 	bool evidence_only; /* it lies outside --symfs, and so gives no names */
 	enum standing standing;
-	const char *doubt; /* why it stands below STANDING_PLAUSIBLE */
+	const char
+		*doubt; /* NULL if the build-id says it all: it is the recorded one, or it is not */
 };
 
 typedef VEC(struct candidate) candidates;

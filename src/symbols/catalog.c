@@ -5,6 +5,10 @@
 #include <fts.h>
 #include <unistd.h>
 
+enum {
+	MOST_FOLDERS_NOTED = 64 /* each query looks at them */
+};
+
 /* A build-id cache keeps /opt/x as opt/x/BUILD-ID/elf. */
 static size_t length_without_cache_tail(const char *path, struct build_id *id)
 {
@@ -60,7 +64,9 @@ static struct pidx_error *add_folder(struct catalog *catalog, const char *path)
 	if (!walk)
 		return error_system("%s", path);
 	for (const FTSENT *found; (found = fts_read(walk));)
-		if (found->fts_info == FTS_F || found->fts_info == FTS_SL)
+		if (found->fts_info == FTS_D && catalog->folders.files.count < MOST_FOLDERS_NOTED)
+			search_log_note_file(&catalog->folders, found->fts_path);
+		else if (found->fts_info == FTS_F || found->fts_info == FTS_SL)
 			TRY(add_entry(catalog, (struct place){ .path = found->fts_path }));
 	return NULL;
 }
@@ -80,6 +86,7 @@ struct pidx_error *catalog_add(struct catalog *catalog, const char *path,
 		catalog->entries.at[catalog->entries.count - 1].named = true;
 		return NULL;
 	}
+	search_log_note_file(&catalog->folders, path);
 	if (catalog->scratch_fd <= 0)
 		TRY(file_scratch(scratch_beside, &catalog->scratch_fd));
 	return error_in(archive_list(catalog, path, add_entry), "%s", path);
@@ -90,6 +97,7 @@ void catalog_deinit(struct catalog *catalog)
 	if (catalog->scratch_fd > 0)
 		close(catalog->scratch_fd);
 	vec_deinit(&catalog->entries);
+	search_log_deinit(&catalog->folders);
 	arena_deinit(&catalog->arena);
 }
 

@@ -5,6 +5,7 @@
 #include "base/parallel.h"
 #include "base/vec.h"
 #include "symbols/elf_file.h"
+#include "symbols/search_log.h"
 
 struct catalog_entry {
 	struct place place;
@@ -16,6 +17,7 @@ struct catalog_entry {
 
 struct catalog {
 	VEC(struct catalog_entry) entries;
+	struct search_log folders; /* and archives: where more files may turn up */
 	struct arena arena;
 	pthread_mutex_t lock; /* build-ids are read when they are first asked for */
 	int scratch_fd;	      /* the members of all archives, end to end; 0 if there is none */

@@ -90,6 +90,8 @@ static struct pidx_error *try_list(struct search *search, const struct place *pl
 
 	if (search->symtab->ranges.count)
 		return NULL;
+	if (!place->member)
+		search_log_note_file(search->log, place->path);
 	TRY(finder_kallsyms(search->finder, place, &file));
 	if (file->problem) {
 		search_log_tried(search->log, "%s", file->problem);
@@ -110,6 +112,7 @@ static struct pidx_error *try_list(struct search *search, const struct place *pl
 	if (search->symtab->ranges.count) {
 		search->log->trust = trust == TRUST_VERIFIED ? TRUST_VERIFIED : TRUST_UNVERIFIED;
 		text_set(&search->log->source, "%s", file->path);
+		search_log_use_file(search->log, file->path);
 	}
 	return NULL;
 }
@@ -121,6 +124,7 @@ static struct pidx_error *try_path(struct search *search, const char *path, enum
 
 	if (search->symtab->ranges.count)
 		return NULL;
+	search_log_note_file(search->log, path);
 	TRY(search_log_error(search->log, file_open_regular(path, &fd)));
 	return fd < 0 ? NULL : try_list(search, &(struct place){ .path = path }, trust);
 }
@@ -191,5 +195,10 @@ struct pidx_error *kernel_symbols_find(struct finder *finder, const struct binar
 		return try_list(&search, &(struct place){ .path = finder->options->kallsyms },
 				TRUST_UNVERIFIED);
 	TRY(try_copies(&search));
-	return try_proc(&search);
+	TRY(try_proc(&search));
+	/* A container's root has no kernel of its own. */
+	return finder->options->symfs && finder->running_kernel == KERNEL_SAME_BUILD &&
+			       search.kernel->file_offset
+		       ? try_path(&search, "/proc/kallsyms", TRUST_VERIFIED)
+		       : NULL;
 }

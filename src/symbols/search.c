@@ -311,8 +311,10 @@ static struct pidx_error *take_if_tied(struct search *search, const char *path, 
 	if (has_tie(search))
 		return NULL;
 	TRY(error_forgive(open_file(search, &(struct place){ .path = path }, &one.file)));
-	if (one.file && is_tied(search->binary, one.file))
+	if (one.file && is_tied(search->binary, one.file)) {
+		search_log_note_file(search->log, path);
 		return add(search, one);
+	}
 	elf_file_close(one.file);
 	return NULL;
 }

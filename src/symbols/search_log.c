@@ -67,10 +67,8 @@ void search_log_note_file(struct search_log *log, const char *path)
 
 void search_log_use_file(struct search_log *log, const char *path)
 {
-	struct noted_file *file = note(log, path);
-
-	if (file)
-		file->used = true;
+	vec_each(file, &log->files)
+		file->used |= strcmp(file->path, path) == 0;
 }
 
 static void append(struct text *text, const struct text *more)

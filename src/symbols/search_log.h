@@ -34,7 +34,7 @@ PRINTF(3) void search_log_refuse(struct search_log *log, const char *path, const
 MUST struct pidx_error *search_log_error(struct search_log *log, struct pidx_error *error);
 /* Call before the file is opened, so that a later query can tell if it has turned up. */
 void search_log_note_file(struct search_log *log, const char *path);
-/* Says that the index depends on the file. */
+/* Says that the index depends on a file that was noted. */
 void search_log_use_file(struct search_log *log, const char *path);
 /* Adds another source of names, which leaves the whole as trusted as the least of them. */
 void search_log_join(struct search_log *log, const struct search_log *other);

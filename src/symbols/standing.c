@@ -204,7 +204,7 @@ static void rank_with_id(const struct inquiry *inquiry, struct candidate *one)
 	if (!binary->id_from_path)
 		return;
 	if (!mapped || written_since_mapped(inquiry, one->file))
-		stand(one, STANDING_PLAUSIBLE, "perf read its build-id only after the run");
+		stand(one, STANDING_PLAUSIBLE, NULL);
 	if (inquiry->overwritten)
 		stand_as_changed(inquiry, inquiry->overwritten, one);
 	if (inquiry->id_of_other_file && !mapped)

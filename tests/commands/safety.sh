@@ -385,7 +385,7 @@ test_perf_map_of_another_user_is_not_trusted() {
 	(set -o noclobber && echo '30000 100 jitted' >$map)
 	# shellcheck disable=SC2064
 	trap "rm $map" EXIT
-	mkperf script perf.data <<-EOF
+	mkperf script perf.data --hostname "$(uname -n)" <<-EOF
 		mmap pid=${map//[^0-9]/} start=0x30000 : //anon
 		sample chain=U,0x30010
 	EOF

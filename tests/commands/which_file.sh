@@ -277,3 +277,29 @@ test_libraries_inside_a_zip() {
 	pidx build -q --symfs root
 	same $'base.apk first_spin 3\nbase.apk second_spin 2\nsecond.so second_spin 1' "$(rows dso,symbol)"
 }
+
+test_a_build_id_from_after_the_run_proves_nothing_alone() {
+	with_app <<<'sample chain=U,0x10610'
+	same unverified "$(status_of app)"
+	has "$(pidx health)" 'Some binaries are unverified'
+	with_app <<<"mmap id=app start=0x20000 : $PWD/app
+		sample chain=U,0x20610"
+	same verified "$(status_of app)"
+	has "$(pidx health)" 'Nothing is amiss'
+}
+
+test_a_root_without_a_kernel_keeps_the_running_one() {
+	record -g -- dd if=/dev/zero of=/dev/null count=200000 status=none
+	[ "$(status_of '[kernel.kallsyms]')" = verified ] || skip "the kernel has no names here"
+	rows symbol --kernel >without
+	mkdir empty
+	same "$(cat without)" "$(rows symbol --kernel --symfs empty)"
+}
+
+test_the_vdso_without_a_build_id() {
+	echo '#include <time.h>
+		int main(void) { for (int i = 0; i < 50000000; i++) time(0); }' | gcc -xc - -o app
+	record --buildid-mmap --all-user -- ./app
+	has "$(rows dso,symbol)" '^\[vdso\] [_a-z]*time '
+	lacks "$(pidx health --format json | jq -r '.findings[] | select(.subject == "[vdso]") | .remedy')" 'with --buildid-mmap'
+}

@@ -1,0 +1,14 @@
+/* Getting at the index of a path, with a build first where one is due. */
+#pragma once
+
+#include "cli/build_options.h"
+
+#include <pidx/index.h>
+
+/*
+ * Runs `pidx build` if the path is a recording whose index is missing or stale, was built with
+ * other options than are given, or lacks a file that has turned up. An index that is named itself
+ * is built again only for options, and only if it is the command's `only_input`.
+ */
+struct pidx_index *open_index(const char *path, unsigned jobs, const struct build_options *options,
+			      bool only_input);
