@@ -15,8 +15,10 @@ enum {
 /* The escapes behind which processors gain instructions that the decoder may not know. */
 static bool may_be_new(struct cursor code)
 {
+	static const uint8_t escapes[] = { 0x0f, 0x62, 0x8f, 0xc4, 0xc5, 0xd5 };
+
 	for (int i = 0; i <= MOST_PREFIXES; i++)
-		if (memchr("\x0f\x62\x8f\xc4\xc5\xd5", cursor_u8(&code), 6))
+		if (memchr(escapes, cursor_u8(&code), sizeof(escapes)))
 			return true;
 	return false;
 }

@@ -147,8 +147,8 @@ struct pidx_error *locate(struct finder *finder, const struct binary *binary,
 	struct pidx_error *error = find_debug_files(&search, searched_widely, found);
 
 	vec_each(one, &search.found) {
-		if (one->file != found->runtime && one->file != found->symbols &&
-		    one->file != found->dwarf && one->file != found->best.file)
+		if (!one->file || (one->file != found->runtime && one->file != found->symbols &&
+				   one->file != found->dwarf && one->file != found->best.file))
 			continue;
 		search_log_use_file(log, one->file->path);
 		one->file = NULL;

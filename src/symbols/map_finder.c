@@ -96,7 +96,8 @@ static enum fit fit_of(const struct perf_map *map, const struct jit_process *pro
 {
 	size_t inside = 0, outside = 0, high = 0;
 
-	for (size_t i = 0; i < map->entries.count; i += map->entries.count / PROBES + 1) {
+	for (size_t i = 0; process && i < map->entries.count;
+	     i += map->entries.count / PROBES + 1) {
 		uint64_t start = map->entries.at[i].start;
 		const struct range *range = ranges_find(process->code, start);
 

@@ -14,8 +14,8 @@ static const struct map_entry *entry_by_start(const struct perf_map *map, size_t
 	return &map->entries.at[map->by_start.at[at].value];
 }
 
-static uint64_t find_furthest(struct perf_map *map, size_t first,
-			      size_t end) // NOLINT(misc-no-recursion)
+// NOLINTNEXTLINE(misc-no-recursion): as deep as the tree
+static uint64_t find_furthest(struct perf_map *map, size_t first, size_t end)
 {
 	if (first == end)
 		return 0;
@@ -58,8 +58,8 @@ struct query {
 	vec_u32 *out;
 };
 
-static struct pidx_error *collect(const struct query *query, size_t first,
-				  size_t end) // NOLINT(misc-no-recursion)
+// NOLINTNEXTLINE(misc-no-recursion)
+static struct pidx_error *collect(const struct query *query, size_t first, size_t end)
 {
 	const struct perf_map *map = query->map;
 
