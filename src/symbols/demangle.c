@@ -62,9 +62,12 @@ static bool has_huge_count(const char *mangled, struct text *scratch)
 static bool demangle_rust_or_cxx(const char *mangled, bool full, struct text *out)
 {
 	int options = full ? DMGL_PARAMS | DMGL_ANSI : 0;
+	/* Rust's old scheme is C++'s, with a hash as the last part. */
+	bool may_be_rust = mangled[1] == 'R' || memmem(mangled, strlen(mangled), "17h", 3);
 
 	return !has_huge_count(mangled, out) &&
-	       (run(rust_demangle_callback, mangled, full ? DMGL_VERBOSE : 0, out) ||
+	       ((may_be_rust &&
+		 run(rust_demangle_callback, mangled, full ? DMGL_VERBOSE : 0, out)) ||
 		(cxx_is_affordable(mangled, options) &&
 		 run(cplus_demangle_v3_callback, mangled, options, out)));
 }
@@ -190,7 +193,8 @@ bool demangle(const char *symbol, const struct ada_units *ada, enum demangle_for
 	    !starts_with(start, "caml"))
 		return false;
 	const char *suffix = strchrnul(start, '@');
-	const char *mangled = text_set(&copy, "%.*s", (int)(suffix - start), start);
+	const char *mangled =
+		*suffix ? text_set(&copy, "%.*s", (int)(suffix - start), start) : start;
 
 	if (!(is_ada ? demangle_ada : demangle_stem)(mangled, form == DEMANGLE_FULL, out))
 		return false;

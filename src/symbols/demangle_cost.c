@@ -102,18 +102,24 @@ static size_t count_references(const char *symbol)
 {
 	size_t count = 0;
 
-	for (const char *at = symbol; (at = strpbrk(at, "ST")); count += *at == '_')
-		at += strspn(at, "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+	for (const char *end = symbol; (end = strchr(end + 1, '_'));) {
+		const char *at = end - 1;
+
+		while (*at != 'S' && *at != 'T' && at > symbol &&
+		       ((*at >= '0' && *at <= '9') || (*at >= 'A' && *at <= 'Z')))
+			at--;
+		count += *at == 'S' || *at == 'T';
+	}
 	return count;
 }
 
 /* Without packs all work prints something, and so ends at the limit on a name's length. */
 static bool may_have_packs(const char *symbol)
 {
-	static const char *const signs[] = { "Dp", "sp", "sZ", "sP", "JE", "IE" };
-
-	for (size_t i = 0; i < COUNT_OF(signs); i++)
-		if (strstr(symbol, signs[i]))
+	for (const char *at = symbol; *at; at++)
+		if ((at[0] == 's' && (at[1] == 'p' || at[1] == 'Z' || at[1] == 'P')) ||
+		    (at[0] == 'D' && at[1] == 'p') ||
+		    ((at[0] == 'I' || at[0] == 'J') && at[1] == 'E'))
 			return true;
 	return false;
 }
@@ -121,8 +127,8 @@ static bool may_have_packs(const char *symbol)
 /* These names have an old form and a new one, and libiberty's call for a tree may try either. */
 static bool has_unresolved_name(const char *symbol)
 {
-	for (const char *at = symbol; (at = strstr(at, "sr")); at++)
-		if (at[2] >= '1' && at[2] <= '9')
+	for (const char *at = symbol; (at = strchr(at, 's')); at++)
+		if (at[1] == 'r' && at[2] >= '1' && at[2] <= '9')
 			return true;
 	return false;
 }
