@@ -38,7 +38,7 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(1)))
 # The query half never sees a recording or an ELF file, so pquery starts without their libraries.
 QUERY_HALF := $(BUILD)/libpidx-query.a
 BUILD_HALF := $(BUILD)/libpidx-build.a
-QUERY_OBJECTS := $(call objects,$(patsubst %,src/%/*.c,base index query output))
+QUERY_OBJECTS := $(call objects,$(patsubst %,src/%/*.c,base index lookup identity join query query/* output output/*))
 BUILD_OBJECTS := $(call objects,$(patsubst %,src/%/*.c,arch perfdata timeline symbols unwind build))
 CLI := $(call objects,$(patsubst %,src/cli/%.c,command guard build_options open_index))
 WRITER := $(call objects,tools/writer/*.c)
@@ -80,7 +80,7 @@ $(BUILD)/obj/%.o: %.c GNUmakefile
 	$(CC) $(LANGUAGE) $(if $(filter src/%,$<),,-Itools) $(PACKAGE_FLAGS) $(WARNINGS) $(CPPFLAGS) \
 		$(CODE) $(CFLAGS) $(SANITIZER) -pthread -MMD -MP -c -o $@ $<
 
-$(BUILD)/obj/src/output/flame_svg.o: src/output/flame_svg.js
+$(BUILD)/obj/src/output/flame/flame_svg.o: src/output/flame/flame_svg.js
 $(BUILD)/obj/src/view/page.o: $(wildcard src/view/page/*)
 
 WEB_TOOLS := tests/web/node_modules/.package-lock.json

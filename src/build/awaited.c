@@ -1,6 +1,6 @@
-/* Noting the files that gave names and those that were missed, for index/recipe.c. */
+/* Noting the files that gave names and those that were missed, for lookup/recipe.c. */
 #include "build/tables.h"
-#include "index/recipe.h"
+#include "lookup/recipe.h"
 
 #include <unistd.h>
 

@@ -1,8 +1,8 @@
 /* The pipeline from a recording to its index. */
 #include "build/tables.h"
-#include "index/lookup.h"
-#include "index/recipe.h"
-#include "index/source.h"
+#include "lookup/lookup.h"
+#include "lookup/recipe.h"
+#include "lookup/source.h"
 
 #include <stdio.h>
 

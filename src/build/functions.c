@@ -1,7 +1,7 @@
 /* From the symbols of frames to functions, whose names are readable and tell them apart. */
 #include "build/tables.h"
-#include "index/copies.h"
-#include "index/namesakes.h"
+#include "identity/copies.h"
+#include "identity/namesakes.h"
 #include "symbols/demangle.h"
 
 #include <inttypes.h>

@@ -2,10 +2,10 @@
 
 #include "cli/command.h"
 #include "cli/guard.h"
-#include "index/lookup.h"
 #include "index/reader.h"
-#include "index/recipe.h"
-#include "index/source.h"
+#include "lookup/lookup.h"
+#include "lookup/recipe.h"
+#include "lookup/source.h"
 
 #include <errno.h>
 #include <limits.h>

@@ -1,7 +1,7 @@
 /* Standard output, a pager, or a file that appears only when it is whole. */
 #include "cli/guard.h"
 #include "cli/pquery.h"
-#include "index/source.h"
+#include "lookup/source.h"
 
 #include <fcntl.h>
 #include <signal.h>

@@ -1,8 +1,8 @@
 #include "index/reader.h"
 
 #include "base/text.h"
-#include "index/source.h"
 #include "index/values.h"
+#include "lookup/source.h"
 
 #include <endian.h>
 #include <errno.h>

@@ -1,6 +1,6 @@
 /* Single values, as more than one format writes them. */
 #include "output/formats.h"
-#include "query/file_names.h"
+#include "query/table/file_names.h"
 
 static void put_time(const struct writer *writer, uint64_t time, struct text *out)
 {

@@ -1,8 +1,8 @@
 #include "output/names.h"
 
 #include "output/sink.h"
-#include "query/file_names.h"
-#include "query/labels.h"
+#include "query/stack/labels.h"
+#include "query/table/file_names.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

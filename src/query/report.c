@@ -2,8 +2,8 @@
 #include "query/report.h"
 
 #include "base/text.h"
-#include "query/timeless.h"
-#include "query/trees.h"
+#include "query/select/timeless.h"
+#include "query/stack/trees.h"
 
 #include <inttypes.h>
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/sort.h"
-#include "query/file_names.h"
-#include "query/grouping.h"
+#include "query/table/file_names.h"
+#include "query/table/grouping.h"
 
 /* The row for stacks that end, or begin, with the function whose neighbours are asked for. */
 #define ROW_OF_NO_FUNCTION (UINT32_MAX - 1)

@@ -1,7 +1,7 @@
 /* Reading the samples of a report in batches, so that several threads can spell them. */
 #pragma once
 
-#include "query/speller.h"
+#include "query/stack/speller.h"
 
 struct sample_row {
 	uint64_t time, period;

@@ -2,7 +2,7 @@
  */
 #include "base/text.h"
 #include "harness.h"
-#include "index/script_moves.h"
+#include "identity/script_moves.h"
 
 /* The lines also serve as the symbols of JIT code, of either side in turn. */
 static void follow_moves(const uint8_t *data, size_t size)

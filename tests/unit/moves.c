@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "base/path_tails.h"
-#include "index/script_moves.h"
+#include "identity/script_moves.h"
 
 enum {
 	MOST = 12

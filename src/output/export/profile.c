@@ -1,0 +1,205 @@
+#include "output/export/profile.h"
+
+#include "query/samples.h"
+
+enum {
+	BATCH = 1024
+};
+
+/* A child that does not come right after its parent. Most do, and need no entry. */
+struct fork {
+	struct profile_node key;
+	uint32_t node;
+};
+
+struct gatherer {
+	struct profile *profile;
+	DICT(struct fork) forks;
+	const struct pidx_report *report;
+	enum frame_grain grain;
+	vec_u32 frame_of_label; /* plus one */
+	vec_u32 last_nodes;	/* of the last stack, root first */
+	struct sample_reader reader;
+	vec_keyed by_stack;
+	uint64_t start; /* the shared time of the first sample */
+};
+
+static void gatherer_deinit(struct gatherer *gatherer)
+{
+	vec_deinit(&gatherer->frame_of_label);
+	vec_deinit(&gatherer->last_nodes);
+	dict_deinit(&gatherer->forks);
+	sample_reader_deinit(&gatherer->reader);
+	vec_deinit(&gatherer->by_stack);
+}
+
+void profile_deinit(struct profile *profile)
+{
+	dict_deinit(&profile->frames);
+	vec_deinit(&profile->nodes);
+	dict_deinit(&profile->threads);
+	vec_deinit(&profile->samples);
+	vec_deinit(&profile->order);
+}
+
+static struct pidx_error *number_frame(struct gatherer *gatherer, uint32_t number)
+{
+	struct pidx_label label = pidx_report_label(gatherer->report, number);
+	uint32_t detail = gatherer->grain == FRAME_PER_ADDRESS ? number
+			  : gatherer->grain == FRAME_PER_LINE  ? label.line
+							       : 0;
+	struct profile_frame wanted = { .key = { label.function, detail } }, *frame;
+
+	TRY(dict_get(&gatherer->profile->frames, &wanted.key, &frame));
+	if (!frame->label || number < frame->label)
+		frame->label = number;
+	gatherer->frame_of_label.at[number] = (uint32_t)(frame - gatherer->profile->frames.at) + 1;
+	return NULL;
+}
+
+static struct pidx_error *number_node(struct gatherer *gatherer, struct profile_node wanted,
+				      uint32_t *node)
+{
+	struct profile *profile = gatherer->profile;
+	struct fork *fork;
+
+	*node = wanted.parent + 1;
+	if (wanted.parent == profile->nodes.count)
+		return vec_push(&profile->nodes, wanted);
+	if (memcmp(&profile->nodes.at[wanted.parent], &wanted, sizeof(wanted)) == 0)
+		return NULL;
+	TRY(dict_get(&gatherer->forks, &wanted, &fork));
+	if (!fork->node) {
+		TRY(vec_push(&profile->nodes, wanted));
+		fork->node = (uint32_t)profile->nodes.count;
+	}
+	*node = fork->node;
+	return NULL;
+}
+
+static struct pidx_error *number_stack(struct gatherer *gatherer, uint32_t stack, uint32_t *leaf)
+{
+	struct profile *profile = gatherer->profile;
+	vec_u32 *last = &gatherer->last_nodes;
+	struct spelling spelling;
+	uint32_t node;
+
+	TRY(samples_spell_stack(gatherer->report, &gatherer->reader, stack, &spelling));
+	profile->deepest = spelling.count > profile->deepest ? spelling.count : profile->deepest;
+	*leaf = spelling.kept ? last->at[spelling.kept - 1] : 0;
+	for (size_t depth = spelling.kept; depth < spelling.count; *leaf = last->at[depth++]) {
+		uint32_t label = spelling.steps[depth].label;
+
+		if (!gatherer->frame_of_label.at[label])
+			TRY(number_frame(gatherer, label));
+		struct profile_node wanted = { *leaf, gatherer->frame_of_label.at[label] - 1 };
+		if (depth < last->count &&
+		    profile->nodes.at[last->at[depth] - 1].frame == wanted.frame)
+			continue;
+		last->count = depth;
+		TRY(number_node(gatherer, wanted, &node));
+		TRY(vec_push(last, node));
+	}
+	return NULL;
+}
+
+static struct pidx_error *add_sample(struct gatherer *gatherer, const struct pidx_sample *sample)
+{
+	struct profile *profile = gatherer->profile;
+	uint64_t now = gatherer->reader.shared_time;
+	struct profile_thread *thread;
+
+	if (!profile->samples.count) {
+		profile->wall_time = sample->wall_time;
+		profile->host = sample->host;
+		gatherer->start = now;
+	}
+	/* The formats need a time for each sample, so one without comes with the last that has one.
+	 */
+	if (now < PIDX_NO_TIME)
+		profile->duration = now - gatherer->start;
+	TRY(vec_push(&gatherer->by_stack, (struct keyed){ sample->stack, profile->samples.count }));
+	TRY(dict_get(&profile->threads, &sample->thread, &thread));
+	*thread = (struct profile_thread){ sample->thread, sample->pid, sample->tid,
+					   sample->comm,   0,		thread->count + 1 };
+	TRY(vec_push(&profile->order, (struct keyed){ (uint64_t)(thread - profile->threads.at),
+						      profile->samples.count }));
+	return vec_push(
+		&profile->samples,
+		(struct profile_sample){ profile->duration,
+					 gatherer->report->weigh_samples ? 1 : sample->period,
+					 sample->period, 0 });
+}
+
+/* By label, since the order in which stacks are stored depends on the build's threads. */
+static struct pidx_error *sort_frames(struct profile *profile)
+{
+	SCOPED(vec_deinit) vec_keyed order = { 0 }, spare = { 0 };
+	SCOPED_VEC(struct profile_frame) before = { 0 };
+	SCOPED(vec_deinit) vec_u32 numbers = { 0 };
+
+	TRY(vec_append(&before, profile->frames.at, profile->frames.count));
+	TRY(vec_resize(&numbers, before.count));
+	vec_each(frame, &before)
+		TRY(vec_push(&order, (struct keyed){ frame->label, order.count }));
+	TRY(sort_keyed(&order, &spare));
+	for (uint32_t i = 0; i < before.count; i++) {
+		profile->frames.at[i] = before.at[order.at[i].value];
+		numbers.at[order.at[i].value] = i;
+	}
+	vec_each(node, &profile->nodes)
+		node->frame = numbers.at[node->frame];
+	return NULL;
+}
+
+struct pidx_error *profile_gather(struct profile *profile, struct pidx_report *report,
+				  enum frame_grain grain)
+{
+	SCOPED(gatherer_deinit)
+	struct gatherer gatherer = { .profile = profile, .report = report, .grain = grain };
+	SCOPED(vec_deinit) vec_keyed spare = { 0 };
+	uint32_t node = 0;
+	size_t first = 0;
+
+	profile->host = "";
+	profile->event = report->table_count ? report->tables->event : "samples";
+	profile->period_is_time = report->table_count && report->tables->period_is_time;
+	TRY(vec_resize(&gatherer.frame_of_label, report->label_count));
+	do {
+		TRY(samples_take(report, &gatherer.reader, BATCH));
+		for (size_t i = 0; i < gatherer.reader.rows.count; i++) {
+			TRY(samples_describe(report, &gatherer.reader, i));
+			TRY(add_sample(&gatherer, &gatherer.reader.sample));
+		}
+	} while (gatherer.reader.rows.count);
+	TRY(sort_keyed(&gatherer.by_stack, &spare));
+	vec_each(item, &gatherer.by_stack) {
+		if (item == gatherer.by_stack.at || item->key != item[-1].key)
+			TRY(number_stack(&gatherer, (uint32_t)item->key, &node));
+		profile->samples.at[item->value].node = node;
+	}
+	TRY(sort_frames(profile));
+	vec_each(thread, &profile->threads) {
+		thread->first = first;
+		first += thread->count;
+	}
+	return sort_keyed(&profile->order, &spare);
+}
+
+struct pidx_error *profile_frames(const struct profile *profile, uint32_t node, vec_u32 *out)
+{
+	out->count = 0;
+	TRY(vec_reserve(out, profile->deepest));
+	const struct profile_node *nodes = profile->nodes.at;
+	uint32_t *next = out->at;
+
+	/* Most parents come just before their child. A guess at that need not wait for the load. */
+	while (node) {
+		for (; nodes[node - 1].parent == node - 1 && node > 1; node--)
+			*next++ = nodes[node - 1].frame;
+		*next++ = nodes[node - 1].frame;
+		node = nodes[node - 1].parent;
+	}
+	out->count = (size_t)(next - out->at);
+	return NULL;
+}

@@ -1,0 +1,140 @@
+#include "query/select/functions.h"
+
+#include <inttypes.h>
+
+/* Parentheses that a scope follows, as in work()::{lambda()#1}, are not a function's own. */
+static struct bytes without_tail(const char *name)
+{
+	const char *ends = strstr(name, "@plt") ? "(" : "(@";
+
+	return (struct bytes){ (const uint8_t *)name, strstr(name, ")::") || strstr(name, ").")
+							      ? strlen(name)
+							      : strcspn(name, ends) };
+}
+
+static bool has_name(const struct pidx_index *index, const struct index_function *function,
+		     const char *list)
+{
+	struct bytes aliases = bytes_of(function_aliases(index, function)), alias;
+
+	for (size_t i = 0; i < COUNT_OF(function->names); i++) {
+		const char *name = index_string(index, function->names[i]);
+
+		if (list_holds(list, bytes_of(name)) || list_holds(list, without_tail(name)))
+			return true;
+	}
+	if (list_holds(list, bytes_of(index_string(index, function->bare_name))))
+		return true;
+	while (parse_field(&aliases, '\n', &alias))
+		if (alias.size && list_holds(list, alias))
+			return true;
+	return false;
+}
+
+void function_place(const struct pidx_index *index, const struct index_function *function,
+		    struct text *out)
+{
+	if (function->inlined && function->declared)
+		text_puts(out, index_string(index, function->declared));
+	else
+		text_printf(out, "%s:%#" PRIx64,
+			    index_string(index, index->tables.binaries[function->binary].path),
+			    function->address);
+}
+
+/* As a table prints a row that would look like another: "NAME  (BINARY)" or "NAME  (PLACE)". */
+static bool has_detailed_name(const struct pidx_index *index, const struct index_function *function,
+			      const char *wanted, struct text *room)
+{
+	const char *detail = strstr(wanted, "  (");
+
+	if (!has_name(index, function, text_set(room, "%.*s", (int)(detail - wanted), wanted)))
+		return false;
+	if (strcmp(detail,
+		   text_set(room, "  (%s)",
+			    index_string(index, index->tables.binaries[function->binary].name))) ==
+	    0)
+		return true;
+	text_set(room, "  (");
+	function_place(index, function, room);
+	text_putc(room, ')');
+	return strcmp(detail, text_string(room)) == 0;
+}
+
+bool function_is_called(const struct pidx_index *index, const struct index_function *function,
+			const char *list, struct text *room)
+{
+	return has_name(index, function, list) ||
+	       (strstr(list, "  (") && has_detailed_name(index, function, list, room));
+}
+
+struct pidx_error *functions_by_name(struct pidx_index *index, const char *list, vec_bool *out)
+{
+	bool is_one = false;
+	SCOPED_TEXT room = { 0 };
+
+	TRY(index_load(index, INDEX_NEEDS(FUNCTIONS) | INDEX_NEEDS(BINARIES)));
+	TRY(vec_resize(out, index_count(index, ARRAY_FUNCTIONS)));
+	/* A name with a comma is not also a list of others. */
+	for (size_t i = 0, count = strchr(list, ',') ? out->count : 0; i < count; i++)
+		for (size_t form = 0; form < COUNT_OF(index->tables.functions->names); form++)
+			is_one |= out->at[i] |=
+				strcmp(list,
+				       index_string(index,
+						    index->tables.functions[i].names[form])) == 0;
+	for (size_t i = 0; !is_one && i < out->count; i++)
+		out->at[i] = function_is_called(index, &index->tables.functions[i], list, &room);
+	return text_check(&room);
+}
+
+static bool matches_whole(const regex_t *pattern, struct bytes name, struct text *room)
+{
+	regmatch_t match;
+
+	return name.size &&
+	       regexec(pattern, text_set(room, "%.*s", BYTES_ARGUMENTS(name)), 1, &match, 0) == 0 &&
+	       !match.rm_so && (size_t)match.rm_eo == name.size;
+}
+
+/* A name that is not shown must match whole, or ^__libc would take most of the C library. */
+static bool matches_other_name(const struct pidx_index *index,
+			       const struct index_function *function, const regex_t *pattern,
+			       struct text *room)
+{
+	struct bytes aliases = bytes_of(function_aliases(index, function)), alias;
+	const char *symbol = index_string(index, function->bare_name);
+
+	if (strchr(symbol, '@') && matches_whole(pattern, without_tail(symbol), room))
+		return true;
+	while (parse_field(&aliases, '\n', &alias))
+		if (matches_whole(pattern, alias, room))
+			return true;
+	return false;
+}
+
+bool function_matches(const struct pidx_index *index, const struct index_function *function,
+		      const regex_t *pattern, enum pidx_demangle demangle, struct text *room)
+{
+	uint32_t name = function->unknown ? index->tables.binaries[function->binary].name
+					  : function->names[demangle];
+
+	if (regexec(pattern, index_string(index, name), 0, NULL, 0) == 0)
+		return true;
+	/* Whether it has namesakes depends on what else was sampled. */
+	if (!function->unknown && demangle == PIDX_DEMANGLE_SHORT && name != function->bare_name &&
+	    regexec(pattern, index_string(index, function->bare_name), 0, NULL, 0) == 0)
+		return true;
+	return matches_other_name(index, function, pattern, room);
+}
+
+struct pidx_error *functions_by_pattern(struct pidx_index *index, const regex_t *pattern,
+					enum pidx_demangle demangle, vec_bool *out)
+{
+	SCOPED_TEXT room = { 0 };
+	TRY(index_load(index, INDEX_NEEDS(FUNCTIONS) | INDEX_NEEDS(BINARIES)));
+	TRY(vec_resize(out, index_count(index, ARRAY_FUNCTIONS)));
+	for (size_t i = 0; i < out->count; i++)
+		out->at[i] = function_matches(index, &index->tables.functions[i], pattern, demangle,
+					      &room);
+	return text_check(&room);
+}

@@ -1,0 +1,232 @@
+#include "query/select/places.h"
+
+void places_deinit(struct places *places)
+{
+	vec_deinit(&places->leaves);
+	vec_deinit(&places->blocks);
+	vec_deinit(&places->paths);
+	vec_deinit(&places->named);
+	vec_deinit(&places->focused);
+	vec_deinit(&places->ignored);
+}
+
+static bool is_dso(const struct pidx_index *index, uint32_t number, struct bytes dso)
+{
+	const struct index_binary *binary = &index->tables.binaries[number];
+
+	return bytes_equal(dso, index_string(index, binary->name)) ||
+	       bytes_equal(dso, index_string(index, binary->path));
+}
+
+bool places_hold_ip(const struct pidx_index *index, const struct plan *plan,
+		    const struct index_frame *frame, uint64_t run_time)
+{
+	vec_each(range, &plan->ips) {
+		uint64_t address = range->dso.size ? frame->address : run_time;
+
+		if (address >= range->addresses.first && address <= range->addresses.last &&
+		    (!range->dso.size || is_dso(index, frame->binary, range->dso)))
+			return true;
+	}
+	return false;
+}
+
+/* Marks the frames of a binary that lie within some offsets, and within some addresses. */
+static void mark_frames(const struct pidx_index *index, uint32_t binary, struct span offsets,
+			struct span addresses, bool *marks)
+{
+	const struct index_frame *frames = index->tables.frames;
+	size_t count = index_count(index, ARRAY_FRAMES);
+	size_t i = COUNT_BEFORE(frames, count, frame,
+				frame->binary < binary ||
+					(frame->binary == binary && frame->offset < offsets.first));
+
+	for (; i < count && frames[i].binary == binary && frames[i].offset <= offsets.last; i++)
+		marks[i] |=
+			frames[i].address >= addresses.first && frames[i].address <= addresses.last;
+}
+
+static void mark_ip_range(const struct pidx_index *index, const struct ip_range *range, bool *marks)
+{
+	const struct span all = { 0, UINT64_MAX }, wanted = range->addresses;
+
+	for (uint32_t binary = 0; binary < index_count(index, ARRAY_BINARIES); binary++) {
+		if (range->dso.size && is_dso(index, binary, range->dso))
+			mark_frames(index, binary, all, wanted, marks);
+		else if (!range->dso.size &&
+			 index->tables.binaries[binary].flags & BINARY_HAS_NO_FILE)
+			mark_frames(index, binary, wanted, all, marks);
+	}
+	for (size_t i = 0; !range->dso.size && i < index_count(index, ARRAY_MAPPINGS); i++) {
+		const struct index_mapping *mapping = &index->tables.mappings[i];
+		uint64_t first = wanted.first > mapping->start ? wanted.first : mapping->start;
+		uint64_t last = wanted.last < mapping->end ? wanted.last : mapping->end - 1;
+		uint64_t shift = mapping->offset - mapping->start;
+
+		if (mapping->end && first <= last)
+			mark_frames(index, mapping->binary,
+				    (struct span){ first + shift, last + shift }, all, marks);
+	}
+}
+
+static struct pidx_error *keep_leaves_in(struct places *places, struct pidx_index *index,
+					 const struct plan *plan, const char *list,
+					 vec_bool *functions)
+{
+	bool inlined = plan->query.inlining == PIDX_INLINE_EVERYWHERE;
+
+	TRY(functions_by_name(index, list, functions));
+	TRY(index_load(index, inlined ? INDEX_NEEDS(SOURCES) : 0));
+	for (size_t i = 0; functions->count && i < places->leaves.count; i++)
+		places->leaves.at[i] &=
+			functions->at[function_charged(index, plan, &index->tables.frames[i])];
+	return NULL;
+}
+
+static void keep_leaves_of(struct places *places, const struct pidx_index *index, const char *dsos)
+{
+	bool wanted = false;
+
+	for (size_t i = 0; i < places->leaves.count; i++) {
+		const struct index_frame *frame = &index->tables.frames[i];
+
+		if (!i || frame->binary != frame[-1].binary)
+			wanted = binary_is_called(index, frame->binary, dsos);
+		places->leaves.at[i] &= wanted;
+	}
+}
+
+static struct pidx_error *find_blocks(struct places *places, const struct pidx_index *index)
+{
+	const struct index_frame *frames = index->tables.frames;
+	size_t listed = index_count(index, ARRAY_IP_BLOCKS);
+
+	TRY(vec_resize(&places->blocks, index_count(index, ARRAY_BLOCKS) + 1));
+	for (size_t i = 0; i < places->leaves.count; i++) {
+		size_t end = i + 1 < places->leaves.count && frames[i + 1].first_ip_block < listed
+				     ? frames[i + 1].first_ip_block
+				     : listed;
+
+		for (size_t at = frames[i].first_ip_block; places->leaves.at[i] && at < end; at++)
+			places->blocks.at[index->tables.ip_blocks[at]] = true;
+	}
+	return NULL;
+}
+
+static struct pidx_error *choose_leaves(struct places *places, struct pidx_index *index,
+					const struct plan *plan)
+{
+	const char *const *filters = plan->query.filters;
+	SCOPED(vec_deinit) vec_bool annotated = { 0 };
+
+	TRY(index_load(index, INDEX_NEEDS(BINARIES) | INDEX_NEEDS(FRAMES) | INDEX_NEEDS(IP_BLOCKS) |
+				      (plan->ips.count ? INDEX_NEEDS(MAPPINGS) : 0)));
+	TRY(vec_resize(&places->leaves, index_count(index, ARRAY_FRAMES)));
+	memset(places->leaves.at, !plan->ips.count, places->leaves.count);
+	vec_each(range, &plan->ips)
+		mark_ip_range(index, range, places->leaves.at);
+	if (filters[PIDX_FILTER_DSO])
+		keep_leaves_of(places, index, filters[PIDX_FILTER_DSO]);
+	if (filters[PIDX_FILTER_SYMBOL])
+		TRY(keep_leaves_in(places, index, plan, filters[PIDX_FILTER_SYMBOL],
+				   &places->named));
+	if (plan->query.view == PIDX_VIEW_ANNOTATE)
+		TRY(keep_leaves_in(places, index, plan, plan->query.function, &annotated));
+	return find_blocks(places, index);
+}
+
+/* For each path, the depth of its first frame that matches. */
+struct matcher {
+	struct pidx_index *index;
+	vec_bool frames;
+	vec_u32 depths;
+};
+
+#define NO_MATCH UINT32_MAX
+
+static void matcher_deinit(struct matcher *matcher)
+{
+	vec_deinit(&matcher->frames);
+	vec_deinit(&matcher->depths);
+}
+
+static struct pidx_error *match_frames(struct matcher *matcher, const struct plan *plan,
+				       const regex_t *pattern, vec_bool *functions)
+{
+	struct pidx_index *index = matcher->index;
+
+	TRY(index_load(index, INDEX_NEEDS(FRAMES) | INDEX_NEEDS(SOURCES)));
+	TRY(functions_by_pattern(index, pattern, plan->query.demangle, functions));
+	TRY(vec_resize(&matcher->frames, index_count(index, ARRAY_FRAMES)));
+	for (size_t i = 0; functions->count && i < matcher->frames.count; i++) {
+		const struct index_frame *frame = &index->tables.frames[i];
+		bool matches = functions->at[frame->function];
+
+		for (uint32_t at = plan->query.inlining == PIDX_INLINE_NOWHERE ? 0 : frame->source;
+		     at; at = index->tables.sources[at].caller)
+			matches |= functions->at[index->tables.sources[at].function];
+		matcher->frames.at[i] = matches;
+	}
+	return NULL;
+}
+
+static struct pidx_error *match_own_frames(void *context, unsigned worker, size_t chunk)
+{
+	struct matcher *matcher = context;
+	uint32_t first = (uint32_t)chunk << CHUNK_BITS;
+	const struct column *columns;
+	struct index_path path;
+
+	(void)worker;
+	TRY(index_chunk_of(matcher->index, CHUNK_OF_PATHS, first, &columns));
+	for (uint32_t i = first; i - first < columns[PATH_PARENT].count; i++) {
+		TRY(index_path(matcher->index, i, &path));
+		uint32_t depth = path.shared;
+
+		while (depth < path.length && !matcher->frames.at[path_frame(&path, depth)])
+			depth++;
+		matcher->depths.at[i] = depth < path.length ? depth : NO_MATCH;
+	}
+	return NULL;
+}
+
+/* A parent precedes the paths that fork off it, so one pass hands its match down. */
+static struct pidx_error *keep_paths(struct places *places, struct pidx_index *index,
+				     const struct plan *plan, const regex_t *pattern, bool matching)
+{
+	SCOPED(matcher_deinit) struct matcher matcher = { .index = index };
+	struct index_path path;
+
+	TRY(match_frames(&matcher, plan, pattern, matching ? &places->focused : &places->ignored));
+	TRY(vec_resize(&matcher.depths, index->summary.stack_count));
+	TRY(parallel_for(plan->query.jobs, chunks_for(matcher.depths.count), match_own_frames,
+			 &matcher));
+	for (uint32_t i = 0, *depths = matcher.depths.at; i < matcher.depths.count; i++) {
+		/* In a joined index, the last chunk of each part leaves a gap. */
+		if (i % CHUNK_ROWS >=
+		    index->chunks[CHUNK_OF_PATHS][i >> CHUNK_BITS][PATH_PARENT].count)
+			continue;
+		TRY(index_path(index, i, &path));
+		if (path.shared && depths[path.parent] < path.shared)
+			depths[i] = depths[path.parent];
+		places->paths.at[i] &= (depths[i] != NO_MATCH) == matching;
+	}
+	return NULL;
+}
+
+struct pidx_error *places_init(struct places *places, struct pidx_index *index,
+			       const struct plan *plan)
+{
+	const char *const *filters = plan->query.filters;
+
+	if (plan->ips.count || filters[PIDX_FILTER_DSO] || filters[PIDX_FILTER_SYMBOL] ||
+	    plan->query.view == PIDX_VIEW_ANNOTATE)
+		TRY(choose_leaves(places, index, plan));
+	if (!plan->focus && !plan->ignore)
+		return NULL;
+	TRY(vec_resize(&places->paths, index->summary.stack_count + 1));
+	memset(places->paths.at, true, places->paths.count);
+	if (plan->focus)
+		TRY(keep_paths(places, index, plan, plan->focus, true));
+	return plan->ignore ? keep_paths(places, index, plan, plan->ignore, false) : NULL;
+}

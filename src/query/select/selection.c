@@ -1,0 +1,269 @@
+#include "query/select/selection.h"
+
+#include "base/hash.h"
+#include "query/select/events.h"
+
+/* A thread pays for its start with about this many rows. */
+enum {
+	ROWS_PER_JOB = 20000,
+	ROWS_OF_ESTIMATE = 40000
+};
+
+struct scan {
+	const struct selection *selection;
+	selection_visitor *visit;
+	void *context;
+	vec_u32 blocks;
+	struct picked *picked[PARALLEL_MAX];
+};
+
+void selection_deinit(struct selection *selection)
+{
+	vec_deinit(&selection->events);
+	vec_deinit(&selection->threads);
+	vec_deinit(&selection->times);
+	places_deinit(&selection->places);
+}
+
+bool selection_takes_thread(const struct pidx_index *index, const struct plan *plan,
+			    const struct index_thread *thread)
+{
+	const char *comms = plan->query.filters[PIDX_FILTER_COMM];
+
+	return (!plan->pids.count || spans_hold(&plan->pids, (uint32_t)thread->pid)) &&
+	       (!plan->tids.count || spans_hold(&plan->tids, (uint32_t)thread->tid)) &&
+	       (!comms || list_holds(comms, bytes_of(index_string(index, thread->comm))));
+}
+
+static struct pidx_error *select_threads(struct selection *selection)
+{
+	const struct plan *plan = selection->plan;
+	const char *comms = plan->query.filters[PIDX_FILTER_COMM];
+	struct pidx_index *index = selection->index;
+	bool is_one = false;
+
+	TRY(index_load(index, INDEX_NEEDS(THREADS)));
+	TRY(vec_resize(&selection->threads, index_count(index, ARRAY_THREADS)));
+	/* A name with a comma is not also a list of others. */
+	for (size_t i = 1; comms && i < selection->threads.count; i++)
+		is_one |= strcmp(comms, index_string(index, index->tables.threads[i].comm)) == 0;
+	for (size_t i = 1; i < selection->threads.count; i++) {
+		const struct index_thread *thread = &index->tables.threads[i];
+
+		selection->threads.at[i] =
+			selection_takes_thread(index, plan, thread) &&
+			(!is_one || strcmp(comms, index_string(index, thread->comm)) == 0);
+	}
+	return NULL;
+}
+
+static uint64_t count_rows(const struct pidx_index *index, const vec_u32 *blocks)
+{
+	uint64_t rows = 0;
+
+	vec_each(block, blocks)
+		rows += index->tables.blocks[*block].rows;
+	return rows;
+}
+
+static struct pidx_error *count_and_thin(struct selection *selection)
+{
+	SCOPED(vec_deinit) vec_u32 blocks = { 0 };
+
+	selection->one_in = 1;
+	TRY(selection_blocks(selection, true, &blocks));
+	selection->rows = count_rows(selection->index, &blocks);
+	if (selection->plan->query.estimate_above &&
+	    selection->rows > selection->plan->query.estimate_above)
+		selection->one_in = (size_t)(selection->rows / ROWS_OF_ESTIMATE + 1);
+	selection->rows /= selection->one_in;
+	return NULL;
+}
+
+struct pidx_error *selection_init(struct selection *selection, struct pidx_index *index,
+				  const struct plan *plan)
+{
+	const char *const *filters = plan->query.filters;
+
+	selection->index = index;
+	selection->plan = plan;
+	TRY(vec_resize(&selection->events, index_count(index, ARRAY_EVENTS)));
+	events_select(index, filters[PIDX_FILTER_EVENT], selection->events.at);
+	selection->needs_addresses =
+		plan->ips.count || plan->has_key[PIDX_KEY_ADDR] || plan->graph.key == BY_ADDRESS ||
+		plan->query.view == PIDX_VIEW_SAMPLES || plan->query.view == PIDX_VIEW_EXPORT;
+	selection->filters_samples = plan->query.view == PIDX_VIEW_ANNOTATE || plan->windows.count;
+	for (enum pidx_filter filter = 0; filter < PIDX_FILTERS; filter++)
+		selection->filters_samples |= filter != PIDX_FILTER_EVENT && filters[filter];
+	if (filters[PIDX_FILTER_PID] || filters[PIDX_FILTER_TID] || filters[PIDX_FILTER_COMM])
+		TRY(select_threads(selection));
+	for (size_t part = 0; part < index->part_count; part++)
+		vec_each(window, &plan->windows)
+			TRY(vec_push(&selection->times,
+				     time_window_span(window, part_span(&index->parts[part]))));
+	TRY(places_init(&selection->places, index, plan));
+	return count_and_thin(selection);
+}
+
+/* Each filter is a pass of its own, which leaves the picked rows that meet the condition. */
+#define KEEP(picked, condition)                                                                    \
+	do {                                                                                       \
+		size_t kept = 0;                                                                   \
+		for (size_t i = 0; i < (picked)->count; i++) {                                     \
+			__attribute__((unused)) size_t row = (picked)->rows[kept] =                \
+				(picked)->rows[i];                                                 \
+			kept += (condition);                                                       \
+		}                                                                                  \
+		(picked)->count = kept;                                                            \
+	} while (0)
+
+static bool covers(spans times, const struct index_block *block)
+{
+	vec_each(span, &times)
+		if (span->first <= block->first_time && span->last >= block->last_time)
+			return true;
+	return !times.count;
+}
+
+static void pick_by_fields(const struct selection *selection, const struct index_block *listed,
+			   struct picked *picked)
+{
+	const struct plan *plan = selection->plan;
+	const struct block *block = &picked->block;
+	const spans times = selection_times(selection, picked->part);
+
+	if (block->columns[COLUMN_EVENT].width ||
+	    (block->rows && !selection->events.at[block_at(block, COLUMN_EVENT, 0)]))
+		KEEP(picked, selection->events.at[block_at(block, COLUMN_EVENT, row)]);
+	if (selection->threads.count)
+		KEEP(picked, selection->threads.at[block_at(block, COLUMN_THREAD, row)]);
+	if (!covers(times, listed))
+		KEEP(picked, spans_hold(&times, block_at(block, COLUMN_TIME, row)));
+	if (plan->cpus.count)
+		KEEP(picked, spans_hold(&plan->cpus, block_at(block, COLUMN_CPU, row) - 1));
+	if (plan->modes)
+		KEEP(picked, plan->modes >> (block_at(block, COLUMN_MODE, row) & 7) & 1);
+}
+
+static struct pidx_error *pick_by_places(const struct selection *selection, struct picked *picked)
+{
+	const struct places *places = &selection->places;
+	const struct block *block = &picked->block;
+	struct pidx_index *index = selection->index;
+	uint32_t found[BLOCK_ROWS];
+
+	for (size_t i = 0; places->paths.count && i < picked->count; i++)
+		TRY(index_stack(index, block_at(block, COLUMN_STACK, picked->rows[i]), STACK_PATH,
+				&found[i]));
+	if (places->paths.count)
+		KEEP(picked, places->paths.at[found[i]]);
+	for (size_t i = 0; places->leaves.count && i < picked->count; i++)
+		TRY(index_stack(index, block_at(block, COLUMN_STACK, picked->rows[i]), STACK_LEAF,
+				&found[i]));
+	if (places->leaves.count)
+		KEEP(picked,
+		     places->leaves.at[found[i]] &&
+			     (!selection->plan->ips.count ||
+			      places_hold_ip(
+				      index, selection->plan, &index->tables.frames[found[i]],
+				      frame_address(index, block_at(block, COLUMN_MAPPING, row),
+						    found[i]))));
+	return NULL;
+}
+
+/* One of each run of that many, by a hash, since a fixed stride could beat with the program. */
+static void pick_rows(size_t one_in, uint32_t block, struct picked *picked)
+{
+	picked->count = one_in == 1 ? picked->block.rows : 0;
+	for (uint16_t row = 0; one_in == 1 && row < BLOCK_ROWS; row++)
+		picked->rows[row] = row;
+	for (size_t first = 0; one_in > 1 && first < picked->block.rows; first += one_in) {
+		size_t row = first + XXH3_64bits_withSeed(&block, sizeof(block), first) % one_in;
+
+		if (row < picked->block.rows)
+			picked->rows[picked->count++] = (uint16_t)row;
+	}
+}
+
+struct pidx_error *selection_pick(const struct selection *selection, uint32_t number,
+				  struct picked *picked)
+{
+	picked->part = index_part_of(selection->index, ARRAY_BLOCKS, number);
+	TRY(index_block(selection->index, number, selection->needs_addresses, &picked->block));
+	pick_rows(selection->one_in, number, picked);
+	pick_by_fields(selection, &selection->index->tables.blocks[number], picked);
+	return pick_by_places(selection, picked);
+}
+
+static struct pidx_error *scan_block(void *context, unsigned worker, size_t item)
+{
+	struct scan *scan = context;
+	struct picked **picked = &scan->picked[worker];
+
+	if (!*picked && !(*picked = malloc(sizeof(**picked))))
+		return error_no_memory();
+	TRY(selection_pick(scan->selection, scan->blocks.at[item], *picked));
+	return scan->visit(scan->context, worker, *picked);
+}
+
+static int compare_pids(const void *a, const void *b)
+{
+	return COMPARE(*(const int32_t *)a, *(const int32_t *)b);
+}
+
+static bool meets_times(spans times, const struct index_block *block)
+{
+	vec_each(span, &times)
+		if (span->first <= block->last_time && span->last >= block->first_time)
+			return true;
+	return !times.count;
+}
+
+struct pidx_error *selection_blocks(const struct selection *selection, bool each_sample,
+				    vec_u32 *out)
+{
+	struct pidx_index *index = selection->index;
+	const vec_bool *with_leaves = &selection->places.blocks;
+	SCOPED_VEC(int32_t) pids = { 0 };
+
+	each_sample |= selection->plan->windows.count || selection->plan->cpus.count ||
+		       with_leaves->count || selection->one_in > 1 || selection->needs_addresses;
+	TRY(index_load(index, INDEX_NEEDS(BLOCKS)));
+	for (size_t i = 0; i < selection->threads.count; i++)
+		if (selection->threads.at[i])
+			TRY(vec_push(&pids, index->tables.threads[i].pid));
+	vec_sort(&pids, compare_pids);
+	for (uint32_t i = 0; i < index_count(index, ARRAY_BLOCKS); i++) {
+		const struct index_block *block = &index->tables.blocks[i];
+		size_t below = COUNT_BEFORE(pids.at, pids.count, pid, *pid < block->first_pid);
+
+		if (!(block->flags & (each_sample ? BLOCK_TOTALS : BLOCK_SUMMED)) &&
+		    meets_times(selection_times(selection, index_part_of(index, ARRAY_BLOCKS, i)),
+				block) &&
+		    (!selection->threads.count ||
+		     (below < pids.count && pids.at[below] <= block->last_pid)) &&
+		    (!with_leaves->count || with_leaves->at[i]))
+			TRY(vec_push(out, i));
+	}
+	return NULL;
+}
+
+static void scan_deinit(struct scan *scan)
+{
+	vec_deinit(&scan->blocks);
+	for (size_t i = 0; i < PARALLEL_MAX; i++)
+		free(scan->picked[i]);
+}
+
+struct pidx_error *selection_scan(const struct selection *selection, bool each_sample,
+				  selection_visitor *visit, void *context)
+{
+	SCOPED(scan_deinit)
+	struct scan scan = { .selection = selection, .visit = visit, .context = context };
+
+	TRY(selection_blocks(selection, each_sample, &scan.blocks));
+	return parallel_for(count_rows(selection->index, &scan.blocks) < ROWS_PER_JOB
+				    ? 1
+				    : selection->plan->query.jobs,
+			    scan.blocks.count, scan_block, &scan);
+}

@@ -1,0 +1,259 @@
+#include "query/stack/labels.h"
+
+struct first_with_text {
+	struct text_key {
+		uint32_t name, binary,
+			inlined; /* strings are stored once, so their offsets compare as they do */
+	} key;
+	uint32_t label_plus_one;
+};
+
+typedef DICT(struct first_with_text) texts;
+
+struct first_with_line {
+	struct index_source key; /* without its caller */
+	uint32_t label;
+};
+
+struct labeller {
+	struct labels *labels;
+	struct report *report;
+	enum graph_key key;
+	bool inlines;
+	vec_u32 by_text; /* for each function, if whatever reads the same is to be one */
+	DICT(struct first_with_line) lines;
+};
+
+static void labeller_deinit(struct labeller *labeller)
+{
+	dict_deinit(&labeller->lines);
+	vec_deinit(&labeller->by_text);
+}
+
+void labels_deinit(struct labels *labels)
+{
+	vec_deinit(&labels->steps);
+	vec_deinit(&labels->first_step);
+	vec_deinit(&labels->of_thread);
+}
+
+static uint32_t first_thread_label(const struct pidx_index *index)
+{
+	return (uint32_t)index_count(index, ARRAY_FUNCTIONS);
+}
+
+static uint32_t first_site_label(const struct pidx_index *index)
+{
+	return first_thread_label(index) + (uint32_t)index_count(index, ARRAY_THREADS);
+}
+
+static struct pidx_error *add_by_text(texts *seen, struct text_key text, uint32_t label,
+				      vec_u32 *out)
+{
+	struct first_with_text *first;
+
+	TRY(dict_get(seen, &text, &first));
+	if (!first->label_plus_one)
+		first->label_plus_one = label + 1;
+	return vec_push(out, first->label_plus_one - 1);
+}
+
+/* Folded stacks are only text. A flame graph also shows binaries, and what is inlined. */
+static struct pidx_error *label_by_text(struct labeller *labeller)
+{
+	const struct report *report = labeller->report;
+	struct pidx_index *index = report->index;
+	SCOPED(dict_deinit) texts functions = { 0 }, threads = { 0 };
+
+	for (uint32_t i = 0; i < index_count(index, ARRAY_FUNCTIONS); i++) {
+		const struct index_function *function = &index->tables.functions[i];
+		struct text_key text = { .name = function->names[report->plan.query.demangle] };
+
+		if (report->plan.query.view == PIDX_VIEW_FLAMEGRAPH && !report->plan.compares)
+			text = (struct text_key){ text.name,
+						  index->tables.binaries[function->binary].name,
+						  function->inlined };
+		if (function->unknown)
+			text = (struct text_key){ UINT32_MAX,
+						  index->tables.binaries[function->binary].name,
+						  false };
+		TRY(add_by_text(&functions, text, i, &labeller->by_text));
+	}
+	TRY(index_load(index, INDEX_NEEDS(THREADS)));
+	for (uint32_t i = 0; report->plan.graph.root_first && i < index_count(index, ARRAY_THREADS);
+	     i++)
+		TRY(add_by_text(&threads,
+				(struct text_key){ .name = index->tables.threads[i].comm },
+				first_thread_label(index) + i, &labeller->labels->of_thread));
+	return NULL;
+}
+
+static struct pidx_error *add_site(struct report *report, struct label_site site, uint32_t *label)
+{
+	*label = first_site_label(report->index) + (uint32_t)report->sites.count;
+	return vec_push(&report->sites, site);
+}
+
+/* `label` comes as the one that the step has by function. */
+static struct pidx_error *choose_label(struct labeller *labeller, struct label_site site,
+				       uint32_t *label)
+{
+	struct first_with_line *first;
+
+	if (labeller->by_text.count)
+		*label = labeller->by_text.at[site.function];
+	if (labeller->key == BY_SITE)
+		return add_site(labeller->report, site, label);
+	if (labeller->key != BY_LINE || !site.source)
+		return NULL;
+	struct index_source line = labeller->report->index->tables.sources[site.source];
+
+	line.caller = site.frame = 0;
+	TRY(dict_get(&labeller->lines, &line, &first));
+	if (!first->label)
+		TRY(add_site(labeller->report, site, &first->label));
+	*label = first->label;
+	return NULL;
+}
+
+static struct pidx_error *add_steps(struct labeller *labeller, uint32_t number, struct step real)
+{
+	const struct index_tables *tables = &labeller->report->index->tables;
+	struct label_site site = { tables->frames[number].function, number,
+				   tables->frames[number].source };
+	struct labels *labels = labeller->labels;
+	size_t first = labels->steps.count;
+
+	/* A table charges the real function, but shows the innermost line. */
+	for (; site.source && tables->sources[site.source].caller &&
+	       (labeller->inlines || !labeller->report->plan.query.children);
+	     site.source = tables->sources[site.source].caller) {
+		uint32_t function = tables->sources[site.source].function;
+		struct step inlined = { function, tables->functions[function].same_as };
+
+		if (!labeller->inlines)
+			continue;
+		TRY(choose_label(labeller, (struct label_site){ function, number, site.source },
+				 &inlined.label));
+		TRY(vec_push(&labels->steps, inlined));
+	}
+	TRY(choose_label(labeller, site, &real.label));
+	TRY(vec_push(&labels->steps, real));
+	for (size_t last = labels->steps.count - 1; first < last; first++, last--) {
+		struct step inner = labels->steps.at[first];
+
+		labels->steps.at[first] = labels->steps.at[last];
+		labels->steps.at[last] = inner;
+	}
+	return vec_push(&labels->first_step, (uint32_t)labels->steps.count);
+}
+
+static bool same_place(const struct index_frame *a, const struct index_frame *b)
+{
+	return a->binary == b->binary && a->offset == b->offset && a->function == b->function &&
+	       !((a->flags | b->flags) & FRAME_ASIDE);
+}
+
+struct pidx_error *labels_init(struct labels *labels, struct report *report)
+{
+	struct pidx_index *index = report->index;
+	const struct pidx_query *query = &report->plan.query;
+	SCOPED(labeller_deinit)
+	struct labeller labeller = { .labels = labels,
+				     .report = report,
+				     .key = report->plan.graph.key,
+				     .inlines = query->children
+							? query->inlining == PIDX_INLINE_EVERYWHERE
+							: query->inlining != PIDX_INLINE_NOWHERE };
+	uint32_t place = 0;
+
+	TRY(index_load(index, INDEX_NEEDS(FRAMES) | INDEX_NEEDS(FUNCTIONS) | INDEX_NEEDS(BINARIES) |
+				      INDEX_NEEDS(SOURCES)));
+	if (query->view == PIDX_VIEW_FOLDED || query->view == PIDX_VIEW_FLAMEGRAPH)
+		TRY(label_by_text(&labeller));
+	labels->numbers_aside = labeller.key == BY_ADDRESS || query->view == PIDX_VIEW_SAMPLES;
+	TRY(vec_push(&labels->first_step, 0));
+	for (uint32_t i = 0; i < index_count(index, ARRAY_FRAMES); i++) {
+		const struct index_frame *frame = &index->tables.frames[i];
+		bool unmapped = index->tables.binaries[frame->binary].flags & BINARY_UNMAPPED;
+		bool unnamed = !unmapped && index->tables.functions[frame->function].unknown;
+		struct step real = { frame->function, unmapped ? NO_IDENTITY : frame->function };
+
+		if ((unnamed || labeller.key == BY_ADDRESS) &&
+		    (!i || !same_place(frame - 1, frame)))
+			TRY(add_site(report, (struct label_site){ frame->function, i, 0 }, &place));
+		if (unnamed)
+			real.identity = place;
+		if (unnamed || labeller.key == BY_ADDRESS)
+			real.label = place;
+		TRY(add_steps(&labeller, i, real));
+	}
+	report->public.label_count = report->first_address_label =
+		first_site_label(index) + (uint32_t)report->sites.count;
+	return NULL;
+}
+
+struct label_site labels_site(const struct report *report, uint32_t label)
+{
+	if (label < first_thread_label(report->index))
+		return (struct label_site){ .function = label };
+	if (label < first_site_label(report->index) || label >= report->first_address_label)
+		return (struct label_site){ 0 };
+	return report->sites.at[label - first_site_label(report->index)];
+}
+
+void label_put_plain(const struct pidx_label *label, struct text *out)
+{
+	const char *name = label->name ? label->name : label->binary ? label->binary : "[unknown]";
+	bool bracketed = !label->name && name[0] != '[';
+
+	text_append(out, "[", bracketed);
+	text_puts(out, name);
+	text_append(out, "]", bracketed);
+}
+
+struct pidx_label pidx_report_label(const struct pidx_report *public, uint32_t number)
+{
+	const struct report *report = (const struct report *)public;
+	const struct pidx_index *index = report->index;
+	const struct index_tables *tables = &index->tables;
+
+	if (number >= report->first_address_label)
+		return (struct pidx_label){
+			.has_address = true,
+			.address = report->addresses.at[number - report->first_address_label]
+		};
+	if (number >= first_thread_label(index) && number < first_site_label(index))
+		return (struct pidx_label){
+			.name = index_string(
+				index, tables->threads[number - first_thread_label(index)].comm)
+		};
+
+	struct label_site site = labels_site(report, number);
+	const struct index_function *function = &tables->functions[site.function];
+	const struct index_frame *frame = &tables->frames[site.frame];
+	const struct index_binary *binary =
+		&tables->binaries[site.frame ? frame->binary : function->binary];
+	struct pidx_label label = { .function = site.function,
+				    .inlined = function->inlined,
+				    .in_kernel = binary->flags & BINARY_IN_KERNEL,
+				    .has_address = site.frame && !(frame->flags & FRAME_ASIDE),
+				    .is_return = frame->flags & FRAME_RETURN,
+				    .address = frame->address,
+				    .file_offset = frame->offset,
+				    .within = frame->within,
+				    .line = tables->sources[site.source].line };
+
+	if (tables->sources[site.source].file)
+		label.file = index_string(index, tables->sources[site.source].file);
+	if (!(binary->flags & BINARY_UNMAPPED)) {
+		label.binary = index_string(index, binary->name);
+		label.path = index_string(index, binary->path);
+		label.build_id = index_string(index, binary->build_id);
+	}
+	if (!function->unknown) {
+		label.name = index_string(index, function->names[report->plan.query.demangle]);
+		label.symbol = index_string(index, function->names[PIDX_DEMANGLE_NONE]);
+	}
+	return label;
+}

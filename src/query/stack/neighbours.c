@@ -1,0 +1,117 @@
+/*
+ * The callers or the callees of a function, as rows with trees. A stack is cut at the function's
+ * outermost call for its callers, and at its innermost for its callees, so each counts once.
+ */
+#include "query/select/functions.h"
+#include "query/stack/stacks.h"
+#include "query/stack/trees.h"
+
+struct cutter {
+	struct strands strands; /* their groups are events */
+	struct knife {
+		_Alignas(
+			64) vec_u32 calls; /* the depths at which the last stack has the function */
+		size_t kept;		   /* steps that have not changed since the last cut */
+		size_t cut;
+	} workers[PARALLEL_MAX];
+	struct report *report;
+	vec_bool wanted;
+	struct stacks stacks;
+};
+
+static void cutter_deinit(struct cutter *cutter)
+{
+	stacks_deinit(&cutter->stacks);
+	strands_deinit(&cutter->strands);
+	vec_deinit(&cutter->wanted);
+	for (size_t i = 0; i < PARALLEL_MAX; i++)
+		vec_deinit(&cutter->workers[i].calls);
+}
+
+static struct pidx_error *cut_stack(void *context, unsigned worker, uint32_t event,
+				    struct pidx_weight weight, struct spelling spelling)
+{
+	struct cutter *cutter = context;
+	struct knife *knife = &cutter->workers[worker];
+	vec_u32 *calls = &knife->calls;
+	struct spelling part;
+
+	while (calls->count && calls->at[calls->count - 1] >= spelling.kept)
+		calls->count--;
+	for (size_t i = spelling.kept; i < spelling.count; i++)
+		if (spelling.steps[i].identity < cutter->wanted.count &&
+		    cutter->wanted.at[spelling.steps[i].identity])
+			TRY(vec_push(calls, (uint32_t)i));
+	knife->kept = spelling.kept < knife->kept ? spelling.kept : knife->kept;
+	if (!calls->count)
+		return NULL;
+	size_t cut = calls->at[cutter->strands.root_first ? calls->count - 1 : 0];
+
+	if (cutter->strands.root_first)
+		part = (struct spelling){ spelling.steps + cut + 1, spelling.count - cut - 1,
+					  cut == knife->cut && knife->kept > cut
+						  ? knife->kept - cut - 1
+						  : 0 };
+	else
+		part = (struct spelling){ spelling.steps, cut,
+					  knife->kept < cut ? knife->kept : cut };
+	part.kept = cutter->strands.root_first || part.kept < knife->cut ? part.kept : knife->cut;
+	knife->cut = cut;
+	knife->kept = spelling.count;
+	return strands_add(&cutter->strands, worker, event, NO_HEAD, part, weight);
+}
+
+/* The walker's group goes from its event to the number of its sum. */
+static struct pidx_error *add_to_row(struct cutter *cutter, struct walker *walker)
+{
+	struct report *report = cutter->report;
+	bool splits = cutter->stacks.splits_base;
+	struct row_key key = { .event = walker->group >> splits, .function = ROW_OF_NO_FUNCTION };
+	struct walker ahead = *walker;
+	struct row_sum *sum;
+
+	if (ahead.left)
+		key.function =
+			report->index->tables
+				.functions[labels_site(
+						   report,
+						   walker_read(&ahead, cutter->strands.root_first))
+						   .function]
+				.same_as;
+	TRY(dict_get(&report->sums, &key, &sum));
+	weight_add(splits && walker->group % 2 ? &sum->other : &sum->weight, walker->weight);
+	walker->group = (uint32_t)(sum - report->sums.at);
+	return NULL;
+}
+
+struct pidx_error *neighbours_make(struct report *report)
+{
+	SCOPED(cutter_deinit)
+	struct cutter cutter = { .report = report,
+				 .stacks.splits_base = report->plan.compares,
+				 .strands.root_first =
+					 report->plan.query.view == PIDX_VIEW_CALLEES };
+	struct strander *first = cutter.strands.workers, *end = first + report->plan.query.jobs;
+
+	TRY(functions_by_name(report->index, report->plan.query.function, &cutter.wanted));
+	vec_each(of_event, &report->sums)
+		of_event->shown = of_event->key.event + 1;
+	TRY(stacks_gather(&cutter.stacks, report));
+	TRY(stacks_visit(&cutter.stacks, report, true, cut_stack, &cutter));
+	strands_close(&cutter.strands);
+
+	dict_clear(&report->sums);
+	for (struct strander *own = first; own < end; own++)
+		vec_each(walker, &own->walkers)
+			TRY(add_to_row(&cutter, walker));
+	if (!report->sums.count)
+		return explain_no_function(report->index, report->plan.query.function);
+	TRY(tables_make(report));
+	if (report->plan.graph.hidden)
+		return NULL;
+	for (struct strander *own = first; own < end; own++)
+		vec_each(walker, &own->walkers)
+			walker->group =
+				walker->left ? report->sums.at[walker->group].shown - 1 : NO_TREE;
+	return trees_grow(report, &cutter.strands);
+}

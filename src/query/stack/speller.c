@@ -1,0 +1,172 @@
+#include "query/stack/speller.h"
+
+void speller_deinit(struct speller *speller)
+{
+	vec_deinit(&speller->held);
+	vec_deinit(&speller->fresh);
+	vec_deinit(&speller->frames);
+	vec_deinit(&speller->steps);
+	vec_deinit(&speller->depth_of_identity);
+}
+
+struct pidx_error *speller_copy_aside(const struct pidx_index *index, const struct block *block,
+				      size_t row, vec_u64 *out)
+{
+	uint64_t next = aside_start(block, row), end = block_at(block, COLUMN_ASIDE_END, row);
+
+	if (next > end || end - next > DEEPEST_STACK || end > block->columns[COLUMN_ASIDE].count)
+		return index_damaged(index, "a sample lacks addresses");
+	TRY(vec_push(out, end - next));
+	while (next < end)
+		TRY(vec_push(out, block_at(block, COLUMN_ADDRESSES,
+					   (size_t)block_at(block, COLUMN_ASIDE, (size_t)next++))));
+	return NULL;
+}
+
+/*
+ * Lists the paths that are not held yet, leaf first, and drops the frames that the stack lacks.
+ * Numbers fall towards the root on both stacks, so they meet as in a merge.
+ */
+static inline struct pidx_error *climb(struct speller *speller, struct pidx_index *index,
+				       uint32_t number)
+{
+	struct fresh_path next = { .held.number = number };
+	struct held_path *held = speller->held.at;
+	size_t count = speller->held.count;
+
+	for (speller->fresh.count = 0;;
+	     next.held = (struct held_path){ next.path.parent, next.path.shared }) {
+		while (count && held[count - 1].number > next.held.number)
+			count--;
+		bool meets = count && held[count - 1].number == next.held.number;
+
+		if (meets && next.held.end <= held[count - 1].end &&
+		    next.held.end > (count > 1 ? held[count - 2].end : 0)) {
+			speller->frames.count = held[count - 1].end = next.held.end;
+			break;
+		}
+		TRY(index_path(index, next.held.number, &next.path));
+		next.held.end = next.held.end ? next.held.end : next.path.length;
+		if (next.held.end <= next.path.shared || next.held.end > next.path.length)
+			return index_damaged(index, "the stacks are not a tree");
+		TRY(vec_push(&speller->fresh, next));
+		if (meets || !next.path.shared) {
+			speller->frames.count = meets ? held[count - 1].end : 0;
+			count = meets ? count - 1 : 0;
+			break;
+		}
+	}
+	speller->held.count = count;
+	return NULL;
+}
+
+/* Sets the frames, and how many of them the last stack had too. */
+static inline struct pidx_error *walk(struct speller *speller, struct pidx_index *index,
+				      uint32_t number, size_t *shared)
+{
+	size_t before = speller->frames.count;
+
+	TRY(climb(speller, index, number));
+	size_t depth = *shared = speller->frames.count;
+
+	if (depth < before) {
+		speller->steps.count = speller->frames.at[depth].steps_before;
+		speller->aside_count = speller->frames.at[depth].aside_before;
+	}
+	while (speller->fresh.count) {
+		const struct fresh_path *fresh = &speller->fresh.at[--speller->fresh.count];
+
+		TRY(vec_push(&speller->held, fresh->held));
+		TRY(vec_reserve(&speller->frames, fresh->held.end - depth));
+		for (; depth < fresh->held.end; depth++)
+			speller->frames.at[depth].frame = path_frame(&fresh->path, depth);
+		speller->frames.count = depth;
+	}
+	return NULL;
+}
+
+/* Where the step goes: after the last, or in place of an earlier one that it repeats. */
+static inline size_t depth_after_merging(struct speller *speller, enum pidx_merge merge,
+					 struct step step)
+{
+	const struct step *steps = speller->steps.at;
+	size_t count = speller->steps.count;
+
+	if (merge == PIDX_MERGE_DIRECT)
+		return count - (count && steps[count - 1].identity == step.identity);
+	/* The table is never cleared: an entry counts only if the steps bear it out. */
+	uint32_t *depth = &speller->depth_of_identity.at[step.identity];
+	if (*depth >= count || steps[*depth].identity != step.identity)
+		*depth = (uint32_t)count;
+	return *depth;
+}
+
+/* A merged frame has the innermost place, but is inlined only if the outermost call was. */
+static inline bool may_replace(const struct report *report, struct step outer, struct step inner)
+{
+	const struct index_function *functions = report->index->tables.functions;
+
+	return outer.label != inner.label &&
+	       functions[labels_site(report, outer.label).function].inlined ==
+		       functions[labels_site(report, inner.label).function].inlined;
+}
+
+static void add_unmapped(struct speller *speller, const struct report *report, struct step step,
+			 uint32_t frame, bool numbered)
+{
+	uint32_t flags = report->index->tables.frames[frame].flags;
+	size_t count = speller->steps.count;
+
+	if (flags & FRAME_ASIDE && flags & FRAME_REPEAT && count)
+		step.label = speller->steps.at[count - 1].label;
+	else if (flags & FRAME_ASIDE && numbered)
+		step.label = report->first_address_label + speller->aside_count++;
+	count -= report->plan.query.merge && flags & FRAME_REPEAT && count;
+	speller->steps.at[count] = step;
+	speller->steps.count = count + 1;
+}
+
+struct pidx_error *speller_spell(struct speller *speller, const struct report *report,
+				 const struct labels *labels, uint32_t path, struct spelling *out)
+{
+	const struct pidx_query *query = &report->plan.query;
+	size_t depth;
+
+	TRY(walk(speller, report->index, path, &depth));
+	/* Merging changes earlier steps. */
+	if (query->merge)
+		speller->steps.count = depth = speller->aside_count = 0;
+	size_t kept = speller->steps.count, before = speller->last_skipped;
+	if (query->merge == PIDX_MERGE_INDIRECT && !speller->depth_of_identity.count)
+		TRY(vec_resize(&speller->depth_of_identity, report->first_address_label));
+	for (struct spelled_frame *node = speller->frames.at + depth; depth < speller->frames.count;
+	     depth++, node++) {
+		const struct step *step = &labels->steps.at[labels->first_step.at[node->frame]];
+		const struct step *end = &labels->steps.at[labels->first_step.at[node->frame + 1]];
+
+		node->steps_before = (uint32_t)speller->steps.count;
+		node->aside_before = speller->aside_count;
+		TRY(vec_reserve(&speller->steps, (size_t)(end - step) + 1));
+		if (step->identity == NO_IDENTITY) {
+			add_unmapped(speller, report, *step, node->frame, labels->numbers_aside);
+			continue;
+		}
+		for (; step < end; step++) {
+			size_t at = query->merge ? depth_after_merging(speller, query->merge, *step)
+						 : speller->steps.count;
+
+			if (at == speller->steps.count ||
+			    may_replace(report, speller->steps.at[at], *step))
+				speller->steps.at[at] = *step;
+			speller->steps.count = at + 1;
+		}
+	}
+	size_t skipped = query->max_stack && query->max_stack < speller->steps.count
+				 ? speller->steps.count - query->max_stack
+				 : 0;
+
+	*out = (struct spelling){ speller->steps.at + skipped, speller->steps.count - skipped,
+				  skipped == before && kept > skipped ? kept - skipped : 0 };
+	speller->last_skipped = skipped;
+	return NULL;
+}

@@ -1,0 +1,45 @@
+#include "query/stack/zoom.h"
+
+void zoom_deinit(struct zoom *zoom)
+{
+	vec_deinit(&zoom->wanted);
+	vec_deinit(&zoom->of_label);
+}
+
+struct pidx_error *zoom_init(struct zoom *zoom, const struct report *report)
+{
+	SCOPED(strings_deinit) struct strings texts = { 0 };
+	SCOPED_TEXT raw = { 0 }, escaped = { 0 };
+	const char *next = report->plan.query.zoom;
+	uint32_t text;
+
+	if (!next)
+		return NULL;
+	bool has_binaries = strstr(next, "  (");
+	for (const char *end = next; *end; next = end + 1) {
+		end = strchrnul(next, ';');
+		TRY(strings_add_bytes(&texts,
+				      (struct bytes){ (const uint8_t *)next, (size_t)(end - next) },
+				      &text));
+		TRY(vec_push(&zoom->wanted, text));
+	}
+	for (uint32_t number = 0; number < report->public.label_count; number++) {
+		struct pidx_label label = pidx_report_label(&report->public, number);
+
+		raw.size = escaped.size = 0;
+		label_put_plain(&label, &raw);
+		text_escape(&escaped, text_string(&raw), ESCAPE_FOLDED);
+		TRY(strings_add(&texts, text_string(&escaped), &text));
+		struct label_texts both = { text, text };
+
+		if (has_binaries && label.binary) {
+			text_escape(&escaped,
+				    text_set(&raw, "  (%s%s)", label.binary,
+					     label.inlined ? ", inlined" : ""),
+				    ESCAPE_FOLDED);
+			TRY(strings_add(&texts, text_string(&escaped), &both.with_binary));
+		}
+		TRY(vec_push(&zoom->of_label, both));
+	}
+	return text_check(raw.failed ? &raw : &escaped);
+}

@@ -1,0 +1,81 @@
+/* Which row of a table a sample belongs to, and the sum of each row. */
+#pragma once
+
+#include "base/dict.h"
+#include "query/select/selection.h"
+
+/* Each member is 0 unless a sort key needs it. Threads and functions stand for all that sort alike.
+ */
+struct row_key {
+	uint64_t address, time;
+	uint32_t event, thread, cpu, function, file, line;
+};
+
+struct row_sum {
+	struct row_key key;
+	struct pidx_weight weight, other; /* as in struct pidx_row */
+	uint32_t shown; /* 0, or one more than its number among the rows that are shown */
+};
+
+typedef DICT(struct row_sum) row_sums;
+
+struct grouping {
+	const struct selection *selection;
+	vec_u32 thread_stands_for, function_stands_for; /* empty if no key needs them */
+	bool by_cpu, by_address, by_file, by_line, by_inlined;
+	uint64_t time_quantum; /* 0 unless it goes by time */
+	struct grouper **workers;
+	size_t recent_count;
+};
+
+/* `grouping` starts as zeroes. */
+MUST struct pidx_error *grouping_init(struct grouping *grouping, const struct selection *selection);
+void grouping_deinit(struct grouping *grouping);
+MUST struct pidx_error *grouping_sum(const struct grouping *grouping, row_sums *out);
+/* For each picked row, the `shown` of the sum that it went into, which must not change between
+ * calls. */
+MUST struct pidx_error *grouping_find(const struct grouping *grouping, const row_sums *sums,
+				      unsigned worker, const struct picked *picked,
+				      uint32_t *shown);
+
+static inline bool grouping_needs_each_sample(const struct grouping *grouping)
+{
+	return grouping->by_cpu || grouping->by_address || grouping->time_quantum;
+}
+
+static inline bool grouping_needs_sources(const struct grouping *grouping)
+{
+	return grouping->by_file || grouping->by_inlined;
+}
+
+static inline bool grouping_needs_frames(const struct grouping *grouping)
+{
+	return grouping->function_stands_for.count || grouping->by_address || grouping->by_file;
+}
+
+/* It goes by no more than the function and the thread. */
+static inline bool grouping_is_simple(const struct grouping *grouping)
+{
+	return !grouping_needs_each_sample(grouping) && !grouping_needs_sources(grouping);
+}
+
+static inline bool grouping_reads_totals(const struct grouping *grouping)
+{
+	return !grouping->selection->filters_samples && grouping->selection->one_in == 1 &&
+	       !grouping->thread_stands_for.count && grouping_is_simple(grouping);
+}
+
+/* Sets the members of a key that follow from a function, and a source that may be 0. */
+static inline void grouping_place(const struct grouping *grouping, uint32_t function,
+				  uint32_t source, struct row_key *key)
+{
+	const struct index_tables *tables = &grouping->selection->index->tables;
+
+	if (grouping_needs_sources(grouping) && source) {
+		function = grouping->by_inlined ? tables->sources[source].function : function;
+		key->file = grouping->by_file ? tables->sources[source].file : 0;
+		key->line = grouping->by_line ? tables->sources[source].line : 0;
+	}
+	if (grouping->function_stands_for.count)
+		key->function = grouping->function_stands_for.at[function];
+}

@@ -1,0 +1,310 @@
+/* Adding the selected samples up by row, and finding a sample's row again. */
+#include "query/table/grouping.h"
+
+enum {
+	BATCH = 64,
+	LONG_RUN = 16
+};
+
+/* Most rows go to a sum that was used a moment ago. Each thread finds those without a probe. */
+struct recent_sum {
+	struct row_key key;
+	struct pidx_weight weight; /* that is not in the sums yet */
+	uint32_t shown;
+	bool in_base, knows_shown;
+};
+
+/* What the keys need of the picked rows' leaves. In passes of their own, the loads overlap. */
+struct leaves {
+	uint32_t frames[BLOCK_ROWS], functions[BLOCK_ROWS];
+};
+
+struct grouper {
+	struct leaves leaves;
+	struct row_sum leaving[BATCH]; /* the recent ones, for the sums */
+	size_t leaving_count;
+	struct recent_sum recent[];
+};
+
+struct summing {
+	const struct grouping *grouping;
+	struct {
+		_Alignas(64) row_sums sums;
+	} workers[PARALLEL_MAX];
+};
+
+static struct pidx_error *find_leaves(const struct grouping *grouping, const struct picked *picked,
+				      struct leaves *leaves)
+{
+	struct pidx_index *index = grouping->selection->index;
+	size_t count = grouping_needs_frames(grouping) ? picked->count : 0;
+
+	for (size_t i = 0; i < count; i++)
+		TRY(index_stack(index, block_at(&picked->block, COLUMN_STACK, picked->rows[i]),
+				STACK_LEAF, &leaves->frames[i]));
+	for (size_t i = 0; i < count; i++)
+		leaves->functions[i] = index->tables.frames[leaves->frames[i]].function;
+	return NULL;
+}
+
+/* Most groupings are simple, and their loops are compiled apart. */
+enum kind {
+	IN_RUNS, /* the key is no more than the thread and the event, and neighbours share it */
+	SIMPLE,
+	GENERAL
+};
+
+#define FOR_EACH_KIND static inline __attribute__((always_inline))
+#define CALL_FOR_KIND(function, grouping, picked, ...)                                             \
+	(!grouping_is_simple(grouping)	   ? function(grouping, picked, __VA_ARGS__, GENERAL)      \
+	 : comes_in_runs(grouping, picked) ? function(grouping, picked, __VA_ARGS__, IN_RUNS)      \
+					   : function(grouping, picked, __VA_ARGS__, SIMPLE))
+
+FOR_EACH_KIND size_t end_of_key(const struct picked *picked, size_t first, enum kind kind)
+{
+	const struct column *threads = &picked->block.columns[COLUMN_THREAD],
+			    *events = &picked->block.columns[COLUMN_EVENT];
+	size_t end = first + 1;
+
+	if (kind != IN_RUNS)
+		return end;
+	uint64_t thread = column_at(threads, picked->rows[first]),
+		 event = column_at(events, picked->rows[first]);
+
+	while (end < picked->count && column_at(threads, picked->rows[end]) == thread &&
+	       (!events->width || column_at(events, picked->rows[end]) == event))
+		end++;
+	return end;
+}
+
+/* A guess from the middle of the block. The end of each run costs a mispredicted branch. */
+static bool comes_in_runs(const struct grouping *grouping, const struct picked *picked)
+{
+	size_t middle = picked->count / 2;
+
+	return middle && !grouping_needs_frames(grouping) &&
+	       end_of_key(picked, middle, IN_RUNS) - middle >= LONG_RUN;
+}
+
+FOR_EACH_KIND struct row_key key_of(const struct grouping *grouping, const struct picked *picked,
+				    const struct leaves *leaves, size_t i, enum kind kind)
+{
+	const struct pidx_index *index = grouping->selection->index;
+	const struct block *block = &picked->block;
+	size_t row = picked->rows[i];
+	struct row_key key = { .event = (uint32_t)block_at(block, COLUMN_EVENT, row) };
+
+	if (grouping->thread_stands_for.count)
+		key.thread = grouping->thread_stands_for.at[block_at(block, COLUMN_THREAD, row)];
+	if (kind == SIMPLE ? grouping->function_stands_for.count : grouping_needs_frames(grouping))
+		grouping_place(grouping, leaves->functions[i],
+			       kind == GENERAL && grouping_needs_sources(grouping)
+				       ? index->tables.frames[leaves->frames[i]].source
+				       : 0,
+			       &key);
+	if (kind != GENERAL)
+		return key;
+	if (grouping->by_cpu)
+		key.cpu = (uint32_t)block_at(block, COLUMN_CPU, row);
+	if (grouping->time_quantum) {
+		uint64_t time = block_at(block, COLUMN_TIME, row);
+
+		key.time =
+			time < PIDX_NO_TIME ? time - time % grouping->time_quantum : PIDX_NO_TIME;
+	}
+	if (grouping->by_address)
+		key.address = frame_address(index, block_at(block, COLUMN_MAPPING, row),
+					    leaves->frames[i]);
+	return key;
+}
+
+static struct pidx_error *prepare(const struct grouping *grouping, unsigned worker,
+				  const struct picked *picked, struct grouper **out)
+{
+	struct grouper **own = &grouping->workers[worker];
+
+	if (!*own)
+		*own = table_alloc(1, sizeof(**own) +
+					      grouping->recent_count * sizeof(struct recent_sum));
+	*out = *own;
+	return *own ? find_leaves(grouping, picked, &(*own)->leaves) : error_no_memory();
+}
+
+/* Functions alone get neighbouring slots, so that none meet; and so do threads alone. */
+static inline size_t slot_of(const struct grouping *grouping, struct row_key key)
+{
+	uint64_t rest = key.line + (key.event + ((uint64_t)key.cpu << 8)) * 0x1b873593ULL +
+			key.address + key.time;
+	size_t stride = grouping_needs_frames(grouping) ? 0x9e37 : 1;
+
+	return (key.function + key.thread * stride + (size_t)(rest * 0x9e3779b97f4a7c15 >> 40)) &
+	       (grouping->recent_count - 1);
+}
+
+FOR_EACH_KIND bool holds_key(const struct recent_sum *recent, struct row_key key, enum kind kind)
+{
+	const struct row_key *held = &recent->key;
+
+	return held->function == key.function && held->thread == key.thread &&
+	       held->event == key.event &&
+	       (kind != GENERAL ||
+		(held->line == key.line && held->address == key.address && held->time == key.time &&
+		 held->cpu == key.cpu && held->file == key.file));
+}
+
+FOR_EACH_KIND void find_rows(const struct grouping *grouping, const struct picked *picked,
+			     const row_sums *sums, struct grouper *own, uint32_t *restrict shown,
+			     enum kind kind)
+{
+	for (size_t i = 0; i < picked->count;) {
+		struct row_key key = key_of(grouping, picked, &own->leaves, i, kind);
+		struct recent_sum *slot = &own->recent[slot_of(grouping, key)];
+
+		if (!slot->knows_shown || !holds_key(slot, key, kind)) {
+			slot->key = key;
+			const struct row_sum *sum = dict_find(sums, &slot->key);
+
+			slot->shown = sum ? sum->shown : 0;
+			slot->knows_shown = true;
+		}
+		for (size_t end = end_of_key(picked, i, kind); i < end; i++)
+			shown[i] = slot->shown;
+	}
+}
+
+struct pidx_error *grouping_find(const struct grouping *grouping, const row_sums *sums,
+				 unsigned worker, const struct picked *picked, uint32_t *shown)
+{
+	struct grouper *own;
+
+	TRY(prepare(grouping, worker, picked, &own));
+	CALL_FOR_KIND(find_rows, grouping, picked, sums, own, shown);
+	return NULL;
+}
+
+static inline struct pidx_error *add(row_sums *sums, struct row_key key, struct pidx_weight weight,
+				     bool in_base)
+{
+	struct row_sum *sum;
+
+	TRY(dict_get(sums, &key, &sum));
+	weight_add(in_base ? &sum->other : &sum->weight, weight);
+	return NULL;
+}
+
+static struct pidx_error *sum_function_totals(const struct grouping *grouping, row_sums *out)
+{
+	struct pidx_index *index = grouping->selection->index;
+
+	TRY(index_load(index, INDEX_NEEDS(FUNCTION_TOTALS)));
+	for (size_t i = 0; i < index_count(index, ARRAY_FUNCTION_TOTALS); i++) {
+		const struct index_function_total *total = &index->tables.function_totals[i];
+		struct row_key key = { .event = total->event };
+
+		if (grouping->function_stands_for.count)
+			key.function = grouping->function_stands_for.at[total->function];
+		if (grouping->selection->events.at[total->event])
+			TRY(add(out, key, total->weight,
+				index_part_of(index, ARRAY_FUNCTION_TOTALS, (uint32_t)i)->is_base));
+	}
+	return NULL;
+}
+
+/* A table with millions of rows misses the cache twice for each, unless they are fetched ahead. */
+static struct pidx_error *add_batch(row_sums *sums, const struct row_sum *items, size_t count)
+{
+	struct row_sum *sum;
+
+	dict_fetch(sums, items, count);
+	for (const struct row_sum *item = items; item < items + count; item++) {
+		TRY(dict_get(sums, &item->key, &sum));
+		weight_add(&sum->weight, item->weight);
+		weight_add(&sum->other, item->other);
+	}
+	return NULL;
+}
+
+static struct pidx_error *add_leaving(struct grouper *own, row_sums *sums)
+{
+	size_t count = own->leaving_count;
+
+	own->leaving_count = 0;
+	return add_batch(sums, own->leaving, count);
+}
+
+static inline struct pidx_error *move_to_sums(struct grouper *own, struct recent_sum *slot,
+					      row_sums *sums)
+{
+	if (!slot->weight.samples)
+		return NULL;
+	struct row_sum *item = &own->leaving[own->leaving_count++];
+
+	*item = (struct row_sum){ .key = slot->key };
+	*(slot->in_base ? &item->other : &item->weight) = slot->weight;
+	slot->weight = (struct pidx_weight){ 0 };
+	return own->leaving_count == BATCH ? add_leaving(own, sums) : NULL;
+}
+
+FOR_EACH_KIND struct pidx_error *sum_rows(const struct grouping *grouping,
+					  const struct picked *picked, row_sums *sums,
+					  struct grouper *own, enum kind kind)
+{
+	bool in_base = picked->part->is_base;
+
+	for (size_t i = 0; i < picked->count;) {
+		struct row_key key = key_of(grouping, picked, &own->leaves, i, kind);
+		struct pidx_weight weight = { 0 };
+		struct recent_sum *slot = &own->recent[slot_of(grouping, key)];
+
+		if (!holds_key(slot, key, kind) || slot->in_base != in_base) {
+			TRY(move_to_sums(own, slot, sums));
+			slot->key = key;
+			slot->in_base = in_base;
+		}
+		for (size_t end = end_of_key(picked, i, kind); i < end; i++)
+			weight_add(&weight, row_weight(&picked->block, picked->rows[i]));
+		weight_add(&slot->weight, weight);
+	}
+	return NULL;
+}
+
+static struct pidx_error *sum_block(void *context, unsigned worker, const struct picked *picked)
+{
+	struct summing *summing = context;
+	const struct grouping *grouping = summing->grouping;
+	struct grouper *own;
+
+	TRY(prepare(grouping, worker, picked, &own));
+	return CALL_FOR_KIND(sum_rows, grouping, picked, &summing->workers[worker].sums, own);
+}
+
+static void summing_deinit(struct summing *summing)
+{
+	for (size_t i = 0; i < PARALLEL_MAX; i++)
+		dict_deinit(&summing->workers[i].sums);
+}
+
+struct pidx_error *grouping_sum(const struct grouping *grouping, row_sums *out)
+{
+	const struct selection *selection = grouping->selection;
+	SCOPED(summing_deinit) struct summing summing = { .grouping = grouping };
+
+	if (grouping_reads_totals(grouping))
+		return sum_function_totals(grouping, out);
+	TRY(selection_scan(selection, grouping_needs_each_sample(grouping), sum_block, &summing));
+	*out = summing.workers[0].sums;
+	summing.workers[0].sums = (row_sums){ 0 };
+	for (size_t i = 0; i < selection->plan->query.jobs; i++) {
+		struct grouper *own = grouping->workers[i];
+		const row_sums *sums = &summing.workers[i].sums;
+
+		for (size_t slot = 0; own && slot < grouping->recent_count; slot++)
+			TRY(move_to_sums(own, &own->recent[slot], out));
+		if (own)
+			TRY(add_leaving(own, out));
+		for (size_t first = 0; first < sums->count; first += BATCH)
+			TRY(add_batch(out, sums->at + first,
+				      sums->count - first < BATCH ? sums->count - first : BATCH));
+	}
+	return NULL;
+}

@@ -1,0 +1,444 @@
+/* From sums to tables: ordering, cutting and naming the rows. */
+#include "base/sort.h"
+#include "base/text.h"
+#include "query/report.h"
+#include "query/select/events.h"
+#include "query/select/functions.h"
+
+#include <math.h>
+
+enum {
+	AHEAD = 16 /* sums, which in the order of the rows lie all over memory */
+};
+
+struct lookalikes {
+	struct {
+		uint32_t name, dso;
+	} key;
+	uint32_t count;
+};
+
+struct maker {
+	struct report *report;
+	struct arena *arena;
+	vec_keyed order, spare; /* the values are numbers of sums */
+	VEC(struct pidx_row) tied;
+	DICT(struct lookalikes) lookalikes;
+};
+
+static void maker_deinit(struct maker *maker)
+{
+	vec_deinit(&maker->order);
+	vec_deinit(&maker->spare);
+	vec_deinit(&maker->tied);
+	dict_deinit(&maker->lookalikes);
+}
+
+static inline struct row_sum *sum_in_order(const struct report *report, const struct keyed *order,
+					   size_t i, size_t count)
+{
+	if (count - i > AHEAD)
+		__builtin_prefetch(&report->sums.at[order[i + AHEAD].value].weight);
+	if (count - i > AHEAD)
+		__builtin_prefetch(&report->sums.at[order[i + AHEAD].value]);
+	return &report->sums.at[order[i].value];
+}
+
+static bool names_code(const struct plan *plan)
+{
+	return plan->has_key[PIDX_KEY_DSO] || plan->has_key[PIDX_KEY_SYMBOL];
+}
+
+static struct pidx_row describe(const struct report *report, const struct row_sum *sum)
+{
+	const struct pidx_index *index = report->index;
+	struct pidx_row row = { .comm = "",
+				.dso = "",
+				.symbol = "",
+				.host = "",
+				.time = sum->key.time,
+				.other = sum->other,
+				.cpu = (int32_t)(sum->key.cpu - 1),
+				.address = sum->key.address,
+				.file = index_string(index, sum->key.file),
+				.line = sum->key.line,
+				.aliases = "",
+				.weight = sum->weight };
+
+	if (report->grouping.thread_stands_for.count) {
+		const struct index_thread *thread = &index->tables.threads[sum->key.thread];
+
+		row.comm = index_string(index, thread->comm);
+		row.pid = thread->pid;
+		row.tid = thread->tid;
+		row.host = index_part_host(index_part_of(index, ARRAY_THREADS, sum->key.thread));
+	}
+	if (sum->key.function == ROW_OF_NO_FUNCTION) {
+		row.symbol =
+			report->plan.query.view == PIDX_VIEW_CALLEES ? "[self]" : "[no caller]";
+	} else if (names_code(&report->plan)) {
+		const struct index_function *function = &index->tables.functions[sum->key.function];
+		const struct index_binary *binary = &index->tables.binaries[function->binary];
+
+		row.dso = index_string(index, binary->name);
+		row.inlined = function->inlined && report->plan.has_key[PIDX_KEY_SYMBOL];
+		row.in_kernel = binary->flags & BINARY_IN_KERNEL;
+		row.symbol = index_string(index, function->names[report->plan.query.demangle]);
+		if (report->plan.has_key[PIDX_KEY_SYMBOL])
+			row.aliases = function_aliases(index, function);
+	}
+	return row;
+}
+
+static int compare_cells(enum pidx_key key, const struct pidx_row *a, const struct pidx_row *b)
+{
+	switch (key) {
+	case PIDX_KEY_COMM:
+		return a->comm == b->comm ? 0 : strcmp(a->comm, b->comm);
+	case PIDX_KEY_PID:
+		return COMPARE(a->pid, b->pid);
+	case PIDX_KEY_TID:
+		return COMPARE(a->tid, b->tid);
+	case PIDX_KEY_CPU:
+		return COMPARE(a->cpu, b->cpu);
+	case PIDX_KEY_DSO:
+		return a->dso == b->dso ? 0 : strcmp(a->dso, b->dso);
+	case PIDX_KEY_SYMBOL:
+		return strcmp(a->symbol, b->symbol);
+	case PIDX_KEY_TIME:
+		return COMPARE(a->time, b->time);
+	case PIDX_KEY_HOST:
+		return strcmp(a->host, b->host);
+	case PIDX_KEY_SRCLINE:
+	case PIDX_KEY_SRCFILE:
+		return a->file != b->file ? strcmp(a->file, b->file) : COMPARE(a->line, b->line);
+	default:
+		return COMPARE(a->address, b->address);
+	}
+}
+
+/* The keys are places among the maker's `tied`. */
+static int compare_ties(const void *first, const void *second, void *context)
+{
+	const struct maker *maker = context;
+	const struct report *report = maker->report;
+	const struct keyed *a = first, *b = second;
+
+	for (size_t i = 0; i < report->plan.key_count; i++) {
+		int order = compare_cells(report->plan.keys[i], &maker->tied.at[a->key],
+					  &maker->tied.at[b->key]);
+
+		if (order)
+			return order;
+	}
+	return COMPARE(report->sums.at[a->value].key.function,
+		       report->sums.at[b->value].key.function);
+}
+
+/* Rows of one weight go by their cells, so that the order never depends on the threads. */
+static struct pidx_error *break_ties(struct maker *maker, struct keyed *order, size_t count)
+{
+	maker->tied.count = 0;
+	for (size_t i = 0; count > 1 && i < count; i++) {
+		TRY(vec_push(&maker->tied, describe(maker->report,
+						    sum_in_order(maker->report, order, i, count))));
+		order[i].key = i;
+	}
+	qsort_r(order, count, sizeof(*order), compare_ties, maker);
+	return NULL;
+}
+
+static struct pidx_error *count_lookalikes(struct maker *maker, uint32_t function_number,
+					   bool in_dso, uint32_t more, uint32_t *count)
+{
+	const struct pidx_index *index = maker->report->index;
+	const struct index_function *function = &index->tables.functions[function_number];
+	const struct plan *plan = &maker->report->plan;
+	struct lookalikes wanted = { .key = { plan->has_key[PIDX_KEY_SYMBOL]
+						      ? function->names[plan->query.demangle]
+						      : 0,
+					      in_dso ? index->tables.binaries[function->binary].name
+						     : UINT32_MAX } },
+			  *found;
+
+	TRY(dict_get(&maker->lookalikes, &wanted.key, &found));
+	*count = found->count += more;
+	return NULL;
+}
+
+/* Counts the selected functions by name, and by name within a binary; or without that key, the
+ * binaries. */
+static struct pidx_error *find_lookalikes(struct maker *maker)
+{
+	const struct report *report = maker->report;
+	bool of_neighbours = plan_has_neighbours(&report->plan);
+	SCOPED_VEC(bool) seen = { 0 };
+	uint32_t count;
+
+	TRY(vec_resize(&seen, index_count(report->index, ARRAY_FUNCTIONS)));
+	vec_each(sum, &report->sums)
+		if (sum->key.function != ROW_OF_NO_FUNCTION)
+			seen.at[sum->key.function] = true;
+	/* One neighbour leads to the next, so there a name must fit no other function at all. */
+	for (uint32_t i = 0; i < seen.count; i++) {
+		if (!seen.at[i] &&
+		    !(of_neighbours && report->index->tables.functions[i].same_as == i))
+			continue;
+		TRY(count_lookalikes(maker, i, true, 1, &count));
+		if (!report->plan.has_key[PIDX_KEY_DSO])
+			TRY(count_lookalikes(maker, i, false, 1, &count));
+	}
+	return NULL;
+}
+
+static struct pidx_error *add_detail(struct maker *maker, uint32_t function_number,
+				     struct pidx_row *row)
+{
+	const struct pidx_index *index = maker->report->index;
+	const struct index_function *function = &index->tables.functions[function_number];
+	uint32_t in_dso, anywhere = 0;
+
+	TRY(count_lookalikes(maker, function_number, true, 0, &in_dso));
+	if (!maker->report->plan.has_key[PIDX_KEY_DSO])
+		TRY(count_lookalikes(maker, function_number, false, 0, &anywhere));
+	row->detail = anywhere > 1 ? row->dso : NULL;
+	if (in_dso < 2)
+		return NULL;
+	if (!maker->report->plan.has_key[PIDX_KEY_SYMBOL]) {
+		row->detail = index_string(index, index->tables.binaries[function->binary].path);
+		return NULL;
+	}
+	SCOPED_TEXT place = { 0 };
+
+	function_place(index, function, &place);
+	TRY(text_check(&place));
+	return arena_printf(maker->arena, &row->detail, "%s", text_string(&place));
+}
+
+/* What a row is ordered and cut by. */
+static uint64_t rank(const struct report *report, const struct row_sum *sum)
+{
+	uint64_t weight = plan_weigh(&report->plan, sum->weight),
+		 other = plan_weigh(&report->plan, sum->other);
+
+	if (report->plan.query.children && !report->plan.compares)
+		return other;
+	return weight > other ? weight - other : other - weight;
+}
+
+/* A count of n samples varies by its root. Within two such deviations, a change may be chance. */
+static bool within_noise(const struct plan *plan, struct pidx_weight after,
+			 struct pidx_weight before)
+{
+	double a = (double)plan_weigh(plan, after), b = (double)plan_weigh(plan, before);
+
+	return fabs(a - b) <= 2 * sqrt((after.samples ? a * a / (double)after.samples : 0) +
+				       (before.samples ? b * b / (double)before.samples : 0));
+}
+
+static void note_growth(const struct plan *plan, struct pidx_table *table, struct pidx_weight after,
+			struct pidx_weight before)
+{
+	double growth = 100 * ((double)plan_weigh(plan, after) - (double)plan_weigh(plan, before)) /
+			(double)plan_weigh(plan, table->before);
+
+	if (growth > table->worst_growth && !within_noise(plan, after, before))
+		table->worst_growth = growth;
+}
+
+static struct pidx_error *show_row(struct report *report, const struct pidx_table *table,
+				   struct pidx_row *row, uint32_t function)
+{
+	enum pidx_view view = report->plan.query.view;
+	struct shown_row shown = { .row = row,
+				   .base = plan_weigh(&report->plan, table->base),
+				   .function = function };
+
+	if (view == PIDX_VIEW_TABLE)
+		return NULL;
+	if ((view >= PIDX_VIEW_CALLGRAPH && view <= PIDX_VIEW_CALLEES) ||
+	    view == PIDX_VIEW_FOLDED || view == PIDX_VIEW_FLAMEGRAPH) {
+		TRY(arena_new(&report->memory[0].arena, &shown.root, 1));
+		shown.root->total = row->weight;
+		if (report->plan.compares)
+			shown.root->total = (struct pidx_weight){
+				.before = plan_weigh(&report->plan, row->other),
+				.after = plan_weigh(&report->plan, row->weight)
+			};
+		row->tree = report->plan.graph.hidden ? NULL : shown.root;
+	}
+	return vec_push(&report->shown, shown);
+}
+
+static void total_and_cut(const struct report *report, struct pidx_table *table,
+			  struct keyed *order, size_t count)
+{
+	const struct plan *plan = &report->plan;
+
+	for (size_t i = 0; i < count; i++) {
+		const struct row_sum *sum = sum_in_order(report, order, i, count);
+
+		weight_add(&table->selected, sum->weight);
+		weight_add(&table->before, plan->compares ? sum->other : (struct pidx_weight){ 0 });
+		order[i].key = rank(report, sum);
+	}
+	if (report->selected.count) {
+		const struct row_sum *all =
+			&report->selected.at[report->sums.at[order->value].key.event];
+
+		table->selected = all->weight;
+		table->before = all->other;
+	}
+	for (size_t i = 0; plan->compares && i < count; i++)
+		note_growth(plan, table, report->sums.at[order[i].value].weight,
+			    report->sums.at[order[i].value].other);
+	if (plan->compares)
+		note_growth(plan, table, table->selected, table->before);
+	table->base = plan->query.absolute ? table->whole : table->selected;
+
+	double least = plan->query.percent_limit *
+		       (double)plan_weigh(plan, plan->compares ? table->before : table->base);
+	table->row_count = COUNT_BEFORE(order, count, item, 100 * (double)item->key >= least);
+	if (plan->query.limit && plan->query.limit < table->row_count)
+		table->row_count = plan->query.limit;
+	table->rows_cut = count - table->row_count;
+}
+
+static struct pidx_error *fill_table(struct maker *maker, struct pidx_table *table,
+				     struct keyed *order, size_t count)
+{
+	struct report *report = maker->report;
+	bool by_time = report->plan.key_count && report->plan.keys[0] == PIDX_KEY_TIME;
+	struct pidx_row *rows;
+
+	total_and_cut(report, table, order, count);
+	for (size_t first = 0, end; first < table->row_count; first = end) {
+		for (end = first + 1; end < count && order[end].key == order[first].key;)
+			end++;
+		TRY(break_ties(maker, order + first, end - first));
+	}
+	/* As in perf, rows that go by time first come in its order. */
+	for (size_t i = 0; by_time && i < table->row_count; i++)
+		order[i].key = report->sums.at[order[i].value].key.time;
+	SCOPED(vec_deinit) vec_keyed shown = { 0 };
+	TRY(vec_append(&shown, order, table->row_count));
+	if (by_time)
+		TRY(sort_keyed(&shown, &maker->spare));
+
+	TRY(arena_new(maker->arena, &rows, shown.count));
+	table->rows = rows;
+	for (size_t i = 0; i < shown.count; i++) {
+		struct row_sum *sum = sum_in_order(report, shown.at, i, shown.count);
+
+		rows[i] = describe(report, sum);
+		rows[i].within_noise = report->plan.compares &&
+				       within_noise(&report->plan, sum->weight, sum->other);
+		if (names_code(&report->plan) && sum->key.function != ROW_OF_NO_FUNCTION)
+			TRY(add_detail(maker, sum->key.function, &rows[i]));
+		TRY(show_row(report, table, &rows[i], sum->key.function));
+		sum->shown = (uint32_t)report->shown.count;
+	}
+	return NULL;
+}
+
+static struct pidx_table empty_table(const struct pidx_index *index, size_t number)
+{
+	const struct index_event *event = &index->tables.events[number];
+
+	return (struct pidx_table){ .event = index_string(index, event->name),
+				    .period_is_time = event->is_time,
+				    .whole = event->total };
+}
+
+struct pidx_error *tables_keep_selected(struct report *report)
+{
+	TRY(vec_resize(&report->selected, index_count(report->index, ARRAY_EVENTS)));
+	vec_each(sum, &report->sums) {
+		weight_add(&report->selected.at[sum->key.event].weight, sum->weight);
+		weight_add(&report->selected.at[sum->key.event].other, sum->other);
+	}
+	return NULL;
+}
+
+struct pidx_error *tables_make(struct report *report)
+{
+	SCOPED(maker_deinit)
+	struct maker maker = { .report = report, .arena = &report->memory[0].arena };
+	const struct pidx_index *index = report->index;
+	size_t first = 0;
+
+	for (size_t i = 0; i < report->sums.count; i++)
+		TRY(vec_push(&maker.order,
+			     (struct keyed){ ~rank(report, &report->sums.at[i]), i }));
+	TRY(sort_keyed(&maker.order, &maker.spare));
+	vec_each(item, &maker.order)
+		item->key = report->sums.at[item->value].key.event;
+	TRY(sort_keyed(&maker.order, &maker.spare));
+	if (names_code(&report->plan))
+		TRY(find_lookalikes(&maker));
+
+	for (uint32_t event = 0; event < index_count(index, ARRAY_EVENTS); event++) {
+		struct pidx_table table = empty_table(index, event);
+		size_t end = first;
+
+		while (end < maker.order.count && maker.order.at[end].key == event)
+			end++;
+		if (end > first)
+			TRY(fill_table(&maker, &table, maker.order.at + first, end - first));
+		else if (!report->selection.events.at[event] ||
+			 index->tables.events[event].is_dummy)
+			continue;
+		TRY(vec_push(&report->tables, table));
+		TRY(vec_push(&report->event_of_table, event));
+		first = end;
+	}
+	return NULL;
+}
+
+struct pidx_error *tables_make_single(struct report *report)
+{
+	const struct pidx_index *index = report->index;
+	struct arena *arena = &report->memory[0].arena;
+	size_t chosen = SIZE_MAX;
+	uint64_t reach = 0; /* no sum of the view is above it */
+	bool others = false;
+	struct pidx_row *row;
+
+	/* In a comparison, one that both sides have. */
+	for (int is_fussy = report->plan.compares; chosen == SIZE_MAX && is_fussy >= 0; is_fussy--)
+		vec_each(sum, &report->sums)
+			if (sum->key.event < chosen &&
+			    (!is_fussy || (sum->weight.samples && sum->other.samples)))
+				chosen = sum->key.event;
+	if (chosen == SIZE_MAX)
+		return NULL;
+	struct pidx_table table = empty_table(index, chosen);
+
+	vec_each(sum, &report->sums) {
+		sum->shown = report->selection.events.at[sum->key.event] =
+			events_are_one(index, chosen, sum->key.event);
+		others |= !sum->shown;
+		if (!sum->shown)
+			continue;
+		if (__builtin_add_overflow(reach, index->tables.events[sum->key.event].total.period,
+					   &reach) ||
+		    __builtin_add_overflow(reach, sum->other.period, &reach))
+			return error_new(
+				"the periods of %s on all PMUs add up to more than 64 bits hold; choose one with --event",
+				table.event);
+		weight_add(&table.selected, sum->weight);
+		weight_add(&table.before, sum->other);
+		if (sum->key.event != chosen)
+			weight_add(&table.whole, index->tables.events[sum->key.event].total);
+	}
+	if (others)
+		TRY(report_note(report, "showing the event %s; choose another with --event",
+				table.event));
+	TRY(arena_new(arena, &row, 1));
+	row->weight = table.base = table.selected;
+	row->other = table.before;
+	table.rows = row;
+	table.row_count = 1;
+	TRY(show_row(report, &table, row, 0));
+	return vec_push(&report->tables, table);
+}
