@@ -38,9 +38,10 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(1)))
 # The query half never sees a recording or an ELF file, so pquery starts without their libraries.
 QUERY_HALF := $(BUILD)/libpidx-query.a
 BUILD_HALF := $(BUILD)/libpidx-build.a
-QUERY_OBJECTS := $(call objects,$(patsubst %,src/%/*.c,base index lookup identity join query query/* output output/*))
+QUERY_OBJECTS := $(call objects,$(patsubst %,src/%/*.c,base index lookup identity join where query query/* output output/*))
 BUILD_OBJECTS := $(call objects,$(patsubst %,src/%/*.c,arch perfdata timeline symbols unwind build))
-CLI := $(call objects,$(patsubst %,src/cli/%.c,command guard build_options open_index))
+OPTIONS := $(call objects,src/options/*.c)
+CLI := $(call objects,$(filter-out $(foreach name,$(COMMANDS),src/cli/$(name)%),$(wildcard src/cli/*.c))) $(OPTIONS)
 WRITER := $(call objects,tools/writer/*.c)
 
 .PHONY: all test lint format demo bench cross clean
@@ -72,7 +73,7 @@ $(BUILD)/mkperf: $(call objects,tools/mkperf/*.c) $(WRITER)
 $(BUILD)/bench-api: $(call objects,bench/api.c) $(QUERY_HALF)
 	$(LINK) $(QUERY_LIBS)
 
-$(BUILD)/unit-tests: $(call objects,tests/unit/*.c) $(WRITER) $(BUILD_HALF) $(QUERY_HALF)
+$(BUILD)/unit-tests: $(call objects,tests/unit/*.c) $(WRITER) $(OPTIONS) $(BUILD_HALF) $(QUERY_HALF)
 	$(LINK) $(BUILD_LIBS) $(shell pkg-config --libs cmocka)
 
 $(BUILD)/obj/%.o: %.c GNUmakefile

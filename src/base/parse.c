@@ -113,6 +113,13 @@ bool parse_number(struct bytes text, uint64_t *out)
 	return has_hex_prefix(text) ? parse_hex(text, out) : parse_decimal(text, out);
 }
 
+bool parse_c_integer(struct bytes text, uint64_t *out)
+{
+	bool is_octal = bytes_start_with(text, "0") && !has_hex_prefix(text);
+
+	return is_octal ? parse_digits(text, 8, out) : parse_number(text, out);
+}
+
 bool parse_fixed(struct bytes text, unsigned places, uint64_t *out)
 {
 	struct bytes whole;
@@ -141,4 +148,64 @@ bool parse_percent(struct bytes text, double *out)
 		return false;
 	*out = (double)billionths / 1e9;
 	return *out <= 100;
+}
+
+struct unit {
+	const char *name;
+	uint64_t factor;
+};
+
+/* Rounds down, and is exact however many places there are. */
+static bool parse_scaled(struct bytes text, uint64_t factor, uint64_t *out)
+{
+	uint64_t whole, part = 0;
+
+	if (!parse_fixed(text, 0, &whole))
+		return false;
+	const uint8_t *point = memchr(text.data, '.', text.size);
+
+	for (const uint8_t *digit = text.data + text.size - 1; point && digit > point; digit--)
+		part = (part + (uint64_t)(*digit - '0') * factor) / 10;
+	return !__builtin_mul_overflow(whole, factor, out) &&
+	       !__builtin_add_overflow(*out, part, out);
+}
+
+static bool parse_quantity(struct bytes text, const struct unit *units, size_t count, uint64_t *out)
+{
+	size_t digits = 0;
+
+	while (digits < text.size &&
+	       (text.data[digits] == '.' || (text.data[digits] >= '0' && text.data[digits] <= '9')))
+		digits++;
+	for (size_t i = 0; digits && i < count; i++)
+		if (bytes_equal(bytes_trim(skip(text, digits)), units[i].name))
+			return parse_scaled((struct bytes){ text.data, digits }, units[i].factor,
+					    out);
+	return false;
+}
+
+bool parse_duration(struct bytes text, uint64_t *nanoseconds)
+{
+	static const struct unit units[] = {
+		{ "ns", 1 },
+		{ "us", 1000 },
+		{ "ms", 1000000 },
+		{ "s", 1000000000 },
+		{ "", 1000000000 },
+		{ "min", 60000000000 },
+		{ "h", 3600000000000 },
+	};
+
+	return parse_quantity(bytes_trim(text), units, COUNT_OF(units), nanoseconds);
+}
+
+bool parse_size(struct bytes text, uint64_t *bytes)
+{
+	static const struct unit units[] = {
+		{ "k", 1 << 10 },   { "K", 1 << 10 },	 { "KiB", 1 << 10 },
+		{ "M", 1 << 20 },   { "MiB", 1 << 20 },	 { "G", 1 << 30 },
+		{ "GiB", 1 << 30 }, { "T", 1ULL << 40 }, { "TiB", 1ULL << 40 },
+	};
+
+	return parse_quantity(text, units, COUNT_OF(units), bytes);
 }

@@ -33,8 +33,13 @@ struct bytes parse_word(struct bytes *rest);
 /* These take the whole text, and fail on overflow. */
 bool parse_hex(struct bytes text, uint64_t *out); /* with or without 0x */
 bool parse_decimal(struct bytes text, uint64_t *out);
-bool parse_number(struct bytes text, uint64_t *out); /* hexadecimal after 0x, else decimal */
+bool parse_number(struct bytes text, uint64_t *out);	/* hexadecimal after 0x, else decimal */
+bool parse_c_integer(struct bytes text, uint64_t *out); /* the same, but octal after 0 */
 /* A decimal fraction, times 10 to the power of `places`. Further places are dropped. */
 bool parse_fixed(struct bytes text, unsigned places, uint64_t *out);
 /* From 0 to 100, with or without a percent sign. */
 bool parse_percent(struct bytes text, double *out);
+/* A decimal fraction of ns, us, ms, s, min or h. Without a unit, of seconds. */
+bool parse_duration(struct bytes text, uint64_t *nanoseconds);
+/* A decimal fraction of K, M, G or T, which are powers of 1024 and may be spelled KiB and so on. */
+bool parse_size(struct bytes text, uint64_t *bytes);

@@ -70,8 +70,6 @@ extern const char *const filter_options[PIDX_FILTERS];
 MUST struct pidx_error *plan_parse(struct plan *plan, const struct pidx_query *query);
 void plan_deinit(struct plan *plan);
 MUST struct pidx_error *plan_parse_times(struct plan *plan, const char *text);
-/* A length of time such as 1.5s or 20ms. */
-bool parse_duration(struct bytes text, uint64_t *nanoseconds);
 /* The times that a window selects in a recording. `first` is above `last` if there are none. */
 struct span time_window_span(const struct time_window *window, struct span recording);
 /* Of the first pattern of a list. A comma ends it, unless within brackets or before a space, as in

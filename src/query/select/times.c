@@ -3,26 +3,6 @@
 
 #include <math.h>
 
-static bool drop_suffix(struct bytes *text, const char *suffix)
-{
-	size_t size = strlen(suffix);
-	bool found =
-		text->size >= size && memcmp(text->data + text->size - size, suffix, size) == 0;
-
-	text->size -= found ? size : 0;
-	return found;
-}
-
-bool parse_duration(struct bytes text, uint64_t *nanoseconds)
-{
-	static const char *const units[] = { "ns", "us", "ms", "s" };
-	unsigned unit = 0;
-
-	while (!drop_suffix(&text, units[unit]) && unit < 3)
-		unit++;
-	return parse_fixed(text, 3 * unit, nanoseconds);
-}
-
 /* Seconds as perf prints them, or a length of time after a plus sign. */
 static bool parse_bound(struct bytes text, struct time_bound *bound)
 {
