@@ -21,10 +21,11 @@ enum pidx_view {
 	PIDX_VIEW_TIMELINE,
 	PIDX_VIEW_ANNOTATE,
 	PIDX_VIEW_SAMPLES,
-	/* These take one event. */
 	PIDX_VIEW_FOLDED,
 	PIDX_VIEW_FLAMEGRAPH,
 	PIDX_VIEW_EXPORT,
+	PIDX_VIEW_HISTOGRAM,
+	PIDX_VIEW_FIELDS,
 };
 
 enum pidx_demangle {
@@ -60,6 +61,13 @@ enum pidx_filter {
 	PIDX_FILTERS,
 };
 
+/* What a comparison goes by. */
+enum pidx_diff_by {
+	PIDX_DIFF_BY_WEIGHT,
+	PIDX_DIFF_BY_SHARE
+};
+
+/* The fields that struct pidx_row has members for. Any field is read with pidx_table_cell. */
 enum pidx_key {
 	PIDX_KEY_COMM,
 	PIDX_KEY_PID,
@@ -98,6 +106,73 @@ struct pidx_query {
 				  never */
 	double percent_limit;  /* 0 leaves a tree or flame graph its own threshold */
 	unsigned jobs;	       /* one per CPU by default */
+
+	const char *where;     /* an expression over fields */
+	const char *weight;    /* a numeric field, whose sum takes the place of the period */
+	const char *stats;     /* a numeric field, summarised for each row */
+	const char *histogram; /* the numeric field of PIDX_VIEW_HISTOGRAM */
+	bool group;	       /* one table, with columns for each event */
+	const char *ratio;     /* EVENT/EVENT, or several with commas; it implies `group` */
+	enum pidx_diff_by diff_by;
+	const char *show, *hide;	 /* lists of patterns, for the functions that stacks keep */
+	const char *show_dso, *hide_dso; /* lists of binaries, for the same */
+	bool own_lines; /* when annotating: charge inlined code and callees to the function's lines
+			 */
+	/* Lists of the fields whose values each sample comes with. Those of the second that the
+	 * index lacks are left out, and "*" there is every field that only some events have. */
+	const char *fields, *optional_fields;
+};
+
+/* Each says which members of struct pidx_value hold a value. */
+enum pidx_type {
+	PIDX_TYPE_UNSIGNED, /* number */
+	PIDX_TYPE_SIGNED,   /* integer */
+	PIDX_TYPE_ADDRESS,  /* number, shown in hexadecimal */
+	PIDX_TYPE_STRING,   /* string */
+	PIDX_TYPE_TIME,	    /* number: nanoseconds on the recording's clock, shown as seconds */
+	PIDX_TYPE_DURATION, /* number: nanoseconds */
+	PIDX_TYPE_PERCENT,  /* number, as a share of base */
+	PIDX_TYPE_CHANGE,   /* number less base, which may be negative */
+	PIDX_TYPE_REAL,	    /* real, which is finite */
+	PIDX_TYPE_POINTS,   /* real: the difference of two percentages */
+	PIDX_TYPE_BOOLEAN,  /* number: 0 or 1 */
+};
+
+struct pidx_value {
+	union {
+		uint64_t number;
+		int64_t integer;
+		double real;
+		const char *string;
+	};
+	uint64_t base;
+	bool missing; /* then the rest is zero */
+};
+
+enum pidx_role {
+	PIDX_ROLE_KEY,	  /* a field: it tells the rows apart */
+	PIDX_ROLE_MEASURE /* something counted over a row's samples */
+};
+
+/* What more there is to say of a column's cells, for a format that people read. */
+enum pidx_subject {
+	PIDX_SUBJECT_NONE,
+	PIDX_SUBJECT_FUNCTION, /* the row's in_kernel, inlined, detail and aliases are of this */
+	PIDX_SUBJECT_BINARY,   /* the row's detail, if it has one, is the path of this */
+	PIDX_SUBJECT_WEIGHT,   /* of the kind that pidx_weigh gives, so perhaps a time */
+	PIDX_SUBJECT_CHANGE,   /* the same, or points; the row's within_noise is of this */
+	PIDX_SUBJECT_BAR,      /* a percentage that is also drawn */
+};
+
+/* The keys come first. */
+struct pidx_column {
+	const char *name;   /* a key's as it was typed, unless that was cut short */
+	const char *object; /* or NULL. JSON nests neighbours that share it; CSV has OBJECT_NAME */
+	const char *title;  /* in text */
+	enum pidx_type type;
+	enum pidx_role role;
+	enum pidx_subject subject;
+	bool dispensable; /* on a narrow screen */
 };
 
 enum pidx_graph_mode {
@@ -139,6 +214,7 @@ struct pidx_row {
 	const struct pidx_branch
 		*tree;		/* a tree, folded stacks or a flame graph are one row's tree */
 	const uint64_t *series; /* in a timeline */
+	const struct pidx_value *values; /* private: the cells that no member above holds */
 };
 
 /* What is known of the text of a source file. It is given only in the first two cases. */
@@ -177,6 +253,7 @@ struct pidx_table {
 	size_t row_count, rows_cut;
 	const uint64_t *series;		     /* of all rows, in a timeline */
 	const struct pidx_listing *listings; /* for each row, when annotating */
+	const char *advice; /* a sentence to go below it, such as how to select its tail; or NULL */
 };
 
 /* Valid until it is freed or its index is closed. Names are as recorded, and not escaped. */
@@ -193,6 +270,17 @@ struct pidx_report {
 	size_t bucket_count;
 	size_t one_in;	  /* that many samples was used: 1 unless the report is an estimate */
 	const char *note; /* what the user should know of it, or NULL */
+
+	/* The schema of every table. In the views of samples and for export: of their `values`. */
+	const struct pidx_column *columns;
+	size_t column_count;
+	const size_t *text_columns; /* the numbers of those that text shows, from left to right */
+	size_t text_column_count;
+	/* The field that is weighed by, or NULL. With one, each `period` in a table, a tree or a
+	 * sample is the sum of that field, and the formats call it `sum`. */
+	const char *weight;
+	enum pidx_diff_by diff_by;
+	bool describes_index; /* its one table is not of samples: it has no event and no weights */
 };
 
 struct pidx_label {
@@ -223,6 +311,7 @@ struct pidx_sample {
 	size_t depth;
 	uint32_t function;	  /* the label of the one that a table charges */
 	const uint64_t *unmapped; /* the label `label_count` + n is a caller at unmapped[n] */
+	const struct pidx_value *values; /* one for each of the report's columns */
 };
 
 /* Finds what is malformed in a query, without an index. */
@@ -231,6 +320,13 @@ struct pidx_error *pidx_query_check(const struct pidx_query *query);
 struct pidx_error *pidx_query_run(struct pidx_index *index, const struct pidx_query *query,
 				  struct pidx_report **out);
 void pidx_report_free(struct pidx_report *report);
+struct pidx_value pidx_table_cell(const struct pidx_report *report, const struct pidx_table *table,
+				  size_t row, size_t column);
+/* Reads a column from row `first` on. Returns how many cells it gave: `most`, unless rows end. */
+size_t pidx_table_column(const struct pidx_report *report, const struct pidx_table *table,
+			 size_t column, size_t first, size_t most, struct pidx_value *out);
+/* The `file` of a row, a label or a listed item, with as many folders as tell it from others. */
+const char *pidx_report_file_name(const struct pidx_report *report, const char *path);
 struct pidx_label pidx_report_label(const struct pidx_report *report, uint32_t label);
 /* In the views of samples and for export: each in time order, and then NULL. */
 struct pidx_error *pidx_report_next_sample(struct pidx_report *report,

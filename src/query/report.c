@@ -2,6 +2,7 @@
 #include "query/report.h"
 
 #include "base/text.h"
+#include "query/model/schema.h"
 #include "query/select/timeless.h"
 #include "query/stack/trees.h"
 
@@ -136,6 +137,7 @@ static struct pidx_error *run(struct report *report, const struct pidx_query *qu
 	    query->view == PIDX_VIEW_ANNOTATE)
 		TRY(file_names_init(&report->file_names, report->index));
 
+	TRY(schema_make(report));
 	public->one_in = report->selection.one_in;
 	public->view = plan->query.view;
 	memcpy(public->keys, plan->keys, sizeof(plan->keys));

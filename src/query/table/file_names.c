@@ -30,3 +30,8 @@ const char *report_file_name(const struct pidx_report *public, const char *path)
 
 	return found ? found->name : path_base(path);
 }
+
+const char *pidx_report_file_name(const struct pidx_report *report, const char *path)
+{
+	return report_file_name(report, path);
+}
