@@ -15,6 +15,7 @@ enum pidx_error_kind {
 	PIDX_USAGE,  /* an option is malformed */
 	PIDX_NO_MEMORY,
 	PIDX_NO_MATCH, /* a query selects no sample */
+	PIDX_OUTDATED, /* the index is older than a field that a query needs: build it again */
 };
 
 /* One line without control characters, valid until the error is freed. */

@@ -142,6 +142,11 @@ static inline bool bytes_slice(struct bytes whole, uint64_t offset, uint64_t siz
 	return true;
 }
 
+static inline bool bytes_same(struct bytes a, struct bytes b)
+{
+	return a.size == b.size && (!a.size || memcmp(a.data, b.data, a.size) == 0);
+}
+
 static inline bool bytes_start_with(struct bytes bytes, const char *magic)
 {
 	return !*magic || (bytes.data && bytes.size >= strlen(magic) &&

@@ -65,6 +65,11 @@ struct pidx_error *(error_no_match)(const char *format, ...)
 	return MAKE(PIDX_NO_MATCH, NULL);
 }
 
+struct pidx_error *(error_outdated)(const char *format, ...)
+{
+	return MAKE(PIDX_OUTDATED, NULL);
+}
+
 struct pidx_error *(error_system)(const char *format, ...)
 {
 	char buffer[128];

@@ -24,6 +24,7 @@
 ERROR_MAKER PRINTF(1) struct pidx_error *error_new(const char *format, ...);
 ERROR_MAKER PRINTF(1) struct pidx_error *error_usage(const char *format, ...);
 ERROR_MAKER PRINTF(1) struct pidx_error *error_no_match(const char *format, ...);
+ERROR_MAKER PRINTF(1) struct pidx_error *error_outdated(const char *format, ...);
 /* Appends the text of errno. */
 ERROR_MAKER PRINTF(1) struct pidx_error *error_system(const char *format, ...);
 ERROR_MAKER struct pidx_error *error_no_memory(void);
@@ -43,6 +44,7 @@ static inline struct pidx_error *never_null(struct pidx_error *error)
 #define error_new(...) never_null(error_new(__VA_ARGS__))
 #define error_usage(...) never_null(error_usage(__VA_ARGS__))
 #define error_no_match(...) never_null(error_no_match(__VA_ARGS__))
+#define error_outdated(...) never_null(error_outdated(__VA_ARGS__))
 #define error_system(...) never_null(error_system(__VA_ARGS__))
 #define error_no_memory() never_null(error_no_memory())
 #endif

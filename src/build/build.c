@@ -54,6 +54,7 @@ static struct pidx_error *summarize(struct build *build)
 	summary->samples = build->resolved.samples;
 	summary->first_time = build->resolved.times.first;
 	summary->last_time = build->resolved.times.last;
+	summary->stores_fields = true;
 	summary->has_cpu = build->resolved.has_cpu;
 	summary->lost_records = recording->sideband.lost_records;
 	summary->lost_samples = recording->sideband.lost_samples;

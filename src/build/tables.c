@@ -25,6 +25,25 @@ static struct pidx_error *write_frames(struct build *build)
 	return WRITE(build, FRAMES, build->frames);
 }
 
+static uint8_t event_flags(const struct attr *attr)
+{
+	static const struct {
+		uint64_t sampled;
+		uint8_t flag;
+	} all[] = { { PERF_SAMPLE_IP, EVENT_HAS_IP },
+		    { PERF_SAMPLE_TID, EVENT_HAS_TID },
+		    { PERF_SAMPLE_TIME, EVENT_HAS_TIME },
+		    { PERF_SAMPLE_CPU, EVENT_HAS_CPU },
+		    { PERF_SAMPLE_PERIOD, EVENT_HAS_PERIOD },
+		    { PERF_SAMPLE_ADDR, EVENT_HAS_ADDRESS },
+		    { PERF_SAMPLE_DATA_SRC, EVENT_HAS_DATA_SOURCE } };
+	uint8_t flags = attr->type == PERF_TYPE_TRACEPOINT ? EVENT_IS_TRACEPOINT : 0;
+
+	for (size_t i = 0; i < COUNT_OF(all); i++)
+		flags |= attr->sample_type & all[i].sampled ? all[i].flag : 0;
+	return flags;
+}
+
 static struct pidx_error *write_totals(struct build *build)
 {
 	SCOPED_VEC(struct index_event) events = { 0 };
@@ -33,6 +52,7 @@ static struct pidx_error *write_totals(struct build *build)
 
 	vec_each(event, &build->recording.events.list) {
 		struct index_event stored = {
+			.flags = event_flags(&event->attr),
 			.is_dummy = attr_is_dummy(&event->attr),
 			.has_stacks = event->attr.has_wait_in_raw ||
 				      event->attr.sample_type &

@@ -6,7 +6,7 @@
 
 const char *const index_database_names[DATABASES] = {
 	"meta",	  "samples", "totals",	"by-ip", "threads", "mappings",	 "stacks",
-	"frames", "symbols", "strings", "code",	 "paths",   "addresses",
+	"frames", "symbols", "strings", "code",	 "paths",   "addresses", "fields",
 };
 
 #define TO(type, member, array)                                                                    \
@@ -90,6 +90,14 @@ struct index_key index_key_of_chunk(uint32_t number)
 	struct index_key key = { 0 };
 
 	append(&key, &(uint32_t){ htobe32(number) }, 4);
+	return key;
+}
+
+struct index_key index_key_of_column(uint32_t block, uint32_t column)
+{
+	struct index_key key = index_key_of_chunk(block);
+
+	append(&key, &(uint32_t){ htobe32(column) }, 4);
 	return key;
 }
 

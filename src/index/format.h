@@ -27,6 +27,7 @@ enum index_database {
 	DB_CODE,
 	DB_PATHS,
 	DB_ADDRESSES,
+	DB_FIELDS,
 	DATABASES,
 };
 
@@ -67,7 +68,21 @@ struct index_summary {
 	uint32_t source_path, options; /* the options as shell words, each after a space */
 	uint32_t hostname, os_release, arch, header;
 	uint32_t big_endian, has_cpu;
-	uint64_t wall_offset; /* added to a time, modulo 2^64, it gives nanoseconds since 1970 */
+	uint64_t wall_offset;	/* added to a time, modulo 2^64, it gives nanoseconds since 1970 */
+	uint32_t stores_fields; /* 0 in an index from before they were stored */
+	uint32_t unused;
+};
+
+/* What an event is, and what its samples hold. */
+enum {
+	EVENT_IS_TRACEPOINT = 1,
+	EVENT_HAS_IP = 2,
+	EVENT_HAS_TID = 4,
+	EVENT_HAS_TIME = 8,
+	EVENT_HAS_CPU = 16,
+	EVENT_HAS_PERIOD = 32,
+	EVENT_HAS_ADDRESS = 64,
+	EVENT_HAS_DATA_SOURCE = 128,
 };
 
 struct index_event {
@@ -75,7 +90,7 @@ struct index_event {
 	uint32_t name;
 	uint8_t is_dummy, has_stacks;
 	uint8_t is_time; /* its period is in nanoseconds */
-	uint8_t unused;
+	uint8_t flags;	 /* 0 unless the summary has stores_fields */
 };
 
 enum {
@@ -237,6 +252,7 @@ struct index_key {
 struct index_key index_key_of_name(const char *name);
 struct index_key index_key_of_block(const struct index_block *block, uint32_t number);
 struct index_key index_key_of_chunk(uint32_t number);
+struct index_key index_key_of_column(uint32_t block, uint32_t column);
 /* Every value begins with this, of what follows. */
 uint64_t index_checksum(enum index_database database, const struct index_key *key, const void *data,
 			size_t size);

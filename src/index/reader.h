@@ -50,6 +50,7 @@ struct pidx_index {
 	};
 	const struct column *_Atomic *chunks[CHUNK_KINDS]; /* NULL until it is read */
 	atomic_bool (*checked_blocks)[HALVES];
+	struct field_tables *fields; /* NULL until the schema is read */
 
 	pthread_mutex_t lock; /* of what follows */
 	struct MDB_env *env;

@@ -88,6 +88,27 @@ struct pidx_error *values_get(struct pidx_index *index, enum index_database data
 	return error;
 }
 
+static bool is_missing(struct pidx_index *index, enum index_database database, struct index_key key)
+{
+	MDB_val name = { key.size, key.bytes }, value;
+	SCOPED_LOCK(&index->lock);
+
+	return !index->has_database[database] ||
+	       ask_lmdb(index, database, &name, &value) == MDB_NOTFOUND;
+}
+
+struct pidx_error *values_get_if_there(struct pidx_index *index, enum index_database database,
+				       struct index_key key, struct bytes *out)
+{
+	*out = (struct bytes){ 0 };
+	trusting_pages = true;
+	struct pidx_error *error =
+		is_missing(index, database, key) ? NULL : get(index, database, key, false, out);
+
+	trusting_pages = false;
+	return error;
+}
+
 static struct pidx_error *open_databases(struct pidx_index *index)
 {
 	struct stat status;

@@ -1,0 +1,45 @@
+/* What the reader of stored fields keeps for an open index. */
+#pragma once
+
+#include "base/slab.h"
+#include "index/field_format.h"
+#include "index/fields.h"
+
+/* A column of one part that holds values of a field. */
+struct field_source {
+	const struct index_part *part;
+	enum field_coding coding;
+	uint32_t column;
+	unsigned low_bits;
+	bool *of_event; /* by the events of the whole */
+	struct field_source *next;
+};
+
+struct field_sources {
+	struct field_source *first;
+	struct stored_field as[STORED_TYPES];
+};
+
+struct field_tables {
+	struct arena arena; /* of the schema */
+	struct item_set names;
+	VEC(struct field_sources *) by_name;
+	VEC(struct stored_field) schema;
+
+	pthread_mutex_t lock; /* of what follows */
+	struct slots slots;
+	struct arena texts;
+	struct slab strings; /* of pointers */
+};
+
+enum stored_type coding_type(enum field_coding coding);
+
+/* A checked value of the database `fields`, decoded. Without one, `found` is false. */
+struct field_value {
+	bool found;
+	struct item_list items;
+	struct column columns[SCHEMA_COLUMNS];
+};
+
+MUST struct pidx_error *field_value_get(struct pidx_index *part, struct index_key key,
+					size_t column_count, struct field_value *out);

@@ -1,0 +1,225 @@
+/* The schema of stored fields. */
+#include "base/parse.h"
+#include "base/text.h"
+#include "index/field_tables.h"
+#include "index/values.h"
+
+enum stored_type coding_type(enum field_coding coding)
+{
+	switch (coding) {
+	case CODING_UNSIGNED:
+		return STORED_UNSIGNED;
+	case CODING_SIGNED:
+		return STORED_SIGNED;
+	case CODING_ADDRESS:
+		return STORED_ADDRESS;
+	default:
+		return STORED_STRING;
+	}
+}
+
+struct pidx_error *field_value_get(struct pidx_index *part, struct index_key key,
+				   size_t column_count, struct field_value *out)
+{
+	struct bytes bytes;
+
+	*out = (struct field_value){ 0 };
+	TRY(values_get_if_there(part, DB_FIELDS, key, &bytes));
+	out->found = bytes.data;
+	if (out->found && !field_value_decode(bytes, &out->items, out->columns, column_count))
+		return index_damaged(part, "the values of a field are malformed");
+	return NULL;
+}
+
+static struct pidx_error *sources_of_name(const struct pidx_index *index,
+					  struct field_tables *tables, struct bytes name,
+					  struct field_sources **out)
+{
+	uint64_t number;
+	bool *of_event;
+
+	TRY(item_set_add(&tables->names, name, &number));
+	if (number < tables->by_name.count) {
+		*out = tables->by_name.at[number];
+		return NULL;
+	}
+	const char *copy = arena_copy(&tables->arena, name.data, name.size);
+
+	if (!copy)
+		return error_no_memory();
+	TRY(arena_new(&tables->arena, out, 1));
+	TRY(arena_new(&tables->arena, &of_event, index_count(index, ARRAY_EVENTS)));
+	for (enum stored_type type = 0; type < STORED_TYPES; type++)
+		(*out)->as[type] = (struct stored_field){ copy, type, of_event, *out };
+	return vec_push(&tables->by_name, *out);
+}
+
+static struct pidx_error *add_source(const struct pidx_index *index, struct field_tables *tables,
+				     struct bytes name, struct field_source wanted, size_t event)
+{
+	struct field_sources *sources;
+	struct field_source **link;
+
+	TRY(sources_of_name(index, tables, name, &sources));
+	for (link = &sources->first; *link; link = &(*link)->next)
+		if ((*link)->part == wanted.part && (*link)->column == wanted.column)
+			break;
+	if (!*link) {
+		TRY(arena_new(&tables->arena, &wanted.of_event, index_count(index, ARRAY_EVENTS)));
+		TRY(arena_new(&tables->arena, link, 1));
+		**link = wanted;
+	}
+	(*link)->of_event[event] = ((bool *)sources->as[0].of_event)[event] = true;
+	return NULL;
+}
+
+static struct pidx_error *add_part(const struct pidx_index *index, struct field_tables *tables,
+				   const struct index_part *part)
+{
+	struct field_value schema;
+	const struct column *columns = schema.columns;
+	bool sound = true;
+
+	TRY(field_value_get(part->index, index_key_of_name("schema"), SCHEMA_COLUMNS, &schema));
+	for (size_t i = 0; i < SCHEMA_COLUMNS; i++)
+		sound &= columns[i].count == columns[0].count;
+	if (!sound || columns[0].count > part->index->size ||
+	    !column_stays_below(&columns[SCHEMA_NAME], schema.items.ends.count) ||
+	    !column_stays_below(&columns[SCHEMA_EVENT], index_count(part->index, ARRAY_EVENTS)) ||
+	    !column_stays_below(&columns[SCHEMA_LOW_BITS], 64))
+		return index_damaged(part->index, "its list of fields is malformed");
+	for (size_t row = 0; row < columns[0].count; row++) {
+		uint64_t coding = column_at(&columns[SCHEMA_CODING], row);
+		size_t event = (size_t)column_at(&columns[SCHEMA_EVENT], row);
+		struct field_source source = {
+			.part = part,
+			.coding = (enum field_coding)coding,
+			.column = (uint32_t)column_at(&columns[SCHEMA_COLUMN], row),
+			.low_bits = (unsigned)column_at(&columns[SCHEMA_LOW_BITS], row)
+		};
+
+		/* A later release may know more codings. */
+		if (coding < CODINGS)
+			TRY(add_source(index, tables,
+				       item_at_number(&schema.items,
+						      column_at(&columns[SCHEMA_NAME], row)),
+				       source, index->is_joined ? part->events[event] : event));
+	}
+	return NULL;
+}
+
+static bool meets(const bool *events, const bool *others, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (events[i] && others[i])
+			return true;
+	return false;
+}
+
+/* NULL if none of the events has it. */
+static const struct stored_field *suit(const struct pidx_index *index,
+				       const struct field_sources *sources, const bool *events)
+{
+	static const enum stored_type widest_first[] = { STORED_STRING, STORED_SIGNED,
+							 STORED_UNSIGNED, STORED_ADDRESS };
+	bool met[STORED_TYPES] = { 0 };
+
+	for (const struct field_source *source = sources->first; source; source = source->next)
+		met[coding_type(source->coding)] |=
+			!events ||
+			meets(events, source->of_event, index_count(index, ARRAY_EVENTS));
+	for (size_t i = 0; i < COUNT_OF(widest_first); i++)
+		if (met[widest_first[i]])
+			return &sources->as[widest_first[i]];
+	return NULL;
+}
+
+static struct pidx_error *read_schema(struct pidx_index *index)
+{
+	struct field_tables *tables = index->fields = calloc(1, sizeof(*tables));
+
+	if (!tables)
+		return error_no_memory();
+	pthread_mutex_init(&tables->lock, NULL);
+	for (size_t i = 0; i < index->part_count; i++)
+		TRY(add_part(index, tables, &index->parts[i]));
+	vec_each(sources, &tables->by_name)
+		TRY(vec_push(&tables->schema, *suit(index, *sources, NULL)));
+	return NULL;
+}
+
+struct pidx_error *stored_schema(struct pidx_index *index, struct stored_schema *out)
+{
+	struct pidx_error *error = index->fields ? NULL : read_schema(index);
+
+	if (error) {
+		stored_fields_close(index);
+		return error;
+	}
+	*out = (struct stored_schema){ index->fields->schema.at, index->fields->schema.count };
+	return NULL;
+}
+
+struct pidx_error *stored_field_find(struct pidx_index *index, const char *name, const bool *events,
+				     const struct stored_field **out)
+{
+	struct stored_schema schema;
+
+	*out = NULL;
+	TRY(stored_schema(index, &schema));
+	for (size_t i = 0; i < schema.count && !*out; i++) {
+		if (strcmp(schema.fields[i].name, name) != 0)
+			continue;
+		const struct stored_field *suited = suit(index, schema.fields[i].sources, events);
+
+		*out = suited ? suited : &schema.fields[i];
+	}
+	return NULL;
+}
+
+/* The header lists what each event's samples hold, as in "sample_type = IP|TID|RAW". */
+bool index_predates_fields(const struct pidx_index *part)
+{
+	static const char *const kinds[] = { "RAW",	      "ADDR",	  "WEIGHT",
+					     "WEIGHT_STRUCT", "DATA_SRC", "CGROUP" };
+	static const char label[] = "sample_type = ";
+	const char *header = index_string(part, part->summary.header);
+
+	while (!part->summary.stores_fields && (header = strstr(header, label))) {
+		header += strlen(label);
+		struct bytes rest = { (const uint8_t *)header, strcspn(header, ",\n") }, kind;
+
+		while (parse_field(&rest, '|', &kind))
+			for (size_t i = 0; i < COUNT_OF(kinds); i++)
+				if (bytes_equal(kind, kinds[i]))
+					return true;
+	}
+	return false;
+}
+
+struct pidx_error *stored_field_demand(const struct pidx_index *index, const char *name)
+{
+	for (size_t i = 0; i < index->part_count; i++)
+		if (index_predates_fields(index->parts[i].index))
+			return error_outdated(
+				"%s lacks the field `%s`: it was built before pidx stored the fields of tracepoints, data addresses and cgroups; build it again from its recording",
+				index->parts[i].index->path, name);
+	return NULL;
+}
+
+void stored_fields_close(struct pidx_index *index)
+{
+	struct field_tables *tables = index->fields;
+
+	if (!tables)
+		return;
+	arena_deinit(&tables->arena);
+	item_set_deinit(&tables->names);
+	vec_deinit(&tables->by_name);
+	vec_deinit(&tables->schema);
+	free(tables->slots.at);
+	arena_deinit(&tables->texts);
+	slab_deinit(&tables->strings);
+	free(tables);
+	index->fields = NULL;
+}
