@@ -2,7 +2,7 @@
 
 #include "cli/command.h"
 #include "cli/guard.h"
-#include "index/reader.h"
+#include "index/fields.h"
 #include "lookup/lookup.h"
 #include "lookup/recipe.h"
 #include "lookup/source.h"
@@ -119,16 +119,22 @@ static struct pidx_index *use_late_files(struct pidx_index *index, const struct 
 	return open_built(order.recording);
 }
 
+static bool recording_is_at(const struct pidx_index *index, const char *path)
+{
+	struct source_identity now = { 0 };
+
+	command_check(error_forgive(source_identify(path, &now)));
+	return now.size == index->summary.source.size && now.hash == index->summary.source.hash;
+}
+
 static struct pidx_index *rebuild_named(struct pidx_index *index, struct build_order order)
 {
 	SCOPED_TEXT recording = { 0 }, output = { 0 };
-	struct source_identity now = { 0 };
 
 	order.output = text_set(&output, "%s", pidx_index_path(index));
 	order.recording =
 		text_set(&recording, "%s", index_string(index, index->summary.source_path));
-	command_check(error_forgive(source_identify(order.recording, &now)));
-	if (now.size != index->summary.source.size || now.hash != index->summary.source.hash)
+	if (!recording_is_at(index, order.recording))
 		command_check(error_new(
 			"%s was built with other options, and its recording is not at %s; name the recording with -i",
 			order.output, order.recording));
@@ -173,4 +179,33 @@ struct pidx_index *open_index(const char *path, unsigned jobs, const struct buil
 		return recipe.turned_up ? use_late_files(index, &recipe, order) : index;
 	pidx_index_close(index);
 	return build_and_open(&order);
+}
+
+bool renew_index(const char *path, unsigned jobs, struct pidx_index **index)
+{
+	struct pidx_index *old = *index;
+	struct recipe recipe;
+	enum file_kind kind;
+
+	if (!index_predates_fields(old))
+		return false;
+	command_check(source_kind(path, &kind));
+	command_check(recipe_check(old, &recipe));
+	bool named = kind == FILE_INDEX || kind == FILE_MISSING;
+	SCOPED(release_memory) char *output = named ? realpath(pidx_index_path(old), NULL) : NULL;
+	struct build_order order = { named ? index_string(old, old->summary.source_path) : path,
+				     output, recipe.folder, index_string(old, old->summary.options),
+				     .jobs = jobs };
+
+	if (!recording_is_at(old, order.recording))
+		return false;
+	if (recipe.changed) {
+		command_say(
+			"%s is not built again unasked: it could lose names, since %s has changed",
+			pidx_index_path(old), recipe.changed);
+		return false;
+	}
+	*index = build_and_open(&order);
+	pidx_index_close(old);
+	return true;
 }

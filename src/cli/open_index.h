@@ -12,3 +12,8 @@
  */
 struct pidx_index *open_index(const char *path, unsigned jobs, const struct build_options *options,
 			      bool only_input);
+/*
+ * Replaces the index of that path by a new one with the same options, if it was written before
+ * fields were stored and its recording is there. Otherwise it returns false.
+ */
+bool renew_index(const char *path, unsigned jobs, struct pidx_index **index);

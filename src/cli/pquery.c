@@ -6,8 +6,8 @@
 typedef VEC(struct pidx_index *) indexes;
 
 /* Also takes the permissions that the index does not give away from `*mode`. */
-static struct pidx_index *open_input(const struct request *request, const char *path,
-				     indexes *opened, unsigned *mode)
+static void open_input(const struct request *request, const char *path, indexes *opened,
+		       unsigned *mode)
 {
 	struct pidx_index *index = open_index(path, request->query.jobs, &request->build,
 					      request->inputs.count == 1 && !request->base);
@@ -18,7 +18,6 @@ static struct pidx_index *open_input(const struct request *request, const char *
 	/* Under another group, the group's bits would admit other people. */
 	if (*mode && status.st_gid != getegid())
 		*mode &= ~(unsigned)S_IRWXG | (*mode & S_IRWXO) << 3;
-	return index;
 }
 
 static struct pidx_error *judge_growth(const struct pidx_report *report, double most)
@@ -35,11 +34,41 @@ static struct pidx_error *judge_growth(const struct pidx_report *report, double 
 	return NULL;
 }
 
+static struct pidx_error *run_query(const struct request *request, const indexes *opened,
+				    struct pidx_index **joined, struct pidx_report **report)
+{
+	if (opened->count > 1)
+		TRY(pidx_index_join(opened->at, request->inputs.count,
+				    request->base ? opened->at[opened->count - 1] : NULL, joined));
+	return pidx_query_run(*joined ? *joined : opened->at[0], &request->query, report);
+}
+
+/* Indexes that are older than a field which the query needs are built again. */
+static struct pidx_error *answer(const struct request *request, indexes *opened,
+				 struct pidx_index **joined, struct pidx_report **report)
+{
+	struct pidx_error *error = run_query(request, opened, joined, report);
+	bool renewed = false;
+
+	if (!error || pidx_error_kind(error) != PIDX_OUTDATED)
+		return error;
+	pidx_index_close(*joined);
+	*joined = NULL;
+	for (size_t i = 0; i < opened->count; i++)
+		renewed |= renew_index(i < request->inputs.count ? request->inputs.at[i]
+								 : request->base,
+				       request->query.jobs, &opened->at[i]);
+	if (!renewed)
+		return error;
+	pidx_error_free(error);
+	return run_query(request, opened, joined, report);
+}
+
 int main(int argc, char **argv)
 {
 	SCOPED(request_deinit) struct request request = { 0 };
 	SCOPED(vec_deinit) indexes opened = { 0 };
-	struct pidx_index *index = NULL, *joined = NULL;
+	struct pidx_index *joined = NULL;
 	struct destination destination = { 0 };
 	struct pidx_report *report;
 	unsigned mode = 0666;
@@ -48,13 +77,10 @@ int main(int argc, char **argv)
 	command_check(pidx_query_check(&request.query));
 	destination_prepare(&request);
 	vec_each(input, &request.inputs)
-		index = open_input(&request, *input, &opened, &mode);
-	struct pidx_index *base =
-		request.base ? open_input(&request, request.base, &opened, &mode) : NULL;
-
-	if (opened.count > 1)
-		command_check(pidx_index_join(opened.at, request.inputs.count, base, &joined));
-	command_check(pidx_query_run(joined ? joined : index, &request.query, &report));
+		open_input(&request, *input, &opened, &mode);
+	if (request.base)
+		open_input(&request, request.base, &opened, &mode);
+	command_check(answer(&request, &opened, &joined, &report));
 	if (report->note)
 		command_say("%s", report->note);
 	destination_open(&destination, &request, mode);
