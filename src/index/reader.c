@@ -80,12 +80,44 @@ static struct pidx_error *join_array(struct pidx_index *index, enum index_array 
 	return NULL;
 }
 
-struct pidx_error *index_load(struct pidx_index *index, unsigned arrays)
+static struct pidx_error *load_arrays(struct pidx_index *index, unsigned arrays)
 {
 	for (enum index_array array = 0; array < ARRAYS; array++)
 		if (arrays >> array & 1 && !index->arrays[array])
 			TRY(index->is_joined ? join_array(index, array) : load_array(index, array));
 	return NULL;
+}
+
+static struct pidx_error *borrow_arrays(struct pidx_index *overlay, unsigned arrays)
+{
+	TRY(load_arrays(overlay->underlying, arrays));
+	for (enum index_array array = 0; array < ARRAYS; array++)
+		if (!overlay->arrays[array])
+			overlay->arrays[array] = overlay->underlying->arrays[array];
+	return NULL;
+}
+
+struct pidx_error *index_overlay(struct pidx_index *index, struct pidx_index **out)
+{
+	*out = malloc(sizeof(**out));
+	if (!*out)
+		return error_no_memory();
+	**out = (struct pidx_index){ .parts = index->parts,
+				     .part_count = index->part_count,
+				     .underlying = index,
+				     .is_joined = index->is_joined,
+				     .compares = index->compares,
+				     .path = index->path,
+				     .size = index->size,
+				     .summary = index->summary,
+				     .lock = PTHREAD_MUTEX_INITIALIZER };
+	TRY(borrow_arrays(*out, 0));
+	return index_expect_chunks(*out);
+}
+
+struct pidx_error *index_load(struct pidx_index *index, unsigned arrays)
+{
+	return index->underlying ? borrow_arrays(index, arrays) : load_arrays(index, arrays);
 }
 
 static bool half_holds(const struct pidx_index *index, const struct block *block,

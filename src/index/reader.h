@@ -40,6 +40,7 @@ struct index_part {
 struct pidx_index {
 	struct index_part *parts;
 	size_t part_count;
+	struct pidx_index *underlying; /* of an overlay; otherwise NULL */
 	bool is_joined, compares;
 	const char *path;
 	uint64_t size;
@@ -73,6 +74,18 @@ MUST struct pidx_error *index_block(struct pidx_index *index, uint32_t number, b
 MUST struct pidx_error *index_expect_chunks(struct pidx_index *index);
 MUST struct pidx_error *index_load_chunk(struct pidx_index *index, enum chunk_kind kind,
 					 uint32_t number);
+/*
+ * An index that reads as `index` does, and in which the caller may then replace arrays and chunks
+ * with its own. Even after an error, *out is NULL or to be closed, before `index` is.
+ */
+MUST struct pidx_error *index_overlay(struct pidx_index *index, struct pidx_index **out);
+
+/* The index as it is stored, without any overlay. */
+static inline struct pidx_index *index_stored(struct pidx_index *index)
+{
+	return index->underlying ? index->underlying : index;
+}
+
 static inline MUST struct pidx_error *index_damaged(const struct pidx_index *index,
 						    const char *what)
 {

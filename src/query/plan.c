@@ -34,6 +34,8 @@ void plan_deinit(struct plan *plan)
 {
 	free_pattern(plan->focus);
 	free_pattern(plan->ignore);
+	free_pattern(plan->show);
+	free_pattern(plan->hide);
 	vec_deinit(&plan->pids);
 	vec_deinit(&plan->tids);
 	vec_deinit(&plan->cpus);
@@ -412,6 +414,10 @@ struct pidx_error *plan_parse(struct plan *plan, const struct pidx_query *query)
 		if (query->filters[filter])
 			TRY(error_in(parse_filter(plan, filter, query->filters[filter]), "%s",
 				     filter_options[filter]));
+	if (query->show)
+		TRY(error_in(parse_patterns(query->show, &plan->show), "--show"));
+	if (query->hide)
+		TRY(error_in(parse_patterns(query->hide, &plan->hide), "--hide"));
 	return parse_view(plan, query);
 }
 

@@ -59,6 +59,7 @@ struct plan {
 	bool has_key[PIDX_KEYS];
 	struct graph_spec graph;
 	regex_t *focus, *ignore; /* NULL if not given */
+	regex_t *show, *hide;	 /* the same */
 	unsigned modes;		 /* a bit for each of perf's cpumodes; 0 for all */
 	uint64_t time_quantum;
 	bool compares; /* set once the index is known */

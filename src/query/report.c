@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "query/model/schema.h"
 #include "query/select/timeless.h"
+#include "query/stack/hiding.h"
 #include "query/stack/trees.h"
 
 #include <inttypes.h>
@@ -114,6 +115,12 @@ static struct pidx_error *run(struct report *report, const struct pidx_query *qu
 	uint64_t timeless = 0;
 
 	TRY(plan_parse(&report->plan, query));
+	if (hiding_is_wanted(query)) {
+		TRY(index_load(report->index, INDEX_NEEDS(FUNCTIONS) | INDEX_NEEDS(BINARIES)));
+		TRY(items_check_hiding(report));
+		TRY(hiding_open(report->index, plan, &report->overlay));
+		report->index = report->overlay;
+	}
 	public->compares = report->plan.compares = report->index->compares;
 	if (plan->compares)
 		TRY(check_comparison(report));
@@ -206,5 +213,6 @@ void pidx_report_free(struct pidx_report *public)
 	dict_deinit(&report->file_names);
 	for (size_t i = 0; i < PARALLEL_MAX; i++)
 		arena_deinit(&report->memory[i].arena);
+	pidx_index_close(report->overlay);
 	free(report);
 }

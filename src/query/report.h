@@ -27,6 +27,7 @@ struct label_site {
 struct report {
 	struct pidx_report public;
 	struct pidx_index *index;
+	struct pidx_index *overlay; /* if frames are hidden, the report's own `index` */
 	struct plan plan;
 	struct selection selection;
 	struct grouping grouping;
@@ -71,3 +72,5 @@ MUST struct pidx_error *explain_nearest(struct pidx_index *index, enum pidx_filt
 					const char *text, struct text *out);
 /* Notes each item of a list that matches nothing in the index. */
 MUST struct pidx_error *items_check(struct report *report);
+/* The same for --hide and its kin, before they are applied. A --show that matches nothing fails. */
+MUST struct pidx_error *items_check_hiding(struct report *report);

@@ -338,8 +338,9 @@ struct pidx_error *samples_spell(const struct pidx_report *public, struct sample
 	TRY(vec_reserve(&reader->labels, spelling.count));
 	for (size_t i = spelling.kept; i < spelling.count; i++)
 		reader->labels.at[i] = spelling.steps[i].label;
-	TRY(index_stack(index, row->stack, STACK_LEAF, &leaf));
+	TRY(sampled_frame(index, row->stack, &leaf));
 	reader->sample.address = frame_address(index, row->mapping, leaf);
+	TRY(index_stack(index, row->stack, STACK_LEAF, &leaf));
 	reader->sample.function = function_charged(index, &((const struct report *)public)->plan,
 						   &index->tables.frames[leaf]);
 	reader->sample.labels = reader->labels.at;

@@ -14,7 +14,9 @@ struct list {
 	enum pidx_filter filter;
 	const char *option;
 	const vec_bool *functions; /* that the whole list matches, if it is one of functions */
+	bool is_tested; /* by the selection: a lone item has matched, or there would be no answer */
 	VEC(struct bytes) items;
+	size_t matched; /* of those */
 };
 
 static void list_deinit(struct list *list)
@@ -154,14 +156,16 @@ static struct pidx_error *check_list(struct list *list, const char *text)
 			TRY(vec_push(&list->items, (struct bytes){ (const uint8_t *)item,
 								   (size_t)(end - item) }));
 	}
-	/* A lone item has matched, or there would be no answer; but --ignore needs no match. */
-	if (list->items.count == 1 && list->filter != PIDX_FILTER_IGNORE)
+	if (list->items.count == 1 && list->is_tested)
 		return NULL;
 	for (size_t i = 0; i < list->items.count; i += length ? length : 1) {
 		TRY(measure_match(list, i, &length));
-		if (!length && named++ == MOST_NAMED)
+		list->matched += length;
+		if (!length && named++ == MOST_NAMED) {
+			list->matched++; /* one of the rest may */
 			return report_note(list->report, "%s: more items match nothing",
 					   list->option);
+		}
 		if (!length)
 			TRY(note_item(list, list->items.at[i]));
 	}
@@ -199,12 +203,47 @@ static struct pidx_error *check_function(struct report *report)
 	struct list list = { .report = report,
 			     .filter = PIDX_FILTER_SYMBOL,
 			     .functions = &functions,
+			     .is_tested = true,
 			     .option = plan_view_option(&report->plan) };
 
 	if (!names || !strchr(names, ','))
 		return NULL;
 	TRY(functions_by_name(report->index, names, &functions));
 	return check_list(&list, names);
+}
+
+/* A list of --show, --hide or the like, whose items are written as those of `filter` are. */
+static struct pidx_error *check_frames(struct report *report, const char *option, const char *text,
+				       enum pidx_filter filter, bool must_match)
+{
+	SCOPED(vec_deinit) vec_bool all = { 0 };
+	SCOPED(list_deinit)
+	struct list list = { .report = report, .filter = filter, .option = option };
+	SCOPED_TEXT nearest = { 0 };
+
+	if (!text)
+		return NULL;
+	if (filter == PIDX_FILTER_FOCUS) {
+		TRY(vec_resize(&all, index_count(report->index, ARRAY_FUNCTIONS)));
+		memset(all.at, true, all.count);
+		list.functions = &all;
+	}
+	TRY(check_list(&list, text));
+	if (list.matched || !must_match)
+		return NULL;
+	TRY(explain_nearest(report->index, filter, text, &nearest));
+	return error_no_match("no frame matches %s %s%s%s", option, text, nearest.size ? "; " : "",
+			      text_string(&nearest));
+}
+
+struct pidx_error *items_check_hiding(struct report *report)
+{
+	const struct pidx_query *query = &report->plan.query;
+
+	TRY(check_frames(report, "--show", query->show, PIDX_FILTER_FOCUS, true));
+	TRY(check_frames(report, "--show-dso", query->show_dso, PIDX_FILTER_DSO, true));
+	TRY(check_frames(report, "--hide", query->hide, PIDX_FILTER_FOCUS, false));
+	return check_frames(report, "--hide-dso", query->hide_dso, PIDX_FILTER_DSO, false);
 }
 
 struct pidx_error *items_check(struct report *report)
@@ -220,7 +259,8 @@ struct pidx_error *items_check(struct report *report)
 		struct list list = { .report = report,
 				     .filter = filter,
 				     .functions = functions[filter],
-				     .option = filter_options[filter] };
+				     .option = filter_options[filter],
+				     .is_tested = filter != PIDX_FILTER_IGNORE };
 
 		if (text && filter != PIDX_FILTER_MODE)
 			TRY(filter == PIDX_FILTER_TIME ? check_windows(report)

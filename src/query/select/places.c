@@ -122,9 +122,10 @@ static struct pidx_error *choose_leaves(struct places *places, struct pidx_index
 	TRY(index_load(index, INDEX_NEEDS(BINARIES) | INDEX_NEEDS(FRAMES) | INDEX_NEEDS(IP_BLOCKS) |
 				      (plan->ips.count ? INDEX_NEEDS(MAPPINGS) : 0)));
 	TRY(vec_resize(&places->leaves, index_count(index, ARRAY_FRAMES)));
-	memset(places->leaves.at, !plan->ips.count, places->leaves.count);
-	vec_each(range, &plan->ips)
-		mark_ip_range(index, range, places->leaves.at);
+	/* The leaves of an overlay are not where the samples were taken. */
+	memset(places->leaves.at, !plan->ips.count || index->underlying, places->leaves.count);
+	for (size_t i = 0; !index->underlying && i < plan->ips.count; i++)
+		mark_ip_range(index, &plan->ips.at[i], places->leaves.at);
 	if (filters[PIDX_FILTER_DSO])
 		keep_leaves_of(places, index, filters[PIDX_FILTER_DSO]);
 	if (filters[PIDX_FILTER_SYMBOL])
@@ -132,7 +133,7 @@ static struct pidx_error *choose_leaves(struct places *places, struct pidx_index
 				   &places->named));
 	if (plan->query.view == PIDX_VIEW_ANNOTATE)
 		TRY(keep_leaves_in(places, index, plan, plan->query.function, &annotated));
-	return find_blocks(places, index);
+	return index->underlying ? NULL : find_blocks(places, index);
 }
 
 /* For each path, the depth of its first frame that matches. */
@@ -227,6 +228,7 @@ struct pidx_error *places_init(struct places *places, struct pidx_index *index,
 	TRY(vec_resize(&places->paths, index->summary.stack_count + 1));
 	memset(places->paths.at, true, places->paths.count);
 	if (plan->focus)
-		TRY(keep_paths(places, index, plan, plan->focus, true));
-	return plan->ignore ? keep_paths(places, index, plan, plan->ignore, false) : NULL;
+		TRY(keep_paths(places, index_stored(index), plan, plan->focus, true));
+	return plan->ignore ? keep_paths(places, index_stored(index), plan, plan->ignore, false)
+			    : NULL;
 }

@@ -161,13 +161,15 @@ static struct pidx_error *pick_by_places(const struct selection *selection, stru
 		TRY(index_stack(index, block_at(block, COLUMN_STACK, picked->rows[i]), STACK_LEAF,
 				&found[i]));
 	if (places->leaves.count)
-		KEEP(picked,
-		     places->leaves.at[found[i]] &&
-			     (!selection->plan->ips.count ||
-			      places_hold_ip(
-				      index, selection->plan, &index->tables.frames[found[i]],
-				      frame_address(index, block_at(block, COLUMN_MAPPING, row),
-						    found[i]))));
+		KEEP(picked, places->leaves.at[found[i]]);
+	if (!selection->plan->ips.count)
+		return NULL;
+	for (size_t i = 0; i < picked->count; i++)
+		TRY(sampled_frame(index, block_at(block, COLUMN_STACK, picked->rows[i]),
+				  &found[i]));
+	KEEP(picked,
+	     places_hold_ip(index, selection->plan, &index->tables.frames[found[i]],
+			    frame_address(index, block_at(block, COLUMN_MAPPING, row), found[i])));
 	return NULL;
 }
 

@@ -76,3 +76,20 @@ static inline uint64_t frame_address(const struct pidx_index *index, uint64_t ma
 	return index->tables.frames[frame].offset - index->tables.mappings[mapping].offset +
 	       index->tables.mappings[mapping].start;
 }
+
+/* The frame in which a sample was taken, even if it is hidden. */
+static inline MUST struct pidx_error *sampled_frame(struct pidx_index *index, uint64_t stack,
+						    uint32_t *frame)
+{
+	return index_stack(index_stored(index), stack, STACK_LEAF, frame);
+}
+
+static inline MUST struct pidx_error *
+sampled_address(struct pidx_index *index, const struct block *block, size_t row, uint64_t *address)
+{
+	uint32_t frame;
+
+	TRY(sampled_frame(index, block_at(block, COLUMN_STACK, row), &frame));
+	*address = frame_address(index, block_at(block, COLUMN_MAPPING, row), frame);
+	return NULL;
+}

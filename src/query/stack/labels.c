@@ -1,5 +1,7 @@
 #include "query/stack/labels.h"
 
+#include "query/stack/hiding.h"
+
 struct first_with_text {
 	struct text_key {
 		uint32_t name, binary,
@@ -148,7 +150,7 @@ static struct pidx_error *add_steps(struct labeller *labeller, uint32_t number, 
 	return vec_push(&labels->first_step, (uint32_t)labels->steps.count);
 }
 
-static bool same_place(const struct index_frame *a, const struct index_frame *b)
+static bool same_address(const struct index_frame *a, const struct index_frame *b)
 {
 	return a->binary == b->binary && a->offset == b->offset && a->function == b->function &&
 	       !((a->flags | b->flags) & FRAME_ASIDE);
@@ -165,7 +167,7 @@ struct pidx_error *labels_init(struct labels *labels, struct report *report)
 				     .inlines = query->children
 							? query->inlining == PIDX_INLINE_EVERYWHERE
 							: query->inlining != PIDX_INLINE_NOWHERE };
-	uint32_t place = 0;
+	uint32_t of_address = 0; /* the label of the last address that has one */
 
 	TRY(index_load(index, INDEX_NEEDS(FRAMES) | INDEX_NEEDS(FUNCTIONS) | INDEX_NEEDS(BINARIES) |
 				      INDEX_NEEDS(SOURCES)));
@@ -177,15 +179,22 @@ struct pidx_error *labels_init(struct labels *labels, struct report *report)
 		const struct index_frame *frame = &index->tables.frames[i];
 		bool unmapped = index->tables.binaries[frame->binary].flags & BINARY_UNMAPPED;
 		bool unnamed = !unmapped && index->tables.functions[frame->function].unknown;
-		struct step real = { frame->function, unmapped ? NO_IDENTITY : frame->function };
+		struct step real = { frame->function,
+				     unmapped ? NO_IDENTITY
+					      : index->tables.functions[frame->function].same_as };
 
+		if (hiding_drops(index, i)) {
+			TRY(vec_push(&labels->first_step, (uint32_t)labels->steps.count));
+			continue;
+		}
 		if ((unnamed || labeller.key == BY_ADDRESS) &&
-		    (!i || !same_place(frame - 1, frame)))
-			TRY(add_site(report, (struct label_site){ frame->function, i, 0 }, &place));
+		    (!i || !same_address(frame - 1, frame)))
+			TRY(add_site(report, (struct label_site){ frame->function, i, 0 },
+				     &of_address));
 		if (unnamed)
-			real.identity = place;
+			real.identity = of_address;
 		if (unnamed || labeller.key == BY_ADDRESS)
-			real.label = place;
+			real.label = of_address;
 		TRY(add_steps(&labeller, i, real));
 	}
 	report->public.label_count = report->first_address_label =

@@ -9,7 +9,7 @@
 
 #define NO_IDENTITY UINT32_MAX
 
-/* A frame is one step, and one more for each call that is inlined in it. */
+/* A frame is one step, and one more for each call that is inlined in it; or none, if hidden. */
 struct step {
 	uint32_t label;
 	uint32_t identity; /* what --merge-recursive compares: a function, or a site without one */

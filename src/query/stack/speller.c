@@ -1,5 +1,7 @@
 #include "query/stack/speller.h"
 
+#include "query/stack/hiding.h"
+
 void speller_deinit(struct speller *speller)
 {
 	vec_deinit(&speller->held);
@@ -101,7 +103,7 @@ static inline size_t depth_after_merging(struct speller *speller, enum pidx_merg
 	return *depth;
 }
 
-/* A merged frame has the innermost place, but is inlined only if the outermost call was. */
+/* A merged frame has the innermost line, but is inlined only if the outermost call was. */
 static inline bool may_replace(const struct report *report, struct step outer, struct step inner)
 {
 	const struct index_function *functions = report->index->tables.functions;
@@ -146,6 +148,8 @@ struct pidx_error *speller_spell(struct speller *speller, const struct report *r
 
 		node->steps_before = (uint32_t)speller->steps.count;
 		node->aside_before = speller->aside_count;
+		if (step == end)
+			continue;
 		TRY(vec_reserve(&speller->steps, (size_t)(end - step) + 1));
 		if (step->identity == NO_IDENTITY) {
 			add_unmapped(speller, report, *step, node->frame, labels->numbers_aside);
@@ -168,5 +172,10 @@ struct pidx_error *speller_spell(struct speller *speller, const struct report *r
 	*out = (struct spelling){ speller->steps.at + skipped, speller->steps.count - skipped,
 				  skipped == before && kept > skipped ? kept - skipped : 0 };
 	speller->last_skipped = skipped;
+	if (!out->count && report->index->underlying)
+		*out = (struct spelling){
+			&labels->steps.at[labels->first_step.at[hiding_empty_leaf(report->index)]],
+			1, 0
+		};
 	return NULL;
 }

@@ -62,7 +62,8 @@ static inline bool grouping_is_simple(const struct grouping *grouping)
 static inline bool grouping_reads_totals(const struct grouping *grouping)
 {
 	return !grouping->selection->filters_samples && grouping->selection->one_in == 1 &&
-	       !grouping->thread_stands_for.count && grouping_is_simple(grouping);
+	       !grouping->selection->index->underlying && !grouping->thread_stands_for.count &&
+	       grouping_is_simple(grouping);
 }
 
 /* Sets the members of a key that follow from a function, and a source that may be 0. */

@@ -17,6 +17,7 @@ struct recent_sum {
 /* What the keys need of the picked rows' leaves. In passes of their own, the loads overlap. */
 struct leaves {
 	uint32_t frames[BLOCK_ROWS], functions[BLOCK_ROWS];
+	uint64_t addresses[BLOCK_ROWS];
 };
 
 struct grouper {
@@ -44,6 +45,8 @@ static struct pidx_error *find_leaves(const struct grouping *grouping, const str
 				STACK_LEAF, &leaves->frames[i]));
 	for (size_t i = 0; i < count; i++)
 		leaves->functions[i] = index->tables.frames[leaves->frames[i]].function;
+	for (size_t i = 0; grouping->by_address && i < count; i++)
+		TRY(sampled_address(index, &picked->block, picked->rows[i], &leaves->addresses[i]));
 	return NULL;
 }
 
@@ -113,8 +116,7 @@ FOR_EACH_KIND struct row_key key_of(const struct grouping *grouping, const struc
 			time < PIDX_NO_TIME ? time - time % grouping->time_quantum : PIDX_NO_TIME;
 	}
 	if (grouping->by_address)
-		key.address = frame_address(index, block_at(block, COLUMN_MAPPING, row),
-					    leaves->frames[i]);
+		key.address = leaves->addresses[i];
 	return key;
 }
 
