@@ -1,7 +1,7 @@
 /* Getting at the index of a path, with a build first where one is due. */
 #pragma once
 
-#include "cli/build_options.h"
+#include "options/request.h"
 
 #include <pidx/index.h>
 

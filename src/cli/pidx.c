@@ -1,84 +1,40 @@
 #include "cli/pidx.h"
-#include "cli/open_index.h"
 
+#include "cli/arguments.h"
 #include "cli/guard.h"
+#include "cli/open_index.h"
 
 #include <inttypes.h>
 #include <pidx/cache.h>
 #include <string.h>
 #include <time.h>
 
-const char pidx_help[] =
-	"pidx turns a perf recording into an index, which pquery answers questions from.\n"
-	"\n"
-	"  pidx build [FILE | DIR | -]    index a recording (default perf.data, to perf.data.pidx)\n"
-	"    -o, --output INDEX           where to write the index\n"
-	"    -j, --jobs N                 threads (default: one per CPU)\n"
-	"    -q, --quiet                  no progress bar and no summary\n"
-	"    --symfs DIR                  the origin's root; nothing else of this machine is used\n"
-	"    --symbol-path PATH           a folder of binaries, debug files or JIT maps, or a\n"
-	"                                 `perf archive` tarball; repeatable\n"
-	"    --kallsyms FILE              a copy of the origin's /proc/kallsyms\n"
-	"    -k, --vmlinux FILE           the origin's kernel image\n"
-	"    --buildid-dir DIR            perf's build-id cache (default ~/.debug)\n"
-	"    --map-adjust SPEC            OBJECT@START,LENGTH[,OFFSET[,PID]]: memory that holds a\n"
-	"                                 copy of a file; or @FILE with one a line; repeatable\n"
-	"    --debuginfod                 fetch missing files from $DEBUGINFOD_URLS\n"
-	"    --no-lines                   skip source lines and inlined frames\n"
-	"    --unwinder rules|libunwind   for --call-graph dwarf; libunwind is a second opinion\n"
-	"    --no-cache                   neither read nor fill the symbol cache\n"
-	"  pidx info [INDEX]              the recording's header, events, processes and time span\n"
-	"  pidx health [INDEX]            what is unnamed, unverified or lost, and what mends it\n"
-	"    --format text|json\n"
-	"  pidx verify [INDEX]            read and check every value\n"
-	"  pidx cache list|prune|clear    look after the cached symbols and indexes\n"
-	"\n"
-	"Examples:\n"
-	"  perf record -g ./server && pidx build && pquery --callgraph\n"
-	"  pidx build board.data --symfs rootfs/ --kallsyms board.kallsyms\n"
-	"  perf record -g -o - ./server | pidx build - -o server.pidx\n"
-	"  pidx health board.data.pidx\n";
-
-static struct pidx_index *open_named_index(int argc, char **argv, struct pidx_style *style)
+static struct pidx_index *open_named_index(struct request *request, const char *complaint)
 {
-	static const struct option options[] = {
-		{ "input", required_argument, NULL, 'i' },
-		{ "format", required_argument, NULL, 'F' },
-		{ "help", no_argument, NULL, 'h' },
-		{ 0 },
-	};
-	const char *path = NULL;
+	const char *path = pidx_named_file(request, complaint);
 
-	for (int option; (option = command_next_option(argc, argv, ":i:h", options)) != -1;) {
-		if (option == 'h')
-			command_print(pidx_help);
-		if (option == 'i')
-			path = optarg;
-		else if (style)
-			style->format = command_choice("--format", optarg, "text json");
-		else
-			command_misused("%s takes no --format", argv[0]);
-	}
-	if (!path)
-		path = optind < argc ? argv[optind++] : "perf.data";
-	if (optind < argc)
-		command_misused("%s takes one index, and '%s' is a second", argv[0], argv[optind]);
-	return open_index(path, 0, &(struct build_options){ 0 }, true);
+	return open_index(path ? path : "perf.data", 0, &request->build, true);
 }
 
-static void describe(int argc, char **argv)
+static void info(struct request *request)
 {
-	struct pidx_style style = { 0 };
-	struct pidx_index *index = open_named_index(argc, argv, &style);
+	struct pidx_index *index = open_named_index(request, "info takes one index");
 
-	command_check((strcmp(argv[0], "info") == 0 ? pidx_write_info
-						    : pidx_write_health)(index, &style, stdout));
+	command_check(pidx_write_info(index, &request->style, stdout));
 	pidx_index_close(index);
 }
 
-static void verify(int argc, char **argv)
+static void health(struct request *request)
 {
-	struct pidx_index *index = open_named_index(argc, argv, NULL);
+	struct pidx_index *index = open_named_index(request, "health takes one index");
+
+	command_check(pidx_write_health(index, &request->style, stdout));
+	pidx_index_close(index);
+}
+
+static void verify(struct request *request)
+{
+	struct pidx_index *index = open_named_index(request, "verify takes one index");
 
 	command_check(pidx_index_verify(index));
 	pidx_index_close(index);
@@ -106,14 +62,23 @@ static void tally_entry(void *context, const struct pidx_cache_entry *entry)
 		       entry->binary);
 }
 
-static void cache(int argc, char **argv)
+static enum pidx_cache_action cache_action(const struct request *request)
 {
-	if (argc == 2 && (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0))
-		command_print(pidx_help);
-	if (argc != 2)
+	static const char *const names[] = { [PIDX_CACHE_LIST] = "list",
+					     [PIDX_CACHE_PRUNE] = "prune",
+					     [PIDX_CACHE_CLEAR] = "clear" };
+
+	if (request->words.count != 1)
 		command_misused("cache takes one of: list prune clear");
-	enum pidx_cache_action action =
-		(enum pidx_cache_action)command_choice("cache", argv[1], "list prune clear");
+	for (enum pidx_cache_action action = 0; action < COUNT_OF(names); action++)
+		if (strcmp(request->words.at[0], names[action]) == 0)
+			return action;
+	command_misused("cache: '%s' is not one of: list prune clear", request->words.at[0]);
+}
+
+static void cache(struct request *request)
+{
+	enum pidx_cache_action action = cache_action(request);
 	struct cache_tally tally = { .list = action == PIDX_CACHE_LIST };
 
 	guard_index();
@@ -123,37 +88,48 @@ static void cache(int argc, char **argv)
 		    tally.entries, (double)tally.bytes / 1e6);
 }
 
+static const struct subcommand subcommands[] = {
+	{ "build", "[FILE|DIR|-]", "index a recording (default perf.data, to perf.data.pidx)",
+	  FOR_BUILD, pidx_build_command },
+	{ "info", "[INDEX]", "the recording's header, events, processes and time span", FOR_INFO,
+	  info },
+	{ "health", "[INDEX]", "what is unnamed, unverified or lost, and what mends it", FOR_HEALTH,
+	  health },
+	{ "verify", "[INDEX]", "read and check every value", FOR_VERIFY, verify },
+	{ "cache", "list|prune|clear", "look after the cached symbols and indexes", FOR_CACHE,
+	  cache },
+};
+
+static const struct program pidx = {
+	"pidx",
+	FOR_PIDX,
+	"pidx turns a perf recording into an index, which pquery answers questions from.\n\n",
+	"Examples:\n"
+	"  perf record -g ./server && pidx build && pquery --callgraph\n"
+	"  pidx build board.data --symfs rootfs/ --kallsyms board.kallsyms\n"
+	"  perf record -g -o - ./server | pidx build - -o server.pidx\n"
+	"  pidx health board.data.pidx\n",
+	subcommands,
+	COUNT_OF(subcommands),
+};
+
 int main(int argc, char **argv)
 {
-	enum {
-		BUILD,
-		INFO,
-		HEALTH,
-		VERIFY,
-		CACHE
-	};
+	SCOPED(request_deinit) struct request request = { .user = FOR_PIDX };
 
-	if (argc < 2)
-		command_misused(
-			"a command is needed: build, info, health, verify or cache; see --help");
-	if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0 ||
-	    strcmp(argv[1], "help") == 0)
-		command_print(pidx_help);
-	if (strcmp(argv[1], "--version") == 0)
-		command_print("pidx " PIDX_VERSION "\n");
-
-	switch (command_choice("command", argv[1], "build info health verify cache")) {
-	case BUILD:
-		pidx_build_command(argc - 1, argv + 1);
-		break;
-	case VERIFY:
-		verify(argc - 1, argv + 1);
-		break;
-	case CACHE:
-		cache(argc - 1, argv + 1);
-		break;
-	default:
-		describe(argc - 1, argv + 1);
+	for (size_t i = 0; argc > 1 && i < COUNT_OF(subcommands); i++) {
+		if (strcmp(argv[1], subcommands[i].name) != 0)
+			continue;
+		request.user = subcommands[i].user;
+		arguments_read(&request, &pidx, argc - 1, argv + 1);
+		subcommands[i].run(&request);
+		return 0;
 	}
-	return 0;
+	if (argc > 1 && strcmp(argv[1], "help") == 0)
+		argv[1] = "--help";
+	arguments_read(&request, &pidx, argc > 1 ? 2 : argc, argv);
+	if (argc > 1)
+		command_misused("command: '%s' is not one of: build info health verify cache",
+				argv[1]);
+	command_misused("a command is needed: build, info, health, verify or cache; see --help");
 }

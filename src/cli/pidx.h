@@ -1,8 +1,16 @@
-/* The subcommands of pidx. Each gets the arguments from its own name on. */
+/* The subcommands of pidx that have files of their own. */
 #pragma once
 
 #include "cli/command.h"
+#include "options/request.h"
 
-extern const char pidx_help[];
+/* The file that was named, with -i or without, or NULL. `complaint` is for a second one. */
+static inline const char *pidx_named_file(struct request *request, const char *complaint)
+{
+	command_check(vec_append(&request->inputs, request->words.at, request->words.count));
+	if (request->inputs.count > 1)
+		command_misused("%s, and '%s' is a second", complaint, request->inputs.at[1]);
+	return request->inputs.count ? request->inputs.at[0] : NULL;
+}
 
-void pidx_build_command(int argc, char **argv);
+void pidx_build_command(struct request *request);

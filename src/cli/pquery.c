@@ -22,7 +22,7 @@ static void open_input(const struct request *request, const char *path, indexes 
 
 static struct pidx_error *judge_growth(const struct pidx_report *report, double most)
 {
-	for (size_t i = 0; most >= 0 && i < report->table_count; i++) {
+	for (size_t i = 0; i < report->table_count; i++) {
 		if (report->tables[i].worst_growth > most && !report->tables[i].before.samples)
 			return error_new("%s: what is selected has no samples in the base",
 					 report->tables[i].event);
@@ -86,7 +86,8 @@ int main(int argc, char **argv)
 	destination_open(&destination, &request, mode);
 	destination_close(&destination,
 			  pidx_write_report(report, &request.style, destination.stream));
-	command_check(judge_growth(report, request.fail_above));
+	if (request.has_fail_above)
+		command_check(judge_growth(report, request.fail_above));
 	pidx_report_free(report);
 	pidx_index_close(joined);
 	vec_each(each, &opened)

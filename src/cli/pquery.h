@@ -2,25 +2,12 @@
 #pragma once
 
 #include "base/staged.h"
-#include "base/vec.h"
+#include "cli/arguments.h"
 #include "cli/command.h"
 #include "cli/open_index.h"
 
-struct request {
-	VEC(const char *) inputs;
-	const char *base, *output;
-	const char *view_option; /* the one that chose the view, or NULL */
-	struct build_options build;
-	struct pidx_query query;
-	struct pidx_style style;
-	struct text lists[PIDX_FILTERS], source_dirs;
-	double fail_above; /* negative if it is not given */
-	bool has_limit, has_percent_limit, has_format, no_pager;
-};
-
 /* Ends the program on a bad option. */
 void request_read(struct request *request, int argc, char **argv);
-void request_deinit(struct request *request);
 
 struct destination {
 	FILE *stream;

@@ -16,11 +16,6 @@ enum {
 	FEWEST_BUCKETS = 20
 };
 
-static bool is_table(enum pidx_view view)
-{
-	return view <= PIDX_VIEW_TIMELINE && view != PIDX_VIEW_TREE;
-}
-
 static void refuse_to_overwrite_data(const char *path)
 {
 	enum file_kind kind;
@@ -47,14 +42,15 @@ void destination_prepare(struct request *request)
 		refuse_to_overwrite_data(request->output);
 	if (request->output || ioctl(STDOUT_FILENO, TIOCGWINSZ, &screen))
 		return;
-	if (request->query.view >= PIDX_VIEW_FLAMEGRAPH)
-		command_misused("%s makes a file; name it with -o", request->view_option);
+	if (request->view->traits & VIEW_MAKES_FILE)
+		command_misused("%.*s makes a file; name it with -o",
+				BYTES_ARGUMENTS(option_name(request->view)));
 	if (style->format != PIDX_FORMAT_TEXT)
 		return;
 	style->colour = !(no_colour && *no_colour) && !(terminal && strcmp(terminal, "dumb") == 0);
 	style->screen_columns = screen.ws_col ? screen.ws_col : USUAL_COLUMNS;
 	/* No more rows fit than that, so no trees are grown for others. */
-	if (!request->has_limit && is_table(request->query.view))
+	if (!request->has_limit && request->view->traits & VIEW_HAS_ROWS)
 		request->query.limit = style->screen_lines =
 			screen.ws_row ? screen.ws_row : USUAL_LINES;
 	if (!request->query.buckets && request->query.view == PIDX_VIEW_TIMELINE)
@@ -113,8 +109,7 @@ static void open_file(struct destination *destination, const char *path, unsigne
 void destination_open(struct destination *destination, const struct request *request, unsigned mode)
 {
 	/* A plain table that has been cut to the screen needs no pager. */
-	bool fits = request->style.screen_lines && (request->query.view == PIDX_VIEW_TABLE ||
-						    request->query.view == PIDX_VIEW_TIMELINE);
+	bool fits = request->style.screen_lines && request->view->traits & VIEW_IS_FLAT;
 
 	destination->stream = stdout;
 	if (request->output)

@@ -1,4 +1,5 @@
 #include "base/file.h"
+#include "cli/arguments.h"
 #include "cli/command.h"
 #include "cli/open_index.h"
 #include "view/server.h"
@@ -11,82 +12,18 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static const char help[] =
+static const struct program pview = {
+	"pview",
+	FOR_PVIEW,
 	"pview shows a perf recording in the browser, live from its index, which it builds if need be.\n"
 	"\n"
 	"  pview [-i INDEX | -i perf.data] [OPTION]...\n"
 	"\n"
-	"  -i, --input FILE     a recording or an index (default perf.data)\n"
-	"  --diff BASE          a recording or an index to compare with\n"
-	"  --port N             on 127.0.0.1; any free one by default\n"
-	"  --no-browser         only print the URL\n"
-	"  --source-dir DIR     where sources have moved to; or OLD=NEW\n"
-	"  -j, --jobs N\n"
-	"\n" BUILD_OPTIONS_HELP "\n"
-	"Ctrl-C ends it.\n"
-	"\n"
-	"Examples:\n"
-	"  pview -i new.data --diff old.data\n"
-	"  ssh -L 8080:127.0.0.1:8080 HOST pview --port 8080\n";
-
-enum {
-	DIFF = 256,
-	PORT,
-	NO_BROWSER,
-	SOURCE_DIR,
-	VERSION
+	"Ctrl-C ends it.\n",
+	.closing = "Examples:\n"
+		   "  pview -i new.data --diff old.data\n"
+		   "  ssh -L 8080:127.0.0.1:8080 HOST pview --port 8080\n",
 };
-
-static const struct option long_options[] = {
-	{ "input", required_argument, NULL, 'i' },
-	{ "jobs", required_argument, NULL, 'j' },
-	{ "diff", required_argument, NULL, DIFF },
-	{ "port", required_argument, NULL, PORT },
-	{ "no-browser", no_argument, NULL, NO_BROWSER },
-	{ "source-dir", required_argument, NULL, SOURCE_DIR },
-	{ "version", no_argument, NULL, VERSION },
-	{ "help", no_argument, NULL, 'h' },
-	BUILD_LONG_OPTIONS,
-	{ 0 },
-};
-
-struct settings {
-	struct view_source source;
-	struct build_options build;
-	struct text source_dirs;
-	uint16_t port;
-	bool no_browser;
-};
-
-static void read_options(struct settings *settings, int argc, char **argv)
-{
-	struct view_source *source = &settings->source;
-
-	for (int option;
-	     (option = command_next_option(argc, argv, "+:i:j:k:h", long_options)) != -1;) {
-		if (option == 'i' && source->path)
-			command_misused("pview takes one -i; --diff compares it with another");
-		else if (option == 'i' || option == DIFF)
-			*(option == 'i' ? &source->path : &source->base_path) = optarg;
-		else if (option == 'j')
-			source->jobs = (unsigned)command_number("-j", optarg, 1, 4096);
-		else if (option == PORT)
-			settings->port = (uint16_t)command_number("--port", optarg, 0, UINT16_MAX);
-		else if (option == SOURCE_DIR)
-			text_printf(&settings->source_dirs, "%s%s",
-				    settings->source_dirs.size ? "," : "", optarg);
-		else if (option == NO_BROWSER)
-			settings->no_browser = true;
-		else if (!build_options_take(&settings->build, option))
-			command_print(option == 'h' ? help : "pview " PIDX_VERSION "\n");
-	}
-	if (optind < argc)
-		command_misused("'%s' is not an option; name a recording with -i", argv[optind]);
-	command_check(text_check(&settings->source_dirs));
-	source->source_dirs =
-		settings->source_dirs.size ? text_string(&settings->source_dirs) : NULL;
-	source->path = source->path ? source->path : "perf.data";
-}
 
 /* Every user can read a command line, so the browser gets the URL through a private file. */
 static struct pidx_error *open_browser(const char *url, struct text *path)
@@ -119,7 +56,7 @@ static struct pidx_error *open_browser(const char *url, struct text *path)
 	return error;
 }
 
-static void serve(const struct settings *settings)
+static void serve(const struct request *request, const struct view_source *source)
 {
 	SCOPED(server_stop) struct server server = { 0 };
 	SCOPED_TEXT opener = { 0 };
@@ -130,10 +67,10 @@ static void serve(const struct settings *settings)
 	sigaddset(&endings, SIGTERM);
 	sigaddset(&endings, SIGHUP);
 	pthread_sigmask(SIG_BLOCK, &endings, NULL);
-	command_check(server_start(&server, &settings->source, settings->port));
+	command_check(server_start(&server, source, (uint16_t)request->port));
 	if (puts(text_string(&server.url)) < 0 || fflush(stdout))
 		command_check(error_system("cannot write the output"));
-	if (!settings->no_browser &&
+	if (!request->no_browser &&
 	    (getenv("DISPLAY") || getenv("WAYLAND_DISPLAY") || getenv("BROWSER"))) {
 		struct pidx_error *error = open_browser(text_string(&server.url), &opener);
 
@@ -147,22 +84,26 @@ static void serve(const struct settings *settings)
 
 int main(int argc, char **argv)
 {
-	struct settings settings = { 0 };
-	struct view_source *source = &settings.source;
+	SCOPED(request_deinit) struct request request = { .user = FOR_PVIEW };
 
-	read_options(&settings, argc, argv);
-	source->index = open_index(source->path, source->jobs, &settings.build, !source->base_path);
-	struct pidx_index *base = source->base_path ? open_index(source->base_path, source->jobs,
-								 &settings.build, false)
-						    : NULL;
+	arguments_read(&request, &pview, argc, argv);
+	arguments_settle_inputs(&request);
+	if (request.inputs.count > 1)
+		command_misused("pview takes one -i; --diff compares it with another");
+	struct view_source source = { .path = request.inputs.at[0],
+				      .base_path = request.base,
+				      .source_dirs = request.query.source_dirs,
+				      .jobs = request.query.jobs };
+
+	source.index = open_index(source.path, source.jobs, &request.build, !request.base);
+	struct pidx_index *base =
+		request.base ? open_index(request.base, source.jobs, &request.build, false) : NULL;
 
 	if (base)
-		command_check(pidx_index_join(&source->index, 1, base, &source->compared));
-	serve(&settings);
-	pidx_index_close(source->compared);
+		command_check(pidx_index_join(&source.index, 1, base, &source.compared));
+	serve(&request, &source);
+	pidx_index_close(source.compared);
 	pidx_index_close(base);
-	pidx_index_close(source->index);
-	text_deinit(&settings.source_dirs);
-	build_options_deinit(&settings.build);
+	pidx_index_close(source.index);
 	return 0;
 }

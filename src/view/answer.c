@@ -1,6 +1,6 @@
 #include "view/answer.h"
 
-#include "base/parse.h"
+#include "options/take.h"
 #include "output/sink.h"
 
 /* No answer is larger than a page can show. */
@@ -12,104 +12,77 @@ enum {
 };
 #define NARROWEST_PERCENT 0.01
 
-struct parameters {
-	parameter_finder *find;
-	void *request;
-};
-
-static const char *given(const struct parameters *parameters, const char *name)
+/* An option whose value is optional can be switched on like a flag. To -g, 1 is a threshold. */
+static bool is_bare(const struct option_entry *entry, const char *value)
 {
-	return parameters->find(parameters->request, name);
+	return !*value || strcmp(value, "true") == 0 ||
+	       (strcmp(value, "1") == 0 && entry->view != PIDX_VIEW_CALLGRAPH);
 }
 
-static bool says(const struct parameters *parameters, const char *name, const char *value)
+static struct pidx_error *take_parameter(struct request *request, struct parameter parameter)
 {
-	const char *text = given(parameters, name);
+	const struct option_entry *entry = option_find(FOR_HTTP, parameter.name);
+	const char *value = parameter.value ? parameter.value : "";
 
-	return text && strcmp(text, value) == 0;
+	if (!entry)
+		return error_usage("there is no parameter '%s'", parameter.name);
+	if (!option_takes_value(entry) || (entry->form != VALUE_REQUIRED && is_bare(entry, value)))
+		value = NULL;
+	return request_take(request, entry, value);
 }
 
-/* `most` if it is not given. */
-static struct pidx_error *read_count(const struct parameters *parameters, const char *name,
-				     size_t most, size_t *out)
+/* A count that is not given becomes the most that there may be. */
+static struct pidx_error *bound_count(const char *name, bool given, size_t most, size_t *count)
 {
-	const char *text = given(parameters, name);
-	uint64_t number = most;
-
-	if (text && (!parse_decimal(bytes_of(text), &number) || !number || number > most))
+	if (given && (!*count || *count > most))
 		return error_usage("%s must be a number from 1 to %zu", name, most);
-	*out = (size_t)number;
+	*count = given ? *count : most;
 	return NULL;
 }
 
-static struct pidx_error *read_view(const struct parameters *parameters, struct pidx_query *query)
+static struct pidx_error *fit_to_page(struct request *request)
 {
-	static const char *const functions[] = { [PIDX_VIEW_CALLERS] = "callers",
-						 [PIDX_VIEW_CALLEES] = "callees",
-						 [PIDX_VIEW_ANNOTATE] = "annotate" };
-	const char *percent = given(parameters, "percent-limit");
+	struct pidx_query *query = &request->query;
 
-	if (percent && !parse_percent(bytes_of(percent), &query->percent_limit))
-		return error_usage("percent-limit must be a number from 0 to 100");
-	if (given(parameters, "flamegraph")) {
-		query->view = PIDX_VIEW_FLAMEGRAPH;
-		query->estimate_above = given(parameters, "estimate") ? QUICK_SAMPLES : 0;
-		query->percent_limit = query->percent_limit > NARROWEST_PERCENT
-					       ? query->percent_limit
-					       : NARROWEST_PERCENT;
-		return NULL;
+	if (query->view == PIDX_VIEW_FLAMEGRAPH) {
+		query->estimate_above = request->estimates ? QUICK_SAMPLES : 0;
+		if (query->percent_limit < NARROWEST_PERCENT)
+			query->percent_limit = NARROWEST_PERCENT;
 	}
-	if (given(parameters, "timeline")) {
-		query->view = PIDX_VIEW_TIMELINE;
-		if (says(parameters, "timeline", "function"))
-			query->sort = "symbol";
-		TRY(read_count(parameters, "buckets", MOST_BUCKETS, &query->buckets));
-		return read_count(parameters, "limit", MOST_SERIES, &query->limit);
+	if ((query->view == PIDX_VIEW_CALLERS || query->view == PIDX_VIEW_CALLEES) &&
+	    !query->callgraph)
+		query->callgraph = "none";
+	if (query->view == PIDX_VIEW_TIMELINE) {
+		TRY(bound_count("buckets", query->buckets, MOST_BUCKETS, &query->buckets));
+		return bound_count("limit", request->has_limit, MOST_SERIES, &query->limit);
 	}
-	for (enum pidx_view view = 0; view < COUNT_OF(functions); view++) {
-		if (!functions[view] || !given(parameters, functions[view]))
-			continue;
-		query->view = view;
-		query->function = given(parameters, functions[view]);
-		query->callgraph = view == PIDX_VIEW_ANNOTATE ? NULL : "none";
-	}
-	return read_count(parameters, "limit", MOST_ROWS, &query->limit);
+	if (request->view->traits & VIEW_HAS_ROWS || query->view == PIDX_VIEW_ANNOTATE)
+		return bound_count("limit", request->has_limit, MOST_ROWS, &query->limit);
+	return NULL;
 }
 
 static struct pidx_error *answer_query(const struct view_source *source,
-				       const struct parameters *parameters,
+				       const vec_parameter *parameters,
 				       const struct pidx_style *style, FILE *out)
 {
-	struct pidx_query query = {
-		.filters = { [PIDX_FILTER_EVENT] = given(parameters, "event"),
-			     [PIDX_FILTER_COMM] = given(parameters, "comm"),
-			     [PIDX_FILTER_PID] = given(parameters, "pid"),
-			     [PIDX_FILTER_TID] = given(parameters, "tid"),
-			     [PIDX_FILTER_TIME] = given(parameters, "time"),
-			     [PIDX_FILTER_FOCUS] = given(parameters, "focus") },
-		.sort = given(parameters, "sort"),
-		.zoom = given(parameters, "zoom"),
-		.time_quantum = given(parameters, "time-quantum"),
-		.source_dirs = source->source_dirs,
-		.merge = says(parameters, "merge-recursive", "indirect") ? PIDX_MERGE_INDIRECT
-			 : given(parameters, "merge-recursive")		 ? PIDX_MERGE_DIRECT
-									 : PIDX_MERGE_NONE,
-		.inlining = given(parameters, "inline")	     ? PIDX_INLINE_EVERYWHERE
-			    : given(parameters, "no-inline") ? PIDX_INLINE_NOWHERE
-							     : PIDX_INLINE_IN_STACKS,
-		.children = given(parameters, "children"),
-		.inverted = given(parameters, "inverted"),
-		.jobs = source->jobs,
-	};
-	struct pidx_index *index = given(parameters, "diff") ? source->compared : source->index;
+	SCOPED(request_deinit)
+	struct request request = { .user = FOR_HTTP,
+				   .style = *style,
+				   .query = { .source_dirs = source->source_dirs,
+					      .jobs = source->jobs } };
 	struct pidx_report *report;
+
+	vec_each(parameter, parameters)
+		TRY(take_parameter(&request, *parameter));
+	TRY(request_finish(&request));
+	TRY(fit_to_page(&request));
+	struct pidx_index *index = request.compares ? source->compared : source->index;
 
 	if (!index)
 		return error_usage(
 			"there is nothing to compare with; start pview with --diff BASE");
-	TRY(read_view(parameters, &query));
-	TRY(pidx_query_run(index, &query, &report));
-	struct pidx_error *error = pidx_write_report(report, style, out);
+	TRY(pidx_query_run(index, &request.query, &report));
+	struct pidx_error *error = pidx_write_report(report, &request.style, out);
 
 	pidx_report_free(report);
 	return error;
@@ -127,12 +100,12 @@ static struct pidx_error *answer_session(const struct view_source *source, FILE 
 }
 
 struct pidx_error *view_answer(const struct view_source *source, const char *what,
-			       parameter_finder *find, void *request, FILE *out)
+			       const vec_parameter *parameters, FILE *out)
 {
 	const struct pidx_style style = { .format = PIDX_FORMAT_JSON };
 
 	if (strcmp(what, "query") == 0)
-		return answer_query(source, &(struct parameters){ find, request }, &style, out);
+		return answer_query(source, parameters, &style, out);
 	if (strcmp(what, "session") == 0)
 		return answer_session(source, out);
 	if (strcmp(what, "info") == 0)

@@ -1,7 +1,7 @@
 /* What pview's page may ask of an index. Each answer is the JSON that pidx or pquery prints. */
 #pragma once
 
-#include "base/error.h"
+#include "base/vec.h"
 
 #include <pidx/output.h>
 
@@ -13,9 +13,11 @@ struct view_source {
 	unsigned jobs;
 };
 
-/* The value of a request's parameter, or NULL. */
-typedef const char *parameter_finder(void *request, const char *name);
+struct parameter {
+	const char *name, *value; /* the value is NULL if there is no equals sign */
+};
+typedef VEC(struct parameter) vec_parameter;
 
 /* `what` is "session", "info", "health" or "query", whose parameters are pquery's long options. */
 MUST struct pidx_error *view_answer(const struct view_source *source, const char *what,
-				    parameter_finder *find, void *request, FILE *out);
+				    const vec_parameter *parameters, FILE *out);

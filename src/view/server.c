@@ -13,6 +13,8 @@ enum {
 	TOKEN_BYTES = 16,
 	MOST_CONNECTIONS = 64,
 	LONGEST_REQUEST = 256 << 10, /* a zoom names every frame above it */
+	LARGEST_ANSWER = 64 << 20,
+	MOST_PARAMETERS = 100,
 	IDLE_SECONDS = 60,
 	THREAD_STACK = 8 << 20
 };
@@ -79,30 +81,76 @@ static bool has_token(const struct server *server, const char *path)
 	return !differences;
 }
 
-static const char *find_parameter(void *connection, const char *name)
+/* There is room for all. */
+static enum MHD_Result note_parameter(void *context, enum MHD_ValueKind kind, const char *name,
+				      const char *value)
 {
-	const char *value;
+	vec_parameter *parameters = context;
 
-	if (!MHD_lookup_connection_value_n(connection, MHD_GET_ARGUMENT_KIND, name, strlen(name),
-					   &value, NULL))
-		return NULL;
-	return value ? value : "";
+	(void)kind;
+	if (*name)
+		parameters->at[parameters->count++] = (struct parameter){ name, value };
+	return MHD_YES;
+}
+
+static struct pidx_error *read_parameters(struct MHD_Connection *connection, vec_parameter *out)
+{
+	if (MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, NULL, NULL) >
+	    MOST_PARAMETERS)
+		return error_usage("a request has at most %d parameters", MOST_PARAMETERS);
+	TRY(vec_reserve(out, MOST_PARAMETERS));
+	MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, note_parameter, out);
+	return NULL;
+}
+
+struct body {
+	struct text text;
+	bool too_large;
+};
+
+static ssize_t add_to_body(void *context, const char *bytes, size_t size)
+{
+	struct body *body = context;
+
+	body->too_large |= size > LARGEST_ANSWER - body->text.size;
+	if (body->too_large) {
+		errno = EFBIG;
+		return 0;
+	}
+	text_append(&body->text, bytes, size);
+	return (ssize_t)size;
+}
+
+static struct pidx_error *write_answer(const struct server *server,
+				       struct MHD_Connection *connection, const char *what,
+				       struct body *body)
+{
+	SCOPED(vec_deinit) vec_parameter parameters = { 0 };
+
+	TRY(read_parameters(connection, &parameters));
+	FILE *stream = fopencookie(body, "w", (cookie_io_functions_t){ .write = add_to_body });
+
+	if (!stream)
+		return error_no_memory();
+	struct pidx_error *error = view_answer(server->source, what, &parameters, stream);
+
+	fclose(stream);
+	if (!body->too_large)
+		return error ? error : text_check(&body->text);
+	pidx_error_free(error);
+	return error_usage("the answer is larger than %d MB; select less, or ask pquery",
+			   LARGEST_ANSWER >> 20);
 }
 
 static enum MHD_Result answer(const struct server *server, struct MHD_Connection *connection,
 			      const char *what)
 {
-	SCOPED(release_memory) char *body = NULL;
-	size_t size = 0;
-	FILE *stream = open_memstream(&body, &size);
-	struct pidx_error *error =
-		stream ? view_answer(server->source, what, find_parameter, connection, stream)
-		       : error_no_memory();
+	struct body body = { 0 };
+	struct pidx_error *error = write_answer(server, connection, what, &body);
+	SCOPED_TEXT text = body.text;
 
-	if (stream && fclose(stream) && !error)
-		error = error_no_memory();
 	if (!error)
-		return reply(connection, MHD_HTTP_OK, "application/json", body, size);
+		return reply(connection, MHD_HTTP_OK, "application/json", text.bytes, text.size);
 	enum MHD_Result result =
 		refuse(connection,
 		       pidx_error_kind(error) == PIDX_USAGE	 ? MHD_HTTP_BAD_REQUEST

@@ -166,7 +166,7 @@ static struct pidx_error *take_comparison(struct parser *parser, struct where_no
 	return take_value(parser, &node->value);
 }
 
-/* WHERE_DEEPEST bounds the recursion. */
+// NOLINTBEGIN(misc-no-recursion): WHERE_DEEPEST bounds it
 static struct pidx_error *take_series(struct parser *parser, enum where_kind kind,
 				      struct where_node **out);
 
@@ -232,6 +232,7 @@ static struct pidx_error *take_series(struct parser *parser, enum where_kind kin
 				     .first = first };
 	return NULL;
 }
+// NOLINTEND(misc-no-recursion)
 
 struct pidx_error *where_parse(struct arena *arena, const char *text, const struct where_node **out)
 {

@@ -17,8 +17,7 @@ dynamic_symbols() {
 
 # A line for each option of a command's help, with its spellings: `-j|--jobs`.
 options_of() {
-	"$1" --help | sed '/^Examples:/,$d; s/ for --[a-z-]*//' |
-		grep -oP '(?<![\w-])((-\w, )?--[a-z][a-z-]*|-\w(?= ))' | sed 's/, /|/' | sort -u
+	"$1" --help | sed '/^Examples:/,$d' | grep -oP '^ {2,4}\K(-\w, )?--[a-z][a-z-]*' | sed 's/, /|/' | sort -u
 }
 
 completions() {
@@ -112,11 +111,12 @@ test_manual_pages_describe_every_option() {
 		same '' "$(cat warnings)"
 		has "$(lexgrog "usr/share/man/man1/$command.1")" "\"$command - [a-z]"
 		lacks "$page" '\]\(|\\\||^ *\|| \|$|^ *: '
-		# The synopsis is the help itself, so only the rest counts.
+		# OPTIONS is made from the same table as the help, so only the rest counts.
 		description=$(sed -n '/^DESCRIPTION/,$p' <<<"$page")
 		options=$(options_of "$command")
 		for option in $options; do
-			has "$description" "(^|[^a-z-])($option)(\$|[^a-z-])"
+			has "$(sed -n '/^OPTIONS/,/^EXAMPLES/p' <<<"$page")" "^ +${option/|/, }(\$|[[ ])"
+			[[ $option =~ --(help|version|input)$ ]] || has "$description" "(^|[^a-z-])($option)(\$|[^a-z-])"
 		done
 	done
 }
@@ -130,13 +130,13 @@ test_completion_of_options_and_choices() {
 		same "$({ options_of "$command" | tr '|' '\n'; printf '%s\n' --help --version; } | sort -u)" "$(sort -u <<<"$offered")"
 	done
 	same 'build cache health info verify' "$(completions pidx '')"
-	same '--format --help' "$(completions pidx info -)"
-	same '--help' "$(completions pidx verify -)"
+	same '--format --help --input -h -i' "$(completions pidx info -)"
+	same '--help --input -h -i' "$(completions pidx verify -)"
 	same '--symbol-path --symfs' "$(completions pidx build --sy)"
 	same 'clear list prune' "$(completions pidx cache '')"
 	same 'libunwind rules' "$(completions pidx build --unwinder '')"
 	same 'text tsv' "$(completions pquery --format t)"
-	same '--timeline=function --timeline=thread' "$(completions pquery --timeline=)"
+	same '--timeline=thread --timeline=tid --timeline=time' "$(completions pquery --timeline=t)"
 	same 'dso,srcfile dso,srcline dso,symbol' "$(completions pquery --sort dso,s)"
 }
 

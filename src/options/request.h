@@ -1,0 +1,56 @@
+/* What a command, or a request to pview, has been asked. The entries of table.c fill it in. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/vec.h"
+
+#include <pidx/build.h>
+#include <pidx/output.h>
+
+/* Who reads the options. Each is a bit, since an entry names all that take it. */
+enum option_user {
+	FOR_PQUERY = 1 << 0,
+	FOR_HTTP = 1 << 1, /* pview's requests. Never for what names a file, runs or builds */
+	FOR_PVIEW = 1 << 2,
+	FOR_PIDX = 1 << 3, /* without a subcommand */
+	FOR_BUILD = 1 << 4,
+	FOR_INFO = 1 << 5,
+	FOR_HEALTH = 1 << 6,
+	FOR_VERIFY = 1 << 7,
+	FOR_CACHE = 1 << 8
+};
+
+/* What a command does in place of its work. */
+enum request_errand {
+	ERRAND_NONE,
+	ERRAND_HELP,
+	ERRAND_VERSION,
+	ERRAND_LIST_OPTIONS
+};
+
+typedef VEC(const char *) vec_string;
+
+/* Those of a build that say where names come from. Zeroes make none. */
+struct build_options {
+	struct pidx_build_options values;
+	vec_string symbol_paths, adjustments;
+	bool given; /* any that bears on the answers */
+};
+
+/* Zeroes but for `user`. It borrows the values of its options. */
+struct request {
+	enum option_user user;
+	enum request_errand errand;
+	struct arena arena;
+	vec_string inputs, words; /* of -i; those that are no options */
+	const char *base, *output;
+	struct build_options build;
+	struct pidx_query query;
+	struct pidx_style style;
+	const struct option_entry *view; /* that chose query.view; set by request_finish at last */
+	double fail_above;
+	unsigned port;
+	bool has_limit, has_percent_limit, has_format, has_fail_above;
+	bool no_pager, no_browser, quiet;
+	bool compares, estimates; /* over HTTP */
+};
