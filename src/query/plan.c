@@ -375,12 +375,17 @@ static struct pidx_error *parse_view(struct plan *plan, const struct pidx_query 
 	TRY(check_combination(query));
 	plan->graph = views[query->view].graph;
 	plan->graph.root_first ^= query->inverted;
+	/* As in perf, the trees of totals are "graph,caller" by default. */
+	if (query->children && query->view == PIDX_VIEW_CALLGRAPH) {
+		plan->graph.mode = PIDX_GRAPH_ABSOLUTE;
+		plan->graph.root_first = true;
+	}
 	if (query->percent_limit > 0 &&
 	    (query->view == PIDX_VIEW_TREE || query->view == PIDX_VIEW_FLAMEGRAPH))
 		plan->graph.threshold = query->percent_limit;
 	if (query->callgraph)
 		TRY(parse_graph(plan, query->callgraph));
-	if (query->children && plan->query.view != PIDX_VIEW_TABLE)
+	if (query->children && query->view != PIDX_VIEW_TABLE && query->view != PIDX_VIEW_CALLGRAPH)
 		return error_usage(
 			"--children is a table, and does not go with %s; --callees and --tree show what lies below",
 			views[query->view].option);
@@ -394,8 +399,10 @@ static struct pidx_error *parse_view(struct plan *plan, const struct pidx_query 
 	if (query->children && plan->has_key[PIDX_KEY_ADDR])
 		return error_usage(
 			"--children does not go with the key addr, which only a sampled address has");
-	if (query->children && (plan->has_key[PIDX_KEY_SRCLINE] || plan->has_key[PIDX_KEY_SRCFILE]))
-		plan->graph.key = BY_SITE;
+	if (query->children && plan->query.view == PIDX_VIEW_TABLE)
+		plan->graph.key = plan->has_key[PIDX_KEY_SRCLINE] || plan->has_key[PIDX_KEY_SRCFILE]
+					  ? BY_SITE
+					  : BY_FUNCTION;
 	if (!parse_duration(bytes_of(query->time_quantum ? query->time_quantum : "100ms"),
 			    &plan->time_quantum) ||
 	    !plan->time_quantum)

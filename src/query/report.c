@@ -92,6 +92,8 @@ static struct pidx_error *make_view(struct report *report)
 
 	if (plan_has_neighbours(&report->plan))
 		return neighbours_make(report);
+	if (report->plan.query.children && view == PIDX_VIEW_CALLGRAPH)
+		return children_trees_make(report);
 	if (report->plan.query.children)
 		TRY(children_add(report));
 	TRY(view >= PIDX_VIEW_FOLDED ? tables_make_single(report) : tables_make(report));

@@ -57,6 +57,7 @@ MUST struct pidx_error *tables_make_single(struct report *report);
 /* Before the tables. */
 MUST struct pidx_error *children_add(struct report *report);
 /* In place of the tables. */
+MUST struct pidx_error *children_trees_make(struct report *report);
 MUST struct pidx_error *neighbours_make(struct report *report);
 /* After the tables. */
 MUST struct pidx_error *series_make(struct report *report);

@@ -41,7 +41,7 @@ static struct pidx_error *weigh_zoom(const struct strands *strands, struct repor
 
 	row->root->total = (struct pidx_weight){ 0 };
 	for (size_t i = 0; i < PARALLEL_MAX; i++)
-		vec_each(walker, &strands->workers[i].walkers)
+		vec_each(walker, &strands->workers[i].list.walkers)
 			weight_add(&row->root->total, walker->weight);
 	row->base = tree_weigh(&report->plan, row->root->total);
 	return row->root->total.before || row->root->total.after

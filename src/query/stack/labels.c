@@ -21,8 +21,10 @@ struct labeller {
 	struct labels *labels;
 	struct report *report;
 	enum graph_key key;
-	bool inlines;
-	vec_u32 by_text; /* for each function, if whatever reads the same is to be one */
+	bool inlines;	     /* inlined calls are steps */
+	bool innermost_line; /* without those: a frame has its innermost line, not its own */
+	bool tells_rows;     /* see labels_drawn_as */
+	vec_u32 by_text;     /* for each function, if whatever reads the same is to be one */
 	DICT(struct first_with_line) lines;
 };
 
@@ -37,6 +39,7 @@ void labels_deinit(struct labels *labels)
 	vec_deinit(&labels->steps);
 	vec_deinit(&labels->first_step);
 	vec_deinit(&labels->of_thread);
+	vec_deinit(&labels->drawn_as);
 }
 
 static uint32_t first_thread_label(const struct pidx_index *index)
@@ -118,6 +121,33 @@ static struct pidx_error *choose_label(struct labeller *labeller, struct label_s
 	return NULL;
 }
 
+static struct pidx_error *add_step(struct labeller *labeller, struct label_site site,
+				   struct step step)
+{
+	vec_u32 *drawn_as = &labeller->labels->drawn_as;
+
+	TRY(choose_label(labeller, site, &step.label));
+	if (labeller->tells_rows) {
+		uint32_t drawn = step.label;
+
+		TRY(add_site(labeller->report, site, &step.label));
+		TRY(vec_resize(drawn_as, step.label));
+		TRY(vec_push(drawn_as, drawn + 1));
+	}
+	return vec_push(&labeller->labels->steps, step);
+}
+
+/* What --merge-recursive compares. A real call that merged into an inlined one would leave its row.
+ */
+static uint32_t identity_of_inlined(const struct labeller *labeller, uint32_t function)
+{
+	const struct report *report = labeller->report;
+
+	return labeller->tells_rows && report->plan.query.inlining != PIDX_INLINE_EVERYWHERE
+		       ? function
+		       : report->index->tables.functions[function].same_as;
+}
+
 static struct pidx_error *add_steps(struct labeller *labeller, uint32_t number, struct step real)
 {
 	const struct index_tables *tables = &labeller->report->index->tables;
@@ -126,21 +156,17 @@ static struct pidx_error *add_steps(struct labeller *labeller, uint32_t number, 
 	struct labels *labels = labeller->labels;
 	size_t first = labels->steps.count;
 
-	/* A table charges the real function, but shows the innermost line. */
 	for (; site.source && tables->sources[site.source].caller &&
-	       (labeller->inlines || !labeller->report->plan.query.children);
+	       (labeller->inlines || !labeller->innermost_line);
 	     site.source = tables->sources[site.source].caller) {
 		uint32_t function = tables->sources[site.source].function;
-		struct step inlined = { function, tables->functions[function].same_as };
 
-		if (!labeller->inlines)
-			continue;
-		TRY(choose_label(labeller, (struct label_site){ function, number, site.source },
-				 &inlined.label));
-		TRY(vec_push(&labels->steps, inlined));
+		if (labeller->inlines)
+			TRY(add_step(labeller, (struct label_site){ function, number, site.source },
+				     (struct step){ function,
+						    identity_of_inlined(labeller, function) }));
 	}
-	TRY(choose_label(labeller, site, &real.label));
-	TRY(vec_push(&labels->steps, real));
+	TRY(add_step(labeller, site, real));
 	for (size_t last = labels->steps.count - 1; first < last; first++, last--) {
 		struct step inner = labels->steps.at[first];
 
@@ -160,13 +186,21 @@ struct pidx_error *labels_init(struct labels *labels, struct report *report)
 {
 	struct pidx_index *index = report->index;
 	const struct pidx_query *query = &report->plan.query;
+	/* Its rows go by the real function, unless --inline is given. */
+	bool charges_frames = (query->children && query->view == PIDX_VIEW_TABLE) ||
+			      query->view == PIDX_VIEW_ANNOTATE;
 	SCOPED(labeller_deinit)
-	struct labeller labeller = { .labels = labels,
-				     .report = report,
-				     .key = report->plan.graph.key,
-				     .inlines = query->children
-							? query->inlining == PIDX_INLINE_EVERYWHERE
-							: query->inlining != PIDX_INLINE_NOWHERE };
+	struct labeller labeller = {
+		.labels = labels,
+		.report = report,
+		.key = report->plan.graph.key,
+		.innermost_line = query->view == PIDX_VIEW_ANNOTATE
+					  ? query->inlining == PIDX_INLINE_NOWHERE
+					  : charges_frames,
+		.tells_rows = query->children && query->view == PIDX_VIEW_CALLGRAPH,
+		.inlines = charges_frames ? query->inlining == PIDX_INLINE_EVERYWHERE
+					  : query->inlining != PIDX_INLINE_NOWHERE
+	};
 	uint32_t of_address = 0; /* the label of the last address that has one */
 
 	TRY(index_load(index, INDEX_NEEDS(FRAMES) | INDEX_NEEDS(FUNCTIONS) | INDEX_NEEDS(BINARIES) |

@@ -19,8 +19,18 @@ struct labels {
 	VEC(struct step) steps; /* of all frames, each from its real function inwards */
 	vec_u32 first_step;	/* of each frame, and then the count of steps */
 	vec_u32 of_thread;	/* only where stacks begin with their thread's name */
+	vec_u32 drawn_as;	/* by label, plus one; see labels_drawn_as */
 	bool numbers_aside;
 };
+
+/* With --children and trees, each step has a label of its own, which tells its row. This gives the
+ * label that it has in a tree. */
+static inline uint32_t labels_drawn_as(const struct labels *labels, uint32_t label)
+{
+	return label < labels->drawn_as.count && labels->drawn_as.at[label]
+		       ? labels->drawn_as.at[label] - 1
+		       : label;
+}
 
 /* `labels` starts as zeroes. Also lists the report's sites, and sets its count of labels. */
 MUST struct pidx_error *labels_init(struct labels *labels, struct report *report);

@@ -102,7 +102,7 @@ struct pidx_error *neighbours_make(struct report *report)
 
 	dict_clear(&report->sums);
 	for (struct strander *own = first; own < end; own++)
-		vec_each(walker, &own->walkers)
+		vec_each(walker, &own->list.walkers)
 			TRY(add_to_row(&cutter, walker));
 	if (!report->sums.count)
 		return explain_no_function(report->index, report->plan.query.function);
@@ -110,7 +110,7 @@ struct pidx_error *neighbours_make(struct report *report)
 	if (report->plan.graph.hidden)
 		return NULL;
 	for (struct strander *own = first; own < end; own++)
-		vec_each(walker, &own->walkers)
+		vec_each(walker, &own->list.walkers)
 			walker->group =
 				walker->left ? report->sums.at[walker->group].shown - 1 : NO_TREE;
 	return trees_grow(report, &cutter.strands);

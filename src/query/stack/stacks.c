@@ -10,7 +10,7 @@ enum {
 	STACKS_PER_JOB = 2000
 };
 
-/* In place of a group, with the place in `aside`. */
+/* In place of a group, with an offset in `aside`. */
 #define WITH_ASIDE 0x80000000U
 
 /* Stacks that recur do so soon, so a small table finds most of them, and it stays in the cache. */
@@ -214,19 +214,19 @@ static struct pidx_error *sort_bin(const struct visiting *visiting, struct visit
 	for (size_t i = 0; i < visiting->report->plan.query.jobs; i++) {
 		if (!visiting->stacks->gathered[i])
 			continue;
-		uint32_t place = 0;
+		uint32_t offset = 0;
 
 		vec_each(sum, &visiting->stacks->gathered[i]->bins[bin])
 			TRY(vec_push(&visitor->order,
 				     (struct keyed){
 					     (visiting->by_group ? (uint64_t)sum->group << 32 : 0) |
 						     sum->path,
-					     (uint64_t)i << 32 | place++ }));
+					     (uint64_t)i << 32 | offset++ }));
 	}
 	return sort_keyed(&visitor->order, &visitor->spare);
 }
 
-/* The value of an item has the thread that gathered the sum above its place in that thread's bin.
+/* The value of an item has the thread that gathered the sum above its offset in that thread's bin.
  */
 static const struct stack_sum *sum_at(const struct stacks *stacks, size_t bin,
 				      const struct keyed *item)
@@ -276,8 +276,8 @@ static struct pidx_error *visit_bin(void *context, unsigned worker, size_t bin)
 		TRY(visiting->visit(visiting->context, worker, aside ? (uint32_t)*aside : sum.group,
 				    sum.weight, spelling));
 	}
-	/* What the visitor builds can take their place. */
-	for (size_t i = 0; i < visiting->report->plan.query.jobs; i++)
+	/* What the visitor builds can then use their memory. */
+	for (size_t i = 0; !stacks->keeps_sums && i < visiting->report->plan.query.jobs; i++)
 		if (stacks->gathered[i])
 			vec_deinit(&stacks->gathered[i]->bins[bin]);
 	return NULL;

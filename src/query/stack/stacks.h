@@ -22,6 +22,7 @@ struct stack_bins {
 struct stacks {
 	struct labels labels;
 	bool splits_base; /* a group is doubled, plus one for the base, and keeps its own weight */
+	bool keeps_sums;  /* for another visit; otherwise a visit frees them as it goes */
 	unsigned bin_shift;
 	struct stack_bins *gathered[PARALLEL_MAX];
 	pthread_mutex_t lock; /* of `aside` */

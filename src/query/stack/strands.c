@@ -1,18 +1,23 @@
 #include "query/stack/strands.h"
 
+void strand_list_deinit(struct strand_list *list)
+{
+	vec_deinit(&list->last);
+	vec_deinit(&list->open);
+	vec_deinit(&list->walkers);
+}
+
 void strands_deinit(struct strands *strands)
 {
 	for (struct strander *own = strands->workers; own < strands->workers + PARALLEL_MAX;
 	     own++) {
 		arena_deinit(&own->arena);
-		vec_deinit(&own->last);
-		vec_deinit(&own->open);
-		vec_deinit(&own->walkers);
+		strand_list_deinit(&own->list);
 	}
 }
 
 /* Closes the strands that the first `shared` labels of the last stack do not reach. */
-static inline void close_strands(struct strander *own, size_t shared, bool root_first)
+static inline void close_strands(struct strand_list *own, size_t shared, bool root_first)
 {
 	while (own->open.count && own->open.at[own->open.count - 1]->shared >= shared) {
 		const struct strand *closed = own->open.at[--own->open.count];
@@ -45,10 +50,10 @@ static inline struct pidx_error *replace_last(vec_u32 *last, uint32_t head,
 	return NULL;
 }
 
-struct pidx_error *strands_add(struct strands *strands, unsigned worker, uint32_t group,
-			       uint32_t head, struct spelling spelling, struct pidx_weight weight)
+static inline __attribute__((always_inline)) struct pidx_error *
+add_stack(struct strands *strands, unsigned worker, struct strand_list *own, uint32_t group,
+	  uint32_t head, struct spelling spelling, struct pidx_weight weight)
 {
-	struct strander *own = &strands->workers[worker];
 	struct walker *latest =
 		own->walkers.count ? &own->walkers.at[own->walkers.count - 1] : NULL;
 	bool same_group = latest && latest->group == group, root_first = strands->root_first;
@@ -64,7 +69,7 @@ struct pidx_error *strands_add(struct strands *strands, unsigned worker, uint32_
 	close_strands(own, shared, root_first);
 	uint32_t count = (uint32_t)(own->last.count - shared);
 	struct strand *parent = shared ? own->open.at[own->open.count - 1] : NULL,
-		      *strand = arena_alloc(&own->arena, 1,
+		      *strand = arena_alloc(&strands->workers[worker].arena, 1,
 					    sizeof(*strand) + count * sizeof(uint32_t));
 
 	if (!strand)
@@ -87,12 +92,35 @@ struct pidx_error *strands_add(struct strands *strands, unsigned worker, uint32_
 	return NULL;
 }
 
+struct pidx_error *strands_add(struct strands *strands, unsigned worker, uint32_t group,
+			       uint32_t head, struct spelling spelling, struct pidx_weight weight)
+{
+	return add_stack(strands, worker, &strands->workers[worker].list, group, head, spelling,
+			 weight);
+}
+
+struct pidx_error *strands_add_to(struct strands *strands, unsigned worker,
+				  struct strand_list *list, uint32_t group,
+				  struct spelling spelling, struct pidx_weight weight)
+{
+	return add_stack(strands, worker, list, group, NO_HEAD, spelling, weight);
+}
+
+struct pidx_error *strands_adopt(struct strands *strands, unsigned worker, struct strand_list *list)
+{
+	close_strands(list, 0, strands->root_first);
+	TRY(vec_append(&strands->workers[worker].list.walkers, list->walkers.at,
+		       list->walkers.count));
+	strand_list_deinit(list);
+	return NULL;
+}
+
 void strands_close(struct strands *strands)
 {
 	for (struct strander *own = strands->workers; own < strands->workers + PARALLEL_MAX;
 	     own++) {
-		close_strands(own, 0, strands->root_first);
-		vec_each(walker, &own->walkers) {
+		close_strands(&own->list, 0, strands->root_first);
+		vec_each(walker, &own->list.walkers) {
 			if (strands->root_first)
 				walker->weight = walker->strand->total;
 			if (!walker->left)

@@ -28,14 +28,19 @@ struct walker {
 
 typedef VEC(struct walker) walkers;
 
+/* Stacks in a row, each of which shares what it can with the one before. Zeroes make it. */
+struct strand_list {
+	vec_u32 last; /* the labels of the last stack */
+	VEC(struct strand *) open;
+	walkers walkers;
+};
+
 /* Zeroes, but for the direction. */
 struct strands {
 	bool root_first;
 	struct strander {
 		_Alignas(64) struct arena arena;
-		vec_u32 last; /* the labels of the last stack */
-		VEC(struct strand *) open;
-		walkers walkers;
+		struct strand_list list;
 	} workers[PARALLEL_MAX];
 };
 
@@ -45,6 +50,15 @@ struct strands {
 MUST struct pidx_error *strands_add(struct strands *strands, unsigned worker, uint32_t group,
 				    uint32_t head, struct spelling spelling,
 				    struct pidx_weight weight);
+/* Where the stacks of several groups come mixed, a list for each lets them share more. The
+ * spelling's `kept` is of the list's last one. */
+MUST struct pidx_error *strands_add_to(struct strands *strands, unsigned worker,
+				       struct strand_list *list, uint32_t group,
+				       struct spelling spelling, struct pidx_weight weight);
+/* Moves the walkers of such a list to the worker's own, and empties it. */
+MUST struct pidx_error *strands_adopt(struct strands *strands, unsigned worker,
+				      struct strand_list *list);
+void strand_list_deinit(struct strand_list *list);
 /* After the last stack. Each worker's walkers then stand at their first labels, if they have any.
  */
 void strands_close(struct strands *strands);

@@ -113,7 +113,7 @@ read_labels(struct grower *grower, walkers *pile, size_t first, bool root_first)
 	return NULL;
 }
 
-/* Reads on until the walkers part, or one of them ends. The groups are those of that place. */
+/* Reads on until the walkers part, or one of them ends. The groups are those at that depth. */
 static struct pidx_error *read_run(struct grower *grower, walkers *pile, size_t first,
 				   bool root_first)
 {
@@ -297,7 +297,7 @@ static struct pidx_error *sort_by_row(struct forest *forest, struct strands *str
 	size_t count = 0;
 
 	for (const struct strander *own = strands->workers; own < last; own++)
-		vec_each(walker, &own->walkers)
+		vec_each(walker, &own->list.walkers)
 			if (walker->group != NO_TREE)
 				ends[walker->group]++;
 	for (size_t i = 0; i < forest->report->shown.count; i++) {
@@ -309,10 +309,10 @@ static struct pidx_error *sort_by_row(struct forest *forest, struct strands *str
 		return error_no_memory();
 	prefer_huge_pages(forest->by_row, count * sizeof(*forest->by_row));
 	for (struct strander *own = strands->workers; own < last; own++) {
-		vec_each(walker, &own->walkers)
+		vec_each(walker, &own->list.walkers)
 			if (walker->group != NO_TREE)
 				forest->by_row[ends[walker->group]++] = *walker;
-		vec_deinit(&own->walkers);
+		vec_deinit(&own->list.walkers);
 	}
 	return NULL;
 }
@@ -333,10 +333,9 @@ struct pidx_error *trees_grow(struct report *report, struct strands *strands)
 		struct task task = { row->root, forest.by_row + ends.at[i],
 				     ends.at[i + 1] - ends.at[i], .base = row->base };
 
-		if (!task.count || (report->plan.graph.mode != PIDX_GRAPH_FRACTAL &&
-				    !tree_keeps(&report->plan, row->root->total, row->base)))
+		if (!task.count || !tree_may_grow(&report->plan, row))
 			continue;
-		samples += row->row->weight.samples;
+		samples += (report->plan.compares ? row->row->weight : row->root->total).samples;
 		TRY(queue_put(&forest.queue, &task));
 	}
 	TRY(queue_run(&forest.queue, samples < SAMPLES_PER_JOB ? 1 : report->plan.query.jobs,

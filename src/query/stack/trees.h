@@ -22,3 +22,10 @@ static inline bool tree_keeps(const struct plan *plan, struct pidx_weight weight
 {
 	return 100 * (double)tree_weigh(plan, weight) >= plan->graph.threshold * (double)base;
 }
+
+/* Unless shares are of the parent, a row below the threshold has no branch above it. */
+static inline bool tree_may_grow(const struct plan *plan, const struct shown_row *row)
+{
+	return plan->graph.mode == PIDX_GRAPH_FRACTAL ||
+	       tree_keeps(plan, row->root->total, row->base);
+}

@@ -1,0 +1,58 @@
+#include "query/stack/step_rows.h"
+
+void step_rows_deinit(struct step_rows *rows)
+{
+	stacks_deinit(&rows->stacks);
+	dict_deinit(&rows->code_keys);
+	dict_deinit(&rows->sample_keys);
+	vec_deinit(&rows->code_key_of_label);
+}
+
+static struct pidx_error *number_code_keys(struct step_rows *rows, const struct report *report)
+{
+	bool by_frame = report->plan.query.inlining != PIDX_INLINE_EVERYWHERE;
+	struct key_part *part;
+
+	for (uint32_t label = 0; label < report->public.label_count; label++) {
+		struct label_site site = labels_site(report, label);
+		struct row_key key = { 0 };
+
+		/* A tree shows the inlined calls that its table counts for their frame. */
+		if (by_frame && site.frame) {
+			site.function = report->index->tables.frames[site.frame].function;
+			site.source = report->index->tables.frames[site.frame].source;
+		}
+		grouping_place(&report->grouping, site.function, site.source, &key);
+		TRY(dict_get(&rows->code_keys, &key, &part));
+		TRY(vec_push(&rows->code_key_of_label, (uint32_t)(part - rows->code_keys.at)));
+	}
+	return NULL;
+}
+
+struct pidx_error *step_rows_init(struct step_rows *rows, struct report *report)
+{
+	struct key_part *part;
+
+	vec_each(sum, &report->sums) {
+		struct row_key key = sum->key;
+
+		key.function = key.file = key.line = 0;
+		TRY(dict_get(&rows->sample_keys, &key, &part));
+		sum->shown = (uint32_t)(part - rows->sample_keys.at) + 1;
+	}
+	TRY(stacks_gather(&rows->stacks, report));
+	vec_each(sum, &report->sums)
+		sum->shown = 0;
+	return number_code_keys(rows, report);
+}
+
+struct row_key step_rows_key(const struct step_rows *rows, uint32_t sample_key, uint32_t code_key)
+{
+	struct row_key key = rows->sample_keys.at[sample_key].key;
+	const struct row_key *code = &rows->code_keys.at[code_key].key;
+
+	key.function = code->function;
+	key.file = code->file;
+	key.line = code->line;
+	return key;
+}
