@@ -92,6 +92,9 @@ void help_write(const struct program *program, struct text *out)
 
 static void put_table_lines(const char *subcommand, enum option_user user, struct text *out)
 {
+	static const char *const forms[] = { [VALUE_REQUIRED] = "required",
+					     [VALUE_ATTACHED] = "attached",
+					     [VALUE_MAY_FOLLOW] = "optional" };
 	struct option_walk walk = { .user = user };
 
 	for (const struct option_entry *entry; (entry = option_next(&walk));) {
@@ -108,7 +111,8 @@ static void put_table_lines(const char *subcommand, enum option_user user, struc
 		} else {
 			text_puts(out, entry->completion ? entry->completion : "-");
 		}
-		text_printf(out, "\t%s\n", entry->help);
+		text_printf(out, "\t%s\t%s\n", entry->help,
+			    !option_takes_value(entry) ? "-" : forms[entry->form]);
 	}
 }
 

@@ -21,6 +21,7 @@ struct program {
 void help_write(const struct program *program, struct text *out);
 /*
  * A line for each option of the help, with tabs between its subcommand, section, names, value,
- * completion and help. An empty one is "-". The manual pages and completion are made from these.
+ * completion, help and form of value. An empty one is "-". The manual pages and completion are made
+ * from these.
  */
 void help_write_table(const struct program *program, struct text *out);

@@ -40,6 +40,7 @@ void destination_prepare(struct request *request)
 		request->output = NULL;
 	if (request->output)
 		refuse_to_overwrite_data(request->output);
+	style->colour = request->colouring == COLOUR_ALWAYS && style->format == PIDX_FORMAT_TEXT;
 	if (request->output || ioctl(STDOUT_FILENO, TIOCGWINSZ, &screen))
 		return;
 	if (request->view->traits & VIEW_MAKES_FILE)
@@ -47,7 +48,9 @@ void destination_prepare(struct request *request)
 				BYTES_ARGUMENTS(option_name(request->view)));
 	if (style->format != PIDX_FORMAT_TEXT)
 		return;
-	style->colour = !(no_colour && *no_colour) && !(terminal && strcmp(terminal, "dumb") == 0);
+	if (request->colouring == COLOUR_AUTO)
+		style->colour =
+			!(no_colour && *no_colour) && !(terminal && strcmp(terminal, "dumb") == 0);
 	style->screen_columns = screen.ws_col ? screen.ws_col : USUAL_COLUMNS;
 	/* No more rows fit than that, so no trees are grown for others. */
 	if (!request->has_limit && request->view->traits & VIEW_HAS_ROWS)

@@ -28,6 +28,12 @@ enum request_errand {
 	ERRAND_LIST_OPTIONS
 };
 
+enum request_colouring {
+	COLOUR_AUTO,
+	COLOUR_ALWAYS,
+	COLOUR_NEVER
+};
+
 typedef VEC(const char *) vec_string;
 
 /* Those of a build that say where names come from. Zeroes make none. */
@@ -48,6 +54,7 @@ struct request {
 	struct pidx_query query;
 	struct pidx_style style;
 	const struct option_entry *view; /* that chose query.view; set by request_finish at last */
+	enum request_colouring colouring;
 	double fail_above;
 	unsigned port;
 	bool has_limit, has_percent_limit, has_format, has_fail_above;

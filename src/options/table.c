@@ -146,7 +146,8 @@ static const struct option_entry stacks[] = {
 	  NUMBER(query.max_stack, 1, UINT32_MAX) },
 	{ "--demangle", NULL, QUERIES, "names without parameters (the default), whole, or mangled",
 	  CHOICE(query.demangle, { "short", PIDX_DEMANGLE_SHORT }, { "full", PIDX_DEMANGLE_FULL },
-		 { "none", PIDX_DEMANGLE_NONE }) },
+		 { "none", PIDX_DEMANGLE_NONE }),
+	  .form = VALUE_MAY_FOLLOW, .implied = "short" },
 	{ "--no-demangle", NULL, QUERIES, NULL, SET(query.demangle, PIDX_DEMANGLE_NONE) },
 };
 
@@ -178,8 +179,13 @@ static const struct option_entry output[] = {
 	{ "-o --output", "INDEX", FOR_BUILD, "where to write the index", TEXT(output) },
 	{ "-q --quiet", NULL, FOR_BUILD, "no progress bar and no summary", FLAG(quiet) },
 	{ "--no-pager --stdio", NULL, FOR_PQUERY, "do not use $PAGER", FLAG(no_pager) },
-	/* The samples are always shown. */
+	{ "--stdio-color", NULL, FOR_PQUERY, "colour in text; auto is only on a terminal",
+	  CHOICE(colouring, { "auto", COLOUR_AUTO }, { "always", COLOUR_ALWAYS },
+		 { "never", COLOUR_NEVER }),
+	  .form = VALUE_MAY_FOLLOW, .implied = "always" },
+	/* perf needs these to show the samples, and to read a recording of another user. */
 	{ "-n --show-nr-samples", NULL, FOR_PQUERY, NULL, IGNORED },
+	{ "-f --force", NULL, BUILDERS | READERS, NULL, IGNORED },
 	{ "--port", "N", FOR_PVIEW, "on 127.0.0.1; any free one by default",
 	  NUMBER(port, 0, UINT16_MAX) },
 	{ "--no-browser", NULL, FOR_PVIEW, "only print the URL", FLAG(no_browser) },

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "query/model/schema.h"
+#include "query/select/short_names.h"
 #include "query/select/timeless.h"
 #include "query/stack/hiding.h"
 #include "query/stack/trees.h"
@@ -161,6 +162,16 @@ static struct pidx_error *run(struct report *report, const struct pidx_query *qu
 	return NULL;
 }
 
+static struct pidx_error *run_with_whole_names(struct report *report, struct pidx_query query)
+{
+	SCOPED_TEXT note = { 0 };
+
+	TRY(short_names_expand(report->index, &query, &report->memory[0].arena, &note));
+	if (note.size)
+		TRY(report_note(report, "%s", text_string(&note)));
+	return run(report, &query);
+}
+
 static struct pidx_error *make_report(struct pidx_index *index, const struct pidx_query *query,
 				      struct pidx_report **out)
 {
@@ -171,7 +182,7 @@ static struct pidx_error *make_report(struct pidx_index *index, const struct pid
 		return error_no_memory();
 	memset(report, 0, sizeof(*report));
 	report->index = index;
-	struct pidx_error *error = run(report, query);
+	struct pidx_error *error = run_with_whole_names(report, *query);
 
 	if (error)
 		pidx_report_free(&report->public);
