@@ -24,16 +24,16 @@ workload() {
 		mmap id=c start=0x20000 : $PWD/libc.so.6
 		mmap id=crypto start=0x30000 : $PWD/libcrypto.so.3
 		mmap id=python start=0x40000 : $PWD/libpython3.11.so.1.0
-		sample t=1000000000 chain=U,0x20410,0x10510,0x10410
+		sample t=2000000000 chain=U,0x20410,0x10510,0x10410
 		sample chain=U,0x30410,0x10610,0x10410
 		sample chain=U,0x40410,0x10710,0x10810,0x10410
 		sample event=1 chain=U,0x10410
 		sample event=2 chain=U,0x10410
 		sample event=3 chain=U,0x10410
 		comm tid=11 : io-1
-		sample tid=11 t=91000000000 chain=U,0x10510,0x10410
+		sample tid=11 t=92000000000 chain=U,0x10510,0x10410
 		comm tid=12 : io-2
-		sample tid=12 t=5401000000000 chain=U,0x10610,0x10410
+		sample tid=12 t=5402000000000 chain=U,0x10610,0x10410
 	EOF
 	pidx build -q
 }

@@ -167,3 +167,28 @@ test_values_of_options_mean_what_they_do_to_pquery() {
 	same "$(pquery --flamegraph --merge-recursive=indirect --format json)" "$(curl -s "${url}api/query?flamegraph&merge-recursive=indirect")"
 	same "$(pquery --timeline=function --buckets 2 --format json)" "$(curl -s "${url}api/query?timeline=function&buckets=2")"
 }
+
+test_parameters_are_pquerys_options_but_for_files_and_builds() {
+	local question
+
+	workload
+	serve
+	same "$(pquery --tree --max-stack 3 --dso liba --user --format json)" "$(curl -s "${url}api/query?tree&max-stack=3&dso=liba&user")"
+	same "$(pquery --callgraph=graph,5 --format json)" "$(curl -s "${url}api/query?callgraph=graph,5")"
+	same "$(pquery --samples --time 1% --format json)" "$(curl -s "${url}api/query?samples&time=1%25")"
+	for question in output=written input=perf.data source-dir=. symfs=root debuginfod no-cache jobs=1 export=pprof format=csv help typo; do
+		same 400 "$(status_of "${url}api/query?$question")"
+		same "there is no parameter '${question%=*}'" "$(jq -r .error body)"
+	done
+	[ ! -e written ] || fail 'a request wrote a file'
+	same 400 "$(status_of "${url}api/query?$(printf 'user&%.0s' {1..101})")"
+}
+
+test_an_answer_that_is_too_large_is_refused() {
+	with_app <<<'sample chain=U,0x10610,0x10510,0x10410 times=400000'
+	pidx build -q
+	serve
+	same 400 "$(status_of "${url}api/query?samples")"
+	has "$(jq -r .error body)" 'larger than 64 MB'
+	same 200 "$(status_of "${url}api/query")"
+}
