@@ -27,7 +27,19 @@ struct pidx_style {
 				  left */
 	size_t screen_columns; /* long names lose their middle to fit */
 	bool colour;
+	const char *fields;    /* -F as typed; if it is given several times, a line for each */
+	const char *separator; /* between the cells of a text table, which are then not padded */
+	bool quiet;	       /* no headings and no comments */
+	bool nanoseconds;      /* in the times of text */
+	bool header;	       /* text begins with the recording's, as in perf */
 };
+
+/*
+ * Finds what is malformed in a style, and makes a query ask for the keys and fields that it shows.
+ * The query may then refer to `*memory`, which the caller frees after the report.
+ */
+struct pidx_error *pidx_style_prepare(const struct pidx_style *style, struct pidx_query *query,
+				      char **memory);
 
 /* A report of samples can be written once. */
 struct pidx_error *pidx_write_report(struct pidx_report *report, const struct pidx_style *style,

@@ -338,6 +338,15 @@ static inline uint64_t pidx_weigh(const struct pidx_report *report, struct pidx_
 	return report->weigh_samples ? weight.samples : weight.period;
 }
 
+/* A label's name, or else its binary's, which folded stacks then show in brackets. */
+static inline const char *pidx_label_name(const struct pidx_label *label, bool *bracketed)
+{
+	const char *name = label->name ? label->name : label->binary ? label->binary : "[unknown]";
+
+	*bracketed = !label->name && name[0] != '[';
+	return name;
+}
+
 /* The branch after this one in a depth-first walk of its tree, or NULL. */
 static inline const struct pidx_branch *pidx_branch_next(const struct pidx_branch *branch)
 {

@@ -71,9 +71,11 @@ int main(int argc, char **argv)
 	struct pidx_index *joined = NULL;
 	struct destination destination = { 0 };
 	struct pidx_report *report;
+	SCOPED(release_memory) char *style_memory = NULL;
 	unsigned mode = 0666;
 
 	request_read(&request, argc, argv);
+	command_check(pidx_style_prepare(&request.style, &request.query, &style_memory));
 	command_check(pidx_query_check(&request.query));
 	destination_prepare(&request);
 	vec_each(input, &request.inputs)

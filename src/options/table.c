@@ -1,5 +1,7 @@
 #include "options/table.h"
 
+#include "output/format_list.h"
+
 /*
  * An entry is: its names, what its value is called, who takes it, its help, and then one of the
  * actions below with whatever else struct option_entry allows.
@@ -24,6 +26,9 @@
 #define PERCENT(name, to) .action = ACTION_PERCENT, .member = TYPED(double, name), .most = (to)
 #define CHOICE(name, ...) .action = ACTION_CHOICE, .member = MEMBER(name), \
 	.choices = (const struct option_choice[]){ __VA_ARGS__, { 0 } }
+#define FORMAT_CHOICE(NAME, name) { #name, PIDX_FORMAT_##NAME },
+#define FORMAT(list) .action = ACTION_CHOICE, .member = MEMBER(style.format), \
+	.choices = (const struct option_choice[]){ list(FORMAT_CHOICE) { 0 } }
 #define CALL(function) .action = ACTION_CALL, .call = (function)
 
 #define MARK(name) .mark = TYPED(bool, name)
@@ -109,8 +114,7 @@ static const struct option_entry views[] = {
 	{ "--folded", NULL, QUERIES, "a line for each stack", VIEW(FOLDED, 0) },
 	{ "--flamegraph", NULL, QUERIES, "an SVG file", VIEW(FLAMEGRAPH, VIEW_MAKES_FILE) },
 	{ "--export", NULL, FOR_PQUERY, "a file for that viewer",
-	  CHOICE(style.format, { "pprof", PIDX_FORMAT_PPROF }, { "firefox", PIDX_FORMAT_FIREFOX },
-		 { "speedscope", PIDX_FORMAT_SPEEDSCOPE }),
+	  FORMAT(EXPORT_FORMATS),
 	  VIEW(EXPORT, VIEW_MAKES_FILE) },
 };
 
@@ -170,11 +174,17 @@ static const struct option_entry measures[] = {
 
 static const struct option_entry output[] = {
 	{ "--format", NULL, FOR_PQUERY, "text by default",
-	  CHOICE(style.format, { "text", PIDX_FORMAT_TEXT }, { "json", PIDX_FORMAT_JSON },
-		 { "csv", PIDX_FORMAT_CSV }, { "tsv", PIDX_FORMAT_TSV }),
-	  MARK(has_format) },
+	  FORMAT(REPORT_FORMATS), MARK(has_format) },
 	{ "--format", NULL, FOR_INFO | FOR_HEALTH, "text by default",
 	  CHOICE(style.format, { "text", PIDX_FORMAT_TEXT }, { "json", PIDX_FORMAT_JSON }) },
+	{ "-F --fields", "FIELDS", FOR_PQUERY,
+	  "the columns of a table or of --samples, as in perf; +FIELD adds, -FIELD takes away",
+	  JOIN(style.fields, "\n"), .completion = "fields" },
+	{ "-t --field-separator", "SEP", FOR_PQUERY, "between the cells of a table, without padding",
+	  TEXT(style.separator) },
+	{ "-q --quiet", NULL, FOR_PQUERY, "no headings", FLAG(style.quiet) },
+	{ "--ns", NULL, FOR_PQUERY, "times to the nanosecond", FLAG(style.nanoseconds) },
+	{ "--header", NULL, FOR_PQUERY, "begin with the recording's header", FLAG(style.header) },
 	{ "-o --output", "FILE", FOR_PQUERY, "write there", TEXT(output) },
 	{ "-o --output", "INDEX", FOR_BUILD, "where to write the index", TEXT(output) },
 	{ "-q --quiet", NULL, FOR_BUILD, "no progress bar and no summary", FLAG(quiet) },

@@ -1,53 +1,93 @@
 /* Choosing the writer for a view and a format. */
-#include "output/formats.h"
+#include "output/choice.h"
+#include "output/format_list.h"
+
+#define DECLARE(NAME, name) extern const struct format format_##name;
+#define PLACE(NAME, name) [PIDX_FORMAT_##NAME] = &format_##name,
+
+REPORT_FORMATS(DECLARE)
+EXPORT_FORMATS(DECLARE)
+
+static const struct format *const formats[] = { REPORT_FORMATS(PLACE) EXPORT_FORMATS(PLACE) };
+
+static enum shape shape_of(enum pidx_view view)
+{
+	switch (view) {
+	case PIDX_VIEW_SAMPLES:
+		return SHAPE_SAMPLES;
+	case PIDX_VIEW_FOLDED:
+		return SHAPE_FOLDED;
+	case PIDX_VIEW_FLAMEGRAPH:
+		return SHAPE_FLAMEGRAPH;
+	case PIDX_VIEW_EXPORT:
+		return SHAPE_PROFILE;
+	default:
+		return SHAPE_TABLES;
+	}
+}
+
+static struct pidx_error *check_style(const struct pidx_style *style, enum pidx_view view)
+{
+	enum shape shape = shape_of(view);
+	bool is_text = style->format == PIDX_FORMAT_TEXT;
+
+	if ((size_t)style->format >= COUNT_OF(formats) || !formats[style->format]->write[shape])
+		return error_usage("that format is not one of this view's");
+	if (style->fields && shape != SHAPE_TABLES &&
+	    !(formats[style->format]->list_fields &&
+	      (shape == SHAPE_SAMPLES || shape == SHAPE_PROFILE)))
+		return error_usage("-F goes with tables, --samples and --export pprof");
+	if (style->separator && (shape != SHAPE_TABLES || !is_text))
+		return error_usage("-t goes with tables as text");
+	if (style->separator && !*style->separator)
+		return error_usage("-t needs a separator that is not empty");
+	if ((style->header || style->nanoseconds) && !is_text)
+		return error_usage("--header and --ns go with text");
+	if (style->nanoseconds && shape != SHAPE_SAMPLES && shape != SHAPE_TABLES)
+		return error_usage("--ns goes with --samples and tables");
+	if (style->header && shape != SHAPE_SAMPLES && shape != SHAPE_TABLES)
+		return error_usage("--header goes with --samples and tables");
+	return NULL;
+}
+
+static struct pidx_error *ask_for_fields(const struct pidx_style *style, struct pidx_query *query,
+					 char **memory)
+{
+	SCOPED_TEXT needed = { 0 }, optional = { 0 };
+
+	TRY(formats[style->format]->list_fields(style, &needed, &optional));
+	size_t split = needed.size + 1;
+
+	text_putc(&needed, '\0');
+	text_puts(&needed, text_string(&optional));
+	TRY(text_check(optional.failed ? &optional : &needed));
+	query->fields = split > 1 ? text_string(&needed) : NULL;
+	query->optional_fields = optional.size ? text_string(&needed) + split : NULL;
+	*memory = needed.bytes;
+	needed = (struct text){ 0 };
+	return NULL;
+}
+
+struct pidx_error *pidx_style_prepare(const struct pidx_style *style, struct pidx_query *query,
+				      char **memory)
+{
+	enum shape shape = shape_of(query->view);
+
+	*memory = NULL;
+	TRY(check_style(style, query->view));
+	if (shape == SHAPE_TABLES && style->fields)
+		return choice_add_keys(style->fields, query, memory);
+	if ((shape == SHAPE_SAMPLES || shape == SHAPE_PROFILE) &&
+	    formats[style->format]->list_fields)
+		return ask_for_fields(style, query, memory);
+	return NULL;
+}
 
 static void writer_deinit(struct writer *writer)
 {
 	sink_deinit(&writer->sink);
 	names_deinit(&writer->names);
-}
-
-static struct pidx_error *init_names(struct writer *writer)
-{
-	const struct pidx_report *report = writer->report;
-	enum pidx_format format = writer->style->format;
-	enum name_form form = report->view >= PIDX_VIEW_SAMPLES ? NAME_PLAIN : NAME_IN_TREE;
-	enum escape escape = ESCAPE_FOLDED;
-
-	if (report->view == PIDX_VIEW_SAMPLES && format == PIDX_FORMAT_TEXT)
-		form = NAME_AS_SCRIPT;
-	if (report->view == PIDX_VIEW_FLAMEGRAPH)
-		escape = format == PIDX_FORMAT_JSON ? ESCAPE_FOLDED : ESCAPE_XML;
-	else if (format == PIDX_FORMAT_JSON || format > PIDX_FORMAT_TSV)
-		escape = ESCAPE_JSON;
-	else if (format == PIDX_FORMAT_TEXT && report->view != PIDX_VIEW_FOLDED &&
-		 report->graph_mode != PIDX_GRAPH_FOLDED)
-		escape = ESCAPE_TERMINAL;
-	return names_init(&writer->names, report, form, escape);
-}
-
-static struct pidx_error *write_view(struct writer *writer)
-{
-	enum pidx_format format = writer->style->format;
-
-	switch (writer->report->view) {
-	case PIDX_VIEW_FOLDED:
-		return write_folded(writer);
-	case PIDX_VIEW_SAMPLES:
-		return write_samples(writer);
-	case PIDX_VIEW_FLAMEGRAPH:
-		return (format == PIDX_FORMAT_JSON ? write_flame_json : write_flame_svg)(writer);
-	case PIDX_VIEW_EXPORT:
-		return (format == PIDX_FORMAT_PPROF	? write_pprof
-			: format == PIDX_FORMAT_FIREFOX ? write_firefox
-							: write_speedscope)(writer);
-	default:
-		if (format <= PIDX_FORMAT_JSON)
-			return (format == PIDX_FORMAT_TEXT ? write_text_tables
-							   : write_json_tables)(writer);
-		write_delimited_tables(writer);
-		return NULL;
-	}
+	text_deinit(&writer->cell);
 }
 
 struct pidx_error *pidx_write_report(struct pidx_report *report, const struct pidx_style *style,
@@ -56,10 +96,9 @@ struct pidx_error *pidx_write_report(struct pidx_report *report, const struct pi
 	SCOPED(writer_deinit)
 	struct writer writer = { .report = report, .style = style, .sink.stream = stream };
 
-	if ((report->view == PIDX_VIEW_EXPORT) != (style->format > PIDX_FORMAT_TSV))
-		return error_usage("that format is not one of this view's");
-	TRY(init_names(&writer));
-	TRY(write_view(&writer));
+	TRY(check_style(style, report->view));
+	writer.format = formats[style->format];
+	TRY(writer.format->write[shape_of(report->view)](&writer));
 	TRY(names_check(&writer.names));
 	return sink_finish(&writer.sink);
 }

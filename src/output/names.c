@@ -1,8 +1,6 @@
 #include "output/names.h"
 
-#include "output/sink.h"
-#include "query/stack/labels.h"
-#include "query/table/file_names.h"
+#include "output/digits.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -25,20 +23,6 @@ void names_deinit(struct names *names)
 	arena_deinit(&names->arena);
 }
 
-static void put_as_script(const struct pidx_label *label, struct text *out)
-{
-	put_hex(out, label->binary ? label->file_offset : label->address, 16, ' ');
-	text_putc(out, ' ');
-	text_puts(out, label->name ? label->name : "[unknown]");
-	if (label->name) {
-		text_puts(out, "+0x");
-		put_hex(out, label->within, 0, ' ');
-	}
-	text_puts(out, " (");
-	text_puts(out, label->inlined ? "inlined" : label->path ? label->path : "[unknown]");
-	text_putc(out, ')');
-}
-
 static void put_name(const struct pidx_label *label, bool in_tree, struct text *out)
 {
 	const char *name = label->name ? label->name : label->binary;
@@ -48,7 +32,12 @@ static void put_name(const struct pidx_label *label, bool in_tree, struct text *
 		text_puts(out, name ? "+0x" : "0x");
 		put_hex(out, label->name ? label->within : label->address, name ? 0 : 16, '0');
 	} else {
-		label_put_plain(label, out);
+		bool bracketed;
+		const char *plain = pidx_label_name(label, &bracketed);
+
+		text_append(out, "[", bracketed);
+		text_puts(out, plain);
+		text_append(out, "]", bracketed);
 	}
 	if (name && label->file && in_tree)
 		text_printf(out, " %s:%" PRIu32, label->file, label->line);
@@ -57,10 +46,7 @@ static void put_name(const struct pidx_label *label, bool in_tree, struct text *
 const char *label_text(struct pidx_label label, enum name_form form, struct text *room)
 {
 	room->size = 0;
-	if (form == NAME_AS_SCRIPT)
-		put_as_script(&label, room);
-	else
-		put_name(&label, form == NAME_IN_TREE, room);
+	put_name(&label, form == NAME_IN_TREE, room);
 	return text_string(room);
 }
 
@@ -69,15 +55,29 @@ struct bytes names_make(struct names *names, uint32_t number)
 	struct pidx_label label = pidx_report_label(names->report, number);
 
 	if (label.file && names->form == NAME_IN_TREE)
-		label.file = report_file_name(names->report, label.file);
+		label.file = pidx_report_file_name(names->report, label.file);
 	names->escaped.size = 0;
 	text_escape(&names->escaped, label_text(label, names->form, &names->raw), names->escape);
 	if (label.inlined && names->form == NAME_IN_TREE && names->escape == ESCAPE_TERMINAL)
 		text_puts(&names->escaped, INLINED_MARK);
-	const uint8_t *copy = arena_copy(&names->arena, names->escaped.bytes, names->escaped.size);
+	return names_keep(names, number,
+			  (struct bytes){ (const uint8_t *)text_string(&names->escaped),
+					  names->escaped.size });
+}
+
+struct bytes names_keep(struct names *names, uint32_t label, struct bytes escaped)
+{
+	const uint8_t *copy = arena_copy(&names->arena, escaped.data, escaped.size);
 
 	names->escaped.failed |= !copy;
-	names->known[number] =
-		(struct bytes){ copy ? copy : (const uint8_t *)"", copy ? names->escaped.size : 0 };
-	return names->known[number];
+	names->known[label] =
+		(struct bytes){ copy ? copy : (const uint8_t *)"", copy ? escaped.size : 0 };
+	return names->known[label];
+}
+
+struct bytes names_escape(struct names *names, const char *raw, enum escape escape)
+{
+	names->escaped.size = 0;
+	text_escape(&names->escaped, raw, escape);
+	return (struct bytes){ (const uint8_t *)text_string(&names->escaped), names->escaped.size };
 }

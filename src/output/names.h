@@ -10,17 +10,16 @@
 #define INLINED_MARK " (inlined)"
 
 enum name_form {
-	NAME_IN_TREE,	/* with the address or line that the label goes by */
-	NAME_PLAIN,	/* the function, or else the binary in brackets */
-	NAME_AS_SCRIPT, /* a frame's line in `perf script` */
+	NAME_IN_TREE, /* with the address or line that the label goes by */
+	NAME_PLAIN,   /* the function, or else the binary in brackets */
 };
 
 struct names {
 	const struct pidx_report *report;
 	enum name_form form;
 	enum escape escape;
-	struct bytes *known;	  /* by label */
-	struct text raw, escaped; /* also for the scratch work of a writer */
+	struct bytes *known; /* by label */
+	struct text raw, escaped;
 	struct arena arena;
 };
 
@@ -29,6 +28,10 @@ MUST struct pidx_error *names_init(struct names *names, const struct pidx_report
 void names_deinit(struct names *names);
 /* Empty when memory runs out, which names_check then reports. */
 struct bytes names_make(struct names *names, uint32_t label);
+/* Makes escaped text the name of a label. */
+struct bytes names_keep(struct names *names, uint32_t label, struct bytes escaped);
+/* Any other text. The result is terminated, and valid until the next call on `names`. */
+struct bytes names_escape(struct names *names, const char *raw, enum escape escape);
 /* Unescaped. The result lies in `room`. */
 const char *label_text(struct pidx_label label, enum name_form form, struct text *room);
 

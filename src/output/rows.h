@@ -1,7 +1,7 @@
 /* The rows of a table with their trees, formatted in parallel. */
 #pragma once
 
-#include "output/formats.h"
+#include "output/writer.h"
 
 struct row_steps {
 	void (*begin)(struct writer *own, const void *context, const struct pidx_row *row);

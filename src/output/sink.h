@@ -1,7 +1,7 @@
-/* Buffered output to a stream, and the pieces that all formats share. */
+/* Buffered output to a stream. */
 #pragma once
 
-#include "base/text.h"
+#include "output/digits.h"
 
 #include <pidx/output.h>
 
@@ -32,19 +32,5 @@ static inline bool sink_drain(struct sink *sink)
 	return !sink->error_number && !sink->text.failed;
 }
 
-/* Right-aligned in `width` columns. These are many times faster than printf. */
-void put_number(struct text *text, uint64_t number, size_t width);
-void put_signed(struct text *text, int64_t number, size_t width);
-/* `now` less `before`, which may need 65 bits. */
-void put_change(struct text *text, uint64_t now, uint64_t before);
-void put_hex(struct text *text, uint64_t number, size_t width, char filler);
-/* `decimals` is at most 9. */
-void put_seconds(struct text *text, uint64_t nanoseconds, unsigned decimals, size_t width);
-/* With two decimals and without the sign; 0.00 of nothing. */
-void put_percent(struct text *text, uint64_t part, uint64_t whole, size_t width);
-/* A JSON string with its quotes, and before it some JSON as it is. */
-void put_json(struct text *text, const char *before, const char *string);
-/* The same for an array of the lines of `lines`. */
-void put_json_lines(struct text *text, const char *before, const char *lines);
-/* With a point before that many of its digits. */
-void put_fixed(struct text *text, uint64_t number, unsigned decimals);
+/* Each line of `lines` after `prefix`, escaped for a terminal. */
+void put_lines(struct text *text, const char *prefix, const char *lines);

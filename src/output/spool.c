@@ -1,7 +1,8 @@
 #include "output/spool.h"
 
 #include "base/parallel.h"
-#include "query/report.h"
+
+#include <pidx/about.h>
 
 /* A piece that is ready before its turn waits in a slot, and its worker goes on. */
 struct spooler {
@@ -87,12 +88,15 @@ static struct pidx_error *format_pieces(struct spooler *spooler, unsigned worker
 static struct pidx_error *work(void *context, unsigned worker, size_t number)
 {
 	struct spooler *spooler = context;
-	struct writer own = { .report = spooler->writer->report, .style = spooler->writer->style };
+	struct writer own = { .report = spooler->writer->report,
+			      .style = spooler->writer->style,
+			      .format = spooler->writer->format };
 	struct pidx_error *error = format_pieces(spooler, worker, &own);
 	SCOPED_LOCK(&spooler->lock);
 
 	(void)number;
 	names_deinit(&own.names);
+	text_deinit(&own.cell);
 	spooler->over |= error != NULL;
 	pthread_cond_broadcast(&spooler->written);
 	return error;
@@ -100,7 +104,7 @@ static struct pidx_error *work(void *context, unsigned worker, size_t number)
 
 struct pidx_error *spool(struct writer *writer, struct spool_steps steps, void *context)
 {
-	unsigned jobs = ((const struct report *)writer->report)->plan.query.jobs;
+	unsigned jobs = pidx_report_jobs(writer->report);
 	SCOPED(spooler_deinit)
 	struct spooler spooler = { writer,
 				   steps,

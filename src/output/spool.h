@@ -1,7 +1,7 @@
 /* Output that several threads format in pieces, which are written in order. */
 #pragma once
 
-#include "output/formats.h"
+#include "output/writer.h"
 
 struct spool_steps {
 	/* Chooses a worker's next piece, or sets `*done`. One runs at a time. */

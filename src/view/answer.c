@@ -1,6 +1,7 @@
 #include "view/answer.h"
 
 #include "options/take.h"
+#include "output/json.h"
 #include "output/sink.h"
 
 /* No answer is larger than a page can show. */
@@ -91,11 +92,13 @@ static struct pidx_error *answer_query(const struct view_source *source,
 static struct pidx_error *answer_session(const struct view_source *source, FILE *out)
 {
 	SCOPED_SINK sink = { .stream = out };
+	struct json json = { .out = &sink.text };
 
-	put_json(&sink.text, "{\"input\": ", source->path);
+	json_object(&json, NULL);
+	json_string(&json, "input", source->path);
 	if (source->compared)
-		put_json(&sink.text, ", \"base\": ", source->base_path);
-	text_puts(&sink.text, "}\n");
+		json_string(&json, "base", source->base_path);
+	json_finish(&json);
 	return sink_finish(&sink);
 }
 

@@ -1,6 +1,6 @@
 #include "view/server.h"
 
-#include "output/sink.h"
+#include "output/json.h"
 #include "view/page.h"
 
 #include <errno.h>
@@ -48,9 +48,11 @@ static enum MHD_Result reply(struct MHD_Connection *connection, unsigned status,
 static enum MHD_Result refuse(struct MHD_Connection *connection, unsigned status, const char *why)
 {
 	SCOPED_TEXT body = { 0 };
+	struct json json = { .out = &body };
 
-	put_json(&body, "{\"error\": ", why);
-	text_puts(&body, "}\n");
+	json_object(&json, NULL);
+	json_string(&json, "error", why);
+	json_finish(&json);
 	return body.failed ? MHD_NO
 			   : reply(connection, status, "application/json", body.bytes, body.size);
 }

@@ -1,7 +1,9 @@
 /* The Firefox Profiler's processed format, version 46, in which each thread has tables of its own.
  */
 #include "output/export/profile.h"
-#include "query/select/events.h"
+#include "output/json.h"
+
+#include <pidx/about.h>
 
 enum {
 	CATEGORY_USER = 1,
@@ -20,6 +22,7 @@ struct cpu_unit {
 
 struct exporter {
 	struct writer *writer;
+	struct json json;
 	struct profile profile;
 	struct renumbering nodes, frames, functions;
 	vec_u32 label_of_function, path;
@@ -77,50 +80,67 @@ static struct pidx_error *use_stack(struct exporter *exporter, uint32_t node)
 	return NULL;
 }
 
-/* Writes `, "NAME": [...]`, with the statement run for each `i`. */
+/* Writes an array, with the statement run for each `i`. */
 #define COLUMN(name, count, statement)                                                             \
 	do {                                                                                       \
-		text_puts(out, ", \"" name "\": [");                                               \
+		json_array(json, name);                                                            \
 		for (size_t i = 0; i < (count) && sink_drain(&exporter->writer->sink); i++) {      \
-			text_append(out, ",", i > 0);                                              \
+			json_tight(json);                                                          \
 			statement;                                                                 \
 		}                                                                                  \
-		text_putc(out, ']');                                                               \
+		json_end_array(json);                                                              \
 	} while (0)
 
 static void put_constant(struct exporter *exporter, const char *name, size_t count,
-			 const char *value)
+			 const char *literal)
 {
-	struct text *out = &exporter->writer->sink.text;
+	struct json *json = &exporter->json;
+	size_t length = strlen(literal);
 
-	text_printf(out, ", \"%s\": [", name);
-	for (size_t i = 0; i < count && sink_drain(&exporter->writer->sink); i++) {
-		text_append(out, ",", i > 0);
-		text_puts(out, value);
-	}
-	text_putc(out, ']');
+	COLUMN(name, count, text_append(json_value(json, NULL), literal, length));
 }
 
-static void put_own(struct text *out, const struct renumbering *numbers, uint32_t item)
+static void begin_table(struct json *json, const char *name, size_t length)
+{
+	json_line(json, 1);
+	json_object(json, name);
+	json_number(json, "length", length);
+}
+
+static void put_empty_array(struct json *json, const char *name)
+{
+	json_array(json, name);
+	json_end_array(json);
+}
+
+static void put_empty_table(struct json *json, const char *name, const char *const *columns)
+{
+	begin_table(json, name, 0);
+	for (; *columns; columns++)
+		put_empty_array(json, *columns);
+	json_end_object(json);
+}
+
+static inline void put_own(struct json *json, const struct renumbering *numbers, uint32_t item)
 {
 	if (numbers->own_plus_one.at[item])
-		put_number(out, numbers->own_plus_one.at[item] - 1, 0);
+		json_number(json, NULL, numbers->own_plus_one.at[item] - 1);
 	else
-		text_puts(out, "null");
+		json_null(json, NULL);
 }
 
-static void put_milliseconds(struct text *out, uint64_t nanoseconds)
+static void put_milliseconds(struct json *json, uint64_t nanoseconds)
 {
-	put_fixed(out, nanoseconds, 6);
+	put_fixed(json_value(json, NULL), nanoseconds, 6);
 }
 
 static const struct cpu_unit *cpu_unit_of(const struct profile *profile)
 {
 	static const struct cpu_unit time = { "µs", 1000 }, cycles = { "variable CPU cycles", 1 };
 
-	if (profile->period_is_time)
-		return event_is_called(profile->event, "offcpu-time") ? NULL : &time;
-	return event_is_called(profile->event, "cycles,cpu-cycles") ? &cycles : NULL;
+	if (profile->unit == UNIT_NANOSECONDS)
+		return pidx_event_is_called(profile->event, "offcpu-time") ? NULL : &time;
+	return pidx_event_is_called(profile->event, "cycles,cpu-cycles") ? &cycles : NULL;
 }
 
 /* `used` is the sum so far, so that no remainder is lost. The idle task, tid 0, uses nothing. */
@@ -130,30 +150,34 @@ static void put_cpu_delta(struct exporter *exporter, const struct profile_thread
 	uint64_t unit = exporter->cpu_unit->periods, before = *used / unit;
 
 	*used += thread->tid ? profile_sample(&exporter->profile, thread, i)->period : 0;
-	put_number(&exporter->writer->sink.text, *used / unit - before, 0);
+	json_number(&exporter->json, NULL, *used / unit - before);
 }
 
 static void put_samples(struct exporter *exporter, const struct profile_thread *thread)
 {
+	static const char *const weight_types[] = {
+		[UNIT_COUNT] = "samples", [UNIT_NANOSECONDS] = "tracing-ms", [UNIT_BYTES] = "bytes"
+	};
 	const struct profile *profile = &exporter->profile;
-	struct text *out = &exporter->writer->sink.text;
-	bool is_time = profile->period_is_time && !exporter->writer->report->weigh_samples;
+	struct json *json = &exporter->json;
+	enum profile_unit unit = profile_weight_unit(profile, exporter->writer->report);
 	uint64_t used = 0;
 
-	text_printf(out, ",\n \"samples\": {\"length\": %zu, \"weightType\": \"%s\"", thread->count,
-		    is_time ? "tracing-ms" : "samples");
+	begin_table(json, "samples", thread->count);
+	json_string(json, "weightType", weight_types[unit]);
 	COLUMN("stack", thread->count,
-	       put_own(out, &exporter->nodes, profile_sample(profile, thread, i)->node));
+	       put_own(json, &exporter->nodes, profile_sample(profile, thread, i)->node));
 	COLUMN("time", thread->count,
-	       put_milliseconds(out, profile_sample(profile, thread, i)->time));
+	       put_milliseconds(json, profile_sample(profile, thread, i)->time));
 	if (exporter->cpu_unit)
 		COLUMN("threadCPUDelta", thread->count, put_cpu_delta(exporter, thread, i, &used));
-	if (is_time)
+	if (unit == UNIT_NANOSECONDS)
 		COLUMN("weight", thread->count,
-		       put_milliseconds(out, profile_sample(profile, thread, i)->weight));
+		       put_milliseconds(json, profile_sample(profile, thread, i)->weight));
 	else
 		COLUMN("weight", thread->count,
-		       put_number(out, profile_sample(profile, thread, i)->weight, 0));
+		       json_number(json, NULL, profile_sample(profile, thread, i)->weight));
+	json_end_object(json);
 }
 
 static void put_stacks_and_frames(struct exporter *exporter)
@@ -163,29 +187,31 @@ static void put_stacks_and_frames(struct exporter *exporter)
 	const struct profile *profile = &exporter->profile;
 	const vec_u32 *nodes = &exporter->nodes.used, *frames = &exporter->frames.used;
 	const uint8_t *categories = exporter->category_of_frame.at;
-	struct text *out = &exporter->writer->sink.text;
+	struct json *json = &exporter->json;
 
-	text_printf(out, "},\n \"stackTable\": {\"length\": %zu", nodes->count);
+	begin_table(json, "stackTable", nodes->count);
 	COLUMN("prefix", nodes->count,
-	       put_own(out, &exporter->nodes, profile->nodes.at[nodes->at[i] - 1].parent));
+	       put_own(json, &exporter->nodes, profile->nodes.at[nodes->at[i] - 1].parent));
 	COLUMN("frame", nodes->count,
-	       put_own(out, &exporter->frames, profile->nodes.at[nodes->at[i] - 1].frame));
+	       put_own(json, &exporter->frames, profile->nodes.at[nodes->at[i] - 1].frame));
 	COLUMN("category", nodes->count,
-	       put_number(out, categories[profile->nodes.at[nodes->at[i] - 1].frame], 0));
+	       json_number(json, NULL, categories[profile->nodes.at[nodes->at[i] - 1].frame]));
 	put_constant(exporter, "subcategory", nodes->count, "0");
-	text_printf(out, "},\n \"frameTable\": {\"length\": %zu", frames->count);
+	json_end_object(json);
+	begin_table(json, "frameTable", frames->count);
 	COLUMN("func", frames->count,
-	       put_own(out, &exporter->functions, profile->frames.at[frames->at[i]].key.function));
-	COLUMN("category", frames->count, put_number(out, categories[frames->at[i]], 0));
+	       put_own(json, &exporter->functions, profile->frames.at[frames->at[i]].key.function));
+	COLUMN("category", frames->count, json_number(json, NULL, categories[frames->at[i]]));
 	COLUMN("line", frames->count,
 	       profile->frames.at[frames->at[i]].key.detail
-		       ? put_number(out, profile->frames.at[frames->at[i]].key.detail, 0)
-		       : text_puts(out, "null"));
+		       ? json_number(json, NULL, profile->frames.at[frames->at[i]].key.detail)
+		       : json_null(json, NULL));
 	put_constant(exporter, "subcategory", frames->count, "0");
 	put_constant(exporter, "inlineDepth", frames->count, "0");
 	put_constant(exporter, "address", frames->count, "-1");
 	for (size_t i = 0; i < COUNT_OF(unused); i++)
 		put_constant(exporter, unused[i], frames->count, "null");
+	json_end_object(json);
 }
 
 /* The strings of function N are 2N, its name, and 2N + 1, its file or else its binary. */
@@ -195,64 +221,134 @@ static void put_function_strings(struct exporter *exporter, uint32_t function)
 	struct pidx_label label =
 		pidx_report_label(writer->report, exporter->label_of_function.at[function]);
 
-	text_putc(&writer->sink.text, '"');
-	names_put(&writer->names, exporter->label_of_function.at[function], &writer->sink.text);
-	put_json(&writer->sink.text, "\",", label.file ? label.file : label.path ? label.path : "");
+	json_escaped(&exporter->json, NULL,
+		     names_get(&writer->names, exporter->label_of_function.at[function]));
+	json_tight(&exporter->json);
+	json_string(&exporter->json, NULL, label.file ? label.file : label.path ? label.path : "");
 }
 
 static void put_functions(struct exporter *exporter)
 {
 	const vec_u32 *functions = &exporter->functions.used;
-	struct text *out = &exporter->writer->sink.text;
+	struct json *json = &exporter->json;
 
-	text_printf(out, "},\n \"funcTable\": {\"length\": %zu", functions->count);
-	COLUMN("name", functions->count, put_number(out, 2 * i, 0));
-	COLUMN("fileName", functions->count, put_number(out, 2 * i + 1, 0));
+	begin_table(json, "funcTable", functions->count);
+	COLUMN("name", functions->count, json_number(json, NULL, 2 * i));
+	COLUMN("fileName", functions->count, json_number(json, NULL, 2 * i + 1));
 	put_constant(exporter, "isJS", functions->count, "false");
 	put_constant(exporter, "relevantForJS", functions->count, "false");
 	put_constant(exporter, "resource", functions->count, "-1");
 	put_constant(exporter, "lineNumber", functions->count, "null");
 	put_constant(exporter, "columnNumber", functions->count, "null");
-	text_putc(out, '}');
+	json_end_object(json);
 	COLUMN("stringArray", functions->count, put_function_strings(exporter, functions->at[i]));
+}
+
+static void begin_thread(struct json *json, const struct profile_thread *thread, size_t number)
+{
+	SCOPED_TEXT id = { 0 };
+
+	json_line(json, 0);
+	json_object(json, NULL);
+	json_string(json, "name", thread->comm);
+	json_string(json, "processName", thread->comm);
+	json_string(json, "pid", text_set(&id, "%d", thread->pid));
+	/* A tid must be unique, and a thread that was renamed is two threads here. */
+	json_string(json, "tid", text_set(&id, "%d.%zu", thread->tid, number));
+	json->out->failed |= id.failed;
+	json_bool(json, "isMainThread", thread->pid == thread->tid);
+	json_string(json, "processType", "default");
+	json_number(json, "processStartupTime", 0);
+	json_null(json, "processShutdownTime");
+	json_number(json, "registerTime", 0);
+	json_null(json, "unregisterTime");
+	put_empty_array(json, "pausedRanges");
+	put_empty_table(json, "markers",
+			(const char *[]){ "category", "data", "name", "phase", "startTime",
+					  "endTime", NULL });
+	put_empty_table(json, "resourceTable",
+			(const char *[]){ "lib", "name", "host", "type", NULL });
+	put_empty_table(json, "nativeSymbols",
+			(const char *[]){ "address", "functionSize", "libIndex", "name", NULL });
 }
 
 static struct pidx_error *put_thread(struct exporter *exporter, const struct profile_thread *thread)
 {
 	const struct profile *profile = &exporter->profile;
-	struct text *out = &exporter->writer->sink.text;
+	struct json *json = &exporter->json;
 
 	TRY(start_over(&exporter->nodes, profile->nodes.count));
 	TRY(start_over(&exporter->frames, profile->frames.count));
 	TRY(start_over(&exporter->functions, exporter->label_of_function.count));
 	for (size_t i = 0; i < thread->count; i++)
 		TRY(use_stack(exporter, profile_sample(profile, thread, i)->node));
-	put_json(out,
-		 thread == profile->threads.at ? "\n{\"name\": " : ",\n{\"name\": ", thread->comm);
-	put_json(out, ", \"processName\": ", thread->comm);
-	/* A tid must be unique, and a thread that was renamed is two threads here. */
-	text_printf(
-		out,
-		", \"pid\": \"%d\", \"tid\": \"%d.%zu\", \"isMainThread\": %s, \"processType\": \"default\", \"processStartupTime\": 0, "
-		"\"processShutdownTime\": null, \"registerTime\": 0, \"unregisterTime\": null, \"pausedRanges\": [],\n"
-		" \"markers\": {\"length\": 0, \"category\": [], \"data\": [], \"name\": [], \"phase\": [], \"startTime\": [], \"endTime\": []},\n"
-		" \"resourceTable\": {\"length\": 0, \"lib\": [], \"name\": [], \"host\": [], \"type\": []},\n"
-		" \"nativeSymbols\": {\"length\": 0, \"address\": [], \"functionSize\": [], \"libIndex\": [], \"name\": []}",
-		thread->pid, thread->tid, (size_t)(thread - profile->threads.at),
-		thread->pid == thread->tid ? "true" : "false");
+	begin_thread(json, thread, (size_t)(thread - profile->threads.at));
 	put_samples(exporter, thread);
 	put_stacks_and_frames(exporter);
 	put_functions(exporter);
-	text_putc(out, '}');
+	json_end_object(json);
 	return NULL;
 }
 
-struct pidx_error *write_firefox(struct writer *writer)
+static void put_category(struct json *json, const char *name, const char *colour)
 {
-	SCOPED(exporter_deinit) struct exporter exporter = { .writer = writer };
-	const struct profile *profile = &exporter.profile;
-	struct text *out = &writer->sink.text;
+	json_object(json, NULL);
+	json_string(json, "name", name);
+	json_string(json, "color", colour);
+	json_array(json, "subcategories");
+	json_string(json, NULL, "Other");
+	json_end_array(json);
+	json_end_object(json);
+}
 
+static void put_meta(struct exporter *exporter)
+{
+	const struct profile *profile = &exporter->profile;
+	struct json *json = &exporter->json;
+	SCOPED_TEXT product = { 0 };
+
+	json_object(json, "meta");
+	json_string(json, "product", text_set(&product, "%s on %s", profile->event, profile->host));
+	json->out->failed |= product.failed;
+	json_real(json, "startTime", (double)profile->wall_time / 1e6, 3);
+	json_real(json, "interval",
+		  profile->unit == UNIT_NANOSECONDS && exporter->cpu_unit && profile->samples.count
+			  ? (double)profile->samples.at[0].period / 1e6
+			  : 1,
+		  6);
+	if (exporter->cpu_unit) {
+		json_object(json, "sampleUnits");
+		json_string(json, "time", "ms");
+		json_string(json, "eventDelay", "ms");
+		json_string(json, "threadCPUDelta", exporter->cpu_unit->name);
+		json_end_object(json);
+	}
+	json_number(json, "version", 27);
+	json_number(json, "preprocessedProfileVersion", 46);
+	json_number(json, "processType", 0);
+	json_number(json, "stackwalk", 1);
+	json_bool(json, "debug", false);
+	json_bool(json, "symbolicated", true);
+	put_empty_array(json, "markerSchema");
+	json_bool(json, "usesOnlyOneStackType", true);
+	json_bool(json, "sourceCodeIsNotOnSearchfox", true);
+	json_line(json, 1);
+	json_array(json, "categories");
+	put_category(json, "Other", "grey");
+	put_category(json, "User", "yellow");
+	put_category(json, "Kernel", "orange");
+	json_end_array(json);
+	json_end_object(json);
+}
+
+static struct pidx_error *write_firefox(struct writer *writer)
+{
+	SCOPED(exporter_deinit)
+	struct exporter exporter = { .writer = writer, .json.out = &writer->sink.text };
+	const struct profile *profile = &exporter.profile;
+	struct json *json = &exporter.json;
+
+	TRY(names_init(&writer->names, writer->report, NAME_PLAIN, ESCAPE_JSON));
 	TRY(profile_gather(&exporter.profile, writer->report, FRAME_PER_LINE));
 	TRY(vec_resize(&exporter.label_of_function, writer->report->label_count));
 	vec_each(frame, &profile->frames)
@@ -260,29 +356,18 @@ struct pidx_error *write_firefox(struct writer *writer)
 			     pidx_report_label(writer->report, frame->label).in_kernel
 				     ? CATEGORY_KERNEL
 				     : CATEGORY_USER));
-	exporter.cpu_unit = cpu_unit_of(profile);
-	put_json(out, "{\"meta\": {\"product\": ",
-		 text_set(&writer->names.raw, "%s on %s", profile->event, profile->host));
-	text_printf(out, ", \"startTime\": %.3f, \"interval\": %.6f",
-		    (double)profile->wall_time / 1e6,
-		    profile->period_is_time && exporter.cpu_unit && profile->samples.count
-			    ? (double)profile->samples.at[0].period / 1e6
-			    : 1);
-	if (exporter.cpu_unit)
-		text_printf(
-			out,
-			", \"sampleUnits\": {\"time\": \"ms\", \"eventDelay\": \"ms\", \"threadCPUDelta\": \"%s\"}",
-			exporter.cpu_unit->name);
-	text_puts(
-		out,
-		", \"version\": 27, \"preprocessedProfileVersion\": 46, \"processType\": 0, \"stackwalk\": 1, \"debug\": false, "
-		"\"symbolicated\": true, \"markerSchema\": [], \"usesOnlyOneStackType\": true, \"sourceCodeIsNotOnSearchfox\": true,\n"
-		" \"categories\": [{\"name\": \"Other\", \"color\": \"grey\", \"subcategories\": [\"Other\"]}, "
-		"{\"name\": \"User\", \"color\": \"yellow\", \"subcategories\": [\"Other\"]}, "
-		"{\"name\": \"Kernel\", \"color\": \"orange\", \"subcategories\": [\"Other\"]}]},\n"
-		"\"libs\": [], \"pages\": [], \"threads\": [");
+	exporter.cpu_unit = writer->report->weight ? NULL : cpu_unit_of(profile);
+	json_object(json, NULL);
+	put_meta(&exporter);
+	json_line(json, 0);
+	put_empty_array(json, "libs");
+	put_empty_array(json, "pages");
+	json_array(json, "threads");
 	vec_each(thread, &profile->threads)
 		TRY(put_thread(&exporter, thread));
-	text_puts(out, "]}\n");
+	json_end_array(json);
+	json_finish(json);
 	return NULL;
 }
+
+const struct format format_firefox = { .write[SHAPE_PROFILE] = write_firefox };

@@ -1,8 +1,10 @@
 /* pprof's profile.proto, in gzip. The numbers below are those of its fields. */
 #include "base/parallel.h"
+#include "output/export/pprof_labels.h"
 #include "output/export/pprof_layout.h"
 #include "output/spool.h"
 
+#include <inttypes.h>
 #include <libdeflate.h>
 
 enum {
@@ -20,6 +22,10 @@ enum {
 	MEMBER_SIZE = 1 << 19
 };
 
+static const char *const units[] = {
+	[UNIT_COUNT] = "count", [UNIT_NANOSECONDS] = "nanoseconds", [UNIT_BYTES] = "bytes"
+};
+
 /* Its place in the dict, plus one, is its id. */
 struct numbered {
 	struct {
@@ -30,7 +36,9 @@ struct numbered {
 typedef DICT(struct numbered) numbering;
 
 struct stack_sum {
-	uint32_t key; /* the node */
+	struct stack_sum_key {
+		uint32_t node, tags;
+	} key;
 	uint64_t samples, period;
 };
 
@@ -44,7 +52,8 @@ struct exporter {
 	vec_u32 plain_location; /* by frame, where it is a location by itself */
 	DICT(struct stack_sum) sums;
 	vec_u32 frames;
-	struct text body, ids, location, part, scratch;
+	column_flags is_tagged;
+	struct text body, ids, location, part, scratch, name;
 	struct text labels; /* of the thread whose sums those are */
 	size_t next_thread, next_sum;
 	struct packer {
@@ -55,8 +64,8 @@ struct exporter {
 
 static void exporter_deinit(struct exporter *exporter)
 {
-	struct text *texts[] = { &exporter->body, &exporter->ids, &exporter->location,
-				 &exporter->part, &exporter->scratch };
+	struct text *texts[] = { &exporter->body, &exporter->ids,     &exporter->location,
+				 &exporter->part, &exporter->scratch, &exporter->name };
 	void *dicts[] = { &exporter->string_numbers, &exporter->functions, &exporter->locations,
 			  &exporter->sums };
 
@@ -70,6 +79,7 @@ static void exporter_deinit(struct exporter *exporter)
 	vec_deinit(&exporter->is_inlined);
 	vec_deinit(&exporter->plain_location);
 	vec_deinit(&exporter->frames);
+	vec_deinit(&exporter->is_tagged);
 	strings_deinit(&exporter->strings);
 	profile_deinit(&exporter->profile);
 	text_deinit(&exporter->labels);
@@ -189,7 +199,7 @@ static void put_address(struct exporter *exporter, uint32_t frame, const struct 
 
 static struct pidx_error *put_line(struct exporter *exporter, const struct pidx_label *label)
 {
-	const char *name = label_text(*label, NAME_PLAIN, &exporter->writer->names.raw);
+	const char *name = label_text(*label, NAME_PLAIN, &exporter->name);
 	uint32_t file, id;
 	bool is_new;
 
@@ -230,11 +240,32 @@ static struct pidx_error *location_id(struct exporter *exporter, const uint32_t 
 	return NULL;
 }
 
+/* pprof drops a number that is 0 unless it has a unit. */
+static struct pidx_error *put_label(struct exporter *exporter, const struct profile_tag *tag)
+{
+	const struct pidx_column *column = &exporter->writer->report->columns[tag->key.column];
+	bool is_time = column->type == PIDX_TYPE_DURATION || column->type == PIDX_TYPE_TIME;
+	struct text *label = &exporter->ids;
+
+	TRY(put_string(exporter, label, 1, column->name));
+	if (tag->string) {
+		TRY(put_string(exporter, label, 2, tag->string));
+	} else if (column->type == PIDX_TYPE_ADDRESS) {
+		TRY(put_string(exporter, label, 2,
+			       text_set(&exporter->name, "0x%" PRIx64, tag->key.value)));
+	} else {
+		put_integer(label, 3, tag->key.value);
+		TRY(put_string(exporter, label, 4, is_time ? "nanoseconds" : "count"));
+	}
+	put_message(&exporter->part, 3, label);
+	return NULL;
+}
+
 static struct pidx_error *put_sample(struct exporter *exporter, const struct stack_sum *sum)
 {
 	const vec_u32 *frames = &exporter->frames;
 
-	TRY(profile_frames(&exporter->profile, sum->key, &exporter->frames));
+	TRY(profile_frames(&exporter->profile, sum->key.node, &exporter->frames));
 	for (size_t first = 0, last; first < frames->count; first = last + 1) {
 		for (last = first;
 		     last + 1 < frames->count && exporter->is_inlined.at[frames->at[last]];)
@@ -251,6 +282,8 @@ static struct pidx_error *put_sample(struct exporter *exporter, const struct sta
 	put_integer(&exporter->part, 2, sum->samples);
 	put_integer(&exporter->part, 2, sum->period);
 	text_append(&exporter->part, text_string(&exporter->labels), exporter->labels.size);
+	for (uint32_t tag = sum->key.tags; tag; tag = exporter->profile.tags.at[tag - 1].key.before)
+		TRY(put_label(exporter, &exporter->profile.tags.at[tag - 1]));
 	put_message(&exporter->body, SAMPLE, &exporter->part);
 	return NULL;
 }
@@ -272,10 +305,12 @@ static struct pidx_error *begin_thread(struct exporter *exporter,
 	}
 	dict_clear(&exporter->sums);
 	for (size_t i = 0; i < thread->count; i++) {
-		TRY(dict_get(&exporter->sums, &profile_sample(&exporter->profile, thread, i)->node,
-			     &sum));
+		const struct profile_sample *sample = profile_sample(&exporter->profile, thread, i);
+
+		TRY(dict_get(&exporter->sums,
+			     (&(struct stack_sum_key){ sample->node, sample->tags }), &sum));
 		sum->samples++;
-		sum->period += profile_sample(&exporter->profile, thread, i)->period;
+		sum->period += sample->period;
 	}
 	return text_check(&exporter->labels);
 }
@@ -319,15 +354,18 @@ static struct pidx_error *compress_member(void *context, unsigned worker, struct
 	return NULL;
 }
 
-struct pidx_error *write_pprof(struct writer *writer)
+static struct pidx_error *write_pprof(struct writer *writer)
 {
 	SCOPED(exporter_deinit)
 	struct exporter exporter = { .writer = writer };
 	const struct profile *profile = &exporter.profile;
+	const char *weight = writer->report->weight;
 	uint32_t empty;
 
 	if (writer->report->table_count && writer->report->tables->selected.period > INT64_MAX)
 		return error_new("the periods add up to more than the 63 bits that pprof holds");
+	TRY(pprof_choose_labels(writer, &exporter.is_tagged));
+	exporter.profile.is_tagged = exporter.is_tagged.at;
 	TRY(profile_gather(&exporter.profile, writer->report, FRAME_PER_ADDRESS));
 	vec_each(frame, &profile->frames)
 		TRY(vec_push(&exporter.is_inlined,
@@ -335,15 +373,19 @@ struct pidx_error *write_pprof(struct writer *writer)
 	TRY(vec_resize(&exporter.plain_location, profile->frames.count));
 	TRY(string_number(&exporter, "", &empty));
 	TRY(put_mappings(&exporter));
+	weight = weight ? weight : profile->event;
 	for (int i = 0; i < 2; i++) {
-		TRY(put_string(&exporter, &exporter.part, 1, i ? profile->event : "samples"));
+		TRY(put_string(&exporter, &exporter.part, 1, i ? weight : "samples"));
 		TRY(put_string(&exporter, &exporter.part, 2,
-			       i && profile->period_is_time ? "nanoseconds" : "count"));
+			       units[i ? profile->unit : UNIT_COUNT]));
 		put_message(&exporter.body, SAMPLE_TYPE, &exporter.part);
 	}
 	TRY(put_string(&exporter, &exporter.body, DEFAULT_SAMPLE_TYPE,
-		       writer->report->weigh_samples ? "samples" : profile->event));
+		       writer->report->weigh_samples ? "samples" : weight));
 	put_integer(&exporter.body, TIME_NANOS, profile->wall_time);
 	put_integer(&exporter.body, DURATION_NANOS, profile->duration);
 	return spool(writer, (struct spool_steps){ encode_member, compress_member }, &exporter);
 }
+
+const struct format format_pprof = { .write[SHAPE_PROFILE] = write_pprof,
+				     .list_fields = pprof_list_fields };

@@ -1,6 +1,6 @@
 #include "output/export/pprof_layout.h"
 
-#include "query/report.h"
+#include <pidx/about.h>
 
 /* Each binary that moves gets a slot of this size, above those of a process and below the kernel's.
  */
@@ -25,20 +25,19 @@ void pprof_layout_deinit(struct pprof_layout *layout)
 	vec_deinit(&layout->mapping_of_frame);
 }
 
-static struct pidx_error *add_frame(struct pprof_layout *layout, const struct report *report,
+static struct pidx_error *add_frame(struct pprof_layout *layout, const struct pidx_report *report,
 				    uint32_t number)
 {
-	struct pidx_label label = pidx_report_label(&report->public, number);
-	const char *strings = report->index->tables.strings;
+	struct pidx_label label = pidx_report_label(report, number);
 	struct pprof_mapping *mapping;
 	size_t known = layout->mappings.count;
 
 	if (!label.path)
 		return vec_push(&layout->mapping_of_frame, 0);
-	struct pprof_mapping_key key = {
-		(uint32_t)(label.path - strings), (uint32_t)(label.build_id - strings),
-		label.address < SLOT_SIZE ? label.address - label.file_offset : 0
-	};
+	struct pprof_mapping_key key = { label.path, label.build_id,
+					 label.address < SLOT_SIZE
+						 ? label.address - label.file_offset
+						 : 0 };
 
 	TRY(dict_get(&layout->mappings, &key, &mapping));
 	if (layout->mappings.count > known)
@@ -61,19 +60,15 @@ static size_t find_program(const struct pprof_layout *layout, const struct pidx_
 }
 
 static struct pidx_error *list_extents(const struct pprof_layout *layout,
-				       const struct profile *profile, const struct report *report,
-				       extents *out)
+				       const struct profile *profile,
+				       const struct pidx_report *report, extents *out)
 {
-	struct pidx_index *index = report->index;
 	SCOPED(vec_deinit) vec_u32 sizes = { 0 };
 
-	TRY(index_load(index, INDEX_NEEDS(CODE)));
-	TRY(vec_resize(&sizes, index_count(index, ARRAY_FUNCTIONS) + 1));
-	for (size_t i = 0; i < index_count(index, ARRAY_CODE); i++)
-		sizes.at[index->tables.code[i].function] = index->tables.code[i].size;
+	TRY(vec_resize(&sizes, report->label_count + 1));
+	TRY(pidx_report_function_sizes(report, sizes.at));
 	for (size_t i = 0; i < profile->frames.count; i++) {
-		struct pidx_label label =
-			pidx_report_label(&report->public, profile->frames.at[i].label);
+		struct pidx_label label = pidx_report_label(report, profile->frames.at[i].label);
 		uint32_t mapping = layout->mapping_of_frame.at[i], size = sizes.at[label.function];
 
 		if (!mapping || label.inlined || label.address >= SLOT_SIZE)
@@ -121,43 +116,40 @@ static void choose_movers(const struct pprof_layout *layout, extents *all)
 }
 
 /* Where the recorded mapping that holds this part of a file begins in the file. */
-static uint64_t mapped_from(const struct pidx_index *index, const vec_keyed *by_path, uint32_t path,
-			    uint64_t offset)
+static uint64_t mapped_from(const struct pidx_report *report, const vec_keyed *by_path,
+			    uintptr_t path, uint64_t offset)
 {
 	uint64_t from = 0;
 
 	for (size_t i = COUNT_BEFORE(by_path->at, by_path->count, item, item->key < path);
 	     i < by_path->count && by_path->at[i].key == path; i++) {
-		const struct index_mapping *mapping = &index->tables.mappings[by_path->at[i].value];
+		struct pidx_mapping mapping = pidx_report_mapping(report, by_path->at[i].value);
 
-		if (mapping->offset > from &&
-		    offset - mapping->offset < mapping->end - mapping->start)
-			from = mapping->offset;
+		if (mapping.offset > from && offset - mapping.offset < mapping.length)
+			from = mapping.offset;
 	}
 	return from;
 }
 
 /* A mapping of all addresses tells pprof that they need no bias. */
-static struct pidx_error *place_mappings(struct pprof_layout *layout, const struct report *report)
+static struct pidx_error *place_mappings(struct pprof_layout *layout,
+					 const struct pidx_report *report)
 {
-	const struct pidx_index *index = report->index;
 	SCOPED(vec_deinit) vec_keyed by_path = { 0 }, spare = { 0 };
 
-	for (size_t i = 0; i < index_count(index, ARRAY_MAPPINGS); i++)
+	for (size_t i = 0; i < pidx_report_mapping_count(report); i++)
 		TRY(vec_push(&by_path,
-			     (struct keyed){
-				     index->tables.binaries[index->tables.mappings[i].binary].path,
-				     i }));
+			     (struct keyed){ (uintptr_t)pidx_report_mapping(report, i).path, i }));
 	TRY(sort_keyed(&by_path, &spare));
 	vec_each(mapping, &layout->mappings) {
-		struct pidx_label label = pidx_report_label(&report->public, mapping->label);
+		struct pidx_label label = pidx_report_label(report, mapping->label);
 
 		mapping->limit = UINT64_MAX;
 		if (!mapping->moves)
 			continue;
 		mapping->bias = FIRST_SLOT + (uint64_t)(mapping - layout->mappings.at) * SLOT_SIZE;
-		mapping->offset =
-			mapped_from(index, &by_path, mapping->key.path, label.file_offset);
+		mapping->offset = mapped_from(report, &by_path, (uintptr_t)mapping->key.path,
+					      label.file_offset);
 		mapping->start = mapping->bias + mapping->offset + mapping->key.skew;
 		mapping->limit = mapping->bias + SLOT_SIZE;
 	}
@@ -170,7 +162,7 @@ struct pidx_error *pprof_layout_init(struct pprof_layout *layout, const struct p
 	SCOPED(vec_deinit) extents functions = { 0 };
 
 	vec_each(frame, &profile->frames)
-		TRY(add_frame(layout, (const struct report *)report, frame->label));
+		TRY(add_frame(layout, report, frame->label));
 	if (!layout->mappings.count)
 		return NULL;
 	vec_each(sample, &profile->samples) {
@@ -183,7 +175,7 @@ struct pidx_error *pprof_layout_init(struct pprof_layout *layout, const struct p
 			layout->mappings.at[mapping - 1].samples++;
 	}
 	layout->program = find_program(layout, report);
-	TRY(list_extents(layout, profile, (const struct report *)report, &functions));
+	TRY(list_extents(layout, profile, report, &functions));
 	choose_movers(layout, &functions);
-	return place_mappings(layout, (const struct report *)report);
+	return place_mappings(layout, report);
 }

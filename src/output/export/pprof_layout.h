@@ -10,8 +10,8 @@
 
 struct pprof_mapping {
 	struct pprof_mapping_key {
-		uint32_t path, build_id; /* strings of the index */
-		uint64_t skew;		 /* an address in the binary, less its offset in the file */
+		const char *path, *build_id; /* equal strings of an index are one pointer */
+		uint64_t skew; /* an address in the binary, less its offset in the file */
 	} key;
 	uint32_t label; /* of one of its frames */
 	bool moves;

@@ -1,6 +1,6 @@
 #include "output/export/profile.h"
 
-#include "query/samples.h"
+#include <pidx/reader.h>
 
 enum {
 	BATCH = 1024
@@ -19,7 +19,7 @@ struct gatherer {
 	enum frame_grain grain;
 	vec_u32 frame_of_label; /* plus one */
 	vec_u32 last_nodes;	/* of the last stack, root first */
-	struct sample_reader reader;
+	struct pidx_reader *reader;
 	vec_keyed by_stack;
 	uint64_t start; /* the shared time of the first sample */
 };
@@ -29,7 +29,7 @@ static void gatherer_deinit(struct gatherer *gatherer)
 	vec_deinit(&gatherer->frame_of_label);
 	vec_deinit(&gatherer->last_nodes);
 	dict_deinit(&gatherer->forks);
-	sample_reader_deinit(&gatherer->reader);
+	pidx_reader_close(gatherer->reader);
 	vec_deinit(&gatherer->by_stack);
 }
 
@@ -38,6 +38,7 @@ void profile_deinit(struct profile *profile)
 	dict_deinit(&profile->frames);
 	vec_deinit(&profile->nodes);
 	dict_deinit(&profile->threads);
+	dict_deinit(&profile->tags);
 	vec_deinit(&profile->samples);
 	vec_deinit(&profile->order);
 }
@@ -81,14 +82,14 @@ static struct pidx_error *number_stack(struct gatherer *gatherer, uint32_t stack
 {
 	struct profile *profile = gatherer->profile;
 	vec_u32 *last = &gatherer->last_nodes;
-	struct spelling spelling;
+	struct pidx_stack spelling;
 	uint32_t node;
 
-	TRY(samples_spell_stack(gatherer->report, &gatherer->reader, stack, &spelling));
-	profile->deepest = spelling.count > profile->deepest ? spelling.count : profile->deepest;
+	TRY(pidx_reader_stack(gatherer->reader, stack, &spelling));
+	profile->deepest = spelling.depth > profile->deepest ? spelling.depth : profile->deepest;
 	*leaf = spelling.kept ? last->at[spelling.kept - 1] : 0;
-	for (size_t depth = spelling.kept; depth < spelling.count; *leaf = last->at[depth++]) {
-		uint32_t label = spelling.steps[depth].label;
+	for (size_t depth = spelling.kept; depth < spelling.depth; *leaf = last->at[depth++]) {
+		uint32_t label = spelling.labels[depth];
 
 		if (!gatherer->frame_of_label.at[label])
 			TRY(number_frame(gatherer, label));
@@ -103,12 +104,46 @@ static struct pidx_error *number_stack(struct gatherer *gatherer, uint32_t stack
 	return NULL;
 }
 
+static struct pidx_error *number_tags(struct gatherer *gatherer, const struct pidx_sample *sample,
+				      uint32_t *last)
+{
+	const struct pidx_report *report = gatherer->report;
+	struct profile *profile = gatherer->profile;
+	struct profile_tag *tag;
+
+	for (uint32_t i = 0; i < report->column_count; i++) {
+		struct pidx_value value = sample->values[i];
+		bool is_string = report->columns[i].type == PIDX_TYPE_STRING;
+
+		if (!profile->is_tagged[i] || value.missing)
+			continue;
+		struct profile_tag_key key = { *last, i,
+					       is_string ? (uintptr_t)value.string : value.number };
+
+		TRY(dict_get(&profile->tags, &key, &tag));
+		tag->string = is_string ? value.string : NULL;
+		*last = (uint32_t)(tag - profile->tags.at) + 1;
+	}
+	return NULL;
+}
+
+/* Tracepoints do not declare units, but those of the kernel that count bytes say so in the name. */
+static enum profile_unit unit_of(const struct pidx_report *report)
+{
+	if (report->table_count && report->tables->period_is_time)
+		return UNIT_NANOSECONDS;
+	return report->weight && strstr(report->weight, "bytes") ? UNIT_BYTES : UNIT_COUNT;
+}
+
 static struct pidx_error *add_sample(struct gatherer *gatherer, const struct pidx_sample *sample)
 {
 	struct profile *profile = gatherer->profile;
-	uint64_t now = gatherer->reader.shared_time;
+	uint64_t now = pidx_reader_shared_time(gatherer->reader);
 	struct profile_thread *thread;
+	uint32_t tags = 0;
 
+	if (profile->is_tagged)
+		TRY(number_tags(gatherer, sample, &tags));
 	if (!profile->samples.count) {
 		profile->wall_time = sample->wall_time;
 		profile->host = sample->host;
@@ -128,7 +163,7 @@ static struct pidx_error *add_sample(struct gatherer *gatherer, const struct pid
 		&profile->samples,
 		(struct profile_sample){ profile->duration,
 					 gatherer->report->weigh_samples ? 1 : sample->period,
-					 sample->period, 0 });
+					 sample->period, 0, tags });
 }
 
 /* By label, since the order in which stacks are stored depends on the build's threads. */
@@ -159,19 +194,22 @@ struct pidx_error *profile_gather(struct profile *profile, struct pidx_report *r
 	struct gatherer gatherer = { .profile = profile, .report = report, .grain = grain };
 	SCOPED(vec_deinit) vec_keyed spare = { 0 };
 	uint32_t node = 0;
-	size_t first = 0;
+	size_t first = 0, taken;
 
 	profile->host = "";
 	profile->event = report->table_count ? report->tables->event : "samples";
-	profile->period_is_time = report->table_count && report->tables->period_is_time;
+	profile->unit = unit_of(report);
 	TRY(vec_resize(&gatherer.frame_of_label, report->label_count));
+	TRY(pidx_reader_open(report, &gatherer.reader));
 	do {
-		TRY(samples_take(report, &gatherer.reader, BATCH));
-		for (size_t i = 0; i < gatherer.reader.rows.count; i++) {
-			TRY(samples_describe(report, &gatherer.reader, i));
-			TRY(add_sample(&gatherer, &gatherer.reader.sample));
+		TRY(pidx_reader_take(gatherer.reader, BATCH, &taken));
+		for (size_t i = 0; i < taken; i++) {
+			const struct pidx_sample *sample;
+
+			TRY(pidx_reader_outline(gatherer.reader, i, &sample));
+			TRY(add_sample(&gatherer, sample));
 		}
-	} while (gatherer.reader.rows.count);
+	} while (taken);
 	TRY(sort_keyed(&gatherer.by_stack, &spare));
 	vec_each(item, &gatherer.by_stack) {
 		if (item == gatherer.by_stack.at || item->key != item[-1].key)

@@ -3,7 +3,7 @@
 
 #include "base/dict.h"
 #include "base/sort.h"
-#include "output/formats.h"
+#include "output/writer.h"
 
 enum frame_grain {
 	FRAME_PER_FUNCTION,
@@ -30,9 +30,25 @@ struct profile_thread {
 	size_t first, count; /* in `order` */
 };
 
+/* The values of a sample's fields are a chain of these. They count from 1, and 0 ends a chain. */
+struct profile_tag {
+	struct profile_tag_key {
+		uint32_t before, column;
+		uint64_t value; /* a number, or the address of a string */
+	} key;
+	const char *string;
+};
+
+enum profile_unit {
+	UNIT_COUNT,
+	UNIT_NANOSECONDS,
+	UNIT_BYTES
+};
+
 struct profile_sample {
 	uint64_t time, weight, period; /* the time is from the first sample */
 	uint32_t node;
+	uint32_t tags; /* the last of them */
 };
 
 struct profile {
@@ -41,13 +57,15 @@ struct profile {
 	DICT(struct profile_thread) threads;
 	VEC(struct profile_sample) samples;
 	vec_keyed order; /* the values are numbers of samples: by thread, and then in time order */
+	DICT(struct profile_tag) tags;
+	const bool *is_tagged; /* by the report's columns; set by a caller that wants tags */
 	size_t deepest;
 	uint64_t wall_time, duration; /* the first is 0 if it is not known */
 	const char *event, *host;
-	bool period_is_time;
+	enum profile_unit unit; /* of the periods, or of the field that takes their place */
 };
 
-/* `profile` starts as zeroes. */
+/* `profile` starts as zeroes, but for `is_tagged`. */
 MUST struct pidx_error *profile_gather(struct profile *profile, struct pidx_report *report,
 				       enum frame_grain grain);
 void profile_deinit(struct profile *profile);
@@ -58,4 +76,11 @@ static inline const struct profile_sample *
 profile_sample(const struct profile *profile, const struct profile_thread *thread, size_t i)
 {
 	return &profile->samples.at[profile->order.at[thread->first + i].value];
+}
+
+/* Of the samples' `weight`. */
+static inline enum profile_unit profile_weight_unit(const struct profile *profile,
+						    const struct pidx_report *report)
+{
+	return report->weigh_samples ? UNIT_COUNT : profile->unit;
 }

@@ -1,39 +1,37 @@
 /* speedscope's file format: a sampled profile for each thread, in time order. */
 #include "base/parallel.h"
 #include "output/export/profile.h"
+#include "output/json.h"
 #include "output/spool.h"
 
 enum {
 	PIECE_SAMPLES = 2048
 };
 
-static void put_frames(struct writer *writer, const struct profile *profile)
-{
-	struct text *out = &writer->sink.text;
+static const char *const units[] = {
+	[UNIT_COUNT] = "none", [UNIT_NANOSECONDS] = "nanoseconds", [UNIT_BYTES] = "bytes"
+};
 
+static void put_frames(struct writer *writer, const struct profile *profile, struct json *json)
+{
+	json_array(json, "frames");
 	vec_each(frame, &profile->frames) {
 		struct pidx_label label = pidx_report_label(writer->report, frame->label);
 
-		text_puts(out,
-			  frame == profile->frames.at ? "\n {\"name\": \"" : ",\n {\"name\": \"");
-		names_put(&writer->names, frame->label, out);
-		text_putc(out, '"');
+		json_line(json, 1);
+		json_object(json, NULL);
+		json_escaped(json, "name", names_get(&writer->names, frame->label));
 		if (label.file || label.path)
-			put_json(out, ", \"file\": ", label.file ? label.file : label.path);
-		text_putc(out, '}');
+			json_string(json, "file", label.file ? label.file : label.path);
+		json_end_object(json);
 		sink_drain(&writer->sink);
 	}
+	json_end_array(json);
 }
-
-/* A frame's number and a comma, as text. */
-struct numeral {
-	char text[15];
-	uint8_t length;
-};
 
 struct exporter {
 	struct profile profile;
-	VEC(struct numeral) numerals;
+	VEC(struct json_numeral) numerals;
 	const struct profile_thread *thread;
 	size_t next;
 	struct piece {
@@ -58,58 +56,40 @@ static bool ends_run(const struct profile *profile, const struct profile_thread 
 						 profile_sample(profile, thread, i)->node;
 }
 
-static void begin_thread(struct writer *writer, const struct profile *profile,
-			 const struct profile_thread *thread)
+static void begin_thread(const struct profile_thread *thread, const char *unit, struct json *json)
 {
-	struct text *out = &writer->sink.text;
+	SCOPED_TEXT name = { 0 };
 
-	text_puts(out, thread->first ? ",\n" : "\n");
-	put_json(
-		out, "{\"type\": \"sampled\", \"name\": ",
-		text_set(&writer->names.raw, "%s (%d/%d)", thread->comm, thread->pid, thread->tid));
-	put_json(out, ", \"unit\": ",
-		 profile->period_is_time && !writer->report->weigh_samples ? "nanoseconds"
-									   : "none");
-	text_puts(out, ", \"samples\": [");
+	json_line(json, 0);
+	json_object(json, NULL);
+	json_string(json, "type", "sampled");
+	json_string(json, "name",
+		    text_set(&name, "%s (%d/%d)", thread->comm, thread->pid, thread->tid));
+	json_string(json, "unit", unit);
+	json_array(json, "samples");
+	json->out->failed |= name.failed;
 }
 
-static void end_thread(struct text *out, const struct profile *profile,
-		       const struct profile_thread *thread)
+static void end_thread(const struct profile *profile, const struct profile_thread *thread,
+		       struct json *json)
 {
 	uint64_t total = 0, before = 0;
 
-	text_puts(out, "],\n \"weights\": [");
+	json_end_array(json);
+	json_line(json, 1);
+	json_array(json, "weights");
 	for (size_t i = 0; i < thread->count; i++) {
 		total += profile_sample(profile, thread, i)->weight;
 		if (!ends_run(profile, thread, i))
 			continue;
-		put_number(out, total - before, 0);
-		text_append(out, ",", i + 1 < thread->count);
+		json_tight(json);
+		json_number(json, NULL, total - before);
 		before = total;
 	}
-	text_puts(out, "], \"startValue\": 0, \"endValue\": ");
-	put_number(out, total, 0);
-	text_putc(out, '}');
-}
-
-static struct pidx_error *put_stack(const struct exporter *exporter, uint32_t node, vec_u32 *frames,
-				    struct text *out)
-{
-	TRY(profile_frames(&exporter->profile, node, frames));
-	if (!text_grow(out, (frames->count + 1) * sizeof(struct numeral)))
-		return error_no_memory();
-	char *next = out->bytes + out->size;
-
-	*next++ = '[';
-	for (size_t i = frames->count; i--;) {
-		const struct numeral *numeral = &exporter->numerals.at[frames->at[i]];
-
-		memcpy(next, numeral, sizeof(*numeral));
-		next += numeral->length;
-	}
-	next[-1] = ']';
-	out->size = (size_t)(next - out->bytes);
-	return NULL;
+	json_end_array(json);
+	json_number(json, "startValue", 0);
+	json_number(json, "endValue", total);
+	json_end_object(json);
 }
 
 static struct pidx_error *take_piece(void *context, unsigned worker, bool *done)
@@ -133,51 +113,60 @@ static struct pidx_error *put_piece(void *context, unsigned worker, struct write
 	const struct profile *profile = &exporter->profile;
 	struct piece *piece = &exporter->pieces[worker];
 	const struct profile_thread *thread = piece->thread;
-	struct text *out = &own->sink.text;
+	/* The comma between two stacks goes with the first. */
+	struct json json = { &own->sink.text, piece->first && piece->first == thread->first };
+	const char *unit = units[profile_weight_unit(profile, own->report)];
 
 	for (size_t at = piece->first; at < piece->end; at++) {
 		size_t i = at - thread->first;
 
 		if (!i)
-			begin_thread(own, profile, thread);
+			begin_thread(thread, unit, &json);
 		if (!ends_run(profile, thread, i))
 			continue;
-		TRY(put_stack(exporter, profile_sample(profile, thread, i)->node, &piece->frames,
-			      out));
+		TRY(profile_frames(profile, profile_sample(profile, thread, i)->node,
+				   &piece->frames));
+		json_numerals_reversed(&json, exporter->numerals.at, piece->frames.at,
+				       piece->frames.count);
 		if (i + 1 < thread->count)
-			text_putc(out, ',');
+			json_tight(&json);
 		else
-			end_thread(out, profile, thread++);
+			end_thread(profile, thread++, &json);
 	}
 	return NULL;
 }
 
-struct pidx_error *write_speedscope(struct writer *writer)
+static struct pidx_error *write_speedscope(struct writer *writer)
 {
 	SCOPED(exporter_deinit) struct exporter exporter = { 0 };
 	const struct profile *profile = &exporter.profile;
-	struct text *out = &writer->sink.text;
+	struct json json = { .out = &writer->sink.text };
 	size_t busiest = 0;
 
+	TRY(names_init(&writer->names, writer->report, NAME_PLAIN, ESCAPE_JSON));
 	TRY(profile_gather(&exporter.profile, writer->report, FRAME_PER_FUNCTION));
 	exporter.thread = profile->threads.at;
 	TRY(vec_resize(&exporter.numerals, profile->frames.count));
 	vec_each(numeral, &exporter.numerals)
-		numeral->length = (uint8_t)snprintf(numeral->text, sizeof(numeral->text), "%u,",
-						    (unsigned)(numeral - exporter.numerals.at));
-	text_puts(
-		out,
-		"{\"$schema\": \"https://www.speedscope.app/file-format-schema.json\", \"exporter\": \"pidx " PIDX_VERSION
-		"\"");
-	put_json(out, ", \"name\": ", profile->event);
-	text_puts(out, ", \"shared\": {\"frames\": [");
-	put_frames(writer, profile);
-	text_puts(out, "]},\n\"profiles\": [");
+		*numeral = json_numeral_of((uint32_t)(numeral - exporter.numerals.at));
+	json_object(&json, NULL);
+	json_string(&json, "$schema", "https://www.speedscope.app/file-format-schema.json");
+	json_string(&json, "exporter", "pidx " PIDX_VERSION);
+	json_string(&json, "name", profile->event);
+	json_object(&json, "shared");
+	put_frames(writer, profile, &json);
+	json_end_object(&json);
+	json_line(&json, 0);
+	json_array(&json, "profiles");
 	TRY(spool(writer, (struct spool_steps){ take_piece, put_piece }, &exporter));
 	for (size_t i = 0; i < profile->threads.count; i++)
 		busiest = profile->threads.at[i].count > profile->threads.at[busiest].count
 				  ? i
 				  : busiest;
-	text_printf(out, "], \"activeProfileIndex\": %zu}\n", busiest);
+	json_end_array(&json);
+	json_number(&json, "activeProfileIndex", busiest);
+	json_finish(&json);
 	return NULL;
 }
+
+const struct format format_speedscope = { .write[SHAPE_PROFILE] = write_speedscope };

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/vec.h"
-#include "output/formats.h"
+#include "output/writer.h"
 
 struct box {
 	const struct pidx_branch *branch;

@@ -2,6 +2,7 @@
 #include "base/embed.h"
 #include "base/hash.h"
 #include "output/flame/flame.h"
+#include "output/flame/flame_writers.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -47,6 +48,16 @@ static void put_colour(const struct drawing *drawing, struct pidx_weight weight,
 	text_printf(out, "#%02x%02x%02x", red, green, blue);
 }
 
+static void put_sum(const struct drawing *drawing, struct pidx_weight weight)
+{
+	struct text *out = &drawing->writer->sink.text;
+
+	text_printf(out, " (%" PRIu64 " ", weight.period);
+	text_escape(out, drawing->writer->report->weight, ESCAPE_XML);
+	text_printf(out, " in %" PRIu64 " samples, %.2f%%)", weight.samples,
+		    100 * (double)weight.period / (double)drawing->flame->whole);
+}
+
 static void put_tip(const struct drawing *drawing, struct pidx_weight weight)
 {
 	const struct pidx_report *report = drawing->writer->report;
@@ -57,6 +68,8 @@ static void put_tip(const struct drawing *drawing, struct pidx_weight weight)
 			    weight.after, 100 * ((double)weight.after / (double)weight.before - 1));
 	else if (report->compares)
 		text_printf(out, " (0 to %" PRIu64 ", new)", weight.after);
+	else if (report->weight)
+		put_sum(drawing, weight);
 	else
 		text_printf(out, " (%" PRIu64 " samples, %.2f%%)", weight.samples,
 			    100 * (double)pidx_weigh(report, weight) /
@@ -115,6 +128,10 @@ static void put_head(const struct drawing *drawing)
 		WIDTH + 2 * LEFT, height, WIDTH + 2 * LEFT, height, LEFT + WIDTH / 2);
 	text_escape(out, drawing->flame->table ? drawing->flame->table->event : "No samples",
 		    ESCAPE_XML);
+	if (report->weight) {
+		text_puts(out, " by ");
+		text_escape(out, report->weight, ESCAPE_XML);
+	}
 	text_printf(
 		out,
 		"%s%s</text>\n<text id=\"reset\" x=\"%d\" y=\"24\" style=\"display:none\">Reset zoom</text>\n"
@@ -130,6 +147,7 @@ struct pidx_error *write_flame_svg(struct writer *writer)
 	SCOPED(flame_deinit) struct flame flame = { 0 };
 	struct drawing drawing = { writer, &flame };
 
+	TRY(names_init(&writer->names, writer->report, NAME_PLAIN, ESCAPE_XML));
 	TRY(flame_lay_out(&flame, writer));
 	put_head(&drawing);
 	if (flame.whole)

@@ -1,6 +1,6 @@
-/* A line for each stack, in the byte order of the lines, without ever holding them all. */
+#include "output/flame/folded.h"
+
 #include "base/vec.h"
-#include "output/formats.h"
 
 /* Lines that begin alike: the one that ends at a branch's first frame, or all that go on from it.
  */
@@ -16,7 +16,8 @@ struct folder {
 	VEC(struct item) pending; /* the next is last */
 	struct text line;
 	const char *separator;
-	bool json, begun;
+	void (*put)(struct writer *writer, const struct folded_line *line);
+	bool begun;
 };
 
 static void folder_deinit(struct folder *folder)
@@ -80,27 +81,13 @@ static struct pidx_error *add_items(struct folder *folder, const struct pidx_bra
 
 static void put_line(struct folder *folder, struct pidx_weight weight)
 {
-	struct writer *writer = folder->writer;
-	struct text *out = &writer->sink.text;
-	const char between[] = {
-		(char)(writer->style->format == PIDX_FORMAT_TEXT ? ' ' : delimiter(writer)), 0
-	};
+	const struct pidx_report *report = folder->writer->report;
 
-	if (folder->json)
-		text_puts(out, folder->begun ? ",\n {\"stack\": [\"" : "\n {\"stack\": [\"");
-	if (writer->style->format > PIDX_FORMAT_JSON)
-		put_field(writer, bytes_in_text(&folder->line));
-	else
-		text_append(out, text_string(&folder->line), folder->line.size);
-	text_puts(out, folder->json ? "\"]" : "");
-	if (writer->report->compares) {
-		text_puts(out, folder->json ? ", \"base\": " : between);
-		put_number(out, weight.before, 0);
-	}
-	text_puts(out, folder->json ? ", \"weight\": " : between);
-	put_number(out,
-		   writer->report->compares ? weight.after : pidx_weigh(writer->report, weight), 0);
-	text_putc(out, folder->json ? '}' : '\n');
+	folder->put(
+		folder->writer,
+		&(struct folded_line){ bytes_in_text(&folder->line),
+				       report->compares ? weight.after : pidx_weigh(report, weight),
+				       weight.before, !folder->begun });
 	folder->begun = true;
 }
 
@@ -127,27 +114,12 @@ static struct pidx_error *put_stacks(struct folder *folder, const struct pidx_br
 	return NULL;
 }
 
-struct pidx_error *write_folded(struct writer *writer)
+struct pidx_error *folded_walk(struct writer *writer, const char *separator,
+			       void (*put)(struct writer *writer, const struct folded_line *line))
 {
-	const struct pidx_table *table =
-		writer->report->table_count ? writer->report->tables : NULL;
-	bool json = writer->style->format == PIDX_FORMAT_JSON;
 	SCOPED(folder_deinit)
-	struct folder folder = { .writer = writer,
-				 .json = json,
-				 .separator = json ? "\", \"" : ";" };
+	struct folder folder = { .writer = writer, .separator = separator, .put = put };
 
-	if (json) {
-		put_json(&writer->sink.text, "{\"event\": ", table ? table->event : "");
-		text_puts(&writer->sink.text, ", \"stacks\": [");
-	}
-	if (writer->style->format > PIDX_FORMAT_JSON)
-		text_printf(&writer->sink.text,
-			    writer->report->compares ? "stack%1$cbase%1$cweight\n"
-						     : "stack%1$cweight\n",
-			    delimiter(writer));
-	if (table)
-		TRY(put_stacks(&folder, table->rows[0].tree));
-	text_puts(&writer->sink.text, json ? "]}\n" : "");
-	return NULL;
+	return writer->report->table_count ? put_stacks(&folder, writer->report->tables->rows->tree)
+					   : NULL;
 }

@@ -1,6 +1,5 @@
 /* A function's source lines and instructions, each with its share of the function. */
-#include "output/formats.h"
-#include "query/table/file_names.h"
+#include "output/text/text_parts.h"
 
 #include <inttypes.h>
 
@@ -23,11 +22,7 @@ static void put_weight(struct writer *writer, const struct pidx_row *row,
 
 static void put_line(struct writer *writer, const char *raw, size_t used)
 {
-	struct text *escaped = &writer->names.escaped;
-
-	escaped->size = 0;
-	text_escape(escaped, raw, ESCAPE_TERMINAL);
-	put_fitted(writer, bytes_in_text(escaped), used);
+	put_fitted(writer, names_escape(&writer->names, raw, ESCAPE_TERMINAL), used);
 	text_putc(&writer->sink.text, '\n');
 }
 
@@ -89,7 +84,7 @@ void write_text_listing(struct writer *writer, const struct pidx_row *row,
 			 item->text ? item->text : "");
 		if (*item->file)
 			text_printf(&raw, " # %s:%" PRIu32,
-				    report_file_name(writer->report, item->file), item->line);
+				    pidx_report_file_name(writer->report, item->file), item->line);
 		put_line(writer, text_string(&raw), SHARE_WIDTH + SAMPLES_WIDTH);
 	}
 	text_putc(out, '\n');

@@ -1,5 +1,5 @@
 /* Weight over time, as bars one character wide. */
-#include "output/formats.h"
+#include "output/text/text_parts.h"
 
 void write_text_series(struct writer *writer, const uint64_t *series, uint64_t highest)
 {

@@ -1,129 +1,27 @@
 /* Tables as aligned text, laid out as `perf report --stdio -n` lays them out. */
+#include "output/text/text_table.h"
+
 #include "output/rows.h"
+#include "output/script/header.h"
+#include "output/text/text_layout.h"
+#include "output/text/text_parts.h"
 
 #include <inttypes.h>
 
-/* A longer cell pushes the rest of its own line along, and not every line. */
 enum {
-	WIDEST_COLUMN = 60,
-	ROOM_FOR_LAST = 24,
-	SCREEN_FOR_SHARES = 110,
-	SHARE_WIDTH = 10,
-	SAMPLES_WIDTH = 14,
 	HEADING_LINES = 4,
 	FOOTER_LINES = 3,
 	FOOTER_OF_TIMELINE = 4
 };
 
-static const char *const titles[PIDX_KEYS] = { "Command",	"Pid",	  "Tid",     "CPU",
-					       "Shared Object", "Symbol", "Address", "Source:Line",
-					       "Source File",	"Time",	  "Host" };
-
-struct layout {
-	struct writer *writer;
-	const struct pidx_table *table;
-	size_t widths[PIDX_KEYS];
-	size_t before_keys; /* the columns that the numbers take */
-	uint64_t highest;   /* of the rows' series */
-};
-
-static const char *make_cell(struct writer *writer, const struct pidx_row *row, enum pidx_key key)
+static void put_summary(const struct pidx_report *report, const struct pidx_table *table,
+			struct text *out)
 {
-	struct text *raw = &writer->names.raw, *cell = &writer->names.escaped;
-
-	raw->size = cell->size = 0;
-	if (key == PIDX_KEY_SYMBOL)
-		text_puts(raw, row->in_kernel ? "[k] " : "[.] ");
-	row_cell(writer, row, key, raw);
-	if (key == PIDX_KEY_SYMBOL && row->inlined)
-		text_puts(raw, INLINED_MARK);
-	if (key == PIDX_KEY_SYMBOL && row->detail)
-		text_printf(raw, "  (%s)", row->detail);
-	text_escape(cell, text_string(raw), ESCAPE_TERMINAL);
-	return text_string(cell);
-}
-
-static void measure(struct layout *layout, size_t count)
-{
-	const struct pidx_report *report = layout->writer->report;
-	const struct pidx_row *rows = layout->table->rows;
-	size_t screen = layout->writer->style->screen_columns;
-	size_t widest = screen ? screen / (report->key_count + 1) : WIDEST_COLUMN;
-
-	for (size_t column = 0; column < report->key_count; column++) {
-		size_t *width = &layout->widths[column];
-
-		*width = strlen(titles[report->keys[column]]);
-		for (size_t i = 0; i < count && column + 1 < report->key_count; i++) {
-			size_t columns = text_columns(
-				make_cell(layout->writer, &rows[i], report->keys[column]));
-
-			columns =
-				screen && columns > widest ? (widest > 24 ? widest : 24) : columns;
-			if (columns > *width && (screen || columns <= widest))
-				*width = columns;
-		}
-	}
-	for (size_t i = 0; i < count * report->bucket_count; i++) {
-		uint64_t value = rows[i / report->bucket_count].series[i % report->bucket_count];
-
-		layout->highest = value > layout->highest ? value : layout->highest;
-	}
-}
-
-/* Time where the period is time, and otherwise the count. */
-static void put_amount(const struct layout *layout, double amount, bool with_sign)
-{
-	struct text *out = &layout->writer->sink.text;
-
-	if (layout->table->period_is_time && !layout->writer->report->weigh_samples)
-		text_printf(out, with_sign ? "%+10.1f ms" : "%10.1f ms", amount / 1e6);
-	else
-		text_printf(out, with_sign ? "%+13.0f" : "%13.0f", amount);
-}
-
-/* Then a comparison goes without its shares, to leave room for the names. */
-static bool is_narrow(const struct layout *layout)
-{
-	size_t screen = layout->writer->style->screen_columns;
-
-	return screen && screen < SCREEN_FOR_SHARES;
-}
-
-static void put_side(const struct layout *layout, uint64_t amount, struct pidx_weight whole)
-{
-	struct writer *writer = layout->writer;
-
-	put_amount(layout, (double)amount, false);
-	if (is_narrow(layout))
-		return;
-	put_percent(&writer->sink.text, amount, pidx_weigh(writer->report, whole), 7);
-	text_putc(&writer->sink.text, '%');
-}
-
-static void put_comparison(const struct layout *layout, struct pidx_weight after,
-			   struct pidx_weight before, bool noise)
-{
-	struct writer *writer = layout->writer;
-	uint64_t now = pidx_weigh(writer->report, after), then = pidx_weigh(writer->report, before);
-	bool coloured = writer->style->colour && !noise;
-
-	text_puts(&writer->sink.text, !coloured ? "" : now > then ? "\033[31m" : "\033[32m");
-	put_amount(layout, (double)now - (double)then, true);
-	text_puts(&writer->sink.text, coloured ? "\033[m  " : noise ? " ~" : "  ");
-	put_side(layout, then, layout->table->before);
-	put_side(layout, now, layout->table->base);
-}
-
-static void put_summary(const struct layout *layout)
-{
-	const struct pidx_report *report = layout->writer->report;
-	const struct pidx_table *table = layout->table;
-	struct text *out = &layout->writer->sink.text;
-
 	text_printf(out, "# Samples: %" PRIu64 " of event '", table->selected.samples);
 	text_escape(out, table->event, ESCAPE_TERMINAL);
-	text_printf(out, "', period %" PRIu64, table->selected.period);
+	text_puts(out, report->weight ? "', sum of " : "', ");
+	text_escape(out, report->weight ? report->weight : "period", ESCAPE_TERMINAL);
+	text_printf(out, " %" PRIu64, table->selected.period);
 	if (table->selected.samples != table->whole.samples) {
 		text_puts(out, " (");
 		put_percent(out, pidx_weigh(report, table->selected),
@@ -141,110 +39,149 @@ static void put_summary(const struct layout *layout)
 	text_puts(out, "\n#\n");
 }
 
-/* The widest columns give way until the last has some room. */
-static void squeeze(struct layout *layout)
+/* As in perf, a separator within a cell becomes a full stop. */
+static void put_separated(struct writer *writer, const char *cell, bool is_first)
 {
-	size_t screen = layout->writer->style->screen_columns,
-	       count = layout->writer->report->key_count,
-	       used = layout->before_keys + 2 + ROOM_FOR_LAST;
+	const char *separator = writer->style->separator;
+	struct text *out = &writer->sink.text;
 
-	for (size_t i = 0; i + 1 < count; i++)
-		used += 2 + layout->widths[i];
-	for (; screen && count > 1 && used > screen; used--) {
-		size_t *widest = layout->widths;
-
-		for (size_t i = 1; i + 1 < count; i++)
-			widest = layout->widths[i] > *widest ? &layout->widths[i] : widest;
-		*widest -= *widest > NARROWEST_NAME;
+	text_puts(out, is_first ? "" : separator);
+	for (const char *found; (found = strstr(cell, separator));
+	     cell = found + strlen(separator)) {
+		text_append(out, cell, (size_t)(found - cell));
+		text_putc(out, '.');
 	}
+	text_puts(out, cell);
 }
 
-static void put_heading(struct layout *layout)
+static void put_titles(struct writer *writer, const struct layout *layout)
 {
-	const struct pidx_report *report = layout->writer->report;
-	struct text *out = &layout->writer->sink.text;
+	struct text *out = &writer->sink.text;
+	size_t start = out->size, owed = 0;
 
-	put_summary(layout);
-	size_t start = out->size;
-	if (report->compares)
-		text_printf(out,
-			    is_narrow(layout) ? "#%12s  %13s%.0s%13s%.0s" : "#%12s  %13s%8s%13s%8s",
-			    "Change", report->children ? "Base total" : "Base", "Share",
-			    report->children ? "Total now" : "Now", "Share");
-	else
-		text_printf(out, report->children ? "# Children      Self%*s" : "# Overhead%*s",
-			    report->bucket_count ? 0 : SAMPLES_WIDTH,
-			    report->bucket_count ? "" : "Samples");
-	text_spaces(out, report->bucket_count ? report->bucket_count + 2 : 0);
-	layout->before_keys = out->size - start;
-	squeeze(layout);
-	for (size_t column = 0; column < report->key_count; column++)
-		text_printf(out, "  %-*s", (int)layout->widths[column],
-			    titles[report->keys[column]]);
+	text_puts(out, writer->style->separator ? "# " : "");
+	vec_each(column, &layout->columns) {
+		struct bytes title =
+			names_escape(&writer->names, column->schema->title, ESCAPE_TERMINAL);
+		size_t width = text_columns((const char *)title.data),
+		       padding = column->width > width ? column->width - width : 0,
+		       beside = layout_span(writer->report, column) - column->width;
+
+		if (writer->style->separator) {
+			put_separated(writer, (const char *)title.data,
+				      column == layout->columns.at);
+			continue;
+		}
+		text_spaces(out, owed + (column->is_name ? beside : padding));
+		text_append(out, title.data, title.size);
+		owed = column->is_name ? padding : beside;
+	}
 	text_puts(out, "\n#\n");
+	if (!out->failed && layout->columns.count)
+		out->bytes[start] = '#';
 }
 
-static void put_numbers(const struct layout *layout, const struct pidx_row *row)
+static const char *colour_of_change(enum pidx_type type, struct pidx_value value)
 {
-	struct writer *writer = layout->writer;
-	const struct pidx_report *report = writer->report;
-	uint64_t base = pidx_weigh(report, layout->table->base);
+	bool has_grown = type == PIDX_TYPE_POINTS ? value.real > 0 : value.number > value.base;
 
-	if (report->compares) {
-		put_comparison(layout, row->weight, row->other, row->within_noise);
-		return;
+	return has_grown ? "\033[31m" : "\033[32m";
+}
+
+/* These two return the spaces that the column still owes, if another follows. */
+static size_t put_number_cell(struct writer *writer, const struct text_column *column,
+			      const struct pidx_row *row, struct pidx_value value,
+			      struct bytes cell)
+{
+	const struct pidx_column *schema = column->schema;
+	struct text *out = &writer->sink.text;
+	bool is_change = schema->subject == PIDX_SUBJECT_CHANGE,
+	     is_coloured = is_change && writer->style->colour && !row->within_noise;
+
+	if (schema->type == PIDX_TYPE_PERCENT && !schema->dispensable && !value.missing) {
+		put_share(writer, value.number, value.base, column->width - 1);
+	} else {
+		text_puts(out, is_coloured ? colour_of_change(schema->type, value) : "");
+		text_spaces(out, column->width > cell.size ? column->width - cell.size : 0);
+		text_append(out, cell.data, cell.size);
+		text_puts(out, is_coloured ? "\033[m" : "");
 	}
-	if (report->children)
-		put_share(writer, pidx_weigh(report, row->other), base, SHARE_WIDTH - 1);
-	put_share(writer, pidx_weigh(report, row->weight), base, SHARE_WIDTH - 1);
-	if (row->series)
-		write_text_series(writer, row->series, layout->highest);
-	else
-		put_number(&writer->sink.text, row->weight.samples, SAMPLES_WIDTH);
+	if (is_change && row->within_noise)
+		text_puts(out, " ~");
+	if (schema->subject != PIDX_SUBJECT_BAR)
+		return is_change && !row->within_noise ? GAP : 0;
+	if (!value.number)
+		return GAP + BAR_WIDTH;
+	text_spaces(out, GAP);
+	return BAR_WIDTH - put_bar(out, value.number, column->highest, BAR_WIDTH);
 }
 
-static void put_row(struct writer *writer, const void *shared, const struct pidx_row *row)
+/* The column begins at `used`. */
+static size_t put_name_cell(struct writer *writer, const struct text_column *column,
+			    struct bytes cell, size_t used, bool is_last)
 {
-	struct layout own = *(const struct layout *)shared, *layout = &own;
-	const struct pidx_report *report = writer->report;
-	size_t padding = 0, used = layout->before_keys, screen = writer->style->screen_columns;
+	struct text *out = &writer->sink.text;
+	size_t screen = writer->style->screen_columns;
 
-	own.writer = writer;
-	put_numbers(layout, row);
-	for (size_t column = 0; column < report->key_count; column++) {
-		bool last = column + 1 == report->key_count;
-		size_t width = layout->widths[column];
+	text_spaces(out, GAP);
+	size_t start = out->size;
 
-		text_spaces(&writer->sink.text, 2 + padding);
-		size_t start = writer->sink.text.size;
-		make_cell(writer, row, report->keys[column]);
-		put_fitted(writer, bytes_in_text(&writer->names.escaped),
-			   last || screen < width ? used + 2 : screen - width);
-		size_t columns = last || writer->sink.text.failed
-					 ? 0
-					 : text_columns(text_string(&writer->sink.text) + start);
-		padding = width > columns ? width - columns : 0;
-		used += 2 + width;
+	put_fitted(writer, cell,
+		   is_last || screen < column->width ? used + GAP : screen - column->width);
+	size_t width = is_last || out->failed ? 0 : text_columns(text_string(out) + start);
+
+	return column->width > width ? column->width - width : 0;
+}
+
+static void put_row(struct writer *writer, const void *context, const struct pidx_row *row)
+{
+	const struct layout *layout = context;
+	const struct text_column *last = layout->columns.at + layout->columns.count - 1;
+	size_t number = (size_t)(row - layout->table->rows), used = 0, owed = 0;
+	struct text *cell = &writer->cell;
+
+	vec_each(column, &layout->columns) {
+		struct pidx_value value =
+			pidx_table_cell(writer->report, layout->table, number, column->number);
+
+		cell->size = 0;
+		put_text_cell(writer, layout->table, number, column->schema, value, cell);
+		if (writer->style->separator) {
+			put_separated(writer, text_string(cell), column == layout->columns.at);
+			continue;
+		}
+		if (owed)
+			text_spaces(&writer->sink.text, owed);
+		if (column->has_series)
+			write_text_series(writer, row->series, layout->highest);
+		used += layout_span(writer->report, column);
+		owed = column->is_name
+			       ? put_name_cell(writer, column, bytes_in_text(cell),
+					       used - GAP - column->width, column == last)
+			       : put_number_cell(writer, column, row, value, bytes_in_text(cell));
 	}
 	text_putc(&writer->sink.text, '\n');
+	writer->sink.text.failed |= cell->failed;
 }
 
-static void put_rest(const struct layout *layout, size_t count, uint64_t shown)
+static void put_rest(struct writer *writer, const struct pidx_table *table, size_t count)
 {
-	const struct pidx_table *table = layout->table;
-	const struct pidx_report *report = layout->writer->report;
-	struct text *out = &layout->writer->sink.text;
+	const struct pidx_report *report = writer->report;
+	struct text *out = &writer->sink.text;
+	uint64_t shown = 0;
 
 	if (count == table->row_count && !table->rows_cut)
 		return;
 	text_printf(out, "# %zu more rows", table->row_count - count + table->rows_cut);
-	if (!report->compares || !report->children) {
+	for (size_t i = 0; i < count; i++)
+		shown += pidx_weigh(report, table->rows[i].weight);
+	if (!report->describes_index && !(report->compares && report->children)) {
 		text_puts(out, " hold ");
 		put_percent(out, pidx_weigh(report, table->selected) - shown,
 			    pidx_weigh(report, table->base), 0);
 		text_putc(out, '%');
 	}
-	text_puts(out, layout->writer->style->screen_lines ? "; --limit 0 shows all\n" : "\n");
+	text_puts(out, writer->style->screen_lines ? "; --limit 0 shows all\n" : "\n");
 }
 
 static void put_listing(struct writer *writer, const struct pidx_table *table,
@@ -268,19 +205,24 @@ static size_t rows_that_fit(const struct pidx_table *table, size_t room)
 static struct pidx_error *put_table(struct writer *writer, const struct pidx_table *table,
 				    size_t room)
 {
-	struct layout layout = { .writer = writer, .table = table };
+	SCOPED(layout_deinit) struct layout layout = { 0 };
 	size_t count = rows_that_fit(table, room);
-	uint64_t shown = 0;
+	bool has_comments = !writer->style->quiet;
 
-	measure(&layout, count);
-	put_heading(&layout);
+	TRY(layout_init(&layout, writer, table, count));
+	if (has_comments && !writer->report->describes_index)
+		put_summary(writer->report, table, &writer->sink.text);
+	if (has_comments)
+		put_titles(writer, &layout);
 	TRY(write_rows(writer, table, count,
 		       (struct row_steps){ put_row, write_text_branches, put_listing }, &layout));
-	for (size_t i = 0; i < count; i++)
-		shown += pidx_weigh(writer->report, table->rows[i].weight);
-	put_rest(&layout, count, shown);
+	if (!has_comments)
+		return NULL;
+	put_rest(writer, table, count);
 	if (table->series && table->row_count)
 		write_text_peak(writer, table, SHARE_WIDTH);
+	if (table->advice)
+		put_lines(&writer->sink.text, "# ", table->advice);
 	return NULL;
 }
 
@@ -290,6 +232,10 @@ struct pidx_error *write_text_tables(struct writer *writer)
 	size_t room = SIZE_MAX, frame = HEADING_LINES + FOOTER_LINES +
 					(report->bucket_count ? FOOTER_OF_TIMELINE : 0);
 
+	TRY(names_init(&writer->names, report, NAME_IN_TREE,
+		       report->graph_mode == PIDX_GRAPH_FOLDED ? ESCAPE_FOLDED : ESCAPE_TERMINAL));
+	if (writer->style->header)
+		put_script_header(report, &writer->sink.text);
 	if (writer->style->screen_lines && report->table_count) {
 		room = writer->style->screen_lines / report->table_count;
 		room = room > frame + 5 ? room - frame : 5;

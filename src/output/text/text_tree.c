@@ -1,5 +1,5 @@
 /* The tree under a row, drawn as perf draws it. */
-#include "output/formats.h"
+#include "output/text/text_parts.h"
 
 #define MARGIN "            "
 #define RAIL "|          "
@@ -12,7 +12,7 @@ struct drawing {
 	struct text indent; /* the margin, and a column for each fork above */
 };
 
-static void put_value(const struct drawing *drawing, struct pidx_weight weight, uint64_t base)
+static void put_worth(const struct drawing *drawing, struct pidx_weight weight, uint64_t base)
 {
 	const struct pidx_report *report = drawing->writer->report;
 
@@ -66,6 +66,11 @@ static struct pidx_weight left_over(const struct pidx_report *report,
 	return rest;
 }
 
+static bool branch_is_last(const struct pidx_branch *branch)
+{
+	return branch + 1 == branch->parent->children + branch->parent->child_count;
+}
+
 static bool closes_rail(const struct pidx_report *report, const struct pidx_branch *branch)
 {
 	return branch_is_last(branch) && !left_over(report, branch->parent).samples;
@@ -78,7 +83,7 @@ static void enter(struct drawing *drawing, const struct pidx_branch *branch)
 
 	start_line(drawing, RAIL "\n");
 	start_line(drawing, closes ? " --" : "|--");
-	put_value(drawing, branch->total, branch_base(report, drawing->table, branch));
+	put_worth(drawing, branch->total, branch_base(report, drawing->table, branch));
 	text_puts(drawing->out, "--");
 	text_puts(&drawing->indent, closes ? NO_RAIL : RAIL);
 	put_frames(drawing, branch);
@@ -91,7 +96,7 @@ static void leave(struct drawing *drawing, const struct pidx_branch *branch)
 
 	if (rest.samples) {
 		start_line(drawing, " --");
-		put_value(drawing, rest, branch_base(report, drawing->table, branch->children));
+		put_worth(drawing, rest, branch_base(report, drawing->table, branch->children));
 		text_puts(drawing->out, "--[...]\n");
 	}
 	if (branch->parent && !drawing->indent.failed)
@@ -136,7 +141,7 @@ static void draw_graph(struct drawing *drawing, const struct pidx_branch *branch
 static void draw_chain(struct drawing *drawing, const struct pidx_branch *chain, bool on_one_line)
 {
 	text_puts(drawing->out, on_one_line ? "" : NO_RAIL);
-	put_value(drawing, chain->total,
+	put_worth(drawing, chain->total,
 		  branch_base(drawing->writer->report, drawing->table, chain));
 	for (uint32_t i = 0; i < chain->length; i++) {
 		text_puts(drawing->out, !on_one_line ? "\n" MARGIN "    " : i ? ";" : " ");

@@ -247,8 +247,8 @@ struct label_site labels_site(const struct report *report, uint32_t label)
 
 void label_put_plain(const struct pidx_label *label, struct text *out)
 {
-	const char *name = label->name ? label->name : label->binary ? label->binary : "[unknown]";
-	bool bracketed = !label->name && name[0] != '[';
+	bool bracketed;
+	const char *name = pidx_label_name(label, &bracketed);
 
 	text_append(out, "[", bracketed);
 	text_puts(out, name);

@@ -1,0 +1,81 @@
+/* The format json, with its samples and folded stacks. */
+#include "output/flame/flame_writers.h"
+#include "output/flame/folded.h"
+#include "output/json/json_table.h"
+#include "output/json/json_values.h"
+#include "output/samples/records.h"
+
+static struct pidx_error *put_sample(void *context, struct writer *own, struct listed_sample listed)
+{
+	struct records *records = context;
+	struct record *record = record_begin(records, own->report, listed);
+	struct json json = { &own->sink.text, !listed.is_first };
+
+	json_line(&json, 1);
+	json_object(&json, NULL);
+	vec_each(column, &records->columns) {
+		if (column->part != PART_STACK) {
+			json_typed(&json, column->name, column->type, record_value(record, column));
+			continue;
+		}
+		json_array(&json, column->name);
+		for (size_t i = 0; i < listed.sample->depth; i++)
+			json_escaped(&json, NULL, record_frame(own, record, i));
+		json_end_array(&json);
+	}
+	json_end_object(&json);
+	return NULL;
+}
+
+static struct pidx_error *write_samples(struct writer *writer)
+{
+	SCOPED(records_deinit) struct records records = { 0 };
+	struct json json = { .out = &writer->sink.text };
+
+	TRY(names_init(&writer->names, writer->report, NAME_PLAIN, ESCAPE_JSON));
+	TRY(records_init(&records, writer, ESCAPE_JSON));
+	json_object(&json, NULL);
+	json_array(&json, "samples");
+	TRY(samples_list(writer, put_sample, &records));
+	json_end_array(&json);
+	json_finish(&json);
+	return NULL;
+}
+
+static void put_folded_line(struct writer *writer, const struct folded_line *line)
+{
+	struct json json = { &writer->sink.text, !line->is_first };
+
+	json_line(&json, 1);
+	json_object(&json, NULL);
+	json_array(&json, "stack");
+	json_escaped(&json, NULL, line->stack);
+	json_end_array(&json);
+	if (writer->report->compares)
+		json_number(&json, "base", line->base);
+	json_number(&json, "weight", line->weight);
+	json_end_object(&json);
+}
+
+static struct pidx_error *write_folded(struct writer *writer)
+{
+	const struct pidx_report *report = writer->report;
+	struct json json = { .out = &writer->sink.text };
+
+	TRY(names_init(&writer->names, report, NAME_PLAIN, ESCAPE_JSON));
+	json_object(&json, NULL);
+	json_string(&json, "event", report->table_count ? report->tables->event : "");
+	if (report->weight)
+		json_string(&json, "weighed_by", report->weight);
+	json_array(&json, "stacks");
+	TRY(folded_walk(writer, JSON_BETWEEN_STRINGS, put_folded_line));
+	json_end_array(&json);
+	json_finish(&json);
+	return NULL;
+}
+
+const struct format format_json = { .write = { [SHAPE_TABLES] = write_json_tables,
+					       [SHAPE_SAMPLES] = write_samples,
+					       [SHAPE_FOLDED] = write_folded,
+					       [SHAPE_FLAMEGRAPH] = write_flame_json },
+				    .list_fields = records_list_fields };

@@ -1,0 +1,87 @@
+#include "output/samples/listing.h"
+
+#include "base/parallel.h"
+#include "output/spool.h"
+
+#include <pidx/reader.h>
+
+enum {
+	BATCH = 256
+};
+
+struct listing {
+	struct pidx_report *report;
+	struct pidx_error *(*put)(void *context, struct writer *own, struct listed_sample);
+	void *context;
+	bool begun;
+	struct batch {
+		struct pidx_reader *reader;
+		size_t count;
+		bool is_first;
+	} batches[PARALLEL_MAX];
+};
+
+static void listing_deinit(struct listing *listing)
+{
+	for (size_t i = 0; i < PARALLEL_MAX; i++)
+		pidx_reader_close(listing->batches[i].reader);
+}
+
+struct pidx_label sample_label(const struct pidx_report *report, const struct pidx_sample *sample,
+			       size_t depth)
+{
+	uint32_t label = sample->labels[depth];
+
+	if (label < report->label_count)
+		return pidx_report_label(report, label);
+	return (struct pidx_label){ .has_address = true,
+				    .address = sample->unmapped[label - report->label_count] };
+}
+
+size_t sample_column(const struct pidx_report *report, const char *name)
+{
+	for (size_t i = 0; i < report->column_count; i++)
+		if (strcmp(report->columns[i].name, name) == 0)
+			return i;
+	return SIZE_MAX;
+}
+
+static struct pidx_error *take_batch(void *context, unsigned worker, bool *done)
+{
+	struct listing *listing = context;
+	struct batch *batch = &listing->batches[worker];
+
+	if (!batch->reader)
+		TRY(pidx_reader_open(listing->report, &batch->reader));
+	TRY(pidx_reader_take(batch->reader, BATCH, &batch->count));
+	*done = !batch->count;
+	batch->is_first = !listing->begun;
+	listing->begun = true;
+	return NULL;
+}
+
+static struct pidx_error *put_batch(void *context, unsigned worker, struct writer *own)
+{
+	const struct listing *listing = context;
+	struct batch batch = listing->batches[worker];
+
+	for (size_t i = 0; i < batch.count; i++) {
+		struct listed_sample listed = { .worker = worker,
+						.is_first = batch.is_first && !i };
+
+		TRY(pidx_reader_sample(batch.reader, i, &listed.sample));
+		TRY(listing->put(listing->context, own, listed));
+	}
+	return NULL;
+}
+
+struct pidx_error *samples_list(struct writer *writer,
+				struct pidx_error *(*put)(void *context, struct writer *own,
+							  struct listed_sample),
+				void *context)
+{
+	SCOPED(listing_deinit)
+	struct listing listing = { .report = writer->report, .put = put, .context = context };
+
+	return spool(writer, (struct spool_steps){ take_batch, put_batch }, &listing);
+}

@@ -1,0 +1,20 @@
+/* Each sample of a report in time order, formatted in parallel. */
+#pragma once
+
+#include "output/writer.h"
+
+struct listed_sample {
+	const struct pidx_sample *sample;
+	unsigned worker; /* below PARALLEL_MAX */
+	bool is_first;
+};
+
+MUST struct pidx_error *samples_list(struct writer *writer,
+				     struct pidx_error *(*put)(void *context, struct writer *own,
+							       struct listed_sample),
+				     void *context);
+/* Also of a caller that nothing maps. */
+struct pidx_label sample_label(const struct pidx_report *report, const struct pidx_sample *sample,
+			       size_t depth);
+/* The place among the report's columns of the field with that name, or SIZE_MAX. */
+size_t sample_column(const struct pidx_report *report, const char *name);

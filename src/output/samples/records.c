@@ -1,0 +1,223 @@
+#include "output/samples/records.h"
+
+#include "base/units.h"
+#include "output/words.h"
+
+#include <time.h>
+
+#define USUAL_COLUMNS                                                                              \
+	"host,wall_time,wall_time_ns,time_ns,event,comm,pid,tid,cpu,period,addr,dso,symbol,stack"
+
+static const struct record_column parts[] = {
+	{ "host", PART_HOST, PIDX_TYPE_STRING, 0 },
+	{ "wall_time", PART_WALL_TIME, PIDX_TYPE_STRING, 0 },
+	{ "wall_time_ns", PART_WALL_TIME_NS, PIDX_TYPE_UNSIGNED, 0 },
+	{ "time_ns", PART_TIME, PIDX_TYPE_UNSIGNED, 0 },
+	{ "time", PART_TIME, PIDX_TYPE_TIME, 0 },
+	{ "event", PART_EVENT, PIDX_TYPE_STRING, 0 },
+	{ "comm", PART_COMM, PIDX_TYPE_STRING, 0 },
+	{ "pid", PART_PID, PIDX_TYPE_SIGNED, 0 },
+	{ "tid", PART_TID, PIDX_TYPE_SIGNED, 0 },
+	{ "cpu", PART_CPU, PIDX_TYPE_SIGNED, 0 },
+	{ "period", PART_PERIOD, PIDX_TYPE_UNSIGNED, 0 },
+	{ "addr", PART_ADDRESS, PIDX_TYPE_ADDRESS, 0 },
+	{ "ip", PART_ADDRESS, PIDX_TYPE_ADDRESS, 0 },
+	{ "dso", PART_DSO, PIDX_TYPE_STRING, 0 },
+	{ "symbol", PART_SYMBOL, PIDX_TYPE_STRING, 0 },
+	{ "sym", PART_SYMBOL, PIDX_TYPE_STRING, 0 },
+	{ "stack", PART_STACK, PIDX_TYPE_STRING, 0 },
+};
+
+typedef VEC(struct word) words;
+
+static const struct record_column *find_part(struct word word)
+{
+	for (size_t i = 0; i < COUNT_OF(parts); i++)
+		if (word_is(word, parts[i].name))
+			return &parts[i];
+	return NULL;
+}
+
+static bool same_name(struct word a, struct word b)
+{
+	return a.name.size == b.name.size && memcmp(a.name.data, b.name.data, a.name.size) == 0;
+}
+
+/* A name is in the list once, at the place where it was first named. */
+static struct pidx_error *apply(struct bytes list, words *chosen)
+{
+	for (struct word word; word_take(&list, &word);) {
+		size_t place = 0;
+
+		while (place < chosen->count && !same_name(chosen->at[place], word))
+			place++;
+		if (word.sign == '-' && place == chosen->count)
+			return error_usage("-F: there is no column '%.*s' to take away",
+					   BYTES_ARGUMENTS(word.name));
+		if (word.sign == '-')
+			memmove(chosen->at + place, chosen->at + place + 1,
+				(--chosen->count - place) * sizeof(word));
+		else if (place == chosen->count)
+			TRY(vec_push(chosen, word));
+	}
+	return NULL;
+}
+
+static struct pidx_error *choose(const char *fields, words *chosen)
+{
+	if (words_amend(fields))
+		TRY(apply(bytes_of(USUAL_COLUMNS), chosen));
+	TRY(apply(bytes_of(fields ? fields : ""), chosen));
+	return chosen->count ? NULL : error_usage("-F leaves no column");
+}
+
+struct pidx_error *records_list_fields(const struct pidx_style *style, struct text *needed,
+				       struct text *optional)
+{
+	SCOPED(vec_deinit) words chosen = { 0 };
+
+	TRY(choose(style->fields, &chosen));
+	vec_each(word, &chosen)
+		if (!find_part(*word))
+			words_add(word_is(*word, "*") ? optional : needed, word->name);
+	return NULL;
+}
+
+static struct pidx_error *add_column(struct records *records, struct record_column column,
+				     enum escape escape)
+{
+	SCOPED_TEXT name = { 0 };
+
+	vec_each(other, &records->columns)
+		if (column.part == PART_FIELD && other->part == PART_FIELD &&
+		    other->value == column.value)
+			return NULL;
+	text_escape(&name, column.name, escape);
+	TRY(text_check(&name));
+	TRY(arena_printf(&records->arena, &column.name, "%s", text_string(&name)));
+	return vec_push(&records->columns, column);
+}
+
+static struct record_column field_column(const struct pidx_report *report, size_t value)
+{
+	return (struct record_column){ report->columns[value].name, PART_FIELD,
+				       report->columns[value].type, value };
+}
+
+struct pidx_error *records_init(struct records *records, const struct writer *writer,
+				enum escape escape)
+{
+	const struct pidx_report *report = writer->report;
+	SCOPED(vec_deinit) words chosen = { 0 };
+	size_t needed = 0;
+
+	TRY(choose(writer->style->fields, &chosen));
+	vec_each(word, &chosen) {
+		const struct record_column *part = find_part(*word);
+
+		if (part) {
+			struct record_column column = *part;
+
+			if (part->part == PART_PERIOD)
+				column.name = period_name(report);
+			TRY(add_column(records, column, escape));
+		} else if (word_is(*word, "*")) {
+			for (size_t i = 0; i < report->column_count; i++)
+				TRY(add_column(records, field_column(report, i), escape));
+		} else if (needed < report->column_count) {
+			TRY(add_column(records, field_column(report, needed++), escape));
+		} else {
+			return error_usage("the query was not asked for the field '%.*s'",
+					   BYTES_ARGUMENTS(word->name));
+		}
+	}
+	return NULL;
+}
+
+void records_deinit(struct records *records)
+{
+	vec_deinit(&records->columns);
+	arena_deinit(&records->arena);
+}
+
+struct record *record_begin(struct records *records, const struct pidx_report *report,
+			    struct listed_sample listed)
+{
+	struct record *record = &records->of_worker[listed.worker];
+
+	record->sample = listed.sample;
+	record->function = pidx_report_label(report, listed.sample->function);
+	return record;
+}
+
+/* As in ISO 8601, in UTC. */
+static const char *spell_date(struct record *record, uint64_t nanoseconds)
+{
+	static const char seconds[] = "00.000000000Z";
+	uint64_t minute = nanoseconds / (60ULL * NS_PER_SECOND),
+		 rest = nanoseconds % (60ULL * NS_PER_SECOND);
+	struct tm date;
+
+	if ((minute != record->minute || !record->minute_length) &&
+	    gmtime_r(&(time_t){ (time_t)(minute * 60) }, &date))
+		record->minute_length = strftime(
+			record->date, sizeof(record->date) - sizeof(seconds), "%FT%H:%M:", &date);
+	record->minute = minute;
+	char *digits = memcpy(record->date + record->minute_length, seconds, sizeof(seconds));
+
+	for (size_t i = sizeof(seconds); rest && i--;) {
+		if (digits[i] == '0') {
+			digits[i] = (char)('0' + rest % 10);
+			rest /= 10;
+		}
+	}
+	return record->date;
+}
+
+static struct pidx_value string_value(const char *string)
+{
+	return (struct pidx_value){ .string = string ? string : "[unknown]" };
+}
+
+struct pidx_value record_value(struct record *record, const struct record_column *column)
+{
+	const struct pidx_sample *sample = record->sample;
+	const struct pidx_value missing = { .missing = true };
+
+	switch (column->part) {
+	case PART_HOST:
+		return string_value(sample->host);
+	case PART_WALL_TIME:
+		return sample->wall_time ? string_value(spell_date(record, sample->wall_time))
+					 : missing;
+	case PART_WALL_TIME_NS:
+		return sample->wall_time ? (struct pidx_value){ .number = sample->wall_time }
+					 : missing;
+	case PART_TIME:
+		return sample->time < PIDX_NO_TIME ? (struct pidx_value){ .number = sample->time }
+						   : missing;
+	case PART_EVENT:
+		return string_value(sample->event);
+	case PART_COMM:
+		return string_value(sample->comm);
+	case PART_PID:
+		return (struct pidx_value){ .integer = sample->pid };
+	case PART_TID:
+		return (struct pidx_value){ .integer = sample->tid };
+	case PART_CPU:
+		return (struct pidx_value){ .integer = sample->cpu };
+	case PART_PERIOD:
+		return (struct pidx_value){ .number = sample->period };
+	case PART_ADDRESS:
+		return (struct pidx_value){ .number = sample->address };
+	case PART_DSO:
+		return string_value(record->function.binary);
+	case PART_SYMBOL:
+		return string_value(record->function.name);
+	case PART_FIELD:
+		return sample->values[column->value];
+	case PART_STACK:
+		break;
+	}
+	return missing;
+}

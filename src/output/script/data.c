@@ -1,0 +1,114 @@
+#include "output/script/data.h"
+
+#include "output/words.h"
+
+static const struct {
+	const char *name;
+	unsigned field;
+	bool is_vital; /* the script's field cannot be given without it */
+} sources[DATA_COLUMNS] = {
+	[DATA_TRACE] = { "trace", FIELD(TRACE), true },
+	[DATA_ADDRESS] = { "daddr", FIELD(ADDR), true },
+	[DATA_SYMBOL] = { "symbol_daddr", FIELD(ADDR), false },
+	[DATA_FILE] = { "dso_daddr", FIELD(ADDR), false },
+	[DATA_SOURCE] = { "data_src", FIELD(DATA_SRC), true },
+	[DATA_OPERATION] = { "op", FIELD(DATA_SRC), false },
+	[DATA_LEVEL] = { "mem", FIELD(DATA_SRC), false },
+	[DATA_SNOOP] = { "snoop", FIELD(DATA_SRC), false },
+	[DATA_TLB] = { "tlb", FIELD(DATA_SRC), false },
+	[DATA_LOCK] = { "locked", FIELD(DATA_SRC), false },
+	[DATA_BLOCKED] = { "blocked", FIELD(DATA_SRC), false },
+	[DATA_WEIGHT] = { "local_weight", FIELD(WEIGHT), true },
+	[DATA_LATENCY] = { "local_ins_lat", FIELD(INS_LAT), true },
+	[DATA_CGROUP] = { "cgroup", FIELD(CGROUP), true },
+	[DATA_PHYSICAL] = { "phys_daddr", FIELD(PHYS_ADDR), true },
+};
+
+void script_data_list(unsigned fields, struct text *list)
+{
+	for (size_t i = 0; i < DATA_COLUMNS; i++)
+		if (fields & sources[i].field)
+			words_add(list, bytes_of(sources[i].name));
+}
+
+struct script_data script_data_of(const struct pidx_report *report)
+{
+	struct script_data data = { 0 };
+
+	for (size_t i = 0; i < DATA_COLUMNS; i++) {
+		data.columns[i] = sample_column(report, sources[i].name);
+		if (data.columns[i] == SIZE_MAX && sources[i].is_vital)
+			data.lacking |= sources[i].field;
+	}
+	return data;
+}
+
+static struct pidx_value value_of(const struct script_data *data, const struct pidx_sample *sample,
+				  enum data_column column)
+{
+	return data->columns[column] == SIZE_MAX ? (struct pidx_value){ .missing = true }
+						 : sample->values[data->columns[column]];
+}
+
+static void put_string(struct pidx_value value, const char *otherwise, struct text *out)
+{
+	text_escape(out, value.missing ? otherwise : value.string, ESCAPE_TERMINAL);
+}
+
+static void put_address(const struct script_data *data, const struct pidx_sample *sample,
+			unsigned fields, struct text *out)
+{
+	put_hex(out, value_of(data, sample, DATA_ADDRESS).number, 16, ' ');
+	if (fields & FIELD(SYM)) {
+		text_putc(out, ' ');
+		put_string(value_of(data, sample, DATA_SYMBOL), "[unknown]", out);
+	}
+	if (fields & FIELD(DSO)) {
+		text_puts(out, " (");
+		put_string(value_of(data, sample, DATA_FILE), "[unknown]", out);
+		text_putc(out, ')');
+	}
+}
+
+static void put_source(const struct script_data *data, const struct pidx_sample *sample,
+		       struct text *out)
+{
+	static const struct {
+		const char *title;
+		enum data_column column;
+	} parts[] = { { " |OP ", DATA_OPERATION }, { "|LVL ", DATA_LEVEL },
+		      { "|SNP ", DATA_SNOOP },	   { "|TLB ", DATA_TLB },
+		      { "|LCK ", DATA_LOCK },	   { "|BLK  ", DATA_BLOCKED } };
+
+	put_hex(out, value_of(data, sample, DATA_SOURCE).number, 16, ' ');
+	for (size_t i = 0; i < COUNT_OF(parts); i++) {
+		text_puts(out, parts[i].title);
+		put_string(value_of(data, sample, parts[i].column), "N/A", out);
+	}
+}
+
+void put_script_data(const struct script_data *data, const struct pidx_sample *sample,
+		     unsigned fields, bool names_address, struct text *out)
+{
+	if (fields & FIELD(TRACE))
+		put_string(value_of(data, sample, DATA_TRACE), "", out);
+	if (fields & FIELD(ADDR))
+		put_address(data, sample, names_address ? fields : 0, out);
+	if (fields & FIELD(DATA_SRC))
+		put_source(data, sample, out);
+	if (fields & FIELD(WEIGHT))
+		put_number(out, value_of(data, sample, DATA_WEIGHT).number, 16);
+	if (fields & FIELD(INS_LAT))
+		put_number(out, value_of(data, sample, DATA_LATENCY).number, 16);
+	if (fields & FIELD(CGROUP)) {
+		text_putc(out, ' ');
+		put_string(value_of(data, sample, DATA_CGROUP), "unknown", out);
+	}
+}
+
+void put_script_tail(const struct script_data *data, const struct pidx_sample *sample,
+		     unsigned fields, struct text *out)
+{
+	if (fields & FIELD(PHYS_ADDR))
+		put_hex(out, value_of(data, sample, DATA_PHYSICAL).number, 16, ' ');
+}

@@ -1,0 +1,82 @@
+#include "output/script/frames.h"
+
+#define JIT_NAME "[JIT] tid "
+
+/* perf takes code in memory without a name to come from the process's map of symbols. */
+static bool is_jit(const struct pidx_label *label)
+{
+	return label->binary && starts_with(label->binary, JIT_NAME);
+}
+
+static void put_path(const struct pidx_label *label, struct text *out)
+{
+	if (is_jit(label)) {
+		text_puts(out, "/tmp/perf-");
+		text_escape(out, label->binary + strlen(JIT_NAME), ESCAPE_TERMINAL);
+		text_puts(out, ".map");
+	} else {
+		text_escape(out, label->path ? label->path : "[unknown]", ESCAPE_TERMINAL);
+	}
+}
+
+static void put_symbol(const struct pidx_label *label, unsigned fields, struct text *out)
+{
+	if (fields & FIELD(SYM)) {
+		text_putc(out, ' ');
+		text_escape(out, label->name ? label->name : "[unknown]", ESCAPE_TERMINAL);
+	}
+	if (fields & FIELD(SYM) && fields & FIELD(SYMOFF) && label->name) {
+		text_puts(out, "+0x");
+		put_hex(out, label->within, 0, ' ');
+	}
+	if (fields & FIELD(DSO) && !label->inlined) {
+		text_puts(out, " (");
+		put_path(label, out);
+		text_putc(out, ')');
+	}
+}
+
+static void put_source(const struct pidx_label *label, struct text *out)
+{
+	if (!label->binary)
+		return;
+	text_puts(out, "\n  ");
+	text_escape(out, label->file ? path_base(label->file) : label->binary, ESCAPE_TERMINAL);
+	if (label->file) {
+		text_putc(out, ':');
+		put_number(out, label->line, 0);
+	} else {
+		text_putc(out, '[');
+		put_hex(out, label->address, 0, ' ');
+		text_putc(out, ']');
+	}
+}
+
+void put_script_frame(struct pidx_label label, struct frame_form form, struct text *out)
+{
+	unsigned back = form.is_unwound && label.is_return && !label.in_kernel;
+
+	label.within -= back;
+	label.address -= back;
+	put_hex(out, label.binary && !is_jit(&label) ? label.file_offset - back : label.address, 16,
+		' ');
+	put_symbol(&label, form.fields, out);
+	if (form.fields & FIELD(SRCLINE))
+		put_source(&label, out);
+	if (label.inlined)
+		text_puts(out, INLINED_MARK);
+}
+
+/* perf names the real function there, and gives the innermost line. */
+void put_script_place(const struct pidx_report *report, const struct pidx_sample *sample,
+		      unsigned fields, struct text *out)
+{
+	struct pidx_label label = sample_label(report, sample, 0);
+
+	put_hex(out, sample->address, 16, ' ');
+	put_symbol(&label, fields, out);
+	if (fields & FIELD(SRCLINE)) {
+		label = sample_label(report, sample, sample->depth - 1);
+		put_source(&label, out);
+	}
+}

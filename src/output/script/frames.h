@@ -1,0 +1,16 @@
+/* An address and what lies there, as `perf script` prints them. */
+#pragma once
+
+#include "output/samples/listing.h"
+#include "output/script/fields.h"
+
+struct frame_form {
+	unsigned fields;
+	bool is_unwound; /* perf then gives a caller's address as the last byte of its call */
+};
+
+/* The line of a frame in a stack, without its start and its end. */
+void put_script_frame(struct pidx_label label, struct frame_form form, struct text *out);
+/* The same for a sample without a stack, whose address is that at run time. */
+void put_script_place(const struct pidx_report *report, const struct pidx_sample *sample,
+		      unsigned fields, struct text *out);

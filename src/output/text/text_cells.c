@@ -1,0 +1,143 @@
+#include "output/text/text_cells.h"
+
+#include <math.h>
+
+/* With the largest unit that leaves a digit before the point. */
+static void put_duration(struct text *out, uint64_t nanoseconds)
+{
+	static const char *const units[] = { " us", " ms", " s" };
+	uint64_t hundredth = 10;
+	size_t unit = 0;
+
+	if (nanoseconds < 1000) {
+		put_number(out, nanoseconds, 0);
+		text_puts(out, " ns");
+		return;
+	}
+	for (; unit + 1 < COUNT_OF(units) && nanoseconds / hundredth >= 100000; unit++)
+		hundredth *= 1000;
+	put_fixed(out, nanoseconds / hundredth + (nanoseconds % hundredth >= hundredth / 2), 2);
+	text_puts(out, units[unit]);
+}
+
+/* Time where the period is time, and otherwise the count. */
+static void put_amount(const struct pidx_report *report, const struct pidx_table *table,
+		       double amount, bool with_sign, struct text *out)
+{
+	if (table->period_is_time && !report->weigh_samples)
+		text_printf(out, with_sign ? "%+.1f ms" : "%.1f ms", amount / 1e6);
+	else
+		text_printf(out, with_sign ? "%+.0f" : "%.0f", amount);
+}
+
+static void put_string(const struct pidx_column *column, const struct pidx_row *row,
+		       struct pidx_value value, struct text *out)
+{
+	bool is_function = column->subject == PIDX_SUBJECT_FUNCTION;
+
+	if (is_function)
+		text_puts(out, row->in_kernel ? "[k] " : "[.] ");
+	text_escape(out, cell_string(column, row, value), ESCAPE_TERMINAL);
+	if (is_function && row->inlined)
+		text_puts(out, INLINED_MARK);
+	if (is_function && row->detail) {
+		text_puts(out, "  (");
+		text_escape(out, row->detail, ESCAPE_TERMINAL);
+		text_putc(out, ')');
+	}
+}
+
+void put_text_cell(struct writer *writer, const struct pidx_table *table, size_t row,
+		   const struct pidx_column *column, struct pidx_value value, struct text *out)
+{
+	if (value.missing) {
+		text_putc(out, '-');
+		return;
+	}
+	switch (column->type) {
+	case PIDX_TYPE_STRING:
+		put_string(column, &table->rows[row], value, out);
+		return;
+	case PIDX_TYPE_PERCENT:
+		put_percent(out, value.number, value.base, 0);
+		text_putc(out, '%');
+		return;
+	case PIDX_TYPE_POINTS:
+		text_printf(out, "%+.2f pt", value.real);
+		return;
+	case PIDX_TYPE_REAL:
+		text_printf(out, value.real != 0 && fabs(value.real) < 0.1 ? "%.3g" : "%.2f",
+			    value.real);
+		return;
+	case PIDX_TYPE_CHANGE:
+		put_amount(writer->report, table, (double)value.number - (double)value.base, true,
+			   out);
+		return;
+	case PIDX_TYPE_BOOLEAN:
+		text_puts(out, value.number ? "yes" : "no");
+		return;
+	case PIDX_TYPE_DURATION:
+		put_duration(out, value.number);
+		return;
+	default:
+		break;
+	}
+	if (column->type == PIDX_TYPE_TIME && writer->style->nanoseconds)
+		put_seconds(out, value.number, 9, 0);
+	else if (column->type == PIDX_TYPE_UNSIGNED && column->subject == PIDX_SUBJECT_WEIGHT)
+		put_amount(writer->report, table, (double)value.number, false, out);
+	else
+		put_value(out, column->type, value);
+}
+
+size_t put_bar(struct text *out, uint64_t part, uint64_t most, size_t width)
+{
+	static const char *const tips[] = { "", "▏", "▎", "▍", "▌", "▋", "▊", "▉" };
+	size_t eighths = part ? (size_t)ceil(8 * (double)width * ((double)part / (double)most)) : 0;
+
+	for (size_t i = 0; i < eighths / 8; i++)
+		text_puts(out, "█");
+	text_puts(out, tips[eighths % 8]);
+	return (eighths + 7) / 8;
+}
+
+void put_share(struct writer *writer, uint64_t part, uint64_t whole, size_t width)
+{
+	struct text *out = &writer->sink.text;
+	double percent = writer->style->colour && whole ? 100 * (double)part / (double)whole : 0;
+
+	if (percent >= 0.5)
+		text_puts(out, percent >= 5 ? "\033[31m" : "\033[32m");
+	put_percent(out, part, whole, width);
+	text_puts(out, percent >= 0.5 ? "%\033[m" : "%");
+}
+
+static bool continues_character(uint8_t byte)
+{
+	return (byte & 0xc0) == 0x80;
+}
+
+/* No character takes more columns than bytes, so cutting by bytes is enough. */
+void put_fitted(struct writer *writer, struct bytes escaped, size_t used)
+{
+	struct text *out = &writer->sink.text;
+	size_t columns = writer->style->screen_columns,
+	       room = columns > used + NARROWEST_NAME ? columns - used : NARROWEST_NAME;
+
+	if (!columns || escaped.size <= room || text_columns((const char *)escaped.data) <= room) {
+		text_append(out, escaped.data, escaped.size);
+		return;
+	}
+	/* A name's own end says the most, so the mark after it takes its room from the start. */
+	size_t mark =
+		ends_with((const char *)escaped.data, INLINED_MARK) ? strlen(INLINED_MARK) : 0;
+	size_t head = (room - 3 - mark) / (mark ? 3 : 2), tail = escaped.size - (room - 3 - head);
+
+	while (head && continues_character(escaped.data[head]))
+		head--;
+	while (tail < escaped.size && continues_character(escaped.data[tail]))
+		tail++;
+	text_append(out, escaped.data, head);
+	text_puts(out, "...");
+	text_append(out, escaped.data + tail, escaped.size - tail);
+}

@@ -1,0 +1,14 @@
+/* What a text table shows beside its columns. */
+#pragma once
+
+#include "output/text/text_cells.h"
+
+/* From `first` up to `end`. */
+void write_text_branches(struct writer *writer, const struct pidx_table *table,
+			 const struct pidx_branch *first, const struct pidx_branch *end);
+void write_text_listing(struct writer *writer, const struct pidx_row *row,
+			const struct pidx_listing *listing);
+/* The bars of a timeline, on the scale of the table's rows or of their sum. */
+void write_text_series(struct writer *writer, const uint64_t *series, uint64_t highest);
+/* The time axis, the sum of all rows, and the option that selects its peak. */
+void write_text_peak(struct writer *writer, const struct pidx_table *table, size_t indent);

@@ -1,0 +1,86 @@
+/* The summary, events and mappings of an index, as public results. */
+#include "query/report.h"
+#include "query/select/events.h"
+
+#include <pidx/about.h>
+
+struct pidx_info pidx_index_info(const struct pidx_index *index)
+{
+	const struct index_summary *summary = &index->summary;
+
+	return (struct pidx_info){ .recording = index_string(index, summary->source_path),
+				   .options = index_string(index, summary->options),
+				   .hostname = index_string(index, summary->hostname),
+				   .os_release = index_string(index, summary->os_release),
+				   .arch = index_string(index, summary->arch),
+				   .header = index_string(index, summary->header),
+				   .big_endian = summary->big_endian,
+				   .format = INDEX_FORMAT,
+				   .index_bytes = index->size,
+				   .stacks = summary->stack_count,
+				   .samples = summary->samples,
+				   .processes = summary->processes,
+				   .first_time = summary->first_time,
+				   .last_time = summary->last_time,
+				   .lost_records = summary->lost_records,
+				   .lost_samples = summary->lost_samples,
+				   .throttles = summary->throttles,
+				   .event_count = index_count(index, ARRAY_EVENTS) };
+}
+
+struct pidx_event pidx_index_event(const struct pidx_index *index, size_t number)
+{
+	const struct index_event *event = &index->tables.events[number];
+
+	return (struct pidx_event){ .name = index_string(index, event->name),
+				    .total = event->total };
+}
+
+const struct pidx_index *pidx_index_input(const struct pidx_index *index, size_t number)
+{
+	return number < index->part_count ? index->parts[number].index : NULL;
+}
+
+bool pidx_event_is_called(const char *name, const char *list)
+{
+	return event_is_called(name, list);
+}
+
+struct pidx_index *pidx_report_index(const struct pidx_report *report)
+{
+	return ((const struct report *)report)->index;
+}
+
+unsigned pidx_report_jobs(const struct pidx_report *report)
+{
+	return ((const struct report *)report)->plan.query.jobs;
+}
+
+size_t pidx_report_mapping_count(const struct pidx_report *report)
+{
+	const struct pidx_index *index = pidx_report_index(report);
+
+	return index->tables.mappings && index->tables.binaries ? index_count(index, ARRAY_MAPPINGS)
+								: 0;
+}
+
+struct pidx_mapping pidx_report_mapping(const struct pidx_report *report, size_t number)
+{
+	const struct pidx_index *index = pidx_report_index(report);
+	const struct index_mapping *mapping = &index->tables.mappings[number];
+
+	return (struct pidx_mapping){ index_string(index,
+						   index->tables.binaries[mapping->binary].path),
+				      mapping->offset, mapping->end - mapping->start };
+}
+
+struct pidx_error *pidx_report_function_sizes(const struct pidx_report *report, uint32_t *sizes)
+{
+	struct pidx_index *index = pidx_report_index(report);
+
+	TRY(index_load(index, INDEX_NEEDS(CODE)));
+	for (size_t i = 0; i < index_count(index, ARRAY_CODE); i++)
+		if (index->tables.code[i].function < report->label_count)
+			sizes[index->tables.code[i].function] = index->tables.code[i].size;
+	return NULL;
+}

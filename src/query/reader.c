@@ -1,0 +1,66 @@
+/* The public face of a sample reader. */
+#include "query/samples.h"
+
+#include <pidx/reader.h>
+
+struct pidx_reader {
+	struct sample_reader own;
+	struct pidx_report *report;
+};
+
+struct pidx_error *pidx_reader_open(struct pidx_report *report, struct pidx_reader **out)
+{
+	*out = aligned_alloc(_Alignof(struct pidx_reader), sizeof(**out));
+	if (!*out)
+		return error_no_memory();
+	**out = (struct pidx_reader){ .report = report };
+	return NULL;
+}
+
+void pidx_reader_close(struct pidx_reader *reader)
+{
+	if (reader)
+		sample_reader_deinit(&reader->own);
+	free(reader);
+}
+
+struct pidx_error *pidx_reader_take(struct pidx_reader *reader, size_t most, size_t *count)
+{
+	*count = 0;
+	TRY(samples_take(reader->report, &reader->own, most));
+	*count = reader->own.rows.count;
+	return NULL;
+}
+
+struct pidx_error *pidx_reader_sample(struct pidx_reader *reader, size_t number,
+				      const struct pidx_sample **out)
+{
+	*out = &reader->own.sample;
+	return samples_spell(reader->report, &reader->own, number);
+}
+
+struct pidx_error *pidx_reader_outline(struct pidx_reader *reader, size_t number,
+				       const struct pidx_sample **out)
+{
+	*out = &reader->own.sample;
+	return samples_describe(reader->report, &reader->own, number);
+}
+
+uint64_t pidx_reader_shared_time(const struct pidx_reader *reader)
+{
+	return reader->own.shared_time;
+}
+
+struct pidx_error *pidx_reader_stack(struct pidx_reader *reader, uint32_t stack,
+				     struct pidx_stack *out)
+{
+	vec_u32 *labels = &reader->own.labels;
+	struct spelling spelling;
+
+	TRY(samples_spell_stack(reader->report, &reader->own, stack, &spelling));
+	TRY(vec_reserve(labels, spelling.count));
+	for (size_t i = spelling.kept; i < spelling.count; i++)
+		labels->at[i] = spelling.steps[i].label;
+	*out = (struct pidx_stack){ labels->at, spelling.count, spelling.kept };
+	return NULL;
+}
