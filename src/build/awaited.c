@@ -63,8 +63,7 @@ static struct pidx_error *note_binary(struct noter *noter, uint32_t number)
 	const struct binary *binary = &build->timeline.binaries.list.at[number];
 	const struct object *object = &build->objects.list.at[number].object;
 
-	if (build->first_frames.at[number] == build->first_frames.at[number + 1] ||
-	    binary->kind == BINARY_NOWHERE)
+	if (!build_uses_binary(build, number) || binary->kind == BINARY_NOWHERE)
 		return NULL;
 	bool lacks = lacks_something(build, number, object);
 

@@ -21,6 +21,7 @@ static void forget_samples(struct build *build)
 	vec_deinit(&build->frame_facts);
 	vec_deinit(&build->frame_numbers);
 	vec_deinit(&build->first_frames);
+	field_plan_deinit(&build->fields);
 	resolved_deinit(&build->resolved);
 }
 
@@ -152,6 +153,7 @@ static struct pidx_error *name_and_write(void *context)
 		TRY(sources_find(build->sources));
 	TRY(functions_make(build));
 	TRY(tables_write(build));
+	TRY(field_plan_write(&build->fields, build->writer));
 	TRY(health_write(build));
 	TRY(awaited_write(build));
 	TRY(summarize(build));
@@ -167,8 +169,9 @@ static struct pidx_error *write_stacks(void *build)
 static struct pidx_error *index_samples(struct build *build)
 {
 	TRY(unwind_world_init(&build->world, &build->timeline, &build->objects, &build->jit));
-	TRY(resolve_samples(&build->recording, &build->world, build->writer, build->jobs,
-			    &build->resolved));
+	TRY(field_plan_make(&build->fields, &build->recording, &build->timeline, &build->objects));
+	TRY(resolve_samples(&build->recording, &build->world, &build->fields, build->writer,
+			    build->jobs, &build->resolved));
 	TRY(naming_sort_frames(build));
 	/* Each has steps that keep only one thread busy. */
 	return parallel_beside(build->jobs, name_and_write, write_stacks, build);

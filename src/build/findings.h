@@ -19,3 +19,5 @@ MUST struct pidx_error *finding_add(struct health *health, const char *kind, con
 /* A line for the user at the end of the build; equal ones come once. */
 MUST struct pidx_error *finding_warn(struct health *health, const char *line);
 MUST struct pidx_error *health_check_binary(struct health *health, uint32_t number);
+MUST struct pidx_error *health_check_fields(struct health *health, const struct field_plan *plan,
+					    const struct resolved *resolved);

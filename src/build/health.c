@@ -240,6 +240,7 @@ struct pidx_error *health_write(struct build *build)
 
 	TRY(check_file(&health));
 	TRY(check_records(&health));
+	TRY(health_check_fields(&health, &build->fields, &build->resolved));
 	TRY(check_stacks(&health));
 	TRY(check_jit_frames(&health));
 	TRY(check_chains(&health));

@@ -65,12 +65,12 @@ static struct pidx_error *name_binary(void *context, unsigned worker, size_t bin
 	uint32_t first = build->first_frames.at[binary], end = build->first_frames.at[binary + 1];
 	struct object *object;
 
-	if (first == end)
+	if (!build_uses_binary(build, (uint32_t)binary))
 		return NULL;
 	if (worker == 0)
 		progress_report(&build->recording.progress, "naming", first, build->frames.count);
 	TRY(review_binary(build, (uint32_t)binary, &object));
-	if (build->unwound_wrongly)
+	if (build->unwound_wrongly || first == end)
 		return NULL;
 	for (uint32_t i = first; i < end; i++)
 		name_frame(object, &build->frames.at[i], &build->frame_facts.at[i]);

@@ -31,6 +31,7 @@ struct stage {
 	const struct recording *recording;
 	const struct timeline *timeline;
 	struct unwind_world *world;
+	struct field_plan *fields;
 	struct index_writer *writer;
 	struct resolved *out;
 	struct worker *workers[PARALLEL_MAX];
@@ -245,6 +246,10 @@ static struct pidx_error *resolve_sample(struct worker *worker, const struct rec
 	size_t first_row = worker->run.rows.count;
 
 	TRY(add_rows(worker, event, &sample, row, first_increase));
+	for (size_t i = first_row; stage->fields->has_fields && i < worker->run.rows.count; i++)
+		TRY(field_rows_add(&worker->run.fields, i, worker->run.rows.at[i].event,
+				   &(struct field_sample){ &sample, row.event, task->user.mappings,
+							   task->kernel.mappings }));
 	TRY(frames_add(&worker->frames, task, &worker->chain, first_row));
 	return worker->run.rows.count >= RUN_ROWS ? flush(worker) : NULL;
 }
@@ -256,6 +261,7 @@ static struct pidx_error *start_worker(struct stage *stage, unsigned number)
 	if (!worker)
 		return error_no_memory();
 	worker->stage = stage;
+	worker->run.fields.plan = stage->fields;
 	worker->run.writer = stage->writer;
 	worker->unwinder.rules.world = stage->world;
 	worker->unwinder.operations =
@@ -319,13 +325,15 @@ static struct pidx_error *gather(struct resolved *out, const struct worker *work
 }
 
 struct pidx_error *resolve_samples(const struct recording *recording, struct unwind_world *world,
-				   struct index_writer *writer, unsigned jobs, struct resolved *out)
+				   struct field_plan *fields, struct index_writer *writer,
+				   unsigned jobs, struct resolved *out)
 {
 	const struct timeline *timeline = world->timeline;
 	SCOPED(stage_deinit)
 	struct stage stage = { .recording = recording,
 			       .timeline = timeline,
 			       .world = world,
+			       .fields = fields,
 			       .writer = writer,
 			       .jobs = jobs,
 			       .out = out };

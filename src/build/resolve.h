@@ -21,6 +21,7 @@ struct resolved {
 };
 
 MUST struct pidx_error *resolve_samples(const struct recording *recording,
-					struct unwind_world *world, struct index_writer *writer,
-					unsigned jobs, struct resolved *out);
+					struct unwind_world *world, struct field_plan *fields,
+					struct index_writer *writer, unsigned jobs,
+					struct resolved *out);
 void resolved_deinit(struct resolved *resolved);

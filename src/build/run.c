@@ -12,6 +12,7 @@ void run_deinit(struct run *run)
 {
 	vec_deinit(&run->rows);
 	vec_deinit(&run->aside);
+	field_rows_deinit(&run->fields);
 	dict_deinit(&run->other_totals);
 	vec_deinit(&run->sampled_in);
 	vec_deinit(&run->order);
@@ -157,6 +158,7 @@ static struct pidx_error *write_one_block(struct run *run, const struct keyed *o
 				      (struct time_span){ row->time, row->time, true });
 	}
 	TRY(write_block(run, listed, &number));
+	TRY(field_rows_write(&run->fields, order, count, number, run->writer));
 	for (size_t i = 0; i < count; i++) {
 		uint32_t ahead = run->rows.at[order[i + AHEAD < count ? i + AHEAD : i].value].frame;
 
@@ -255,5 +257,7 @@ struct pidx_error *run_flush(struct run *run)
 			    : vec_append(&run->small_pids, order + first, end - first));
 	}
 	run->rows.count = run->aside.count = 0;
-	return write_samples(run, run->small_pids.at, run->small_pids.count, 0);
+	TRY(write_samples(run, run->small_pids.at, run->small_pids.count, 0));
+	field_rows_clear(&run->fields);
+	return NULL;
 }

@@ -6,7 +6,7 @@
 
 #include "base/dict.h"
 #include "base/sort.h"
-#include "index/writer.h"
+#include "build/field_rows.h"
 
 enum {
 	ADDRESS_PLACE_BITS = 13,
@@ -74,11 +74,12 @@ static inline void time_span_add(struct time_span *span, struct time_span more)
 	span->has_any |= more.has_any;
 }
 
-/* Zeroes but for the writer. */
+/* Zeroes but for the writer and the plan of the fields. */
 struct run {
 	struct index_writer *writer;
 	VEC(struct row) rows;
 	vec_u64 aside;
+	struct field_rows fields;
 
 	/* What remains of the samples that have been written. */
 	VEC(struct leaf_notes) leaves; /* by frame */

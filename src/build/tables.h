@@ -36,6 +36,7 @@ struct build {
 	struct unwind_world world;
 	struct sources *sources; /* NULL with --no-lines */
 	struct index_writer *writer;
+	struct field_plan fields;
 	struct resolved resolved;
 	_Atomic bool unwound_wrongly; /* by a file that the samples then ruled out */
 
@@ -48,6 +49,13 @@ struct build {
 	VEC(struct index_function) functions;
 	DICT(struct source_entry) places; /* the first is none */
 };
+
+/* Whether its files give names, to frames or to variables. */
+static inline bool build_uses_binary(const struct build *build, uint32_t binary)
+{
+	return build->first_frames.at[binary] < build->first_frames.at[binary + 1] ||
+	       variables_were_read(&build->fields.variables, binary);
+}
 
 /* Puts the frames in their stored order. */
 MUST struct pidx_error *naming_sort_frames(struct build *build);

@@ -7,18 +7,17 @@
 /* What a column's numbers stand for. These numbers are stored. */
 enum field_coding {
 	CODING_UNSIGNED = 0,
-	CODING_SIGNED = 1,   /* with the top bit flipped, so that small values are close together */
-	CODING_ADDRESS = 2,  /* without as many low bits as the schema says */
-	CODING_STRING = 3,   /* an item of the same value */
-	CODING_PAYLOAD = 4,  /* the same, and the item is a tracepoint's raw data */
-	CODING_VARIABLE = 5, /* a row of `variables` */
+	CODING_SIGNED = 1,  /* with the top bit flipped, so that small values are close together */
+	CODING_ADDRESS = 2, /* without as many low bits as the schema says */
+	CODING_STRING = 3,  /* an item of the same value */
+	CODING_PAYLOAD = 4, /* the same, and the item is a tracepoint's raw data */
 	/* Parts of perf's data_src. */
-	CODING_MEMORY_LEVEL = 6,
-	CODING_MEMORY_TLB = 7,
-	CODING_MEMORY_SNOOP = 8,
-	CODING_MEMORY_OPERATION = 9,
-	CODING_MEMORY_LOCK = 10,
-	CODING_MEMORY_BLOCKED = 11,
+	CODING_MEMORY_LEVEL = 5,
+	CODING_MEMORY_TLB = 6,
+	CODING_MEMORY_SNOOP = 7,
+	CODING_MEMORY_OPERATION = 8,
+	CODING_MEMORY_LOCK = 9,
+	CODING_MEMORY_BLOCKED = 10,
 	CODINGS
 };
 
@@ -45,12 +44,6 @@ enum {
 	VALUES_PRESENT, /* by row: 0 or 1 */
 	VALUES_NUMBERS, /* of the rows that have one */
 	VALUES_COLUMNS
-};
-
-/* `variables` has a row for each place that a data address fell on. Its items are the names. */
-enum {
-	VARIABLE_NAME,
-	VARIABLE_COLUMNS
 };
 
 /* The items of `tracing` are the tracing data, and then the names of kernel symbols. It has a row

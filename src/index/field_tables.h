@@ -43,3 +43,7 @@ struct field_value {
 
 MUST struct pidx_error *field_value_get(struct pidx_index *part, struct index_key key,
 					size_t column_count, struct field_value *out);
+/* Replaces each of a column's numbers by that of the string which it stands for. */
+MUST struct pidx_error *field_strings_number(struct pidx_index *index,
+					     const struct field_source *source,
+					     const struct item_list *items, vec_u64 *numbers);

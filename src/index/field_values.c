@@ -1,45 +1,5 @@
 /* Reading one field of one block. */
-#include "base/parse.h"
-#include "base/text.h"
 #include "index/field_tables.h"
-
-#include <inttypes.h>
-
-const char *stored_string(const struct pidx_index *index, uint64_t number)
-{
-	return *(const char **)slab_at(&index->fields->strings, sizeof(char *), (uint32_t)number);
-}
-
-/* The caller holds the lock. */
-static struct pidx_error *number_string(struct pidx_index *index, struct bytes string,
-					uint64_t *number)
-{
-	struct field_tables *tables = index->fields;
-	struct slots *slots = &tables->slots;
-	uint32_t added;
-
-	string.size = strnlen((const char *)string.data, string.size);
-	if (2 * slots->used >= slots->mask)
-		TRY(slots_grow(slots));
-	uint64_t tag = XXH3_64bits(string.data, string.size) >> 32;
-	size_t i = tag & slots->mask;
-
-	for (; slots->at[i]; i = (i + 1) & slots->mask) {
-		*number = (uint32_t)slots->at[i] - 1;
-		if (slots->at[i] >> 32 == tag && bytes_equal(string, stored_string(index, *number)))
-			return NULL;
-	}
-	const char *copy = arena_copy(&tables->texts, string.data, string.size);
-
-	if (!copy)
-		return error_no_memory();
-	TRY(slab_add(&tables->strings, sizeof(copy), 1, &added));
-	*(const char **)slab_at(&tables->strings, sizeof(copy), added) = copy;
-	*number = added;
-	slots->at[i] = tag << 32 | (added + 1);
-	slots->used++;
-	return NULL;
-}
 
 /* The numbers of the rows that have one, in the order of the rows. */
 static struct pidx_error *read_numbers(const struct field_source *source, uint32_t block,
@@ -68,20 +28,6 @@ static struct pidx_error *read_numbers(const struct field_source *source, uint32
 	return NULL;
 }
 
-/* Replaces each number by that of its string. */
-static struct pidx_error *spell(struct pidx_index *index, const struct field_source *source,
-				const struct field_value *value, vec_u64 *numbers)
-{
-	(void)source;
-	SCOPED_LOCK(&index->fields->lock);
-	vec_each(number, numbers) {
-		if (*number >= value->items.ends.count)
-			return index_damaged(index, "a field refers to a string that is not there");
-		TRY(number_string(index, item_at_number(&value->items, *number), number));
-	}
-	return NULL;
-}
-
 struct pidx_error *stored_field_read(struct pidx_index *index, const struct stored_field *field,
 				     uint32_t block, struct stored_values *out)
 {
@@ -105,7 +51,7 @@ struct pidx_error *stored_field_read(struct pidx_index *index, const struct stor
 		TRY(read_numbers(source, block - part->firsts[ARRAY_BLOCKS], rows, &value,
 				 &numbers));
 		if (field->type == STORED_STRING && numbers.count)
-			TRY(spell(index, source, &value, &numbers));
+			TRY(field_strings_number(index, source, &value.items, &numbers));
 		for (size_t row = 0, next = 0; next < numbers.count; row++) {
 			if (!column_at(&value.columns[VALUES_PRESENT], row))
 				continue;
@@ -127,8 +73,6 @@ struct pidx_error *stored_fields_verify(struct pidx_index *index)
 	for (size_t i = 0; i < index->part_count; i++) {
 		struct pidx_index *part = index->parts[i].index;
 
-		TRY(field_value_get(part, index_key_of_name("variables"), VARIABLE_COLUMNS,
-				    &value));
 		TRY(field_value_get(part, index_key_of_name("tracing"), TRACING_COLUMNS, &value));
 	}
 	for (size_t i = 0; i < schema.count; i++) {

@@ -160,6 +160,12 @@ struct pidx_error *index_write_chunk(struct index_writer *writer, enum chunk_kin
 		   encoded->count);
 }
 
+struct pidx_error *index_write_field(struct index_writer *writer, struct index_key key,
+				     const vec_u8 *encoded)
+{
+	return put(writer, DB_FIELDS, key, encoded->at, encoded->count);
+}
+
 struct pidx_error *index_write_array(struct index_writer *writer, enum index_array array,
 				     const void *items, size_t count)
 {

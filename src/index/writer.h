@@ -16,6 +16,9 @@ MUST struct pidx_error *index_write_block(struct index_writer *writer,
 					  const vec_u8 encoded[HALVES], uint32_t *number);
 MUST struct pidx_error *index_write_chunk(struct index_writer *writer, enum chunk_kind kind,
 					  uint32_t number, const vec_u8 *encoded);
+/* A value of the database `fields`. */
+MUST struct pidx_error *index_write_field(struct index_writer *writer, struct index_key key,
+					  const vec_u8 *encoded);
 /* Each array but ARRAY_BLOCKS is written once. */
 MUST struct pidx_error *index_write_array(struct index_writer *writer, enum index_array array,
 					  const void *items, size_t count);

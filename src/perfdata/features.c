@@ -1,6 +1,6 @@
 #include "perfdata/features.h"
 
-#include "perfdata/tracing.h"
+#include "trace/tracing_data.h"
 
 bool features_bit(const struct recording *recording, const uint8_t *bitmap, uint64_t bit)
 {
@@ -82,15 +82,19 @@ static struct pidx_error *name_described_events(struct recording *recording)
 
 static struct pidx_error *name_remaining_events(struct recording *recording)
 {
+	SCOPED(tracing_data_deinit) struct tracing_data tracing = { 0 };
+
+	TRY(tracing_data_read(recording->features[FEATURE_TRACING_DATA], &tracing));
 	vec_each(event, &recording->events.list) {
+		const struct trace_format *format = tracing_data_find(&tracing, event->attr.config);
 		SCOPED_TEXT name = { 0 };
 
 		if (event->name)
 			continue;
-		if (event->attr.type == PERF_TYPE_TRACEPOINT)
-			tracing_name(recording->features[FEATURE_TRACING_DATA], event->attr.config,
-				     &name);
-		if (!name.size)
+		if (event->attr.type == PERF_TYPE_TRACEPOINT && format)
+			text_printf(&name, "%s:%.*s", format->system,
+				    BYTES_ARGUMENTS(format->name));
+		else
 			attr_default_name(&event->attr, &name);
 		TRY(text_check(&name));
 		TRY(arena_printf(&recording->arena, &event->name, "%s", text_string(&name)));

@@ -6,6 +6,7 @@ void sideband_deinit(struct sideband *sideband)
 {
 	vec_deinit(&sideband->changes);
 	dict_deinit(&sideband->files);
+	dict_deinit(&sideband->cgroups);
 	strings_deinit(&sideband->names);
 }
 
@@ -105,6 +106,14 @@ static struct pidx_error *take_kernel_symbol(struct sideband *sideband, struct c
 	return take_file(sideband, c, &file, change);
 }
 
+static struct pidx_error *take_cgroup(struct sideband *sideband, struct cursor *c)
+{
+	struct cgroup_entry *entry;
+
+	TRY(dict_get(&sideband->cgroups, &(uint64_t){ cursor_u64(c) }, &entry));
+	return strings_add_bytes(&sideband->names, cursor_string(c, c->left), &entry->path);
+}
+
 static void take_task(struct cursor *c, const struct record *record, struct change *change)
 {
 	change->kind = record->type == PERF_RECORD_FORK ? CHANGE_FORK : CHANGE_EXIT;
@@ -142,6 +151,8 @@ struct pidx_error *sideband_add(struct sideband *sideband, const struct events *
 	case PERF_RECORD_KSYMBOL:
 		TRY(take_kernel_symbol(sideband, &c, &change));
 		break;
+	case PERF_RECORD_CGROUP:
+		return take_cgroup(sideband, &c);
 	case PERF_RECORD_LOST:
 		cursor_u64(&c);
 		sideband->lost_records += cursor_u64(&c);

@@ -54,9 +54,15 @@ struct file_entry {
 	struct mapped_file key;
 };
 
+struct cgroup_entry {
+	uint64_t key;  /* its id */
+	uint32_t path; /* in sideband.names */
+};
+
 struct sideband {
 	VEC(struct change) changes; /* in file order */
 	DICT(struct file_entry) files;
+	DICT(struct cgroup_entry) cgroups;
 	struct strings names;
 	uint64_t lost_records, lost_samples, throttles, map_timeouts;
 };

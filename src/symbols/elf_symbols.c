@@ -15,12 +15,13 @@ struct reader {
 	const struct elf_file *runtime;
 	struct symtab *symtab;
 	raw_symbols raw;
+	bool wants_data;
 };
 
 /* Where a section's symbols lie. */
 struct home {
 	uint64_t base, end;
-	bool code, beside_code, descriptors;
+	bool code, beside_code, descriptors, loaded;
 };
 
 typedef VEC(struct home) homes;
@@ -59,6 +60,7 @@ static struct pidx_error *list_homes(const struct reader *reader, const struct e
 					  .base = relocatable ? start : 0,
 					  .end = start + section.header.sh_size,
 					  .code = section.header.sh_flags & SHF_EXECINSTR,
+					  .loaded = section.header.sh_flags & SHF_ALLOC,
 					  .beside_code = is_beside_code(file, &section.header),
 					  .descriptors = file->arch && file->arch->descriptors &&
 							 strcmp(section.name, ".opd") == 0,
@@ -109,6 +111,9 @@ static bool place_symbol(const struct reader *reader, const struct elf_file *fil
 	}
 	raw->thumb = function && file->arch && file->arch->thumb_bit && raw->start & 1;
 	raw->start -= raw->thumb;
+	/* A symbol without a size marks a place, and would claim the nameless data after it. */
+	if (reader->wants_data)
+		return home->loaded && raw->size && (function || type == STT_OBJECT);
 	if (type == STT_NOTYPE && GELF_ST_VISIBILITY(symbol->st_other) == STV_HIDDEN && !raw->size)
 		return false;
 	return type == STT_OBJECT ? home->code || home->beside_code
@@ -250,6 +255,19 @@ struct pidx_error *elf_symbols_read(const struct elf_file *runtime, const struct
 		TRY(read_go_functions(&reader, full));
 		TRY(plt_symbols_add(runtime, symtab, &reader.raw));
 	}
+	return symtab_finish(symtab, &reader.raw, SYMTAB_BEST_ALIAS);
+}
+
+struct pidx_error *elf_variables_read(const struct elf_file *runtime, const struct elf_file *full,
+				      struct symtab *symtab)
+{
+	SCOPED(reader_deinit)
+	struct reader reader = { .runtime = runtime, .symtab = symtab, .wants_data = true };
+
+	if (full)
+		TRY(read_tables(&reader, full, SHT_SYMTAB));
+	if (runtime)
+		TRY(read_tables(&reader, runtime, SHT_DYNSYM));
 	return symtab_finish(symtab, &reader.raw, SYMTAB_BEST_ALIAS);
 }
 

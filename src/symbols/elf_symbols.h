@@ -12,6 +12,10 @@
 MUST struct pidx_error *elf_symbols_read(const struct elf_file *runtime,
 					 const struct elf_file *full, struct symtab *symtab);
 
+/* The same tables' symbols of data too, without the stubs. */
+MUST struct pidx_error *elf_variables_read(const struct elf_file *runtime,
+					   const struct elf_file *full, struct symtab *symtab);
+
 /* Of any symbol in .symtab, also one of data. 0 if there is none. */
 uint64_t elf_symbol_address(const struct elf_file *file, const char *name);
 

@@ -34,6 +34,16 @@ static inline const struct range *ranges_from(const struct range *root, uint64_t
 	return found;
 }
 
+/* The highest range that starts at the address or before, or NULL. */
+static inline const struct range *ranges_up_to(const struct range *root, uint64_t address)
+{
+	const struct range *found = NULL;
+
+	for (; root; root = root->start <= address ? root->higher : root->lower)
+		found = root->start <= address ? root : found;
+	return found;
+}
+
 static inline const struct range *ranges_find(const struct range *root, uint64_t address)
 {
 	const struct range *range = ranges_from(root, address);

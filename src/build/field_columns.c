@@ -1,0 +1,109 @@
+/* Turning the fields of a block's rows into columns. */
+#include "build/field_rows.h"
+
+static inline struct pidx_error *add_number(struct field_rows *rows, uint32_t column, uint32_t row,
+					    uint64_t number)
+{
+	struct column_builder *builder = &rows->builders.at[column];
+
+	if (!builder->rows.count)
+		TRY(vec_push(&rows->in_use, column));
+	else if (builder->rows.at[builder->rows.count - 1] == row)
+		return NULL; /* a format with two fields of one name */
+	TRY(vec_push(&builder->rows, row));
+	return vec_push(&builder->numbers, number);
+}
+
+static struct pidx_error *add_item(struct field_rows *rows, uint32_t column, uint32_t row,
+				   struct bytes item)
+{
+	struct column_builder *builder = &rows->builders.at[column];
+	uint64_t number =
+		builder->numbers.count ? builder->numbers.at[builder->numbers.count - 1] : 0;
+
+	if (!builder->numbers.count || !bytes_same(item, item_set_at(&builder->items, number)))
+		TRY(item_set_add(&builder->items, item, &number));
+	return add_number(rows, column, row, number);
+}
+
+static struct pidx_error *add_payload(struct field_rows *rows, struct event_plan *event,
+				      uint32_t row, struct bytes payload)
+{
+	bool swap = tracing_data_swaps(&rows->plan->tracing), fits = true;
+	struct bytes bytes;
+
+	vec_each(planned, &event->fields) {
+		const struct trace_field *field = planned->field;
+
+		if (!trace_field_bytes(field, payload, swap, &bytes)) {
+			fits = false;
+		} else if (field->type == TRACE_STRING) {
+			TRY(add_item(rows, planned->column, row, bytes));
+		} else if ((planned->element + 1) * field->element_size <= bytes.size) {
+			if (!atomic_load_explicit(&planned->was_met, memory_order_relaxed))
+				planned->was_met = true;
+			TRY(add_number(rows, planned->column, row,
+				       trace_field_number(field, bytes, planned->element, swap) ^
+					       (field->type == TRACE_SIGNED ? SIGN_FLIP : 0)));
+		}
+	}
+	if (!fits)
+		event->misfits++;
+	return add_item(rows, SAMPLED_PAYLOAD, row, payload);
+}
+
+static struct pidx_error *add_row(struct field_rows *rows, const struct field_row *from,
+				  uint32_t row)
+{
+	const uint64_t *value = rows->values.at + from->first_value,
+		       *payload = value + __builtin_popcount(from->columns);
+
+	for (uint32_t left = from->columns; left; left &= left - 1, value++) {
+		enum sampled_column column = (enum sampled_column)__builtin_ctz(left);
+
+		if (column == SAMPLED_PAYLOAD)
+			TRY(add_payload(
+				rows, &rows->plan->events.at[from->event], row,
+				(struct bytes){ (const uint8_t *)payload, (size_t)*value }));
+		else if (column == SAMPLED_DATA_BINARY || column == SAMPLED_VARIABLE ||
+			 column == SAMPLED_CGROUP)
+			TRY(add_item(rows, column, row, item_set_at(&rows->names, *value)));
+		else
+			TRY(add_number(rows, column, row, *value));
+	}
+	return NULL;
+}
+
+static struct pidx_error *encode(struct field_rows *rows, struct column_builder *builder,
+				 size_t count)
+{
+	rows->present.count = 0;
+	TRY(vec_resize(&rows->present, count));
+	vec_each(row, &builder->rows)
+		rows->present.at[*row] = 1;
+	const vec_u64 columns[VALUES_COLUMNS] = {
+		[VALUES_PRESENT] = rows->present, [VALUES_NUMBERS] = builder->numbers
+	};
+
+	TRY(field_value_encode(&builder->items, columns, VALUES_COLUMNS, &rows->encoded));
+	builder->rows.count = builder->numbers.count = 0;
+	item_set_clear(&builder->items);
+	return NULL;
+}
+
+struct pidx_error *field_rows_write(struct field_rows *rows, const struct keyed *order,
+				    size_t count, uint32_t block, struct index_writer *writer)
+{
+	if (!rows->rows.count)
+		return NULL;
+	TRY(vec_resize(&rows->builders, SAMPLED_COLUMNS + rows->plan->trace_columns.ends.count));
+	for (uint32_t i = 0; i < count; i++)
+		if (order[i].value < rows->rows.count)
+			TRY(add_row(rows, &rows->rows.at[order[i].value], i));
+	vec_each(column, &rows->in_use) {
+		TRY(encode(rows, &rows->builders.at[*column], count));
+		TRY(index_write_field(writer, index_key_of_column(block, *column), &rows->encoded));
+	}
+	rows->in_use.count = 0;
+	return NULL;
+}

@@ -1,0 +1,67 @@
+/* Which fields a recording's samples may have, and the columns that those are stored in. */
+#pragma once
+
+#include "build/shared_set.h"
+#include "index/field_format.h"
+#include "index/writer.h"
+#include "symbols/variables.h"
+#include "trace/layout.h"
+
+/* The columns of any event. Those of tracepoints' fields are numbered after them. */
+enum sampled_column {
+	SAMPLED_ADDRESS,
+	SAMPLED_DATA_BINARY,
+	SAMPLED_VARIABLE,
+	SAMPLED_DATA_SOURCE,
+	SAMPLED_WEIGHT,
+	SAMPLED_INSTRUCTION_LATENCY,
+	SAMPLED_PHYSICAL_ADDRESS,
+	SAMPLED_DATA_PAGE_SIZE,
+	SAMPLED_CODE_PAGE_SIZE,
+	SAMPLED_CGROUP,
+	SAMPLED_PAYLOAD,
+	SAMPLED_COLUMNS
+};
+
+enum {
+	MOST_ELEMENTS = 64 /* of an array, that are fields */
+};
+
+/* A field of a tracepoint, or one element of it. */
+struct planned_field {
+	const struct trace_field *field;
+	uint32_t element, column;
+	atomic_bool was_met; /* an array's length may vary */
+};
+
+struct event_plan {
+	const struct trace_layout *layout; /* NULL unless it is a tracepoint with a sound format */
+	VEC(struct planned_field) fields;
+	atomic_uint columns_met; /* a bit for each sampled_column */
+	atomic_ullong misfits;	 /* samples whose raw data does not fit the format */
+};
+
+/* Zeroes make one without fields. Workers change only its atomics, its set and its variables. */
+struct field_plan {
+	const struct recording *recording;
+	bool has_fields;
+	VEC(struct event_plan) events;
+	struct tracing_data tracing;
+	VEC(struct trace_layout) layouts;
+	struct pidx_error *trace_failure; /* why no format could be read */
+	struct item_set trace_columns;	  /* a coding in one byte, and a name */
+	struct variables variables;
+	struct shared_set code_addresses; /* address; binary: in the kernel, named by a text */
+};
+
+MUST struct pidx_error *field_plan_make(struct field_plan *plan, const struct recording *recording,
+					const struct timeline *timeline, struct objects *objects);
+void field_plan_deinit(struct field_plan *plan);
+/* Once all samples are written: the schema, and what the text of tracepoints is made from. */
+MUST struct pidx_error *field_plan_write(const struct field_plan *plan,
+					 struct index_writer *writer);
+
+static inline bool has_payloads(const struct attr *attr)
+{
+	return attr->type == PERF_TYPE_TRACEPOINT && attr->sample_type & PERF_SAMPLE_RAW;
+}

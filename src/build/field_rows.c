@@ -1,0 +1,190 @@
+/* Taking a sample's fields from its record. */
+#include "build/field_rows.h"
+
+#include "base/parse.h"
+#include "symbols/demangle.h"
+
+#define UNKNOWN "[unknown]"
+
+struct taken {
+	uint32_t columns;
+	uint64_t values[SAMPLED_COLUMNS];
+};
+
+void field_rows_deinit(struct field_rows *rows)
+{
+	vec_each(builder, &rows->builders) {
+		vec_deinit(&builder->rows);
+		vec_deinit(&builder->numbers);
+		item_set_deinit(&builder->items);
+	}
+	vec_deinit(&rows->builders);
+	vec_deinit(&rows->rows);
+	vec_deinit(&rows->values);
+	item_set_deinit(&rows->names);
+	dict_deinit(&rows->readable);
+	vec_deinit(&rows->in_use);
+	vec_deinit(&rows->present);
+	vec_deinit(&rows->encoded);
+}
+
+static void take_if(struct taken *taken, bool condition, enum sampled_column column, uint64_t value)
+{
+	taken->columns |= (uint32_t)condition << column;
+	taken->values[column] = value;
+}
+
+/* `name` lasts as long as the build. */
+static struct pidx_error *take_name(struct field_rows *rows, struct taken *taken,
+				    enum sampled_column column, const char *name)
+{
+	size_t known = rows->readable.count;
+	struct readable_name *entry;
+
+	TRY(dict_get(&rows->readable, &(uint64_t){ (uintptr_t)name }, &entry));
+	if (rows->readable.count > known) {
+		SCOPED_TEXT readable = { 0 };
+
+		if (column == SAMPLED_VARIABLE && demangle(name, NULL, DEMANGLE_SHORT, &readable))
+			name = text_string(&readable);
+		TRY(text_check(&readable));
+		TRY(item_set_add(&rows->names, bytes_of(name), &entry->name));
+	}
+	take_if(taken, true, column, entry->name);
+	return NULL;
+}
+
+static bool counts_faults(const struct attr *attr)
+{
+	return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_PAGE_FAULTS ||
+						    attr->config == PERF_COUNT_SW_PAGE_FAULTS_MIN ||
+						    attr->config == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
+}
+
+/* --call-graph dwarf asks for addresses too, and an event that has none writes 0. */
+static struct pidx_error *take_access(struct field_rows *rows, const struct attr *attr,
+				      const struct field_sample *from, struct taken *taken)
+{
+	const struct sample *sample = from->sample;
+	struct variables *variables = &rows->plan->variables;
+	bool has_address =
+		attr->sample_type & PERF_SAMPLE_ADDR && (sample->address || counts_faults(attr));
+	bool has_operation = sample->data_source & (PERF_MEM_OP_LOAD | PERF_MEM_OP_STORE |
+						    PERF_MEM_OP_PFETCH | PERF_MEM_OP_EXEC);
+	struct data_place place;
+
+	take_if(taken, attr->sample_type & PERF_SAMPLE_DATA_SRC && (has_address || has_operation),
+		SAMPLED_DATA_SOURCE, sample->data_source);
+	if (!has_address)
+		return NULL;
+	take_if(taken, true, SAMPLED_ADDRESS, sample->address);
+	TRY(variables_find(variables, from->user, from->kernel, sample->address, &place));
+	TRY(take_name(rows, taken, SAMPLED_DATA_BINARY,
+		      variables->timeline->binaries.list.at[place.binary].name));
+	return take_name(rows, taken, SAMPLED_VARIABLE, place.symbol ? place.symbol : UNKNOWN);
+}
+
+static struct pidx_error *take_cgroup(struct field_rows *rows, uint64_t id, struct taken *taken)
+{
+	const struct sideband *sideband = &rows->plan->recording->sideband;
+	const struct cgroup_entry *entry = dict_find(&sideband->cgroups, &id);
+
+	return take_name(rows, taken, SAMPLED_CGROUP,
+			 entry ? strings_at(&sideband->names, entry->path) : UNKNOWN);
+}
+
+static void take_numbers(uint64_t type, const struct sample *sample, struct taken *taken)
+{
+	bool in_parts = type & PERF_SAMPLE_WEIGHT_STRUCT;
+
+	take_if(taken, in_parts || type & PERF_SAMPLE_WEIGHT, SAMPLED_WEIGHT,
+		in_parts ? (uint32_t)sample->weight : sample->weight);
+	take_if(taken, in_parts, SAMPLED_INSTRUCTION_LATENCY, (uint16_t)(sample->weight >> 32));
+	take_if(taken, type & PERF_SAMPLE_PHYS_ADDR, SAMPLED_PHYSICAL_ADDRESS,
+		sample->physical_address);
+	take_if(taken, type & PERF_SAMPLE_DATA_PAGE_SIZE, SAMPLED_DATA_PAGE_SIZE,
+		sample->data_page_size);
+	take_if(taken, type & PERF_SAMPLE_CODE_PAGE_SIZE, SAMPLED_CODE_PAGE_SIZE,
+		sample->code_page_size);
+}
+
+/* The text is made when a query asks for it, and needs the names of these. */
+static struct pidx_error *note_code_addresses(struct field_plan *plan,
+					      const struct trace_layout *layout,
+					      const struct field_sample *from)
+{
+	const struct timeline *timeline = plan->variables.timeline;
+	bool swap = tracing_data_swaps(&plan->tracing);
+	struct bytes bytes;
+
+	vec_each(field, &layout->fields) {
+		if (field->element_size < plan->tracing.long_size ||
+		    !trace_field_bytes(field, from->sample->raw, swap, &bytes))
+			continue;
+		for (size_t i = 0; i < bytes.size / field->element_size; i++) {
+			uint64_t address = trace_field_number(field, bytes, i, swap);
+			const struct mapping *mapping =
+				&timeline->mappings.at[timeline_mapping(from->kernel, address)];
+
+			if (mapping->start)
+				TRY(shared_set_number(
+					&plan->code_addresses,
+					(struct shared_key){ address, mapping->binary, 0 },
+					&(uint32_t){ 0 }));
+		}
+	}
+	return NULL;
+}
+
+static struct pidx_error *take_payload(struct field_plan *plan, const struct field_sample *from,
+				       struct taken *taken)
+{
+	struct event_plan *event = &plan->events.at[from->event];
+	struct bytes payload = from->sample->raw;
+
+	if (payload.size < 2 || payload_id(&plan->tracing, payload) != event->layout->format->id) {
+		event->misfits++;
+		return NULL;
+	}
+	take_if(taken, true, SAMPLED_PAYLOAD, payload.size);
+	return event->layout->prints_symbols ? note_code_addresses(plan, event->layout, from)
+					     : NULL;
+}
+
+static struct pidx_error *keep(struct field_rows *rows, size_t row, uint32_t event,
+			       const struct taken *taken, struct bytes payload)
+{
+	atomic_uint *met = &rows->plan->events.at[event].columns_met;
+	vec_u64 *values = &rows->values;
+
+	if (taken->columns & ~atomic_load_explicit(met, memory_order_relaxed))
+		*met |= taken->columns;
+	if (rows->rows.count < row)
+		TRY(vec_resize(&rows->rows, row));
+	TRY(vec_push(&rows->rows, (struct field_row){ taken->columns, event, values->count }));
+	TRY(vec_reserve(values, SAMPLED_COLUMNS + payload.size / sizeof(*values->at) + 1));
+	for (uint32_t left = taken->columns; left; left &= left - 1)
+		values->at[values->count++] = taken->values[__builtin_ctz(left)];
+	if (taken->columns >> SAMPLED_PAYLOAD & 1) {
+		memcpy(values->at + values->count, payload.data, payload.size);
+		values->count += (payload.size + sizeof(*values->at) - 1) / sizeof(*values->at);
+	}
+	return NULL;
+}
+
+struct pidx_error *field_rows_add(struct field_rows *rows, size_t row, uint32_t counted,
+				  const struct field_sample *from)
+{
+	struct field_plan *plan = rows->plan;
+	const struct attr *attr = &plan->recording->events.list.at[from->event].attr;
+	struct taken taken;
+
+	taken.columns = 0;
+	TRY(take_access(rows, attr, from, &taken));
+	take_numbers(attr->sample_type, from->sample, &taken);
+	if (attr->sample_type & PERF_SAMPLE_CGROUP)
+		TRY(take_cgroup(rows, from->sample->cgroup, &taken));
+	if (counted == from->event && plan->events.at[counted].layout)
+		TRY(take_payload(plan, from, &taken));
+	return taken.columns ? keep(rows, row, counted, &taken, from->sample->raw) : NULL;
+}
