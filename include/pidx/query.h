@@ -108,7 +108,7 @@ struct pidx_query {
 	unsigned jobs;	       /* one per CPU by default */
 
 	const char *where;     /* an expression over fields */
-	const char *weight;    /* a numeric field, whose sum takes the place of the period */
+	const char *weight;    /* "period", "samples", or a numeric field to sum as the period */
 	const char *stats;     /* a numeric field, summarised for each row */
 	const char *histogram; /* the numeric field of PIDX_VIEW_HISTOGRAM */
 	bool group;	       /* one table, with columns for each event */
@@ -201,7 +201,8 @@ struct pidx_branch {
 /* Only the members for the report's keys are set. */
 struct pidx_row {
 	const char *comm, *dso, *symbol, *host;
-	const char *file; /* its whole path; empty if unknown */
+	const char *file;    /* its whole path; empty if unknown */
+	const char *srcline; /* FILE:LINE, as it is shown */
 	int32_t pid, tid, cpu;
 	uint32_t line;
 	uint64_t address, time;
@@ -259,7 +260,7 @@ struct pidx_table {
 /* Valid until it is freed or its index is closed. Names are as recorded, and not escaped. */
 struct pidx_report {
 	enum pidx_view view;
-	enum pidx_key keys[PIDX_KEYS];
+	enum pidx_key keys[PIDX_KEYS]; /* those of its keys that rows have members for */
 	size_t key_count;
 	bool weigh_samples, children, compares, inverted;
 	enum pidx_graph_mode graph_mode;
@@ -314,7 +315,7 @@ struct pidx_sample {
 	const struct pidx_value *values; /* one for each of the report's columns */
 };
 
-/* Finds what is malformed in a query, without an index. */
+/* Finds what is malformed in a query, without an index, which alone knows the fields. */
 struct pidx_error *pidx_query_check(const struct pidx_query *query);
 /* Fails, and says what there is, if the filters match nothing. */
 struct pidx_error *pidx_query_run(struct pidx_index *index, const struct pidx_query *query,

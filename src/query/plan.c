@@ -2,6 +2,7 @@
 
 #include "base/parallel.h"
 #include "base/text.h"
+#include "where/where.h"
 
 #include <linux/perf_event.h>
 
@@ -13,15 +14,6 @@ enum {
 const char *const filter_options[PIDX_FILTERS] = { "--event",  "--pid",	  "--tid",    "--comm",
 						   "--cpu",    "--time",  "--ip",     "--dso",
 						   "--symbol", "--focus", "--ignore", "the mode" };
-
-static const char *const key_names[PIDX_KEYS] = { "comm",    "pid",    "tid",  "cpu",
-						  "dso",     "symbol", "addr", "srcline",
-						  "srcfile", "time",   "host" };
-
-const char *pidx_key_name(enum pidx_key key)
-{
-	return key_names[key];
-}
 
 static void free_pattern(regex_t *pattern)
 {
@@ -41,6 +33,7 @@ void plan_deinit(struct plan *plan)
 	vec_deinit(&plan->cpus);
 	vec_deinit(&plan->windows);
 	vec_deinit(&plan->ips);
+	arena_deinit(&plan->arena);
 }
 
 bool list_holds(const char *list, struct bytes name)
@@ -189,234 +182,27 @@ static struct pidx_error *parse_filter(struct plan *plan, enum pidx_filter filte
 	}
 }
 
-/* As in perf, a word may be cut short: "sym" is "symbol". Returns the first that fits, or -1. */
-static int find_word(struct bytes word, const char *const *words, size_t count)
+/* "period" and "samples" are the weights that the index has summed already. */
+static struct pidx_error *parse_weight(struct pidx_query *query)
 {
-	for (size_t i = 0; i < count; i++)
-		if (bytes_equal(word, words[i]))
-			return (int)i;
-	for (size_t i = 0; word.size && i < count; i++)
-		if (strncasecmp(words[i], (const char *)word.data, word.size) == 0)
-			return (int)i;
-	return -1;
-}
+	bool is_period = strcmp(query->weight, "period") == 0,
+	     is_samples = strcmp(query->weight, "samples") == 0;
 
-static struct pidx_error *parse_keys(struct plan *plan, const char *list)
-{
-	struct bytes rest = bytes_of(list);
-
-	for (struct bytes item; parse_field(&rest, ',', &item);) {
-		int key = bytes_equal(item, "tgid") ? PIDX_KEY_PID
-						    : find_word(item, key_names, PIDX_KEYS);
-
-		if (key < 0) {
-			SCOPED_TEXT known = { 0 };
-
-			for (size_t i = 0; i < PIDX_KEYS; i++)
-				text_printf(&known, " %s", key_names[i]);
-			return error_usage("--sort: no key '%.*s'; there are:%s",
-					   BYTES_ARGUMENTS(item), text_string(&known));
-		}
-		if (!plan->has_key[key])
-			plan->keys[plan->key_count++] = (enum pidx_key)key;
-		plan->has_key[key] = true;
-	}
-	return NULL;
-}
-
-static bool parse_graph_word(struct plan *plan, struct bytes word)
-{
-	enum {
-		FRACTAL,
-		GRAPH,
-		FLAT,
-		FOLDED,
-		PERCENT,
-		PERIOD,
-		COUNT,
-		CALLER,
-		CALLEE,
-		FUNCTION,
-		ADDRESS,
-		SRCLINE,
-		MERGE,
-		MERGE_INDIRECT,
-		NONE
-	};
-	static const char *const words[] = { "fractal",
-					     "graph",
-					     "flat",
-					     "folded",
-					     "percent",
-					     "period",
-					     "count",
-					     "caller",
-					     "callee",
-					     "function",
-					     "address",
-					     "srcline",
-					     "merge-recursive",
-					     "merge-recursive=indirect",
-					     "none" };
-	int found = find_word(word, words, COUNT_OF(words));
-
-	if (found >= FRACTAL && found <= FOLDED)
-		plan->graph.mode = (enum pidx_graph_mode)found;
-	else if (found >= PERCENT && found <= COUNT)
-		plan->graph.value = (enum pidx_graph_value)(found - PERCENT);
-	else if (found == CALLER || found == CALLEE)
-		plan->graph.root_first = found == CALLER;
-	else if (found >= FUNCTION && found <= SRCLINE)
-		plan->graph.key = (enum graph_key)(found - FUNCTION);
-	else if (found == MERGE_INDIRECT || (found == MERGE && !plan->query.merge))
-		plan->query.merge = found == MERGE ? PIDX_MERGE_DIRECT : PIDX_MERGE_INDIRECT;
-	else if (found == NONE && plan->query.view == PIDX_VIEW_CALLGRAPH)
-		plan->query.view = PIDX_VIEW_TABLE;
-	else if (found == NONE)
-		plan->graph.hidden = true;
-	return found >= 0;
-}
-
-static struct pidx_error *parse_graph(struct plan *plan, const char *spec)
-{
-	struct bytes rest = bytes_of(spec);
-	unsigned numbers = 0;
-
-	for (struct bytes word; parse_field(&rest, ',', &word);) {
-		if (!word.size || parse_graph_word(plan, word))
-			continue;
-		numbers++;
-		if (numbers == 1 ? !parse_percent(word, &plan->graph.threshold)
-				 : numbers > 2 || !parse_decimal(word, &plan->graph.print_limit))
-			return error_usage(
-				"--callgraph: '%.*s' is not a mode, an order, a key, a threshold or a print limit",
-				BYTES_ARGUMENTS(word));
-	}
-	return NULL;
-}
-
-/* What each view takes, and how it starts out. */
-static const struct {
-	const char *option, *keys;
-	struct graph_spec graph;
-	bool sorts, cuts, draws_trees;
-} views[] = {
-	[PIDX_VIEW_TABLE] = { "a table", "dso,symbol", .sorts = true, .cuts = true },
-	[PIDX_VIEW_CALLGRAPH] = { "--callgraph",
-				  "dso,symbol",
-				  { .threshold = 0.5 },
-				  true,
-				  true,
-				  true },
-	[PIDX_VIEW_TREE] = { "--tree",
-			     NULL,
-			     { .mode = PIDX_GRAPH_ABSOLUTE, .threshold = 0.5, .root_first = true },
-			     true,
-			     true,
-			     true },
-	[PIDX_VIEW_CALLERS] = { "--callers",
-				"dso,symbol",
-				{ .mode = PIDX_GRAPH_ABSOLUTE, .threshold = 0.5 },
-				false,
-				true,
-				true },
-	[PIDX_VIEW_CALLEES] = { "--callees",
-				"dso,symbol",
-				{ .mode = PIDX_GRAPH_ABSOLUTE, .threshold = 0.5 },
-				false,
-				true,
-				true },
-	[PIDX_VIEW_TIMELINE] = { "--timeline", "comm,tid", .sorts = true, .cuts = true },
-	[PIDX_VIEW_ANNOTATE] = { "--annotate", "dso,symbol", .cuts = true },
-	[PIDX_VIEW_SAMPLES] = { "--samples", .graph.key = BY_SITE },
-	[PIDX_VIEW_FOLDED] = { "--folded", .graph.root_first = true },
-	/* Narrower than that, a frame is less than a fifth of a pixel. */
-	[PIDX_VIEW_FLAMEGRAPH] = { "--flamegraph", .graph = { .mode = PIDX_GRAPH_ABSOLUTE,
-							      .threshold = 0.015,
-							      .root_first = true } },
-	[PIDX_VIEW_EXPORT] = { "--export", .graph.key = BY_SITE },
-};
-
-const char *plan_view_option(const struct plan *plan)
-{
-	return views[plan->query.view].option;
-}
-
-static struct pidx_error *check_combination(const struct pidx_query *query)
-{
-	const char *option = views[query->view].option;
-
-	if (query->sort && !views[query->view].sorts)
-		return error_usage("--sort does not go with %s", option);
-	if ((query->limit || (query->percent_limit > 0 && query->view != PIDX_VIEW_FLAMEGRAPH)) &&
-	    !views[query->view].cuts)
-		return error_usage("--limit and --percent-limit cut tables, and do not go with %s",
-				   option);
-	if (query->callgraph && !views[query->view].draws_trees)
-		return error_usage("the SPEC of a call graph does not go with %s", option);
-	if (query->inverted && query->view != PIDX_VIEW_FLAMEGRAPH &&
-	    query->view != PIDX_VIEW_TREE && query->view != PIDX_VIEW_CALLGRAPH)
-		return error_usage("--inverted goes with --callgraph, --flamegraph and --tree");
-	if (query->buckets && query->view != PIDX_VIEW_TIMELINE)
-		return error_usage("--buckets goes with --timeline");
-	if (query->zoom && query->view != PIDX_VIEW_FLAMEGRAPH)
-		return error_usage("--zoom goes with --flamegraph");
-	if (!query->function &&
-	    (query->view == PIDX_VIEW_CALLERS || query->view == PIDX_VIEW_CALLEES ||
-	     query->view == PIDX_VIEW_ANNOTATE))
-		return error_usage("%s needs a function", option);
-	return NULL;
-}
-
-static struct pidx_error *parse_view(struct plan *plan, const struct pidx_query *query)
-{
-	const char *keys = query->sort ? query->sort : views[query->view].keys;
-
-	TRY(check_combination(query));
-	plan->graph = views[query->view].graph;
-	plan->graph.root_first ^= query->inverted;
-	/* As in perf, the trees of totals are "graph,caller" by default. */
-	if (query->children && query->view == PIDX_VIEW_CALLGRAPH) {
-		plan->graph.mode = PIDX_GRAPH_ABSOLUTE;
-		plan->graph.root_first = true;
-	}
-	if (query->percent_limit > 0 &&
-	    (query->view == PIDX_VIEW_TREE || query->view == PIDX_VIEW_FLAMEGRAPH))
-		plan->graph.threshold = query->percent_limit;
-	if (query->callgraph)
-		TRY(parse_graph(plan, query->callgraph));
-	if (query->children && query->view != PIDX_VIEW_TABLE && query->view != PIDX_VIEW_CALLGRAPH)
-		return error_usage(
-			"--children is a table, and does not go with %s; --callees and --tree show what lies below",
-			views[query->view].option);
-	/* Cutting A B A back to A would take the sample out of B's total. */
-	if (query->children && plan->query.merge)
-		plan->query.merge = PIDX_MERGE_DIRECT;
-	if (plan->graph.hidden && query->view == PIDX_VIEW_TREE)
-		return error_usage("-g none leaves nothing of --tree");
-	if (keys)
-		TRY(parse_keys(plan, keys));
-	if (query->children && plan->has_key[PIDX_KEY_ADDR])
-		return error_usage(
-			"--children does not go with the key addr, which only a sampled address has");
-	if (query->children && plan->query.view == PIDX_VIEW_TABLE)
-		plan->graph.key = plan->has_key[PIDX_KEY_SRCLINE] || plan->has_key[PIDX_KEY_SRCFILE]
-					  ? BY_SITE
-					  : BY_FUNCTION;
-	if (!parse_duration(bytes_of(query->time_quantum ? query->time_quantum : "100ms"),
-			    &plan->time_quantum) ||
-	    !plan->time_quantum)
-		return error_usage("--time-quantum: '%s' is not a length of time such as 10ms",
-				   query->time_quantum);
+	if (query->weigh_samples && !is_samples)
+		return error_usage("--weight: the samples and %s cannot both be the weight",
+				   query->weight);
+	query->weigh_samples = is_samples;
+	query->weight = is_period || is_samples ? NULL : query->weight;
 	return NULL;
 }
 
 struct pidx_error *plan_parse(struct plan *plan, const struct pidx_query *query)
 {
+	static const struct view only_sums;
+
+	plan->view = &only_sums;
 	plan->query = *query;
 	plan->query.jobs = parallel_jobs(query->jobs);
-	if (query->view >= COUNT_OF(views))
-		return error_usage("there is no view %d", query->view);
 	for (enum pidx_filter filter = 0; filter < PIDX_FILTERS; filter++)
 		if (query->filters[filter])
 			TRY(error_in(parse_filter(plan, filter, query->filters[filter]), "%s",
@@ -425,12 +211,27 @@ struct pidx_error *plan_parse(struct plan *plan, const struct pidx_query *query)
 		TRY(error_in(parse_patterns(query->show, &plan->show), "--show"));
 	if (query->hide)
 		TRY(error_in(parse_patterns(query->hide, &plan->hide), "--hide"));
-	return parse_view(plan, query);
+	if (query->where)
+		TRY(error_in(where_parse(&plan->arena, query->where, &plan->where), "--where"));
+	if (query->weight)
+		TRY(parse_weight(&plan->query));
+	if (!parse_duration(bytes_of(query->time_quantum ? query->time_quantum : "100ms"),
+			    &plan->time_quantum) ||
+	    !plan->time_quantum)
+		return error_usage("--time-quantum: '%s' is not a length of time such as 10ms",
+				   query->time_quantum);
+	return NULL;
 }
 
-struct pidx_error *pidx_query_check(const struct pidx_query *query)
+struct pidx_error *plan_add_key(struct plan *plan, enum pidx_key key)
 {
-	SCOPED(plan_deinit) struct plan plan = { 0 };
-
-	return plan_parse(&plan, query);
+	plan->keys[plan->key_count++] = key;
+	plan->has_key[key] = true;
+	if (plan->query.children && key == PIDX_KEY_ADDR)
+		return error_usage(
+			"--children does not go with the key addr, which only a sampled address has");
+	if (plan->query.children && !plan->view->has_trees &&
+	    (key == PIDX_KEY_SRCLINE || key == PIDX_KEY_SRCFILE))
+		plan->graph.key = BY_SITE;
+	return NULL;
 }

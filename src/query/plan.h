@@ -1,8 +1,10 @@
 /* A query with its text parsed. It does not depend on an index. */
 #pragma once
 
+#include "base/arena.h"
 #include "base/parse.h"
 #include "base/vec.h"
+#include "query/model/view.h"
 
 #include <pidx/query.h>
 #include <regex.h>
@@ -34,27 +36,15 @@ struct ip_range {
 	struct span addresses;
 };
 
-struct graph_spec {
-	enum pidx_graph_mode mode;
-	enum pidx_graph_value value;
-	double threshold;
-	uint64_t print_limit; /* of branches under one branch; 0 for all */
-	enum graph_key {
-		BY_FUNCTION,
-		BY_ADDRESS,
-		BY_LINE,
-		BY_SITE
-	} key;
-	bool hidden; /* rows only */
-	bool root_first;
-};
-
 struct plan {
 	struct pidx_query query;
+	const struct view *view;
 	spans pids, tids, cpus;
 	VEC(struct time_window) windows;
 	VEC(struct ip_range) ips;
-	enum pidx_key keys[PIDX_KEYS];
+	const struct where_node *where; /* NULL if not given */
+	const char *key_list;		/* as typed, or the view's own; NULL for none */
+	enum pidx_key keys[PIDX_KEYS];	/* once that is bound: those that have fast paths */
 	size_t key_count;
 	bool has_key[PIDX_KEYS];
 	struct graph_spec graph;
@@ -63,12 +53,14 @@ struct plan {
 	unsigned modes;		 /* a bit for each of perf's cpumodes; 0 for all */
 	uint64_t time_quantum;
 	bool compares; /* set once the index is known */
+	struct arena arena;
 };
 
 extern const char *const filter_options[PIDX_FILTERS];
 
-/* `plan` starts as zeroes. It borrows the query's strings. */
+/* `plan` starts as zeroes. It borrows the query's strings. Its view then only sums: see views.h. */
 MUST struct pidx_error *plan_parse(struct plan *plan, const struct pidx_query *query);
+MUST struct pidx_error *plan_add_key(struct plan *plan, enum pidx_key key);
 void plan_deinit(struct plan *plan);
 MUST struct pidx_error *plan_parse_times(struct plan *plan, const char *text);
 /* The times that a window selects in a recording. `first` is above `last` if there are none. */
@@ -76,7 +68,6 @@ struct span time_window_span(const struct time_window *window, struct span recor
 /* Of the first pattern of a list. A comma ends it, unless within brackets or before a space, as in
  * C++ names. */
 const char *pattern_end(const char *list);
-const char *plan_view_option(const struct plan *plan);
 /* Whether a list with commas holds a name, which may have commas of its own. */
 bool list_holds(const char *list, struct bytes name);
 
@@ -93,8 +84,14 @@ static inline uint64_t plan_weigh(const struct plan *plan, struct pidx_weight we
 	return plan->query.weigh_samples ? weight.samples : weight.period;
 }
 
-/* Its rows are the callers or the callees of a function. */
-static inline bool plan_has_neighbours(const struct plan *plan)
+static inline bool plan_groups_events(const struct plan *plan)
 {
-	return plan->query.view == PIDX_VIEW_CALLERS || plan->query.view == PIDX_VIEW_CALLEES;
+	return plan->query.group || plan->query.ratio;
+}
+
+/* A later pass looks for the samples of the rows that are shown. */
+static inline bool plan_marks_rows(const struct plan *plan)
+{
+	return plan->view->marks_rows || plan->query.stats || plan->query.weight ||
+	       plan_groups_events(plan);
 }

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "base/sort.h"
-#include "query/table/file_names.h"
+#include "query/model/schema.h"
+#include "query/select/weighing.h"
+#include "query/table/blank.h"
 #include "query/table/grouping.h"
 
 /* The row for stacks that end, or begin, with the function whose neighbours are asked for. */
@@ -30,16 +32,21 @@ struct report {
 	struct pidx_index *overlay; /* if frames are hidden, the report's own `index` */
 	struct plan plan;
 	struct selection selection;
+	vec_weight wholes; /* by event: of the whole recording */
+	struct keys keys;
 	struct grouping grouping;
 	row_sums sums;
 	VEC(struct row_sum) selected; /* by event; empty if the sums add up to that */
-	VEC(struct pidx_table) tables;
+	vec_table tables;
+	VEC(size_t) first_rows; /* of each table, among the rows of all */
+	struct schema schema;
+	struct tallies tallies;
+	struct event_group group;
 	vec_u32 event_of_table;
 	VEC(struct shown_row) shown;
 	VEC(struct label_site) sites;
 	vec_u64 addresses; /* of unmapped callers that have labels, sorted */
 	uint32_t first_address_label;
-	file_names file_names; /* empty unless the view shows files */
 	struct sample_stream *stream;
 	struct worker_memory memory[PARALLEL_MAX];
 };

@@ -9,11 +9,11 @@ enum {
 };
 
 struct open_block {
-	struct picked picked; /* its rows are in time order */
-	uint32_t number;
 	size_t next;
 	uint64_t shift; /* of its part */
 	uint64_t time;	/* of the next, shifted */
+	struct loaded_fields loaded;
+	struct picked picked; /* its rows are in time order */
 };
 
 struct part_clock {
@@ -26,6 +26,7 @@ struct sample_stream {
 	struct sample_reader reader; /* of pidx_report_next_sample */
 	size_t next_row;
 	struct labels labels;
+	vec_field fields;
 	vec_keyed waiting; /* blocks, by their first time */
 	size_t next_waiting;
 	VEC(struct open_block *) heap;
@@ -38,6 +39,15 @@ void sample_reader_deinit(struct sample_reader *reader)
 	vec_deinit(&reader->rows);
 	vec_deinit(&reader->aside);
 	vec_deinit(&reader->labels);
+	vec_deinit(&reader->loaded);
+	vec_deinit(&reader->values);
+}
+
+static void close_block(struct open_block **open)
+{
+	if (*open)
+		loaded_fields_deinit(&(*open)->loaded);
+	free(*open);
 }
 
 void samples_close(struct sample_stream *stream)
@@ -47,7 +57,8 @@ void samples_close(struct sample_stream *stream)
 	labels_deinit(&stream->labels);
 	sample_reader_deinit(&stream->reader);
 	vec_each(open, &stream->heap)
-		free(*open);
+		close_block(open);
+	vec_deinit(&stream->fields);
 	vec_deinit(&stream->heap);
 	vec_deinit(&stream->clocks);
 	vec_deinit(&stream->waiting);
@@ -112,6 +123,9 @@ struct pidx_error *samples_open(struct report *report)
 		return error_no_memory();
 	memset(stream, 0, sizeof(*stream));
 	TRY(index_load(index, INDEX_NEEDS(THREADS) | INDEX_NEEDS(MAPPINGS)));
+	TRY(sample_values_bind(&report->selection.scope, &stream->fields));
+	vec_each(field, &stream->fields)
+		TRY(schema_add_value(&report->schema, field_column(field)));
 	TRY(align_clocks(index, stream));
 	TRY(labels_init(&stream->labels, report));
 	TRY(selection_blocks(&report->selection, true, &blocks));
@@ -143,7 +157,7 @@ static int compare_rows(const struct pidx_index *index, const struct open_block 
 				index->tables.threads[block_at(second, COLUMN_THREAD, row_b)].tid);
 	for (size_t i = 0; !order && i < COUNT_OF(ties); i++)
 		order = COMPARE(block_at(first, ties[i], row_a), block_at(second, ties[i], row_b));
-	return order ? order : COMPARE(a->number, b->number);
+	return order ? order : COMPARE(a->picked.number, b->picked.number);
 }
 
 static bool comes_first(const struct pidx_index *index, const struct open_block *a,
@@ -218,16 +232,19 @@ static struct pidx_error *open_next_block(struct report *report)
 {
 	struct sample_stream *stream = report->stream;
 	uint32_t number = (uint32_t)stream->waiting.at[stream->next_waiting++].value;
-	SCOPED(release_memory) struct open_block *open = malloc(sizeof(*open));
+	SCOPED(close_block)
+	struct open_block *open = malloc(sizeof(*open) - sizeof(open->picked) +
+					 selection_picked_size(&report->selection));
 
 	if (!open)
 		return error_no_memory();
-	open->number = number;
+	open->loaded = (struct loaded_fields){ 0 };
 	open->next = 0;
 	open->shift = shift_of(report, number);
 	TRY(selection_pick(&report->selection, number, &open->picked));
 	if (!open->picked.count)
 		return NULL;
+	TRY(sample_values_load(&stream->fields, &open->picked, &open->loaded));
 	TRY(sort_rows(report, open));
 	open->time = next_time(open);
 	TRY(vec_push(&stream->heap, open));
@@ -262,7 +279,7 @@ struct pidx_error *samples_take(struct pidx_report *public, struct sample_reader
 	struct report *report = (struct report *)public;
 	struct sample_stream *stream = report->stream;
 
-	reader->rows.count = reader->aside.count = 0;
+	reader->rows.count = reader->aside.count = reader->loaded.count = 0;
 	TRY(vec_push(&reader->aside, 0));
 	while (stream && reader->rows.count < most) {
 		while (stream->next_waiting < stream->waiting.count &&
@@ -273,16 +290,33 @@ struct pidx_error *samples_take(struct pidx_report *public, struct sample_reader
 			break;
 		struct open_block *open = stream->heap.at[0];
 
+		if (stream->fields.count)
+			TRY(sample_values_copy(&stream->fields, &open->loaded,
+					       open->picked.rows[open->next], &reader->loaded));
 		TRY(copy_row(report, &open->picked, open->picked.rows[open->next++], reader));
 		if (open->next < open->picked.count) {
 			open->time = next_time(open);
 		} else {
-			free(open);
+			close_block(&open);
 			stream->heap.at[0] = stream->heap.at[--stream->heap.count];
 		}
 		if (stream->heap.count > 1)
 			sift(report->index, stream, 0);
 	}
+	return NULL;
+}
+
+static struct pidx_error *spell_values(const vec_field *fields, struct sample_reader *reader,
+				       size_t number)
+{
+	TRY(vec_resize(&reader->values, fields->count));
+	for (size_t i = 0; i < fields->count; i++) {
+		struct pidx_value loaded = reader->loaded.at[number * fields->count + i];
+
+		TRY(field_cell(&fields->at[i], !loaded.missing, loaded.number,
+			       &reader->values.at[i]));
+	}
+	reader->sample.values = reader->values.at;
 	return NULL;
 }
 
@@ -311,6 +345,10 @@ struct pidx_error *samples_describe(const struct pidx_report *public, struct sam
 		.has_stack = event->has_stacks,
 		.unmapped = &reader->aside.at[row->aside + 1]
 	};
+	const vec_field *fields = &((const struct report *)public)->stream->fields;
+
+	if (fields->count)
+		TRY(spell_values(fields, reader, number));
 	return index_stack(index, row->stack, STACK_PATH, &reader->sample.stack);
 }
 

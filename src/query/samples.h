@@ -1,6 +1,7 @@
 /* Reading the samples of a report in batches, so that several threads can spell them. */
 #pragma once
 
+#include "query/sample_values.h"
 #include "query/stack/speller.h"
 
 struct sample_row {
@@ -16,6 +17,8 @@ struct sample_reader {
 	struct speller speller;
 	VEC(struct sample_row) rows;
 	vec_u64 aside;
+	vec_value loaded; /* for each row in turn, the values of the wanted fields */
+	vec_value values; /* of `sample` */
 	vec_u32 labels;
 	struct pidx_sample sample;
 	uint64_t shared_time; /* of that sample, on the clock by which all inputs are in order */

@@ -39,7 +39,6 @@ test_bad_options() {
 	refuses 2 "'frob' is not one of" pidx frob
 	refuses 2 'a command is needed' pidx
 	refuses 2 "--pid: 'x' is not a number" pquery --pid 1,x
-	refuses 2 "--sort: no key 'size'" pquery --sort comm,size
 	refuses 2 "--callgraph: 'wide' is not" pquery --callgraph=graph,wide
 	refuses 2 "--time: '5,3' is not a window" pquery --time 5,3
 	refuses 2 "--ip: 'libc:' is not" pquery --ip libc:

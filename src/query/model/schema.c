@@ -1,168 +1,183 @@
-/* The columns of a report's tables, and their cells. */
 #include "query/model/schema.h"
 
-#include "query/report.h"
+#include "base/text.h"
 
-static const struct {
-	const char *title;
-	enum pidx_type type;
-} keys[PIDX_KEYS] = {
-	[PIDX_KEY_COMM] = { "Command", PIDX_TYPE_STRING },
-	[PIDX_KEY_PID] = { "Pid", PIDX_TYPE_SIGNED },
-	[PIDX_KEY_TID] = { "Tid", PIDX_TYPE_SIGNED },
-	[PIDX_KEY_CPU] = { "CPU", PIDX_TYPE_SIGNED },
-	[PIDX_KEY_DSO] = { "Shared Object", PIDX_TYPE_STRING },
-	[PIDX_KEY_SYMBOL] = { "Symbol", PIDX_TYPE_STRING },
-	[PIDX_KEY_ADDR] = { "Address", PIDX_TYPE_ADDRESS },
-	[PIDX_KEY_SRCLINE] = { "Source:Line", PIDX_TYPE_STRING },
-	[PIDX_KEY_SRCFILE] = { "Source File", PIDX_TYPE_STRING },
-	[PIDX_KEY_TIME] = { "Time", PIDX_TYPE_TIME },
-	[PIDX_KEY_HOST] = { "Host", PIDX_TYPE_STRING },
-};
-
-static const struct pidx_column measures[] = {
-	{ "samples", NULL, "Samples", .type = PIDX_TYPE_UNSIGNED },
-	{ "period", NULL, "Period", .type = PIDX_TYPE_UNSIGNED },
-	{ "percent", NULL, "Overhead", .type = PIDX_TYPE_PERCENT },
-	{ "total_samples", NULL, "Total samples", .type = PIDX_TYPE_UNSIGNED },
-	{ "total_period", NULL, "Total period", .type = PIDX_TYPE_UNSIGNED },
-	{ "total_percent", NULL, "Children", .type = PIDX_TYPE_PERCENT },
-	{ "base_samples", NULL, "Base", .type = PIDX_TYPE_UNSIGNED },
-	{ "base_period", NULL, "Base", .type = PIDX_TYPE_UNSIGNED },
-	{ "base_percent", NULL, "Share", .type = PIDX_TYPE_PERCENT, .dispensable = true },
-	{ "change", NULL, "Change", .type = PIDX_TYPE_CHANGE, .subject = PIDX_SUBJECT_CHANGE },
-	{ "within_noise", NULL, "Noise", .type = PIDX_TYPE_BOOLEAN },
-};
-
-static struct pidx_error *spell_lines(struct report *report)
+void schema_deinit(struct schema *schema)
 {
-	struct pidx_value *value;
+	vec_deinit(&schema->columns);
+	vec_deinit(&schema->sources);
+	vec_deinit(&schema->text);
+	arena_deinit(&schema->arena);
+}
 
-	vec_each(table, &report->tables) {
-		for (struct pidx_row *row = (struct pidx_row *)table->rows;
-		     row && row < table->rows + table->row_count; row++) {
-			TRY(arena_new(&report->memory[0].arena, &value, 1));
-			TRY(arena_printf(&report->memory[0].arena, &value->string, "%s:%u",
-					 *row->file ? report_file_name(&report->public, row->file)
-						    : "??",
-					 row->line));
-			row->values = value;
+static struct pidx_error *add(struct schema *schema, struct pidx_column column,
+			      struct cell_source source)
+{
+	TRY(vec_push(&schema->columns, column));
+	return vec_push(&schema->sources, source);
+}
+
+struct pidx_error *schema_add_value(struct schema *schema, struct pidx_column column)
+{
+	return add(schema, column, (struct cell_source){ .which = schema->value_count++ });
+}
+
+struct pidx_error *schema_add_keys(struct schema *schema, const struct keys *keys,
+				   const struct plan *plan)
+{
+	vec_each(key, &keys->fields) {
+		struct pidx_column column = field_column(key);
+
+		if (!key->kind->of_row) {
+			TRY(schema_add_value(schema, column));
+			continue;
 		}
+		if (key->kind->key == PIDX_KEY_SYMBOL)
+			column.subject = PIDX_SUBJECT_FUNCTION;
+		if (key->kind->key == PIDX_KEY_DSO && !plan->has_key[PIDX_KEY_SYMBOL])
+			column.subject = PIDX_SUBJECT_BINARY;
+		TRY(add(schema, column, (struct cell_source){ .member = key }));
 	}
 	return NULL;
 }
 
-struct pidx_error *schema_make(struct report *report)
+static enum pidx_type type_of(const struct measure *measure, enum pidx_type of_field)
 {
-	const struct plan *plan = &report->plan;
-	size_t count = 0, shown = 0, first = plan->key_count, *text;
-	size_t weight = first + !plan->query.weigh_samples;
-	struct pidx_column *columns;
+	if (measure->typed == TYPE_OF_SUM && of_field == PIDX_TYPE_ADDRESS)
+		return PIDX_TYPE_UNSIGNED;
+	return measure->typed == OWN_TYPE ? measure->type : of_field;
+}
 
-	if (plan->query.view == PIDX_VIEW_SAMPLES || plan->query.view == PIDX_VIEW_EXPORT)
-		return NULL;
-	TRY(arena_new(&report->memory[0].arena, &columns, first + COUNT_OF(measures)));
-	TRY(arena_new(&report->memory[0].arena, &text, first + COUNT_OF(measures)));
-	for (const enum pidx_key *key = plan->keys; key < plan->keys + first; key++)
-		columns[count++] = (struct pidx_column){
-			pidx_key_name(*key), NULL, keys[*key].title, keys[*key].type,
-			.subject = *key == PIDX_KEY_SYMBOL ? PIDX_SUBJECT_FUNCTION
-				   : *key == PIDX_KEY_DSO && !plan->has_key[PIDX_KEY_SYMBOL]
-					   ? PIDX_SUBJECT_BINARY
-					   : PIDX_SUBJECT_NONE
-		};
-	for (size_t i = 0; i < COUNT_OF(measures); i++) {
-		if (i >= 6 ? !plan->compares : i >= 3 && (plan->compares || !plan->query.children))
+/* A key keeps its name, so with --sort period the measure becomes row_period. */
+static struct pidx_error *avoid_keys(struct schema *schema, const char **name)
+{
+	vec_each(key, &schema->columns)
+		if (key->role == PIDX_ROLE_KEY && strcmp(key->name, *name) == 0)
+			return arena_printf(&schema->arena, name, "row_%s", key->name);
+	return NULL;
+}
+
+static struct pidx_error *add_measure(struct schema *schema, const struct measure *measure,
+				      struct pidx_column column, size_t which)
+{
+	column.role = PIDX_ROLE_MEASURE;
+	TRY(avoid_keys(schema, column.object ? &column.object : &column.name));
+	return add(schema, column, (struct cell_source){ .measure = measure, .which = which });
+}
+
+static struct pidx_error *add_for_event(struct schema *schema, unsigned facts, size_t which,
+					const char *event)
+{
+	for (const struct measure *measure = measures; measure->name; measure++)
+		if (measure->when & WITH_GROUP && !(measure->when & ~facts))
+			TRY(add_measure(schema, measure,
+					(struct pidx_column){ measure->name, event, event,
+							      .type = measure->type },
+					which));
+	return NULL;
+}
+
+struct pidx_error *schema_add_measures(struct schema *schema, unsigned facts,
+				       const struct tallies *tallies,
+				       const struct event_group *group)
+{
+	for (const struct measure *measure = measures; measure->name; measure++) {
+		struct pidx_column column = { measure->name, measure->object, measure->title,
+					      .type = type_of(measure, tallies->type) };
+
+		if (measure->when & (~facts | WITH_GROUP))
 			continue;
-		columns[count] = measures[i];
-		columns[count++].role = PIDX_ROLE_MEASURE;
-	}
-	if (plan->compares) {
-		columns[weight].title = plan->query.children ? "Total now" : "Now";
-		columns[weight + 3].title = plan->query.children ? "Base total" : "Base";
-		columns[weight].subject = columns[weight + 3].subject = PIDX_SUBJECT_WEIGHT;
-		columns[first + 2].title = "Share";
-		columns[first + 2].dispensable = true;
-		memcpy(text, (size_t[]){ first + 6, weight + 3, first + 5, weight, first + 2 },
-		       (shown = 5) * sizeof(*text));
-	} else {
-		if (plan->query.children) {
-			text[shown++] = first + 5;
-			columns[first + 2].title = "Self";
+		if (!(measure->when & WITH_RATIOS))
+			TRY(add_measure(schema, measure, column, 0));
+		for (size_t i = 0; measure->when & WITH_RATIOS && i < group->ratios.count; i++) {
+			column.name = column.title = group->ratios.at[i].name;
+			TRY(add_measure(schema, measure, column, i));
 		}
-		text[shown++] = first + 2;
-		if (plan->query.view != PIDX_VIEW_TIMELINE)
-			text[shown++] = first;
 	}
-	for (size_t i = 0; i < first; i++)
-		text[shown++] = i;
-	report->public.columns = columns;
-	report->public.column_count = count;
-	report->public.text_columns = text;
-	report->public.text_column_count = shown;
-	return plan->has_key[PIDX_KEY_SRCLINE] ? spell_lines(report) : NULL;
+	for (size_t i = 0; i < group->events.count; i++)
+		TRY(add_for_event(schema, facts, i, group->events.at[i].name));
+	return NULL;
 }
 
-static struct pidx_value key_cell(const struct pidx_report *report, const struct pidx_row *row,
-				  enum pidx_key key)
+/* A place in a line of text, for the columns of a measure, or without a name for the keys. */
+struct text_place {
+	const char *name, *title; /* a NULL title leaves the column's own */
+	unsigned when, unless;
+	const char *object;
+	bool of_weight; /* the name goes on with that of what is weighed */
+	bool of_events;
+	bool dispensable;
+	enum pidx_subject subject;
+};
+
+// clang-format off
+static const struct text_place text_places[] = {
+	{ .when = WITH_BARS },
+	{ "change", .when = WITH_BASE, .unless = WITH_SHARES, .subject = PIDX_SUBJECT_CHANGE },
+	{ "share_change", .subject = PIDX_SUBJECT_CHANGE },
+	{ "base_", "Base", WITH_BASE, WITH_CHILDREN, .of_weight = true },
+	{ "base_", "Base total", WITH_BASE | WITH_CHILDREN, .of_weight = true },
+	{ "base_percent", .dispensable = true },
+	{ "", "Now", WITH_BASE, WITH_CHILDREN, .of_weight = true },
+	{ "", "Total now", WITH_BASE | WITH_CHILDREN, .of_weight = true },
+	{ "percent", .when = WITH_BASE, .unless = WITH_BARS, .dispensable = true },
+
+	{ "total_percent", "Children", .unless = WITH_GROUP },
+	{ "percent", "Self", WITH_TOTALS, .unless = WITH_GROUP },
+	{ "percent", "Overhead", .unless = WITH_TOTALS | WITH_BASE | WITH_GROUP | WITH_BARS },
+	{ "total_percent", .of_events = true },
+	{ "percent", .unless = WITH_TOTALS, .of_events = true },
+	{ .name = "ratio" },
+	{ "samples", .unless = WITH_BASE | WITH_SERIES | WITH_STATS | WITH_GROUP },
+	{ "sum", .unless = WITH_BASE | WITH_SERIES | WITH_STATS | WITH_GROUP },
+	{ "percent", .when = WITH_BARS, .subject = PIDX_SUBJECT_BAR },
+
+	{ "mean", "Base mean", .object = "base_stats" },
+	{ "p99", "Base p99", .object = "base_stats" },
+	{ "count", .unless = WITH_BASE, .object = "stats" },
+	{ "sum", .unless = WITH_BASE, .object = "stats" },
+	{ "min", .unless = WITH_BASE, .object = "stats", .dispensable = true },
+	{ "mean", .object = "stats" },
+	{ "p50", .unless = WITH_BASE, .object = "stats" },
+	{ "p90", .unless = WITH_BASE, .object = "stats", .dispensable = true },
+	{ "p99", .object = "stats" },
+	{ "max", .unless = WITH_BASE, .object = "stats" },
+	{ .unless = WITH_BARS },
+};
+// clang-format on
+
+static bool belongs(const struct text_place *place, const struct measure *measure,
+		    const char *weight)
 {
-	switch (key) {
-	case PIDX_KEY_COMM:
-		return (struct pidx_value){ .string = row->comm };
-	case PIDX_KEY_PID:
-		return (struct pidx_value){ .integer = row->pid };
-	case PIDX_KEY_TID:
-		return (struct pidx_value){ .integer = row->tid };
-	case PIDX_KEY_CPU:
-		return (struct pidx_value){ .integer = row->cpu };
-	case PIDX_KEY_DSO:
-		return (struct pidx_value){ .string = row->dso };
-	case PIDX_KEY_SYMBOL:
-		return (struct pidx_value){ .string = row->symbol };
-	case PIDX_KEY_ADDR:
-		return (struct pidx_value){ .number = row->address };
-	case PIDX_KEY_SRCLINE:
-		return *row->values;
-	case PIDX_KEY_SRCFILE:
-		return (struct pidx_value){ .string = *row->file
-							      ? report_file_name(report, row->file)
-							      : "??" };
-	case PIDX_KEY_TIME:
-		return row->time < PIDX_NO_TIME ? (struct pidx_value){ .number = row->time }
-						: (struct pidx_value){ .missing = true };
-	default:
-		return (struct pidx_value){ .string = row->host };
+	if (!place->name || !measure)
+		return !place->name && !measure;
+	return starts_with(measure->name, place->name) &&
+	       strcmp(measure->name + strlen(place->name), place->of_weight ? weight : "") == 0 &&
+	       strcmp(measure->object ? measure->object : "", place->object ? place->object : "") ==
+		       0 &&
+	       place->of_events == ((measure->when & WITH_GROUP) != 0);
+}
+
+struct pidx_error *schema_lay_out(struct schema *schema, unsigned facts, bool weighs_samples)
+{
+	const char *weight = weighs_samples ? "samples" : facts & WITH_SUM ? "sum" : "period";
+
+	for (const struct text_place *place = text_places;
+	     place < text_places + COUNT_OF(text_places); place++) {
+		if (place->when & ~facts || place->unless & facts)
+			continue;
+		for (size_t i = 0; i < schema->columns.count; i++) {
+			struct pidx_column *column = &schema->columns.at[i];
+
+			if (!belongs(place, schema->sources.at[i].measure, weight))
+				continue;
+			TRY(vec_push(&schema->text, i));
+			if (!place->name)
+				continue;
+			column->title = place->title ? place->title : column->title;
+			column->subject = place->of_weight ? PIDX_SUBJECT_WEIGHT : place->subject;
+			column->dispensable = place->dispensable;
+		}
 	}
-}
-
-struct pidx_value pidx_table_cell(const struct pidx_report *report, const struct pidx_table *table,
-				  size_t number, size_t column)
-{
-	const struct pidx_row *row = &table->rows[number];
-
-	if (column < report->key_count)
-		return key_cell(report, row, report->keys[column]);
-	column -= report->key_count;
-	struct pidx_weight weight = column < 3 ? row->weight : row->other,
-			   base = column >= 3 && report->compares ? table->before : table->base;
-
-	if (column == 6)
-		return (struct pidx_value){ .number = pidx_weigh(report, row->weight),
-					    .base = pidx_weigh(report, row->other) };
-	if (column == 7)
-		return (struct pidx_value){ .number = row->within_noise };
-	if (column % 3 == 2)
-		return (struct pidx_value){ .number = pidx_weigh(report, weight),
-					    .base = pidx_weigh(report, base) };
-	return (struct pidx_value){ .number = column % 3 ? weight.period : weight.samples };
-}
-
-size_t pidx_table_column(const struct pidx_report *report, const struct pidx_table *table,
-			 size_t column, size_t first, size_t most, struct pidx_value *out)
-{
-	size_t count = 0;
-
-	for (; count < most && first + count < table->row_count; count++)
-		out[count] = pidx_table_cell(report, table, first + count, column);
-	return count;
+	return NULL;
 }

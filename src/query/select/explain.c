@@ -15,21 +15,21 @@ static void release_report(struct pidx_report **report)
 	pidx_report_free(*report);
 }
 
+/* `query` has one of the filters of `whole`. */
 static struct pidx_error *matches_alone(struct pidx_index *index, const struct pidx_query *whole,
-					enum pidx_filter filter, bool *matches)
+					struct pidx_query query, bool *matches)
 {
-	struct pidx_query query = { .sort = "comm",
-				    .inlining = whole->inlining,
-				    .demangle = whole->demangle };
 	SCOPED(plan_deinit) struct plan plan = { 0 };
 	SCOPED(selection_deinit) struct selection selection = { 0 };
 	SCOPED(grouping_deinit) struct grouping grouping = { 0 };
 	SCOPED(dict_deinit) row_sums sums = { 0 };
+	const struct keys none = { 0 };
 
-	query.filters[filter] = whole->filters[filter];
+	query.inlining = whole->inlining;
+	query.demangle = whole->demangle;
 	TRY(plan_parse(&plan, &query));
 	TRY(selection_init(&selection, index, &plan));
-	TRY(grouping_init(&grouping, &selection));
+	TRY(grouping_init(&grouping, &selection, &none));
 	TRY(grouping_sum(&grouping, &sums));
 	*matches = sums.count;
 	return NULL;
@@ -109,15 +109,17 @@ static struct pidx_error *offer_names(struct pidx_index *index, enum pidx_filter
 				      struct nearest *nearest, struct arena *arena)
 {
 	const struct index_tables *tables = &index->tables;
+	bool of_code = filter == PIDX_FILTER_DSO || filter == PIDX_FILTER_SYMBOL ||
+		       filter == PIDX_FILTER_FOCUS || filter == PIDX_FILTER_IGNORE;
+	bool of_threads = filter == PIDX_FILTER_PID || filter == PIDX_FILTER_TID ||
+			  filter == PIDX_FILTER_COMM;
 	const char *name;
 
 	TRY(index_load(index,
 		       INDEX_NEEDS(THREADS) | INDEX_NEEDS(FUNCTIONS) | INDEX_NEEDS(BINARIES)));
 	for (size_t i = 0; filter == PIDX_FILTER_EVENT && i < index_count(index, ARRAY_EVENTS); i++)
 		nearest_offer(nearest, index_string(index, tables->events[i].name));
-	for (size_t i = 0; filter >= PIDX_FILTER_DSO && filter <= PIDX_FILTER_IGNORE &&
-			   i < index_count(index, ARRAY_FUNCTIONS);
-	     i++) {
+	for (size_t i = 0; of_code && i < index_count(index, ARRAY_FUNCTIONS); i++) {
 		const struct index_function *function = &tables->functions[i];
 
 		nearest_offer(nearest,
@@ -125,9 +127,7 @@ static struct pidx_error *offer_names(struct pidx_index *index, enum pidx_filter
 							  ? tables->binaries[function->binary].name
 							  : function->names[PIDX_DEMANGLE_SHORT]));
 	}
-	for (size_t i = 1; filter >= PIDX_FILTER_PID && filter <= PIDX_FILTER_COMM &&
-			   i < index_count(index, ARRAY_THREADS);
-	     i++) {
+	for (size_t i = 1; of_threads && i < index_count(index, ARRAY_THREADS); i++) {
 		TRY(arena_printf(arena, &name, "%d",
 				 filter == PIDX_FILTER_PID ? tables->threads[i].pid
 							   : tables->threads[i].tid));
@@ -185,17 +185,19 @@ struct pidx_error *explain_no_function(struct pidx_index *index, const char *nam
 struct pidx_error *explain_no_match(struct pidx_index *index, const struct pidx_query *query)
 {
 	SCOPED_TEXT choices = { 0 }, all = { 0 };
+	bool matches = true;
 
 	if (!index->summary.samples)
 		return error_no_match("no sample matches: the recording has none");
 	for (enum pidx_filter filter = 0; filter < PIDX_FILTERS; filter++) {
 		const char *text = query->filters[filter];
-		bool matches = true;
+		struct pidx_query alone = { 0 };
 
 		if (!text)
 			continue;
 		text_printf(&all, " %s %s", filter_options[filter], text);
-		TRY(matches_alone(index, query, filter, &matches));
+		alone.filters[filter] = text;
+		TRY(matches_alone(index, query, alone, &matches));
 		if (matches)
 			continue;
 		TRY(list_nearest(index, filter, text, &choices));
@@ -203,6 +205,21 @@ struct pidx_error *explain_no_match(struct pidx_index *index, const struct pidx_
 		return error_no_match("no sample matches %s %s; %s", filter_options[filter], text,
 				      text_string(&choices));
 	}
+	if (query->where) {
+		/* The events decide what a name means, and its type. */
+		struct pidx_query alone = { .where = query->where };
+
+		alone.filters[PIDX_FILTER_EVENT] = query->filters[PIDX_FILTER_EVENT];
+		text_printf(&all, " --where '%s'", query->where);
+		TRY(matches_alone(index, query, alone, &matches));
+		if (!matches)
+			return error_no_match(
+				"no sample matches --where '%s'; --sort FIELD shows the values of a field",
+				query->where);
+	}
+	if (query->weight)
+		return error_no_match("no selected sample has a value of %s to weigh it by",
+				      query->weight);
 	return error_no_match("no sample matches all of%s, though each matches some",
 			      text_string(&all));
 }

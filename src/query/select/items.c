@@ -204,7 +204,7 @@ static struct pidx_error *check_function(struct report *report)
 			     .filter = PIDX_FILTER_SYMBOL,
 			     .functions = &functions,
 			     .is_tested = true,
-			     .option = plan_view_option(&report->plan) };
+			     .option = report->plan.view->option };
 
 	if (!names || !strchr(names, ','))
 		return NULL;

@@ -131,7 +131,7 @@ static struct pidx_error *choose_leaves(struct places *places, struct pidx_index
 	if (filters[PIDX_FILTER_SYMBOL])
 		TRY(keep_leaves_in(places, index, plan, filters[PIDX_FILTER_SYMBOL],
 				   &places->named));
-	if (plan->query.view == PIDX_VIEW_ANNOTATE)
+	if (plan->view->within_function)
 		TRY(keep_leaves_in(places, index, plan, plan->query.function, &annotated));
 	return index->underlying ? NULL : find_blocks(places, index);
 }
@@ -221,7 +221,7 @@ struct pidx_error *places_init(struct places *places, struct pidx_index *index,
 	const char *const *filters = plan->query.filters;
 
 	if (plan->ips.count || filters[PIDX_FILTER_DSO] || filters[PIDX_FILTER_SYMBOL] ||
-	    plan->query.view == PIDX_VIEW_ANNOTATE)
+	    plan->view->within_function)
 		TRY(choose_leaves(places, index, plan));
 	if (!plan->focus && !plan->ignore)
 		return NULL;

@@ -1,7 +1,10 @@
 #include "query/select/selection.h"
 
 #include "base/hash.h"
+#include "query/model/field_names.h"
 #include "query/select/events.h"
+
+#include <endian.h>
 
 /* A thread pays for its start with about this many rows. */
 enum {
@@ -23,6 +26,8 @@ void selection_deinit(struct selection *selection)
 	vec_deinit(&selection->threads);
 	vec_deinit(&selection->times);
 	places_deinit(&selection->places);
+	condition_free(selection->where);
+	file_names_deinit(&selection->file_names);
 }
 
 bool selection_takes_thread(const struct pidx_index *index, const struct plan *plan,
@@ -80,6 +85,28 @@ static struct pidx_error *count_and_thin(struct selection *selection)
 	return NULL;
 }
 
+/* Events that lack the fields are no longer selected, so they get no empty tables. */
+static struct pidx_error *bind_fields(struct selection *selection)
+{
+	const struct plan *plan = selection->plan;
+
+	selection->file_names.index = selection->index;
+	selection->scope = (struct field_scope){ selection->index, plan, selection->events.at,
+						 &selection->file_names };
+	if (plan->where)
+		TRY(condition_bind(&selection->scope, &selection->where, &selection->needs));
+	if (plan->query.weight) {
+		TRY(field_find_number(&selection->scope, "--weight", plan->query.weight,
+				      &selection->weight));
+		selection->needs |= FIELD_OF_EACH_SAMPLE | selection->weight.kind->needs;
+	}
+	for (size_t i = 0; i < selection->events.count; i++)
+		selection->events.at[i] &=
+			field_is_of_event(&selection->weight, i) &&
+			(!selection->where || condition_may_hold(selection->where, i));
+	return NULL;
+}
+
 struct pidx_error *selection_init(struct selection *selection, struct pidx_index *index,
 				  const struct plan *plan)
 {
@@ -89,10 +116,11 @@ struct pidx_error *selection_init(struct selection *selection, struct pidx_index
 	selection->plan = plan;
 	TRY(vec_resize(&selection->events, index_count(index, ARRAY_EVENTS)));
 	events_select(index, filters[PIDX_FILTER_EVENT], selection->events.at);
-	selection->needs_addresses =
-		plan->ips.count || plan->has_key[PIDX_KEY_ADDR] || plan->graph.key == BY_ADDRESS ||
-		plan->query.view == PIDX_VIEW_SAMPLES || plan->query.view == PIDX_VIEW_EXPORT;
-	selection->filters_samples = plan->query.view == PIDX_VIEW_ANNOTATE || plan->windows.count;
+	TRY(bind_fields(selection));
+	if (plan->ips.count || plan->graph.key == BY_ADDRESS || plan->view->of_each_sample)
+		selection->needs |= FIELD_OF_EACH_SAMPLE | FIELD_OF_ADDRESSES;
+	selection->filters_samples = plan->view->within_function || plan->windows.count ||
+				     plan->where || plan->query.weight;
 	for (enum pidx_filter filter = 0; filter < PIDX_FILTERS; filter++)
 		selection->filters_samples |= filter != PIDX_FILTER_EVENT && filters[filter];
 	if (filters[PIDX_FILTER_PID] || filters[PIDX_FILTER_TID] || filters[PIDX_FILTER_COMM])
@@ -104,18 +132,6 @@ struct pidx_error *selection_init(struct selection *selection, struct pidx_index
 	TRY(places_init(&selection->places, index, plan));
 	return count_and_thin(selection);
 }
-
-/* Each filter is a pass of its own, which leaves the picked rows that meet the condition. */
-#define KEEP(picked, condition)                                                                    \
-	do {                                                                                       \
-		size_t kept = 0;                                                                   \
-		for (size_t i = 0; i < (picked)->count; i++) {                                     \
-			__attribute__((unused)) size_t row = (picked)->rows[kept] =                \
-				(picked)->rows[i];                                                 \
-			kept += (condition);                                                       \
-		}                                                                                  \
-		(picked)->count = kept;                                                            \
-	} while (0)
 
 static bool covers(spans times, const struct index_block *block)
 {
@@ -187,14 +203,45 @@ static void pick_rows(size_t one_in, uint32_t block, struct picked *picked)
 	}
 }
 
+/* Leaves the rows that have the field, and puts its values in the place of their periods. */
+static struct pidx_error *weigh_by_field(const struct field *field, struct picked *picked)
+{
+	SCOPED(release_memory) struct stored_values *values = NULL;
+
+	TRY(field_room(&values));
+	TRY(field_load(field, picked, values));
+	KEEP(picked, values->has[row]);
+	for (const uint16_t *row = picked->rows; row < picked->rows + picked->count; row++) {
+		if (field->type == PIDX_TYPE_SIGNED && values->at[*row] > INT64_MAX)
+			return error_new(
+				"--weight: %s has negative values, which cannot be weights; leave them out with --where '%s >= 0', or sum them with --stats",
+				field->name, field->name);
+		picked->weights[*row] = htole64(values->at[*row]);
+	}
+	picked->block.columns[COLUMN_PERIOD] =
+		(struct column){ .bytes = (const uint8_t *)picked->weights,
+				 .mask = UINT64_MAX,
+				 .width = 64,
+				 .count = picked->block.rows };
+	return NULL;
+}
+
+/* Each filter is a pass of its own over the rows that are left. */
 struct pidx_error *selection_pick(const struct selection *selection, uint32_t number,
 				  struct picked *picked)
 {
 	picked->part = index_part_of(selection->index, ARRAY_BLOCKS, number);
-	TRY(index_block(selection->index, number, selection->needs_addresses, &picked->block));
+	TRY(index_block(selection->index, number, selection->needs & FIELD_OF_ADDRESSES,
+			&picked->block));
+	picked->number = number;
+	picked->periods = picked->block.columns[COLUMN_PERIOD];
 	pick_rows(selection->one_in, number, picked);
 	pick_by_fields(selection, &selection->index->tables.blocks[number], picked);
-	return pick_by_places(selection, picked);
+	TRY(pick_by_places(selection, picked));
+	if (selection->where)
+		TRY(condition_pick(selection->where, picked));
+	return selection->weight.kind && picked->count ? weigh_by_field(&selection->weight, picked)
+						       : NULL;
 }
 
 static struct pidx_error *scan_block(void *context, unsigned worker, size_t item)
@@ -202,7 +249,7 @@ static struct pidx_error *scan_block(void *context, unsigned worker, size_t item
 	struct scan *scan = context;
 	struct picked **picked = &scan->picked[worker];
 
-	if (!*picked && !(*picked = malloc(sizeof(**picked))))
+	if (!*picked && !(*picked = malloc(selection_picked_size(scan->selection))))
 		return error_no_memory();
 	TRY(selection_pick(scan->selection, scan->blocks.at[item], *picked));
 	return scan->visit(scan->context, worker, *picked);
@@ -229,7 +276,8 @@ struct pidx_error *selection_blocks(const struct selection *selection, bool each
 	SCOPED_VEC(int32_t) pids = { 0 };
 
 	each_sample |= selection->plan->windows.count || selection->plan->cpus.count ||
-		       with_leaves->count || selection->one_in > 1 || selection->needs_addresses;
+		       with_leaves->count || selection->one_in > 1 ||
+		       selection->needs & FIELD_OF_EACH_SAMPLE;
 	TRY(index_load(index, INDEX_NEEDS(BLOCKS)));
 	for (size_t i = 0; i < selection->threads.count; i++)
 		if (selection->threads.at[i])

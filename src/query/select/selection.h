@@ -1,6 +1,7 @@
 /* The samples that a plan's filters select, found block by block and in parallel. */
 #pragma once
 
+#include "query/select/condition.h"
 #include "query/select/places.h"
 
 struct selection {
@@ -12,16 +13,12 @@ struct selection {
 	struct places places;
 	uint64_t rows; /* that the blocks in reach have to offer */
 	size_t one_in; /* rows are picked from */
-	bool needs_addresses;
-	bool filters_samples; /* by more than their event */
-};
-
-/* The rows of one block that are selected. */
-struct picked {
-	struct block block;
-	const struct index_part *part;
-	size_t count;
-	uint16_t rows[BLOCK_ROWS];
+	struct file_names file_names;
+	struct field_scope scope;
+	struct condition *where; /* NULL if there is none */
+	struct field weight;	 /* without a kind unless a field is weighed by */
+	unsigned needs;		 /* of scans: FIELD_OF_EACH_SAMPLE and FIELD_OF_ADDRESSES */
+	bool filters_samples;	 /* by more than their event */
 };
 
 typedef struct pidx_error *selection_visitor(void *context, unsigned worker,
@@ -63,33 +60,9 @@ static inline spans selection_times(const struct selection *selection,
 		     : (spans){ 0 };
 }
 
-static inline struct pidx_weight row_weight(const struct block *block, size_t row)
+/* Of the `struct picked` that selection_pick fills. */
+static inline size_t selection_picked_size(const struct selection *selection)
 {
-	return (struct pidx_weight){ .samples = block_at(block, COLUMN_SAMPLES, row),
-				     .period = block_at(block, COLUMN_PERIOD, row) };
-}
-
-/* At run time. Needs FRAMES and MAPPINGS. */
-static inline uint64_t frame_address(const struct pidx_index *index, uint64_t mapping,
-				     uint32_t frame)
-{
-	return index->tables.frames[frame].offset - index->tables.mappings[mapping].offset +
-	       index->tables.mappings[mapping].start;
-}
-
-/* The frame in which a sample was taken, even if it is hidden. */
-static inline MUST struct pidx_error *sampled_frame(struct pidx_index *index, uint64_t stack,
-						    uint32_t *frame)
-{
-	return index_stack(index_stored(index), stack, STACK_LEAF, frame);
-}
-
-static inline MUST struct pidx_error *
-sampled_address(struct pidx_index *index, const struct block *block, size_t row, uint64_t *address)
-{
-	uint32_t frame;
-
-	TRY(sampled_frame(index, block_at(block, COLUMN_STACK, row), &frame));
-	*address = frame_address(index, block_at(block, COLUMN_MAPPING, row), frame);
-	return NULL;
+	return sizeof(struct picked) +
+	       (selection->weight.kind ? (BLOCK_ROWS + 1) * sizeof(uint64_t) : 0);
 }

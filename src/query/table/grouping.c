@@ -21,6 +21,9 @@ void grouping_deinit(struct grouping *grouping)
 	for (size_t i = 0; grouping->workers && i < PARALLEL_MAX; i++)
 		free(grouping->workers[i]);
 	free(grouping->workers);
+	if (grouping->tuples)
+		tuples_deinit(grouping->tuples);
+	free(grouping->tuples);
 	vec_deinit(&grouping->thread_stands_for);
 	vec_deinit(&grouping->function_stands_for);
 }
@@ -127,14 +130,17 @@ static struct pidx_error *group_functions(struct grouping *grouping, bool by_sym
 	return NULL;
 }
 
-struct pidx_error *grouping_init(struct grouping *grouping, const struct selection *selection)
+struct pidx_error *grouping_init(struct grouping *grouping, const struct selection *selection,
+				 const struct keys *keys)
 {
 	const bool *has = selection->plan->has_key;
-	enum pidx_view view = selection->plan->query.view;
+	const struct view *view = selection->plan->view;
 
 	grouping->selection = selection;
 	grouping->workers = calloc(PARALLEL_MAX, sizeof(*grouping->workers));
-	if (!grouping->workers)
+	grouping->keys = keys;
+	grouping->tuples = keys->in_tuple ? calloc(1, sizeof(*grouping->tuples)) : NULL;
+	if (!grouping->workers || (keys->in_tuple && !grouping->tuples))
 		return error_no_memory();
 	for (grouping->recent_count = FEWEST_RECENT;
 	     grouping->recent_count < MOST_RECENT &&
@@ -152,10 +158,30 @@ struct pidx_error *grouping_init(struct grouping *grouping, const struct selecti
 	if (has[PIDX_KEY_COMM] || has[PIDX_KEY_PID] || has[PIDX_KEY_TID] || has[PIDX_KEY_HOST])
 		TRY(group_threads(grouping, has));
 	/* The rows of callers and callees come from the stacks. */
-	if ((has[PIDX_KEY_DSO] || has[PIDX_KEY_SYMBOL]) && !plan_has_neighbours(selection->plan))
+	if ((has[PIDX_KEY_DSO] || has[PIDX_KEY_SYMBOL]) && !view->of_neighbours)
 		TRY(group_functions(grouping, has[PIDX_KEY_SYMBOL]));
 	if (grouping_needs_frames(grouping) &&
-	    (view != PIDX_VIEW_TABLE || !grouping_reads_totals(grouping)))
+	    (plan_marks_rows(selection->plan) || !grouping_reads_totals(grouping)))
 		TRY(index_load(selection->index, INDEX_NEEDS(FRAMES)));
 	return grouping->by_address ? index_load(selection->index, INDEX_NEEDS(MAPPINGS)) : NULL;
+}
+
+struct pidx_error *grouping_values(const struct grouping *grouping, uint64_t tuple,
+				   struct arena *arena, const struct pidx_value **out)
+{
+	const vec_field *keys = &grouping->keys->fields;
+	size_t slot = grouping->keys->in_tuple;
+	struct pidx_value *values;
+
+	TRY(arena_new(arena, &values, slot));
+	for (size_t i = keys->count; i--;) {
+		if (keys->at[i].kind->of_row)
+			continue;
+		struct tuple_end end = tuples_end(grouping->tuples, (uint32_t)tuple);
+
+		TRY(field_cell(&keys->at[i], end.has, end.value, &values[--slot]));
+		tuple = end.rest;
+	}
+	*out = values;
+	return NULL;
 }

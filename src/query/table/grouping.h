@@ -2,6 +2,8 @@
 #pragma once
 
 #include "base/dict.h"
+#include "query/model/keys.h"
+#include "query/model/tuples.h"
 #include "query/select/selection.h"
 
 /* Each member is 0 unless a sort key needs it. Threads and functions stand for all that sort alike.
@@ -9,6 +11,7 @@
 struct row_key {
 	uint64_t address, time;
 	uint32_t event, thread, cpu, function, file, line;
+	uint64_t tuple; /* of the values of the other keys */
 };
 
 struct row_sum {
@@ -21,6 +24,8 @@ typedef DICT(struct row_sum) row_sums;
 
 struct grouping {
 	const struct selection *selection;
+	const struct keys *keys;
+	struct tuples *tuples;				/* NULL if every key has a fast path */
 	vec_u32 thread_stands_for, function_stands_for; /* empty if no key needs them */
 	bool by_cpu, by_address, by_file, by_line, by_inlined;
 	uint64_t time_quantum; /* 0 unless it goes by time */
@@ -29,18 +34,23 @@ struct grouping {
 };
 
 /* `grouping` starts as zeroes. */
-MUST struct pidx_error *grouping_init(struct grouping *grouping, const struct selection *selection);
+MUST struct pidx_error *grouping_init(struct grouping *grouping, const struct selection *selection,
+				      const struct keys *keys);
 void grouping_deinit(struct grouping *grouping);
 MUST struct pidx_error *grouping_sum(const struct grouping *grouping, row_sums *out);
 /* For each picked row, the `shown` of the sum that it went into, which must not change between
- * calls. */
+ * calls unless grouping_forget follows. */
 MUST struct pidx_error *grouping_find(const struct grouping *grouping, const row_sums *sums,
 				      unsigned worker, const struct picked *picked,
 				      uint32_t *shown);
+void grouping_forget(const struct grouping *grouping);
+/* The cells of a tuple, after the sums are made. */
+MUST struct pidx_error *grouping_values(const struct grouping *grouping, uint64_t tuple,
+					struct arena *arena, const struct pidx_value **out);
 
 static inline bool grouping_needs_each_sample(const struct grouping *grouping)
 {
-	return grouping->by_cpu || grouping->by_address || grouping->time_quantum;
+	return grouping->keys->needs & FIELD_OF_EACH_SAMPLE;
 }
 
 static inline bool grouping_needs_sources(const struct grouping *grouping)
@@ -56,7 +66,8 @@ static inline bool grouping_needs_frames(const struct grouping *grouping)
 /* It goes by no more than the function and the thread. */
 static inline bool grouping_is_simple(const struct grouping *grouping)
 {
-	return !grouping_needs_each_sample(grouping) && !grouping_needs_sources(grouping);
+	return !grouping_needs_each_sample(grouping) && !grouping_needs_sources(grouping) &&
+	       !grouping->tuples;
 }
 
 static inline bool grouping_reads_totals(const struct grouping *grouping)

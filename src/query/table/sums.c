@@ -50,6 +50,28 @@ static struct pidx_error *find_leaves(const struct grouping *grouping, const str
 	return NULL;
 }
 
+static struct pidx_error *find_tuples(const struct grouping *grouping, const struct picked *picked,
+				      uint32_t *tuples)
+{
+	SCOPED(release_memory) struct stored_values *values = NULL;
+
+	TRY(field_room(&values));
+	memset(tuples, 0, picked->count * sizeof(*tuples));
+	vec_each(key, &grouping->keys->fields) {
+		if (key->kind->of_row)
+			continue;
+		TRY(field_load(key, picked, values));
+		TRY(tuples_extend(grouping->tuples, picked, values, tuples));
+	}
+	return NULL;
+}
+
+/* The tuples of the picked rows lie after the recent sums, if there are any. */
+static inline uint32_t *tuples_of(const struct grouping *grouping, struct grouper *own)
+{
+	return (uint32_t *)(own->recent + grouping->recent_count);
+}
+
 /* Most groupings are simple, and their loops are compiled apart. */
 enum kind {
 	IN_RUNS, /* the key is no more than the thread and the event, and neighbours share it */
@@ -90,8 +112,9 @@ static bool comes_in_runs(const struct grouping *grouping, const struct picked *
 }
 
 FOR_EACH_KIND struct row_key key_of(const struct grouping *grouping, const struct picked *picked,
-				    const struct leaves *leaves, size_t i, enum kind kind)
+				    struct grouper *own, size_t i, enum kind kind)
 {
+	const struct leaves *leaves = &own->leaves;
 	const struct pidx_index *index = grouping->selection->index;
 	const struct block *block = &picked->block;
 	size_t row = picked->rows[i];
@@ -117,6 +140,8 @@ FOR_EACH_KIND struct row_key key_of(const struct grouping *grouping, const struc
 	}
 	if (grouping->by_address)
 		key.address = leaves->addresses[i];
+	if (grouping->tuples)
+		key.tuple = tuples_of(grouping, own)[i];
 	return key;
 }
 
@@ -126,17 +151,22 @@ static struct pidx_error *prepare(const struct grouping *grouping, unsigned work
 	struct grouper **own = &grouping->workers[worker];
 
 	if (!*own)
-		*own = table_alloc(1, sizeof(**own) +
-					      grouping->recent_count * sizeof(struct recent_sum));
+		*own = table_alloc(
+			1, sizeof(**own) + grouping->recent_count * sizeof(struct recent_sum) +
+				   (grouping->tuples ? BLOCK_ROWS * sizeof(uint32_t) : 0));
 	*out = *own;
-	return *own ? find_leaves(grouping, picked, &(*own)->leaves) : error_no_memory();
+	if (!*own)
+		return error_no_memory();
+	if (grouping->tuples && picked->count)
+		TRY(find_tuples(grouping, picked, tuples_of(grouping, *own)));
+	return find_leaves(grouping, picked, &(*own)->leaves);
 }
 
 /* Functions alone get neighbouring slots, so that none meet; and so do threads alone. */
 static inline size_t slot_of(const struct grouping *grouping, struct row_key key)
 {
 	uint64_t rest = key.line + (key.event + ((uint64_t)key.cpu << 8)) * 0x1b873593ULL +
-			key.address + key.time;
+			key.address + key.time + key.tuple * 0x2545f491ULL;
 	size_t stride = grouping_needs_frames(grouping) ? 0x9e37 : 1;
 
 	return (key.function + key.thread * stride + (size_t)(rest * 0x9e3779b97f4a7c15 >> 40)) &
@@ -151,7 +181,7 @@ FOR_EACH_KIND bool holds_key(const struct recent_sum *recent, struct row_key key
 	       held->event == key.event &&
 	       (kind != GENERAL ||
 		(held->line == key.line && held->address == key.address && held->time == key.time &&
-		 held->cpu == key.cpu && held->file == key.file));
+		 held->cpu == key.cpu && held->file == key.file && held->tuple == key.tuple));
 }
 
 FOR_EACH_KIND void find_rows(const struct grouping *grouping, const struct picked *picked,
@@ -159,7 +189,7 @@ FOR_EACH_KIND void find_rows(const struct grouping *grouping, const struct picke
 			     enum kind kind)
 {
 	for (size_t i = 0; i < picked->count;) {
-		struct row_key key = key_of(grouping, picked, &own->leaves, i, kind);
+		struct row_key key = key_of(grouping, picked, own, i, kind);
 		struct recent_sum *slot = &own->recent[slot_of(grouping, key)];
 
 		if (!slot->knows_shown || !holds_key(slot, key, kind)) {
@@ -182,6 +212,13 @@ struct pidx_error *grouping_find(const struct grouping *grouping, const row_sums
 	TRY(prepare(grouping, worker, picked, &own));
 	CALL_FOR_KIND(find_rows, grouping, picked, sums, own, shown);
 	return NULL;
+}
+
+void grouping_forget(const struct grouping *grouping)
+{
+	for (size_t i = 0; i < PARALLEL_MAX; i++)
+		for (size_t slot = 0; grouping->workers[i] && slot < grouping->recent_count; slot++)
+			grouping->workers[i]->recent[slot].knows_shown = false;
 }
 
 static inline struct pidx_error *add(row_sums *sums, struct row_key key, struct pidx_weight weight,
@@ -254,7 +291,7 @@ FOR_EACH_KIND struct pidx_error *sum_rows(const struct grouping *grouping,
 	bool in_base = picked->part->is_base;
 
 	for (size_t i = 0; i < picked->count;) {
-		struct row_key key = key_of(grouping, picked, &own->leaves, i, kind);
+		struct row_key key = key_of(grouping, picked, own, i, kind);
 		struct pidx_weight weight = { 0 };
 		struct recent_sum *slot = &own->recent[slot_of(grouping, key)];
 

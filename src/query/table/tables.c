@@ -4,8 +4,8 @@
 #include "query/report.h"
 #include "query/select/events.h"
 #include "query/select/functions.h"
-
-#include <math.h>
+#include "query/table/comparison.h"
+#include "query/table/event_group.h"
 
 enum {
 	AHEAD = 16 /* sums, which in the order of the rows lie all over memory */
@@ -49,22 +49,18 @@ static bool names_code(const struct plan *plan)
 	return plan->has_key[PIDX_KEY_DSO] || plan->has_key[PIDX_KEY_SYMBOL];
 }
 
-static struct pidx_row describe(const struct report *report, const struct row_sum *sum)
+static struct pidx_row members_of(const struct report *report, const struct row_sum *sum)
 {
 	const struct pidx_index *index = report->index;
-	struct pidx_row row = { .comm = "",
-				.dso = "",
-				.symbol = "",
-				.host = "",
-				.time = sum->key.time,
-				.other = sum->other,
-				.cpu = (int32_t)(sum->key.cpu - 1),
-				.address = sum->key.address,
-				.file = index_string(index, sum->key.file),
-				.line = sum->key.line,
-				.aliases = "",
-				.weight = sum->weight };
+	struct pidx_row row = blank_row();
 
+	row.time = sum->key.time;
+	row.cpu = (int32_t)(sum->key.cpu - 1);
+	row.address = sum->key.address;
+	row.file = index_string(index, sum->key.file);
+	row.line = sum->key.line;
+	row.weight = sum->weight;
+	row.other = sum->other;
 	if (report->grouping.thread_stands_for.count) {
 		const struct index_thread *thread = &index->tables.threads[sum->key.thread];
 
@@ -90,31 +86,13 @@ static struct pidx_row describe(const struct report *report, const struct row_su
 	return row;
 }
 
-static int compare_cells(enum pidx_key key, const struct pidx_row *a, const struct pidx_row *b)
+static struct pidx_error *describe(const struct report *report, const struct row_sum *sum,
+				   struct arena *arena, struct pidx_row *out)
 {
-	switch (key) {
-	case PIDX_KEY_COMM:
-		return a->comm == b->comm ? 0 : strcmp(a->comm, b->comm);
-	case PIDX_KEY_PID:
-		return COMPARE(a->pid, b->pid);
-	case PIDX_KEY_TID:
-		return COMPARE(a->tid, b->tid);
-	case PIDX_KEY_CPU:
-		return COMPARE(a->cpu, b->cpu);
-	case PIDX_KEY_DSO:
-		return a->dso == b->dso ? 0 : strcmp(a->dso, b->dso);
-	case PIDX_KEY_SYMBOL:
-		return strcmp(a->symbol, b->symbol);
-	case PIDX_KEY_TIME:
-		return COMPARE(a->time, b->time);
-	case PIDX_KEY_HOST:
-		return strcmp(a->host, b->host);
-	case PIDX_KEY_SRCLINE:
-	case PIDX_KEY_SRCFILE:
-		return a->file != b->file ? strcmp(a->file, b->file) : COMPARE(a->line, b->line);
-	default:
-		return COMPARE(a->address, b->address);
-	}
+	*out = members_of(report, sum);
+	return report->grouping.tuples
+		       ? grouping_values(&report->grouping, sum->key.tuple, arena, &out->values)
+		       : NULL;
 }
 
 /* The keys are places among the maker's `tied`. */
@@ -123,14 +101,14 @@ static int compare_ties(const void *first, const void *second, void *context)
 	const struct maker *maker = context;
 	const struct report *report = maker->report;
 	const struct keyed *a = first, *b = second;
+	int order = event_group_compare(&report->group, &report->plan, (size_t)a->value,
+					(size_t)b->value);
 
-	for (size_t i = 0; i < report->plan.key_count; i++) {
-		int order = compare_cells(report->plan.keys[i], &maker->tied.at[a->key],
-					  &maker->tied.at[b->key]);
-
-		if (order)
-			return order;
-	}
+	if (!order)
+		order = keys_compare(&report->keys, &maker->tied.at[a->key],
+				     &maker->tied.at[b->key]);
+	if (order)
+		return order;
 	return COMPARE(report->sums.at[a->value].key.function,
 		       report->sums.at[b->value].key.function);
 }
@@ -138,10 +116,15 @@ static int compare_ties(const void *first, const void *second, void *context)
 /* Rows of one weight go by their cells, so that the order never depends on the threads. */
 static struct pidx_error *break_ties(struct maker *maker, struct keyed *order, size_t count)
 {
+	SCOPED_ARENA arena = { 0 };
+
+	if (count < 2)
+		return NULL;
 	maker->tied.count = 0;
-	for (size_t i = 0; count > 1 && i < count; i++) {
-		TRY(vec_push(&maker->tied, describe(maker->report,
-						    sum_in_order(maker->report, order, i, count))));
+	TRY(vec_reserve(&maker->tied, count));
+	for (size_t i = 0; i < count; i++) {
+		TRY(describe(maker->report, sum_in_order(maker->report, order, i, count), &arena,
+			     &maker->tied.at[i]));
 		order[i].key = i;
 	}
 	qsort_r(order, count, sizeof(*order), compare_ties, maker);
@@ -171,7 +154,7 @@ static struct pidx_error *count_lookalikes(struct maker *maker, uint32_t functio
 static struct pidx_error *find_lookalikes(struct maker *maker)
 {
 	const struct report *report = maker->report;
-	bool of_neighbours = plan_has_neighbours(&report->plan);
+	bool of_neighbours = report->plan.view->of_neighbours;
 	SCOPED_VEC(bool) seen = { 0 };
 	uint32_t count;
 
@@ -215,49 +198,38 @@ static struct pidx_error *add_detail(struct maker *maker, uint32_t function_numb
 	return arena_printf(maker->arena, &row->detail, "%s", text_string(&place));
 }
 
-/* What a row is ordered and cut by. */
-static uint64_t rank(const struct report *report, const struct row_sum *sum)
+static struct sides sides_of(const struct row_sum *sum)
 {
-	uint64_t weight = plan_weigh(&report->plan, sum->weight),
-		 other = plan_weigh(&report->plan, sum->other);
-
-	if (report->plan.query.children && !report->plan.compares)
-		return other;
-	return weight > other ? weight - other : other - weight;
+	return (struct sides){ sum->weight, sum->other };
 }
 
-/* A count of n samples varies by its root. Within two such deviations, a change may be chance. */
-static bool within_noise(const struct plan *plan, struct pidx_weight after,
-			 struct pidx_weight before)
+/* What a row is ordered and cut by. A comparison has kept what is selected. */
+static inline uint64_t rank(const struct report *report, const struct row_sum *sum)
 {
-	double a = (double)plan_weigh(plan, after), b = (double)plan_weigh(plan, before);
-
-	return fabs(a - b) <= 2 * sqrt((after.samples ? a * a / (double)after.samples : 0) +
-				       (before.samples ? b * b / (double)before.samples : 0));
+	if (report->plan.compares)
+		return comparison_rank(&report->plan, sides_of(sum),
+				       sides_of(&report->selected.at[sum->key.event]));
+	return plan_weigh(&report->plan, report->plan.query.children ? sum->other : sum->weight);
 }
 
-static void note_growth(const struct plan *plan, struct pidx_table *table, struct pidx_weight after,
-			struct pidx_weight before)
+static void note_growth(const struct plan *plan, struct pidx_table *table, struct sides row)
 {
-	double growth = 100 * ((double)plan_weigh(plan, after) - (double)plan_weigh(plan, before)) /
-			(double)plan_weigh(plan, table->before);
+	double growth =
+		comparison_growth(plan, row, (struct sides){ table->selected, table->before });
 
-	if (growth > table->worst_growth && !within_noise(plan, after, before))
-		table->worst_growth = growth;
+	table->worst_growth = growth > table->worst_growth ? growth : table->worst_growth;
 }
 
 static struct pidx_error *show_row(struct report *report, const struct pidx_table *table,
 				   struct pidx_row *row, uint32_t function)
 {
-	enum pidx_view view = report->plan.query.view;
 	struct shown_row shown = { .row = row,
 				   .base = plan_weigh(&report->plan, table->base),
 				   .function = function };
 
-	if (view == PIDX_VIEW_TABLE)
+	if (!plan_marks_rows(&report->plan))
 		return NULL;
-	if ((view >= PIDX_VIEW_CALLGRAPH && view <= PIDX_VIEW_CALLEES) ||
-	    view == PIDX_VIEW_FOLDED || view == PIDX_VIEW_FLAMEGRAPH) {
+	if (report->plan.view->has_trees) {
 		TRY(arena_new(&report->memory[0].arena, &shown.root, 1));
 		shown.root->total = row->weight;
 		if (report->plan.compares)
@@ -279,7 +251,6 @@ static void total_and_cut(const struct report *report, struct pidx_table *table,
 		const struct row_sum *sum = sum_in_order(report, order, i, count);
 
 		weight_add(&table->selected, sum->weight);
-		weight_add(&table->before, plan->compares ? sum->other : (struct pidx_weight){ 0 });
 		order[i].key = rank(report, sum);
 	}
 	if (report->selected.count) {
@@ -290,14 +261,16 @@ static void total_and_cut(const struct report *report, struct pidx_table *table,
 		table->before = all->other;
 	}
 	for (size_t i = 0; plan->compares && i < count; i++)
-		note_growth(plan, table, report->sums.at[order[i].value].weight,
-			    report->sums.at[order[i].value].other);
+		note_growth(plan, table, sides_of(&report->sums.at[order[i].value]));
+	struct sides all = { table->selected, table->before };
+
 	if (plan->compares)
-		note_growth(plan, table, table->selected, table->before);
+		note_growth(plan, table, all);
 	table->base = plan->query.absolute ? table->whole : table->selected;
 
 	double least = plan->query.percent_limit *
-		       (double)plan_weigh(plan, plan->compares ? table->before : table->base);
+		       (double)(plan->compares ? comparison_whole(plan, all)
+					       : plan_weigh(plan, table->base));
 	table->row_count = COUNT_BEFORE(order, count, item, 100 * (double)item->key >= least);
 	if (plan->query.limit && plan->query.limit < table->row_count)
 		table->row_count = plan->query.limit;
@@ -308,7 +281,9 @@ static struct pidx_error *fill_table(struct maker *maker, struct pidx_table *tab
 				     struct keyed *order, size_t count)
 {
 	struct report *report = maker->report;
-	bool by_time = report->plan.key_count && report->plan.keys[0] == PIDX_KEY_TIME;
+	bool by_time = report->keys.fields.count &&
+		       report->keys.fields.at->type == PIDX_TYPE_TIME &&
+		       report->grouping.time_quantum;
 	struct pidx_row *rows;
 
 	total_and_cut(report, table, order, count);
@@ -330,24 +305,20 @@ static struct pidx_error *fill_table(struct maker *maker, struct pidx_table *tab
 	for (size_t i = 0; i < shown.count; i++) {
 		struct row_sum *sum = sum_in_order(report, shown.at, i, shown.count);
 
-		rows[i] = describe(report, sum);
-		rows[i].within_noise = report->plan.compares &&
-				       within_noise(&report->plan, sum->weight, sum->other);
+		TRY(describe(report, sum, maker->arena, &rows[i]));
+		if (report->grouping.by_line)
+			TRY(file_names_line(&report->selection.file_names, sum->key.file,
+					    sum->key.line, &rows[i].srcline));
+		rows[i].within_noise =
+			report->plan.compares &&
+			comparison_is_noise(&report->plan, sides_of(sum),
+					    (struct sides){ table->selected, table->before });
 		if (names_code(&report->plan) && sum->key.function != ROW_OF_NO_FUNCTION)
 			TRY(add_detail(maker, sum->key.function, &rows[i]));
 		TRY(show_row(report, table, &rows[i], sum->key.function));
 		sum->shown = (uint32_t)report->shown.count;
 	}
 	return NULL;
-}
-
-static struct pidx_table empty_table(const struct pidx_index *index, size_t number)
-{
-	const struct index_event *event = &index->tables.events[number];
-
-	return (struct pidx_table){ .event = index_string(index, event->name),
-				    .period_is_time = event->is_time,
-				    .whole = event->total };
 }
 
 struct pidx_error *tables_keep_selected(struct report *report)
@@ -367,9 +338,15 @@ struct pidx_error *tables_make(struct report *report)
 	const struct pidx_index *index = report->index;
 	size_t first = 0;
 
-	for (size_t i = 0; i < report->sums.count; i++)
+	if (report->plan.compares && !report->selected.count)
+		TRY(tables_keep_selected(report));
+	if (report->plan.query.children && plan_marks_rows(&report->plan))
+		grouping_forget(&report->grouping);
+	for (size_t i = 0; i < report->sums.count; i++) {
+		report->sums.at[i].shown = 0;
 		TRY(vec_push(&maker.order,
 			     (struct keyed){ ~rank(report, &report->sums.at[i]), i }));
+	}
 	TRY(sort_keyed(&maker.order, &maker.spare));
 	vec_each(item, &maker.order)
 		item->key = report->sums.at[item->value].key.event;
@@ -378,14 +355,15 @@ struct pidx_error *tables_make(struct report *report)
 		TRY(find_lookalikes(&maker));
 
 	for (uint32_t event = 0; event < index_count(index, ARRAY_EVENTS); event++) {
-		struct pidx_table table = empty_table(index, event);
+		struct pidx_table table =
+			blank_table(&report->selection, event, report->wholes.at[event]);
 		size_t end = first;
 
 		while (end < maker.order.count && maker.order.at[end].key == event)
 			end++;
 		if (end > first)
 			TRY(fill_table(&maker, &table, maker.order.at + first, end - first));
-		else if (!report->selection.events.at[event] ||
+		else if (!report->selection.events.at[event] || report->group.events.count ||
 			 index->tables.events[event].is_dummy)
 			continue;
 		TRY(vec_push(&report->tables, table));
@@ -412,7 +390,8 @@ struct pidx_error *tables_make_single(struct report *report)
 				chosen = sum->key.event;
 	if (chosen == SIZE_MAX)
 		return NULL;
-	struct pidx_table table = empty_table(index, chosen);
+	struct pidx_table table =
+		blank_table(&report->selection, chosen, report->wholes.at[chosen]);
 
 	vec_each(sum, &report->sums) {
 		sum->shown = report->selection.events.at[sum->key.event] =
@@ -420,16 +399,17 @@ struct pidx_error *tables_make_single(struct report *report)
 		others |= !sum->shown;
 		if (!sum->shown)
 			continue;
-		if (__builtin_add_overflow(reach, index->tables.events[sum->key.event].total.period,
-					   &reach) ||
-		    __builtin_add_overflow(reach, sum->other.period, &reach))
+		if (!report->plan.query.weight &&
+		    (__builtin_add_overflow(reach, report->wholes.at[sum->key.event].period,
+					    &reach) ||
+		     __builtin_add_overflow(reach, sum->other.period, &reach)))
 			return error_new(
 				"the periods of %s on all PMUs add up to more than 64 bits hold; choose one with --event",
 				table.event);
 		weight_add(&table.selected, sum->weight);
 		weight_add(&table.before, sum->other);
 		if (sum->key.event != chosen)
-			weight_add(&table.whole, index->tables.events[sum->key.event].total);
+			weight_add(&table.whole, report->wholes.at[sum->key.event]);
 	}
 	if (others)
 		TRY(report_note(report, "showing the event %s; choose another with --event",

@@ -1,0 +1,57 @@
+/* The rows of one block that a query has selected. */
+#pragma once
+
+#include "index/reader.h"
+
+struct picked {
+	struct block block;    /* under --weight, its column of periods holds the weights */
+	struct column periods; /* as recorded */
+	const struct index_part *part;
+	uint32_t number; /* of the block */
+	size_t count;
+	uint16_t rows[BLOCK_ROWS];
+	uint64_t weights[]; /* only under --weight: by row, and little-endian as columns are */
+};
+
+/* Leaves the picked rows that meet a condition in `row`, or in `i`, its place among them. */
+#define KEEP(picked, condition)                                                                    \
+	do {                                                                                       \
+		size_t kept = 0;                                                                   \
+		for (size_t i = 0; i < (picked)->count; i++) {                                     \
+			__attribute__((unused)) size_t row = (picked)->rows[kept] =                \
+				(picked)->rows[i];                                                 \
+			kept += (condition);                                                       \
+		}                                                                                  \
+		(picked)->count = kept;                                                            \
+	} while (0)
+
+static inline struct pidx_weight row_weight(const struct block *block, size_t row)
+{
+	return (struct pidx_weight){ .samples = block_at(block, COLUMN_SAMPLES, row),
+				     .period = block_at(block, COLUMN_PERIOD, row) };
+}
+
+/* At run time. Needs FRAMES and MAPPINGS. */
+static inline uint64_t frame_address(const struct pidx_index *index, uint64_t mapping,
+				     uint32_t frame)
+{
+	return index->tables.frames[frame].offset - index->tables.mappings[mapping].offset +
+	       index->tables.mappings[mapping].start;
+}
+
+/* The frame in which a sample was taken, even if it is hidden. */
+static inline MUST struct pidx_error *sampled_frame(struct pidx_index *index, uint64_t stack,
+						    uint32_t *frame)
+{
+	return index_stack(index_stored(index), stack, STACK_LEAF, frame);
+}
+
+static inline MUST struct pidx_error *
+sampled_address(struct pidx_index *index, const struct block *block, size_t row, uint64_t *address)
+{
+	uint32_t frame;
+
+	TRY(sampled_frame(index, block_at(block, COLUMN_STACK, row), &frame));
+	*address = frame_address(index, block_at(block, COLUMN_MAPPING, row), frame);
+	return NULL;
+}

@@ -1,0 +1,276 @@
+/* Running a query: select, sum by row, let the view make its tables, and describe those. */
+#include "base/text.h"
+#include "query/model/views.h"
+#include "query/report.h"
+#include "query/select/short_names.h"
+#include "query/select/timeless.h"
+#include "query/stack/hiding.h"
+#include "query/table/event_group.h"
+#include "query/table/tallies.h"
+
+#include <inttypes.h>
+
+/* No window of time holds a sample without a time, and no step of a timeline does. */
+static struct pidx_error *leave_out_timeless(struct report *report, uint64_t *count)
+{
+	struct plan *plan = &report->plan;
+
+	if (!plan->windows.count && !plan->view->over_time)
+		return NULL;
+	TRY(timeless_count(report->index, plan->query.filters[PIDX_FILTER_EVENT], count));
+	if (!*count)
+		return NULL;
+	if (!plan->windows.count)
+		TRY(vec_push(&plan->windows, (struct time_window){ 0 }));
+	return report_note(
+		report,
+		"%" PRIu64
+		" samples are left out, since they are totals of --off-cpu and have no time",
+		*count);
+}
+
+static bool has_filter(const struct pidx_query *query)
+{
+	for (size_t i = 0; i < PIDX_FILTERS; i++)
+		if (query->filters[i])
+			return true;
+	return query->where || query->weight;
+}
+
+static struct pidx_error *check_base(const struct pidx_index *index)
+{
+	const struct index_part *base = &index->parts[index->part_count - 1];
+	SCOPED_TEXT events = { 0 };
+
+	for (size_t i = 0; i < index_count(base->index, ARRAY_EVENTS); i++) {
+		const struct index_event *event = &base->index->tables.events[i];
+
+		if (event->total.samples && index->tables.events[base->events[i]].total.samples)
+			return NULL;
+		if (event->total.samples)
+			text_printf(&events, "%s%s", events.size ? ", " : ", only of ",
+				    index_string(base->index, event->name));
+	}
+	return error_new("%s has no samples of the events that it is compared with%s",
+			 base->index->path, text_string(&events));
+}
+
+static bool selects_from_base(const struct report *report)
+{
+	vec_each(sum, &report->sums)
+		if (sum->other.samples)
+			return true;
+	return false;
+}
+
+static struct pidx_error *prepare(struct report *report, const struct pidx_query *query)
+{
+	struct plan *plan = &report->plan;
+
+	TRY(plan_parse(plan, query));
+	TRY(views_choose(plan, query));
+	if (hiding_is_wanted(query)) {
+		TRY(index_load(report->index, INDEX_NEEDS(FUNCTIONS) | INDEX_NEEDS(BINARIES)));
+		TRY(items_check_hiding(report));
+		TRY(hiding_open(report->index, plan, &report->overlay));
+		report->index = report->overlay;
+	}
+	TRY(views_compare(plan, report->index->compares));
+	return plan->compares ? check_base(report->index) : NULL;
+}
+
+static struct pidx_error *select_and_sum(struct report *report)
+{
+	const struct plan *plan = &report->plan;
+	struct selection *selection = &report->selection;
+	uint64_t timeless = 0;
+
+	TRY(leave_out_timeless(report, &timeless));
+	TRY(selection_init(selection, report->index, plan));
+	TRY(keys_bind(&report->keys, &selection->scope, &report->plan));
+	selection->needs |= report->keys.needs;
+	TRY(weighing_wholes(selection, &report->wholes));
+	TRY(grouping_init(&report->grouping, selection, &report->keys));
+	TRY(grouping_sum(&report->grouping, &report->sums));
+	if (!report->sums.count && timeless)
+		return error_no_match("no sample that has a time is selected; %s",
+				      report->public.note);
+	if (!report->sums.count && plan->view->within_function)
+		return explain_no_function(report->index, plan->query.function);
+	if (!report->sums.count && has_filter(&plan->query))
+		return explain_no_match(report->index, &plan->query);
+	if (plan->compares && !selects_from_base(report))
+		TRY(report_note(
+			report,
+			"the filters select nothing in the base; its pids and times may be others"));
+	return items_check(report);
+}
+
+/* Rows that are weighed by a field keep their periods too, where they are sums of own samples. */
+static bool tallies_periods(const struct plan *plan)
+{
+	return plan->query.weight && plan->view->takes & TAKES_STATS && !plan_groups_events(plan) &&
+	       !(plan->compares && plan->query.children);
+}
+
+static struct pidx_error *tally(struct report *report)
+{
+	struct arena *arena = &report->memory[0].arena;
+
+	if (tallies_periods(&report->plan))
+		TRY(tallies_of_periods(&report->tallies, &report->grouping, &report->sums,
+				       report->shown.count, arena));
+	if (report->plan.query.stats)
+		TRY(tallies_of_field(&report->tallies, &report->grouping, &report->sums,
+				     report->shown.count, arena));
+	return NULL;
+}
+
+static unsigned facts_of(const struct plan *plan)
+{
+	const struct pidx_query *query = &plan->query;
+
+	return plan->view->facts | (query->weight ? WITH_SUM : WITH_PERIOD) |
+	       (tallies_periods(plan) ? WITH_TALLIED_PERIOD : 0) |
+	       (query->children ? WITH_CHILDREN : 0) |
+	       (query->children && !plan->compares ? WITH_TOTALS : 0) |
+	       (plan->compares ? WITH_BASE : 0) |
+	       (query->diff_by == PIDX_DIFF_BY_SHARE ? WITH_SHARES : 0) |
+	       (query->stats ? WITH_STATS : 0) | (plan_groups_events(plan) ? WITH_GROUP : 0) |
+	       (query->ratio ? WITH_RATIOS : 0);
+}
+
+static struct pidx_error *describe_tables(struct report *report)
+{
+	const struct plan *plan = &report->plan;
+	size_t rows = 0;
+
+	vec_each(table, &report->tables) {
+		TRY(vec_push(&report->first_rows, rows));
+		rows += table->row_count;
+	}
+	if (plan->graph.key == BY_LINE || plan->view->within_function)
+		TRY(file_names_load(&report->selection.file_names));
+	TRY(schema_add_keys(&report->schema, &report->keys, plan));
+	if (!plan->view->of_each_sample && !plan->view->of_index)
+		TRY(schema_add_measures(&report->schema, facts_of(plan), &report->tallies,
+					&report->group));
+	return schema_lay_out(&report->schema, facts_of(plan), plan->query.weigh_samples);
+}
+
+static void publish(struct report *report)
+{
+	const struct plan *plan = &report->plan;
+	struct pidx_report *public = &report->public;
+
+	public->view = plan->query.view;
+	memcpy(public->keys, plan->keys, sizeof(plan->keys));
+	public->key_count = plan->key_count;
+	public->weigh_samples = plan->query.weigh_samples;
+	public->children = plan->query.children;
+	public->compares = plan->compares;
+	public->inverted = plan->query.inverted;
+	public->graph_mode = plan->graph.mode;
+	public->graph_value = plan->graph.value;
+	public->tables = report->tables.at;
+	public->table_count = report->tables.count;
+	public->one_in = report->selection.one_in;
+	public->columns = report->schema.columns.at;
+	public->column_count = report->schema.columns.count;
+	public->text_columns = report->schema.text.at;
+	public->text_column_count = report->schema.text.count;
+	public->weight = report->selection.weight.name;
+	public->diff_by = plan->query.diff_by;
+	public->describes_index = plan->view->of_index;
+}
+
+static struct pidx_error *run(struct report *report, const struct pidx_query *query)
+{
+	TRY(prepare(report, query));
+	TRY(select_and_sum(report));
+	TRY(report->plan.view->make(report));
+	TRY(tally(report));
+	TRY(describe_tables(report));
+	publish(report);
+	return NULL;
+}
+
+struct pidx_error *pidx_query_check(const struct pidx_query *query)
+{
+	SCOPED(plan_deinit) struct plan plan = { 0 };
+
+	TRY(plan_parse(&plan, query));
+	return views_choose(&plan, query);
+}
+
+static struct pidx_error *run_with_whole_names(struct report *report, struct pidx_query query)
+{
+	SCOPED_TEXT note = { 0 };
+
+	TRY(short_names_expand(report->index, &query, &report->memory[0].arena, &note));
+	if (note.size)
+		TRY(report_note(report, "%s", text_string(&note)));
+	return run(report, &query);
+}
+
+static struct pidx_error *make_report(struct pidx_index *index, const struct pidx_query *query,
+				      struct pidx_report **out)
+{
+	struct report *report = aligned_alloc(_Alignof(struct report), sizeof(*report));
+
+	*out = NULL;
+	if (!report)
+		return error_no_memory();
+	memset(report, 0, sizeof(*report));
+	report->index = index;
+	struct pidx_error *error = run_with_whole_names(report, *query);
+
+	if (error)
+		pidx_report_free(&report->public);
+	else
+		*out = &report->public;
+	return error;
+}
+
+struct pidx_error *pidx_query_run(struct pidx_index *index, const struct pidx_query *query,
+				  struct pidx_report **out)
+{
+	struct pidx_error *error = make_report(index, query, out);
+	struct pidx_query with_inlined = *query;
+
+	/* A function that exists only inlined has samples and source lines too. */
+	if (!error || pidx_error_kind(error) != PIDX_NO_MATCH ||
+	    query->view != PIDX_VIEW_ANNOTATE || query->inlining != PIDX_INLINE_IN_STACKS)
+		return error;
+	with_inlined.inlining = PIDX_INLINE_EVERYWHERE;
+	pidx_error_free(error);
+	return make_report(index, &with_inlined, out);
+}
+
+void pidx_report_free(struct pidx_report *public)
+{
+	struct report *report = (struct report *)public;
+
+	if (!report)
+		return;
+	grouping_deinit(&report->grouping);
+	selection_deinit(&report->selection);
+	plan_deinit(&report->plan);
+	dict_deinit(&report->sums);
+	vec_deinit(&report->selected);
+	vec_deinit(&report->tables);
+	vec_deinit(&report->shown);
+	vec_deinit(&report->sites);
+	vec_deinit(&report->event_of_table);
+	samples_close(report->stream);
+	vec_deinit(&report->addresses);
+	vec_deinit(&report->wholes);
+	keys_deinit(&report->keys);
+	vec_deinit(&report->first_rows);
+	schema_deinit(&report->schema);
+	event_group_deinit(&report->group);
+	for (size_t i = 0; i < PARALLEL_MAX; i++)
+		arena_deinit(&report->memory[i].arena);
+	pidx_index_close(report->overlay);
+	free(report);
+}
