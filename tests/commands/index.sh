@@ -42,7 +42,7 @@ test_bad_options() {
 	refuses 2 "--callgraph: 'wide' is not" pquery --callgraph=graph,wide
 	refuses 2 "--time: '5,3' is not a window" pquery --time 5,3
 	refuses 2 "--ip: 'libc:' is not" pquery --ip libc:
-	refuses 2 "--weight: 'mass' is not one of: period samples" pquery --weight mass
+	refuses 2 "--percentage: 'mass' is not one of: relative absolute" pquery --percentage mass
 	refuses 2 '--percent-limit' pquery --percent-limit 101
 	refuses 2 'two views' pquery --folded --callgraph
 	refuses 2 'name a recording with -i' pquery perf.data
