@@ -30,6 +30,7 @@ struct pidx_event {
 struct pidx_attr {
 	uint32_t type;
 	uint64_t config, sample_type;
+	bool is_unwound; /* its callers in user space come from copies of the stack */
 };
 
 struct pidx_finding {

@@ -11,7 +11,7 @@ enum {
 
 struct listing {
 	struct pidx_report *report;
-	struct pidx_error *(*put)(void *context, struct writer *own, struct listed_sample);
+	sample_writer *put;
 	void *context;
 	bool begun;
 	struct batch {
@@ -75,10 +75,19 @@ static struct pidx_error *put_batch(void *context, unsigned worker, struct write
 	return NULL;
 }
 
-struct pidx_error *samples_list(struct writer *writer,
-				struct pidx_error *(*put)(void *context, struct writer *own,
-							  struct listed_sample),
-				void *context)
+struct pidx_error *samples_list_in_turn(struct writer *writer, sample_writer *put, void *context)
+{
+	SCOPED(listing_deinit)
+	struct listing listing = { .report = writer->report, .put = put, .context = context };
+
+	for (bool done = false; !done && sink_drain(&writer->sink);) {
+		TRY(take_batch(&listing, 0, &done));
+		TRY(put_batch(&listing, 0, writer));
+	}
+	return NULL;
+}
+
+struct pidx_error *samples_list(struct writer *writer, sample_writer *put, void *context)
 {
 	SCOPED(listing_deinit)
 	struct listing listing = { .report = writer->report, .put = put, .context = context };

@@ -9,10 +9,12 @@ struct listed_sample {
 	bool is_first;
 };
 
-MUST struct pidx_error *samples_list(struct writer *writer,
-				     struct pidx_error *(*put)(void *context, struct writer *own,
-							       struct listed_sample),
-				     void *context);
+typedef struct pidx_error *sample_writer(void *context, struct writer *own, struct listed_sample);
+
+MUST struct pidx_error *samples_list(struct writer *writer, sample_writer *put, void *context);
+/* The same on this thread alone, for a format in which a sample depends on those before it. */
+MUST struct pidx_error *samples_list_in_turn(struct writer *writer, sample_writer *put,
+					     void *context);
 /* Also of a caller that nothing maps. */
 struct pidx_label sample_label(const struct pidx_report *report, const struct pidx_sample *sample,
 			       size_t depth);

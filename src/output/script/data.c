@@ -1,5 +1,6 @@
 #include "output/script/data.h"
 
+#include "output/script/memory_level.h"
 #include "output/words.h"
 
 static const struct {
@@ -13,7 +14,6 @@ static const struct {
 	[DATA_FILE] = { "dso_daddr", FIELD(ADDR), false },
 	[DATA_SOURCE] = { "data_src", FIELD(DATA_SRC), true },
 	[DATA_OPERATION] = { "op", FIELD(DATA_SRC), false },
-	[DATA_LEVEL] = { "mem", FIELD(DATA_SRC), false },
 	[DATA_SNOOP] = { "snoop", FIELD(DATA_SRC), false },
 	[DATA_TLB] = { "tlb", FIELD(DATA_SRC), false },
 	[DATA_LOCK] = { "locked", FIELD(DATA_SRC), false },
@@ -22,6 +22,8 @@ static const struct {
 	[DATA_LATENCY] = { "local_ins_lat", FIELD(INS_LAT), true },
 	[DATA_CGROUP] = { "cgroup", FIELD(CGROUP), true },
 	[DATA_PHYSICAL] = { "phys_daddr", FIELD(PHYS_ADDR), true },
+	[DATA_PAGE] = { "data_page_size", FIELD(DATA_PAGE_SIZE), true },
+	[DATA_CODE_PAGE] = { "code_page_size", FIELD(CODE_PAGE_SIZE), true },
 };
 
 void script_data_list(unsigned fields, struct text *list)
@@ -70,25 +72,34 @@ static void put_address(const struct script_data *data, const struct pidx_sample
 	}
 }
 
-static void put_source(const struct script_data *data, const struct pidx_sample *sample,
-		       struct text *out)
+static void put_source(struct script_data *data, const struct pidx_sample *sample, struct text *out)
 {
 	static const struct {
 		const char *title;
 		enum data_column column;
-	} parts[] = { { " |OP ", DATA_OPERATION }, { "|LVL ", DATA_LEVEL },
-		      { "|SNP ", DATA_SNOOP },	   { "|TLB ", DATA_TLB },
-		      { "|LCK ", DATA_LOCK },	   { "|BLK  ", DATA_BLOCKED } };
+	} parts[] = { { "|SNP ", DATA_SNOOP },
+		      { "|TLB ", DATA_TLB },
+		      { "|LCK ", DATA_LOCK },
+		      { "|BLK  ", DATA_BLOCKED } };
+	uint64_t source = value_of(data, sample, DATA_SOURCE).number;
+	size_t start = out->size;
 
-	put_hex(out, value_of(data, sample, DATA_SOURCE).number, 16, ' ');
+	put_hex(out, source, 16, ' ');
+	text_puts(out, " |OP ");
+	put_string(value_of(data, sample, DATA_OPERATION), "N/A", out);
+	text_puts(out, "|LVL ");
+	put_memory_level(source, out);
 	for (size_t i = 0; i < COUNT_OF(parts); i++) {
 		text_puts(out, parts[i].title);
 		put_string(value_of(data, sample, parts[i].column), "N/A", out);
 	}
+	if (out->size - start > data->widest_source)
+		data->widest_source = out->size - start;
+	text_spaces(out, data->widest_source - (out->size - start));
 }
 
-void put_script_data(const struct script_data *data, const struct pidx_sample *sample,
-		     unsigned fields, bool names_address, struct text *out)
+void put_script_data(struct script_data *data, const struct pidx_sample *sample, unsigned fields,
+		     bool names_address, struct text *out)
 {
 	if (fields & FIELD(TRACE))
 		put_string(value_of(data, sample, DATA_TRACE), "", out);
@@ -106,9 +117,28 @@ void put_script_data(const struct script_data *data, const struct pidx_sample *s
 	}
 }
 
+static void put_page_size(uint64_t size, struct text *out)
+{
+	const char *unit = "BKMG";
+
+	if (!size) {
+		text_puts(out, " N/A");
+		return;
+	}
+	for (; size >= 1024 && unit[1]; unit++)
+		size /= 1024;
+	text_putc(out, ' ');
+	put_number(out, size, 0);
+	text_putc(out, *unit);
+}
+
 void put_script_tail(const struct script_data *data, const struct pidx_sample *sample,
 		     unsigned fields, struct text *out)
 {
 	if (fields & FIELD(PHYS_ADDR))
 		put_hex(out, value_of(data, sample, DATA_PHYSICAL).number, 16, ' ');
+	if (fields & FIELD(DATA_PAGE_SIZE))
+		put_page_size(value_of(data, sample, DATA_PAGE).number, out);
+	if (fields & FIELD(CODE_PAGE_SIZE))
+		put_page_size(value_of(data, sample, DATA_CODE_PAGE).number, out);
 }

@@ -11,7 +11,6 @@ enum data_column {
 	DATA_FILE,
 	DATA_SOURCE,
 	DATA_OPERATION,
-	DATA_LEVEL,
 	DATA_SNOOP,
 	DATA_TLB,
 	DATA_LOCK,
@@ -20,20 +19,23 @@ enum data_column {
 	DATA_LATENCY,
 	DATA_CGROUP,
 	DATA_PHYSICAL,
+	DATA_PAGE,
+	DATA_CODE_PAGE,
 	DATA_COLUMNS
 };
 
 struct script_data {
 	size_t columns[DATA_COLUMNS]; /* among the report's; SIZE_MAX if it has none such */
 	unsigned lacking;	      /* the script's fields that it therefore cannot give */
+	size_t widest_source;	      /* perf pads each data_src to the widest so far */
 };
 
 /* Appends the names of our fields that those of the script are made of. */
 void script_data_list(unsigned fields, struct text *list);
 struct script_data script_data_of(const struct pidx_report *report);
-/* Those that come between the event and the code's address. */
-void put_script_data(const struct script_data *data, const struct pidx_sample *sample,
-		     unsigned fields, bool names_address, struct text *out);
+/* Those between the event and the code's address. With data_src, samples must come in order. */
+void put_script_data(struct script_data *data, const struct pidx_sample *sample, unsigned fields,
+		     bool names_address, struct text *out);
 /* Those that end the sample. */
 void put_script_tail(const struct script_data *data, const struct pidx_sample *sample,
 		     unsigned fields, struct text *out);

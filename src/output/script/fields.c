@@ -6,7 +6,9 @@
 
 #define START (FIELD(COMM) | FIELD(TID) | FIELD(CPU) | FIELD(TIME) | FIELD(EVENT))
 #define USUAL (START | FIELD(PERIOD) | PLACE)
-#define MEMORY (FIELD(ADDR) | FIELD(DATA_SRC) | FIELD(WEIGHT) | FIELD(INS_LAT) | FIELD(PHYS_ADDR))
+#define MEMORY                                                                                     \
+	(FIELD(ADDR) | FIELD(DATA_SRC) | FIELD(WEIGHT) | FIELD(INS_LAT) | FIELD(PHYS_ADDR) |       \
+	 FIELD(DATA_PAGE_SIZE) | FIELD(CODE_PAGE_SIZE))
 
 static const struct {
 	const char *name;
@@ -33,13 +35,16 @@ static const struct {
 	[SCRIPT_DSO] = { "dso", 0, NULL },
 	[SCRIPT_SRCLINE] = { "srcline", 0, NULL },
 	[SCRIPT_PHYS_ADDR] = { "phys_addr", PERF_SAMPLE_PHYS_ADDR, "--phys-data" },
+	[SCRIPT_DATA_PAGE_SIZE] = { "data_page_size", PERF_SAMPLE_DATA_PAGE_SIZE,
+				    "--data-page-size" },
+	[SCRIPT_CODE_PAGE_SIZE] = { "code_page_size", PERF_SAMPLE_CODE_PAGE_SIZE,
+				    "--code-page-size" },
 };
 
 static const char *const not_indexed[] = {
-	"iregs",	  "uregs",	 "brstack", "brstacksym", "brstackinsn", "brstackinsnlen",
-	"brstackoff",	  "flags",	 "insn",    "insnlen",	  "bpf-output",	 "callindent",
-	"synth",	  "metric",	 "misc",    "srccode",	  "ipc",	 "data_page_size",
-	"code_page_size", "machine_pid", "vcpu"
+	"iregs", "uregs",   "brstack", "brstacksym",  "brstackinsn", "brstackinsnlen", "brstackoff",
+	"flags", "insn",    "insnlen", "bpf-output",  "callindent",  "synth",	       "metric",
+	"misc",	 "srccode", "ipc",     "machine_pid", "vcpu"
 };
 
 static const struct {

@@ -8,30 +8,60 @@ static bool is_jit(const struct pidx_label *label)
 	return label->binary && starts_with(label->binary, JIT_NAME);
 }
 
-static void put_path(const struct pidx_label *label, struct text *out)
+struct pidx_error *kernel_image_find(const struct pidx_index *index, struct arena *arena,
+				     struct kernel_image *out)
 {
-	if (is_jit(label)) {
+	static const char label[] = "\nbuild-id : ";
+
+	for (const char *id = pidx_index_info(index).header; (id = strstr(id, label));) {
+		id += strlen(label);
+		const char *path = id + strcspn(id, " \n"), *end = strchrnul(path, '\n');
+
+		if (!memmem(path, (size_t)(end - path), "vmlinux", strlen("vmlinux")))
+			continue;
+		TRY(arena_printf(arena, &out->build_id, "%.*s", (int)(path - id), id));
+		return arena_printf(arena, &out->path, "%.*s", (int)(end - path - 1), path + 1);
+	}
+	return NULL;
+}
+
+/* In the kernel, perf gives the path of a file only if it is in the recording's list of build-ids.
+ */
+static const char *path_in_kernel(const struct pidx_label *label, const struct kernel_image *kernel)
+{
+	if (kernel->path && strcmp(label->build_id, kernel->build_id) == 0)
+		return kernel->path;
+	return !*label->build_id && strstr(label->path, ".ko") ? label->binary : label->path;
+}
+
+static void put_path(const struct pidx_label *label, struct frame_form form, struct text *out)
+{
+	if (!label->path) {
+		text_puts(out, "[unknown]");
+	} else if (is_jit(label)) {
 		text_puts(out, "/tmp/perf-");
 		text_escape(out, label->binary + strlen(JIT_NAME), ESCAPE_TERMINAL);
 		text_puts(out, ".map");
 	} else {
-		text_escape(out, label->path ? label->path : "[unknown]", ESCAPE_TERMINAL);
+		text_escape(out,
+			    label->in_kernel ? path_in_kernel(label, form.kernel) : label->path,
+			    ESCAPE_TERMINAL);
 	}
 }
 
-static void put_symbol(const struct pidx_label *label, unsigned fields, struct text *out)
+static void put_symbol(const struct pidx_label *label, struct frame_form form, struct text *out)
 {
-	if (fields & FIELD(SYM)) {
+	if (form.fields & FIELD(SYM)) {
 		text_putc(out, ' ');
 		text_escape(out, label->name ? label->name : "[unknown]", ESCAPE_TERMINAL);
 	}
-	if (fields & FIELD(SYM) && fields & FIELD(SYMOFF) && label->name) {
+	if (form.fields & FIELD(SYM) && form.fields & FIELD(SYMOFF) && label->name) {
 		text_puts(out, "+0x");
 		put_hex(out, label->within, 0, ' ');
 	}
-	if (fields & FIELD(DSO) && !label->inlined) {
+	if (form.fields & FIELD(DSO) && !label->inlined) {
 		text_puts(out, " (");
-		put_path(label, out);
+		put_path(label, form, out);
 		text_putc(out, ')');
 	}
 }
@@ -60,7 +90,7 @@ void put_script_frame(struct pidx_label label, struct frame_form form, struct te
 	label.address -= back;
 	put_hex(out, label.binary && !is_jit(&label) ? label.file_offset - back : label.address, 16,
 		' ');
-	put_symbol(&label, form.fields, out);
+	put_symbol(&label, form, out);
 	if (form.fields & FIELD(SRCLINE))
 		put_source(&label, out);
 	if (label.inlined)
@@ -69,13 +99,13 @@ void put_script_frame(struct pidx_label label, struct frame_form form, struct te
 
 /* perf names the real function there, and gives the innermost line. */
 void put_script_place(const struct pidx_report *report, const struct pidx_sample *sample,
-		      unsigned fields, struct text *out)
+		      struct frame_form form, struct text *out)
 {
 	struct pidx_label label = sample_label(report, sample, 0);
 
 	put_hex(out, sample->address, 16, ' ');
-	put_symbol(&label, fields, out);
-	if (fields & FIELD(SRCLINE)) {
+	put_symbol(&label, form, out);
+	if (form.fields & FIELD(SRCLINE)) {
 		label = sample_label(report, sample, sample->depth - 1);
 		put_source(&label, out);
 	}

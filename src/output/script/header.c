@@ -2,6 +2,7 @@
  */
 #include "output/script/header.h"
 
+#include "base/parse.h"
 #include "output/sink.h"
 
 #include <fnmatch.h>
@@ -52,11 +53,28 @@ static bool put_dated(const char *line, const char *label, bool in_words, struct
 	return true;
 }
 
+/* perf 6.1 does not miss the features that came after it. */
+static void put_missing(const char *line, struct text *out)
+{
+	for (const char *word = line, *end; *word; word = end + (*end != '\0')) {
+		end = strchrnul(word, ' ');
+		struct bytes name = { (const uint8_t *)word, (size_t)(end - word) };
+
+		if (!bytes_equal(name, "CPU_DOMAIN_INFO") && !bytes_equal(name, "E_MACHINE") &&
+		    !bytes_equal(name, "CLN_SIZE"))
+			text_printf(out, "%.*s ", BYTES_ARGUMENTS(name));
+	}
+}
+
 static void put_line(const char *line, struct text *out)
 {
 	if (put_dated(line, "captured on    : ", true, out) ||
 	    put_dated(line, "reference time: ", false, out))
 		return;
+	if (starts_with(line, "missing features:")) {
+		put_missing(line, out);
+		return;
+	}
 	const char *ids = starts_with(line, "event : ") ? strstr(line, ", id = { ") : NULL;
 
 	if (starts_with(line, "event : ") && !ids)
@@ -66,7 +84,7 @@ static void put_line(const char *line, struct text *out)
 		text_printf(out, "%.*s, %s", (int)(ids - line), line, ids);
 	else
 		text_puts(out, line);
-	if (starts_with(line, "cmdline :") || starts_with(line, "missing features:"))
+	if (starts_with(line, "cmdline :"))
 		text_putc(out, ' ');
 }
 

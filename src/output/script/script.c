@@ -24,6 +24,8 @@ struct script {
 	DICT(struct event_form) events;
 	VEC(struct frame_form) frame_forms; /* by cache */
 	struct script_data data;
+	struct kernel_image kernel;
+	bool shows_source;
 	struct arena arena;
 	struct worker {
 		_Alignas(64) const struct event_form *last;
@@ -113,7 +115,9 @@ static struct pidx_error *add_event(struct script *script, const struct script_c
 
 	TRY(dict_get(&script->events, &name, &form));
 	TRY(choose_fields(script, choice, name, attr, &form->frames.fields));
-	form->frames.is_unwound = attr->sample_type & PERF_SAMPLE_STACK_USER;
+	form->frames.is_unwound = attr->is_unwound;
+	form->frames.kernel = &script->kernel;
+	script->shows_source |= form->frames.fields & FIELD(DATA_SRC);
 	form->names_address = is_page_fault(attr);
 	put_padded(&padded, name, width);
 	text_puts(&padded, ": ");
@@ -268,7 +272,7 @@ static struct pidx_error *put_sample(void *context, struct writer *own, struct l
 		TRY(put_stack(worker, own->report, sample, out));
 	} else if (fields & FIELD(IP)) {
 		text_putc(out, ' ');
-		put_script_place(own->report, sample, fields, out);
+		put_script_place(own->report, sample, worker->last->frames, out);
 	}
 	put_script_tail(&script->data, sample, fields, out);
 	text_putc(out, '\n');
@@ -279,8 +283,10 @@ struct pidx_error *write_script(struct writer *writer)
 {
 	SCOPED(script_deinit) struct script script = { .data = script_data_of(writer->report) };
 
+	TRY(kernel_image_find(pidx_report_index(writer->report), &script.arena, &script.kernel));
 	TRY(add_events(&script, writer));
 	if (writer->style->header)
 		put_script_header(writer->report, &writer->sink.text);
-	return samples_list(writer, put_sample, &script);
+	return (script.shows_source ? samples_list_in_turn : samples_list)(writer, put_sample,
+									   &script);
 }

@@ -28,9 +28,12 @@ static uint64_t sample_type_of(const char *names)
 	static const struct {
 		const char *name;
 		uint64_t bit;
-	} bits[] = { BIT(IP),	    BIT(TID),	    BIT(TIME),	 BIT(ADDR),	    BIT(CALLCHAIN),
-		     BIT(CPU),	    BIT(PERIOD),    BIT(RAW),	 BIT(STACK_USER),   BIT(WEIGHT),
-		     BIT(DATA_SRC), BIT(PHYS_ADDR), BIT(CGROUP), BIT(WEIGHT_STRUCT) };
+	} bits[] = {
+		BIT(IP),	 BIT(TID),	     BIT(TIME),		  BIT(ADDR),
+		BIT(CALLCHAIN),	 BIT(CPU),	     BIT(PERIOD),	  BIT(RAW),
+		BIT(STACK_USER), BIT(WEIGHT),	     BIT(DATA_SRC),	  BIT(PHYS_ADDR),
+		BIT(CGROUP),	 BIT(WEIGHT_STRUCT), BIT(DATA_PAGE_SIZE), BIT(CODE_PAGE_SIZE)
+	};
 	uint64_t sum = 0;
 
 	for (size_t length; (length = strcspn(names, "|,\n"));
@@ -44,10 +47,12 @@ static uint64_t sample_type_of(const char *names)
 static void read_part(const struct pidx_index *whole, const struct index_part *part,
 		      struct pidx_attr *attrs)
 {
+	const char *header = index_string(part->index, part->index->summary.header);
+	/* Other recorders unwind by themselves, and leave the attr as it was. */
+	bool is_from_perf = strstr(header, "\nperf version : ");
 	size_t event = 0, count = index_count(part->index, ARRAY_EVENTS);
 
-	for (const char *line = index_string(part->index, part->index->summary.header), *end;
-	     *line && event < count; line = end + (*end != '\0')) {
+	for (const char *line = header, *end; *line && event < count; line = end + (*end != '\0')) {
 		end = strchrnul(line, '\n');
 		if (!starts_with(line, EVENT_LINE))
 			continue;
@@ -56,6 +61,8 @@ static void read_part(const struct pidx_index *whole, const struct index_part *p
 		attr->type = (uint32_t)strtoul(value_in(line, end, ", type = "), NULL, 0);
 		attr->config = strtoull(value_in(line, end, ", config = "), NULL, 0);
 		attr->sample_type |= sample_type_of(value_in(line, end, ", sample_type = "));
+		attr->is_unwound = is_from_perf && attr->sample_type & PERF_SAMPLE_STACK_USER &&
+				   *value_in(line, end, ", exclude_callchain_user = ");
 		event++;
 	}
 }

@@ -1,0 +1,78 @@
+# shellcheck shell=bash
+# --samples -F, --ns and --header, against the bytes of perf script.
+
+# as_perf OPTION...: both print the same. perf 6.1 shows no inlined frames in a chain of frame pointers.
+as_perf() {
+	echo "with $*"
+	perf script --no-inline "$@" >expected 2>perf.err || fail "$(cat perf.err)"
+	pquery --samples --no-inline "$@" >actual
+	[ -s expected ] || fail "perf printed nothing"
+	diff -u expected actual | head -n 20 >&2 || true
+	cmp expected actual
+}
+
+# A program without libraries, so that every name is its own and has no alias.
+alone() {
+	[[ $(perf --version) = *' 6.1'[!0-9]* ]] || skip "the layout is that of perf 6.1"
+	compile app alone.c -g -static -nostdlib -fno-stack-protector -Wl,--eh-frame-hdr
+}
+
+test_fields_are_those_of_perf_script() {
+	local fields
+	alone
+	record --no-bpf-event --all-user --sample-cpu -k CLOCK_MONOTONIC -e page-faults/period=1/ -- ./app
+	as_perf
+	as_perf --ns
+	TZ=Asia/Tokyo as_perf --header
+	for fields in comm pid tid,pid ip,sym,period time,event,cpu ip,dso +pid -comm,-period -ip sw:-cpu \
+		sw:comm,tid hw:comm comm,trace; do
+		as_perf -F "$fields"
+	done
+	TZ=Asia/Tokyo as_perf -F tod,time
+	as_perf -F tod --ns
+	as_perf -F sw:tid -F +pid
+	as_perf -F +pid -F -comm
+	as_perf -F ip,srcline
+}
+
+test_stacks_are_those_of_perf_script() {
+	local stacks
+	alone
+	for stacks in fp dwarf; do
+		record --no-bpf-event --all-user --call-graph $stacks -- ./app
+		as_perf
+		as_perf -F comm,ip
+		as_perf -F comm,tid,time
+		as_perf -F +pid,-symoff
+	done
+	as_perf -F ip,sym,srcline
+}
+
+test_jit_frames_show_their_map() {
+	mkdir -p root/tmp
+	echo '7000100 100 compiled' >root/tmp/perf-10.map
+	mkperf script perf.data <<-EOF
+		exec pid=10 : vm
+		mmap start=0x7000000 length=0x1000 : //anon
+		sample chain=U,0x7000110,0x7000120
+	EOF
+	same $'\n\t         7000110 compiled+0x10 (/tmp/perf-10.map)\n\t         7000120 compiled+0x20 (/tmp/perf-10.map)' \
+		"$(pquery --symfs root --samples -F ip,sym,symoff,dso)"
+}
+
+test_a_field_that_cannot_be_given_is_an_error() {
+	with_app <<<'sample ip=0x10610'
+	pidx build -q
+	refuses 1 "recorded without 'addr'; it takes perf record -d" pquery --samples -F +addr
+	refuses 1 'no time of day' pquery --samples -F tod
+	refuses 2 "does not hold perf's field 'iregs'" pquery --samples -F comm,iregs
+	refuses 2 "'comn' is none of perf script's fields" pquery --samples -F comn
+	refuses 2 "'soft' is no type of event" pquery --samples -F soft:comm
+	refuses 2 'either all fields' pquery --samples -F comm,+pid
+	refuses 2 'names no field' pquery --samples -F ''
+	refuses 2 'only tracepoints' pquery --samples -F sw:trace
+	refuses 2 'symoff needs sym' pquery --samples -F ip,symoff
+	refuses 2 'srcline needs ip' pquery --samples -F srcline
+	refuses 2 '-F goes with' pquery --folded -F comm
+	refuses 2 'go with text' pquery --samples --ns --format json
+}
