@@ -66,7 +66,7 @@ static struct pidx_error *add_row(struct field_rows *rows, const struct field_ro
 				rows, &rows->plan->events.at[from->event], row,
 				(struct bytes){ (const uint8_t *)payload, (size_t)*value }));
 		else if (column == SAMPLED_DATA_BINARY || column == SAMPLED_VARIABLE ||
-			 column == SAMPLED_CGROUP)
+			 column == SAMPLED_DATA_PATH || column == SAMPLED_CGROUP)
 			TRY(add_item(rows, column, row, item_set_at(&rows->names, *value)));
 		else
 			TRY(add_number(rows, column, row, *value));

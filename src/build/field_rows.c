@@ -81,6 +81,12 @@ static struct pidx_error *take_access(struct field_rows *rows, const struct attr
 	TRY(variables_find(variables, from->user, from->kernel, sample->address, &place));
 	TRY(take_name(rows, taken, SAMPLED_DATA_BINARY,
 		      variables->timeline->binaries.list.at[place.binary].name));
+	/* `perf script` shows these two for page faults alone. */
+	if (counts_faults(attr)) {
+		TRY(take_name(rows, taken, SAMPLED_DATA_PATH,
+			      variables->timeline->binaries.list.at[place.binary].path));
+		take_if(taken, place.symbol, SAMPLED_VARIABLE_OFFSET, place.offset);
+	}
 	return take_name(rows, taken, SAMPLED_VARIABLE, place.symbol ? place.symbol : UNKNOWN);
 }
 

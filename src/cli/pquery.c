@@ -1,5 +1,7 @@
 #include "cli/pquery.h"
 
+#include <linux/perf_event.h>
+#include <pidx/about.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -43,6 +45,42 @@ static struct pidx_error *run_query(const struct request *request, const indexes
 	return pidx_query_run(*joined ? *joined : opened->at[0], &request->query, report);
 }
 
+static const char *input_path(const struct request *request, size_t number)
+{
+	return number < request->inputs.count ? request->inputs.at[number] : request->base;
+}
+
+static struct pidx_error *has_tracepoints(const struct pidx_index *index, bool *has)
+{
+	SCOPED_VEC(struct pidx_attr) attrs = { 0 };
+
+	*has = false;
+	TRY(vec_resize(&attrs, pidx_index_info(index).event_count));
+	pidx_index_attrs(index, attrs.at);
+	vec_each(attr, &attrs)
+		*has |= attr->type == PERF_TYPE_TRACEPOINT;
+	return NULL;
+}
+
+/* Samples and profiles come with the fields that there are, so no error asks for a new build. */
+static struct pidx_error *renew_for_optional_fields(const struct request *request, indexes *opened)
+{
+	bool is_traced;
+
+	for (size_t i = 0; request->query.optional_fields && i < opened->count; i++) {
+		if (!pidx_index_predates_fields(opened->at[i]))
+			continue;
+		TRY(has_tracepoints(opened->at[i], &is_traced));
+		if ((is_traced || request->style.fields) &&
+		    !renew_index(input_path(request, i), request->query.jobs, &opened->at[i]) &&
+		    is_traced)
+			command_say(
+				"%s lacks the text and fields of its tracepoints; build it again from its recording",
+				pidx_index_path(opened->at[i]));
+	}
+	return NULL;
+}
+
 /* Indexes that are older than a field which the query needs are built again. */
 static struct pidx_error *answer(const struct request *request, indexes *opened,
 				 struct pidx_index **joined, struct pidx_report **report)
@@ -55,9 +93,7 @@ static struct pidx_error *answer(const struct request *request, indexes *opened,
 	pidx_index_close(*joined);
 	*joined = NULL;
 	for (size_t i = 0; i < opened->count; i++)
-		renewed |= renew_index(i < request->inputs.count ? request->inputs.at[i]
-								 : request->base,
-				       request->query.jobs, &opened->at[i]);
+		renewed |= renew_index(input_path(request, i), request->query.jobs, &opened->at[i]);
 	if (!renewed)
 		return error;
 	pidx_error_free(error);
@@ -82,6 +118,7 @@ int main(int argc, char **argv)
 		open_input(&request, *input, &opened, &mode);
 	if (request.base)
 		open_input(&request, request.base, &opened, &mode);
+	command_check(renew_for_optional_fields(&request, &opened));
 	command_check(answer(&request, &opened, &joined, &report));
 	if (report->note)
 		command_say("%s", report->note);

@@ -87,16 +87,12 @@ struct pidx_error *choice_make(const struct writer *writer, const size_t *usual,
 /* There is no schema before the query has run, so this goes by how measures are named. */
 static bool names_measure(const char *name, const struct pidx_query *query)
 {
-	static const char *const patterns[] = {
-		"?(total_|base_|*[:/]*_)@(samples|period|sum|percent)", "change", "within_noise",
-		"stats_*", "*/*"
-	};
+	static const char usual[] =
+		"@(?(total_|base_|row_)@(samples|period|sum|percent)|?(share_)change|within_noise|stats_*)";
+	static const char of_events[] = "@(*/*|*_@(samples|period|sum|percent))";
 
-	for (size_t i = 0; i < COUNT_OF(patterns); i++)
-		if (fnmatch(patterns[i], name, FNM_EXTMATCH) == 0)
-			return true;
-	return (query->group || query->ratio) &&
-	       fnmatch("@(ratio*|*_@(samples|period|sum|percent))", name, FNM_EXTMATCH) == 0;
+	return fnmatch(usual, name, FNM_EXTMATCH) == 0 ||
+	       ((query->group || query->ratio) && fnmatch(of_events, name, FNM_EXTMATCH) == 0);
 }
 
 static bool holds(const char *keys, const char *name)

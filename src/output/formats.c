@@ -37,8 +37,8 @@ static struct pidx_error *check_style(const struct pidx_style *style, enum pidx_
 	    !(formats[style->format]->list_fields &&
 	      (shape == SHAPE_SAMPLES || shape == SHAPE_PROFILE)))
 		return error_usage("-F goes with tables, --samples and --export pprof");
-	if (style->separator && (shape != SHAPE_TABLES || !is_text))
-		return error_usage("-t goes with tables as text");
+	if (style->separator && (shape != SHAPE_TABLES || view == PIDX_VIEW_TIMELINE || !is_text))
+		return error_usage("-t goes with tables as text, but not with a timeline");
 	if (style->separator && !*style->separator)
 		return error_usage("-t needs a separator that is not empty");
 	if ((style->header || style->nanoseconds) && !is_text)

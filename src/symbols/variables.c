@@ -108,11 +108,15 @@ static struct pidx_error *variables_of(struct variables *variables, uint32_t bin
 	return NULL;
 }
 
-static const char *name_at(const struct lazy_variables *lazy, uint64_t address)
+static bool name_at(const struct lazy_variables *lazy, uint64_t address, struct data_place *out)
 {
 	const struct symbol *symbol = symtab_symbol_at(&lazy->symtab, address);
 
-	return symbol ? symtab_name(&lazy->symtab, symbol) : NULL;
+	if (symbol) {
+		out->symbol = symtab_name(&lazy->symtab, symbol);
+		out->offset = address - symbol->start;
+	}
+	return symbol;
 }
 
 static const struct mapping *mapping_of(const struct timeline *timeline, const struct range *range)
@@ -197,7 +201,7 @@ static struct pidx_error *find_in_kernel(struct variables *variables, const stru
 	    (address >= range->end && address - range->start >= LONGEST_KERNEL))
 		return NULL;
 	TRY(variables_of(variables, binary, &lazy));
-	if (object_address(lazy->object, address, &own) && (out->symbol = name_at(lazy, own)))
+	if (object_address(lazy->object, address, &own) && name_at(lazy, own, out))
 		out->binary = binary;
 	return NULL;
 }
@@ -223,6 +227,6 @@ struct pidx_error *variables_find(struct variables *variables, const struct rang
 		return NULL;
 	TRY(variables_of(variables, code->binary, &lazy));
 	if (address_in_file(lazy->object, code, address, &own))
-		out->symbol = name_at(lazy, own);
+		name_at(lazy, own, out);
 	return NULL;
 }

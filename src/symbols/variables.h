@@ -21,6 +21,7 @@ struct variables {
 struct data_place {
 	uint32_t binary;    /* of the mapping */
 	const char *symbol; /* NULL if it has none. Valid until variables_deinit */
+	uint64_t offset;    /* from the start of the symbol */
 };
 
 MUST struct pidx_error *variables_init(struct variables *variables, const struct timeline *timeline,

@@ -109,23 +109,21 @@ struct pidx_error *records_init(struct records *records, const struct writer *wr
 {
 	const struct pidx_report *report = writer->report;
 	SCOPED(vec_deinit) words chosen = { 0 };
-	size_t needed = 0;
+	SCOPED_TEXT name = { 0 };
 
 	TRY(choose(writer->style->fields, &chosen));
 	vec_each(word, &chosen) {
 		const struct record_column *part = find_part(*word);
+		size_t value =
+			sample_column(report, text_set(&name, "%.*s", BYTES_ARGUMENTS(word->name)));
 
 		if (part) {
-			struct record_column column = *part;
-
-			if (part->part == PART_PERIOD)
-				column.name = period_name(report);
-			TRY(add_column(records, column, escape));
+			TRY(add_column(records, *part, escape));
 		} else if (word_is(*word, "*")) {
 			for (size_t i = 0; i < report->column_count; i++)
 				TRY(add_column(records, field_column(report, i), escape));
-		} else if (needed < report->column_count) {
-			TRY(add_column(records, field_column(report, needed++), escape));
+		} else if (value != SIZE_MAX) {
+			TRY(add_column(records, field_column(report, value), escape));
 		} else {
 			return error_usage("the query was not asked for the field '%.*s'",
 					   BYTES_ARGUMENTS(word->name));

@@ -6,24 +6,26 @@
 static const struct {
 	const char *name;
 	unsigned field;
-	bool is_vital; /* the script's field cannot be given without it */
+	enum pidx_type type; /* a tracepoint may have a field of the same name */
+	bool is_vital;	     /* the script's field cannot be given without it */
 } sources[DATA_COLUMNS] = {
-	[DATA_TRACE] = { "trace", FIELD(TRACE), true },
-	[DATA_ADDRESS] = { "daddr", FIELD(ADDR), true },
-	[DATA_SYMBOL] = { "symbol_daddr", FIELD(ADDR), false },
-	[DATA_FILE] = { "dso_daddr", FIELD(ADDR), false },
-	[DATA_SOURCE] = { "data_src", FIELD(DATA_SRC), true },
-	[DATA_OPERATION] = { "op", FIELD(DATA_SRC), false },
-	[DATA_SNOOP] = { "snoop", FIELD(DATA_SRC), false },
-	[DATA_TLB] = { "tlb", FIELD(DATA_SRC), false },
-	[DATA_LOCK] = { "locked", FIELD(DATA_SRC), false },
-	[DATA_BLOCKED] = { "blocked", FIELD(DATA_SRC), false },
-	[DATA_WEIGHT] = { "local_weight", FIELD(WEIGHT), true },
-	[DATA_LATENCY] = { "local_ins_lat", FIELD(INS_LAT), true },
-	[DATA_CGROUP] = { "cgroup", FIELD(CGROUP), true },
-	[DATA_PHYSICAL] = { "phys_daddr", FIELD(PHYS_ADDR), true },
-	[DATA_PAGE] = { "data_page_size", FIELD(DATA_PAGE_SIZE), true },
-	[DATA_CODE_PAGE] = { "code_page_size", FIELD(CODE_PAGE_SIZE), true },
+	[DATA_TRACE] = { "trace", FIELD(TRACE), PIDX_TYPE_STRING, true },
+	[DATA_ADDRESS] = { "daddr", FIELD(ADDR), PIDX_TYPE_ADDRESS, false },
+	[DATA_SYMBOL] = { "symbol_daddr", FIELD(ADDR), PIDX_TYPE_STRING, false },
+	[DATA_OFFSET] = { "symoff_daddr", FIELD(ADDR), PIDX_TYPE_UNSIGNED, false },
+	[DATA_FILE] = { "path_daddr", FIELD(ADDR), PIDX_TYPE_STRING, false },
+	[DATA_SOURCE] = { "data_src", FIELD(DATA_SRC), PIDX_TYPE_ADDRESS, true },
+	[DATA_OPERATION] = { "op", FIELD(DATA_SRC), PIDX_TYPE_STRING, false },
+	[DATA_SNOOP] = { "snoop", FIELD(DATA_SRC), PIDX_TYPE_STRING, false },
+	[DATA_TLB] = { "tlb", FIELD(DATA_SRC), PIDX_TYPE_STRING, false },
+	[DATA_LOCK] = { "locked", FIELD(DATA_SRC), PIDX_TYPE_STRING, false },
+	[DATA_BLOCKED] = { "blocked", FIELD(DATA_SRC), PIDX_TYPE_STRING, false },
+	[DATA_WEIGHT] = { "local_weight", FIELD(WEIGHT), PIDX_TYPE_UNSIGNED, true },
+	[DATA_LATENCY] = { "local_ins_lat", FIELD(INS_LAT), PIDX_TYPE_UNSIGNED, true },
+	[DATA_CGROUP] = { "cgroup", FIELD(CGROUP), PIDX_TYPE_STRING, true },
+	[DATA_PHYSICAL] = { "phys_daddr", FIELD(PHYS_ADDR), PIDX_TYPE_ADDRESS, true },
+	[DATA_PAGE] = { "data_page_size", FIELD(DATA_PAGE_SIZE), PIDX_TYPE_UNSIGNED, true },
+	[DATA_CODE_PAGE] = { "code_page_size", FIELD(CODE_PAGE_SIZE), PIDX_TYPE_UNSIGNED, true },
 };
 
 void script_data_list(unsigned fields, struct text *list)
@@ -35,11 +37,17 @@ void script_data_list(unsigned fields, struct text *list)
 
 struct script_data script_data_of(const struct pidx_report *report)
 {
+	/* In any other, an address that is left out was 0. */
+	bool is_old = pidx_index_predates_fields(pidx_report_index(report));
 	struct script_data data = { 0 };
 
 	for (size_t i = 0; i < DATA_COLUMNS; i++) {
 		data.columns[i] = sample_column(report, sources[i].name);
-		if (data.columns[i] == SIZE_MAX && sources[i].is_vital)
+		if (data.columns[i] != SIZE_MAX &&
+		    report->columns[data.columns[i]].type != sources[i].type)
+			data.columns[i] = SIZE_MAX;
+		if (data.columns[i] == SIZE_MAX &&
+		    (sources[i].is_vital || (is_old && i == DATA_ADDRESS)))
 			data.lacking |= sources[i].field;
 	}
 	return data;
@@ -60,10 +68,16 @@ static void put_string(struct pidx_value value, const char *otherwise, struct te
 static void put_address(const struct script_data *data, const struct pidx_sample *sample,
 			unsigned fields, struct text *out)
 {
+	struct pidx_value offset = value_of(data, sample, DATA_OFFSET);
+
 	put_hex(out, value_of(data, sample, DATA_ADDRESS).number, 16, ' ');
 	if (fields & FIELD(SYM)) {
 		text_putc(out, ' ');
 		put_string(value_of(data, sample, DATA_SYMBOL), "[unknown]", out);
+	}
+	if (fields & FIELD(SYM) && fields & FIELD(SYMOFF) && !offset.missing) {
+		text_puts(out, "+0x");
+		put_hex(out, offset.number, 0, ' ');
 	}
 	if (fields & FIELD(DSO)) {
 		text_puts(out, " (");

@@ -109,7 +109,7 @@ static void measure_number(struct writer *writer, const struct pidx_table *table
 
 		widest = width > widest ? width : widest;
 	}
-	column->width = widest < least ? least : widest + GAP;
+	column->width = widest < least && column->width + GAP <= least ? least : widest + GAP;
 }
 
 /* The widest names give way until the last has some room. */

@@ -1,4 +1,5 @@
 /* The summary, events and mappings of an index, as public results. */
+#include "index/fields.h"
 #include "query/report.h"
 #include "query/select/events.h"
 
@@ -39,6 +40,14 @@ struct pidx_event pidx_index_event(const struct pidx_index *index, size_t number
 const struct pidx_index *pidx_index_input(const struct pidx_index *index, size_t number)
 {
 	return number < index->part_count ? index->parts[number].index : NULL;
+}
+
+bool pidx_index_predates_fields(const struct pidx_index *index)
+{
+	for (size_t i = 0; i < index->part_count; i++)
+		if (index_predates_fields(index->parts[i].index))
+			return true;
+	return false;
 }
 
 bool pidx_event_is_called(const char *name, const char *list)
