@@ -28,6 +28,10 @@ static struct pidx_error *judge_growth(const struct pidx_report *report, double 
 		if (report->tables[i].worst_growth > most && !report->tables[i].before.samples)
 			return error_new("%s: what is selected has no samples in the base",
 					 report->tables[i].event);
+		if (report->tables[i].worst_growth > most && report->diff_by == PIDX_DIFF_BY_SHARE)
+			return error_new(
+				"%s: the share of a row has grown by %.2f points, which is above %g",
+				report->tables[i].event, report->tables[i].worst_growth, most);
 		if (report->tables[i].worst_growth > most)
 			return error_new(
 				"%s: the total or a row has grown by %.2f%% of the base, which is above %g%%",

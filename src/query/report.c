@@ -1,23 +1,6 @@
 /* What is asked of a report once it is made. */
 #include "query/report.h"
 
-#include "base/text.h"
-
-struct pidx_error *report_note(struct report *report, const char *format, ...)
-{
-	SCOPED_TEXT note = { 0 };
-	va_list arguments;
-
-	if (report->public.note)
-		text_printf(&note, "%s; ", report->public.note);
-	va_start(arguments, format);
-	text_vprintf(&note, format, arguments);
-	va_end(arguments);
-	TRY(text_check(&note));
-	return arena_printf(&report->memory[0].arena, &report->public.note, "%s",
-			    text_string(&note));
-}
-
 struct pidx_value pidx_table_cell(const struct pidx_report *public, const struct pidx_table *table,
 				  size_t row, size_t column)
 {

@@ -1,7 +1,10 @@
 /* Running a query: select, sum by row, let the view make its tables, and describe those. */
 #include "base/text.h"
 #include "query/model/views.h"
+#include "query/notes.h"
 #include "query/report.h"
+#include "query/select/explain.h"
+#include "query/select/items.h"
 #include "query/select/short_names.h"
 #include "query/select/timeless.h"
 #include "query/stack/hiding.h"
@@ -22,8 +25,8 @@ static struct pidx_error *leave_out_timeless(struct report *report, uint64_t *co
 		return NULL;
 	if (!plan->windows.count)
 		TRY(vec_push(&plan->windows, (struct time_window){ 0 }));
-	return report_note(
-		report,
+	return notes_add(
+		&report->notes,
 		"%" PRIu64
 		" samples are left out, since they are totals of --off-cpu and have no time",
 		*count);
@@ -71,7 +74,7 @@ static struct pidx_error *prepare(struct report *report, const struct pidx_query
 	TRY(views_choose(plan, query));
 	if (hiding_is_wanted(query)) {
 		TRY(index_load(report->index, INDEX_NEEDS(FUNCTIONS) | INDEX_NEEDS(BINARIES)));
-		TRY(items_check_hiding(report));
+		TRY(items_check_hiding(report->index, plan, &report->notes));
 		TRY(hiding_open(report->index, plan, &report->overlay));
 		report->index = report->overlay;
 	}
@@ -94,16 +97,16 @@ static struct pidx_error *select_and_sum(struct report *report)
 	TRY(grouping_sum(&report->grouping, &report->sums));
 	if (!report->sums.count && timeless)
 		return error_no_match("no sample that has a time is selected; %s",
-				      report->public.note);
+				      text_string(&report->notes));
 	if (!report->sums.count && plan->view->within_function)
 		return explain_no_function(report->index, plan->query.function);
 	if (!report->sums.count && has_filter(&plan->query))
 		return explain_no_match(report->index, &plan->query);
 	if (plan->compares && !selects_from_base(report))
-		TRY(report_note(
-			report,
+		TRY(notes_add(
+			&report->notes,
 			"the filters select nothing in the base; its pids and times may be others"));
-	return items_check(report);
+	return items_check(selection, &report->notes);
 }
 
 /* Rows that are weighed by a field keep their periods too, where they are sums of own samples. */
@@ -119,10 +122,10 @@ static struct pidx_error *tally(struct report *report)
 
 	if (tallies_periods(&report->plan))
 		TRY(tallies_of_periods(&report->tallies, &report->grouping, &report->sums,
-				       report->shown.count, arena));
+				       report->tables.shown.count, arena));
 	if (report->plan.query.stats)
 		TRY(tallies_of_field(&report->tallies, &report->grouping, &report->sums,
-				     report->shown.count, arena));
+				     report->tables.shown.count, arena));
 	return NULL;
 }
 
@@ -145,7 +148,7 @@ static struct pidx_error *describe_tables(struct report *report)
 	const struct plan *plan = &report->plan;
 	size_t rows = 0;
 
-	vec_each(table, &report->tables) {
+	vec_each(table, &report->tables.list) {
 		TRY(vec_push(&report->first_rows, rows));
 		rows += table->row_count;
 	}
@@ -172,8 +175,12 @@ static void publish(struct report *report)
 	public->inverted = plan->query.inverted;
 	public->graph_mode = plan->graph.mode;
 	public->graph_value = plan->graph.value;
-	public->tables = report->tables.at;
-	public->table_count = report->tables.count;
+	public->tables = report->tables.list.at;
+	public->table_count = report->tables.list.count;
+	public->first_bucket_ns = report->buckets.first_ns;
+	public->bucket_ns = report->buckets.width_ns;
+	public->bucket_count = report->buckets.count;
+	public->note = report->notes.size ? text_string(&report->notes) : NULL;
 	public->one_in = report->selection.one_in;
 	public->columns = report->schema.columns.at;
 	public->column_count = report->schema.columns.count;
@@ -188,6 +195,13 @@ static struct pidx_error *run(struct report *report, const struct pidx_query *qu
 {
 	TRY(prepare(report, query));
 	TRY(select_and_sum(report));
+	report->tables = (struct tables){ .index = report->index,
+					  .plan = &report->plan,
+					  .grouping = &report->grouping,
+					  .group = &report->group,
+					  .wholes = report->wholes.at,
+					  .sums = &report->sums,
+					  .arena = &report->memory[0].arena };
 	TRY(report->plan.view->make(report));
 	TRY(tally(report));
 	TRY(describe_tables(report));
@@ -205,11 +219,7 @@ struct pidx_error *pidx_query_check(const struct pidx_query *query)
 
 static struct pidx_error *run_with_whole_names(struct report *report, struct pidx_query query)
 {
-	SCOPED_TEXT note = { 0 };
-
-	TRY(short_names_expand(report->index, &query, &report->memory[0].arena, &note));
-	if (note.size)
-		TRY(report_note(report, "%s", text_string(&note)));
+	TRY(short_names_expand(report->index, &query, &report->memory[0].arena, &report->notes));
 	return run(report, &query);
 }
 
@@ -257,11 +267,9 @@ void pidx_report_free(struct pidx_report *public)
 	selection_deinit(&report->selection);
 	plan_deinit(&report->plan);
 	dict_deinit(&report->sums);
-	vec_deinit(&report->selected);
-	vec_deinit(&report->tables);
-	vec_deinit(&report->shown);
+	tables_deinit(&report->tables);
+	text_deinit(&report->notes);
 	vec_deinit(&report->sites);
-	vec_deinit(&report->event_of_table);
 	samples_close(report->stream);
 	vec_deinit(&report->addresses);
 	vec_deinit(&report->wholes);

@@ -239,7 +239,7 @@ static const struct index_code *code_of_hits(const struct annotator *annotator, 
 static struct pidx_error *make_listing(struct annotator *annotator, uint32_t shown,
 				       struct pidx_listing *listing)
 {
-	uint32_t function = annotator->report->shown.at[shown].function;
+	uint32_t function = annotator->report->tables.shown.at[shown].function;
 	__auto_type hits = &annotator->hits;
 	bool has_copies = false, in_one_binary = true;
 
@@ -286,10 +286,10 @@ struct pidx_error *annotations_make(struct report *report)
 			     (struct keyed){ annotator.sums.at[i].key.shown, i }));
 	TRY(sort_keyed(&annotator.by_row, &annotator.spare));
 	TRY(code_lister_init(&annotator.lister));
-	TRY(arena_new(&report->memory[0].arena, &listings, report->shown.count));
-	for (uint32_t i = 0; i < report->shown.count; i++)
+	TRY(arena_new(&report->memory[0].arena, &listings, report->tables.shown.count));
+	for (uint32_t i = 0; i < report->tables.shown.count; i++)
 		TRY(make_listing(&annotator, i, &listings[i]));
-	vec_each(table, &report->tables) {
+	vec_each(table, &report->tables.list) {
 		table->listings = listings + first;
 		first += table->row_count;
 	}

@@ -68,12 +68,16 @@ static struct pidx_error *add_measure(struct schema *schema, const struct measur
 static struct pidx_error *add_for_event(struct schema *schema, unsigned facts, size_t which,
 					const char *event)
 {
-	for (const struct measure *measure = measures; measure->name; measure++)
-		if (measure->when & WITH_GROUP && !(measure->when & ~facts))
-			TRY(add_measure(schema, measure,
-					(struct pidx_column){ measure->name, event, event,
-							      .type = measure->type },
-					which));
+	for (const struct measure *measure = measures; measure->name; measure++) {
+		struct pidx_column column = { measure->name, event, event, .type = measure->type };
+
+		if (!(measure->when & WITH_GROUP) || measure->when & ~facts)
+			continue;
+		if (facts & WITH_TOTALS)
+			TRY(arena_printf(&schema->arena, &column.title, "%s %s", event,
+					 measure->when & WITH_TOTALS ? "total" : "self"));
+		TRY(add_measure(schema, measure, column, which));
+	}
 	return NULL;
 }
 
@@ -126,7 +130,7 @@ static const struct text_place text_places[] = {
 	{ "percent", "Self", WITH_TOTALS, .unless = WITH_GROUP },
 	{ "percent", "Overhead", .unless = WITH_TOTALS | WITH_BASE | WITH_GROUP | WITH_BARS },
 	{ "total_percent", .of_events = true },
-	{ "percent", .unless = WITH_TOTALS, .of_events = true },
+	{ "percent", .of_events = true },
 	{ .name = "ratio" },
 	{ "samples", .unless = WITH_BASE | WITH_SERIES | WITH_STATS | WITH_GROUP },
 	{ "sum", .unless = WITH_BASE | WITH_SERIES | WITH_STATS | WITH_GROUP },

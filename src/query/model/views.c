@@ -18,9 +18,9 @@ static struct pidx_error *make_table(struct report *report)
 	if (plan_groups_events(&report->plan))
 		TRY(event_group_merge(group, &report->selection, report->wholes.at, &report->sums,
 				      arena));
-	TRY(tables_make(report));
+	TRY(tables_make(&report->tables));
 	return group->events.count
-		       ? event_group_finish(group, &report->sums, report->tables.at, arena)
+		       ? event_group_finish(group, &report->sums, report->tables.list.at, arena)
 		       : NULL;
 }
 
@@ -28,56 +28,56 @@ static struct pidx_error *make_trees(struct report *report)
 {
 	if (report->plan.query.children)
 		return children_trees_make(report);
-	TRY(tables_make(report));
-	return report->shown.count ? trees_make(report) : NULL;
+	TRY(tables_make(&report->tables));
+	return report->tables.shown.count ? trees_make(report) : NULL;
 }
 
 static struct pidx_error *make_timeline(struct report *report)
 {
-	TRY(tables_make(report));
-	return series_make(report);
+	TRY(tables_make(&report->tables));
+	return series_make(&report->tables, &report->buckets);
 }
 
 static struct pidx_error *make_listings(struct report *report)
 {
-	TRY(tables_make(report));
+	TRY(tables_make(&report->tables));
 	return annotations_make(report);
 }
 
 static struct pidx_error *make_samples(struct report *report)
 {
-	TRY(tables_make(report));
+	TRY(tables_make(&report->tables));
 	return samples_open(report);
 }
 
 static struct pidx_error *make_export(struct report *report)
 {
-	TRY(tables_make_single(report));
+	TRY(tables_make_single(&report->tables, report->selection.events.at, &report->notes));
 	return samples_open(report);
 }
 
 static struct pidx_error *make_one_tree(struct report *report)
 {
-	TRY(tables_make_single(report));
-	if (!report->shown.count)
+	TRY(tables_make_single(&report->tables, report->selection.events.at, &report->notes));
+	if (!report->tables.shown.count)
 		return NULL;
 	TRY(trees_make(report));
 	if (report->plan.query.diff_by == PIDX_DIFF_BY_SHARE)
-		comparison_level(
-			&report->plan, report->shown.at->root,
-			(struct sides){ report->tables.at->selected, report->tables.at->before });
+		comparison_level(&report->plan, report->tables.shown.at->root,
+				 (struct sides){ report->tables.list.at->selected,
+						 report->tables.list.at->before });
 	return NULL;
 }
 
 static struct pidx_error *make_histogram(struct report *report)
 {
 	return histogram_make(&report->selection, report->wholes.at, &report->schema,
-			      &report->tables, &report->memory[0].arena);
+			      &report->tables.list, &report->memory[0].arena);
 }
 
 static struct pidx_error *make_field_list(struct report *report)
 {
-	return field_list_make(&report->selection.scope, &report->schema, &report->tables,
+	return field_list_make(&report->selection.scope, &report->schema, &report->tables.list,
 			       &report->memory[0].arena);
 }
 

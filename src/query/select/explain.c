@@ -1,8 +1,8 @@
-/* Saying what there is, when the filters match nothing. */
-#include "base/text.h"
+#include "query/select/explain.h"
+
 #include "base/units.h"
-#include "query/report.h"
 #include "query/select/nearest.h"
+#include "query/table/grouping.h"
 
 #include <inttypes.h>
 

@@ -1,16 +1,22 @@
-/* Saying which items of a list match nothing, when others do: a typing error must not go unseen. */
-#include "base/text.h"
-#include "query/report.h"
+#include "query/select/items.h"
+
+#include "query/notes.h"
 #include "query/select/events.h"
-#include "query/select/functions.h"
+#include "query/select/explain.h"
 
 enum {
 	MOST_NAMED = 10,
 	MOST_COMMAS_IN_A_NAME = 32
 };
 
+struct checker {
+	struct pidx_index *index;
+	const struct plan *plan;
+	struct text *notes;
+};
+
 struct list {
-	struct report *report;
+	const struct checker *checker;
 	enum pidx_filter filter;
 	const char *option;
 	const vec_bool *functions; /* that the whole list matches, if it is one of functions */
@@ -38,7 +44,7 @@ static struct pidx_error *matches_event(const struct pidx_index *index, const ch
 static struct pidx_error *matches_function(const struct list *list, const struct plan *plan,
 					   const char *item, bool *matches)
 {
-	const struct pidx_index *index = list->report->index;
+	const struct pidx_index *index = list->checker->index;
 	const regex_t *pattern = plan->focus ? plan->focus : plan->ignore;
 	SCOPED_TEXT room = { 0 };
 
@@ -46,10 +52,10 @@ static struct pidx_error *matches_function(const struct list *list, const struct
 		const struct index_function *function = &index->tables.functions[i];
 
 		if (list->functions->at[i])
-			*matches =
-				pattern ? function_matches(index, function, pattern,
-							   list->report->plan.query.demangle, &room)
-					: function_is_called(index, function, item, &room);
+			*matches = pattern ? function_matches(index, function, pattern,
+							      list->checker->plan->query.demangle,
+							      &room)
+					   : function_is_called(index, function, item, &room);
 	}
 	return text_check(&room);
 }
@@ -77,7 +83,7 @@ static struct pidx_error *run_matches(const struct list *list, size_t first, siz
 				      bool *matches)
 {
 	const struct bytes *items = list->items.at;
-	struct pidx_index *index = list->report->index;
+	struct pidx_index *index = list->checker->index;
 	SCOPED(plan_deinit) struct plan plan = { 0 };
 	struct pidx_query query = { .jobs = 1 };
 	SCOPED_TEXT text = { 0 };
@@ -137,12 +143,12 @@ static struct pidx_error *note_item(const struct list *list, struct bytes item)
 {
 	SCOPED_TEXT name = { 0 }, nearest = { 0 };
 
-	TRY(explain_nearest(list->report->index, list->filter,
+	TRY(explain_nearest(list->checker->index, list->filter,
 			    text_set(&name, "%.*s", BYTES_ARGUMENTS(bytes_trim(item))), &nearest));
 	TRY(text_check(&name));
-	return report_note(list->report, "%s: nothing matches '%s'%s%s%s", list->option,
-			   text_string(&name), nearest.size ? " (" : "", text_string(&nearest),
-			   nearest.size ? ")" : "");
+	return notes_add(list->checker->notes, "%s: nothing matches '%s'%s%s%s", list->option,
+			 text_string(&name), nearest.size ? " (" : "", text_string(&nearest),
+			 nearest.size ? ")" : "");
 }
 
 static struct pidx_error *check_list(struct list *list, const char *text)
@@ -163,8 +169,8 @@ static struct pidx_error *check_list(struct list *list, const char *text)
 		list->matched += length;
 		if (!length && named++ == MOST_NAMED) {
 			list->matched++; /* one of the rest may */
-			return report_note(list->report, "%s: more items match nothing",
-					   list->option);
+			return notes_add(list->checker->notes, "%s: more items match nothing",
+					 list->option);
 		}
 		if (!length)
 			TRY(note_item(list, list->items.at[i]));
@@ -172,10 +178,10 @@ static struct pidx_error *check_list(struct list *list, const char *text)
 	return NULL;
 }
 
-static struct pidx_error *check_windows(struct report *report)
+static struct pidx_error *check_windows(const struct checker *checker)
 {
-	const struct pidx_index *index = report->index;
-	size_t count = report->plan.windows.count;
+	const struct pidx_index *index = checker->index;
+	size_t count = checker->plan->windows.count;
 
 	for (size_t i = 0; count > 1 && i < count; i++) {
 		bool meets = false;
@@ -183,88 +189,92 @@ static struct pidx_error *check_windows(struct report *report)
 		for (const struct index_part *part = index->parts;
 		     part < index->parts + index->part_count; part++) {
 			struct span window =
-				time_window_span(&report->plan.windows.at[i], part_span(part));
+				time_window_span(&checker->plan->windows.at[i], part_span(part));
 
 			meets |= window.first <= part_span(part).last &&
 				 window.last >= part_span(part).first;
 		}
 		if (!meets)
-			TRY(report_note(report, "--time: window %zu lies outside the recording",
-					i + 1));
+			TRY(notes_add(checker->notes,
+				      "--time: window %zu lies outside the recording", i + 1));
 	}
 	return NULL;
 }
 
-static struct pidx_error *check_function(struct report *report)
+static struct pidx_error *check_function(const struct checker *checker)
 {
-	const char *names = report->plan.query.function;
+	const char *names = checker->plan->query.function;
 	SCOPED(vec_deinit) vec_bool functions = { 0 };
 	SCOPED(list_deinit)
-	struct list list = { .report = report,
+	struct list list = { .checker = checker,
 			     .filter = PIDX_FILTER_SYMBOL,
 			     .functions = &functions,
 			     .is_tested = true,
-			     .option = report->plan.view->option };
+			     .option = checker->plan->view->option };
 
 	if (!names || !strchr(names, ','))
 		return NULL;
-	TRY(functions_by_name(report->index, names, &functions));
+	TRY(functions_by_name(checker->index, names, &functions));
 	return check_list(&list, names);
 }
 
 /* A list of --show, --hide or the like, whose items are written as those of `filter` are. */
-static struct pidx_error *check_frames(struct report *report, const char *option, const char *text,
-				       enum pidx_filter filter, bool must_match)
+static struct pidx_error *check_frames(const struct checker *checker, const char *option,
+				       const char *text, enum pidx_filter filter, bool must_match)
 {
 	SCOPED(vec_deinit) vec_bool all = { 0 };
 	SCOPED(list_deinit)
-	struct list list = { .report = report, .filter = filter, .option = option };
+	struct list list = { .checker = checker, .filter = filter, .option = option };
 	SCOPED_TEXT nearest = { 0 };
 
 	if (!text)
 		return NULL;
 	if (filter == PIDX_FILTER_FOCUS) {
-		TRY(vec_resize(&all, index_count(report->index, ARRAY_FUNCTIONS)));
+		TRY(vec_resize(&all, index_count(checker->index, ARRAY_FUNCTIONS)));
 		memset(all.at, true, all.count);
 		list.functions = &all;
 	}
 	TRY(check_list(&list, text));
 	if (list.matched || !must_match)
 		return NULL;
-	TRY(explain_nearest(report->index, filter, text, &nearest));
+	TRY(explain_nearest(checker->index, filter, text, &nearest));
 	return error_no_match("no frame matches %s %s%s%s", option, text, nearest.size ? "; " : "",
 			      text_string(&nearest));
 }
 
-struct pidx_error *items_check_hiding(struct report *report)
+struct pidx_error *items_check_hiding(struct pidx_index *index, const struct plan *plan,
+				      struct text *notes)
 {
-	const struct pidx_query *query = &report->plan.query;
+	const struct checker *checker = &(struct checker){ index, plan, notes };
+	const struct pidx_query *query = &checker->plan->query;
 
-	TRY(check_frames(report, "--show", query->show, PIDX_FILTER_FOCUS, true));
-	TRY(check_frames(report, "--show-dso", query->show_dso, PIDX_FILTER_DSO, true));
-	TRY(check_frames(report, "--hide", query->hide, PIDX_FILTER_FOCUS, false));
-	return check_frames(report, "--hide-dso", query->hide_dso, PIDX_FILTER_DSO, false);
+	TRY(check_frames(checker, "--show", query->show, PIDX_FILTER_FOCUS, true));
+	TRY(check_frames(checker, "--show-dso", query->show_dso, PIDX_FILTER_DSO, true));
+	TRY(check_frames(checker, "--hide", query->hide, PIDX_FILTER_FOCUS, false));
+	return check_frames(checker, "--hide-dso", query->hide_dso, PIDX_FILTER_DSO, false);
 }
 
-struct pidx_error *items_check(struct report *report)
+struct pidx_error *items_check(const struct selection *selection, struct text *notes)
 {
-	const struct places *places = &report->selection.places;
+	const struct checker *checker =
+		&(struct checker){ selection->index, selection->plan, notes };
+	const struct places *places = &selection->places;
 	const vec_bool *functions[PIDX_FILTERS] = { [PIDX_FILTER_SYMBOL] = &places->named,
 						    [PIDX_FILTER_FOCUS] = &places->focused,
 						    [PIDX_FILTER_IGNORE] = &places->ignored };
 
 	for (enum pidx_filter filter = 0; filter < PIDX_FILTERS; filter++) {
-		const char *text = report->plan.query.filters[filter];
+		const char *text = checker->plan->query.filters[filter];
 		SCOPED(list_deinit)
-		struct list list = { .report = report,
+		struct list list = { .checker = checker,
 				     .filter = filter,
 				     .functions = functions[filter],
 				     .option = filter_options[filter],
 				     .is_tested = filter != PIDX_FILTER_IGNORE };
 
 		if (text && filter != PIDX_FILTER_MODE)
-			TRY(filter == PIDX_FILTER_TIME ? check_windows(report)
+			TRY(filter == PIDX_FILTER_TIME ? check_windows(checker)
 						       : check_list(&list, text));
 	}
-	return check_function(report);
+	return check_function(checker);
 }

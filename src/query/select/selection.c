@@ -100,8 +100,16 @@ static struct pidx_error *bind_fields(struct selection *selection)
 				      &selection->weight));
 		selection->needs |= FIELD_OF_EACH_SAMPLE | selection->weight.kind->needs;
 	}
+	if (plan->query.stats || plan->query.histogram) {
+		TRY(field_find_number(&selection->scope,
+				      plan->query.stats ? "--stats" : "--histogram",
+				      plan->query.stats ? plan->query.stats : plan->query.histogram,
+				      &selection->measured));
+		selection->needs |= selection->measured.kind->needs;
+	}
 	for (size_t i = 0; i < selection->events.count; i++)
 		selection->events.at[i] &=
+			field_is_of_event(&selection->measured, i) &&
 			field_is_of_event(&selection->weight, i) &&
 			(!selection->where || condition_may_hold(selection->where, i));
 	return NULL;

@@ -17,6 +17,7 @@ struct selection {
 	struct field_scope scope;
 	struct condition *where; /* NULL if there is none */
 	struct field weight;	 /* without a kind unless a field is weighed by */
+	struct field measured;	 /* the same, of --stats or --histogram */
 	unsigned needs;		 /* of scans: FIELD_OF_EACH_SAMPLE and FIELD_OF_ADDRESSES */
 	bool filters_samples;	 /* by more than their event */
 };

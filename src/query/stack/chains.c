@@ -31,7 +31,7 @@ static struct pidx_error *list_chains(void *context, unsigned worker, size_t ite
 {
 	struct report *report = context;
 	struct plan *plan = &report->plan;
-	const struct shown_row *row = &report->shown.at[item];
+	const struct shown_row *row = &report->tables.shown.at[item];
 	struct arena *arena = &report->memory[worker].arena;
 	SCOPED_VEC(struct pidx_branch) chains = { 0 };
 	struct pidx_weight total = row->root->total;
@@ -63,5 +63,6 @@ static struct pidx_error *list_chains(void *context, unsigned worker, size_t ite
 
 struct pidx_error *chains_make(struct report *report)
 {
-	return parallel_for(report->plan.query.jobs, report->shown.count, list_chains, report);
+	return parallel_for(report->plan.query.jobs, report->tables.shown.count, list_chains,
+			    report);
 }

@@ -101,7 +101,7 @@ struct pidx_error *children_count(struct step_rows *rows, struct report *report)
 
 	/* A comparison has no room for self weights beside its two totals. */
 	if (report->plan.compares) {
-		TRY(tables_keep_selected(report));
+		TRY(tables_keep_selected(&report->tables));
 		vec_each(sum, &report->sums)
 			sum->weight = sum->other = (struct pidx_weight){ 0 };
 	}

@@ -76,7 +76,9 @@ static uint32_t find_shown(const struct cutting *cutting, uint32_t group, uint32
 	struct row_key key = step_rows_key(&cutting->rows, group, code_key);
 	const struct row_sum *sum = dict_find(&report->sums, &key);
 
-	return sum && sum->shown && tree_may_grow(&report->plan, &report->shown.at[sum->shown - 1])
+	return sum && sum->shown &&
+			       tree_may_grow(&report->plan,
+					     &report->tables.shown.at[sum->shown - 1])
 		       ? sum->shown
 		       : 0;
 }
@@ -142,8 +144,8 @@ struct pidx_error *children_trees_make(struct report *report)
 
 	TRY(step_rows_init(&cutting.rows, report));
 	TRY(children_count(&cutting.rows, report));
-	TRY(tables_make(report));
-	vec_each(shown, &report->shown)
+	TRY(tables_make(&report->tables));
+	vec_each(shown, &report->tables.shown)
 		shown->root->total = shown->row->other;
 	cutting.rows.stacks.keeps_sums = false;
 	TRY(stacks_visit(&cutting.rows.stacks, report, true, cut_stack, &cutting));

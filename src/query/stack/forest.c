@@ -37,7 +37,7 @@ static struct pidx_error *keep_stack(void *context, unsigned worker, uint32_t gr
 /* The threshold is then a share of what the zoom leaves. */
 static struct pidx_error *weigh_zoom(const struct strands *strands, struct report *report)
 {
-	struct shown_row *row = report->shown.at;
+	struct shown_row *row = report->tables.shown.at;
 
 	row->root->total = (struct pidx_weight){ 0 };
 	for (size_t i = 0; i < PARALLEL_MAX; i++)

@@ -2,6 +2,7 @@
  * The callers or the callees of a function, as rows with trees. A stack is cut at the function's
  * outermost call for its callers, and at its innermost for its callees, so each counts once.
  */
+#include "query/select/explain.h"
 #include "query/select/functions.h"
 #include "query/stack/stacks.h"
 #include "query/stack/trees.h"
@@ -106,7 +107,7 @@ struct pidx_error *neighbours_make(struct report *report)
 			TRY(add_to_row(&cutter, walker));
 	if (!report->sums.count)
 		return explain_no_function(report->index, report->plan.query.function);
-	TRY(tables_make(report));
+	TRY(tables_make(&report->tables));
 	if (report->plan.graph.hidden)
 		return NULL;
 	for (struct strander *own = first; own < end; own++)

@@ -300,7 +300,7 @@ static struct pidx_error *sort_by_row(struct forest *forest, struct strands *str
 		vec_each(walker, &own->list.walkers)
 			if (walker->group != NO_TREE)
 				ends[walker->group]++;
-	for (size_t i = 0; i < forest->report->shown.count; i++) {
+	for (size_t i = 0; i < forest->report->tables.shown.count; i++) {
 		count += ends[i];
 		ends[i] = count - ends[i];
 	}
@@ -325,11 +325,11 @@ struct pidx_error *trees_grow(struct report *report, struct strands *strands)
 	uint64_t samples = 0;
 
 	queue_init(&forest.queue, sizeof(struct task));
-	TRY(vec_resize(&ends, report->shown.count + 2));
+	TRY(vec_resize(&ends, report->tables.shown.count + 2));
 	TRY(sort_by_row(&forest, strands, ends.at + 1));
 	/* The last that is put is taken first, and that is the heaviest row. */
-	for (size_t i = report->shown.count; i--;) {
-		const struct shown_row *row = &report->shown.at[i];
+	for (size_t i = report->tables.shown.count; i--;) {
+		const struct shown_row *row = &report->tables.shown.at[i];
 		struct task task = { row->root, forest.by_row + ends.at[i],
 				     ends.at[i + 1] - ends.at[i], .base = row->base };
 

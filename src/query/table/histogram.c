@@ -1,6 +1,5 @@
 #include "query/table/histogram.h"
 
-#include "query/model/field_names.h"
 #include "query/table/comparison.h"
 
 #include <inttypes.h>
@@ -196,6 +195,11 @@ static struct pidx_error *advise(const struct histogram *histogram, struct pidx_
 			    100 * share_of(tail, whole), text_string(&word));
 }
 
+static bool is_empty(struct sides range)
+{
+	return !range.now.samples && !range.before.samples;
+}
+
 static struct pidx_error *fill_table(const struct histogram *histogram, const struct sides *weights,
 				     struct pidx_table *table, struct arena *arena)
 {
@@ -207,18 +211,20 @@ static struct pidx_error *fill_table(const struct histogram *histogram, const st
 	for (size_t i = 0; i < edges->count; i++) {
 		weight_add(&table->selected, weights[i].now);
 		weight_add(&table->before, weights[i].before);
-		if (weights[i].now.samples || weights[i].before.samples)
+		if (!is_empty(weights[i]))
 			widen(&used, (struct span){ i, i });
 	}
 	if (used.first > used.last)
 		return NULL;
 	table->base = histogram->plan->query.absolute ? table->whole : table->selected;
-	table->row_count = (size_t)(used.last - used.first + 1);
-	TRY(arena_new(arena, &rows, table->row_count));
+	TRY(arena_new(arena, &rows, (size_t)(used.last - used.first + 1)));
 	table->rows = rows;
-	for (size_t i = (size_t)used.first; i <= used.last; i++, rows++) {
+	for (size_t i = (size_t)used.first; i <= used.last; i++, rows++, table->row_count++) {
 		TRY(arena_new(arena, &bounds, 2));
 		bounds[0].number = field_ordered(&histogram->field, edges->at[i]);
+		/* Neighbouring ranges without samples make one row. */
+		while (is_empty(weights[i]) && is_empty(weights[i + 1]))
+			i++;
 		bounds[1].number =
 			field_ordered(&histogram->field,
 				      i + 1 < edges->count ? edges->at[i + 1] - 1 : UINT64_MAX);
@@ -234,26 +240,25 @@ static struct pidx_error *fill_table(const struct histogram *histogram, const st
 	return advise(histogram, table, arena);
 }
 
-struct pidx_error *histogram_make(const struct selection *all, const struct pidx_weight *wholes,
-				  struct schema *schema, vec_table *out, struct arena *arena)
+struct pidx_error *histogram_make(const struct selection *selection,
+				  const struct pidx_weight *wholes, struct schema *schema,
+				  vec_table *out, struct arena *arena)
 {
 	SCOPED(histogram_deinit)
-	struct histogram histogram = { .plan = all->plan, .spread = { UINT64_MAX, 0 } };
+	struct histogram histogram = { .plan = selection->plan,
+				       .field = selection->measured,
+				       .spread = { UINT64_MAX, 0 } };
 	const struct field *field = &histogram.field;
-	struct selection selection = *all;
 
-	TRY(field_find_number(&all->scope, "--histogram", all->plan->query.histogram,
-			      &histogram.field));
-	selection.needs |= field->kind->needs;
-	TRY(selection_scan(&selection, true, find_spread, &histogram));
+	TRY(selection_scan(selection, true, find_spread, &histogram));
 	if (histogram.spread.first > histogram.spread.last)
 		return error_no_match("--histogram: no selected sample has a value of %s",
 				      field->name);
 	TRY(choose_edges(&histogram));
-	TRY(vec_resize(&histogram.weights, histogram.edges.count * selection.events.count));
-	TRY(selection_scan(&selection, true, count_block, &histogram));
-	for (size_t event = 0; event < selection.events.count; event++) {
-		struct pidx_table table = blank_table(&selection, event, wholes[event]);
+	TRY(vec_resize(&histogram.weights, histogram.edges.count * selection->events.count));
+	TRY(selection_scan(selection, true, count_block, &histogram));
+	for (size_t event = 0; event < selection->events.count; event++) {
+		struct pidx_table table = blank_table(selection, event, wholes[event]);
 
 		TRY(fill_table(&histogram, &histogram.weights.at[event * histogram.edges.count],
 			       &table, arena));

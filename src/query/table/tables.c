@@ -1,7 +1,7 @@
-/* From sums to tables: ordering, cutting and naming the rows. */
+#include "query/table/tables.h"
+
 #include "base/sort.h"
-#include "base/text.h"
-#include "query/report.h"
+#include "query/notes.h"
 #include "query/select/events.h"
 #include "query/select/functions.h"
 #include "query/table/comparison.h"
@@ -19,12 +19,19 @@ struct lookalikes {
 };
 
 struct maker {
-	struct report *report;
-	struct arena *arena;
+	struct tables *tables;
 	vec_keyed order, spare; /* the values are numbers of sums */
 	VEC(struct pidx_row) tied;
 	DICT(struct lookalikes) lookalikes;
 };
+
+void tables_deinit(struct tables *tables)
+{
+	vec_deinit(&tables->list);
+	vec_deinit(&tables->events);
+	vec_deinit(&tables->shown);
+	vec_deinit(&tables->selected);
+}
 
 static void maker_deinit(struct maker *maker)
 {
@@ -34,14 +41,14 @@ static void maker_deinit(struct maker *maker)
 	dict_deinit(&maker->lookalikes);
 }
 
-static inline struct row_sum *sum_in_order(const struct report *report, const struct keyed *order,
+static inline struct row_sum *sum_in_order(const struct tables *tables, const struct keyed *order,
 					   size_t i, size_t count)
 {
 	if (count - i > AHEAD)
-		__builtin_prefetch(&report->sums.at[order[i + AHEAD].value].weight);
+		__builtin_prefetch(&tables->sums->at[order[i + AHEAD].value].weight);
 	if (count - i > AHEAD)
-		__builtin_prefetch(&report->sums.at[order[i + AHEAD].value]);
-	return &report->sums.at[order[i].value];
+		__builtin_prefetch(&tables->sums->at[order[i + AHEAD].value]);
+	return &tables->sums->at[order[i].value];
 }
 
 static bool names_code(const struct plan *plan)
@@ -49,9 +56,9 @@ static bool names_code(const struct plan *plan)
 	return plan->has_key[PIDX_KEY_DSO] || plan->has_key[PIDX_KEY_SYMBOL];
 }
 
-static struct pidx_row members_of(const struct report *report, const struct row_sum *sum)
+static struct pidx_row members_of(const struct tables *tables, const struct row_sum *sum)
 {
-	const struct pidx_index *index = report->index;
+	const struct pidx_index *index = tables->index;
 	struct pidx_row row = blank_row();
 
 	row.time = sum->key.time;
@@ -61,7 +68,7 @@ static struct pidx_row members_of(const struct report *report, const struct row_
 	row.line = sum->key.line;
 	row.weight = sum->weight;
 	row.other = sum->other;
-	if (report->grouping.thread_stands_for.count) {
+	if (tables->grouping->thread_stands_for.count) {
 		const struct index_thread *thread = &index->tables.threads[sum->key.thread];
 
 		row.comm = index_string(index, thread->comm);
@@ -71,27 +78,27 @@ static struct pidx_row members_of(const struct report *report, const struct row_
 	}
 	if (sum->key.function == ROW_OF_NO_FUNCTION) {
 		row.symbol =
-			report->plan.query.view == PIDX_VIEW_CALLEES ? "[self]" : "[no caller]";
-	} else if (names_code(&report->plan)) {
+			tables->plan->query.view == PIDX_VIEW_CALLEES ? "[self]" : "[no caller]";
+	} else if (names_code(tables->plan)) {
 		const struct index_function *function = &index->tables.functions[sum->key.function];
 		const struct index_binary *binary = &index->tables.binaries[function->binary];
 
 		row.dso = index_string(index, binary->name);
-		row.inlined = function->inlined && report->plan.has_key[PIDX_KEY_SYMBOL];
+		row.inlined = function->inlined && tables->plan->has_key[PIDX_KEY_SYMBOL];
 		row.in_kernel = binary->flags & BINARY_IN_KERNEL;
-		row.symbol = index_string(index, function->names[report->plan.query.demangle]);
-		if (report->plan.has_key[PIDX_KEY_SYMBOL])
+		row.symbol = index_string(index, function->names[tables->plan->query.demangle]);
+		if (tables->plan->has_key[PIDX_KEY_SYMBOL])
 			row.aliases = function_aliases(index, function);
 	}
 	return row;
 }
 
-static struct pidx_error *describe(const struct report *report, const struct row_sum *sum,
+static struct pidx_error *describe(const struct tables *tables, const struct row_sum *sum,
 				   struct arena *arena, struct pidx_row *out)
 {
-	*out = members_of(report, sum);
-	return report->grouping.tuples
-		       ? grouping_values(&report->grouping, sum->key.tuple, arena, &out->values)
+	*out = members_of(tables, sum);
+	return tables->grouping->tuples
+		       ? grouping_values(tables->grouping, sum->key.tuple, arena, &out->values)
 		       : NULL;
 }
 
@@ -99,18 +106,18 @@ static struct pidx_error *describe(const struct report *report, const struct row
 static int compare_ties(const void *first, const void *second, void *context)
 {
 	const struct maker *maker = context;
-	const struct report *report = maker->report;
+	const struct tables *tables = maker->tables;
 	const struct keyed *a = first, *b = second;
-	int order = event_group_compare(&report->group, &report->plan, (size_t)a->value,
+	int order = event_group_compare(tables->group, tables->plan, (size_t)a->value,
 					(size_t)b->value);
 
 	if (!order)
-		order = keys_compare(&report->keys, &maker->tied.at[a->key],
+		order = keys_compare(tables->grouping->keys, &maker->tied.at[a->key],
 				     &maker->tied.at[b->key]);
 	if (order)
 		return order;
-	return COMPARE(report->sums.at[a->value].key.function,
-		       report->sums.at[b->value].key.function);
+	return COMPARE(tables->sums->at[a->value].key.function,
+		       tables->sums->at[b->value].key.function);
 }
 
 /* Rows of one weight go by their cells, so that the order never depends on the threads. */
@@ -123,7 +130,7 @@ static struct pidx_error *break_ties(struct maker *maker, struct keyed *order, s
 	maker->tied.count = 0;
 	TRY(vec_reserve(&maker->tied, count));
 	for (size_t i = 0; i < count; i++) {
-		TRY(describe(maker->report, sum_in_order(maker->report, order, i, count), &arena,
+		TRY(describe(maker->tables, sum_in_order(maker->tables, order, i, count), &arena,
 			     &maker->tied.at[i]));
 		order[i].key = i;
 	}
@@ -134,9 +141,9 @@ static struct pidx_error *break_ties(struct maker *maker, struct keyed *order, s
 static struct pidx_error *count_lookalikes(struct maker *maker, uint32_t function_number,
 					   bool in_dso, uint32_t more, uint32_t *count)
 {
-	const struct pidx_index *index = maker->report->index;
+	const struct pidx_index *index = maker->tables->index;
 	const struct index_function *function = &index->tables.functions[function_number];
-	const struct plan *plan = &maker->report->plan;
+	const struct plan *plan = maker->tables->plan;
 	struct lookalikes wanted = { .key = { plan->has_key[PIDX_KEY_SYMBOL]
 						      ? function->names[plan->query.demangle]
 						      : 0,
@@ -153,22 +160,22 @@ static struct pidx_error *count_lookalikes(struct maker *maker, uint32_t functio
  * binaries. */
 static struct pidx_error *find_lookalikes(struct maker *maker)
 {
-	const struct report *report = maker->report;
-	bool of_neighbours = report->plan.view->of_neighbours;
+	const struct tables *tables = maker->tables;
+	bool of_neighbours = tables->plan->view->of_neighbours;
 	SCOPED_VEC(bool) seen = { 0 };
 	uint32_t count;
 
-	TRY(vec_resize(&seen, index_count(report->index, ARRAY_FUNCTIONS)));
-	vec_each(sum, &report->sums)
+	TRY(vec_resize(&seen, index_count(tables->index, ARRAY_FUNCTIONS)));
+	vec_each(sum, tables->sums)
 		if (sum->key.function != ROW_OF_NO_FUNCTION)
 			seen.at[sum->key.function] = true;
 	/* One neighbour leads to the next, so there a name must fit no other function at all. */
 	for (uint32_t i = 0; i < seen.count; i++) {
 		if (!seen.at[i] &&
-		    !(of_neighbours && report->index->tables.functions[i].same_as == i))
+		    !(of_neighbours && tables->index->tables.functions[i].same_as == i))
 			continue;
 		TRY(count_lookalikes(maker, i, true, 1, &count));
-		if (!report->plan.has_key[PIDX_KEY_DSO])
+		if (!tables->plan->has_key[PIDX_KEY_DSO])
 			TRY(count_lookalikes(maker, i, false, 1, &count));
 	}
 	return NULL;
@@ -177,17 +184,17 @@ static struct pidx_error *find_lookalikes(struct maker *maker)
 static struct pidx_error *add_detail(struct maker *maker, uint32_t function_number,
 				     struct pidx_row *row)
 {
-	const struct pidx_index *index = maker->report->index;
+	const struct pidx_index *index = maker->tables->index;
 	const struct index_function *function = &index->tables.functions[function_number];
 	uint32_t in_dso, anywhere = 0;
 
 	TRY(count_lookalikes(maker, function_number, true, 0, &in_dso));
-	if (!maker->report->plan.has_key[PIDX_KEY_DSO])
+	if (!maker->tables->plan->has_key[PIDX_KEY_DSO])
 		TRY(count_lookalikes(maker, function_number, false, 0, &anywhere));
 	row->detail = anywhere > 1 ? row->dso : NULL;
 	if (in_dso < 2)
 		return NULL;
-	if (!maker->report->plan.has_key[PIDX_KEY_SYMBOL]) {
+	if (!maker->tables->plan->has_key[PIDX_KEY_SYMBOL]) {
 		row->detail = index_string(index, index->tables.binaries[function->binary].path);
 		return NULL;
 	}
@@ -195,7 +202,7 @@ static struct pidx_error *add_detail(struct maker *maker, uint32_t function_numb
 
 	function_place(index, function, &place);
 	TRY(text_check(&place));
-	return arena_printf(maker->arena, &row->detail, "%s", text_string(&place));
+	return arena_printf(maker->tables->arena, &row->detail, "%s", text_string(&place));
 }
 
 static struct sides sides_of(const struct row_sum *sum)
@@ -204,12 +211,12 @@ static struct sides sides_of(const struct row_sum *sum)
 }
 
 /* What a row is ordered and cut by. A comparison has kept what is selected. */
-static inline uint64_t rank(const struct report *report, const struct row_sum *sum)
+static inline uint64_t rank(const struct tables *tables, const struct row_sum *sum)
 {
-	if (report->plan.compares)
-		return comparison_rank(&report->plan, sides_of(sum),
-				       sides_of(&report->selected.at[sum->key.event]));
-	return plan_weigh(&report->plan, report->plan.query.children ? sum->other : sum->weight);
+	if (tables->plan->compares)
+		return comparison_rank(tables->plan, sides_of(sum),
+				       sides_of(&tables->selected.at[sum->key.event]));
+	return plan_weigh(tables->plan, tables->plan->query.children ? sum->other : sum->weight);
 }
 
 static void note_growth(const struct plan *plan, struct pidx_table *table, struct sides row)
@@ -220,48 +227,48 @@ static void note_growth(const struct plan *plan, struct pidx_table *table, struc
 	table->worst_growth = growth > table->worst_growth ? growth : table->worst_growth;
 }
 
-static struct pidx_error *show_row(struct report *report, const struct pidx_table *table,
+static struct pidx_error *show_row(struct tables *tables, const struct pidx_table *table,
 				   struct pidx_row *row, uint32_t function)
 {
 	struct shown_row shown = { .row = row,
-				   .base = plan_weigh(&report->plan, table->base),
+				   .base = plan_weigh(tables->plan, table->base),
 				   .function = function };
 
-	if (!plan_marks_rows(&report->plan))
+	if (!plan_marks_rows(tables->plan))
 		return NULL;
-	if (report->plan.view->has_trees) {
-		TRY(arena_new(&report->memory[0].arena, &shown.root, 1));
+	if (tables->plan->view->has_trees) {
+		TRY(arena_new(tables->arena, &shown.root, 1));
 		shown.root->total = row->weight;
-		if (report->plan.compares)
+		if (tables->plan->compares)
 			shown.root->total = (struct pidx_weight){
-				.before = plan_weigh(&report->plan, row->other),
-				.after = plan_weigh(&report->plan, row->weight)
+				.before = plan_weigh(tables->plan, row->other),
+				.after = plan_weigh(tables->plan, row->weight)
 			};
-		row->tree = report->plan.graph.hidden ? NULL : shown.root;
+		row->tree = tables->plan->graph.hidden ? NULL : shown.root;
 	}
-	return vec_push(&report->shown, shown);
+	return vec_push(&tables->shown, shown);
 }
 
-static void total_and_cut(const struct report *report, struct pidx_table *table,
+static void total_and_cut(const struct tables *tables, struct pidx_table *table,
 			  struct keyed *order, size_t count)
 {
-	const struct plan *plan = &report->plan;
+	const struct plan *plan = tables->plan;
 
 	for (size_t i = 0; i < count; i++) {
-		const struct row_sum *sum = sum_in_order(report, order, i, count);
+		const struct row_sum *sum = sum_in_order(tables, order, i, count);
 
 		weight_add(&table->selected, sum->weight);
-		order[i].key = rank(report, sum);
+		order[i].key = rank(tables, sum);
 	}
-	if (report->selected.count) {
+	if (tables->selected.count) {
 		const struct row_sum *all =
-			&report->selected.at[report->sums.at[order->value].key.event];
+			&tables->selected.at[tables->sums->at[order->value].key.event];
 
 		table->selected = all->weight;
 		table->before = all->other;
 	}
 	for (size_t i = 0; plan->compares && i < count; i++)
-		note_growth(plan, table, sides_of(&report->sums.at[order[i].value]));
+		note_growth(plan, table, sides_of(&tables->sums->at[order[i].value]));
 	struct sides all = { table->selected, table->before };
 
 	if (plan->compares)
@@ -280,13 +287,13 @@ static void total_and_cut(const struct report *report, struct pidx_table *table,
 static struct pidx_error *fill_table(struct maker *maker, struct pidx_table *table,
 				     struct keyed *order, size_t count)
 {
-	struct report *report = maker->report;
-	bool by_time = report->keys.fields.count &&
-		       report->keys.fields.at->type == PIDX_TYPE_TIME &&
-		       report->grouping.time_quantum;
+	struct tables *tables = maker->tables;
+	bool by_time = tables->grouping->keys->fields.count &&
+		       tables->grouping->keys->fields.at->type == PIDX_TYPE_TIME &&
+		       tables->grouping->time_quantum;
 	struct pidx_row *rows;
 
-	total_and_cut(report, table, order, count);
+	total_and_cut(tables, table, order, count);
 	for (size_t first = 0, end; first < table->row_count; first = end) {
 		for (end = first + 1; end < count && order[end].key == order[first].key;)
 			end++;
@@ -294,114 +301,112 @@ static struct pidx_error *fill_table(struct maker *maker, struct pidx_table *tab
 	}
 	/* As in perf, rows that go by time first come in its order. */
 	for (size_t i = 0; by_time && i < table->row_count; i++)
-		order[i].key = report->sums.at[order[i].value].key.time;
+		order[i].key = tables->sums->at[order[i].value].key.time;
 	SCOPED(vec_deinit) vec_keyed shown = { 0 };
 	TRY(vec_append(&shown, order, table->row_count));
 	if (by_time)
 		TRY(sort_keyed(&shown, &maker->spare));
 
-	TRY(arena_new(maker->arena, &rows, shown.count));
+	TRY(arena_new(maker->tables->arena, &rows, shown.count));
 	table->rows = rows;
 	for (size_t i = 0; i < shown.count; i++) {
-		struct row_sum *sum = sum_in_order(report, shown.at, i, shown.count);
+		struct row_sum *sum = sum_in_order(tables, shown.at, i, shown.count);
 
-		TRY(describe(report, sum, maker->arena, &rows[i]));
-		if (report->grouping.by_line)
-			TRY(file_names_line(&report->selection.file_names, sum->key.file,
-					    sum->key.line, &rows[i].srcline));
+		TRY(describe(tables, sum, maker->tables->arena, &rows[i]));
+		if (tables->grouping->by_line)
+			TRY(file_names_line(tables->grouping->selection->scope.file_names,
+					    sum->key.file, sum->key.line, &rows[i].srcline));
 		rows[i].within_noise =
-			report->plan.compares &&
-			comparison_is_noise(&report->plan, sides_of(sum),
+			tables->plan->compares &&
+			comparison_is_noise(tables->plan, sides_of(sum),
 					    (struct sides){ table->selected, table->before });
-		if (names_code(&report->plan) && sum->key.function != ROW_OF_NO_FUNCTION)
+		if (names_code(tables->plan) && sum->key.function != ROW_OF_NO_FUNCTION)
 			TRY(add_detail(maker, sum->key.function, &rows[i]));
-		TRY(show_row(report, table, &rows[i], sum->key.function));
-		sum->shown = (uint32_t)report->shown.count;
+		TRY(show_row(tables, table, &rows[i], sum->key.function));
+		sum->shown = (uint32_t)tables->shown.count;
 	}
 	return NULL;
 }
 
-struct pidx_error *tables_keep_selected(struct report *report)
+struct pidx_error *tables_keep_selected(struct tables *tables)
 {
-	TRY(vec_resize(&report->selected, index_count(report->index, ARRAY_EVENTS)));
-	vec_each(sum, &report->sums) {
-		weight_add(&report->selected.at[sum->key.event].weight, sum->weight);
-		weight_add(&report->selected.at[sum->key.event].other, sum->other);
+	TRY(vec_resize(&tables->selected, index_count(tables->index, ARRAY_EVENTS)));
+	vec_each(sum, tables->sums) {
+		weight_add(&tables->selected.at[sum->key.event].weight, sum->weight);
+		weight_add(&tables->selected.at[sum->key.event].other, sum->other);
 	}
 	return NULL;
 }
 
-struct pidx_error *tables_make(struct report *report)
+struct pidx_error *tables_make(struct tables *tables)
 {
 	SCOPED(maker_deinit)
-	struct maker maker = { .report = report, .arena = &report->memory[0].arena };
-	const struct pidx_index *index = report->index;
+	struct maker maker = { .tables = tables };
+	const struct pidx_index *index = tables->index;
 	size_t first = 0;
 
-	if (report->plan.compares && !report->selected.count)
-		TRY(tables_keep_selected(report));
-	if (report->plan.query.children && plan_marks_rows(&report->plan))
-		grouping_forget(&report->grouping);
-	for (size_t i = 0; i < report->sums.count; i++) {
-		report->sums.at[i].shown = 0;
+	if (tables->plan->compares && !tables->selected.count)
+		TRY(tables_keep_selected(tables));
+	if (tables->plan->query.children && plan_marks_rows(tables->plan))
+		grouping_forget(tables->grouping);
+	for (size_t i = 0; i < tables->sums->count; i++) {
+		tables->sums->at[i].shown = 0;
 		TRY(vec_push(&maker.order,
-			     (struct keyed){ ~rank(report, &report->sums.at[i]), i }));
+			     (struct keyed){ ~rank(tables, &tables->sums->at[i]), i }));
 	}
 	TRY(sort_keyed(&maker.order, &maker.spare));
 	vec_each(item, &maker.order)
-		item->key = report->sums.at[item->value].key.event;
+		item->key = tables->sums->at[item->value].key.event;
 	TRY(sort_keyed(&maker.order, &maker.spare));
-	if (names_code(&report->plan))
+	if (names_code(tables->plan))
 		TRY(find_lookalikes(&maker));
 
 	for (uint32_t event = 0; event < index_count(index, ARRAY_EVENTS); event++) {
 		struct pidx_table table =
-			blank_table(&report->selection, event, report->wholes.at[event]);
+			blank_table(tables->grouping->selection, event, tables->wholes[event]);
 		size_t end = first;
 
 		while (end < maker.order.count && maker.order.at[end].key == event)
 			end++;
 		if (end > first)
 			TRY(fill_table(&maker, &table, maker.order.at + first, end - first));
-		else if (!report->selection.events.at[event] || report->group.events.count ||
-			 index->tables.events[event].is_dummy)
+		else if (!tables->grouping->selection->events.at[event] ||
+			 tables->group->events.count || index->tables.events[event].is_dummy)
 			continue;
-		TRY(vec_push(&report->tables, table));
-		TRY(vec_push(&report->event_of_table, event));
+		TRY(vec_push(&tables->list, table));
+		TRY(vec_push(&tables->events, event));
 		first = end;
 	}
 	return NULL;
 }
 
-struct pidx_error *tables_make_single(struct report *report)
+struct pidx_error *tables_make_single(struct tables *tables, bool *events, struct text *notes)
 {
-	const struct pidx_index *index = report->index;
-	struct arena *arena = &report->memory[0].arena;
+	const struct pidx_index *index = tables->index;
+	struct arena *arena = tables->arena;
 	size_t chosen = SIZE_MAX;
 	uint64_t reach = 0; /* no sum of the view is above it */
 	bool others = false;
 	struct pidx_row *row;
 
 	/* In a comparison, one that both sides have. */
-	for (int is_fussy = report->plan.compares; chosen == SIZE_MAX && is_fussy >= 0; is_fussy--)
-		vec_each(sum, &report->sums)
+	for (int is_fussy = tables->plan->compares; chosen == SIZE_MAX && is_fussy >= 0; is_fussy--)
+		vec_each(sum, tables->sums)
 			if (sum->key.event < chosen &&
 			    (!is_fussy || (sum->weight.samples && sum->other.samples)))
 				chosen = sum->key.event;
 	if (chosen == SIZE_MAX)
 		return NULL;
 	struct pidx_table table =
-		blank_table(&report->selection, chosen, report->wholes.at[chosen]);
+		blank_table(tables->grouping->selection, chosen, tables->wholes[chosen]);
 
-	vec_each(sum, &report->sums) {
-		sum->shown = report->selection.events.at[sum->key.event] =
-			events_are_one(index, chosen, sum->key.event);
+	vec_each(sum, tables->sums) {
+		sum->shown = events[sum->key.event] = events_are_one(index, chosen, sum->key.event);
 		others |= !sum->shown;
 		if (!sum->shown)
 			continue;
-		if (!report->plan.query.weight &&
-		    (__builtin_add_overflow(reach, report->wholes.at[sum->key.event].period,
-					    &reach) ||
+		if (!tables->plan->query.weight &&
+		    (__builtin_add_overflow(reach, tables->wholes[sum->key.event].period, &reach) ||
 		     __builtin_add_overflow(reach, sum->other.period, &reach)))
 			return error_new(
 				"the periods of %s on all PMUs add up to more than 64 bits hold; choose one with --event",
@@ -409,16 +414,16 @@ struct pidx_error *tables_make_single(struct report *report)
 		weight_add(&table.selected, sum->weight);
 		weight_add(&table.before, sum->other);
 		if (sum->key.event != chosen)
-			weight_add(&table.whole, report->wholes.at[sum->key.event]);
+			weight_add(&table.whole, tables->wholes[sum->key.event]);
 	}
 	if (others)
-		TRY(report_note(report, "showing the event %s; choose another with --event",
-				table.event));
+		TRY(notes_add(notes, "showing the event %s; choose another with --event",
+			      table.event));
 	TRY(arena_new(arena, &row, 1));
 	row->weight = table.base = table.selected;
 	row->other = table.before;
 	table.rows = row;
 	table.row_count = 1;
-	TRY(show_row(report, &table, row, 0));
-	return vec_push(&report->tables, table);
+	TRY(show_row(tables, &table, row, 0));
+	return vec_push(&tables->list, table);
 }

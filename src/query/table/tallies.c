@@ -1,7 +1,6 @@
 #include "query/table/tallies.h"
 
 #include "base/sort.h"
-#include "query/model/field_names.h"
 
 /* A tally is one side of a row. */
 struct tallier {
@@ -126,12 +125,9 @@ struct pidx_error *tallies_of_field(struct tallies *tallies, const struct groupi
 	SCOPED(tallier_deinit) struct tallier tallier = { .grouping = grouping, .sums = sums };
 	SCOPED(vec_deinit) vec_keyed spare = { 0 };
 	SCOPED(vec_deinit) vec_u64 ends = { 0 }, ordered = { 0 };
-	struct selection selection = *grouping->selection;
 
-	TRY(field_find_number(&grouping->selection->scope, "--stats", selection.plan->query.stats,
-			      &tallier.field));
-	selection.needs |= tallier.field.kind->needs;
-	TRY(selection_scan(&selection, true, add_values, &tallier));
+	tallier.field = grouping->selection->measured;
+	TRY(selection_scan(grouping->selection, true, add_values, &tallier));
 	TRY(sort_keyed(&tallier.found, &spare));
 	vec_deinit(&spare);
 
