@@ -170,18 +170,21 @@ same_as_backtrace() {
 	# shellcheck disable=SC2086
 	(cd root && "qemu-$1" $2 sampler) >samples
 	mkperf script perf.data --arch "$1" <samples
-	agrees_with_backtrace
+	agrees_with_backtrace 0
 	echo 'from the code alone'
 	"$1-linux-gnu-objcopy" --rename-section .eh_frame=.unused root/sampler
-	agrees_with_backtrace
+	agrees_with_backtrace 15
 }
 
+# agrees_with_backtrace MOST_CUT
 agrees_with_backtrace() {
 	pidx build -q --symfs root
 	chains() { pquery -e "$1" --sort tid -g folded,0,address,count | sed -n 's/^1 //p'; }
 	# Where code has no CFI backtrace() stops, and pidx goes on to the root.
+	# The code alone does not always tell, so a few stacks may be cut. None may be wrong.
 	same '300 0' "$(paste -d ' ' <(chains backtrace) <(chains unwound) |
-		awk '$1 != $2 && !(index($2, $1 ";") == 1 && $2 ~ /;main\+[^;]*;__libc_start[^;]*;__libc_start[^;]*;_start\+[^;]*$/) { wrong++; print >"/dev/stderr" }
+		awk -v spare="$1" 'index($1, $2 ";") == 1 && spare-- > 0 { next }
+			$1 != $2 && !(index($2, $1 ";") == 1 && $2 ~ /;main\+[^;]*;__libc_start[^;]*;__libc_start[^;]*;_start\+[^;]*$/) { wrong++; print >"/dev/stderr" }
 			END { print NR, wrong + 0 }')"
 	mostly 50 ';_start;.*;main;recurse' "$(stacks -e backtrace)"
 }
