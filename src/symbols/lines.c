@@ -294,11 +294,11 @@ static struct pidx_error *give_answers(struct walk *walk)
 			TRY(name_function(walk, &folding, found->function, symbol, query));
 		}
 		named = symbol;
-		/* Entries that lie where their unit has no lines are those of discarded code. */
-		if (!found->has_row) {
+		/* A function with neither lines nor a symbol here is one that was discarded. */
+		if (!found->has_row && !(symbol && symbol->start == found->range_start))
 			query->inlined = NULL;
+		if (!found->has_row)
 			continue;
-		}
 		TRY(line_table_file(&walk->table, found->row.file, walk->arena, &file));
 		query->place = (struct source_place){ file ? file->path : NULL, found->row.line };
 		query->md5 = file ? file->md5_text : NULL;
