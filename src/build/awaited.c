@@ -41,7 +41,9 @@ static bool lacks_something(const struct build *build, uint32_t binary, const st
 
 	for (uint32_t i = build->first_frames.at[binary]; i < build->first_frames.at[binary + 1];
 	     i++) {
-		if (!build->frame_facts.at[i].symbol)
+		const struct line_query *source = build->frame_facts.at[i].source;
+
+		if (!build->frame_facts.at[i].symbol || (source && source->split == SPLIT_MISSING))
 			return true;
 		samples += build->frame_facts.at[i].samples;
 	}

@@ -160,11 +160,15 @@ static struct pidx_error *finish_binary(void *context, unsigned worker, size_t b
 		split += query->split != NOT_SPLIT;
 		missing += query->split == SPLIT_MISSING;
 	}
-	if (missing)
+	if (missing) {
+		struct search_log *log = &build->objects.list.at[binary].object.log;
+
 		search_log_tried(
-			&build->objects.list.at[binary].object.log,
+			log,
 			"%zu addresses lack their inlined frames: no .dwo or .dwp file of this build was found for them",
 			missing);
+		split_files_await(&lines->source.split, log);
+	}
 	/* No stamp covers the split files, and a file that could not be read is tried again. */
 	if (!lines->queries.count || !lines->key.build_id.size || split || lines->source.unread)
 		return NULL;

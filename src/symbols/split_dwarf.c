@@ -14,12 +14,14 @@ struct search {
 	struct line_table *table;
 	struct split_unit *out;
 	bool found;
+	struct strings tried;
 	struct text recorded; /* where the compiler wrote the .dwo file */
 };
 
 static void search_deinit(struct search *search)
 {
 	text_deinit(&search->recorded);
+	strings_deinit(&search->tried);
 }
 
 void split_files_deinit(struct split_files *files)
@@ -29,6 +31,7 @@ void split_files_deinit(struct split_files *files)
 	vec_deinit(&files->packages);
 	vec_deinit(&files->by_name);
 	arena_deinit(&files->arena);
+	strings_deinit(&files->tried);
 }
 
 /* Where the binary was, and where its files have been found. NULL after the last. */
@@ -43,20 +46,21 @@ static const char *path_of_binary(const struct split_files *files, unsigned whic
 	return paths[which];
 }
 
-/* Leaves `out` empty if the path must not be used. */
+/* Sets `out` to where a path is or would be, and `*usable` if what is there may be trusted. */
 static struct pidx_error *resolve(const struct split_files *files, const char *path, bool of_origin,
-				  struct text *out)
+				  struct text *out, bool *usable)
 {
 	const char *root = files->finder->options->symfs;
 	bool under_root = root && !of_origin && starts_with(path, root);
 	struct pidx_error *error = root_resolve(of_origin || under_root ? root : NULL,
 						path + (under_root ? strlen(root) : 0), out);
 
-	if (!error && !root)
+	if (error)
+		text_set(out, "%s%s", of_origin && root ? root : "", path);
+	else if (!root)
 		error = path_check_owners(text_string(out),
 					  files->finder->recording->status.st_uid);
-	if (error)
-		out->size = 0;
+	*usable = !error;
 	return error_forgive(error);
 }
 
@@ -69,13 +73,15 @@ static struct pidx_error *add_package(struct split_files *files, const char *pat
 {
 	struct package package = { 0 };
 	SCOPED_TEXT resolved = { 0 };
+	bool usable;
 
-	TRY(resolve(files, path, of_origin, &resolved));
+	TRY(resolve(files, path, of_origin, &resolved, &usable));
+	package.tried = !usable;
 	vec_each(known, &files->packages)
 		if (strcmp(known->place.path, text_string(&resolved)) == 0)
 			return NULL;
 	TRY(arena_printf(&files->arena, &package.place.path, "%s", text_string(&resolved)));
-	return resolved.size ? vec_push(&files->packages, package) : NULL;
+	return vec_push(&files->packages, package);
 }
 
 static struct pidx_error *list_candidates(struct split_files *files)
@@ -177,20 +183,34 @@ static struct pidx_error *try_place(struct search *search, const struct place *p
 static struct pidx_error *try_path(struct search *search, const char *path, bool of_origin)
 {
 	SCOPED_TEXT resolved = { 0 };
+	size_t known = search->tried.pool.count;
+	uint32_t listed;
+	bool usable;
 
-	if (!search->found)
-		TRY(resolve(search->files, path, of_origin, &resolved));
-	return resolved.size ? try_place(search, &(struct place){ .path = text_string(&resolved) })
-			     : NULL;
+	if (search->found)
+		return NULL;
+	TRY(resolve(search->files, path, of_origin, &resolved, &usable));
+	TRY(strings_add(&search->tried, text_string(&resolved), &listed));
+	return usable && listed >= known
+		       ? try_place(search, &(struct place){ .path = text_string(&resolved) })
+		       : NULL;
 }
 
 static struct pidx_error *try_paths(struct search *search, const char *folder, const char *name)
 {
 	SCOPED_TEXT path = { 0 };
-	const char *binary;
+	const char *recorded = text_string(&search->recorded),
+		   *own = path_of_binary(search->files, 0),
+		   *found = path_of_binary(search->files, 1), *binary;
 
-	if (text_string(&search->recorded)[0] == '/')
-		TRY(try_path(search, text_string(&search->recorded), true));
+	if (recorded[0] == '/')
+		TRY(try_path(search, recorded, true));
+	/* The binary may lie under another root, such as that of a container. */
+	if (recorded[0] == '/' && ends_with(found, own))
+		TRY(try_path(search,
+			     text_set(&path, "%.*s%s", (int)(strlen(found) - strlen(own)), found,
+				      recorded),
+			     false));
 	for (unsigned i = 0; (binary = path_of_binary(search->files, i)); i++) {
 		int length = (int)(path_base(binary) - binary);
 
@@ -203,6 +223,19 @@ static struct pidx_error *try_paths(struct search *search, const char *folder, c
 			     i == 0));
 	}
 	return NULL;
+}
+
+static void keep_tried(struct search *search)
+{
+	struct split_files *files = search->files;
+	SCOPED_LOCK(&files->lock);
+	struct strings former = files->tried;
+
+	if (former.pool.count && files->first_missing < search->table->unit->start)
+		return;
+	files->first_missing = search->table->unit->start;
+	files->tried = search->tried;
+	search->tried = former;
 }
 
 struct pidx_error *split_unit_find(struct split_files *files, struct line_table *table,
@@ -235,5 +268,18 @@ struct pidx_error *split_unit_find(struct split_files *files, struct line_table 
 			      &files->finder->catalog.entries.at[named->at[at].value].place));
 	TRY(try_paths(&search, folder, name));
 	*found = search.found;
+	if (!*found)
+		keep_tried(&search);
 	return NULL;
+}
+
+void split_files_await(const struct split_files *files, struct search_log *log)
+{
+	const struct strings *tried = &files->tried;
+
+	vec_each(package, &files->packages)
+		if (!package->place.member)
+			search_log_note_file(log, package->place.path);
+	for (size_t at = 1; at < tried->pool.count; at += strlen(tried->pool.at + at) + 1)
+		search_log_note_file(log, tried->pool.at + at);
 }

@@ -95,3 +95,20 @@ test_split_files_of_another_build_are_not_used() {
 		done
 	done
 }
+
+test_split_files_that_turn_up_later_are_used() {
+	local late
+
+	make_app gcc -gdwarf-4 -gsplit-dwarf
+	sample_instructions app leaf fill
+	mkdir -p "root$PWD"
+	cp app "root$PWD"
+	dwp -e app
+	for late in app.dwp '*.dwo'; do
+		same '' "$(inlined --symfs root)"
+		# shellcheck disable=SC2086
+		cp $late "root$PWD"
+		same "$right" "$(places | grep ';' | paste -sd ,)"
+		rm "root$PWD"/*.dw?
+	done
+}
