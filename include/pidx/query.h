@@ -141,10 +141,12 @@ struct pidx_row {
 	const uint64_t *series; /* in a timeline */
 };
 
-/* What is known of the text of a source file. It is given only in the first two cases. */
+/* What is known of the text of a source file. It is given only in the first three cases. */
 enum pidx_source_state {
-	PIDX_SOURCE_VERIFIED,	/* it has the checksum that the index holds */
-	PIDX_SOURCE_UNVERIFIED, /* the index holds none, and nothing speaks against it */
+	PIDX_SOURCE_VERIFIED,	/* by the compiler's checksum */
+	PIDX_SOURCE_OLDER,	/* than the build, or the same as one that was */
+	PIDX_SOURCE_UNVERIFIED, /* a copy in one of the source folders, or the index has no evidence
+				 */
 	PIDX_SOURCE_MISSING,
 	PIDX_SOURCE_NEWER, /* than the build, so it may have been edited */
 	PIDX_SOURCE_CHANGED,

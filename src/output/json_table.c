@@ -69,8 +69,8 @@ static void put_series(const struct pidx_report *report, struct text *out, const
 static void put_listed(struct writer *writer, const struct pidx_row *row,
 		       const struct pidx_listed *items, size_t count, bool instructions)
 {
-	static const char *const states[] = { "verified", "unverified", "missing", "newer",
-					      "changed" };
+	static const char *const states[] = { "verified", "older", "unverified",
+					      "missing",  "newer", "changed" };
 	struct text *out = &writer->sink.text;
 
 	text_puts(out, instructions ? ", \"instructions\": [" : ", \"lines\": [");

@@ -20,17 +20,18 @@ test_lines_of_a_jitdump_follow_code_that_moves() {
 		sample t=300 chain=U,0x70010,0x70010 times=2
 		sample t=600 chain=U,0x7081f
 	EOF
-	pidx build -q
+	pidx build -q --symbol-path jit-4000001.dump
 	same $'loop script.x:2 5\nloop script.x:3 3' "$(rows symbol,srcline)"
 	has "$(places)" '^loop script.x:3;loop script.x:2$'
 	has "$(pquery --annotate loop)" '62.50% +5 +2 +second'
 	has "$(pquery --export pprof | gzip -d | tr -d '\0')" script.x
-	pidx build -q --no-lines
+	pidx build -q --symbol-path jit-4000001.dump --no-lines
 	same '??:0 8' "$(rows srcline)"
 }
 
 test_instructions_of_a_jitdump_are_annotated() {
 	jit_recording <<<'sample t=200 chain=U,0x70011'
+	pidx build -q --symbol-path jit-4000001.dump
 	has "$(pquery --annotate loop)" '100.00% +1 +70011: +nop +# script.x:3$'
 }
 

@@ -65,7 +65,7 @@ chains_of_llvm() {
 our_chains() {
 	pquery --sort addr -g folded,0,srcline,count --demangle none | awk '
 		/^ +[0-9.]+%/ { address = $3; sub(/^0x0*/, "0x", address) }
-		/^1 / { sub(/^1 /, ""); count = split($0, frames, ";"); chain = ""
+		/^1 / { sub(/^1 /, ""); gsub(/ [^ ;]*\//, " "); count = split($0, frames, ";"); chain = ""
 			for (i = 1; i < count; i++) chain = chain frames[i] ";"
 			print address, chain (split(frames[count], words, " ") > 1 ? words[2] : "??:0") }' | sort
 }

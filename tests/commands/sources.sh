@@ -19,14 +19,16 @@ shown() {
 compiled='2 void leaf(long n) { sink += n; }'
 
 test_source_that_is_edited_after_indexing() {
-	local compiler
+	local compiler sound
 
 	for compiler in gcc clang; do
+		sound=verified
+		[ $compiler = clang ] || sound=older
 		built_by $compiler
 		pidx build -q --symbol-path app
-		same "verified $compiled" "$(shown)"
+		same "$sound $compiled" "$(shown)"
 		touch app.c
-		same "verified $compiled" "$(shown)"
+		same "$sound $compiled" "$(shown)"
 		mkdir -p kept edited
 		cp app.c kept
 		sed -i 's/+=/-=/' app.c
@@ -35,7 +37,7 @@ test_source_that_is_edited_after_indexing() {
 		same 'changed 2 null' "$(shown)"
 		has "$(pquery --annotate leaf)" 'app.c is not shown: it is not the text that was compiled'
 		same 'changed 2 null' "$(shown --source-dir edited)"
-		same "verified $compiled" "$(shown --source-dir edited --source-dir kept)"
+		same "$sound $compiled" "$(shown --source-dir edited --source-dir kept)"
 		rm app.c
 		same 'missing 2 null' "$(shown)"
 	done

@@ -36,6 +36,7 @@ static void put_source(struct writer *writer, const struct pidx_row *row,
 {
 	static const char *const notes[] = {
 		[PIDX_SOURCE_VERIFIED] = "",
+		[PIDX_SOURCE_OLDER] = "",
 		[PIDX_SOURCE_UNVERIFIED] = " (unverified: the index has no checksum of it)",
 		[PIDX_SOURCE_MISSING] = " is not found; see --source-dir",
 		[PIDX_SOURCE_NEWER] =

@@ -45,12 +45,13 @@ static enum pidx_source_state judge(const struct search *search, const struct ma
 								     : PIDX_SOURCE_CHANGED;
 	case CHECK_BY_HASH:
 		source_file_hash(file->bytes, hash);
-		return memcmp(hash, evidence->digest, sizeof(hash)) == 0 ? PIDX_SOURCE_VERIFIED
+		return memcmp(hash, evidence->digest, sizeof(hash)) == 0 ? PIDX_SOURCE_OLDER
 									 : PIDX_SOURCE_CHANGED;
 	case CHECK_BY_TIME:
+		if (file_time(&file->status) <= evidence->built)
+			return PIDX_SOURCE_OLDER;
 		if (file->status.st_dev == search->at_own_path.st_dev &&
-		    file->status.st_ino == search->at_own_path.st_ino &&
-		    file_time(&file->status) > evidence->built)
+		    file->status.st_ino == search->at_own_path.st_ino)
 			return PIDX_SOURCE_NEWER;
 	}
 	return PIDX_SOURCE_UNVERIFIED;
