@@ -3,6 +3,7 @@
 #include "lookup/lookup.h"
 #include "lookup/recipe.h"
 #include "lookup/source.h"
+#include "symbols/rewrites.h"
 
 #include <stdio.h>
 
@@ -120,6 +121,7 @@ static struct pidx_error *read_recording(struct build *build)
 	TRY(recording_scan(&build->recording));
 	TRY(finder_meet(&build->finder, &build->recording, &build->timeline.binaries));
 	TRY(jit_code_find(&build->finder, &build->jit));
+	TRY(rewrites_find(&build->finder, &build->timeline.binaries.rewritten_after));
 	TRY(timeline_replay(&build->timeline, &build->recording, &build->adjustments,
 			    build->jit.loads.at, build->jit.loads.count));
 	vec_deinit(&build->recording.sideband.changes);

@@ -17,10 +17,11 @@ enum lead {
 
 /* What the samples must still show before the file gives names. The best comes first. */
 enum standing {
-	STANDING_PROVEN,      /* only that they do not contradict it */
-	STANDING_PLAUSIBLE,   /* the same, but it is not verified by that */
-	STANDING_NEEDS_FIT,   /* that they fit it */
-	STANDING_NEEDS_CALLS, /* that their return addresses fit it */
+	STANDING_PROVEN,	/* only that they do not contradict it */
+	STANDING_PLAUSIBLE,	/* the same, but it is not verified by that */
+	STANDING_NEEDS_NO_MISS, /* that next to none misfits */
+	STANDING_NEEDS_FIT,	/* that, and that several fit */
+	STANDING_NEEDS_CALLS,	/* that their return addresses fit it */
 	STANDING_REFUSED,
 };
 

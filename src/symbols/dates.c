@@ -60,3 +60,12 @@ uint64_t dates_earliest(const struct recording_dates *dates, uint64_t time)
 		       ? dates->earliest_boot + time - time / DRIFT_DIVISOR
 		       : 0;
 }
+
+/* cp -p sets only the change time. So does the link in perf's build-id cache. */
+uint64_t dates_last_written(const struct stat *status)
+{
+	uint64_t modified = nanoseconds_of(status->st_mtim),
+		 changed = nanoseconds_of(status->st_ctim);
+
+	return status->st_nlink == 1 && changed > modified ? changed : modified;
+}

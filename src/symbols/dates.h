@@ -24,3 +24,5 @@ struct recording_dates dates_of(const struct recording *recording, bool same_hos
 uint64_t dates_latest(const struct recording_dates *dates, uint64_t time);
 /* The earliest, or 0. A copied recording is taken to be from the present boot. */
 uint64_t dates_earliest(const struct recording_dates *dates, uint64_t time);
+/* When a file can last have been written. */
+uint64_t dates_last_written(const struct stat *status);

@@ -13,7 +13,7 @@ struct inquiry {
 	const candidates *all;
 	const struct elf_file *at_path;
 	const struct elf_file *overwritten; /* the mapped inode, if it was written while perf ran */
-	bool id_of_other_file;
+	bool maybe_overwritten, id_of_other_file;
 };
 
 /* Overlay file systems put their own bits above an inode's number. */
@@ -31,15 +31,11 @@ bool is_same_build(const struct elf_file *ran, const struct elf_file *file)
 	return build_id_equal(&ran->build_id, &file->build_id) && layout_is_same(ran, file);
 }
 
-/* cp -p sets only the change time. So does the link in perf's build-id cache. */
+/* Without an inode, the file may be a copy, whose change time says nothing. */
 static uint64_t last_written(const struct binary *binary, const struct elf_file *file)
 {
-	const struct stat *status = &file->mapped.status;
-	uint64_t modified = nanoseconds_of(status->st_mtim),
-		 changed = nanoseconds_of(status->st_ctim);
-
-	return binary->file.inode && status->st_nlink == 1 && changed > modified ? changed
-										 : modified;
+	return binary->file.inode ? dates_last_written(&file->mapped.status)
+				  : nanoseconds_of(file->mapped.status.st_mtim);
 }
 
 static uint64_t latest_mapping_date(const struct inquiry *inquiry)
@@ -55,6 +51,17 @@ static uint64_t latest_mapping_date(const struct inquiry *inquiry)
 static bool written_since_mapped(const struct inquiry *inquiry, const struct elf_file *file)
 {
 	return last_written(inquiry->binary, file) > latest_mapping_date(inquiry);
+}
+
+/* Dates are known only roughly, and a short run may end within the margin. */
+static bool written_about_then(const struct inquiry *inquiry, const struct elf_file *file)
+{
+	const struct binary *binary = inquiry->binary;
+	uint64_t earliest = dates_earliest(&inquiry->finder->dates, binary->time),
+		 written = last_written(binary, file);
+
+	return earliest && binary->time && !binary->injected && is_mapped_inode(binary, file) &&
+	       written > earliest && written <= latest_mapping_date(inquiry);
 }
 
 static bool existed_by_the_end(const struct inquiry *inquiry, const struct elf_file *file)
@@ -97,6 +104,7 @@ static void examine_id(struct inquiry *inquiry, const rejections *rejected)
 			continue;
 		if (is_mapped_inode(binary, one->file)) {
 			confirmed = true;
+			inquiry->maybe_overwritten |= written_about_then(inquiry, one->file);
 			if (written_since_mapped(inquiry, one->file) &&
 			    last_written(binary, one->file) <= inquiry->finder->dates.end)
 				inquiry->overwritten = one->file;
@@ -272,6 +280,9 @@ static void rank(const struct inquiry *inquiry, const rejections *rejected, stru
 	if (one->standing != STANDING_PROVEN && binary->file.inode && one->file->has_code &&
 	    !layout_fits_mapping(one->file, binary))
 		stand(one, STANDING_NEEDS_FIT, "its segments are not what was mapped");
+	if (inquiry->maybe_overwritten || (!has_id && written_about_then(inquiry, one->file)))
+		stand(one, STANDING_NEEDS_NO_MISS,
+		      "it was written at about the time when it was mapped");
 	vec_each(rejection, rejected)
 		if (rejection->stamp == one->file->stamp)
 			stand(one, STANDING_REFUSED, rejection->reason);

@@ -66,19 +66,25 @@ static const char *contradiction(const struct hearing *heard, enum standing stan
 
 	if (!heard->only_junk && (most_miss || some_miss))
 		return "not the code that ran: the recorded return addresses follow no calls in it";
-	if (standing != STANDING_PROVEN && misses_exceed(heard->sampled, SOME, 25))
+	if (misses_exceed(heard->sampled, SOME, 25))
 		return "not the code that ran: the samples do not lie on its instructions";
 	return heard->dead_ends ? "not the code that ran: its unwind rules lead to no callers"
 				: NULL;
 }
 
+static bool has_no_miss(const struct hearing *heard)
+{
+	struct tally sampled = heard->sampled;
+
+	sampled.misses += sampled.in_filler;
+	return is_clean(sampled) && (heard->only_junk || is_clean(heard->returns));
+}
+
 static bool agrees(const struct hearing *heard, enum standing standing)
 {
-	if (!is_clean(heard->sampled))
-		return false;
-	if (heard->sampled.hits >= (standing == STANDING_NEEDS_CALLS ? FEW_CHECKS : SEVERAL))
-		return heard->only_junk || is_clean(heard->returns);
-	return heard->returns.hits && is_clean(heard->returns);
+	return has_no_miss(heard) &&
+	       (heard->sampled.hits >= (standing == STANDING_NEEDS_CALLS ? FEW_CHECKS : SEVERAL) ||
+		(heard->returns.hits && is_clean(heard->returns)));
 }
 
 struct pidx_error *verdict_reach(const struct binary *binary, const struct candidate *best,
@@ -95,10 +101,13 @@ struct pidx_error *verdict_reach(const struct binary *binary, const struct candi
 	if (out->reason)
 		return NULL;
 	out->reason = best->doubt;
+	bool undoubted = best->standing == STANDING_PLAUSIBLE ||
+			 (best->standing == STANDING_NEEDS_NO_MISS && has_no_miss(&heard));
+
 	if (best->standing == STANDING_PROVEN ||
-	    (best->standing == STANDING_PLAUSIBLE && has_id && agrees(&heard, best->standing)))
+	    (undoubted && has_id && agrees(&heard, best->standing)))
 		out->trust = TRUST_VERIFIED;
-	else if (best->standing == STANDING_PLAUSIBLE || agrees(&heard, best->standing))
+	else if (undoubted || agrees(&heard, best->standing))
 		out->trust = TRUST_UNVERIFIED;
 	return NULL;
 }

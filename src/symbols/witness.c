@@ -96,8 +96,9 @@ struct pidx_error *witness_check_sampled(const struct witness *witness, size_t m
 			out->misses++;
 			continue;
 		}
-		if ((file->arch == &arch_x86_64 || file->arch == &arch_i386) &&
-		    !is_filler(file, address, false))
+		if (is_filler(file, address, false))
+			out->in_filler++;
+		else if (file->arch == &arch_x86_64 || file->arch == &arch_i386)
 			TRY(x86_find_start(file->arch, elf_code_at(file, address - X86_LEAD_IN),
 					   &start));
 		out->hits += start == X86_STARTS;

@@ -16,7 +16,8 @@ struct witness {
 /* An address that says nothing either way is in neither count. */
 struct tally {
 	size_t hits, misses;
-	size_t step; /* one in so many was checked */
+	size_t in_filler; /* such as a run of no-ops, in which a program seldom spends its time */
+	size_t step;	  /* one in so many was checked */
 };
 
 #define WITNESS_NOWHERE UINT64_MAX /* an address in none of the file's segments */

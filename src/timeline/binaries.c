@@ -63,6 +63,7 @@ void binaries_deinit(struct binaries *binaries)
 {
 	vec_deinit(&binaries->list);
 	vec_deinit(&binaries->of_file);
+	vec_deinit(&binaries->rewritten_after);
 	dict_deinit(&binaries->by_key);
 	dict_deinit(&binaries->by_path);
 	arena_deinit(&binaries->arena);
@@ -250,8 +251,19 @@ static struct binary as_recorded(const struct binaries *binaries, const struct c
 struct pidx_error *binaries_of_mapping(struct binaries *binaries, const struct change *change,
 				       uint32_t *number)
 {
+	uint64_t rewritten =
+		binaries->rewritten_after.count ? binaries->rewritten_after.at[change->subject] : 0;
+
 	*number = binaries->of_file.at[change->subject];
-	if (!*number) {
+	if (*number && rewritten && change->moment.time > rewritten &&
+	    binaries->list.at[*number].time <= rewritten) {
+		struct binary later = as_recorded(binaries, change);
+
+		later.kind = BINARY_FILE;
+		TRY(add(binaries, later, number));
+		TRY(take_listed_id(binaries, *number));
+		binaries->of_file.at[change->subject] = *number;
+	} else if (!*number) {
 		struct binary binary = as_recorded(binaries, change);
 
 		if (binary.file.in_kernel)

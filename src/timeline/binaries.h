@@ -60,6 +60,9 @@ struct binaries {
 	DICT(struct binary_entry) by_key;
 	DICT(struct path_entry) by_path;
 	vec_u32 of_file; /* for each file of the side-band, once it is known */
+	/* For each such file, or empty: if it is mapped after this time, it has been written since.
+	 */
+	vec_u64 rewritten_after;
 	struct recording *recording;
 	struct arena arena;
 };

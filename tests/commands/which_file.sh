@@ -82,6 +82,22 @@ test_overwritten_during_the_recording() {
 	done
 }
 
+test_two_builds_run_from_one_inode() {
+	local form
+	builds
+	for form in '-g -z' '--call-graph dwarf -z'; do
+		# shellcheck disable=SC2086
+		record $form -- sh -c 'cp moved app; ./app; sleep 1; cp right app; ./app'
+		pidx build -q 2>/dev/null
+		mostly 90 ' (leaf|\[unknown\]) ' "$(rows pid,symbol --dso app)"
+		same 1 "$(rows pid,symbol --dso app | grep -c ' leaf ')"
+		same 1 "$(rows pid,symbol --dso app | grep -cF ' [unknown] ')"
+	done
+	record -g -- sh -c 'cp moved app; ./app 50; cp right app; ./app 50'
+	pidx build -q 2>/dev/null
+	mostly 30 ' \[unknown\] ' "$(rows pid,symbol --dso app)"
+}
+
 test_replaced_during_the_recording() {
 	builds
 	record_and_cache -g -- sh -c './app; cp moved new; mv new app'
