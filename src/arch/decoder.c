@@ -22,13 +22,15 @@ struct decoder {
 	uint64_t pool[POOL_WORDS];	  /* each is cut off after its last effect */
 };
 
-struct pidx_error *decoder_create(const struct arch *arch, struct decoder **out)
+struct pidx_error *decoder_create(const struct arch *arch, pthread_mutex_t *lock,
+				  struct decoder **out)
 {
 	SCOPED(release_memory) struct decoder *decoder = calloc(1, sizeof(*decoder));
 
 	if (!decoder)
 		return error_no_memory();
 	decoder->arch = arch;
+	SCOPED_LOCK(lock);
 	if (!arch->decode)
 		TRY(x86_decoder_create(arch, &decoder->x86));
 	*out = decoder;

@@ -1,8 +1,7 @@
 /* Whether an instruction starts at a place in x86 code, without knowing where its function does. */
 #pragma once
 
-#include "arch/arch.h"
-#include "base/error.h"
+#include "arch/decoder.h"
 
 enum {
 	X86_LEAD_IN = 48
@@ -15,5 +14,4 @@ enum x86_start {
 };
 
 /* The place lies X86_LEAD_IN bytes into the code. */
-MUST struct pidx_error *x86_find_start(const struct arch *arch, struct cursor code,
-				       enum x86_start *out);
+enum x86_start x86_find_start(struct decoder *decoder, struct cursor code);

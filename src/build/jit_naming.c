@@ -25,13 +25,6 @@ static void namer_deinit(struct namer *namer)
 	text_deinit(&namer->joined);
 }
 
-static const struct jit_file *map_of(const struct jit_code *code, int32_t pid)
-{
-	const struct map_of_process *entry = dict_find(&code->maps, &pid);
-
-	return entry ? entry->file : NULL;
-}
-
 static struct pidx_error *note_used(struct namer *namer, const struct jit_file *file)
 {
 	__typeof__(namer->used.at) entry;
@@ -49,12 +42,9 @@ static struct pidx_error *add_name(struct namer *namer, struct bytes name)
 	return vec_push(&namer->names, name);
 }
 
-static struct pidx_error *ask_map(struct namer *namer, const struct jit_file *file,
-				  uint64_t address, uint64_t back, uint64_t time)
+static struct pidx_error *add_candidates(struct namer *namer, const struct jit_file *file,
+					 uint64_t address)
 {
-	if (!file)
-		return NULL;
-	TRY(perf_map_candidates(&file->map, address - back, time, &namer->candidates));
 	for (size_t i = 0; i < namer->candidates.count && namer->joined.size <= LONGEST_NAME; i++) {
 		const struct map_entry *entry = &file->map.entries.at[namer->candidates.at[i]];
 
@@ -68,22 +58,24 @@ static struct pidx_error *find_names(struct namer *namer, const struct index_fra
 				     uint32_t load)
 {
 	const struct jit_code *code = &namer->build->jit;
-	uint32_t map_file = load ? code->functions.at[load - 1].map_file : 0;
 	uint64_t back = frame->flags & FRAME_RETURN;
+	const struct jit_file *file;
 
-	if (map_file)
-		return ask_map(namer, &code->files.at[map_file - 1], frame->offset, back,
-			       code->loads.at[load - 1].time);
-	/* Without a load, nothing that the map says of the address has changed yet. */
-	if (namer->binary->kind == BINARY_ANONYMOUS)
-		return ask_map(namer, map_of(code, namer->binary->pid), frame->offset, back, 0);
+	if (namer->binary->kind == BINARY_ANONYMOUS) {
+		TRY(jit_map_candidates(code, namer->binary->pid, load, frame->offset - back, &file,
+				       &namer->candidates));
+		return add_candidates(namer, file, frame->offset);
+	}
 	vec_each(each, &namer->mappings) {
 		const struct mapping *mapping = *each;
 		uint64_t into = frame->offset - mapping->offset;
 
-		if (into - back < mapping->end - mapping->start)
-			TRY(ask_map(namer, map_of(code, mapping->pid), mapping->start + into, back,
-				    MAP_UNDATED));
+		if (into - back >= mapping->end - mapping->start)
+			continue;
+		file = jit_map_of(code, mapping->pid);
+		TRY(perf_map_candidates(&file->map, mapping->start + into - back, MAP_UNDATED,
+					&namer->candidates));
+		TRY(add_candidates(namer, file, mapping->start + into));
 	}
 	return NULL;
 }
@@ -117,7 +109,7 @@ static struct pidx_error *list_mappings(struct namer *namer, uint32_t binary)
 {
 	vec_each(mapping, &namer->build->timeline.mappings) {
 		const struct jit_file *file = mapping->binary == binary && mapping->executable
-						      ? map_of(&namer->build->jit, mapping->pid)
+						      ? jit_map_of(&namer->build->jit, mapping->pid)
 						      : NULL;
 
 		if (file && file->map.entries.count)
@@ -129,7 +121,7 @@ static struct pidx_error *list_mappings(struct namer *namer, uint32_t binary)
 static struct pidx_error *log_files(struct namer *namer)
 {
 	const struct jit_code *code = &namer->build->jit;
-	const struct jit_file *own = map_of(code, namer->binary->pid);
+	const struct jit_file *own = jit_map_of(code, namer->binary->pid);
 
 	if (namer->binary->kind == BINARY_ANONYMOUS && own)
 		TRY(note_used(namer, own));

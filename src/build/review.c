@@ -6,7 +6,9 @@ static struct pidx_error *gather_witness(const struct build *build, uint32_t bin
 {
 	const struct shared_set *dead_ends = &build->resolved.dead_ends;
 
-	*witness = (struct witness){ .file = object->files.runtime, .symtab = &object->symtab };
+	*witness = (struct witness){ .file = object->files.runtime,
+				     .symtab = &object->symtab,
+				     .decoder_lock = &build->objects.finder->decoder_lock };
 	for (uint32_t i = build->first_frames.at[binary]; i < build->first_frames.at[binary + 1];
 	     i++) {
 		const struct index_frame *frame = &build->frames.at[i];

@@ -35,6 +35,7 @@ struct pidx_error *finder_init(struct finder *finder, const struct pidx_build_op
 {
 	finder->options = options;
 	pthread_mutex_init(&finder->lock, NULL);
+	pthread_mutex_init(&finder->decoder_lock, NULL);
 	pthread_mutex_init(&finder->catalog.lock, NULL);
 	elf_version(EV_CURRENT);
 	TRY(check_folder("--symfs", options->symfs));

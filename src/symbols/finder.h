@@ -38,6 +38,8 @@ struct finder {
 	struct text cache_folder;      /* empty without a cache */
 	_Atomic bool cache_grew;
 
+	pthread_mutex_t decoder_lock; /* for decoder_create */
+
 	pthread_mutex_t lock; /* of what follows */
 	struct kallsyms_file *kallsyms_files;
 	struct arena arena;

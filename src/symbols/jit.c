@@ -29,3 +29,23 @@ struct pidx_error *jit_code_find(struct finder *finder, struct jit_code *code)
 	}
 	return perf_maps_add_loads(finder->recording, &processes, code);
 }
+
+const struct jit_file *jit_map_of(const struct jit_code *code, int32_t pid)
+{
+	const struct map_of_process *entry = dict_find(&code->maps, &pid);
+
+	return entry ? entry->file : NULL;
+}
+
+/* Without a load, nothing that the map says of the address has changed yet. */
+struct pidx_error *jit_map_candidates(const struct jit_code *code, int32_t pid, uint32_t load,
+				      uint64_t address, const struct jit_file **file, vec_u32 *out)
+{
+	uint32_t map_file = load ? code->functions.at[load - 1].map_file : 0;
+
+	*file = map_file ? &code->files.at[map_file - 1] : jit_map_of(code, pid);
+	out->count = 0;
+	return *file ? perf_map_candidates(&(*file)->map, address,
+					   map_file ? code->loads.at[load - 1].time : 0, out)
+		     : NULL;
+}

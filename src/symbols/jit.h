@@ -34,6 +34,12 @@ struct jit_code {
 
 MUST struct pidx_error *jit_code_find(struct finder *finder, struct jit_code *code);
 void jit_code_deinit(struct jit_code *code);
+/* NULL if none was looked for. */
+const struct jit_file *jit_map_of(const struct jit_code *code, int32_t pid);
+/* The entries that may hold an address in a process's anonymous memory, under a load or none. */
+MUST struct pidx_error *jit_map_candidates(const struct jit_code *code, int32_t pid, uint32_t load,
+					   uint64_t address, const struct jit_file **file,
+					   vec_u32 *out);
 
 /* Its steps. A process announces its jitdump by mapping it. */
 MUST struct pidx_error *jitdump_find_all(struct finder *finder,

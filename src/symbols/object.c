@@ -5,6 +5,7 @@
 #include "symbols/cache.h"
 #include "symbols/elf_symbols.h"
 #include "symbols/kernel.h"
+#include "symbols/unsized.h"
 
 void object_deinit(struct object *object)
 {
@@ -45,6 +46,8 @@ static struct pidx_error *read_symbols(struct finder *finder, const struct binar
 		symtab_deinit(&object->symtab);
 		return search_log_error(&object->log, error);
 	}
+	if (runtime && !full)
+		TRY(unsized_trim(runtime, &finder->decoder_lock, &object->symtab));
 	if (!folder)
 		return NULL;
 	finder->cache_grew = true;

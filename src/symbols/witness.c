@@ -86,7 +86,10 @@ struct pidx_error *witness_check_sampled(const struct witness *witness, size_t m
 					 struct tally *out)
 {
 	const struct elf_file *file = witness->file;
+	struct decoder *decoder = NULL;
 
+	if (file && (file->arch == &arch_x86_64 || file->arch == &arch_i386))
+		TRY(decoder_create(file->arch, witness->decoder_lock, &decoder));
 	*out = (struct tally){ .step = step_for(&witness->sampled, most) };
 	for (size_t i = 0; file && i < witness->sampled.count; i += out->step) {
 		uint64_t address = witness->sampled.at[i], section;
@@ -98,13 +101,13 @@ struct pidx_error *witness_check_sampled(const struct witness *witness, size_t m
 		}
 		if (is_filler(file, address, false))
 			out->in_filler++;
-		else if (file->arch == &arch_x86_64 || file->arch == &arch_i386)
-			TRY(x86_find_start(file->arch, elf_code_at(file, address - X86_LEAD_IN),
-					   &start));
+		else if (decoder)
+			start = x86_find_start(decoder, elf_code_at(file, address - X86_LEAD_IN));
 		out->hits += start == X86_STARTS;
 		/* Padding before a function need not decode. */
 		out->misses += start == X86_WITHIN && address != section &&
 			       !starts_function(witness->symtab, address, 0);
 	}
+	decoder_destroy(decoder);
 	return NULL;
 }

@@ -4,10 +4,13 @@
 #include "symbols/elf_file.h"
 #include "symbols/symtab.h"
 
+#include <pthread.h>
+
 /* The distinct addresses of one binary, as addresses in the file that is to be checked. */
 struct witness {
 	const struct elf_file *file; /* NULL if none with code was found */
 	const struct symtab *symtab;
+	pthread_mutex_t *decoder_lock;
 	vec_u64 returns;  /* that calls return to */
 	vec_u64 sampled;  /* that were about to be executed */
 	size_t dead_ends; /* sampled ones, from which the file's unwind rules led to no caller */

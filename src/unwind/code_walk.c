@@ -41,8 +41,7 @@ struct pidx_error *walker_prepare(struct walker **pointer, const struct arch *ar
 
 	if (!walker)
 		return error_no_memory();
-	SCOPED_LOCK(lock);
-	TRY(decoder_create(arch, &walker->decoder));
+	TRY(decoder_create(arch, lock, &walker->decoder));
 	walker->arch = arch;
 	return NULL;
 }

@@ -19,18 +19,19 @@ static struct pidx_error *is_return_address(struct unwinder *unwinder, const str
 		       : NULL;
 }
 
-/* As a perf map has it. UINT64_MAX if it has no entry there. */
+/* As a perf map has it. UINT64_MAX unless it has just one entry there. */
 static struct pidx_error *offset_in_function(struct unwind_world *world,
 					     const struct address_space *space, uint64_t address,
 					     uint64_t *offset)
 {
-	struct object *object;
+	const struct mapping *mapping = unwind_world_mapping(world, space, address);
+	const struct range *loaded = ranges_find(space->code, address);
+	SCOPED(vec_deinit) vec_u32 found = { 0 };
+	const struct jit_file *file;
 
-	TRY(objects_get(world->objects, unwind_world_mapping(world, space, address)->binary,
-			OBJECT_NAMED, &object));
-	const struct symbol_range *range = symtab_find(&object->symtab, address);
-
-	*offset = range ? address - object->symtab.symbols.at[range->symbol].start : UINT64_MAX;
+	TRY(jit_map_candidates(world->jit, world->timeline->binaries.list.at[mapping->binary].pid,
+			       loaded ? loaded->value : 0, address, &file, &found));
+	*offset = found.count == 1 ? address - file->map.entries.at[found.at[0]].start : UINT64_MAX;
 	return NULL;
 }
 
@@ -87,7 +88,7 @@ static struct pidx_error *find_callee(struct unwinder *unwinder, const struct ar
 
 	if (code.arch != arch)
 		return NULL;
-	TRY(walker_prepare(&book->walker, arch, &book->world->lock));
+	TRY(walker_prepare(&book->walker, arch, &book->world->objects->finder->decoder_lock));
 	const struct instruction *call = walker_instruction(book->walker, &code, place.address);
 
 	if (!call || call->flow != FLOW_CALL || call->size != DIRECT_CALL)

@@ -48,7 +48,8 @@ static struct pidx_error *follow_code(const struct rule_request *request,
 		just_called_rule(arch, &draft->rule);
 		draft->rule.kind = RULE_FROM_CODE;
 	} else {
-		TRY(walker_prepare(request->walker, arch, &request->world->lock));
+		TRY(walker_prepare(request->walker, arch,
+				   &request->world->objects->finder->decoder_lock));
 		code_rule(*request->walker, site, draft);
 	}
 	return NULL;

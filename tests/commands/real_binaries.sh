@@ -49,6 +49,24 @@ test_debug_file_alone() {
 	mostly 80 "$WHOLE" "$(stacks)"
 }
 
+test_an_unsized_symbol_does_not_run_over_a_stripped_one() {
+	local start
+	[ "$(uname -m)" = x86_64 ] || skip "is written in x86-64 assembly"
+	gcc -shared -nostdlib -Wl,--build-id -o lib.so -x assembler - <<-EOF
+		.globl shown; .type shown, @function
+		shown: test %edi, %edi; jz 1f; ret; 1: inc %eax; ret
+		hidden: .rept 40; inc %eax; .endr; ret
+	EOF
+	start=0x$(nm lib.so | awk '$3 == "shown" { print $1 }')
+	strip lib.so
+	mkperf script perf.data --arch x86_64 <<-EOF
+		mmap id=$(build_id lib.so) start=0x10000 length=0x4000 : $PWD/lib.so
+		sample chain=U,$((0x10000 + start + 5)) times=2
+		sample chain=U,$((0x10000 + start + 20))
+	EOF
+	same $'shown 2\n[unknown] 1' "$(rows symbol)"
+}
+
 test_mini_debug_info() {
 	compile app chain.c
 	objcopy --only-keep-debug app mini
