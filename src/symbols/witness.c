@@ -100,7 +100,7 @@ struct pidx_error *witness_check_sampled(const struct witness *witness, size_t m
 			continue;
 		}
 		if (is_filler(file, address, false))
-			out->in_filler++;
+			out->in_filler += !is_filler(file, address, true);
 		else if (decoder)
 			start = x86_find_start(decoder, elf_code_at(file, address - X86_LEAD_IN));
 		out->hits += start == X86_STARTS;

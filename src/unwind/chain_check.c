@@ -45,7 +45,10 @@ static struct pidx_error *count_break(struct unwind_world *world, const struct a
 	TRY(unwind_world_place(world, space, site->address - site->is_return, &place));
 	if (is_last && site->is_return)
 		TRY(is_start_up(world, &place, &harmless));
-	world->binaries.at[place.binary].broken_chains += !harmless;
+	/* Zeroes decode as instructions, but no compiler wrote them. */
+	struct cursor code = code_at(&place);
+
+	world->binaries.at[place.binary].broken_chains += !harmless && cursor_u32(&code);
 	return NULL;
 }
 

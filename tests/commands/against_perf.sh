@@ -78,7 +78,7 @@ test_sample_read_group() {
 	may_record
 	for options in '' '--overwrite --no-inherit -F 20'; do
 		# shellcheck disable=SC2086
-		perf record -q -N $options -e '{cpu-clock,task-clock}:S' -- ./app 600
+		perf record -q -N $options -e '{cpu-clock,task-clock}:S' -- ./app 3000
 		same "$(perf report --stdio --no-group 2>/dev/null | awk '/^# Event count/ { print $NF }')" \
 			"$(pquery --format json | jq '.events[].period')"
 	done

@@ -290,3 +290,13 @@ test_maps_of_one_name_must_agree() {
 	same '[unknown] 1' "$(rows symbol)"
 	has "$(pidx health)" 'perf-10.map differ'
 }
+
+test_a_map_shows_that_jit_code_has_no_frame_yet() {
+	with_map '70000 100 callee' '70100 100 caller' <<-EOF
+		event fields=0x13107 registers=0x1c0
+		mmap t=1 pid=10 start=0x70000 length=0x10000 : //anon
+		sample t=10 ip=0x70000 registers=0,0x7000,0x70000 stack=0x70120,0 times=2
+		sample t=20 ip=0x70040 registers=0,0x7000,0x70040 stack=0x70120,0
+	EOF
+	same $':10;callee 1\n:10;caller;callee 2' "$(stacks)"
+}
