@@ -24,7 +24,7 @@ static const char *remedy_for_unnamed(struct health *health, const struct binary
 		return text_set(
 			&health->remedy,
 			"have the runtime write perf-%d.map or a jitdump (node --perf-basic-prof, "
-			"java -XX:+DumpPerfMapAtExit, python -X perf), and give its folder with --symbol-path",
+			"java -XX:+DumpPerfMapAtExit -XX:-UseCodeCacheFlushing, python -X perf), and give its folder with --symbol-path",
 			binary->pid);
 	case BINARY_VDSO:
 	case BINARY_FILE:

@@ -98,7 +98,8 @@ struct pidx_error *sources_prepare(struct sources *sources, unsigned worker, uin
 	TRY(line_source_find(&build->finder, object, &lines->source));
 	if (!lines->source.stamp)
 		return NULL;
-	if (build->finder.cache_folder.size)
+	/* Thousands of tiny files are read sooner than their entries are written. */
+	if (build->finder.cache_folder.size && !build->timeline.binaries.list.at[binary].injected)
 		lines->key = (struct cache_key){ object->build_id, lines->source.stamp };
 	if (lines->key.build_id.size)
 		TRY(known_lines_load(build->finder.cache_folder.bytes, &lines->key, &lines->known));

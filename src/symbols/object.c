@@ -35,8 +35,9 @@ static struct pidx_error *read_symbols(struct finder *finder, const struct binar
 	const struct elf_file *runtime = object->files.runtime, *full = object->files.symbols;
 	const uint64_t stamps[] = { runtime ? runtime->stamp : 0, full ? full->stamp : 0 };
 	struct cache_key key = { object->build_id, XXH3_64bits(stamps, sizeof(stamps)) };
-	const char *folder =
-		key.build_id.size && finder->cache_folder.size ? finder->cache_folder.bytes : NULL;
+	const char *folder = key.build_id.size && !binary->injected && finder->cache_folder.size
+				     ? finder->cache_folder.bytes
+				     : NULL;
 
 	if (folder && cache_load(folder, &key, &object->symtab))
 		return NULL;

@@ -61,3 +61,30 @@ test_against_the_newest_perf() {
 		(cd "$test" || exit; "$test" </dev/null)
 	done < <(grep -o '^test_[a-z0-9_]*' "$TESTS/commands/against_perf.sh")
 }
+
+# run_cases GLOB: the small programs of ../shared/cases that this machine may run.
+run_cases() {
+	local case cases=$TESTS/../../shared/cases
+
+	[ -d "$cases" ] || skip "there is no ../shared"
+	[[ $BUILD != */address* && $BUILD != */thread ]] || skip 'the build without sanitizers runs these'
+	[ "$(uname -m)" = x86_64 ] || skip "they hold x86-64 code"
+	may_record
+	# shellcheck disable=SC2231
+	for case in "$cases"/$1.sh; do
+		echo "$case"
+		if grep -q 'Needs root' "$case" && { [ "$(id -u)" != 0 ] || ! unshare -mpf true; }; then continue; fi
+		if grep -q 'Needs user namespaces' "$case" && ! unshare -Urpf true; then continue; fi
+		# Whether V8 inlines the function that a case looks for depends on timing.
+		if grep -q 'packages:.* nodejs' "$case" && { "$case" "$BUILD" || "$case" "$BUILD"; }; then continue; fi
+		"$case" "$BUILD"
+	done
+}
+
+test_cases_up_to_l() {
+	run_cases '[a-l]*'
+}
+
+test_cases_from_m() {
+	run_cases '[!a-l]*'
+}
