@@ -1,6 +1,7 @@
 #include "symbols/demangle.h"
 
 #include "base/parse.h"
+#include "symbols/demangle_alloc.h"
 #include "symbols/demangle_cost.h"
 #include "symbols/demangle_java.h"
 
@@ -99,7 +100,8 @@ static bool demangle_d(const char *mangled, bool full, struct text *out)
 {
 	const char *suffix = strchrnul(mangled, '.'),
 		   *stem = text_set(out, "%.*s", (int)(suffix - mangled), mangled);
-	SCOPED(release_memory) char *name = d_is_affordable(stem) ? dlang_demangle(stem, 0) : NULL;
+	SCOPED(release_memory)
+	char *name = d_is_affordable(stem) ? demangle_allocating(dlang_demangle, stem) : NULL;
 
 	if (!name || strlen(name) > LONGEST_NAME)
 		return false;
@@ -168,9 +170,10 @@ static bool demangle_ada(const char *mangled, bool full, struct text *out)
 	if (attribute && strpbrk(attribute + 1, "SD"))
 		return false;
 	SCOPED(release_memory)
-	char *name = ada_demangle(text_set(out, "%.*s", (int)(suffix - mangled), mangled), 0);
+	char *name = demangle_allocating(ada_demangle,
+					 text_set(out, "%.*s", (int)(suffix - mangled), mangled));
 
-	if (name[0] == '<')
+	if (!name || name[0] == '<')
 		return false;
 	while (number > mangled && isdigit((unsigned char)number[-1]))
 		number--;

@@ -4,6 +4,12 @@
  */
 #include "symbols/jit.h"
 
+/* Any samples give true bounds, and more than these would hardly narrow them. */
+enum {
+	ENOUGH_SAMPLES = 1 << 18,
+	WINDOW_BITS = 18
+};
+
 typedef DICT(struct map_sighting) sightings;
 
 /* A map that uses addresses again. */
@@ -45,14 +51,21 @@ static struct pidx_error *look_at_chunk(void *context, unsigned worker, size_t i
 	struct dating *dating = context;
 	const struct events *events = &dating->recording->events;
 	struct chunk rest = dating->recording->chunks.at[item];
+	/* By offset, since where chunks end may depend on the number of threads. */
+	uint64_t one_in = dating->recording->sample_records / ENOUGH_SAMPLES + 1;
+	uint64_t last = (rest.offset + rest.records.size) >> WINDOW_BITS;
+	uint64_t end = (last - last % one_in + 1) << WINDOW_BITS;
+	const uint8_t *first = rest.records.data;
 	struct sample sample;
 
-	for (struct record record; chunk_next(&rest, events->swap, &record);) {
+	for (struct record record; rest.offset < end && chunk_next(&rest, events->swap, &record);) {
+		record_prefetch_after(&record);
+		if ((record.offset >> WINDOW_BITS) % one_in)
+			continue;
 		const struct event *event = record.type == PERF_RECORD_SAMPLE
 						    ? events_of_sample(events, &record)
 						    : NULL;
 
-		record_prefetch_after(&record);
 		if (!event || !sample_decode(&record, &event->attr, events->swap, &sample) ||
 		    !sample.time)
 			continue;
@@ -64,7 +77,7 @@ static struct pidx_error *look_at_chunk(void *context, unsigned worker, size_t i
 						 (size_t)(map - dating->maps.at)],
 				(struct map_sighting){ sample.ip, sample.time, sample.time }));
 	}
-	mapped_release(dating->recording->chunks.at[item].records);
+	mapped_release((struct bytes){ first, (size_t)(rest.records.data - first) });
 	return NULL;
 }
 

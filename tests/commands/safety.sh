@@ -517,7 +517,7 @@ test_deep_entries_on_a_small_stack() {
 	has "$(stacks)" ';work;\[unknown\] 1$'
 	dwarf_program 50000 </dev/null
 	within 200 pidx build -q
-	has "$(stacks)" ';work 1$'
+	has "$(stacks)" ';work;\[unknown\] 1$'
 }
 
 test_deepest_stacks_on_a_small_stack() {

@@ -264,7 +264,7 @@ test_a_deleted_file_of_a_live_process() {
 }
 
 test_libraries_inside_a_zip() {
-	local name offset address starts
+	local name offset address first second
 	for name in first second; do
 		compile $name.so plugin.c -shared -DNAME=${name}_spin
 	done
@@ -279,12 +279,12 @@ test_libraries_inside_a_zip() {
 	EOF
 	mkdir -p root/data
 	mv base.apk root/data
-	mapfile -t starts < <(grep -obUaP '\x7fELF' root/data/base.apk | cut -d: -f1)
+	{ read -r first && read -r second; } < <(grep -obUaP '\x7fELF' root/data/base.apk | cut -d: -f1)
 	offset=$(readelf -lW first.so | awk '$1 == "LOAD" && / E / { print $2 }')
 	address=0x$(nm first.so | awk '$3 == "first_spin" { print $1 }')
 	mkperf script perf.data --arch "$(uname -m)" <<-EOF
-		mmap start=$((0x100000 + offset)) offset=$((starts[0] + offset)) : /data/base.apk
-		mmap start=$((0x200000 + offset)) offset=$((starts[1] + offset)) : /data/base.apk
+		mmap start=$((0x100000 + offset)) offset=$((first + offset)) : /data/base.apk
+		mmap start=$((0x200000 + offset)) offset=$((second + offset)) : /data/base.apk
 		mmap start=$((0x300000 + offset)) offset=$offset : /data/base.apk!/lib/second.so
 		sample chain=U,$((0x100000 + address)) times=3
 		sample chain=U,$((0x200000 + address)) times=2
