@@ -98,7 +98,8 @@ struct pidx_error *sources_prepare(struct sources *sources, unsigned worker, uin
 	TRY(line_source_find(&build->finder, object, &lines->source));
 	if (!lines->source.stamp)
 		return NULL;
-	if (build->finder.cache_folder.size)
+	/* Thousands of tiny files are read sooner than their entries are written. */
+	if (build->finder.cache_folder.size && !build->timeline.binaries.list.at[binary].injected)
 		lines->key = (struct cache_key){ object->build_id, lines->source.stamp };
 	if (lines->key.build_id.size)
 		TRY(known_lines_load(build->finder.cache_folder.bytes, &lines->key, &lines->known));
@@ -160,11 +161,15 @@ static struct pidx_error *finish_binary(void *context, unsigned worker, size_t b
 		split += query->split != NOT_SPLIT;
 		missing += query->split == SPLIT_MISSING;
 	}
-	if (missing)
+	if (missing) {
+		struct search_log *log = &build->objects.list.at[binary].object.log;
+
 		search_log_tried(
-			&build->objects.list.at[binary].object.log,
+			log,
 			"%zu addresses lack their inlined frames: no .dwo or .dwp file of this build was found for them",
 			missing);
+		split_files_await(&lines->source.split, log);
+	}
 	/* No stamp covers the split files, and a file that could not be read is tried again. */
 	if (!lines->queries.count || !lines->key.build_id.size || split || lines->source.unread)
 		return NULL;

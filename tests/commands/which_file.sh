@@ -82,6 +82,22 @@ test_overwritten_during_the_recording() {
 	done
 }
 
+test_two_builds_run_from_one_inode() {
+	local form
+	builds
+	for form in '-g -z' '--call-graph dwarf -z'; do
+		# shellcheck disable=SC2086
+		record $form -- sh -c 'cp moved app; ./app; sleep 1; cp right app; ./app'
+		pidx build -q 2>/dev/null
+		mostly 90 ' (leaf|\[unknown\]) ' "$(rows pid,symbol --dso app)"
+		same 1 "$(rows pid,symbol --dso app | grep -c ' leaf ')"
+		same 1 "$(rows pid,symbol --dso app | grep -cF ' [unknown] ')"
+	done
+	record -g -- sh -c 'cp moved app; ./app 50; cp right app; ./app 50'
+	pidx build -q 2>/dev/null
+	mostly 30 ' \[unknown\] ' "$(rows pid,symbol --dso app)"
+}
+
 test_replaced_during_the_recording() {
 	builds
 	record_and_cache -g -- sh -c './app; cp moved new; mv new app'
@@ -248,7 +264,7 @@ test_a_deleted_file_of_a_live_process() {
 }
 
 test_libraries_inside_a_zip() {
-	local name offset address starts
+	local name offset address first second
 	for name in first second; do
 		compile $name.so plugin.c -shared -DNAME=${name}_spin
 	done
@@ -263,12 +279,12 @@ test_libraries_inside_a_zip() {
 	EOF
 	mkdir -p root/data
 	mv base.apk root/data
-	mapfile -t starts < <(grep -obUaP '\x7fELF' root/data/base.apk | cut -d: -f1)
+	{ read -r first && read -r second; } < <(grep -obUaP '\x7fELF' root/data/base.apk | cut -d: -f1)
 	offset=$(readelf -lW first.so | awk '$1 == "LOAD" && / E / { print $2 }')
 	address=0x$(nm first.so | awk '$3 == "first_spin" { print $1 }')
 	mkperf script perf.data --arch "$(uname -m)" <<-EOF
-		mmap start=$((0x100000 + offset)) offset=$((starts[0] + offset)) : /data/base.apk
-		mmap start=$((0x200000 + offset)) offset=$((starts[1] + offset)) : /data/base.apk
+		mmap start=$((0x100000 + offset)) offset=$((first + offset)) : /data/base.apk
+		mmap start=$((0x200000 + offset)) offset=$((second + offset)) : /data/base.apk
 		mmap start=$((0x300000 + offset)) offset=$offset : /data/base.apk!/lib/second.so
 		sample chain=U,$((0x100000 + address)) times=3
 		sample chain=U,$((0x200000 + address)) times=2

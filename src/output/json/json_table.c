@@ -119,6 +119,7 @@ static void put_listed(const struct pidx_report *report, struct json *json,
 		       bool is_instruction)
 {
 	static const char *const states[] = { [PIDX_SOURCE_VERIFIED] = "verified",
+					      [PIDX_SOURCE_OLDER] = "older",
 					      [PIDX_SOURCE_UNVERIFIED] = "unverified",
 					      [PIDX_SOURCE_MISSING] = "missing",
 					      [PIDX_SOURCE_NEWER] = "newer",
