@@ -123,10 +123,64 @@ static uint16_t mode(struct line *line)
 						      : PERF_RECORD_MISC_USER);
 }
 
+static struct writer_format *last_format(const struct script *script)
+{
+	if (!script->container->event_count)
+		errx(1, "a format needs an event before it");
+	return &script->container->formats[script->container->event_count - 1];
+}
+
+static void add_field(struct script *script, struct line *line)
+{
+	uint64_t size = number(line, "size", 4),
+		 natural = size == 2 || size == 4 || size == 8 ? size : 1;
+
+	format_add_field(
+		last_format(script), line->name, size,
+		number(line, "align",
+		       strchr(line->name, '[') && !strstr(line->name, "_loc ") ? 1 : natural),
+		field(line, "signed"));
+}
+
+static void add_printing(struct script *script, struct line *line)
+{
+	format_set_printing(last_format(script), line->name);
+}
+
+/* After the common fields: SIZE:NUMBER, aligned to its size, or SIZE=TEXT, with commas between. */
+static void put_raw(struct buffer *out, const struct stamp *stamp, char *values)
+{
+	encode_common_fields(out, stamp);
+	for (char *value, *rest; (value = strsep(&values, ",")) && *value;) {
+		size_t size = strtoul(value, &rest, 10);
+
+		if (!*rest || (*rest == ':' && (!size || size > 8)))
+			errx(1, "'%s' is neither SIZE:NUMBER nor SIZE=TEXT", value);
+		if (*rest++ == ':') {
+			put_padding(out, 0, size);
+			put_int(out, strtoull(rest, NULL, 0), size);
+		} else {
+			put_bytes(out, rest, strnlen(rest, size));
+			put_bytes(out, NULL, size - strnlen(rest, size));
+		}
+	}
+}
+
+/* By the number of their bit in sample_type. */
+static void take_numbers(struct line *line, uint64_t *given)
+{
+	given[__builtin_ctz(PERF_SAMPLE_ADDR)] = number(line, "addr", 0);
+	given[__builtin_ctz(PERF_SAMPLE_WEIGHT)] = given[__builtin_ctz(PERF_SAMPLE_WEIGHT_STRUCT)] =
+		number(line, "weight", 0);
+	given[__builtin_ctz(PERF_SAMPLE_DATA_SRC)] = number(line, "source", 0);
+	given[__builtin_ctz(PERF_SAMPLE_PHYS_ADDR)] = number(line, "physical", 0);
+	given[__builtin_ctz(PERF_SAMPLE_CGROUP)] = number(line, "cgroup", 0);
+}
+
 static void add_sample(struct script *script, struct line *line)
 {
 	uint64_t chain[MOST_WORDS], counters[MOST_WORDS], registers[MOST_WORDS], stack[MOST_WORDS],
-		calls[MOST_WORDS];
+		calls[MOST_WORDS], given[64] = { 0 };
 	struct writer_branch branches[MOST_WORDS / 2];
 	struct writer_sample sample = { .stamp = stamp(script, line),
 					.mode = mode(line),
@@ -134,11 +188,16 @@ static void add_sample(struct script *script, struct line *line)
 					.chain = words(line, "chain", chain),
 					.counters = words(line, "counters", counters),
 					.registers = words(line, "registers", registers),
+					.given = given,
 					.branches = branches };
 	struct writer_words pairs = words(line, "branches", calls),
 			    slots = words(line, "stack", stack);
 	struct buffer payload = { .big_endian = script->container->form.big_endian };
+	char *raw = field(line, "raw");
 
+	take_numbers(line, given);
+	if (raw)
+		put_raw(&payload, &sample.stamp, raw);
 	for (; 2 * sample.branch_count + 1 < pairs.count; sample.branch_count++)
 		branches[sample.branch_count] =
 			(struct writer_branch){ .from = calls[2 * sample.branch_count],
@@ -198,6 +257,12 @@ static void add_kernel_symbol(struct script *script, struct line *line)
 	encode_kernel_symbol(&script->container->records, stamp(script, line),
 			     number(line, "start", 0), (uint32_t)number(line, "length", 0),
 			     line->name, field(line, "gone"));
+}
+
+static void add_cgroup(struct script *script, struct line *line)
+{
+	encode_cgroup(&script->container->records, stamp(script, line), number(line, "id", 0),
+		      line->name);
 }
 
 static void add_build_id(struct script *script, struct line *line)
@@ -279,6 +344,8 @@ void make_scripted(struct container *container, FILE *input)
 		{ "exec", add_comm },	     { "ksymbol", add_kernel_symbol },
 		{ "buildid", add_build_id }, { "record", add_record },
 		{ "symbol", add_symbol },    { "elf", add_elf },
+		{ "field", add_field },	     { "print", add_printing },
+		{ "cgroup", add_cgroup },
 	};
 	struct script script = { .container = container, .time = 1000000000, .pid = 1 };
 	char *text = NULL;

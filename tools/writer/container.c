@@ -11,12 +11,14 @@ enum {
 };
 enum {
 	RECORD_ATTR = 64,
+	RECORD_TRACING_DATA = 66,
 	RECORD_FEATURE = 80,
 	RECORD_COMPRESSED = 81,
 	RECORD_COMPRESSED2 = 83
 };
 enum {
-	BUILD_ID = 2,
+	TRACING_DATA = 1,
+	BUILD_ID,
 	HOSTNAME,
 	OSRELEASE,
 	VERSION,
@@ -110,6 +112,9 @@ static struct buffer make_feature(const struct container *container, unsigned fe
 		put_feature_string(&out, strings[feature]);
 	} else if (feature == BUILD_ID && container->build_ids.size) {
 		put_bytes(&out, container->build_ids.data, container->build_ids.size);
+	} else if (feature == TRACING_DATA) {
+		encode_tracing_data(&out, container->events, container->formats,
+				    container->event_count, form->narrow);
 	} else if (feature == NRCPUS) {
 		put_int(&out, 8, 4);
 		put_int(&out, 4, 4);
@@ -148,7 +153,14 @@ static void put_pipe_header(const struct container *container, struct buffer *ou
 	for (unsigned feature = 0; feature < FEATURES; feature++) {
 		struct buffer section = make_feature(container, feature);
 
-		if (section.size) {
+		if (section.size && feature == TRACING_DATA) {
+			size_t start = record_begin(out, RECORD_TRACING_DATA, 0);
+
+			put_int(out, section.size, 4);
+			put_int(out, 0, 4);
+			record_end(out, start, NULL);
+			put_bytes(out, section.data, section.size);
+		} else if (section.size) {
 			size_t start = record_begin(out, RECORD_FEATURE, 0);
 
 			put_int(out, feature, 8);
@@ -269,5 +281,7 @@ void container_close(struct container *container)
 	if (fclose(container->file))
 		err(1, "cannot write the recording");
 	buffer_deinit(&container->build_ids);
+	for (size_t i = 0; i < container->event_count; i++)
+		format_deinit(&container->formats[i]);
 	ZSTD_freeCCtx(container->compressor);
 }

@@ -1,7 +1,7 @@
 /* What surrounds the records: the header and features of a file or a pipe, and compression. */
 #pragma once
 
-#include "writer/records.h"
+#include "writer/tracing.h"
 
 #include <stdio.h>
 
@@ -21,6 +21,7 @@ struct container_form {
 struct container {
 	struct container_form form;
 	struct writer_event events[WRITER_MOST_EVENTS];
+	struct writer_format formats[WRITER_MOST_EVENTS]; /* of those that are tracepoints */
 	size_t event_count;
 	struct buffer records; /* encode into this, and then call container_flush */
 	struct buffer build_ids;

@@ -79,8 +79,10 @@ void record_end(struct buffer *out, size_t start, const struct stamp *stamp)
 
 static void put_other(struct buffer *out, const struct writer_sample *sample, uint64_t field)
 {
+	unsigned bit = (unsigned)__builtin_ctzll(field);
+
 	put_if(out, sample->stamp.event->sample_type & field,
-	       sample->other + (uint64_t)__builtin_ctzll(field));
+	       sample->given ? sample->given[bit] : sample->other + bit);
 }
 
 static void put_times(struct buffer *out, uint64_t format)
@@ -257,6 +259,14 @@ void encode_kernel_symbol(struct buffer *out, struct stamp stamp, uint64_t start
 	put_int(out, PERF_RECORD_KSYMBOL_TYPE_BPF, 2);
 	put_int(out, gone, 2);
 	end_with_name(out, record, name, &stamp);
+}
+
+void encode_cgroup(struct buffer *out, struct stamp stamp, uint64_t id, const char *path)
+{
+	size_t start = record_begin(out, PERF_RECORD_CGROUP, 0);
+
+	put_int(out, id, 8);
+	end_with_name(out, start, path, &stamp);
 }
 
 void encode_build_id(struct buffer *out, uint16_t mode, const uint8_t *id, const char *path)

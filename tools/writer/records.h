@@ -47,6 +47,7 @@ struct writer_sample {
 	uint16_t mode;
 	uint64_t ip, period;
 	uint64_t other; /* each further field is this, plus the number of its bit in sample_type */
+	const uint64_t *given; /* or else, by the number of that bit, these */
 	struct writer_words chain, registers;
 	struct writer_words counters; /* an id and a value for each */
 	const struct writer_branch *branches;
@@ -79,6 +80,7 @@ void encode_task(struct buffer *out, uint32_t type, struct stamp stamp, uint32_t
 		 uint32_t parent_tid);
 void encode_kernel_symbol(struct buffer *out, struct stamp stamp, uint64_t start, uint32_t length,
 			  const char *name, bool gone);
+void encode_cgroup(struct buffer *out, struct stamp stamp, uint64_t id, const char *path);
 void encode_build_id(struct buffer *out, uint16_t mode, const uint8_t *id, const char *path);
 /* Any record that is a list of 64-bit words. */
 void encode_words(struct buffer *out, uint32_t type, uint16_t misc, const struct stamp *stamp,
