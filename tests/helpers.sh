@@ -78,6 +78,11 @@ rows() {
 		jq -r --arg keys "$1" '.events[].rows[] | [.[($keys | split(","))[]], .samples] | join(" ")'
 }
 
+# Takes the leading zeroes from addresses.
+unpadded() {
+	sed -E 's/0x0+([0-9a-f])/0x\1/g'
+}
+
 stacks() {
 	pquery --folded --weight samples "$@"
 }

@@ -107,6 +107,14 @@ static void send_fields(void *context, size_t item, struct text *answer)
 		text_append(answer, fields.at, fields.count * sizeof(*fields.at));
 }
 
+/* A format may have led the library to overwrite anything in the child. */
+static bool is_sound(const struct trace_field *field)
+{
+	return memchr(field->name, 0, sizeof(field->name)) && is_word_size(field->element_size) &&
+	       (unsigned)field->type < TRACE_TYPES &&
+	       (field->place == PLACE_FIXED || field->place == PLACE_TAIL || field->size == 4);
+}
+
 struct pidx_error *trace_layouts_read(const struct tracing_data *data, struct trace_layout *layouts,
 				      size_t count)
 {
@@ -121,6 +129,9 @@ struct pidx_error *trace_layouts_read(const struct tracing_data *data, struct tr
 
 		TRY(vec_append(&layouts[i].fields, fields.data,
 			       fields.size / sizeof(struct trace_field)));
+		vec_each(field, &layouts[i].fields)
+			if (!is_sound(field))
+				return error_new("libtraceevent went astray in the tracing data");
 		for (size_t kind = 0; kind < COUNT_OF(symbolic); kind++)
 			layouts[i].prints_symbols |=
 				mentions(trace_format_printing(layouts[i].format), symbolic[kind]);

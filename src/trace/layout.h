@@ -7,7 +7,8 @@ enum trace_type {
 	TRACE_UNSIGNED,
 	TRACE_SIGNED,
 	TRACE_ADDRESS,
-	TRACE_STRING
+	TRACE_STRING,
+	TRACE_TYPES
 };
 
 enum trace_place {

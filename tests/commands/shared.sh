@@ -25,6 +25,37 @@ test_unwound_stacks() {
 	check_recordings dwarf
 }
 
+test_fields_of_tracepoints_and_page_faults() {
+	local check=$TESTS/../../shared/check-fields
+
+	[ -x "$check" ] || skip "there is no ../shared"
+	ln -s "$BUILD" build
+	python3 "$check" trace data
+}
+
+test_public_tracepoints_have_perfs_text() {
+	local recording
+
+	[ -d "$TESTS/../../shared" ] || skip "there is no ../shared"
+	mkdir empty
+	for recording in "$TESTS"/../../shared/recordings/public/{damo/damon.perf.data,perfparser/probe.data.stream}; do
+		pidx build -q "$recording" -o index --symfs empty 2>/dev/null
+		same "$(perf script -f -i "$recording" -F trace | sed 's/^ *//; s/ *$/ 1/' | add_up)" "$(rows trace -i index | add_up)"
+	done
+}
+
+# perf 6.1 says "L1 or L1 hit" where later versions say "L1 hit".
+test_public_memory_samples_have_perfs_words() {
+	local recording=$TESTS/../../shared/recordings/public/quipper/perf.data.weight_struct
+
+	[ -f "$recording" ] || skip "there is no ../shared"
+	mkdir empty
+	pidx build -q "$recording" -o index --symfs empty 2>/dev/null
+	same "$(perf script -f -i "$recording" -F addr,data_src,weight | sed -E 's/^ *([0-9a-f]+) +[0-9a-f]+/0x\1/
+		s/LVL (.*) or \1/LVL \1/; s/\|[A-Z]+ / /g; s/$/ 1/' | add_up)" \
+		"$(rows daddr,op,mem,snoop,tlb,locked,blocked,local_weight -i index | unpadded | add_up)"
+}
+
 test_foreign_headers() {
 	local header
 	[ -d "$TESTS/../../shared" ] || skip "there is no ../shared"

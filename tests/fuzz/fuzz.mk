@@ -2,7 +2,7 @@
 # make fuzz-quick   each for FUZZ_RUNS inputs, from the seeds alone
 # With -j, targets run side by side.
 
-FUZZ_TARGETS ?= recording elf unwind jitdump text query where cache index
+FUZZ_TARGETS ?= recording elf unwind jitdump text query where cache index tracing
 FUZZ_SECONDS ?= 600
 FUZZ_RUNS ?= 400
 
