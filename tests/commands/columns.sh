@@ -50,3 +50,42 @@ test_fields_choose_the_columns_of_samples() {
 		"$(pquery --samples --format tsv -F -host,-wall_time,-wall_time_ns -F -stack,+time | sed -n '1s/\t/ /gp')"
 	refuses 2 "no column 'nothing' to take away" pquery --samples --format csv -F -nothing
 }
+
+# Page faults of one program, with addresses, beside an event without.
+faults() {
+	compile app alone.c -g -static -nostdlib -fno-stack-protector
+	record --no-bpf-event --all-user -d -e page-faults/period=1/ -- ./app
+	pidx build -q
+}
+
+test_a_missing_value_is_null_or_a_dash_or_empty() {
+	faults
+	same null "$(pquery -e cpu-clock,page-faults --sort dpage --format json | jq '.events[0].rows[0].dpage')"
+	has "$(pquery --sort dpage -q -t ,)" '^100.00%,[0-9]+,-$'
+	has "$(pquery --sort dpage --format csv)" '^cpu-clock,,[0-9]+,'
+	same '[null]' "$(pquery --samples -F event,daddr --format json | jq -c '[.samples[] | select(.event == "cpu-clock").daddr] | unique')"
+	same "$(perf script -F event,addr | awk '/page-faults/ { print $2 }')" \
+		"$(pquery --samples -e page-faults -F daddr --format csv -q | sed 's/^0x0*//')"
+}
+
+test_fields_are_labels_in_pprof() {
+	local tags
+	faults
+	pquery -e page-faults --export pprof -o profile
+	tags=$(go tool pprof -tags -sample_index samples profile)
+	has "$tags" ' 8\.0 \(.*\): pages$'
+	# A number that is 0 is a label too.
+	has "$(sed -n '/symoff_daddr:/,/^$/p' <<<"$tags")" ': 0$'
+	has "$(go tool pprof -tags -sample_index samples -tagfocus symoff_daddr=4096:8192 profile)" ' 2\.0 \(.*\): pages$'
+	pquery -e page-faults --export pprof -F symbol_daddr -o profile
+	same 'comm pid symbol_daddr tid' "$(go tool pprof -tags profile | sed -n 's/^ *\(.*\): Total.*/\1/p' | xargs)"
+}
+
+test_a_weight_names_its_field() {
+	faults
+	local weighed=(-e page-faults --where 'symbol_daddr == pages' --weight symoff_daddr)
+	has "$(pquery "${weighed[@]}" --flamegraph)" '<title>all \(114688 symoff_daddr in 8 samples'
+	same '["symoff_daddr",114688]' "$(pquery "${weighed[@]}" -g --format json | jq -c '.events[0] | [.weighed_by, .rows[0].callgraph.sum]')"
+	pquery "${weighed[@]}" --export pprof -o profile
+	has "$(go tool pprof -top profile)" '^Type: symoff_daddr'
+}

@@ -61,3 +61,16 @@ test_awkward_names_load_as_they_are() {
 	same 20 "$(sql 'SELECT count() FROM samples')"
 	lacks "$(python3 -c 'import csv, sys; [print(*row, sep="\n") for row in csv.reader(sys.stdin)]' <samples.csv)" '^ *([=+@]|-[a-z])'
 }
+
+test_fields_load_beside_the_usual_columns() {
+	may_record
+	perf record -q -N --no-bpf-event -e raw_syscalls:sys_exit,cpu-clock -- ls missing >/dev/null 2>&1 || [ -s perf.data ] ||
+		skip "perf may not record tracepoints here"
+	pidx build -q
+	start_server
+	sql "$(block sql 1)"
+	sql "$(block sql 3)"
+	eval "$(block sh 2)"
+	same "$(rows trace.ret -e sys_exit --where 'trace.ret < 0' | sort -n)" "$(sql "$(block sql 4)" | tr '\t' ' ')"
+	same "$(pidx info --format json | jq .samples)" "$(sql 'SELECT count() FROM samples')"
+}

@@ -23,7 +23,10 @@ test_fields_are_those_of_perf_script() {
 	record --no-bpf-event --all-user --sample-cpu -k CLOCK_MONOTONIC -e page-faults/period=1/ -- ./app
 	as_perf
 	as_perf --ns
-	TZ=Asia/Tokyo as_perf --header
+	# For the date, perf gives the time of the file.
+	same "$(TZ=Asia/Tokyo perf script --header | sed 2d)" "$(TZ=Asia/Tokyo pquery --samples --header | sed 2d)"
+	same "# captured on    : $(TZ=Asia/Tokyo date -d "@$(pidx info | sed -n 's/^# reference time.* = \(.*\) (TOD).*/\1/p')" '+%a %b %e %T %Y')" \
+		"$(TZ=Asia/Tokyo pquery --samples --header | sed -n 2p)"
 	for fields in comm pid tid,pid ip,sym,period time,event,cpu ip,dso +pid -comm,-period -ip sw:-cpu \
 		sw:comm,tid hw:comm comm,trace; do
 		as_perf -F "$fields"
@@ -46,6 +49,48 @@ test_stacks_are_those_of_perf_script() {
 		as_perf -F +pid,-symoff
 	done
 	as_perf -F ip,sym,srcline
+}
+
+test_tracepoints_are_those_of_perf_script() {
+	alone
+	perf record -q -N --no-bpf-event -e raw_syscalls:sys_enter -o probe.data -- true 2>/dev/null || skip "perf may not record tracepoints here"
+	perf record -q -N --no-bpf-event -e raw_syscalls:sys_enter,sched:sched_process_exec,cpu-clock:u -- ./app
+	as_perf
+	as_perf -F +pid --ns
+	as_perf -F comm,period,trace
+	as_perf -F trace:event,trace -F sw:
+	as_perf -F trace:+ip
+	perf record -q -N --no-bpf-event -g --user-callchains -e raw_syscalls:sys_enter -- ./app
+	# pidx begins each stack with the sampled address, also where the chain leaves the kernel out.
+	same "$(perf script)" "$(pquery --samples | grep -v kernel.kallsyms)"
+	as_perf -F +pid
+}
+
+test_data_addresses_are_those_of_perf_script() {
+	alone
+	record --no-bpf-event --all-user -d -W --data-page-size --code-page-size -e page-faults/period=1/ -- ./app
+	as_perf
+	as_perf -F event,addr,weight,ip,data_page_size,code_page_size
+	as_perf -F event,addr,dso
+	same "$(perf script -F event,data_src | grep page-faults)" "$(pquery --samples -F event,data_src -e page-faults)"
+	# perf has no names for .bss, and names what is no variable.
+	has "$(pquery --samples -F addr,sym,symoff)" ' pages\+0x7000$'
+}
+
+# Tracepoints, a probe in a pipe, memory samples, modules, kernel images and another recorder.
+test_public_recordings_are_those_of_perf_script() {
+	local recording public=$TESTS/../../shared/recordings/public compared=0
+	[ -d "$public" ] || skip "there is no ../shared"
+	alone
+	mkdir empty
+	while read -r recording; do
+		echo "$recording"
+		pidx build -q "$recording" --symfs empty -o index 2>/dev/null
+		perf script -f -i "$recording" --symfs empty --no-itrace 2>/dev/null </dev/null | cmp - <(pquery -i index --samples)
+		compared=$((compared + 1))
+	done < <(find "$public" -type f -regextype egrep -regex \
+		'.*/(damon.perf.data|probe.data.stream|perf_g_fp.data|perf.data.(weight_struct|callgraph-3.8|piped.extradata|powerpc.DERIVED-filemode|raw_callgraph_branch-3.4))')
+	same 8 $compared
 }
 
 test_jit_frames_show_their_map() {

@@ -25,6 +25,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct pidx_query query = { 0 };
 	const char **const texts[] = { &query.sort,	   &query.callgraph,	&query.function,
 				       &query.source_dirs, &query.time_quantum, &query.zoom };
+	struct pidx_style style = { 0 };
+	SCOPED(release_memory) char *memory = NULL;
 	SCOPED_TEXT copy = { 0 };
 	struct pidx_index *index;
 
@@ -37,13 +39,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 			query.filters[*line - '0'] = line + 1;
 		else if ((size_t)(*line - 'd') < COUNT_OF(texts))
 			*texts[*line - 'd'] = line + 1;
+		else if (*line == 'F' || *line == 'T')
+			*(*line == 'F' ? &style.fields : &style.separator) = line + 1;
 	}
 	query.view = choice % 16 % PIDX_VIEW_EXPORT;
 	query.children = choice & 16;
 	query.inlining = choice / 32 % 3;
+	style.format = choice >> 7;
+	pidx_error_free(pidx_style_prepare(&style, &query, &memory));
 	pidx_error_free(pidx_query_check(&query));
 	expect_success(pidx_index_open(fixture_index(), &index));
-	ask(index, query, (struct pidx_style){ .format = choice >> 7 });
+	ask(index, query, style);
 	pidx_index_close(index);
 	follow_moves(data, size);
 	return 0;
