@@ -49,18 +49,18 @@ struct option_member {
 struct option_entry {
 	const char *names; /* "-c --comm --comms". Later long ones are other spellings, not shown */
 	const char *value; /* what the help calls it; NULL for a flag, or where there are choices */
-	unsigned users;	   /* of enum option_user */
-	const char *help;  /* NULL hides it */
+	unsigned long users; /* of enum option_user */
+	const char *help;    /* NULL hides it */
 
 	enum option_action action;
+	enum option_value form;
 	struct option_member member;
 	struct option_member mark; /* a bool that is set if the option is given */
-	enum option_value form;
-	const char *implied; /* the value of a flag, or of an optional one that is left out */
+	const char *implied;	   /* the value of a flag, or of an optional one that is left out */
 	const char *separator;
 	const struct option_choice *choices; /* up to one without a name */
-	unsigned constant, least, most;
 	struct pidx_error *(*call)(struct request *request, const char *value);
+	unsigned constant, least, most;
 
 	enum pidx_view view;
 	unsigned traits;	/* of enum view_trait; 0 unless it chooses a view */

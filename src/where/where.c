@@ -185,22 +185,23 @@ static struct pidx_error *take_brackets(struct parser *parser, struct where_node
 static struct pidx_error *take_term(struct parser *parser, struct where_node **out)
 {
 	size_t start = parser->at;
-	struct where_node *operand;
+	struct where_node *node, *operand;
 
 	if (parser->depth++ > WHERE_DEEPEST)
 		return refuse(parser, "brackets and negations are nested too deeply");
 	if (next_is(parser, "(")) {
-		TRY(take_brackets(parser, out));
+		TRY(take_brackets(parser, &node));
 	} else if (take(parser, "!")) {
 		TRY(take_term(parser, &operand));
-		TRY(arena_new(parser->arena, out, 1));
-		**out = (struct where_node){ .kind = WHERE_NOT, .first = operand };
+		TRY(arena_new(parser->arena, &node, 1));
+		*node = (struct where_node){ .kind = WHERE_NOT, .first = operand };
 	} else {
-		TRY(arena_new(parser->arena, out, 1));
-		TRY(take_comparison(parser, *out));
+		TRY(arena_new(parser->arena, &node, 1));
+		TRY(take_comparison(parser, node));
 	}
-	(*out)->place = (struct where_place){ start, parser->end - start };
+	node->place = (struct where_place){ start, parser->end - start };
 	parser->depth--;
+	*out = node;
 	return NULL;
 }
 
@@ -216,7 +217,7 @@ static struct pidx_error *take_series(struct parser *parser, enum where_kind kin
 {
 	const char *joint = kind == WHERE_OR ? "||" : "&&";
 	size_t start = parser->at;
-	struct where_node *first;
+	struct where_node *first, *series;
 
 	TRY(take_operand(parser, kind, &first));
 	*out = first;
@@ -226,10 +227,11 @@ static struct pidx_error *take_series(struct parser *parser, enum where_kind kin
 		TRY(take_operand(parser, kind, &next));
 		last->next = next;
 	}
-	TRY(arena_new(parser->arena, out, 1));
-	**out = (struct where_node){ .kind = kind,
-				     .place = { start, parser->end - start },
-				     .first = first };
+	TRY(arena_new(parser->arena, &series, 1));
+	*out = series;
+	*series = (struct where_node){ .kind = kind,
+				       .place = { start, parser->end - start },
+				       .first = first };
 	return NULL;
 }
 // NOLINTEND(misc-no-recursion)
