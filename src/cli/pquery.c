@@ -92,7 +92,7 @@ static struct pidx_error *answer(const struct request *request, indexes *opened,
 	struct pidx_error *error = run_query(request, opened, joined, report);
 	bool renewed = false;
 
-	if (!error || pidx_error_kind(error) != PIDX_OUTDATED)
+	if (!error || pidx_error_kind(error) != PIDX_OUTDATED || request->keeps_old_index)
 		return error;
 	pidx_index_close(*joined);
 	*joined = NULL;

@@ -59,5 +59,6 @@ struct request {
 	unsigned port;
 	bool has_limit, has_percent_limit, has_format, has_fail_above;
 	bool no_pager, no_browser, quiet;
+	bool keeps_old_index;	  /* even if it predates a field that is asked for */
 	bool compares, estimates; /* over HTTP */
 };

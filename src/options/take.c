@@ -1,6 +1,7 @@
 #include "options/take.h"
 
 #include "base/parse.h"
+#include "where/where.h"
 
 #include <float.h>
 
@@ -61,6 +62,19 @@ static struct pidx_error *take_choice(struct request *request, const struct opti
 	return error_usage("'%s' is not one of: %s", value, text_string(&choices));
 }
 
+/* Each is parsed by itself first, so that an error has its place in what was typed. */
+static struct pidx_error *take_expression(struct request *request, const char *value,
+					  const char **all)
+{
+	const struct where_node *root;
+
+	TRY(where_parse(&request->arena, value, &root));
+	if (*all)
+		return arena_printf(&request->arena, all, "(%s) && (%s)", *all, value);
+	*all = value;
+	return NULL;
+}
+
 static struct pidx_error *store(struct request *request, const struct option_entry *entry,
 				const char *value)
 {
@@ -83,10 +97,7 @@ static struct pidx_error *store(struct request *request, const struct option_ent
 		*text = value;
 		break;
 	case ACTION_CONJOIN:
-		if (*text)
-			return arena_printf(&request->arena, text, "(%s) && (%s)", *text, value);
-		*text = value;
-		break;
+		return take_expression(request, value, text);
 	case ACTION_APPEND:
 		return vec_push((vec_string *)member, value);
 	case ACTION_NUMBER:

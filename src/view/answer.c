@@ -71,11 +71,13 @@ static struct pidx_error *answer_query(const struct view_source *source,
 				   .style = *style,
 				   .query = { .source_dirs = source->source_dirs,
 					      .jobs = source->jobs } };
+	SCOPED(release_memory) char *style_memory = NULL;
 	struct pidx_report *report;
 
 	vec_each(parameter, parameters)
 		TRY(take_parameter(&request, *parameter));
 	TRY(request_finish(&request));
+	TRY(pidx_style_prepare(&request.style, &request.query, &style_memory));
 	TRY(fit_to_page(&request));
 	struct pidx_index *index = request.compares ? source->compared : source->index;
 

@@ -51,6 +51,8 @@ test_a_name_that_matches_one_thing_is_accepted() {
 	same 'sched:sched_switch do_copy' "$(picked --dso libc)"
 	same 'sched:sched_switch hash run' "$(picked --dso libcrypto.so,libpython)"
 	same $'pquery: --symbol sweep stands for geo::Grid::sweep\nsched:sched_switch geo::Grid::sweep' "$(picked --symbol sweep)"
+	same "$(pquery --ratio sched:sched_waking/sched:sched_switch)" "$(pquery --ratio sched_waking/sched_switch)"
+	same "$(pquery --hide-dso libc.so.6)" "$(pquery --hide-dso libc)"
 	has "$(picked --callees Cell::size)" '^sched:sched_switch run$'
 	has "$(picked --comm redis)" '^pquery: --comm redis stands for redis-server$'
 }

@@ -157,6 +157,13 @@ test_completion_from_the_index() {
 	same 'app worker' "$(completions pquery --comm '')"
 	same 'leaf main' "$(completions pquery --symbol '')"
 	same 'main mid' "$(completions pquery --callers m)"
+	same 'period pid' "$(completions pquery --weight p)"
+	same 'tid' "$(completions pquery --stats t)"
+	same 'comm,event' "$(completions pquery --sort comm,e)"
+	same 'event' "$(completions pquery --timeline e)"
+	same 'pid < 3 && !(event' "$(completions pquery --where 'pid < 3 && !(e')"
+	same '' "$(completions pquery --where 'pid < e')"
+	same 'instructions/cycles' "$(completions pquery --ratio instructions/c)"
 	mv perf.data.pidx "$HOME/an index"
 	# shellcheck disable=SC2088
 	same app "$(completions pquery -i '~/an\ index' --dso '')"

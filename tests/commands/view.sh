@@ -48,6 +48,12 @@ test_pickers_choose_the_event_process_and_thread() {
 	in_browser pickers "$url"
 }
 
+test_a_condition_and_a_weight_are_followed_by_every_panel() {
+	workload
+	serve
+	in_browser fields "$url"
+}
+
 test_the_flame_graph_zooms_and_searches() {
 	workload
 	serve
@@ -176,6 +182,12 @@ test_parameters_are_pquerys_options_but_for_files_and_builds() {
 	same "$(pquery --tree --max-stack 3 --dso liba --user --format json)" "$(curl -s "${url}api/query?tree&max-stack=3&dso=liba&user")"
 	same "$(pquery --callgraph=graph,5 --format json)" "$(curl -s "${url}api/query?callgraph=graph,5")"
 	same "$(pquery --samples --time 1% --format json)" "$(curl -s "${url}api/query?samples&time=1%25")"
+	same "$(pquery --where 'cpu < 2' --where 'cpu > 0' --weight cpu --stats period --hide '^f1' --format json)" \
+		"$(curl -sG "${url}api/query?weight=cpu&stats=period&hide=%5ef1" --data-urlencode 'where=cpu < 2' --data-urlencode 'where=cpu > 0')"
+	for question in list-fields histogram=period group ratio=task-clock/cpu-clock show-dso=app 'samples fields=comm,cpu time=+0s,+1ms'; do
+		# shellcheck disable=SC2086
+		same "$(pquery --${question// / --} --format json)" "$(curl -sG "${url}api/query" -d "$(tr ' ' '&' <<<"${question//+/%2b}")")"
+	done
 	for question in output=written input=perf.data source-dir=. symfs=root debuginfod no-cache jobs=1 export=pprof format=csv help typo; do
 		same 400 "$(status_of "${url}api/query?$question")"
 		same "there is no parameter '${question%=*}'" "$(jq -r .error body)"

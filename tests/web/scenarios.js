@@ -96,6 +96,54 @@ exports.pickers = async (page) => {
   await reads(page, "flame-panel", "No sample matches --pid 7");
 };
 
+exports.fields = async (page) => {
+  const where = "cpu < 2 && !(symbol ~ 'f1*')";
+  await settled(page);
+  // Its letters are keys of the page too.
+  await page.click("#where");
+  await page.keyboard.type(`${where}\n`);
+  assert.deepEqual(state(page), { where });
+  await tableIsThatOf(page, "--where", where);
+  assert.ok(table("--where", where).samples < table().samples);
+  await reads(page, "frame", `${table("--where", where).samples.toLocaleString("en")} samples`);
+
+  for (const weight of ["samples", "cpu"]) {
+    const options = ["--where", where, "--weight", weight], questions = [];
+    const note = (request) => questions.push(new URL(request.url()).searchParams);
+    page.on("request", note);
+    await page.fill("#weight", weight);
+    await page.keyboard.press("Enter");
+    await tableIsThatOf(page, ...options);
+    await page.fill("#search", "^f2");
+    const [part, whole] = [table(...options, "--focus", "^f2"), table(...options)].map(({ sum, samples }) => sum ?? samples);
+    await reads(page, "matched", `${share((100 * part) / whole)} matched`);
+    await page.fill("#search", "");
+    await page.click("#functions tbody tr");
+    await settled(page);
+    assert.deepEqual(await cells(page, "#detail > :first-child"),
+      table(...options, "--callers", state(page).fn).rows.map((row) => [share(row.percent), row.symbol]));
+    page.off("request", note);
+    for (const view of ["flamegraph", "timeline", "children", "callers"]) {
+      const asked = questions.findLast((each) => each.has(view));
+      assert.deepEqual([view, asked.get("where"), asked.get("weight")], [view, where, weight]);
+    }
+  }
+
+  await reads(page, "frame", `${table("--where", where, "--weight", "cpu").sum.toLocaleString("en")} cpu`);
+  await page.focus("#flame-view");
+  execSync(await page.textContent("#command"));
+  assert.match(await page.textContent("#command"), /--where .* --weight cpu --flamegraph/);
+  await page.reload();
+  await tableIsThatOf(page, "--where", where, "--weight", "cpu");
+  assert.equal(await page.inputValue("#where"), where);
+  await page.fill("#where", "cpu < 2 && cmm == a");
+  await page.keyboard.press("Enter");
+  await reads(page, "flame-panel", "at column 12");
+  await page.goBack();
+  await tableIsThatOf(page, "--where", where, "--weight", "cpu");
+  assert.equal(await page.inputValue("#where"), where);
+};
+
 exports.flames = async (page) => {
   await settled(page);
   await pointAtFrame(page, 0.5, 3);

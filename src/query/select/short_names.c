@@ -30,6 +30,7 @@ struct expansion {
 	struct pidx_index *index;
 	const struct kind *kind;
 	const char *option, *list;
+	const char *separators; /* of its items */
 	struct text *note;
 };
 
@@ -194,14 +195,33 @@ static struct pidx_error *expand_item(const struct expansion *expansion, struct 
 static struct pidx_error *expand_list(const struct expansion *expansion, struct text *out)
 {
 	for (const char *item = expansion->list, *end;; item = end + 1) {
-		end = strchrnul(item, ',');
+		end = item + strcspn(item, expansion->separators);
 		TRY(expand_item(expansion,
 				(struct bytes){ (const uint8_t *)item, (size_t)(end - item) },
 				out));
 		if (!*end)
 			return text_check(out);
-		text_putc(out, ',');
+		text_putc(out, *end);
 	}
+}
+
+static size_t count_of(char wanted, const char *text)
+{
+	size_t count = 0;
+
+	for (; *text; text++)
+		count += *text == wanted;
+	return count;
+}
+
+/* Not where a separator may belong to a name, as in pair<int, long> or cpu/cycles//faults. */
+static bool can_be_split(const struct expansion *expansion)
+{
+	const char *list = expansion->list;
+
+	if (strchr(expansion->separators, '/'))
+		return count_of('/', list) == count_of(',', list) + 1;
+	return !strpbrk(list, "<(") || !strpbrk(list, ", ");
 }
 
 struct pidx_error *short_names_expand(struct pidx_index *index, struct pidx_query *query,
@@ -210,24 +230,24 @@ struct pidx_error *short_names_expand(struct pidx_index *index, struct pidx_quer
 	const struct {
 		const char *option, **list;
 		const struct kind *kind;
+		const char *separators;
 	} lists[] = {
-		{ "--event", &query->filters[PIDX_FILTER_EVENT], &events },
-		{ "--comm", &query->filters[PIDX_FILTER_COMM], &threads },
-		{ "--dso", &query->filters[PIDX_FILTER_DSO], &binaries },
-		{ "--show-dso", &query->show_dso, &binaries },
-		{ "--hide-dso", &query->hide_dso, &binaries },
-		{ "--symbol", &query->filters[PIDX_FILTER_SYMBOL], &functions },
-		{ "the function", &query->function, &functions },
+		{ "--event", &query->filters[PIDX_FILTER_EVENT], &events, "," },
+		{ "--ratio", &query->ratio, &events, ",/" },
+		{ "--comm", &query->filters[PIDX_FILTER_COMM], &threads, "," },
+		{ "--dso", &query->filters[PIDX_FILTER_DSO], &binaries, "," },
+		{ "--show-dso", &query->show_dso, &binaries, "," },
+		{ "--hide-dso", &query->hide_dso, &binaries, "," },
+		{ "--symbol", &query->filters[PIDX_FILTER_SYMBOL], &functions, "," },
+		{ "the function", &query->function, &functions, "," },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(lists); i++) {
-		struct expansion expansion = { index, lists[i].kind, lists[i].option,
-					       *lists[i].list, note };
+		struct expansion expansion = { index,	       lists[i].kind,	    lists[i].option,
+					       *lists[i].list, lists[i].separators, note };
 		SCOPED_TEXT list = { 0 };
 
-		/* Within brackets, a comma does not end the name of a function. */
-		if (!expansion.list ||
-		    (strpbrk(expansion.list, "<(") && strpbrk(expansion.list, ", ")))
+		if (!expansion.list || !can_be_split(&expansion))
 			continue;
 		TRY(index_load(index, 1U << expansion.kind->array));
 		TRY(expand_list(&expansion, &list));

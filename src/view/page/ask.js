@@ -5,12 +5,13 @@ import { byId } from "./dom.js";
  * @typedef {Record<string, string | number | boolean>} Question True is a flag; what is false or empty is left out.
  * @typedef {{input: string, base?: string, event: string, span: number, processes: number,
  *   dragging?: boolean, heavy?: boolean}} Session Heavy while the selection is so large that its flame graph is estimated first.
- * @typedef {{samples: number, period: number, percent: number}} Weight
+ * @typedef {{samples: number, period: number, sum?: number, percent: number}} Weight The sum is of the field that is weighed by.
  * @typedef {Weight & {file: string, line: number, address?: string, text?: string, source?: string}} Listed
  * @typedef {Weight & {dso: string, symbol: string, comm: string, pid: number, tid: number, inlined?: boolean, detail?: string,
- *   total_percent: number, base_percent: number, base_period: number, change: number, within_noise: boolean,
+ *   total_percent: number, base_percent: number, change: number, within_noise: boolean,
  *   series: number[], lines: Listed[], instructions: Listed[]}} Row
- * @typedef {Weight & {rows: Row[], series: number[], bucket_ns: number, base_period: number}} Table
+ * @typedef {Weight & {rows: Row[], series: number[], bucket_ns: number,
+ *   base_samples: number, base_period: number, base_sum?: number}} Table
  * @typedef {{events: Table[]}} Tables
  */
 
@@ -37,13 +38,27 @@ export async function get(what, question = {}) {
 }
 
 /**
- * The options that select samples.
+ * The options that select samples and weigh them.
  * @param {import("./state.js").State} state
  * @param {Session} session
  * @returns {Question}
  */
 export const selection = (state, session) =>
-  ({ event: state.event || session.event, comm: state.comm, pid: state.pid, tid: state.tid, time: state.time });
+  ({ event: state.event || session.event, comm: state.comm, pid: state.pid, tid: state.tid, time: state.time,
+    where: state.where, weight: state.weight });
+
+/**
+ * @param {Table} table
+ * @param {Question} question
+ */
+export const weightOf = (table, question) => (question.weight === "samples" ? table.samples : (table.sum ?? table.period));
+
+/**
+ * The same in the base of a comparison.
+ * @param {Table} table
+ * @param {Question} question
+ */
+export const baseWeightOf = (table, question) => (question.weight === "samples" ? table.base_samples : (table.base_sum ?? table.base_period));
 
 /**
  * Those that say how stacks are spelled.

@@ -1,6 +1,6 @@
 // The flame graph, on a canvas that covers only what is scrolled into view.
-import { asker, isEmpty, NOTHING_IN_BASE, panel, say, selection, spelling } from "./ask.js";
-import { byId, caption, dark, field, keepDrawn, make, paper, samplesText, share, tabs, tip } from "./dom.js";
+import { asker, isEmpty, NOTHING_IN_BASE, panel, say, selection, spelling, weightOf } from "./ask.js";
+import { byId, caption, count, dark, field, keepDrawn, make, paper, samplesText, share, tabs, tip } from "./dom.js";
 import { focusOf, patternOf } from "./pattern.js";
 import { change, current } from "./state.js";
 
@@ -10,7 +10,7 @@ const HUES = [24, 46, 96, 350, 140, 68, 8, 168];
 /**
  * @typedef {{name: string, folded?: string, dso?: string, kernel?: boolean, inlined?: boolean, unnamed?: boolean}} Frame
  * @typedef {{depth: number, start: number, weight: number, samples?: number, base?: number, narrow?: number, frames: number[]}} Run
- * @typedef {{selected: number, boxes: Run[], frames: Frame[], one_in?: number}} Graph
+ * @typedef {{selected: number, boxes: Run[], frames: Frame[], one_in?: number, weighed_by?: string}} Graph
  * @typedef {{frame: Frame, run: Run, depth: number, breadth: number, parent?: Box, children: Box[]}} Box
  */
 
@@ -38,7 +38,7 @@ function arrange(graph) {
 }
 
 /** @param {import("./ask.js").Question} question */
-const selectionOf = ({ event, comm, pid, tid, time }) => JSON.stringify([event, comm, pid, tid, time]);
+const selectionOf = ({ event, comm, pid, tid, time, where, weight }) => JSON.stringify([event, comm, pid, tid, time, where, weight]);
 
 /** @param {string} text */
 const hash = (text) => [...text].reduce((sum, character) => (sum * 31 + character.charCodeAt(0)) >>> 0, 7);
@@ -72,6 +72,8 @@ export function flamePanel(session) {
   let cursor;
   /** The weight of the search's matches. @type {number | string} */
   let matched = "";
+  /** The field whose sums are the weights, if it is not the period. */
+  let weighedBy = "";
   /** The frames of the zoom that is drawn. @type {string[]} */
   let zoomed = [];
   /** The selections that the graph and the matches are of. */
@@ -175,6 +177,7 @@ export function flamePanel(session) {
     return [
       frame.name,
       `${share(selected && (100 * weight) / selected)}, ${base === undefined ? `${oneIn > 1 ? "about " : ""}${samplesText(samples * oneIn)}` : growth}`,
+      weighedBy && `${oneIn > 1 ? "about " : ""}${count(weight * oneIn)} ${weighedBy}`,
       [frame.dso, frame.inlined && "inlined"].filter(Boolean).join(", "),
     ].filter(Boolean);
   }
@@ -216,6 +219,7 @@ export function flamePanel(session) {
     if (!rows.length) say("flame-panel", "The selected samples have no weight.");
     else if (rows[0][0].run.base === 0 && !question.zoom) say("flame-panel", NOTHING_IN_BASE);
     selected = graph.selected;
+    weighedBy = graph.weighed_by ?? "";
     oneIn = graph.one_in ?? 1;
     byId("estimate").textContent = graph.one_in ? `Estimated from 1 sample in ${oneIn}` : "";
     selectedOf = selectionOf(question);
@@ -230,7 +234,7 @@ export function flamePanel(session) {
     zoomShown = `${question.inverted}${question.zoom}`;
   });
   const askMatched = asker(session, (/** @type {import("./ask.js").Tables[]} */ [answer], [question]) => {
-    matched = answer ? answer.events[0].period : "";
+    matched = answer ? weightOf(answer.events[0], question) : "";
     matchedOf = question ? selectionOf(question) : "";
     showMatched();
   }, (error) => {

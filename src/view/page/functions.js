@@ -1,5 +1,5 @@
 // The table of functions, and the callers, callees and source of the chosen one.
-import { NOTHING_IN_BASE, panel, say, selection, spelling } from "./ask.js";
+import { NOTHING_IN_BASE, baseWeightOf, panel, say, selection, spelling } from "./ask.js";
 import { byId, caption, count, make, refill, share, tabs } from "./dom.js";
 import { patternOf } from "./pattern.js";
 import { change, current } from "./state.js";
@@ -130,8 +130,9 @@ export function tablePanel(session) {
 
   const ask = panel("table-panel", session, (/** @type {import("./ask.js").Tables[]} */ [answer], [question]) => {
     rows = answer.events[0]?.rows ?? [];
-    columns = question.diff ? compared(answer.events[0]?.base_period) : PLAIN;
-    if (question.diff && !answer.events[0]?.base_period) say("table-panel", NOTHING_IN_BASE);
+    const before = answer.events[0] ? baseWeightOf(answer.events[0], question) : 0;
+    columns = question.diff ? compared(before) : PLAIN;
+    if (question.diff && !answer.events[0]?.base_samples) say("table-panel", NOTHING_IN_BASE);
     draw();
   });
   return (state) => {
@@ -145,9 +146,11 @@ export function tablePanel(session) {
 /**
  * @param {string} title
  * @param {import("./ask.js").Table} table
+ * @param {import("./ask.js").Question} question
  */
-function neighbours(title, { rows, base_period }) {
-  const columns = [base_period === undefined ? shares("Share", (row) => row.percent) : compared(base_period)[0], names(title, rows)];
+function neighbours(title, table, question) {
+  const { rows } = table;
+  const columns = [question.diff ? compared(baseWeightOf(table, question))[0] : shares("Share", (row) => row.percent), names(title, rows)];
   return make("div.scroll", make("table", make("thead", make("tr", ...columns.map((column) => make(`th.${column.kind}`, column.title)))), bodyOf(columns, rows)));
 }
 
@@ -186,16 +189,19 @@ function listing(rows, asCode) {
 export function functionPanel(session) {
   /** @type {import("./ask.js").Table[]} */
   let answered = [];
+  /** @type {import("./ask.js").Question} */
+  let question = {};
   let drawnTab = "";
 
   function draw() {
     drawnTab = current().tab;
     if (!answered.length) say("function-panel", "Choose a function in the table or in the flame graph.");
-    else if (answered.length > 1) refill(byId("detail"), neighbours("Callers", answered[0]), neighbours("Callees", answered[1]));
+    else if (answered.length > 1) refill(byId("detail"), neighbours("Callers", answered[0], question), neighbours("Callees", answered[1], question));
     else listing(answered[0].rows, drawnTab === "code");
   }
 
-  const ask = panel("function-panel", session, (/** @type {import("./ask.js").Tables[]} */ answers) => {
+  const ask = panel("function-panel", session, (/** @type {import("./ask.js").Tables[]} */ answers, questions) => {
+    [question] = questions;
     answered = answers.map((answer) => answer.events[0]);
     draw();
   });

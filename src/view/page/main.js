@@ -26,7 +26,7 @@ function onKey(event) {
       change(state.search ? { search: "" } : state.zoom ? { zoom: "" } : { time: "" });
     },
   };
-  const typed = target.matches("#search, select") && event.key !== "Escape";
+  const typed = target.matches("#where, #weight") || (target.matches("#search, select") && event.key !== "Escape");
   if (typed || event.ctrlKey || event.metaKey || event.altKey || target.closest("dialog") || !(event.key in actions)) return;
   event.preventDefault();
   actions[event.key]();

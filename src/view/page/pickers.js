@@ -1,9 +1,10 @@
-// Choosing the event, the command, the process and the thread, and whether to compare.
+// Choosing the event, the command, the process, the thread, a condition and a weight, and whether to compare.
 import { asker, selection } from "./ask.js";
 import { byId, field, share } from "./dom.js";
 import { change } from "./state.js";
 
 const MOST_LISTED = 200;
+const TYPED = /** @type {const} */ (["where", "weight"]);
 
 /**
  * @param {string} id
@@ -55,15 +56,20 @@ export function pickers(session, events) {
   byId("comm").addEventListener("change", () => change({ comm: field("comm").value, pid: "", tid: "", zoom: "" }));
   byId("pid").addEventListener("change", () => change({ pid: field("pid").value, tid: "", zoom: "" }));
   byId("tid").addEventListener("change", () => change({ tid: field("tid").value, zoom: "" }));
+  for (const id of TYPED) byId(id).addEventListener("change", () => change({ [id]: field(id).value.trim(), zoom: "" }));
   byId("diff").addEventListener("change", () => change({ diff: field("diff").checked ? "1" : "" }));
   byId("diff-label").hidden = !session.base;
   byId("base").textContent = session.base?.replace(/.*\/(?=.)/, "") ?? "";
   return (state) => {
-    const { event } = selection(state, session);
+    const { event, where, weight } = selection(state, session);
     offer("event", new Map(events.map((name) => [name, name])), `${event}`);
     field("diff").checked = !!state.diff;
-    commands({ event }, state.comm);
-    processes({ event, comm: state.comm }, state.pid);
-    threads({ event, comm: state.comm, pid: state.pid }, state.tid);
+    // What is being typed stays, until the state's own value changes.
+    for (const id of TYPED) {
+      if (field(id).dataset.shown !== state[id]) field(id).value = field(id).dataset.shown = state[id];
+    }
+    commands({ event, where, weight }, state.comm);
+    processes({ event, where, weight, comm: state.comm }, state.pid);
+    threads({ event, where, weight, comm: state.comm, pid: state.pid }, state.tid);
   };
 }

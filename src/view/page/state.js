@@ -2,8 +2,8 @@
 
 /** An empty string is the default of each. */
 const BLANK = {
-  event: "", comm: "", pid: "", tid: "", time: "", diff: "", heat: "", inverted: "", merge: "", inline: "",
-  zoom: "", search: "", sort: "", fn: "", tab: "", tall: "",
+  event: "", comm: "", pid: "", tid: "", time: "", where: "", weight: "", diff: "", heat: "", inverted: "",
+  merge: "", inline: "", zoom: "", search: "", sort: "", fn: "", tab: "", tall: "",
 };
 
 /** @typedef {typeof BLANK} State */
