@@ -1,10 +1,5 @@
 #include "base/error.h"
 
-#include "base/text.h"
-
-#include <errno.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,72 +15,16 @@ struct pidx_error *(error_no_memory)(void)
 	return (struct pidx_error *)&no_memory;
 }
 
-__attribute__((format(printf, 3, 0))) static struct pidx_error *
-make(enum pidx_error_kind kind, const char *cause, const char *format, va_list arguments)
+struct pidx_error *error_of(enum pidx_error_kind kind, const char *message)
 {
-	SCOPED_TEXT raw = { 0 };
-	SCOPED_TEXT safe = { 0 };
+	size_t size = strlen(message) + 1;
+	struct pidx_error *error = malloc(sizeof(*error) + size);
 
-	text_vprintf(&raw, format, arguments);
-	if (cause)
-		text_printf(&raw, ": %s", cause);
-	text_escape(&safe, text_string(&raw), ESCAPE_TERMINAL);
-
-	struct pidx_error *error = NULL;
-	if (!raw.failed && !safe.failed)
-		error = malloc(sizeof(*error) + safe.size + 1);
 	if (!error)
 		return error_no_memory();
 	error->kind = kind;
-	error->message = memcpy(error + 1, text_string(&safe), safe.size + 1);
+	error->message = memcpy(error + 1, message, size);
 	return error;
-}
-
-#define MAKE(kind, cause)                                                                          \
-	({                                                                                         \
-		va_list arguments;                                                                 \
-		va_start(arguments, format);                                                       \
-		struct pidx_error *made = make(kind, cause, format, arguments);                    \
-		va_end(arguments);                                                                 \
-		made;                                                                              \
-	})
-
-struct pidx_error *(error_new)(const char *format, ...)
-{
-	return MAKE(PIDX_FAILED, NULL);
-}
-
-struct pidx_error *(error_usage)(const char *format, ...)
-{
-	return MAKE(PIDX_USAGE, NULL);
-}
-
-struct pidx_error *(error_no_match)(const char *format, ...)
-{
-	return MAKE(PIDX_NO_MATCH, NULL);
-}
-
-struct pidx_error *(error_outdated)(const char *format, ...)
-{
-	return MAKE(PIDX_OUTDATED, NULL);
-}
-
-struct pidx_error *(error_system)(const char *format, ...)
-{
-	char buffer[128];
-	enum pidx_error_kind kind = errno == ENOMEM ? PIDX_NO_MEMORY : PIDX_FAILED;
-	const char *cause = strerror_r(errno, buffer, sizeof(buffer));
-
-	return MAKE(kind, cause);
-}
-
-struct pidx_error *error_in(struct pidx_error *error, const char *format, ...)
-{
-	if (!error)
-		return NULL;
-	struct pidx_error *wrapped = MAKE(error->kind, error->message);
-	pidx_error_free(error);
-	return wrapped;
 }
 
 struct pidx_error *error_forgive(struct pidx_error *error)

@@ -28,6 +28,8 @@ ERROR_MAKER PRINTF(1) struct pidx_error *error_outdated(const char *format, ...)
 /* Appends the text of errno. */
 ERROR_MAKER PRINTF(1) struct pidx_error *error_system(const char *format, ...);
 ERROR_MAKER struct pidx_error *error_no_memory(void);
+/* The message has been escaped, and is copied. */
+ERROR_MAKER struct pidx_error *error_of(enum pidx_error_kind kind, const char *message);
 /* Puts "context: " before the message. Consumes the error, and passes NULL through. */
 MUST PRINTF(2) struct pidx_error *error_in(struct pidx_error *error, const char *format, ...);
 /* Drops an error that only means "this source has nothing". Lack of memory is passed on. */

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "build/chain.h"
-#include "build/resolve.h"
+#include "build/resolved.h"
 
 enum {
 	FRAME_CACHE_BITS = 14

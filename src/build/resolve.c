@@ -62,17 +62,6 @@ static void stage_deinit(struct stage *stage)
 	free((void *)stage->first_user_sample);
 }
 
-void resolved_deinit(struct resolved *resolved)
-{
-	shared_set_deinit(&resolved->frames);
-	shared_set_deinit(&resolved->threads);
-	shared_set_deinit(&resolved->dead_ends);
-	stack_tree_deinit(&resolved->stacks);
-	vec_deinit(&resolved->frame_totals);
-	vec_deinit(&resolved->sampled_in);
-	memset(resolved, 0, sizeof(*resolved));
-}
-
 static struct pidx_error *find_task(struct worker *worker, const struct sample *sample,
 				    struct moment moment, struct task **out)
 {

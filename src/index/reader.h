@@ -1,65 +1,7 @@
 /* Reading an index. A value is checked when it is first read. Several threads may read at once. */
 #pragma once
 
-#include "base/arena.h"
-#include "base/parallel.h"
-#include "index/format.h"
-
-#include <stdatomic.h>
-
-/* Each is NULL until index_load has been asked for it. In the order of enum index_array. */
-struct index_tables {
-	const char *strings;
-	const struct index_event *events;
-	const struct index_block *blocks;
-	const struct index_thread *threads;
-	const struct index_mapping *mappings;
-	const struct index_binary *binaries;
-	const struct index_function *functions;
-	const struct index_frame *frames;
-	const struct index_function_total *function_totals;
-	const uint32_t *ip_blocks;
-	const struct index_finding *findings;
-	const struct index_search *searches;
-	const struct index_source *sources;
-	const struct index_code *code;
-	const uint8_t *code_bytes;
-	const struct index_awaited *awaited;
-	const struct index_source_file *source_files;
-};
-
-/* One of the indexes in a joined one. Any other index is its own only part. */
-struct index_part {
-	struct pidx_index *index;
-	uint32_t firsts[ARRAYS]; /* where its items begin in the whole */
-	uint64_t first_stack;
-	uint32_t *events;
-	bool is_base;
-};
-
-struct pidx_index {
-	struct index_part *parts;
-	size_t part_count;
-	struct pidx_index *underlying; /* of an overlay; otherwise NULL */
-	bool is_joined, compares;
-	const char *path;
-	uint64_t size;
-	struct index_summary summary;
-	union {
-		struct index_tables tables;
-		const void *arrays[ARRAYS];
-	};
-	const struct column *_Atomic *chunks[CHUNK_KINDS]; /* NULL until it is read */
-	atomic_bool (*checked_blocks)[HALVES];
-	struct field_tables *fields; /* NULL until the schema is read */
-
-	pthread_mutex_t lock; /* of what follows */
-	struct MDB_env *env;
-	struct MDB_txn *txn;
-	unsigned databases[DATABASES];
-	bool has_database[DATABASES];
-	struct arena arena;
-};
+#include "index/handle.h"
 
 #define INDEX_NEEDS(array) (1U << ARRAY_##array)
 /* These are large and seldom read, so a joined index makes them only when they are needed. */
@@ -84,12 +26,6 @@ MUST struct pidx_error *index_overlay(struct pidx_index *index, struct pidx_inde
 static inline struct pidx_index *index_stored(struct pidx_index *index)
 {
 	return index->underlying ? index->underlying : index;
-}
-
-static inline MUST struct pidx_error *index_damaged(const struct pidx_index *index,
-						    const char *what)
-{
-	return error_new("%s: the index is damaged (%s); build it again", index->path, what);
 }
 
 /* The part that an item of the blocks, the threads or the like comes from. */

@@ -1,7 +1,7 @@
 /* The reader's use of LMDB: an index as values with checksums, whatever they mean. */
 #pragma once
 
-#include "index/reader.h"
+#include "index/handle.h"
 
 /* Of the file at the index's path. Sets its size too. */
 MUST struct pidx_error *values_open(struct pidx_index *index);

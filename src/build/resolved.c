@@ -1,0 +1,12 @@
+#include "build/resolved.h"
+
+void resolved_deinit(struct resolved *resolved)
+{
+	shared_set_deinit(&resolved->frames);
+	shared_set_deinit(&resolved->threads);
+	shared_set_deinit(&resolved->dead_ends);
+	stack_tree_deinit(&resolved->stacks);
+	vec_deinit(&resolved->frame_totals);
+	vec_deinit(&resolved->sampled_in);
+	memset(resolved, 0, sizeof(*resolved));
+}
