@@ -38,6 +38,15 @@ TEST(no_user_has_two_options_of_one_name)
 	}
 }
 
+static const char *good_value(const struct option_entry *entry)
+{
+	if (entry->choices)
+		return entry->choices->name;
+	if (entry->action == ACTION_CONJOIN)
+		return "cpu < 1";
+	return entry->value ? "1" : NULL;
+}
+
 TEST(no_option_of_http_names_a_file_or_builds)
 {
 	struct option_walk walk = { .user = FOR_HTTP };
@@ -45,10 +54,7 @@ TEST(no_option_of_http_names_a_file_or_builds)
 	for (const struct option_entry *entry; (entry = option_next(&walk));) {
 		SCOPED(request_deinit) struct request request = { .user = FOR_HTTP };
 
-		ok(request_take(&request, entry,
-				entry->choices ? entry->choices->name
-				: entry->value ? "1"
-					       : NULL));
+		ok(request_take(&request, entry, good_value(entry)));
 		assert_false(request.inputs.count || request.base || request.output);
 		assert_false(request.query.source_dirs || request.query.jobs || request.errand);
 		assert_false(request.build.given || request.build.values.no_cache);
