@@ -259,7 +259,7 @@ static const struct option_entry other[] = {
 
 static const struct option_section sections[] = {
 	SECTION("Input", input),
-	SECTION("Filters, which combine and take lists", filters),
+	SECTION("Filters, which combine; all but --where take lists", filters),
 	SECTION("Views", views),
 	SECTION("Weights and rows", measures),
 	SECTION("Stacks and names", stacks),
