@@ -116,8 +116,6 @@ struct pidx_query {
 	enum pidx_diff_by diff_by;
 	const char *show, *hide;	 /* lists of patterns, for the functions that stacks keep */
 	const char *show_dso, *hide_dso; /* lists of binaries, for the same */
-	bool own_lines; /* when annotating: charge inlined code and callees to the function's lines
-			 */
 	/* Lists of the fields whose values each sample comes with. Those of the second that the
 	 * index lacks are left out, and "*" there is every field that only some events have. */
 	const char *fields, *optional_fields;
@@ -236,12 +234,14 @@ struct pidx_listed {
 	uint32_t line;
 	enum pidx_source_state source; /* of a source line */
 	uint64_t address;
-	struct pidx_weight weight;
+	struct pidx_weight weight; /* of the samples that were taken there */
+	struct pidx_weight total;  /* with those in what it calls; a sample counts once */
 };
 
 struct pidx_listing {
 	const struct pidx_listed *lines, *instructions;
 	size_t line_count, instruction_count;
+	struct pidx_weight total; /* of the function, with its callees */
 };
 
 struct pidx_table {

@@ -13,6 +13,7 @@ struct sampled_file {
 	} key;
 	const char *md5;
 	bool disagree; /* units were compiled from several versions of it */
+	bool has_leaf; /* a sample was taken in it */
 };
 
 struct hashed_file {
@@ -35,22 +36,41 @@ static void gatherer_deinit(struct gatherer *gatherer)
 	vec_deinit(&gatherer->stored);
 }
 
+static struct pidx_error *add_file(struct gatherer *gatherer, struct file_key key, const char *md5,
+				   bool has_leaf)
+{
+	struct sampled_file *sampled;
+
+	if (!key.file)
+		return NULL;
+	TRY(dict_get(&gatherer->sampled, &key, &sampled));
+	sampled->disagree |= md5 && sampled->md5 && strcmp(md5, sampled->md5) != 0;
+	sampled->has_leaf |= has_leaf;
+	sampled->md5 = md5 ? md5 : sampled->md5;
+	return NULL;
+}
+
+/* Any line of any frame may be shown, also that of a call. Only the innermost comes with an MD5. */
 static struct pidx_error *list_sampled(struct gatherer *gatherer)
 {
 	const struct build *build = gatherer->build;
-	struct sampled_file *sampled;
+	SCOPED(vec_deinit) vec_u32 listed_for = { 0 }; /* by source: the last binary, plus one */
 
+	TRY(vec_resize(&listed_for, build->places.count));
 	for (size_t i = 0; i < build->frames.count; i++) {
 		const struct index_frame *frame = &build->frames.at[i];
-		struct file_key key = { frame->binary, build->places.at[frame->source].key.file };
+		const struct index_source *source = &build->places.at[frame->source].key;
 
-		if (!key.file || !build->frame_facts.at[i].samples)
-			continue;
-		const char *md5 = build->frame_facts.at[i].source->md5;
-
-		TRY(dict_get(&gatherer->sampled, &key, &sampled));
-		sampled->disagree |= md5 && sampled->md5 && strcmp(md5, sampled->md5) != 0;
-		sampled->md5 = md5 ? md5 : sampled->md5;
+		if (source->file)
+			TRY(add_file(gatherer, (struct file_key){ frame->binary, source->file },
+				     build->frame_facts.at[i].source->md5,
+				     build->frame_facts.at[i].samples));
+		while (source->caller && listed_for.at[source->caller] != frame->binary + 1) {
+			listed_for.at[source->caller] = frame->binary + 1;
+			source = &build->places.at[source->caller].key;
+			TRY(add_file(gatherer, (struct file_key){ frame->binary, source->file },
+				     NULL, false));
+		}
 	}
 	return NULL;
 }
@@ -113,6 +133,10 @@ static struct pidx_error *store(struct gatherer *gatherer, const struct sampled_
 		return vec_push(&gatherer->stored, stored);
 	}
 	TRY(hash_file(gatherer, stored.file, &hashed));
+	/* Most callers are in libraries without sources here. A query has times of its own for
+	 * those. */
+	if (!sampled->has_leaf && hashed->time == UINT64_MAX)
+		return NULL;
 	stored.check = hashed->time <= built ? CHECK_BY_HASH : CHECK_BY_TIME;
 	if (stored.check == CHECK_BY_HASH)
 		memcpy(stored.digest, hashed->hash, sizeof(stored.digest));

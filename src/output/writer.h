@@ -42,3 +42,8 @@ static inline const char *period_name(const struct pidx_report *report)
 {
 	return report->weight ? "sum" : "period";
 }
+
+static inline const char *total_period_name(const struct pidx_report *report)
+{
+	return report->weight ? "total_sum" : "total_period";
+}

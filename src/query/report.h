@@ -52,7 +52,7 @@ MUST struct pidx_error *children_add(struct report *report);
 /* In place of the tables. */
 MUST struct pidx_error *children_trees_make(struct report *report);
 MUST struct pidx_error *neighbours_make(struct report *report);
-/* After the tables. */
 MUST struct pidx_error *annotations_make(struct report *report);
+/* After the tables. */
 MUST struct pidx_error *samples_open(struct report *report);
 void samples_close(struct sample_stream *stream);

@@ -241,7 +241,7 @@ test_sources_are_found_through_a_linked_build_folder() {
 	cp "$TESTS/programs/inlined.c" disk
 	(cd project/build && gcc -O2 -g ../inlined.c -o app)
 	record -F 1000 -- project/build/app
-	has "$(pquery --annotate work)" 'sink \+= '
+	has "$(pquery --annotate work --no-inline)" 'sink \+= '
 }
 
 test_a_relative_dwz_file_is_found_beside_the_recorded_path() {

@@ -191,7 +191,7 @@ exports.functions = async (page) => {
   await settled(page);
   const sampled = table("--annotate", symbol).rows[0].lines.filter((line) => line.samples);
   assert.ok(sampled.length && sampled.every((line) => line.text));
-  assert.deepEqual((await cells(page, "#detail")).filter(([self]) => self.endsWith("%")), sampled.map((line) => [share(line.percent), `${line.line}`, line.text]));
+  assert.deepEqual((await cells(page, "#detail")).filter(([self]) => self.endsWith("%")), sampled.map((line) => [share(line.percent), share(line.total_percent), `${line.line}`, line.text]));
 };
 
 exports.comparison = async (page) => {

@@ -19,6 +19,7 @@ struct line_kind {
 	const char *headings[5]; /* after the keys */
 	bool are_weighed;	 /* then samples, period and percent follow */
 	void (*put)(const struct liner *liner);
+	bool have_totals; /* then the same three follow for those */
 };
 
 static void liner_deinit(struct liner *liner)
@@ -102,8 +103,8 @@ static void put_buckets(const struct liner *liner)
 	}
 }
 
-static void put_listed(const struct liner *liner, const struct pidx_listed *item,
-		       bool is_instruction)
+static void put_listed(const struct liner *liner, const struct pidx_listing *listing,
+		       const struct pidx_listed *item, bool is_instruction)
 {
 	struct writer *writer = liner->writer;
 
@@ -115,6 +116,7 @@ static void put_listed(const struct liner *liner, const struct pidx_listed *item
 	text_putc(&writer->sink.text, writer->format->delimiter);
 	csv_string(writer, item->text ? item->text : "");
 	put_weight(writer, item->weight, pidx_weigh(writer->report, liner->row->weight));
+	put_weight(writer, item->total, pidx_weigh(writer->report, listing->total));
 	end_line(liner);
 }
 
@@ -124,9 +126,9 @@ static void put_listing(const struct liner *liner)
 		&liner->table->listings[liner->row - liner->table->rows];
 
 	for (size_t i = 0; i < listing->line_count; i++)
-		put_listed(liner, &listing->lines[i], false);
+		put_listed(liner, listing, &listing->lines[i], false);
 	for (size_t i = 0; i < listing->instruction_count; i++)
-		put_listed(liner, &listing->instructions[i], true);
+		put_listed(liner, listing, &listing->instructions[i], true);
 }
 
 static struct line_kind lines_of(enum pidx_view view)
@@ -134,11 +136,13 @@ static struct line_kind lines_of(enum pidx_view view)
 	switch (view) {
 	case PIDX_VIEW_CALLGRAPH:
 	case PIDX_VIEW_TREE:
-		return (struct line_kind){ { "frames" }, true, put_branches };
+		return (struct line_kind){ { "frames" }, true, .put = put_branches };
 	case PIDX_VIEW_TIMELINE:
-		return (struct line_kind){ { "start_ns", "weight" }, false, put_buckets };
+		return (struct line_kind){ { "start_ns", "weight" }, false, .put = put_buckets };
 	case PIDX_VIEW_ANNOTATE:
-		return (struct line_kind){ { "file", "line", "address", "text" }, true, put_listing };
+		return (struct line_kind){
+			{ "file", "line", "address", "text" }, true, put_listing, true
+		};
 	default:
 		return (struct line_kind){ .put = put_row };
 	}
@@ -174,6 +178,11 @@ static void put_heading(const struct liner *liner, const struct line_kind *lines
 		csv_string(writer, "samples");
 		csv_string(writer, period_name(writer->report));
 		csv_string(writer, "percent");
+	}
+	if (lines->have_totals) {
+		csv_string(writer, "total_samples");
+		csv_string(writer, total_period_name(writer->report));
+		csv_string(writer, "total_percent");
 	}
 	if (liner->has_detail)
 		csv_string(writer, "detail");

@@ -114,9 +114,15 @@ static void put_series(const struct pidx_report *report, struct json *json, cons
 	json_end_array(json);
 }
 
+static void put_total(const struct pidx_report *report, struct json *json, struct pidx_weight total)
+{
+	json_number(json, "total_samples", total.samples);
+	json_number(json, total_period_name(report), total.period);
+}
+
 static void put_listed(const struct pidx_report *report, struct json *json,
-		       const struct pidx_row *row, const struct pidx_listed *item,
-		       bool is_instruction)
+		       const struct pidx_row *row, const struct pidx_listing *listing,
+		       const struct pidx_listed *item, bool is_instruction)
 {
 	static const char *const states[] = { [PIDX_SOURCE_VERIFIED] = "verified",
 					      [PIDX_SOURCE_OLDER] = "older",
@@ -130,6 +136,10 @@ static void put_listed(const struct pidx_report *report, struct json *json,
 	json_string(json, "file", item->file);
 	json_number(json, "line", item->line);
 	put_share(report, json, item->weight, pidx_weigh(report, row->weight));
+	put_total(report, json, item->total);
+	json_typed(json, "total_percent", PIDX_TYPE_PERCENT,
+		   (struct pidx_value){ .number = pidx_weigh(report, item->total),
+					.base = pidx_weigh(report, listing->total) });
 	if (is_instruction)
 		json_hex(json, "address", item->address, 0);
 	if (item->text)
@@ -142,13 +152,14 @@ static void put_listed(const struct pidx_report *report, struct json *json,
 static void put_listing(const struct pidx_report *report, struct json *json,
 			const struct pidx_row *row, const struct pidx_listing *listing)
 {
+	put_total(report, json, listing->total);
 	json_array(json, "lines");
 	for (size_t i = 0; i < listing->line_count; i++)
-		put_listed(report, json, row, &listing->lines[i], false);
+		put_listed(report, json, row, listing, &listing->lines[i], false);
 	json_end_array(json);
 	json_array(json, "instructions");
 	for (size_t i = 0; i < listing->instruction_count; i++)
-		put_listed(report, json, row, &listing->instructions[i], true);
+		put_listed(report, json, row, listing, &listing->instructions[i], true);
 	json_end_array(json);
 }
 

@@ -1,4 +1,4 @@
-/* A function's source lines and instructions, each with its share of the function. */
+/* A function's source lines and instructions, each with its shares of the function. */
 #include "output/text/text_parts.h"
 
 #include <inttypes.h>
@@ -8,16 +8,41 @@ enum {
 	SAMPLES_WIDTH = 14
 };
 
-static void put_weight(struct writer *writer, const struct pidx_row *row,
-		       const struct pidx_listed *item)
+struct lister {
+	struct writer *writer;
+	const struct pidx_row *row;
+	const struct pidx_listing *listing;
+	bool shows_totals;
+};
+
+static void put_weight(struct writer *writer, struct pidx_weight weight, struct pidx_weight whole)
 {
-	if (!item->weight.samples) {
+	if (!weight.samples) {
 		text_spaces(&writer->sink.text, SHARE_WIDTH + SAMPLES_WIDTH);
 		return;
 	}
-	put_share(writer, pidx_weigh(writer->report, item->weight),
-		  pidx_weigh(writer->report, row->weight), SHARE_WIDTH - 1);
-	put_number(&writer->sink.text, item->weight.samples, SAMPLES_WIDTH);
+	put_share(writer, pidx_weigh(writer->report, weight), pidx_weigh(writer->report, whole),
+		  SHARE_WIDTH - 1);
+	put_number(&writer->sink.text, weight.samples, SAMPLES_WIDTH);
+}
+
+/* Where nothing is called, totals would only repeat the self weights. */
+static bool shows_totals(const struct pidx_row *row, const struct pidx_listing *listing)
+{
+	bool differ = listing->total.samples != row->weight.samples;
+
+	for (size_t i = 0; i < listing->line_count; i++)
+		differ |= listing->lines[i].total.samples != listing->lines[i].weight.samples;
+	return differ;
+}
+
+/* Returns their width. */
+static size_t put_weights(const struct lister *lister, const struct pidx_listed *item)
+{
+	if (lister->shows_totals)
+		put_weight(lister->writer, item->total, lister->listing->total);
+	put_weight(lister->writer, item->weight, lister->row->weight);
+	return (size_t)(1 + lister->shows_totals) * (SHARE_WIDTH + SAMPLES_WIDTH);
 }
 
 static void put_line(struct writer *writer, const char *raw, size_t used)
@@ -26,8 +51,7 @@ static void put_line(struct writer *writer, const char *raw, size_t used)
 	text_putc(&writer->sink.text, '\n');
 }
 
-static void put_source(struct writer *writer, const struct pidx_row *row,
-		       const struct pidx_listing *listing, struct text *raw)
+static void put_source(const struct lister *lister, struct text *raw)
 {
 	static const char *const notes[] = {
 		[PIDX_SOURCE_VERIFIED] = "",
@@ -38,6 +62,8 @@ static void put_source(struct writer *writer, const struct pidx_row *row,
 			" is not shown: it is newer than the build, and may have been edited",
 		[PIDX_SOURCE_CHANGED] = " is not shown: it is not the text that was compiled",
 	};
+	struct writer *writer = lister->writer;
+	const struct pidx_listing *listing = lister->listing;
 	struct text *out = &writer->sink.text;
 
 	for (const struct pidx_listed *item = listing->lines;
@@ -50,20 +76,32 @@ static void put_source(struct writer *writer, const struct pidx_row *row,
 					 : text_set(raw, "# %s%s", item->file, notes[item->source]),
 				 0);
 		} else if (item->line != item[-1].line + 1 && item->text) {
-			text_printf(out, "%*s\n", SHARE_WIDTH + SAMPLES_WIDTH + 8, "...");
+			put_weights(lister, &(struct pidx_listed){ 0 });
+			text_printf(out, "%8s\n", "...");
 		}
-		put_weight(writer, row, item);
+		size_t used = put_weights(lister, item);
+
 		put_line(
 			writer,
 			text_set(raw, "%8" PRIu32 "  %s", item->line, item->text ? item->text : ""),
-			SHARE_WIDTH + SAMPLES_WIDTH);
+			used);
 	}
+}
+
+static const char *heading_of_code(const struct pidx_listing *listing)
+{
+	if (!listing->instruction_count)
+		return "# No instructions: the index keeps the code only of functions with samples of their own";
+	return listing->instructions->text
+		       ? "# Instructions"
+		       : "# Sampled addresses; the index does not have this code";
 }
 
 void write_text_listing(struct writer *writer, const struct pidx_row *row,
 			const struct pidx_listing *listing)
 {
 	struct text *out = &writer->sink.text;
+	const struct lister lister = { writer, row, listing, shows_totals(row, listing) };
 	SCOPED_TEXT raw = { 0 };
 
 	for (const char *next = row->aliases, *end; *next; next = end + (*end != '\0')) {
@@ -73,20 +111,25 @@ void write_text_listing(struct writer *writer, const struct pidx_row *row,
 				  next),
 			 0);
 	}
-	put_source(writer, row, listing, &raw);
-	text_puts(out, listing->instruction_count && listing->instructions->text
-			       ? "\n# Instructions\n"
-			       : "\n# Sampled addresses; the index does not have this code\n");
+	if (lister.shows_totals)
+		text_printf(out,
+			    "\n# With its callees it has %" PRIu64 " samples, and itself %" PRIu64
+			    "\n#%*s%*s%*s%*s\n",
+			    listing->total.samples, row->weight.samples, SHARE_WIDTH - 1, "Total",
+			    SAMPLES_WIDTH, "Samples", SHARE_WIDTH, "Self", SAMPLES_WIDTH,
+			    "Samples");
+	put_source(&lister, &raw);
+	text_printf(out, "\n%s\n", heading_of_code(listing));
 	for (size_t i = 0; i < listing->instruction_count && sink_drain(&writer->sink); i++) {
 		const struct pidx_listed *item = &listing->instructions[i];
+		size_t used = put_weights(&lister, item);
 
-		put_weight(writer, row, item);
 		text_set(&raw, "  %6" PRIx64 ":  %-*s", item->address, *item->file ? 44 : 0,
 			 item->text ? item->text : "");
 		if (*item->file)
 			text_printf(&raw, " # %s:%" PRIu32,
 				    pidx_report_file_name(writer->report, item->file), item->line);
-		put_line(writer, text_string(&raw), SHARE_WIDTH + SAMPLES_WIDTH);
+		put_line(writer, text_string(&raw), used);
 	}
 	text_putc(out, '\n');
 	out->failed |= raw.failed;

@@ -1,71 +1,47 @@
-/* The weight of each source line and instruction of the functions in a report's rows. */
+/* The self and total weight of each source line and instruction of some functions. */
 #include "base/sort.h"
 #include "base/text.h"
 #include "query/code/code_listing.h"
+#include "query/code/site_tree.h"
 #include "query/code/source_text.h"
-#include "query/report.h"
+#include "query/select/explain.h"
+#include "query/stack/hiding.h"
 
-/* Lines around each sampled one are shown too. */
+/* Lines around each one with weight are shown too. */
 enum {
 	CONTEXT_LINES = 3,
 	LONGEST_LINE = 400
 };
 
-struct frame_sum {
-	struct {
-		uint32_t shown, frame;
-	} key;
-	struct pidx_weight weight;
-};
-
-/* A sampled frame of the function in hand. */
+/* A frame of the function in hand, as some stacks have it. */
 struct hit {
-	const struct index_frame *frame;
-	const struct index_source *source;
+	const struct site_node *node;
+	const struct index_frame *frame;   /* as it is stored, whatever is hidden */
+	const struct index_source *source; /* the line that it counts for */
 	const char *file;
-	struct pidx_weight weight;
 };
 
 struct annotator {
 	struct report *report;
-	pthread_mutex_t lock;
-	DICT(struct frame_sum) sums;
-	vec_keyed by_row, spare; /* the numbers of the sums */
+	site_nodes nodes;
+	vec_keyed by_row, spare; /* the numbers of the nodes; a row's are depth first */
 	struct source_texts texts;
 	struct code_lister lister;
 	VEC(struct hit) hits;
 	listed_items items;
+	vec_u32 counted; /* for each instruction; see site_node_count */
 };
 
 static void annotator_deinit(struct annotator *annotator)
 {
-	dict_deinit(&annotator->sums);
+	vec_deinit(&annotator->nodes);
 	vec_deinit(&annotator->by_row);
 	vec_deinit(&annotator->spare);
 	source_texts_deinit(&annotator->texts);
 	code_lister_deinit(&annotator->lister);
 	vec_deinit(&annotator->hits);
 	vec_deinit(&annotator->items);
-}
-
-static struct pidx_error *sum_block(void *context, unsigned worker, const struct picked *picked)
-{
-	struct annotator *annotator = context;
-	const struct report *report = annotator->report;
-	uint32_t shown[BLOCK_ROWS];
-
-	TRY(grouping_find(&report->grouping, &report->sums, worker, picked, shown));
-	SCOPED_LOCK(&annotator->lock);
-	for (size_t i = 0; i < picked->count; i++) {
-		struct frame_sum wanted = { .key.shown = shown[i] }, *sum;
-
-		TRY(index_stack(report->index,
-				block_at(&picked->block, COLUMN_STACK, picked->rows[i]), STACK_LEAF,
-				&wanted.key.frame));
-		TRY(dict_get(&annotator->sums, &wanted.key, &sum));
-		weight_add(&sum->weight, row_weight(&picked->block, picked->rows[i]));
-	}
-	return NULL;
+	vec_deinit(&annotator->counted);
 }
 
 static struct pidx_error *keep_line(struct arena *arena, struct bytes line, const char **out)
@@ -130,10 +106,11 @@ static struct pidx_error *list_file(struct annotator *annotator, const struct hi
 		struct pidx_listed item = { .file = hits->file,
 					    .line = (uint32_t)line,
 					    .source = text->state };
+		uint32_t counted = 0;
 		struct bytes bytes;
 
 		for (; next < count && hits[next].source->line == line; next++)
-			weight_add(&item.weight, hits[next].weight);
+			site_node_count(hits[next].node, &item.weight, &item.total, &counted);
 		TRY(list_context(annotator, text, hits->file,
 				 line > unlisted + CONTEXT_LINES ? line - CONTEXT_LINES : unlisted,
 				 line));
@@ -152,17 +129,23 @@ static int compare_lines(const void *first, const void *second)
 {
 	const struct hit *a = first, *b = second;
 
-	return a->file != b->file ? strcmp(a->file, b->file)
-				  : COMPARE(a->source->line, b->source->line);
+	if (a->file != b->file)
+		return strcmp(a->file, b->file);
+	return a->source->line != b->source->line ? COMPARE(a->source->line, b->source->line)
+						  : COMPARE(a->node->first, b->node->first);
 }
 
-static int compare_addresses(const void *first, const void *second)
+static struct pidx_error *list_lines(struct annotator *annotator)
 {
-	const struct hit *a = first, *b = second;
+	__auto_type hits = &annotator->hits;
 
-	return a->frame->address != b->frame->address
-		       ? COMPARE(a->frame->address, b->frame->address)
-		       : compare_lines(a, b);
+	vec_sort(hits, compare_lines);
+	for (size_t first = 0, end; first < hits->count; first = end) {
+		end = first + COUNT_BEFORE(hits->at + first, hits->count - first, hit,
+					   hit->file == hits->at[first].file);
+		TRY(list_file(annotator, hits->at + first, end - first));
+	}
+	return NULL;
 }
 
 static struct pidx_error *keep_items(struct annotator *annotator, const struct pidx_listed **items,
@@ -175,93 +158,220 @@ static struct pidx_error *keep_items(struct annotator *annotator, const struct p
 	return *items ? NULL : error_no_memory();
 }
 
-/* Without the code, the sampled addresses are listed alone. */
-static struct pidx_error *list_instructions(struct annotator *annotator,
-					    const struct index_code *code)
+/* One within the instruction that it stands for: a return address stands for the call before it. */
+static uint64_t address_of(const struct hit *hit)
+{
+	return hit->frame->address - !!(hit->frame->flags & FRAME_RETURN);
+}
+
+static bool lies_in(const struct annotator *annotator, const struct hit *hit,
+		    const struct index_code *code)
+{
+	return code && address_of(hit) - code->address < code->size &&
+	       is_same_code(annotator->lister.index, code, code_of(&annotator->lister, hit->frame));
+}
+
+/*
+ * The code of one build, or of one copy of an inlined function, does not show the others. If the
+ * function has samples of its own, those decide.
+ */
+static const struct index_code *code_of_hits(const struct annotator *annotator, uint32_t function,
+					     bool has_self)
+{
+	const struct index_code *code = NULL;
+
+	vec_each(hit, &annotator->hits) {
+		if (hit->frame->function != function)
+			return NULL;
+		if (has_self && !hit->node->self.samples)
+			continue;
+		code = code ? code : code_of(&annotator->lister, hit->frame);
+		if (!lies_in(annotator, hit, code))
+			return NULL;
+	}
+	return code;
+}
+
+/* The copies of an inlined function lie within others, whose code may be there. */
+static bool is_in_other_code(const struct annotator *annotator, uint32_t function)
+{
+	bool has_copies = false;
+
+	vec_each(hit, &annotator->hits) {
+		if (hit->frame->binary != annotator->hits.at->frame->binary)
+			return false;
+		has_copies |= hit->frame->function != function;
+	}
+	return has_copies;
+}
+
+/* A hit's instruction. Its file is NULL for a call whose start only the missing code could tell. */
+static struct pidx_error *find_instruction(struct annotator *annotator, const struct hit *hit,
+					   bool decodes, struct pidx_listed *out)
+{
+	const struct pidx_listed *decoded = NULL;
+
+	if (decodes)
+		TRY(code_instruction_at(&annotator->lister, hit->frame->binary, address_of(hit),
+					&decoded));
+	if (hit->frame->flags & FRAME_RETURN)
+		*out = decoded ? *decoded : (struct pidx_listed){ 0 };
+	else if (decoded && decoded->address == hit->frame->address)
+		*out = *decoded;
+	else
+		*out = (struct pidx_listed){ .address = hit->frame->address,
+					     .text = decodes ? "" : NULL,
+					     .file = "" };
+	return NULL;
+}
+
+static int compare_addresses(const void *first, const void *second)
+{
+	return COMPARE(((const struct pidx_listed *)first)->address,
+		       ((const struct pidx_listed *)second)->address);
+}
+
+/* Where there is no one piece of code to list whole: only the instructions that have weight. */
+static struct pidx_error *list_hit_instructions(struct annotator *annotator, bool decodes)
 {
 	listed_items *items = &annotator->items;
+	struct pidx_listed item;
+	size_t distinct = 0;
 
-	if (code)
-		TRY(code_list(&annotator->lister, code, items));
-	vec_sort(&annotator->hits, compare_addresses);
 	vec_each(hit, &annotator->hits) {
-		uint64_t address = hit->frame->address;
+		TRY(find_instruction(annotator, hit, decodes, &item));
+		if (item.file)
+			TRY(vec_push(items, item));
+	}
+	vec_sort(items, compare_addresses);
+	vec_each(each, items)
+		if (!distinct || items->at[distinct - 1].address != each->address)
+			items->at[distinct++] = *each;
+	items->count = distinct;
+	return NULL;
+}
 
-		if (!code && (!items->count || items->at[items->count - 1].address != address))
-			TRY(vec_push(items, (struct pidx_listed){ .address = address }));
+/* An instruction has its innermost line. Where builds differ on that, the last by name is taken. */
+static void name_line(const struct pidx_index *index, const struct hit *hit,
+		      struct pidx_listed *item)
+{
+	const struct index_source *source =
+		&index->tables.sources[index->tables.frames[hit->node->site.frame].source];
+	const char *file = index_string(index, source->file);
+
+	if (file == item->file ? source->line > item->line : strcmp(file, item->file) > 0) {
+		item->file = file;
+		item->line = source->line;
+	}
+}
+
+/* The hits are depth first. */
+static struct pidx_error *list_instructions(struct annotator *annotator,
+					    const struct shown_row *shown)
+{
+	const struct index_code *code =
+		code_of_hits(annotator, shown->function, shown->row->weight.samples);
+	bool decodes = !code && is_in_other_code(annotator, shown->function);
+	listed_items *items = &annotator->items;
+
+	if (!code && !decodes && !shown->row->weight.samples)
+		return NULL;
+	TRY(code ? code_list(&annotator->lister, code, items)
+		 : list_hit_instructions(annotator, decodes));
+	annotator->counted.count = 0;
+	TRY(vec_resize(&annotator->counted, items->count));
+	vec_each(hit, &annotator->hits) {
+		struct pidx_listed found = { 0 };
+
+		if (!code)
+			TRY(find_instruction(annotator, hit, decodes, &found));
+		if (code ? !lies_in(annotator, hit, code) : !found.file)
+			continue;
+		uint64_t address = code ? address_of(hit) : found.address;
 		size_t after =
 			COUNT_BEFORE(items->at, items->count, item, item->address <= address);
 
 		if (!after)
 			continue;
-		weight_add(&items->at[after - 1].weight, hit->weight);
-		items->at[after - 1].file = hit->file;
-		items->at[after - 1].line = hit->source->line;
+		site_node_count(hit->node, &items->at[after - 1].weight,
+				&items->at[after - 1].total, &annotator->counted.at[after - 1]);
+		name_line(annotator->report->index, hit, &items->at[after - 1]);
 	}
 	return NULL;
 }
 
-static struct pidx_error *gather_hits(struct annotator *annotator, uint32_t shown)
+static struct pidx_error *gather_hits(struct annotator *annotator, uint64_t shown)
 {
-	const struct pidx_index *index = annotator->report->index;
-	const vec_keyed *sums = &annotator->by_row;
+	const struct pidx_index *index = annotator->lister.index;
+	const vec_keyed *order = &annotator->by_row;
 
 	annotator->hits.count = 0;
-	for (size_t at = COUNT_BEFORE(sums->at, sums->count, sum, sum->key <= shown);
-	     at < sums->count && sums->at[at].key == shown + 1; at++) {
-		const struct frame_sum *sum = &annotator->sums.at[sums->at[at].value];
-		const struct index_frame *frame = &index->tables.frames[sum->key.frame];
-		const struct index_source *source = &index->tables.sources[frame->source];
+	for (size_t at = COUNT_BEFORE(order->at, order->count, item, item->key >> 32 <= shown);
+	     at < order->count && order->at[at].key >> 32 == shown + 1; at++) {
+		const struct site_node *node = &annotator->nodes.at[order->at[at].value];
+		const struct index_source *source = &index->tables.sources[node->site.source];
 
 		TRY(vec_push(&annotator->hits,
-			     (struct hit){ frame, source, index_string(index, source->file),
-					   sum->weight }));
+			     (struct hit){ node, &index->tables.frames[node->site.frame], source,
+					   index_string(index, source->file) }));
 	}
 	return NULL;
-}
-
-/* The code of one build, or of one copy of an inlined function, does not show the others. */
-static const struct index_code *code_of_hits(const struct annotator *annotator, uint32_t function)
-{
-	const struct index_code *code =
-		annotator->hits.count ? code_of(&annotator->lister, annotator->hits.at->frame)
-				      : NULL;
-
-	vec_each(hit, &annotator->hits)
-		if (!code || hit->frame->function != function ||
-		    hit->frame->address - code->address >= code->size ||
-		    !is_same_code(annotator->report->index, code,
-				  code_of(&annotator->lister, hit->frame)))
-			return NULL;
-	return code;
 }
 
 static struct pidx_error *make_listing(struct annotator *annotator, uint32_t shown,
 				       struct pidx_listing *listing)
 {
-	uint32_t function = annotator->report->tables.shown.at[shown].function;
-	__auto_type hits = &annotator->hits;
-	bool has_copies = false, in_one_binary = true;
+	struct pidx_weight self = { 0 };
+	uint32_t counted = 0;
 
 	TRY(gather_hits(annotator, shown));
-	vec_each(hit, hits) {
-		has_copies |= hit->frame->function != function;
-		in_one_binary &= hit->frame->binary == hits->at->frame->binary;
+	vec_each(hit, &annotator->hits)
+		site_node_count(hit->node, &self, &listing->total, &counted);
+	TRY(list_instructions(annotator, &annotator->report->tables.shown.at[shown]));
+	TRY(keep_items(annotator, &listing->instructions, &listing->instruction_count));
+	TRY(list_lines(annotator));
+	return keep_items(annotator, &listing->lines, &listing->line_count);
+}
+
+static struct row_key row_of(const struct report *report, const struct site_node *node)
+{
+	return (struct row_key){
+		.event = node->event,
+		.function = report->index->tables.functions[node->site.function].same_as
+	};
+}
+
+/* A function has a row if any selected stack passes through it. */
+static struct pidx_error *make_rows(struct annotator *annotator)
+{
+	struct report *report = annotator->report;
+	SCOPED(vec_deinit) vec_bool functions = { 0 };
+	struct row_sum *sum;
+
+	TRY(functions_by_name(report->index, report->plan.query.function, &functions));
+	/* What stands for hidden frames has no code. */
+	if (report->index->underlying)
+		functions.at[report->index->tables.frames[hiding_empty_leaf(report->index)]
+				     .function] = false;
+	TRY(site_tree_make(report, &functions, &annotator->nodes));
+	if (!annotator->nodes.count)
+		return explain_no_function(report->index, report->plan.query.function);
+	vec_each(node, &annotator->nodes) {
+		struct row_key key = row_of(report, node);
+
+		TRY(dict_get(&report->sums, &key, &sum));
+		weight_add(&sum->weight, node->self);
 	}
-	vec_sort(hits, compare_lines);
-	for (size_t first = 0, end; first < hits->count; first = end) {
-		end = first + COUNT_BEFORE(hits->at + first, hits->count - first, hit,
-					   hit->file == hits->at[first].file);
-		TRY(list_file(annotator, hits->at + first, end - first));
+	TRY(tables_make(&report->tables));
+	vec_each(node, &annotator->nodes) {
+		struct row_key key = row_of(report, node);
+
+		TRY(dict_get(&report->sums, &key, &sum));
+		TRY(vec_push(&annotator->by_row,
+			     (struct keyed){ (uint64_t)sum->shown << 32 | node->first,
+					     annotator->by_row.count }));
 	}
-	TRY(keep_items(annotator, &listing->lines, &listing->line_count));
-	TRY(list_instructions(annotator, code_of_hits(annotator, function)));
-	/* The copies of an inlined function lie within others, of which only the samples are
-	 * listed. */
-	if (has_copies && in_one_binary)
-		TRY(code_decode_items(&annotator->lister, hits->at->frame->binary,
-				      &annotator->items));
-	return keep_items(annotator, &listing->instructions, &listing->instruction_count);
+	return sort_keyed(&annotator->by_row, &annotator->spare);
 }
 
 struct pidx_error *annotations_make(struct report *report)
@@ -269,9 +379,9 @@ struct pidx_error *annotations_make(struct report *report)
 	SCOPED(annotator_deinit)
 	struct annotator annotator = {
 		.report = report,
-		.lock = PTHREAD_MUTEX_INITIALIZER,
-		.texts = { .index = report->index, .folders = report->plan.query.source_dirs },
-		.lister = { .index = report->index,
+		.texts = { .index = index_stored(report->index),
+			   .folders = report->plan.query.source_dirs },
+		.lister = { .index = index_stored(report->index),
 			    .demangle = report->plan.query.demangle,
 			    .arena = &report->memory[0].arena },
 	};
@@ -280,11 +390,7 @@ struct pidx_error *annotations_make(struct report *report)
 
 	TRY(index_load(report->index, INDEX_NEEDS(SOURCES) | INDEX_NEEDS(SOURCE_FILES) |
 					      INDEX_NEEDS(CODE) | INDEX_NEEDS(CODE_BYTES)));
-	TRY(selection_scan(&report->selection, false, sum_block, &annotator));
-	for (size_t i = 0; i < annotator.sums.count; i++)
-		TRY(vec_push(&annotator.by_row,
-			     (struct keyed){ annotator.sums.at[i].key.shown, i }));
-	TRY(sort_keyed(&annotator.by_row, &annotator.spare));
+	TRY(make_rows(&annotator));
 	TRY(code_lister_init(&annotator.lister));
 	TRY(arena_new(&report->memory[0].arena, &listings, report->tables.shown.count));
 	for (uint32_t i = 0; i < report->tables.shown.count; i++)

@@ -40,7 +40,7 @@ static struct code_key key_of(const struct pidx_index *index, uint32_t function,
 	return (struct code_key){ function, build_id, build_id ? 0 : binary };
 }
 
-static int compare_places(const void *first, const void *second)
+static int compare_starts(const void *first, const void *second)
 {
 	const struct index_code *a = *(const struct index_code *const *)first,
 				*b = *(const struct index_code *const *)second;
@@ -137,28 +137,25 @@ static const struct index_code *code_around(const struct code_lister *lister, ui
 											  : NULL;
 }
 
-struct pidx_error *code_decode_items(struct code_lister *lister, uint32_t binary,
-				     listed_items *items)
+struct pidx_error *code_instruction_at(struct code_lister *lister, uint32_t binary,
+				       uint64_t address, const struct pidx_listed **out)
 {
 	struct decoded_host *host;
 
 	if (!lister->is_sorted)
-		vec_sort(&lister->by_address, compare_places);
+		vec_sort(&lister->by_address, compare_starts);
 	lister->is_sorted = true;
-	vec_each(item, items) {
-		const struct index_code *code = code_around(lister, binary, item->address);
+	const struct index_code *code = code_around(lister, binary, address);
 
-		item->text = "";
-		if (!code)
-			continue;
-		TRY(dict_get(&lister->hosts, &code, &host));
-		if (!host->items.count)
-			TRY(code_list(lister, code, &host->items));
-		size_t at = COUNT_BEFORE(host->items.at, host->items.count, instruction,
-					 instruction->address < item->address);
+	*out = NULL;
+	if (!code)
+		return NULL;
+	TRY(dict_get(&lister->hosts, &code, &host));
+	if (!host->items.count)
+		TRY(code_list(lister, code, &host->items));
+	size_t after = COUNT_BEFORE(host->items.at, host->items.count, instruction,
+				    instruction->address <= address);
 
-		if (at < host->items.count && host->items.at[at].address == item->address)
-			item->text = host->items.at[at].text;
-	}
+	*out = after ? &host->items.at[after - 1] : NULL;
 	return NULL;
 }

@@ -27,6 +27,6 @@ bool is_same_code(const struct pidx_index *index, const struct index_code *a,
 /* `items` starts empty. */
 MUST struct pidx_error *code_list(struct code_lister *lister, const struct index_code *code,
 				  listed_items *items);
-/* Gives each item the text of the instruction at its address, in whatever function that is. */
-MUST struct pidx_error *code_decode_items(struct code_lister *lister, uint32_t binary,
-					  listed_items *items);
+/* The one that holds the address, in whatever function that is. NULL if the index lacks it. */
+MUST struct pidx_error *code_instruction_at(struct code_lister *lister, uint32_t binary,
+					    uint64_t address, const struct pidx_listed **out);

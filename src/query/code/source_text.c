@@ -8,7 +8,7 @@ struct known_source {
 	struct source_key {
 		uint32_t binary, file;
 	} key;
-	const struct index_source_file *evidence;
+	struct index_source_file evidence;
 };
 
 /* Binaries that have one file, and the same evidence on it, share its text. */
@@ -101,23 +101,54 @@ static struct pidx_error *list_evidence(struct source_texts *texts)
 	for (size_t i = 0; i < index_count(texts->index, ARRAY_SOURCE_FILES); i++) {
 		TRY(dict_get(&texts->known, &((struct source_key){ all[i].binary, all[i].file }),
 			     &known));
-		known->evidence = &all[i];
+		known->evidence = all[i];
 	}
+	return NULL;
+}
+
+/* For a file that the index says nothing of. The build was no later than any of these files. */
+static struct index_source_file evidence_from_times(const struct pidx_index *index, uint32_t binary,
+						    uint32_t file)
+{
+	const struct pidx_index *part = index_part_of(index, ARRAY_BINARIES, binary)->index;
+	const char *const paths[] = { part->path, index_string(part, part->summary.source_path),
+				      index_string(index, index->tables.binaries[binary].path) };
+	struct index_source_file evidence = { .built = UINT64_MAX,
+					      .file = file,
+					      .check = CHECK_BY_TIME };
+	struct stat status;
+
+	for (size_t i = 0; i < COUNT_OF(paths); i++)
+		if (stat(paths[i], &status) == 0 && file_time(&status) &&
+		    file_time(&status) < evidence.built)
+			evidence.built = file_time(&status);
+	return evidence;
+}
+
+static struct pidx_error *evidence_on(struct source_texts *texts, struct source_key key,
+				      struct index_source_file *out)
+{
+	struct known_source *known;
+
+	if (!texts->known.count)
+		TRY(list_evidence(texts));
+	size_t count = texts->known.count;
+
+	TRY(dict_get(&texts->known, &key, &known));
+	if (texts->known.count > count)
+		known->evidence = evidence_from_times(texts->index, key.binary, key.file);
+	*out = known->evidence;
 	return NULL;
 }
 
 struct pidx_error *source_text_of(struct source_texts *texts, uint32_t binary, uint32_t file,
 				  struct source_text **out)
 {
-	if (!texts->known.count)
-		TRY(list_evidence(texts));
-	const struct known_source *known =
-		dict_find(&texts->known, &((struct source_key){ binary, file }));
-	struct index_source_file evidence =
-		known ? *known->evidence : (struct index_source_file){ .file = file };
+	struct index_source_file evidence;
 	size_t count = texts->opened.count;
 	struct opened_source *opened;
 
+	TRY(evidence_on(texts, (struct source_key){ binary, file }, &evidence));
 	evidence.binary = 0;
 	TRY(dict_get(&texts->opened, &evidence, &opened));
 	*out = &opened->text;

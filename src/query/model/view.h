@@ -32,7 +32,7 @@ struct view {
 	struct pidx_error *(*make)(struct report *report);
 	bool needs_function;
 	bool of_neighbours;   /* its rows are the callers or the callees of the function */
-	bool within_function; /* it selects the samples that are charged to the function */
+	bool within_function; /* it selects the stacks that pass through the function */
 	bool has_trees;
 	bool is_one_tree;    /* which --percent-limit prunes */
 	bool marks_rows;     /* a later pass looks for the samples of the rows that are shown */

@@ -38,12 +38,6 @@ static struct pidx_error *make_timeline(struct report *report)
 	return series_make(&report->tables, &report->buckets);
 }
 
-static struct pidx_error *make_listings(struct report *report)
-{
-	TRY(tables_make(&report->tables));
-	return annotations_make(report);
-}
-
 static struct pidx_error *make_samples(struct report *report)
 {
 	TRY(tables_make(&report->tables));
@@ -107,7 +101,8 @@ static const struct view views[] = {
 	[PIDX_VIEW_CALLEES] = NEIGHBOURS("--callees"),
 	[PIDX_VIEW_TIMELINE] = { "--timeline", "comm,tid", .takes = SORTED | TAKES_BUCKETS,
 		WITH_SERIES, make_timeline, .marks_rows = true, .over_time = true },
-	[PIDX_VIEW_ANNOTATE] = { "--annotate", "dso,symbol", .takes = CUT, .make = make_listings,
+	[PIDX_VIEW_ANNOTATE] = { "--annotate", "dso,symbol", .graph.key = BY_SITE, .takes = CUT,
+		.make = annotations_make,
 		.needs_function = true, .within_function = true, .marks_rows = true },
 	[PIDX_VIEW_SAMPLES] = { "--samples", .graph.key = BY_SITE, .takes = TAKES_FIELDS,
 		.make = make_samples, .of_each_sample = true },
@@ -211,6 +206,9 @@ struct pidx_error *views_choose(struct plan *plan, const struct pidx_query *quer
 	/* Cutting A B A back to A would take the sample out of B's total. */
 	if (query->children && plan->query.merge)
 		plan->query.merge = PIDX_MERGE_DIRECT;
+	/* Merging would take the lines of recursive calls out. */
+	if (view->within_function)
+		plan->query.merge = PIDX_MERGE_NONE;
 	return check_measures(plan);
 }
 

@@ -117,7 +117,6 @@ static struct pidx_error *choose_leaves(struct places *places, struct pidx_index
 					const struct plan *plan)
 {
 	const char *const *filters = plan->query.filters;
-	SCOPED(vec_deinit) vec_bool annotated = { 0 };
 
 	TRY(index_load(index, INDEX_NEEDS(BINARIES) | INDEX_NEEDS(FRAMES) | INDEX_NEEDS(IP_BLOCKS) |
 				      (plan->ips.count ? INDEX_NEEDS(MAPPINGS) : 0)));
@@ -131,8 +130,6 @@ static struct pidx_error *choose_leaves(struct places *places, struct pidx_index
 	if (filters[PIDX_FILTER_SYMBOL])
 		TRY(keep_leaves_in(places, index, plan, filters[PIDX_FILTER_SYMBOL],
 				   &places->named));
-	if (plan->view->within_function)
-		TRY(keep_leaves_in(places, index, plan, plan->query.function, &annotated));
 	return index->underlying ? NULL : find_blocks(places, index);
 }
 
@@ -152,12 +149,11 @@ static void matcher_deinit(struct matcher *matcher)
 }
 
 static struct pidx_error *match_frames(struct matcher *matcher, const struct plan *plan,
-				       const regex_t *pattern, vec_bool *functions)
+				       const vec_bool *functions)
 {
 	struct pidx_index *index = matcher->index;
 
 	TRY(index_load(index, INDEX_NEEDS(FRAMES) | INDEX_NEEDS(SOURCES)));
-	TRY(functions_by_pattern(index, pattern, plan->query.demangle, functions));
 	TRY(vec_resize(&matcher->frames, index_count(index, ARRAY_FRAMES)));
 	for (size_t i = 0; functions->count && i < matcher->frames.count; i++) {
 		const struct index_frame *frame = &index->tables.frames[i];
@@ -193,12 +189,13 @@ static struct pidx_error *match_own_frames(void *context, unsigned worker, size_
 
 /* A parent precedes the paths that fork off it, so one pass hands its match down. */
 static struct pidx_error *keep_paths(struct places *places, struct pidx_index *index,
-				     const struct plan *plan, const regex_t *pattern, bool matching)
+				     const struct plan *plan, const vec_bool *functions,
+				     bool matching)
 {
 	SCOPED(matcher_deinit) struct matcher matcher = { .index = index };
 	struct index_path path;
 
-	TRY(match_frames(&matcher, plan, pattern, matching ? &places->focused : &places->ignored));
+	TRY(match_frames(&matcher, plan, functions));
 	TRY(vec_resize(&matcher.depths, index->summary.stack_count));
 	TRY(parallel_for(plan->query.jobs, chunks_for(matcher.depths.count), match_own_frames,
 			 &matcher));
@@ -219,16 +216,27 @@ struct pidx_error *places_init(struct places *places, struct pidx_index *index,
 			       const struct plan *plan)
 {
 	const char *const *filters = plan->query.filters;
+	struct pidx_index *stored = index_stored(index);
+	bool annotates = plan->view->within_function;
+	SCOPED(vec_deinit) vec_bool annotated = { 0 };
 
-	if (plan->ips.count || filters[PIDX_FILTER_DSO] || filters[PIDX_FILTER_SYMBOL] ||
-	    plan->view->within_function)
+	if (plan->ips.count || filters[PIDX_FILTER_DSO] || filters[PIDX_FILTER_SYMBOL])
 		TRY(choose_leaves(places, index, plan));
-	if (!plan->focus && !plan->ignore)
+	if (!plan->focus && !plan->ignore && !annotates)
 		return NULL;
 	TRY(vec_resize(&places->paths, index->summary.stack_count + 1));
 	memset(places->paths.at, true, places->paths.count);
-	if (plan->focus)
-		TRY(keep_paths(places, index_stored(index), plan, plan->focus, true));
-	return plan->ignore ? keep_paths(places, index_stored(index), plan, plan->ignore, false)
-			    : NULL;
+	if (annotates) {
+		TRY(functions_by_name(stored, plan->query.function, &annotated));
+		TRY(keep_paths(places, stored, plan, &annotated, true));
+	}
+	if (plan->focus) {
+		TRY(functions_by_pattern(stored, plan->focus, plan->query.demangle,
+					 &places->focused));
+		TRY(keep_paths(places, stored, plan, &places->focused, true));
+	}
+	if (!plan->ignore)
+		return NULL;
+	TRY(functions_by_pattern(stored, plan->ignore, plan->query.demangle, &places->ignored));
+	return keep_paths(places, stored, plan, &places->ignored, false);
 }

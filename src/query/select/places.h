@@ -7,7 +7,7 @@
 struct places {
 	vec_bool leaves;		  /* by frame */
 	vec_bool blocks;		  /* in which those frames are leaves */
-	vec_bool paths;			  /* that pass --focus and --ignore */
+	vec_bool paths;			  /* that pass --focus, --ignore and --annotate */
 	vec_bool named, focused, ignored; /* the functions of --symbol, --focus and --ignore */
 };
 

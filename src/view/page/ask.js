@@ -6,7 +6,7 @@ import { byId } from "./dom.js";
  * @typedef {{input: string, base?: string, event: string, span: number, processes: number,
  *   dragging?: boolean, heavy?: boolean}} Session Heavy while the selection is so large that its flame graph is estimated first.
  * @typedef {{samples: number, period: number, sum?: number, percent: number}} Weight The sum is of the field that is weighed by.
- * @typedef {Weight & {file: string, line: number, address?: string, text?: string, source?: string}} Listed
+ * @typedef {Weight & {total_samples: number, total_percent: number, file: string, line: number, address?: string, text?: string, source?: string}} Listed
  * @typedef {Weight & {dso: string, symbol: string, comm: string, pid: number, tid: number, inlined?: boolean, detail?: string,
  *   total_percent: number, base_percent: number, change: number, within_noise: boolean,
  *   series: number[], lines: Listed[], instructions: Listed[]}} Row

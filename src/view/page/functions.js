@@ -172,9 +172,10 @@ function listing(rows, asCode) {
   for (const row of rows) {
     for (const item of asCode ? row.instructions : row.lines) {
       const heading = asCode ? row.dso : `${item.file || "No line information"}${SOURCE_NOTES.get(item.source ?? "") ?? ""}`;
-      if (heading !== place) lines.push(make("tr", make("th.number", "Self"), make("th.number.wide", asCode ? "Address" : "Line"), make("th", (place = heading))));
-      const line = make("tr.code", item.samples ? shareCell(item.percent) : make("td"), make("td.number.quiet", item.address ?? `${item.line || ""}`), make("td", item.text ?? ""));
-      if (item.percent > hottest.percent) hottest = { percent: item.percent, line };
+      if (heading !== place) lines.push(make("tr", make("th.number", "Self"), make("th.number", "Total"), make("th.number.wide", asCode ? "Address" : "Line"), make("th", (place = heading))));
+      const shares = [item.samples ? shareCell(item.percent) : make("td"), item.total_samples ? shareCell(item.total_percent) : make("td")];
+      const line = make("tr.code", ...shares, make("td.number.quiet", item.address ?? `${item.line || ""}`), make("td", item.text ?? ""));
+      if (item.total_percent > hottest.percent) hottest = { percent: item.total_percent, line };
       lines.push(line);
     }
   }
