@@ -1,5 +1,5 @@
 /* Noting the files that gave names and those that were missed, for lookup/recipe.c. */
-#include "build/tables.h"
+#include "build/profile.h"
 #include "lookup/recipe.h"
 
 #include <unistd.h>
@@ -9,7 +9,8 @@ enum {
 };
 
 struct noter {
-	struct build *build;
+	const struct profile *profile;
+	struct draft *draft;
 	char *folder; /* the current one; NULL if it is gone */
 	VEC(struct index_awaited) files;
 	struct text path;
@@ -30,26 +31,29 @@ static struct pidx_error *note(struct noter *noter, enum awaited_role role, cons
 	if (path[0] != '/' && noter->folder)
 		path = text_set(&noter->path, "%s/%s", noter->folder, path);
 	TRY(text_check(&noter->path));
-	TRY(strings_add(&noter->build->strings, path, &file.path));
+	TRY(strings_add(&noter->draft->strings, path, &file.path));
 	return vec_push(&noter->files, file);
 }
 
 /* Each query looks at these, so a binary that lacks only lines must have samples worth it. */
-static bool lacks_something(const struct build *build, uint32_t binary, const struct object *object)
+static bool lacks_something(const struct profile *profile, uint32_t binary,
+			    const struct object *object)
 {
 	uint64_t samples = 0;
 
-	for (uint32_t i = build->first_frames.at[binary]; i < build->first_frames.at[binary + 1];
-	     i++) {
-		const struct line_query *source = build->frame_facts.at[i].source;
+	for (uint32_t i = profile->frames->firsts.at[binary];
+	     i < profile->frames->firsts.at[binary + 1]; i++) {
+		const struct line_query *source = profile->frames->facts.at[i].source;
 
-		if (!build->frame_facts.at[i].symbol || (source && source->split == SPLIT_MISSING))
+		if (!profile->frames->facts.at[i].symbol ||
+		    (source && source->split == SPLIT_MISSING))
 			return true;
-		samples += build->frame_facts.at[i].samples;
+		samples += profile->frames->facts.at[i].samples;
 	}
 	return object->files.best.file &&
-	       (!object->files.runtime || (!object->files.dwarf && build->sources &&
-					   100 * samples >= HOT_PERCENT * build->resolved.samples));
+	       (!object->files.runtime ||
+		(!object->files.dwarf && !profile->inputs->options->no_lines &&
+		 100 * samples >= HOT_PERCENT * profile->resolved->samples));
 }
 
 /* Any later recording puts another copy of the code into perf's cache. */
@@ -61,13 +65,14 @@ static bool is_worth_awaiting(const struct object *object, const char *path)
 
 static struct pidx_error *note_binary(struct noter *noter, uint32_t number)
 {
-	const struct build *build = noter->build;
-	const struct binary *binary = &build->timeline.binaries.list.at[number];
-	const struct object *object = &build->objects.list.at[number].object;
+	const struct profile *profile = noter->profile;
+	const struct binary *binary = &profile->inputs->timeline.binaries.list.at[number];
+	const struct object *object = &profile->inputs->objects->list.at[number].object;
 
-	if (!build_uses_binary(build, number) || binary->kind == BINARY_NOWHERE)
+	if (!binary_is_used(profile->frames, &profile->fields->variables, number) ||
+	    binary->kind == BINARY_NOWHERE)
 		return NULL;
-	bool lacks = lacks_something(build, number, object);
+	bool lacks = lacks_something(profile, number, object);
 
 	vec_each(file, &object->log.files) {
 		if (file->used && strcmp(file->path, "/proc/kallsyms") == 0)
@@ -78,10 +83,11 @@ static struct pidx_error *note_binary(struct noter *noter, uint32_t number)
 			TRY(note(noter, AWAITED_MISSING, file->path, file->stamp));
 	}
 	/* The folder of the index changes with each build, so it cannot stand for what is in it. */
-	for (size_t i = 0; lacks && i < build->options->symbol_path_count; i++) {
+	for (size_t i = 0; lacks && i < profile->inputs->options->symbol_path_count; i++) {
 		SCOPED_TEXT path = { 0 };
 
-		text_set(&path, "%s/%s", build->options->symbol_paths[i], path_base(binary->path));
+		text_set(&path, "%s/%s", profile->inputs->options->symbol_paths[i],
+			 path_base(binary->path));
 		if (!path_stamp(text_string(&path)))
 			TRY(note(noter, AWAITED_MISSING, text_string(&path), 0));
 	}
@@ -91,11 +97,11 @@ static struct pidx_error *note_binary(struct noter *noter, uint32_t number)
 /* As they are now, since the symbol cache may lie among them. */
 static struct pidx_error *note_folders(struct noter *noter)
 {
-	const struct search_log *log = &noter->build->finder.catalog.folders;
+	const struct search_log *log = &noter->profile->inputs->finder->catalog.folders;
 	SCOPED_TEXT name = { 0 };
 	struct stat own = { 0 }, other;
 
-	stat(path_folder(&name, noter->build->output.bytes), &own);
+	stat(path_folder(&name, noter->profile->inputs->output.bytes), &own);
 	vec_each(folder, &log->files) {
 		if (!stat(folder->path, &other) &&
 		    (other.st_dev != own.st_dev || other.st_ino != own.st_ino))
@@ -106,7 +112,7 @@ static struct pidx_error *note_folders(struct noter *noter)
 
 static struct pidx_error *note_options(struct noter *noter)
 {
-	const struct pidx_build_options *options = noter->build->options;
+	const struct pidx_build_options *options = noter->profile->inputs->options;
 	const char *const paths[] = { options->symfs, options->kallsyms, options->vmlinux,
 				      options->buildid_dir };
 	SCOPED_TEXT words = { 0 };
@@ -122,18 +128,19 @@ static struct pidx_error *note_options(struct noter *noter)
 	return NULL;
 }
 
-struct pidx_error *awaited_write(struct build *build)
+struct pidx_error *awaited_write(const struct profile *profile, struct draft *draft)
 {
-	SCOPED(noter_deinit) struct noter noter = { .build = build, .folder = getcwd(NULL, 0) };
+	SCOPED(noter_deinit)
+	struct noter noter = { .profile = profile, .draft = draft, .folder = getcwd(NULL, 0) };
 	uint64_t unnamed = 0;
 
 	TRY(note_options(&noter));
-	for (uint32_t binary = 0; binary < build->timeline.binaries.list.count; binary++)
+	for (uint32_t binary = 0; binary < profile->inputs->timeline.binaries.list.count; binary++)
 		TRY(note_binary(&noter, binary));
-	vec_each(facts, &build->frame_facts)
+	vec_each(facts, &profile->frames->facts)
 		unnamed += facts->symbol ? 0 : facts->samples;
 	/* A folder changes for many reasons. */
-	if (unnamed && 100 * unnamed >= HOT_PERCENT * build->resolved.samples)
+	if (unnamed && 100 * unnamed >= HOT_PERCENT * profile->resolved->samples)
 		TRY(note_folders(&noter));
-	return index_write_array(build->writer, ARRAY_AWAITED, noter.files.at, noter.files.count);
+	return index_write_array(draft->writer, ARRAY_AWAITED, noter.files.at, noter.files.count);
 }

@@ -78,16 +78,19 @@ static const char *cause_of_unnamed(const struct binary *binary, enum trust trus
 					: "its symbols do not cover these addresses";
 }
 
-static uint64_t unnamed_samples(const struct build *build, uint32_t binary, uint64_t start,
+static uint64_t unnamed_samples(const struct profile *profile, uint32_t binary, uint64_t start,
 				uint64_t end)
 {
-	uint32_t first = build->first_frames.at[binary], last = build->first_frames.at[binary + 1];
+	uint32_t first = profile->frames->firsts.at[binary],
+		 last = profile->frames->firsts.at[binary + 1];
 	uint64_t samples = 0;
 
-	first += (uint32_t)COUNT_BEFORE(build->frames.at + first, last - first, frame,
+	first += (uint32_t)COUNT_BEFORE(profile->frames->frames.at + first, last - first, frame,
 					frame->offset < start);
-	for (uint32_t i = first; i < last && build->frames.at[i].offset <= end; i++)
-		samples += build->frame_facts.at[i].symbol ? 0 : build->frame_facts.at[i].samples;
+	for (uint32_t i = first; i < last && profile->frames->frames.at[i].offset <= end; i++)
+		samples += profile->frames->facts.at[i].symbol
+				   ? 0
+				   : profile->frames->facts.at[i].samples;
 	return samples;
 }
 
@@ -95,21 +98,21 @@ static uint64_t unnamed_samples(const struct build *build, uint32_t binary, uint
  */
 static struct pidx_error *check_anonymous_ranges(struct health *health, uint32_t binary)
 {
-	const struct build *build = health->build;
+	const struct profile *profile = health->profile;
 	SCOPED(vec_deinit) vec_keyed ranges = { 0 }, spare = { 0 };
 
-	vec_each(mapping, &build->timeline.mappings)
+	vec_each(mapping, &profile->inputs->timeline.mappings)
 		if (mapping->binary == binary)
 			TRY(vec_push(&ranges, (struct keyed){ mapping->start, mapping->end }));
 	TRY(sort_keyed(&ranges, &spare));
 	for (size_t i = 0; i < ranges.count;) {
-		const struct binary *memory = &build->timeline.binaries.list.at[binary];
+		const struct binary *memory = &profile->inputs->timeline.binaries.list.at[binary];
 		uint64_t start = ranges.at[i].key, end = ranges.at[i].value;
 
 		for (i++; i < ranges.count && ranges.at[i].key < end; i++)
 			end = ranges.at[i].value > end ? ranges.at[i].value : end;
-		uint64_t samples = unnamed_samples(build, binary, start, end - 1);
-		if (samples * 1000 < build->resolved.samples * HOT_RANGE_PERMILLE)
+		uint64_t samples = unnamed_samples(profile, binary, start, end - 1);
+		if (samples * 1000 < profile->resolved->samples * HOT_RANGE_PERMILLE)
 			continue;
 		text_set(&health->remedy,
 			 "if it is a copy of a file: --map-adjust OBJECT@%#" PRIx64 ",%#" PRIx64
@@ -125,7 +128,7 @@ static struct pidx_error *check_anonymous_ranges(struct health *health, uint32_t
 static struct pidx_error *add_search(struct health *health, struct index_search search,
 				     const struct search_log *log)
 {
-	struct strings *strings = &health->build->strings;
+	struct strings *strings = &health->draft->strings;
 
 	TRY(strings_add(strings, statuses[log->trust], &search.status));
 	TRY(strings_add_bytes(strings,
@@ -139,20 +142,21 @@ static struct pidx_error *add_search(struct health *health, struct index_search 
 
 struct pidx_error *health_check_binary(struct health *health, uint32_t number)
 {
-	struct build *build = health->build;
-	const struct binary *binary = &build->timeline.binaries.list.at[number];
-	struct search_log *log = &build->objects.list.at[number].object.log;
+	const struct profile *profile = health->profile;
+	const struct binary *binary = &profile->inputs->timeline.binaries.list.at[number];
+	struct search_log *log = &profile->inputs->objects->list.at[number].object.log;
 	struct index_search search = { .binary = number,
-				       .unnamed = unnamed_samples(build, number, 0, UINT64_MAX) };
+				       .unnamed = unnamed_samples(profile, number, 0, UINT64_MAX) };
 	uint64_t in_doubt = 0;
 
-	for (uint32_t i = build->first_frames.at[number]; i < build->first_frames.at[number + 1];
-	     i++) {
-		search.samples += build->frame_facts.at[i].samples;
-		in_doubt +=
-			build->frame_facts.at[i].in_doubt ? build->frame_facts.at[i].samples : 0;
+	for (uint32_t i = profile->frames->firsts.at[number];
+	     i < profile->frames->firsts.at[number + 1]; i++) {
+		search.samples += profile->frames->facts.at[i].samples;
+		in_doubt += profile->frames->facts.at[i].in_doubt
+				    ? profile->frames->facts.at[i].samples
+				    : 0;
 	}
-	if (build->first_frames.at[number] == build->first_frames.at[number + 1] ||
+	if (profile->frames->firsts.at[number] == profile->frames->firsts.at[number + 1] ||
 	    (binary->kind == BINARY_NOWHERE && !search.samples))
 		return NULL;
 	if (binary->named_by_user && log->trust < TRUST_UNVERIFIED)
@@ -169,17 +173,18 @@ struct pidx_error *health_check_binary(struct health *health, uint32_t number)
 				remedy_for_unnamed(health, binary, log->trust), "%s",
 				cause_of_unnamed(binary, log->trust)));
 	if (binary->kind == BINARY_ANONYMOUS &&
-	    search.unnamed * 1000 >= build->resolved.samples * HOT_RANGE_PERMILLE)
+	    search.unnamed * 1000 >= profile->resolved->samples * HOT_RANGE_PERMILLE)
 		TRY(check_anonymous_ranges(health, number));
 	/* A build-id that perf read after the run is all that most recordings have. */
-	bool has_only_id = build->objects.list.at[number].object.files.best.file && !log->doubt;
+	bool has_only_id =
+		profile->inputs->objects->list.at[number].object.files.best.file && !log->doubt;
 
 	if (log->trust == TRUST_UNVERIFIED && search.samples && !has_only_id)
-		TRY(finding_add(
-			health, "unverified", binary->name, search.samples,
-			remedy_for_unverified(binary, &build->objects.list.at[number].object),
-			"nothing proves that %s is what ran%s%s", text_string(&log->source),
-			log->doubt ? ": " : "", log->doubt ? log->doubt : ""));
+		TRY(finding_add(health, "unverified", binary->name, search.samples,
+				remedy_for_unverified(
+					binary, &profile->inputs->objects->list.at[number].object),
+				"nothing proves that %s is what ran%s%s", text_string(&log->source),
+				log->doubt ? ": " : "", log->doubt ? log->doubt : ""));
 	if (in_doubt)
 		TRY(finding_add(
 			health, "in-doubt", binary->name, in_doubt,

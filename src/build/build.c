@@ -1,5 +1,9 @@
 /* The pipeline from a recording to its index. */
-#include "build/tables.h"
+#include "build/functions.h"
+#include "build/naming.h"
+#include "build/paths.h"
+#include "build/profile.h"
+#include "build/resolve.h"
 #include "lookup/lookup.h"
 #include "lookup/recipe.h"
 #include "lookup/source.h"
@@ -9,21 +13,43 @@
 
 #define DEFAULT_RECORDING "perf.data"
 
-/* Forgets all that was made of the samples. */
-static void forget_samples(struct build *build)
+/* One attempt at an index of the samples. It is large, and starts as zeroes. */
+struct pass {
+	const struct inputs *inputs;
+	struct unwind_world world;
+	struct field_plan fields;
+	struct resolved resolved;
+	struct frame_table frames;
+	struct sources *sources; /* NULL with --no-lines */
+	struct function_table functions;
+	struct draft draft;
+	struct index_summary summary;
+	struct strings warnings;
+	bool must_redo;
+};
+
+/* It owns what the steps are given. No other file sees it. */
+struct build {
+	struct inputs inputs;
+	struct finder finder;
+	struct objects objects;
+	struct pass *pass;
+};
+
+static void pass_destroy(struct pass *pass)
 {
-	index_writer_destroy(build->writer);
-	build->writer = NULL;
-	sources_destroy(build->sources);
-	build->sources = NULL;
-	unwind_world_deinit(&build->world);
-	build->world = (struct unwind_world){ 0 };
-	vec_deinit(&build->frames);
-	vec_deinit(&build->frame_facts);
-	vec_deinit(&build->frame_numbers);
-	vec_deinit(&build->first_frames);
-	field_plan_deinit(&build->fields);
-	resolved_deinit(&build->resolved);
+	if (!pass)
+		return;
+	index_writer_destroy(pass->draft.writer);
+	strings_deinit(&pass->draft.strings);
+	strings_deinit(&pass->warnings);
+	function_table_deinit(&pass->functions);
+	sources_destroy(pass->sources);
+	unwind_world_deinit(&pass->world);
+	frame_table_deinit(&pass->frames);
+	field_plan_deinit(&pass->fields);
+	resolved_deinit(&pass->resolved);
+	free(pass);
 }
 
 static void build_destroy(struct build **pointer)
@@ -32,48 +58,43 @@ static void build_destroy(struct build **pointer)
 
 	if (!build)
 		return;
-	forget_samples(build);
-	dict_deinit(&build->places);
-	vec_deinit(&build->functions);
-	strings_deinit(&build->strings);
-	strings_deinit(&build->warnings);
+	pass_destroy(build->pass);
 	objects_deinit(&build->objects);
-	timeline_deinit(&build->timeline);
-	jit_code_deinit(&build->jit);
-	recording_deinit(&build->recording);
+	timeline_deinit(&build->inputs.timeline);
+	jit_code_deinit(&build->inputs.jit);
+	recording_deinit(&build->inputs.recording);
 	finder_deinit(&build->finder);
-	adjustments_deinit(&build->adjustments);
-	text_deinit(&build->output);
+	adjustments_deinit(&build->inputs.adjustments);
+	text_deinit(&build->inputs.output);
 	free(build);
 }
 
-static struct pidx_error *summarize(struct build *build)
+static struct pidx_error *summarize(const struct inputs *inputs, const struct resolved *resolved,
+				    struct strings *strings, struct index_summary *summary)
 {
-	const struct recording *recording = &build->recording;
-	struct index_summary *summary = &build->summary;
+	const struct recording *recording = &inputs->recording;
 	SCOPED_TEXT options = { 0 }, header = { 0 };
 
-	summary->samples = build->resolved.samples;
-	summary->first_time = build->resolved.times.first;
-	summary->last_time = build->resolved.times.last;
+	summary->samples = resolved->samples;
+	summary->first_time = resolved->times.first;
+	summary->last_time = resolved->times.last;
 	summary->stores_fields = true;
-	summary->has_cpu = build->resolved.has_cpu;
+	summary->has_cpu = resolved->has_cpu;
 	summary->lost_records = recording->sideband.lost_records;
 	summary->lost_samples = recording->sideband.lost_samples;
 	summary->throttles = recording->sideband.throttles;
 	summary->wall_offset = recording_wall_offset(recording);
 	summary->big_endian = recording_big_endian(recording);
-	recipe_spell_options(build->options, &options);
+	recipe_spell_options(inputs->options, &options);
 	recording_describe(recording, &header);
 	TRY(text_check(&options));
 	TRY(text_check(&header));
-	TRY(strings_add(&build->strings, recording->streamed ? "-" : build->path,
-			&summary->source_path));
-	TRY(strings_add(&build->strings, text_string(&options), &summary->options));
-	TRY(strings_add(&build->strings, text_string(&header), &summary->header));
-	TRY(strings_add(&build->strings, recording->hostname, &summary->hostname));
-	TRY(strings_add(&build->strings, recording->os_release, &summary->os_release));
-	return strings_add(&build->strings, recording->arch, &summary->arch);
+	TRY(strings_add(strings, recording->streamed ? "-" : inputs->path, &summary->source_path));
+	TRY(strings_add(strings, text_string(&options), &summary->options));
+	TRY(strings_add(strings, text_string(&header), &summary->header));
+	TRY(strings_add(strings, recording->hostname, &summary->hostname));
+	TRY(strings_add(strings, recording->os_release, &summary->os_release));
+	return strings_add(strings, recording->arch, &summary->arch);
 }
 
 static struct pidx_error *identify(const char *path, struct source_identity *identity)
@@ -94,128 +115,175 @@ static struct pidx_error *refuse_lookalike(const char *path)
 }
 
 /* All that can be refused is looked at before the long work begins. */
-static struct pidx_error *open_inputs(struct build *build, const char *path)
+static struct pidx_error *open_inputs(struct inputs *inputs, struct source_identity *identity)
 {
-	const struct pidx_build_options *options = build->options;
+	const struct pidx_build_options *options = inputs->options;
+	const char *path = inputs->path;
 	bool standard_input = strcmp(path, "-") == 0;
 
 	if (!standard_input)
 		TRY(refuse_lookalike(path));
 	if (options->output)
-		text_set(&build->output, "%s", options->output);
+		text_set(&inputs->output, "%s", options->output);
 	else
 		TRY(lookup_default_output(standard_input ? DEFAULT_RECORDING : path,
-					  &build->output));
-	TRY(text_check(&build->output));
-	TRY(adjustments_parse(&build->adjustments, options->map_adjustments,
+					  &inputs->output));
+	TRY(text_check(&inputs->output));
+	TRY(adjustments_parse(&inputs->adjustments, options->map_adjustments,
 			      options->map_adjustment_count));
-	TRY(lookup_check_output(build->output.bytes));
-	TRY(finder_init(&build->finder, options, build->output.bytes));
+	TRY(lookup_check_output(inputs->output.bytes));
+	TRY(finder_init(inputs->finder, options, inputs->output.bytes));
 	/* Before it is read: a recording that grows meanwhile must leave a stale index. */
-	TRY(error_forgive(identify(path, &build->summary.source)));
-	build->recording.progress = (struct progress){ options->progress, options->context };
-	TRY(recording_open(&build->recording, path, build->output.bytes));
-	return index_writer_create(build->output.bytes, &build->writer);
+	TRY(error_forgive(identify(path, identity)));
+	inputs->recording.progress = (struct progress){ options->progress, options->context };
+	return recording_open(&inputs->recording, path, inputs->output.bytes);
 }
 
-static struct pidx_error *read_recording(struct build *build)
+static struct pidx_error *read_recording(struct inputs *inputs)
 {
-	TRY(recording_scan(&build->recording));
-	TRY(finder_meet(&build->finder, &build->recording, &build->timeline.binaries));
-	TRY(jit_code_find(&build->finder, &build->jit));
-	TRY(rewrites_find(&build->finder, &build->timeline.binaries.rewritten_after));
-	TRY(timeline_replay(&build->timeline, &build->recording, &build->adjustments,
-			    build->jit.loads.at, build->jit.loads.count));
-	vec_deinit(&build->recording.sideband.changes);
-	return objects_init(&build->objects, &build->finder);
+	TRY(recording_scan(&inputs->recording));
+	TRY(finder_meet(inputs->finder, &inputs->recording, &inputs->timeline.binaries));
+	TRY(jit_code_find(inputs->finder, &inputs->jit));
+	TRY(rewrites_find(inputs->finder, &inputs->timeline.binaries.rewritten_after));
+	TRY(timeline_replay(&inputs->timeline, &inputs->recording, &inputs->adjustments,
+			    inputs->jit.loads.at, inputs->jit.loads.count));
+	vec_deinit(&inputs->recording.sideband.changes);
+	return objects_init(inputs->objects, inputs->finder);
 }
 
 /* Where a cut leaves part of a page, the rest reads as zeroes, and raises no signal. */
-static struct pidx_error *check_source(const struct build *build, const char *path)
+static struct pidx_error *check_source(const struct inputs *inputs,
+				       const struct source_identity *before)
 {
 	struct source_identity now;
-	struct pidx_error *gone = identify(path, &now);
+	struct pidx_error *gone = identify(inputs->path, &now);
 
 	pidx_error_free(gone);
-	return !gone && now.size < build->summary.source.size
-		       ? error_new("%s: it shrank while it was read", build->recording.name)
+	return !gone && now.size < before->size
+		       ? error_new("%s: it shrank while it was read", inputs->recording.name)
 		       : NULL;
+}
+
+static struct pidx_error *write_profile(const struct profile *profile, struct draft *draft,
+					struct index_summary *summary, struct strings *warnings)
+{
+	TRY(tables_write(profile, draft, &summary->processes));
+	TRY(code_write(profile, draft));
+	TRY(source_files_write(profile, draft));
+	TRY(field_plan_write(profile->fields, draft->writer));
+	TRY(health_write(profile, draft, warnings));
+	TRY(awaited_write(profile, draft));
+	TRY(summarize(profile->inputs, profile->resolved, &draft->strings, summary));
+	return index_write_array(draft->writer, ARRAY_STRINGS, draft->strings.pool.at,
+				 draft->strings.pool.count);
 }
 
 static struct pidx_error *name_and_write(void *context)
 {
-	struct build *build = context;
+	struct pass *pass = context;
+	const struct inputs *inputs = pass->inputs;
 
-	if (!build->options->no_lines)
-		TRY(sources_create(build, &build->sources));
-	TRY(naming_find_symbols(build));
-	if (build->unwound_wrongly)
+	if (!inputs->options->no_lines)
+		TRY(sources_create(inputs, &pass->frames, &pass->sources));
+	TRY(naming_find_symbols(inputs, &pass->resolved, &pass->fields.variables, pass->sources,
+				&pass->frames, &pass->must_redo));
+	if (pass->must_redo)
 		return NULL;
-	if (build->sources)
-		TRY(sources_find(build->sources));
-	TRY(functions_make(build));
-	TRY(tables_write(build));
-	TRY(field_plan_write(&build->fields, build->writer));
-	TRY(health_write(build));
-	TRY(awaited_write(build));
-	TRY(summarize(build));
-	return index_write_array(build->writer, ARRAY_STRINGS, build->strings.pool.at,
-				 build->strings.pool.count);
+	if (pass->sources)
+		TRY(sources_find(pass->sources));
+	TRY(functions_make(inputs, &pass->frames, &pass->draft.strings, &pass->functions));
+	return write_profile(&(struct profile){ inputs, &pass->world, &pass->fields,
+						&pass->resolved, &pass->frames, &pass->functions },
+			     &pass->draft, &pass->summary, &pass->warnings);
 }
 
-static struct pidx_error *write_stacks(void *build)
+static struct pidx_error *write_stacks(void *context)
 {
-	return paths_write(build);
+	struct pass *pass = context;
+
+	return paths_write(&pass->resolved.stacks, pass->frames.numbers.at, pass->inputs->jobs,
+			   pass->draft.writer, &pass->summary.stack_count);
 }
 
-static struct pidx_error *index_samples(struct build *build)
+/* Replaces the pass, if there is one. */
+static struct pidx_error *begin_pass(const struct inputs *inputs, struct pass **pass)
 {
-	TRY(unwind_world_init(&build->world, &build->timeline, &build->objects, &build->jit));
-	TRY(field_plan_make(&build->fields, &build->recording, &build->timeline, &build->objects));
-	TRY(resolve_samples(&build->recording, &build->world, &build->fields, build->writer,
-			    build->jobs, &build->resolved));
-	TRY(naming_sort_frames(build));
+	pass_destroy(*pass);
+	*pass = calloc(1, sizeof(**pass));
+	if (!*pass)
+		return error_no_memory();
+	(*pass)->inputs = inputs;
+	return index_writer_create(inputs->output.bytes, &(*pass)->draft.writer);
+}
+
+static struct pidx_error *index_samples(struct pass *pass)
+{
+	const struct inputs *inputs = pass->inputs;
+
+	TRY(unwind_world_init(&pass->world, &inputs->timeline, inputs->objects, &inputs->jit));
+	TRY(field_plan_make(&pass->fields, &inputs->recording, &inputs->timeline, inputs->objects));
+	TRY(resolve_samples(&inputs->recording, &pass->world, &pass->fields, pass->draft.writer,
+			    inputs->jobs, &pass->resolved));
+	TRY(frame_table_make(&pass->resolved, inputs->timeline.binaries.list.count, &pass->frames));
 	/* Each has steps that keep only one thread busy. */
-	return parallel_beside(build->jobs, name_and_write, write_stacks, build);
+	return parallel_beside(inputs->jobs, name_and_write, write_stacks, pass);
 }
 
 /* Stacks are unwound before their files can be checked, since the check needs them. Each round
  * rules out at least one file. */
-static struct pidx_error *index_samples_again(struct build *build)
+static struct pidx_error *index_samples_again(const struct inputs *inputs, struct pass **pass)
 {
-	forget_samples(build);
-	build->unwound_wrongly = false;
-	for (uint32_t binary = 0; binary < build->objects.list.count; binary++)
-		objects_unload(&build->objects, binary);
-	TRY(index_writer_create(build->output.bytes, &build->writer));
-	return index_samples(build);
+	TRY(begin_pass(inputs, pass));
+	for (uint32_t binary = 0; binary < inputs->objects->list.count; binary++)
+		objects_unload(inputs->objects, binary);
+	return index_samples(*pass);
+}
+
+/* The warnings come once the index is in place, since they refer to it. */
+static struct pidx_error *finish(const struct pass *pass, struct source_identity identity,
+				 struct pidx_build_result *result)
+{
+	const struct inputs *inputs = pass->inputs;
+	const struct pidx_build_options *options = inputs->options;
+	const struct strings *lines = &pass->warnings;
+	struct index_summary summary = pass->summary;
+
+	summary.source = identity;
+	*result = (struct pidx_build_result){ .samples = summary.samples,
+					      .processes = summary.processes };
+	snprintf(result->output, sizeof(result->output), "%s", inputs->output.bytes);
+	TRY(check_source(inputs, &identity));
+	TRY(lookup_check_output(inputs->output.bytes));
+	TRY(index_writer_finish(pass->draft.writer, summary, &inputs->recording.status,
+				&result->index_bytes));
+	for (size_t at = 1; options->warn && at < lines->pool.count;
+	     at += strlen(lines->pool.at + at) + 1)
+		options->warn(options->context, lines->pool.at + at);
+	return NULL;
 }
 
 struct pidx_error *pidx_build(const struct pidx_build_options *options,
 			      struct pidx_build_result *result)
 {
-	const char *path = options->recording ? options->recording : DEFAULT_RECORDING;
 	SCOPED(build_destroy) struct build *build = calloc(1, sizeof(*build));
+	struct source_identity identity = { 0 };
 
 	if (!build)
 		return error_no_memory();
-	build->options = options;
-	build->path = path;
-	build->recording.jobs = build->jobs = parallel_jobs(options->jobs);
-	TRY(open_inputs(build, path));
-	TRY(read_recording(build));
-	TRY(index_samples(build));
-	while (build->unwound_wrongly)
-		TRY(index_samples_again(build));
+	struct inputs *inputs = &build->inputs;
 
-	*result = (struct pidx_build_result){ .samples = build->summary.samples,
-					      .processes = build->summary.processes };
-	snprintf(result->output, sizeof(result->output), "%s", build->output.bytes);
-	TRY(check_source(build, path));
-	TRY(lookup_check_output(build->output.bytes));
-	TRY(index_writer_finish(build->writer, build->summary, &build->recording.status,
-				&result->index_bytes));
-	health_warn(build);
+	inputs->options = options;
+	inputs->path = options->recording ? options->recording : DEFAULT_RECORDING;
+	inputs->recording.jobs = inputs->jobs = parallel_jobs(options->jobs);
+	inputs->finder = &build->finder;
+	inputs->objects = &build->objects;
+	TRY(open_inputs(inputs, &identity));
+	TRY(begin_pass(inputs, &build->pass));
+	TRY(read_recording(inputs));
+	TRY(index_samples(build->pass));
+	while (build->pass->must_redo)
+		TRY(index_samples_again(inputs, &build->pass));
+	TRY(finish(build->pass, identity, result));
 	if (options->ends_process) {
 		finder_deinit(&build->finder); /* which looks after the cache */
 		build = NULL;

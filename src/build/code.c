@@ -1,6 +1,6 @@
 /* The machine code of the sampled functions, kept so that they can be annotated without the
  * binaries. */
-#include "build/tables.h"
+#include "build/profile.h"
 
 /* A larger symbol is a blob, such as an interpreter's handlers, and nobody reads it whole. */
 enum {
@@ -8,7 +8,7 @@ enum {
 };
 
 struct keeper {
-	const struct build *build;
+	const struct profile *profile;
 	VEC(struct index_code) entries;
 	vec_u8 bytes;
 	VEC(struct function_state {
@@ -43,7 +43,7 @@ static struct pidx_error *keep_from_file(struct keeper *keeper, const struct ind
 					 const struct frame_facts *facts)
 {
 	const struct elf_file *file =
-		keeper->build->objects.list.at[frame->binary].object.files.runtime;
+		keeper->profile->inputs->objects->list.at[frame->binary].object.files.runtime;
 
 	if (!facts->entry || !file)
 		return NULL;
@@ -60,7 +60,7 @@ static struct pidx_error *keep_from_file(struct keeper *keeper, const struct ind
 static struct pidx_error *keep_from_jitdump(struct keeper *keeper, const struct index_frame *frame,
 					    uint32_t load)
 {
-	const struct jit_function *function = &keeper->build->jit.functions.at[load];
+	const struct jit_function *function = &keeper->profile->inputs->jit.functions.at[load];
 	const struct arch *wide = arch_of_elf(function->machine, 8),
 			  *arch = wide ? wide : arch_of_elf(function->machine, 4);
 
@@ -76,11 +76,13 @@ static struct pidx_error *keep_from_jitdump(struct keeper *keeper, const struct 
 /* A JIT compiler makes one function several times, and no one version shows the samples of all. */
 static void pass_over_recompiled(struct keeper *keeper)
 {
-	const struct build *build = keeper->build;
+	const struct profile *profile = keeper->profile;
 
-	for (size_t i = 0; build->jit.loads.count && i < build->frames.count; i++) {
-		const struct frame_facts *facts = &build->frame_facts.at[i];
-		struct function_state *state = &keeper->functions.at[build->frames.at[i].function];
+	for (size_t i = 0; profile->inputs->jit.loads.count && i < profile->frames->frames.count;
+	     i++) {
+		const struct frame_facts *facts = &profile->frames->facts.at[i];
+		struct function_state *state =
+			&keeper->functions.at[profile->frames->frames.at[i].function];
 
 		if (!facts->samples || !facts->code_load)
 			continue;
@@ -89,15 +91,16 @@ static void pass_over_recompiled(struct keeper *keeper)
 	}
 }
 
-struct pidx_error *code_write(struct build *build)
+struct pidx_error *code_write(const struct profile *profile, struct draft *draft)
 {
-	SCOPED(keeper_deinit) struct keeper keeper = { .build = build };
+	SCOPED(keeper_deinit) struct keeper keeper = { .profile = profile };
 
-	TRY(vec_resize(&keeper.functions, build->functions.count));
+	TRY(vec_resize(&keeper.functions, profile->functions->functions.count));
 	pass_over_recompiled(&keeper);
-	for (size_t i = 0; i < build->frames.count && keeper.bytes.count <= INT32_MAX / 2; i++) {
-		const struct index_frame *frame = &build->frames.at[i];
-		const struct frame_facts *facts = &build->frame_facts.at[i];
+	for (size_t i = 0; i < profile->frames->frames.count && keeper.bytes.count <= INT32_MAX / 2;
+	     i++) {
+		const struct index_frame *frame = &profile->frames->frames.at[i];
+		const struct frame_facts *facts = &profile->frames->facts.at[i];
 		bool *settled = &keeper.functions.at[frame->function].settled;
 
 		if (!facts->samples || *settled)
@@ -106,7 +109,7 @@ struct pidx_error *code_write(struct build *build)
 		TRY(facts->code_load ? keep_from_jitdump(&keeper, frame, facts->code_load - 1)
 				     : keep_from_file(&keeper, frame, facts));
 	}
-	TRY(index_write_array(build->writer, ARRAY_CODE, keeper.entries.at, keeper.entries.count));
-	return index_write_array(build->writer, ARRAY_CODE_BYTES, keeper.bytes.at,
+	TRY(index_write_array(draft->writer, ARRAY_CODE, keeper.entries.at, keeper.entries.count));
+	return index_write_array(draft->writer, ARRAY_CODE_BYTES, keeper.bytes.at,
 				 keeper.bytes.count);
 }

@@ -12,7 +12,7 @@ void health_deinit(struct health *health)
 struct pidx_error *finding_add(struct health *health, const char *kind, const char *subject,
 			       uint64_t samples, const char *remedy, const char *detail, ...)
 {
-	struct strings *strings = &health->build->strings;
+	struct strings *strings = &health->draft->strings;
 	struct index_finding finding = { .samples = samples };
 	va_list arguments;
 
@@ -33,5 +33,5 @@ struct pidx_error *finding_warn(struct health *health, const char *line)
 
 	text_escape(&escaped, line, ESCAPE_TERMINAL);
 	TRY(text_check(&escaped));
-	return strings_add(&health->build->warnings, text_string(&escaped), &(uint32_t){ 0 });
+	return strings_add(health->warnings, text_string(&escaped), &(uint32_t){ 0 });
 }

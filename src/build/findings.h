@@ -1,10 +1,12 @@
 /* The findings of the health report, while they are collected. */
 #pragma once
 
-#include "build/tables.h"
+#include "build/profile.h"
 
 struct health {
-	struct build *build;
+	const struct profile *profile;
+	struct draft *draft;
+	struct strings *warnings;
 	VEC(struct index_finding) findings;
 	VEC(struct index_search) searches;
 	struct text detail, remedy;

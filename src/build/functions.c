@@ -1,5 +1,7 @@
 /* From the symbols of frames to functions, whose names are readable and tell them apart. */
-#include "build/tables.h"
+#include "build/functions.h"
+
+#include "build/readable_names.h"
 #include "identity/copies.h"
 #include "identity/namesakes.h"
 #include "symbols/demangle.h"
@@ -56,7 +58,10 @@ struct stored_declaration {
 };
 
 struct maker {
-	struct build *build;
+	const struct inputs *inputs;
+	struct frame_table *table;
+	struct strings *strings;
+	struct function_table *made;
 	DICT(struct stored_declaration) declarations;
 	DICT(struct stored_call) calls;
 	DICT(struct stored_file) files;
@@ -85,7 +90,7 @@ static struct pidx_error *first_twin(struct maker *maker, uint32_t binary, const
 	struct twin wanted = { .key.build_id = id }, *twin;
 	size_t known = maker->twins.count;
 
-	TRY(strings_add(&maker->build->strings, name, &wanted.key.name));
+	TRY(strings_add(maker->strings, name, &wanted.key.name));
 	TRY(dict_get(&maker->twins, &wanted.key, &twin));
 	if (maker->twins.count > known)
 		twin->binary = binary;
@@ -96,7 +101,7 @@ static struct pidx_error *first_twin(struct maker *maker, uint32_t binary, const
 static struct pidx_error *find_unnamed_owner(struct maker *maker, uint32_t binary,
 					     struct build_id found, uint32_t *owner)
 {
-	const struct binary *all = maker->build->timeline.binaries.list.at;
+	const struct binary *all = maker->inputs->timeline.binaries.list.at;
 	struct build_id id = found.size ? found : all[binary].build_id;
 	uint32_t copy = binary;
 
@@ -108,7 +113,7 @@ static struct pidx_error *find_unnamed_owner(struct maker *maker, uint32_t binar
 }
 
 /* All of a symbol's names but the one that is shown. */
-static struct pidx_error *list_aliases(struct build *build, const struct symtab *symtab,
+static struct pidx_error *list_aliases(struct maker *maker, const struct symtab *symtab,
 				       const struct symbol *symbol, const char *shown,
 				       uint32_t *aliases)
 {
@@ -127,28 +132,27 @@ static struct pidx_error *list_aliases(struct build *build, const struct symtab 
 										: alias);
 	}
 	TRY(text_check(&list));
-	return strings_add(&build->strings, text_string(&list), aliases);
+	return strings_add(maker->strings, text_string(&list), aliases);
 }
 
 static struct pidx_error *number_function(struct maker *maker, uint32_t owner, bool inlined,
 					  uint64_t place, const char *name, uint32_t *number)
 {
-	struct build *build = maker->build;
 	struct function_number wanted = { .key = { place, owner, 0, inlined } }, *entry;
 	const char *label = name ? name : "[unknown]";
 
 	TRY(strings_add_bytes(
-		&build->strings,
+		maker->strings,
 		(struct bytes){ (const uint8_t *)label, strnlen(label, LONGEST_NAME) },
 		&wanted.key.symbol));
 	TRY(dict_get(&maker->numbers, &wanted.key, &entry));
 	*number = (uint32_t)(entry - maker->numbers.at);
-	if (*number < build->functions.count)
+	if (*number < maker->made->functions.count)
 		return NULL;
 
 	uint32_t symbol = wanted.key.symbol;
 
-	return vec_push(&build->functions,
+	return vec_push(&maker->made->functions,
 			(struct index_function){ .address = inlined ? 0 : place,
 						 .binary = owner,
 						 .names = { symbol, symbol, symbol },
@@ -161,9 +165,10 @@ static struct pidx_error *number_function(struct maker *maker, uint32_t owner, b
 
 /* Units reach one header by different ways. Its text tidies a path, unless a link leads elsewhere.
  */
-static struct pidx_error *add_tidy_path(struct build *build, const char *path, uint32_t *string)
+static struct pidx_error *add_tidy_path(struct maker *maker, const char *path, uint32_t *string)
 {
-	bool may_pass_link = path[0] == '/' && strstr(path, "/../") && !build->options->symfs;
+	bool may_pass_link =
+		path[0] == '/' && strstr(path, "/../") && !maker->inputs->options->symfs;
 	SCOPED(release_memory) char *real = may_pass_link ? realpath(path, NULL) : NULL;
 	SCOPED_TEXT tidy = { 0 };
 
@@ -172,7 +177,7 @@ static struct pidx_error *add_tidy_path(struct build *build, const char *path, u
 	SCOPED(release_memory) char *reached = real ? realpath(text_string(&tidy), NULL) : NULL;
 	bool leads_elsewhere = real && (!reached || strcmp(real, reached) != 0);
 
-	return strings_add(&build->strings, leads_elsewhere ? real : text_string(&tidy), string);
+	return strings_add(maker->strings, leads_elsewhere ? real : text_string(&tidy), string);
 }
 
 /* Each unit has its own copy of a path, and the file system is asked once for all of them. */
@@ -187,7 +192,7 @@ static struct pidx_error *store_file(struct maker *maker, const char *path, uint
 		TRY(strings_add(&maker->paths, path, &text));
 		TRY(dict_get(&maker->spellings, &text, &spelling));
 		if (!spelling->string)
-			TRY(add_tidy_path(maker->build, path, &spelling->string));
+			TRY(add_tidy_path(maker, path, &spelling->string));
 		file->string = spelling->string;
 	}
 	*string = file->string;
@@ -199,7 +204,7 @@ static struct pidx_error *store_declaration(struct maker *maker, const struct in
 					    uint32_t *string)
 {
 	struct stored_declaration wanted = { .key.line = call->declared.line }, *stored;
-	struct strings *strings = &maker->build->strings;
+	struct strings *strings = maker->strings;
 	SCOPED_TEXT place = { 0 };
 
 	TRY(store_file(maker, call->declared.file, &wanted.key.file));
@@ -226,27 +231,26 @@ static struct pidx_error *number_inlined_function(struct maker *maker, uint32_t 
 static struct pidx_error *number_real_function(struct maker *maker, uint32_t binary, uint32_t owner,
 					       const struct frame_facts *facts, uint32_t *number)
 {
-	struct build *build = maker->build;
-	size_t known = build->functions.count;
+	size_t known = maker->made->functions.count;
 	/* A JIT compiler makes one function again and again, at other addresses. */
 	TRY(number_function(maker, owner, false, facts->entry ? facts->entry->start : 0,
 			    facts->symbol, number));
 	if (*number < known || !facts->entry || !facts->entry->alias_count)
 		return NULL;
-	return list_aliases(build, &build->objects.list.at[binary].object.symtab, facts->entry,
-			    facts->symbol, &build->functions.at[*number].aliases);
+	return list_aliases(maker, &maker->inputs->objects->list.at[binary].object.symtab,
+			    facts->entry, facts->symbol,
+			    &maker->made->functions.at[*number].aliases);
 }
 
 static struct pidx_error *store_place(struct maker *maker, uint32_t function,
 				      struct source_place place, uint32_t caller, uint32_t *number)
 {
-	struct build *build = maker->build;
 	struct source_entry *entry;
 	struct index_source source = { function, 0, place.line, caller };
 
 	TRY(store_file(maker, place.file, &source.file));
-	TRY(dict_get(&build->places, &source, &entry));
-	*number = (uint32_t)(entry - build->places.at);
+	TRY(dict_get(&maker->made->places, &source, &entry));
+	*number = (uint32_t)(entry - maker->made->places.at);
 	return NULL;
 }
 
@@ -275,18 +279,18 @@ static struct pidx_error *store_source(struct maker *maker, uint32_t owner,
 }
 
 /* Of folded functions, the one that the lines belong to gives the name to all of the code. */
-static void name_as_described(struct build *build, uint32_t binary)
+static void name_as_described(struct maker *maker, uint32_t binary)
 {
-	const struct symtab *symtab = &build->objects.list.at[binary].object.symtab;
-	struct frame_facts *facts = build->frame_facts.at;
+	const struct symtab *symtab = &maker->inputs->objects->list.at[binary].object.symtab;
+	struct frame_facts *facts = maker->table->facts.at;
 
-	for (uint32_t first = build->first_frames.at[binary], end;
-	     first < build->first_frames.at[binary + 1]; first = end) {
+	for (uint32_t first = maker->table->firsts.at[binary], end;
+	     first < maker->table->firsts.at[binary + 1]; first = end) {
 		const struct symbol *entry = facts[first].entry;
 		uint32_t alias = 0;
 
 		for (end = first;
-		     end < build->first_frames.at[binary + 1] && facts[end].entry == entry; end++)
+		     end < maker->table->firsts.at[binary + 1] && facts[end].entry == entry; end++)
 			alias = alias || !facts[end].source ? alias : facts[end].source->alias;
 		for (uint32_t i = first; entry && alias && alias <= entry->alias_count && i < end;
 		     i++)
@@ -296,21 +300,20 @@ static void name_as_described(struct build *build, uint32_t binary)
 
 static struct pidx_error *number_functions(struct maker *maker, uint32_t binary)
 {
-	struct build *build = maker->build;
-	struct build_id id = build->objects.list.at[binary].object.build_id;
-	uint32_t first = build->first_frames.at[binary], end = build->first_frames.at[binary + 1];
+	struct build_id id = maker->inputs->objects->list.at[binary].object.build_id;
+	uint32_t first = maker->table->firsts.at[binary], end = maker->table->firsts.at[binary + 1];
 	uint32_t named_owner = binary, unnamed_owner;
 
 	if (first == end)
 		return NULL;
-	name_as_described(build, binary);
+	name_as_described(maker, binary);
 	TRY(find_unnamed_owner(maker, binary, id, &unnamed_owner));
 	if (id.size)
-		TRY(first_twin(maker, binary, build->timeline.binaries.list.at[binary].name, id,
-			       &named_owner));
+		TRY(first_twin(maker, binary, maker->inputs->timeline.binaries.list.at[binary].name,
+			       id, &named_owner));
 	for (uint32_t i = first; i < end; i++) {
-		const struct frame_facts *facts = &build->frame_facts.at[i];
-		struct index_frame *frame = &build->frames.at[i];
+		const struct frame_facts *facts = &maker->table->facts.at[i];
+		struct index_frame *frame = &maker->table->frames.at[i];
 
 		if (i > first && facts->symbol == facts[-1].symbol &&
 		    facts->entry == facts[-1].entry)
@@ -321,10 +324,10 @@ static struct pidx_error *number_functions(struct maker *maker, uint32_t binary)
 						 &frame->function));
 	}
 	for (uint32_t i = first; i < end; i++) {
-		const struct line_query *found = build->frame_facts.at[i].source;
+		const struct line_query *found = maker->table->facts.at[i].source;
 
 		if (found && (found->place.file || found->inlined))
-			TRY(store_source(maker, named_owner, found, &build->frames.at[i]));
+			TRY(store_source(maker, named_owner, found, &maker->table->frames.at[i]));
 	}
 	return NULL;
 }
@@ -340,21 +343,20 @@ static bool is_in_template(const char *name, const char *member)
 /* g++ gives the inlined copies of a static function no symbol, but they share its declaration. */
 static struct pidx_error *relate_by_declaration(struct maker *maker)
 {
-	struct build *build = maker->build;
-	struct index_function *functions = build->functions.at;
+	struct index_function *functions = maker->made->functions.at;
 
-	for (size_t i = 0; i < build->frames.count; i++) {
-		const struct line_query *found = build->frame_facts.at[i].source;
-		uint32_t real = build->frames.at[i].function, declared;
+	for (size_t i = 0; i < maker->table->frames.count; i++) {
+		const struct line_query *found = maker->table->facts.at[i].source;
+		uint32_t real = maker->table->frames.at[i].function, declared;
 		struct function_number wanted = { .key = { 0, functions[real].binary, 0, true } },
 				       *copy;
 
 		if (!found || !found->as_inlined || !found->as_inlined->function ||
-		    is_in_template(strings_at(&build->strings, functions[real].bare_name),
+		    is_in_template(strings_at(maker->strings, functions[real].bare_name),
 				   found->as_inlined->function))
 			continue;
 		TRY(store_declaration(maker, found->as_inlined, &declared));
-		TRY(strings_add(&build->strings, found->as_inlined->function, &wanted.key.symbol));
+		TRY(strings_add(maker->strings, found->as_inlined->function, &wanted.key.symbol));
 		wanted.key.place = declared;
 		copy = dict_find(&maker->numbers, &wanted.key);
 		if (!copy)
@@ -364,7 +366,7 @@ static struct pidx_error *relate_by_declaration(struct maker *maker)
 		/* A part or clone, whose symbol has a suffix, serves only where the function is
 		 * not. */
 		if (functions[*original].inlined ||
-		    strchr(strings_at(&build->strings,
+		    strchr(strings_at(maker->strings,
 				      functions[*original].names[PIDX_DEMANGLE_NONE]),
 			   '.'))
 			*original = real;
@@ -372,20 +374,21 @@ static struct pidx_error *relate_by_declaration(struct maker *maker)
 	return NULL;
 }
 
-struct pidx_error *functions_make(struct build *build)
+struct pidx_error *functions_make(const struct inputs *inputs, struct frame_table *table,
+				  struct strings *strings, struct function_table *out)
 {
-	SCOPED(maker_deinit) struct maker maker = { .build = build };
+	SCOPED(maker_deinit)
+	struct maker maker = { .inputs = inputs, .table = table, .strings = strings, .made = out };
 
 	uint32_t none;
 
 	TRY(store_place(&maker, 0, (struct source_place){ 0 }, 0, &none));
-	for (uint32_t binary = 0; binary < build->timeline.binaries.list.count; binary++)
+	for (uint32_t binary = 0; binary < inputs->timeline.binaries.list.count; binary++)
 		TRY(number_functions(&maker, binary));
-	TRY(functions_demangle(build));
+	TRY(functions_demangle(inputs, strings, out));
 	TRY(relate_by_declaration(&maker));
-	TRY(copies_relate(&(struct copies){ build->functions.at, build->functions.count,
-					    &build->places.at->key, build->places.count, NULL,
-					    &build->strings }));
-	return namesakes_separate(build->functions.at, build->functions.count, NULL,
-				  &build->strings);
+	TRY(copies_relate(&(struct copies){ out->functions.at, out->functions.count,
+					    &out->places.at->key, out->places.count, NULL,
+					    strings }));
+	return namesakes_separate(out->functions.at, out->functions.count, NULL, strings);
 }

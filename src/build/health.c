@@ -25,7 +25,7 @@ static void count_as_material(struct health *health)
 
 static struct pidx_error *check_file(struct health *health)
 {
-	const struct shortfall *lack = &health->build->recording.shortfall;
+	const struct shortfall *lack = &health->profile->inputs->recording.shortfall;
 	const char *again = "copy the recording again, or let perf record finish";
 
 	if (lack->missing_bytes)
@@ -56,9 +56,9 @@ static struct pidx_error *check_file(struct health *health)
 
 static struct pidx_error *check_records(struct health *health)
 {
-	const struct resolved *resolved = &health->build->resolved;
-	const struct sideband *sideband = &health->build->recording.sideband;
-	const struct shortfall *lack = &health->build->recording.shortfall;
+	const struct resolved *resolved = health->profile->resolved;
+	const struct sideband *sideband = &health->profile->inputs->recording.sideband;
+	const struct shortfall *lack = &health->profile->inputs->recording.shortfall;
 	uint64_t lost = sideband->lost_records > sideband->lost_samples ? sideband->lost_records
 									: sideband->lost_samples;
 	uint64_t unusable =
@@ -102,7 +102,7 @@ static const char *larger_stack_copy(struct health *health)
 {
 	uint64_t size = 0;
 
-	vec_each(event, &health->build->recording.events.list)
+	vec_each(event, &health->profile->inputs->recording.events.list)
 		size = event->attr.sample_stack_user > size ? event->attr.sample_stack_user : size;
 	if (size >= LARGEST_STACK_COPY)
 		return "that is the most that perf records; build with frame pointers, and record with -g";
@@ -144,7 +144,7 @@ static struct pidx_error *check_stacks(struct health *health)
 				      "stacks are cut in JIT code that keeps no frame pointer",
 				      "have the JIT compiler keep frame pointers, or write a jitdump" },
 	};
-	const struct resolved *resolved = &health->build->resolved;
+	const struct resolved *resolved = health->profile->resolved;
 
 	for (enum stack_end end = END_STACK_COPY; end < STACK_ENDS; end++) {
 		if (!resolved->ends[end])
@@ -161,7 +161,7 @@ static struct pidx_error *check_stacks(struct health *health)
 
 static struct pidx_error *check_jit_frames(struct health *health)
 {
-	unsigned count = health->build->world.doubtful_jit_frames;
+	unsigned count = health->profile->world->doubtful_jit_frames;
 
 	return count ? finding_add(
 			       health, "jit-caller", "", count,
@@ -173,17 +173,19 @@ static struct pidx_error *check_jit_frames(struct health *health)
 
 static struct pidx_error *check_chains(struct health *health)
 {
-	const struct build *build = health->build;
-	const struct world_binary *worst = build->world.binaries.at;
-	uint64_t broken = 0, examined = build->world.examined_chains;
+	const struct profile *profile = health->profile;
+	const struct world_binary *worst = profile->world->binaries.at;
+	uint64_t broken = 0, examined = profile->world->examined_chains;
 
-	vec_each(binary, &build->world.binaries) {
+	vec_each(binary, &profile->world->binaries) {
 		broken += binary->broken_chains;
 		worst = binary->broken_chains > worst->broken_chains ? binary : worst;
 	}
 	if (broken < FEWEST_BROKEN_CHAINS || broken * 100 < examined * NOTABLE_BROKEN_PERCENT)
 		return NULL;
-	const char *name = build->timeline.binaries.list.at[worst - build->world.binaries.at].name;
+	const char *name =
+		profile->inputs->timeline.binaries.list.at[worst - profile->world->binaries.at]
+			.name;
 
 	TRY(finding_add(
 		health, "no-frame-pointers", name, 0,
@@ -198,7 +200,7 @@ static struct pidx_error *check_chains(struct health *health)
 
 static struct pidx_error *check_adjustments(struct health *health)
 {
-	vec_each(adjustment, &health->build->adjustments.list) {
+	vec_each(adjustment, &health->profile->inputs->adjustments.list) {
 		if (adjustment->binary)
 			continue;
 		TRY(finding_add(health, "map-adjust", adjustment->spec, 0,
@@ -211,7 +213,7 @@ static struct pidx_error *check_adjustments(struct health *health)
 
 static struct pidx_error *warn_if_incomplete(struct health *health)
 {
-	const struct build *build = health->build;
+	const struct profile *profile = health->profile;
 	const struct index_search *worst = health->searches.at;
 	uint64_t unnamed = 0;
 
@@ -219,46 +221,39 @@ static struct pidx_error *warn_if_incomplete(struct health *health)
 		unnamed += search->unnamed;
 		worst = search->unnamed > worst->unnamed ? search : worst;
 	}
-	if (unnamed && unnamed * 100 >= build->resolved.samples * MATERIAL_UNNAMED_PERCENT) {
+	if (unnamed && unnamed * 100 >= profile->resolved->samples * MATERIAL_UNNAMED_PERCENT) {
 		text_set(&health->detail,
 			 "%.0f%% of the samples have no function name, the largest share in %s",
-			 100 * (double)unnamed / (double)build->resolved.samples,
-			 build->timeline.binaries.list.at[worst->binary].name);
+			 100 * (double)unnamed / (double)profile->resolved->samples,
+			 profile->inputs->timeline.binaries.list.at[worst->binary].name);
 		count_as_material(health);
 	}
 	if (!health->incomplete.size)
 		return NULL;
 	text_set(&health->detail, "incomplete: %s; see: pidx health ",
 		 text_string(&health->incomplete));
-	text_shell_word(&health->detail, build->output.bytes);
+	text_shell_word(&health->detail, profile->inputs->output.bytes);
 	return finding_warn(health, text_string(&health->detail));
 }
 
-struct pidx_error *health_write(struct build *build)
+struct pidx_error *health_write(const struct profile *profile, struct draft *draft,
+				struct strings *warnings)
 {
-	SCOPED(health_deinit) struct health health = { .build = build };
+	SCOPED(health_deinit)
+	struct health health = { .profile = profile, .draft = draft, .warnings = warnings };
 
 	TRY(check_file(&health));
 	TRY(check_records(&health));
-	TRY(health_check_fields(&health, &build->fields, &build->resolved));
+	TRY(health_check_fields(&health, profile->fields, profile->resolved));
 	TRY(check_stacks(&health));
 	TRY(check_jit_frames(&health));
 	TRY(check_chains(&health));
 	TRY(check_adjustments(&health));
-	for (uint32_t binary = 0; binary < build->timeline.binaries.list.count; binary++)
+	for (uint32_t binary = 0; binary < profile->inputs->timeline.binaries.list.count; binary++)
 		TRY(health_check_binary(&health, binary));
 	TRY(warn_if_incomplete(&health));
-	TRY(index_write_array(build->writer, ARRAY_FINDINGS, health.findings.at,
+	TRY(index_write_array(draft->writer, ARRAY_FINDINGS, health.findings.at,
 			      health.findings.count));
-	return index_write_array(build->writer, ARRAY_SEARCHES, health.searches.at,
+	return index_write_array(draft->writer, ARRAY_SEARCHES, health.searches.at,
 				 health.searches.count);
-}
-
-void health_warn(const struct build *build)
-{
-	const struct strings *lines = &build->warnings;
-
-	for (size_t at = 1; build->options->warn && at < lines->pool.count;
-	     at += strlen(lines->pool.at + at) + 1)
-		build->options->warn(build->options->context, lines->pool.at + at);
 }

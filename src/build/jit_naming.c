@@ -1,11 +1,13 @@
 /* Naming the frames that no ELF file names, from jitdump files and perf maps. */
-#include "build/tables.h"
+
+#include "build/jit_naming.h"
+
 #include "symbols/demangle.h"
 
 #define OR " | "
 
 struct namer {
-	struct build *build;
+	const struct inputs *inputs;
 	const struct binary *binary;
 	struct object *object;
 	VEC(const struct mapping *) mappings; /* of a file, in processes that have a map */
@@ -57,7 +59,7 @@ static struct pidx_error *add_candidates(struct namer *namer, const struct jit_f
 static struct pidx_error *find_names(struct namer *namer, const struct index_frame *frame,
 				     uint32_t load)
 {
-	const struct jit_code *code = &namer->build->jit;
+	const struct jit_code *code = &namer->inputs->jit;
 	uint64_t back = frame->flags & FRAME_RETURN;
 	const struct jit_file *file;
 
@@ -83,7 +85,7 @@ static struct pidx_error *find_names(struct namer *namer, const struct index_fra
 static struct pidx_error *name_frame(struct namer *namer, struct index_frame *frame,
 				     struct frame_facts *facts)
 {
-	const struct jit_code *code = &namer->build->jit;
+	const struct jit_code *code = &namer->inputs->jit;
 	uint32_t name = facts->code_load ? code->functions.at[facts->code_load - 1].name : 0;
 
 	/* A jitdump knows the time, so it goes before a perf map. */
@@ -107,10 +109,11 @@ static struct pidx_error *name_frame(struct namer *namer, struct index_frame *fr
 
 static struct pidx_error *list_mappings(struct namer *namer, uint32_t binary)
 {
-	vec_each(mapping, &namer->build->timeline.mappings) {
-		const struct jit_file *file = mapping->binary == binary && mapping->executable
-						      ? jit_map_of(&namer->build->jit, mapping->pid)
-						      : NULL;
+	vec_each(mapping, &namer->inputs->timeline.mappings) {
+		const struct jit_file *file =
+			mapping->binary == binary && mapping->executable
+				? jit_map_of(&namer->inputs->jit, mapping->pid)
+				: NULL;
 
 		if (file && file->map.entries.count)
 			TRY(vec_push(&namer->mappings, mapping));
@@ -120,7 +123,7 @@ static struct pidx_error *list_mappings(struct namer *namer, uint32_t binary)
 
 static struct pidx_error *log_files(struct namer *namer)
 {
-	const struct jit_code *code = &namer->build->jit;
+	const struct jit_code *code = &namer->inputs->jit;
 	const struct jit_file *own = jit_map_of(code, namer->binary->pid);
 
 	if (namer->binary->kind == BINARY_ANONYMOUS && own)
@@ -135,24 +138,24 @@ static struct pidx_error *log_files(struct namer *namer)
 	return NULL;
 }
 
-struct pidx_error *jit_name_frames(struct build *build, uint32_t binary, struct object *object)
+struct pidx_error *jit_name_frames(const struct inputs *inputs, uint32_t binary,
+				   struct object *object, struct frame_table *table)
 {
 	SCOPED(namer_deinit)
-	struct namer namer = { .build = build,
-			       .binary = &build->timeline.binaries.list.at[binary],
+	struct namer namer = { .inputs = inputs,
+			       .binary = &inputs->timeline.binaries.list.at[binary],
 			       .object = object };
 	bool listed = namer.binary->kind == BINARY_ANONYMOUS;
 
-	if (!build->jit.files.count || (!listed && namer.binary->kind != BINARY_FILE))
+	if (!inputs->jit.files.count || (!listed && namer.binary->kind != BINARY_FILE))
 		return NULL;
-	for (uint32_t i = build->first_frames.at[binary]; i < build->first_frames.at[binary + 1];
-	     i++) {
-		if (build->frame_facts.at[i].symbol)
+	for (uint32_t i = table->firsts.at[binary]; i < table->firsts.at[binary + 1]; i++) {
+		if (table->facts.at[i].symbol)
 			continue;
 		if (!listed)
 			TRY(list_mappings(&namer, binary));
 		listed = true;
-		TRY(name_frame(&namer, &build->frames.at[i], &build->frame_facts.at[i]));
+		TRY(name_frame(&namer, &table->frames.at[i], &table->facts.at[i]));
 	}
 	return log_files(&namer);
 }

@@ -1,5 +1,8 @@
+#include "build/naming.h"
+
 #include "base/text.h"
-#include "build/tables.h"
+#include "build/jit_naming.h"
+#include "build/review.h"
 
 /* Code that is returned to without having called: the return address is its first byte. */
 static const char *const trampolines[] = {
@@ -59,76 +62,46 @@ static void name_frame(const struct object *object, struct index_frame *frame,
 	frame->within = (uint32_t)(frame->address - facts->entry->start);
 }
 
-static struct pidx_error *name_binary(void *context, unsigned worker, size_t binary)
+struct naming {
+	const struct inputs *inputs;
+	const struct resolved *resolved;
+	const struct variables *variables;
+	struct sources *sources;
+	struct frame_table *table;
+	atomic_bool must_redo;
+};
+
+static struct pidx_error *name_binary(void *context, unsigned worker, size_t item)
 {
-	struct build *build = context;
-	uint32_t first = build->first_frames.at[binary], end = build->first_frames.at[binary + 1];
+	struct naming *naming = context;
+	struct frame_table *table = naming->table;
+	uint32_t binary = (uint32_t)item, first = table->firsts.at[binary],
+		 end = table->firsts.at[binary + 1];
 	struct object *object;
 
-	if (!build_uses_binary(build, (uint32_t)binary))
+	if (!binary_is_used(table, naming->variables, binary))
 		return NULL;
 	if (worker == 0)
-		progress_report(&build->recording.progress, "naming", first, build->frames.count);
-	TRY(review_binary(build, (uint32_t)binary, &object));
-	if (build->unwound_wrongly || first == end)
+		progress_report(&naming->inputs->recording.progress, "naming", first,
+				table->frames.count);
+	TRY(review_binary(naming->inputs->objects, naming->resolved, table, binary, &object));
+	if (!object)
+		naming->must_redo = true;
+	if (!object || naming->must_redo || first == end)
 		return NULL;
 	for (uint32_t i = first; i < end; i++)
-		name_frame(object, &build->frames.at[i], &build->frame_facts.at[i]);
-	TRY(jit_name_frames(build, (uint32_t)binary, object));
-	return build->sources ? sources_prepare(build->sources, worker, (uint32_t)binary, object)
-			      : NULL;
+		name_frame(object, &table->frames.at[i], &table->facts.at[i]);
+	TRY(jit_name_frames(naming->inputs, binary, object, table));
+	return naming->sources ? sources_prepare(naming->sources, worker, binary, object) : NULL;
 }
 
-/* By binary, offset and flags, so that no stored number depends on the threads' timing. */
-static struct pidx_error *sort_frames(const struct shared_set *frames, vec_keyed *order)
+struct pidx_error *naming_find_symbols(const struct inputs *inputs, const struct resolved *resolved,
+				       const struct variables *variables, struct sources *sources,
+				       struct frame_table *table, bool *must_redo)
 {
-	SCOPED(vec_deinit) vec_keyed spare = { 0 };
+	struct naming naming = { inputs, resolved, variables, sources, table, false };
 
-	TRY(vec_resize(order, shared_set_count(frames)));
-	for (uint32_t i = 0; i < order->count; i++)
-		order->at[i] = (struct keyed){ shared_set_key(frames, i)->second, i };
-	TRY(sort_keyed(order, &spare));
-	vec_each(item, order)
-		item->key = shared_set_key(frames, (uint32_t)item->value)->wide;
-	TRY(sort_keyed(order, &spare));
-	vec_each(item, order)
-		item->key = shared_set_key(frames, (uint32_t)item->value)->first;
-	return sort_keyed(order, &spare);
-}
-
-struct pidx_error *naming_sort_frames(struct build *build)
-{
-	size_t binaries = build->timeline.binaries.list.count;
-	SCOPED(vec_deinit) vec_keyed order = { 0 };
-
-	TRY(sort_frames(&build->resolved.frames, &order));
-	TRY(vec_resize(&build->frames, order.count));
-	TRY(vec_resize(&build->frame_facts, order.count));
-	TRY(vec_resize(&build->frame_numbers, order.count));
-	TRY(vec_resize(&build->first_frames, binaries + 1));
-	for (uint32_t i = 0; i < order.count; i++) {
-		const struct shared_key *key =
-			shared_set_key(&build->resolved.frames, (uint32_t)order.at[i].value);
-
-		build->frames.at[i] =
-			(struct index_frame){ .offset = key->wide,
-					      .address = key->wide,
-					      .binary = key->first,
-					      .flags = key->second & ((1 << FRAME_FLAG_BITS) - 1) };
-		build->frame_facts.at[i].code_load = key->second >> FRAME_FLAG_BITS;
-		build->frame_numbers.at[order.at[i].value] = i;
-		build->first_frames.at[key->first + 1]++;
-	}
-	for (size_t i = 0; i < binaries; i++)
-		build->first_frames.at[i + 1] += build->first_frames.at[i];
-	vec_each(total, &build->resolved.frame_totals) {
-		total->key.frame = build->frame_numbers.at[total->key.frame];
-		build->frame_facts.at[total->key.frame].samples += total->weight.samples;
-	}
+	TRY(parallel_for(inputs->jobs, inputs->timeline.binaries.list.count, name_binary, &naming));
+	*must_redo = naming.must_redo;
 	return NULL;
-}
-
-struct pidx_error *naming_find_symbols(struct build *build)
-{
-	return parallel_for(build->jobs, build->timeline.binaries.list.count, name_binary, build);
 }

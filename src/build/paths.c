@@ -1,12 +1,16 @@
 /* Putting the distinct stacks in depth-first order, and writing them. */
-#include "build/tables.h"
+#include "build/paths.h"
+
+#include "base/parallel.h"
+#include "base/sort.h"
 
 enum {
 	AHEAD = 16 /* stacks, which in the new order lie all over memory */
 };
 
 struct orderer {
-	struct build *build;
+	const uint32_t *frame_numbers;
+	struct index_writer *writer;
 	const struct stack_tree *tree;
 	/* By the number of a stack plus one; item 0 is above the roots. */
 	vec_u32 parents, paths;
@@ -32,7 +36,7 @@ static void orderer_deinit(struct orderer *orderer)
 
 static uint32_t stored_frame(const struct orderer *orderer, uint32_t frame)
 {
-	return orderer->build->frame_numbers.at[frame & ~STACK_LEAF_BIT];
+	return orderer->frame_numbers[frame & ~STACK_LEAF_BIT];
 }
 
 /*
@@ -137,18 +141,18 @@ static struct pidx_error *write_chunk(void *context, unsigned worker, size_t ite
 		column->count = 0;
 	}
 	TRY(columns_end(&scratch->encoded));
-	return index_write_chunk(orderer->build->writer, kind, chunk, &scratch->encoded);
+	return index_write_chunk(orderer->writer, kind, chunk, &scratch->encoded);
 }
 
-struct pidx_error *paths_write(struct build *build)
+struct pidx_error *paths_write(struct stack_tree *tree, const uint32_t *frame_numbers,
+			       unsigned jobs, struct index_writer *writer, uint64_t *stack_count)
 {
 	SCOPED(orderer_deinit)
-	struct orderer orderer = { .build = build, .tree = &build->resolved.stacks };
+	struct orderer orderer = { .frame_numbers = frame_numbers, .writer = writer, .tree = tree };
 
-	build->summary.stack_count = stack_tree_count(orderer.tree);
+	*stack_count = stack_tree_count(orderer.tree);
 	TRY(number_paths(&orderer));
-	TRY(parallel_for(build->jobs, CHUNK_KINDS * chunks_for(build->summary.stack_count),
-			 write_chunk, &orderer));
-	stack_tree_deinit(&build->resolved.stacks);
+	TRY(parallel_for(jobs, CHUNK_KINDS * chunks_for(*stack_count), write_chunk, &orderer));
+	stack_tree_deinit(tree);
 	return NULL;
 }

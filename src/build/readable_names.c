@@ -1,5 +1,7 @@
 /* The demangled names of the functions, made in parallel. */
-#include "build/tables.h"
+
+#include "build/readable_names.h"
+
 #include "symbols/demangle.h"
 
 #include <pidx/query.h>
@@ -13,7 +15,9 @@ struct readable {
 };
 
 struct demangler {
-	struct build *build;
+	const struct inputs *inputs;
+	struct strings *strings;
+	struct function_table *made;
 	VEC(struct readable) readable;
 	VEC(struct ada_units) ada; /* by binary */
 	struct arena arenas[PARALLEL_MAX];
@@ -31,17 +35,15 @@ static void demangler_deinit(struct demangler *demangler)
 
 static struct pidx_error *find_ada_units(struct demangler *demangler)
 {
-	const struct build *build = demangler->build;
-
-	TRY(vec_resize(&demangler->ada, build->timeline.binaries.list.count));
-	vec_each(function, &build->functions) {
+	TRY(vec_resize(&demangler->ada, demangler->inputs->timeline.binaries.list.count));
+	vec_each(function, &demangler->made->functions) {
 		const struct located *files =
-			&build->objects.list.at[function->binary].object.files;
+			&demangler->inputs->objects->list.at[function->binary].object.files;
 		const struct elf_file *file = files->symbols ? files->symbols : files->runtime;
 		struct ada_units *units = &demangler->ada.at[function->binary];
 
 		if (file && !units->has_read &&
-		    may_be_ada(strings_at(&build->strings, function->names[PIDX_DEMANGLE_NONE])))
+		    may_be_ada(strings_at(demangler->strings, function->names[PIDX_DEMANGLE_NONE])))
 			TRY(ada_units_read(file, units));
 	}
 	return NULL;
@@ -50,13 +52,15 @@ static struct pidx_error *find_ada_units(struct demangler *demangler)
 static struct pidx_error *demangle_batch(void *context, unsigned worker, size_t batch)
 {
 	struct demangler *demangler = context;
-	const struct build *build = demangler->build;
 	SCOPED_TEXT brief = { 0 }, full = { 0 };
 
-	for (size_t i = batch * BATCH; i < (batch + 1) * BATCH && i < build->functions.count; i++) {
-		const char *symbol = strings_at(&build->strings,
-						build->functions.at[i].names[PIDX_DEMANGLE_NONE]);
-		const struct ada_units *ada = &demangler->ada.at[build->functions.at[i].binary];
+	for (size_t i = batch * BATCH;
+	     i < (batch + 1) * BATCH && i < demangler->made->functions.count; i++) {
+		const char *symbol =
+			strings_at(demangler->strings,
+				   demangler->made->functions.at[i].names[PIDX_DEMANGLE_NONE]);
+		const struct ada_units *ada =
+			&demangler->ada.at[demangler->made->functions.at[i].binary];
 		struct readable *readable = &demangler->readable.at[i];
 
 		if (!demangle(symbol, ada, DEMANGLE_SHORT, &brief))
@@ -73,28 +77,28 @@ static struct pidx_error *demangle_batch(void *context, unsigned worker, size_t 
 
 static struct pidx_error *store_readable_names(struct demangler *demangler)
 {
-	struct build *build = demangler->build;
-
-	for (uint32_t i = 0; i < build->functions.count; i++) {
+	for (uint32_t i = 0; i < demangler->made->functions.count; i++) {
 		const struct readable *readable = &demangler->readable.at[i];
-		struct index_function *function = &build->functions.at[i];
+		struct index_function *function = &demangler->made->functions.at[i];
 
 		if (!readable->brief)
 			continue;
-		TRY(strings_add(&build->strings, readable->brief, &function->bare_name));
-		TRY(strings_add(&build->strings, readable->full,
+		TRY(strings_add(demangler->strings, readable->brief, &function->bare_name));
+		TRY(strings_add(demangler->strings, readable->full,
 				&function->names[PIDX_DEMANGLE_FULL]));
 	}
 	return NULL;
 }
 
-struct pidx_error *functions_demangle(struct build *build)
+struct pidx_error *functions_demangle(const struct inputs *inputs, struct strings *strings,
+				      struct function_table *made)
 {
-	SCOPED(demangler_deinit) struct demangler demangler = { .build = build };
+	SCOPED(demangler_deinit)
+	struct demangler demangler = { .inputs = inputs, .strings = strings, .made = made };
 
 	TRY(find_ada_units(&demangler));
-	TRY(vec_resize(&demangler.readable, build->functions.count));
-	TRY(parallel_for(build->jobs, (build->functions.count + BATCH - 1) / BATCH, demangle_batch,
+	TRY(vec_resize(&demangler.readable, made->functions.count));
+	TRY(parallel_for(inputs->jobs, (made->functions.count + BATCH - 1) / BATCH, demangle_batch,
 			 &demangler));
 	return store_readable_names(&demangler);
 }

@@ -1,17 +1,17 @@
-/* Holding each binary's files against the addresses that the samples have in it. */
-#include "build/tables.h"
+#include "build/review.h"
 
-static struct pidx_error *gather_witness(const struct build *build, uint32_t binary,
+static struct pidx_error *gather_witness(const struct objects *objects,
+					 const struct resolved *resolved,
+					 const struct frame_table *table, uint32_t binary,
 					 const struct object *object, struct witness *witness)
 {
-	const struct shared_set *dead_ends = &build->resolved.dead_ends;
+	const struct shared_set *dead_ends = &resolved->dead_ends;
 
 	*witness = (struct witness){ .file = object->files.runtime,
 				     .symtab = &object->symtab,
-				     .decoder_lock = &build->objects.finder->decoder_lock };
-	for (uint32_t i = build->first_frames.at[binary]; i < build->first_frames.at[binary + 1];
-	     i++) {
-		const struct index_frame *frame = &build->frames.at[i];
+				     .decoder_lock = &objects->finder->decoder_lock };
+	for (uint32_t i = table->firsts.at[binary]; i < table->firsts.at[binary + 1]; i++) {
+		const struct index_frame *frame = &table->frames.at[i];
 		uint64_t back = frame->flags & FRAME_RETURN, address;
 		vec_u64 *list = back ? &witness->returns : &witness->sampled;
 
@@ -24,24 +24,26 @@ static struct pidx_error *gather_witness(const struct build *build, uint32_t bin
 	return NULL;
 }
 
-struct pidx_error *review_binary(struct build *build, uint32_t binary, struct object **out)
+struct pidx_error *review_binary(struct objects *objects, const struct resolved *resolved,
+				 const struct frame_table *table, uint32_t binary,
+				 struct object **out)
 {
-	bool unwound = objects_is_loaded(&build->objects, binary), rejected = true;
+	bool unwound = objects_is_loaded(objects, binary), rejected = true;
 
 	while (rejected) {
 		SCOPED(witness_deinit) struct witness witness = { 0 };
 
-		TRY(objects_get(&build->objects, binary, OBJECT_NAMED, out));
+		TRY(objects_get(objects, binary, OBJECT_NAMED, out));
 		if (!(*out)->files.best.file)
 			return NULL;
-		TRY(gather_witness(build, binary, *out, &witness));
-		TRY(objects_review(&build->objects, binary, &witness, &rejected));
+		TRY(gather_witness(objects, resolved, table, binary, *out, &witness));
+		TRY(objects_review(objects, binary, &witness, &rejected));
 		if (rejected && unwound) {
-			build->unwound_wrongly = true;
+			*out = NULL;
 			return NULL;
 		}
 		if (rejected)
-			objects_unload(&build->objects, binary);
+			objects_unload(objects, binary);
 	}
 	return NULL;
 }

@@ -1,7 +1,7 @@
 /* The evidence by which --annotate later tells whether a source file is what was compiled. */
 #include "base/parse.h"
 #include "base/source_file.h"
-#include "build/tables.h"
+#include "build/profile.h"
 
 enum {
 	LARGEST_HASHED = 64 << 20
@@ -23,7 +23,8 @@ struct hashed_file {
 };
 
 struct gatherer {
-	struct build *build;
+	const struct profile *profile;
+	struct draft *draft;
 	DICT(struct sampled_file) sampled;
 	DICT(struct hashed_file) hashed;
 	VEC(struct index_source_file) stored;
@@ -53,21 +54,22 @@ static struct pidx_error *add_file(struct gatherer *gatherer, struct file_key ke
 /* Any line of any frame may be shown, also that of a call. Only the innermost comes with an MD5. */
 static struct pidx_error *list_sampled(struct gatherer *gatherer)
 {
-	const struct build *build = gatherer->build;
+	const struct profile *profile = gatherer->profile;
 	SCOPED(vec_deinit) vec_u32 listed_for = { 0 }; /* by source: the last binary, plus one */
 
-	TRY(vec_resize(&listed_for, build->places.count));
-	for (size_t i = 0; i < build->frames.count; i++) {
-		const struct index_frame *frame = &build->frames.at[i];
-		const struct index_source *source = &build->places.at[frame->source].key;
+	TRY(vec_resize(&listed_for, profile->functions->places.count));
+	for (size_t i = 0; i < profile->frames->frames.count; i++) {
+		const struct index_frame *frame = &profile->frames->frames.at[i];
+		const struct index_source *source =
+			&profile->functions->places.at[frame->source].key;
 
 		if (source->file)
 			TRY(add_file(gatherer, (struct file_key){ frame->binary, source->file },
-				     build->frame_facts.at[i].source->md5,
-				     build->frame_facts.at[i].samples));
+				     profile->frames->facts.at[i].source->md5,
+				     profile->frames->facts.at[i].samples));
 		while (source->caller && listed_for.at[source->caller] != frame->binary + 1) {
 			listed_for.at[source->caller] = frame->binary + 1;
-			source = &build->places.at[source->caller].key;
+			source = &profile->functions->places.at[source->caller].key;
 			TRY(add_file(gatherer, (struct file_key){ frame->binary, source->file },
 				     NULL, false));
 		}
@@ -76,11 +78,11 @@ static struct pidx_error *list_sampled(struct gatherer *gatherer)
 }
 
 /* Copies are younger than the build, so the oldest of its files says most. */
-static uint64_t built_by(const struct build *build, uint32_t binary)
+static uint64_t built_by(const struct profile *profile, uint32_t binary)
 {
-	const struct located *found = &build->objects.list.at[binary].object.files;
+	const struct located *found = &profile->inputs->objects->list.at[binary].object.files;
 	const struct elf_file *const files[] = { found->runtime, found->symbols, found->dwarf };
-	uint64_t time = file_time(&build->recording.status);
+	uint64_t time = file_time(&profile->inputs->recording.status);
 
 	for (size_t i = 0; i < COUNT_OF(files); i++) {
 		uint64_t own = files[i] ? file_time(&files[i]->mapped.status) : 0;
@@ -93,14 +95,14 @@ static uint64_t built_by(const struct build *build, uint32_t binary)
 static struct pidx_error *hash_file(struct gatherer *gatherer, uint32_t file,
 				    struct hashed_file **out)
 {
-	const char *path = strings_at(&gatherer->build->strings, file);
+	const char *path = strings_at(&gatherer->draft->strings, file);
 	SCOPED_MAPPED text = { 0 };
 
 	TRY(dict_get(&gatherer->hashed, &file, out));
 	if ((*out)->time)
 		return NULL;
 	(*out)->time = UINT64_MAX;
-	if (path[0] == '/' && !gatherer->build->options->symfs)
+	if (path[0] == '/' && !gatherer->profile->inputs->options->symfs)
 		TRY(error_forgive(mapped_open(path, &text)));
 	if (!text.bytes.size || text.bytes.size > LARGEST_HASHED)
 		return NULL;
@@ -125,7 +127,7 @@ static struct pidx_error *store(struct gatherer *gatherer, const struct sampled_
 	struct index_source_file stored = { .binary = sampled->key.binary,
 					    .file = sampled->key.file,
 					    .check = CHECK_BY_MD5 };
-	uint64_t built = built_by(gatherer->build, stored.binary);
+	uint64_t built = built_by(gatherer->profile, stored.binary);
 	struct hashed_file *hashed;
 
 	if (sampled->md5) {
@@ -145,13 +147,13 @@ static struct pidx_error *store(struct gatherer *gatherer, const struct sampled_
 	return vec_push(&gatherer->stored, stored);
 }
 
-struct pidx_error *source_files_write(struct build *build)
+struct pidx_error *source_files_write(const struct profile *profile, struct draft *draft)
 {
-	SCOPED(gatherer_deinit) struct gatherer gatherer = { .build = build };
+	SCOPED(gatherer_deinit) struct gatherer gatherer = { .profile = profile, .draft = draft };
 
 	TRY(list_sampled(&gatherer));
 	vec_each(sampled, &gatherer.sampled)
 		TRY(store(&gatherer, sampled));
-	return index_write_array(build->writer, ARRAY_SOURCE_FILES, gatherer.stored.at,
+	return index_write_array(draft->writer, ARRAY_SOURCE_FILES, gatherer.stored.at,
 				 gatherer.stored.count);
 }

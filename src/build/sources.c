@@ -1,6 +1,8 @@
 /* The source line and the inlined calls of each frame, found by compilation unit and in parallel.
  */
-#include "build/tables.h"
+
+#include "build/sources.h"
+
 #include "symbols/jit_lines.h"
 #include "symbols/line_cache.h"
 
@@ -22,7 +24,8 @@ struct binary_lines {
 };
 
 struct sources {
-	struct build *build;
+	const struct inputs *inputs;
+	struct frame_table *table;
 	VEC(struct binary_lines) binaries;
 	VEC(struct task_of_lines) tasks;
 	struct {
@@ -30,15 +33,17 @@ struct sources {
 	} workers[PARALLEL_MAX];
 };
 
-struct pidx_error *sources_create(struct build *build, struct sources **out)
+struct pidx_error *sources_create(const struct inputs *inputs, struct frame_table *table,
+				  struct sources **out)
 {
 	struct sources *sources = *out = aligned_alloc(_Alignof(struct sources), sizeof(**out));
 
 	if (!sources)
 		return error_no_memory();
 	memset(sources, 0, sizeof(*sources));
-	sources->build = build;
-	return vec_resize(&sources->binaries, build->timeline.binaries.list.count);
+	sources->inputs = inputs;
+	sources->table = table;
+	return vec_resize(&sources->binaries, sources->inputs->timeline.binaries.list.count);
 }
 
 void sources_destroy(struct sources *sources)
@@ -66,17 +71,18 @@ static int compare_queries(const void *first, const void *second)
 
 static struct pidx_error *find_jit_lines(struct sources *sources, unsigned worker, uint32_t binary)
 {
-	struct build *build = sources->build;
 	struct arena *arena = &sources->workers[worker].arena;
-	SCOPED(jit_lines_deinit) struct jit_lines lines = { .code = &build->jit, .arena = arena };
+	SCOPED(jit_lines_deinit)
+	struct jit_lines lines = { .code = &sources->inputs->jit, .arena = arena };
 	struct line_query *answer;
 
-	for (uint32_t i = build->first_frames.at[binary]; i < build->first_frames.at[binary + 1];
-	     i++) {
-		struct frame_facts *facts = &build->frame_facts.at[i];
-		const struct index_frame *frame = &build->frames.at[i];
+	for (uint32_t i = sources->table->firsts.at[binary];
+	     i < sources->table->firsts.at[binary + 1]; i++) {
+		struct frame_facts *facts = &sources->table->facts.at[i];
+		const struct index_frame *frame = &sources->table->frames.at[i];
 		const struct jit_function *function =
-			facts->code_load ? &build->jit.functions.at[facts->code_load - 1] : NULL;
+			facts->code_load ? &sources->inputs->jit.functions.at[facts->code_load - 1]
+					 : NULL;
 
 		if (!function || !function->name || !function->lines.size)
 			continue;
@@ -91,21 +97,22 @@ static struct pidx_error *find_jit_lines(struct sources *sources, unsigned worke
 struct pidx_error *sources_prepare(struct sources *sources, unsigned worker, uint32_t binary,
 				   struct object *object)
 {
-	struct build *build = sources->build;
 	struct binary_lines *lines = &sources->binaries.at[binary];
 
 	TRY(find_jit_lines(sources, worker, binary));
-	TRY(line_source_find(&build->finder, object, &lines->source));
+	TRY(line_source_find(sources->inputs->finder, object, &lines->source));
 	if (!lines->source.stamp)
 		return NULL;
 	/* Thousands of tiny files are read sooner than their entries are written. */
-	if (build->finder.cache_folder.size && !build->timeline.binaries.list.at[binary].injected)
+	if (sources->inputs->finder->cache_folder.size &&
+	    !sources->inputs->timeline.binaries.list.at[binary].injected)
 		lines->key = (struct cache_key){ object->build_id, lines->source.stamp };
 	if (lines->key.build_id.size)
-		TRY(known_lines_load(build->finder.cache_folder.bytes, &lines->key, &lines->known));
-	for (uint32_t i = build->first_frames.at[binary]; i < build->first_frames.at[binary + 1];
-	     i++) {
-		struct frame_facts *facts = &build->frame_facts.at[i];
+		TRY(known_lines_load(sources->inputs->finder->cache_folder.bytes, &lines->key,
+				     &lines->known));
+	for (uint32_t i = sources->table->firsts.at[binary];
+	     i < sources->table->firsts.at[binary + 1]; i++) {
+		struct frame_facts *facts = &sources->table->facts.at[i];
 
 		if (facts->named_at &&
 		    !(facts->source = known_lines_find(&lines->known, facts->named_at)))
@@ -135,7 +142,7 @@ static struct pidx_error *run_task(void *context, unsigned worker, size_t item)
 	struct line_query *queries = lines->queries.at + task->first;
 
 	if (worker == 0)
-		progress_report(&sources->build->recording.progress, "lines", item,
+		progress_report(&sources->inputs->recording.progress, "lines", item,
 				sources->tasks.count);
 	for (size_t first = 0, end; first < task->count; first = end) {
 		end = end_of_unit(queries, first, task->count);
@@ -144,7 +151,7 @@ static struct pidx_error *run_task(void *context, unsigned worker, size_t item)
 					 queries + first, end - first));
 	}
 	for (size_t i = 0; i < task->count; i++)
-		sources->build->frame_facts.at[queries[i].tag].source = &queries[i];
+		sources->table->facts.at[queries[i].tag].source = &queries[i];
 	return NULL;
 }
 
@@ -152,7 +159,6 @@ static struct pidx_error *finish_binary(void *context, unsigned worker, size_t b
 {
 	const struct sources *sources = context;
 	const struct binary_lines *lines = &sources->binaries.at[binary];
-	struct build *build = sources->build;
 	SCOPED_TEXT label = { 0 };
 	size_t split = 0, missing = 0;
 
@@ -162,7 +168,7 @@ static struct pidx_error *finish_binary(void *context, unsigned worker, size_t b
 		missing += query->split == SPLIT_MISSING;
 	}
 	if (missing) {
-		struct search_log *log = &build->objects.list.at[binary].object.log;
+		struct search_log *log = &sources->inputs->objects->list.at[binary].object.log;
 
 		search_log_tried(
 			log,
@@ -173,11 +179,12 @@ static struct pidx_error *finish_binary(void *context, unsigned worker, size_t b
 	/* No stamp covers the split files, and a file that could not be read is tried again. */
 	if (!lines->queries.count || !lines->key.build_id.size || split || lines->source.unread)
 		return NULL;
-	build->finder.cache_grew = true;
-	return error_forgive(known_lines_store(
-		build->finder.cache_folder.bytes, &lines->key,
-		text_set(&label, "%s (lines)", build->timeline.binaries.list.at[binary].path),
-		&lines->known, lines->queries.at, lines->queries.count));
+	sources->inputs->finder->cache_grew = true;
+	return error_forgive(
+		known_lines_store(sources->inputs->finder->cache_folder.bytes, &lines->key,
+				  text_set(&label, "%s (lines)",
+					   sources->inputs->timeline.binaries.list.at[binary].path),
+				  &lines->known, lines->queries.at, lines->queries.count));
 }
 
 struct pidx_error *sources_find(struct sources *sources)
@@ -192,8 +199,8 @@ struct pidx_error *sources_find(struct sources *sources)
 				     (struct task_of_lines){ binary, first, end - first }));
 		}
 	}
-	TRY(parallel_for(sources->build->jobs, sources->tasks.count, run_task, sources));
-	return sources->tasks.count ? parallel_for(sources->build->jobs, sources->binaries.count,
+	TRY(parallel_for(sources->inputs->jobs, sources->tasks.count, run_task, sources));
+	return sources->tasks.count ? parallel_for(sources->inputs->jobs, sources->binaries.count,
 						   finish_binary, sources)
 				    : NULL;
 }

@@ -1,28 +1,28 @@
-#include "build/tables.h"
+#include "build/profile.h"
 
-#define WRITE(build, array, vec)                                                                   \
-	index_write_array((build)->writer, ARRAY_##array, (vec).at, (vec).count)
+#define WRITE(draft, array, vec)                                                                   \
+	index_write_array((draft)->writer, ARRAY_##array, (vec).at, (vec).count)
 
-static struct pidx_error *write_frames(struct build *build)
+static struct pidx_error *write_frames(const struct profile *profile, struct draft *draft)
 {
-	struct index_frame *frames = build->frames.at;
+	struct index_frame *frames = profile->frames->frames.at;
 	SCOPED(vec_deinit) vec_u32 blocks = { 0 }, ends = { 0 };
 
-	TRY(vec_resize(&blocks, build->resolved.sampled_in.count));
-	TRY(vec_resize(&ends, build->frames.count));
-	vec_each(pair, &build->resolved.sampled_in)
-		ends.at[pair->frame = build->frame_numbers.at[pair->frame]]++;
+	TRY(vec_resize(&blocks, profile->resolved->sampled_in.count));
+	TRY(vec_resize(&ends, profile->frames->frames.count));
+	vec_each(pair, &profile->resolved->sampled_in)
+		ends.at[pair->frame = profile->frames->numbers.at[pair->frame]]++;
 	for (uint32_t i = 0, first = 0; i < ends.count; i++) {
 		frames[i].first_ip_block = first;
 		first += ends.at[i];
 		ends.at[i] = frames[i].first_ip_block;
 	}
-	vec_each(pair, &build->resolved.sampled_in)
+	vec_each(pair, &profile->resolved->sampled_in)
 		blocks.at[ends.at[pair->frame]++] = pair->block;
-	TRY(WRITE(build, IP_BLOCKS, blocks));
-	TRY(WRITE(build, FUNCTIONS, build->functions));
-	TRY(WRITE(build, SOURCES, build->places));
-	return WRITE(build, FRAMES, build->frames);
+	TRY(WRITE(draft, IP_BLOCKS, blocks));
+	TRY(WRITE(draft, FUNCTIONS, profile->functions->functions));
+	TRY(WRITE(draft, SOURCES, profile->functions->places));
+	return WRITE(draft, FRAMES, profile->frames->frames);
 }
 
 static uint8_t event_flags(const struct attr *attr)
@@ -44,13 +44,13 @@ static uint8_t event_flags(const struct attr *attr)
 	return flags;
 }
 
-static struct pidx_error *write_totals(struct build *build)
+static struct pidx_error *write_totals(const struct profile *profile, struct draft *draft)
 {
 	SCOPED_VEC(struct index_event) events = { 0 };
 	SCOPED_DICT(struct frame_total) sums = { 0 }; /* by function */
 	SCOPED_VEC(struct index_function_total) totals = { 0 };
 
-	vec_each(event, &build->recording.events.list) {
+	vec_each(event, &profile->inputs->recording.events.list) {
 		struct index_event stored = {
 			.flags = event_flags(&event->attr),
 			.is_dummy = attr_is_dummy(&event->attr),
@@ -62,12 +62,13 @@ static struct pidx_error *write_totals(struct build *build)
 				    event->attr.config <= PERF_COUNT_SW_TASK_CLOCK)
 		};
 
-		TRY(strings_add(&build->strings, event->name, &stored.name));
+		TRY(strings_add(&draft->strings, event->name, &stored.name));
 		TRY(vec_push(&events, stored));
 	}
-	for (size_t i = 0; events.count && i < build->resolved.frame_totals.count; i++) {
-		const struct frame_total *part = &build->resolved.frame_totals.at[i];
-		struct frame_total wanted = { .key = { build->frames.at[part->key.frame].function,
+	for (size_t i = 0; events.count && i < profile->resolved->frame_totals.count; i++) {
+		const struct frame_total *part = &profile->resolved->frame_totals.at[i];
+		struct frame_total wanted = { .key = { profile->frames->frames.at[part->key.frame]
+							       .function,
 						       part->key.event } },
 				   *sum;
 
@@ -80,17 +81,19 @@ static struct pidx_error *write_totals(struct build *build)
 		if (events.at[i].total.period == UINT64_MAX)
 			return error_new(
 				"%s: damaged: the periods of %s add up to more than 64 bits hold",
-				build->recording.name, build->recording.events.list.at[i].name);
+				profile->inputs->recording.name,
+				profile->inputs->recording.events.list.at[i].name);
 	vec_each(sum, &sums)
 		TRY(vec_push(&totals, (struct index_function_total){ sum->weight, sum->key.event,
 								     sum->key.frame }));
-	TRY(WRITE(build, EVENTS, events));
-	return WRITE(build, FUNCTION_TOTALS, totals);
+	TRY(WRITE(draft, EVENTS, events));
+	return WRITE(draft, FUNCTION_TOTALS, totals);
 }
 
-static struct pidx_error *write_threads(struct build *build)
+static struct pidx_error *write_threads(const struct profile *profile, struct draft *draft,
+					uint64_t *processes)
 {
-	const struct shared_set *set = &build->resolved.threads;
+	const struct shared_set *set = &profile->resolved->threads;
 	SCOPED_VEC(struct index_thread) threads = { 0 };
 	SCOPED_DICT(struct { int32_t key; }) pids = { 0 };
 	SCOPED_TEXT unnamed = { 0 };
@@ -104,25 +107,25 @@ static struct pidx_error *write_threads(struct build *build)
 		thread->pid = (int32_t)key->first;
 		thread->tid = (int32_t)key->second;
 		TRY(dict_get(&pids, &thread->pid, &pid));
-		TRY(strings_add(
-			&build->strings,
-			key->wide == TIMELINE_UNNAMED
-				? text_set(&unnamed, ":%d", thread->tid)
-				: strings_at(&build->recording.sideband.names, (uint32_t)key->wide),
-			&thread->comm));
+		TRY(strings_add(&draft->strings,
+				key->wide == TIMELINE_UNNAMED
+					? text_set(&unnamed, ":%d", thread->tid)
+					: strings_at(&profile->inputs->recording.sideband.names,
+						     (uint32_t)key->wide),
+				&thread->comm));
 	}
-	build->summary.processes = pids.count;
-	return WRITE(build, THREADS, threads);
+	*processes = pids.count;
+	return WRITE(draft, THREADS, threads);
 }
 
-static struct pidx_error *write_binaries(struct build *build)
+static struct pidx_error *write_binaries(const struct profile *profile, struct draft *draft)
 {
 	SCOPED_VEC(struct index_binary) binaries = { 0 };
 	SCOPED_VEC(struct index_mapping) mappings = { 0 };
 
-	vec_each(binary, &build->timeline.binaries.list) {
+	vec_each(binary, &profile->inputs->timeline.binaries.list) {
 		const struct build_id *found =
-			&build->objects.list.at[binaries.count].object.build_id;
+			&profile->inputs->objects->list.at[binaries.count].object.build_id;
 		struct index_binary stored = {
 			.flags = (binaries.count == BINARY_UNKNOWN ? BINARY_UNMAPPED : 0) |
 				 (binary->file.in_kernel || binaries.count == BINARY_GUEST_KERNEL
@@ -133,27 +136,26 @@ static struct pidx_error *write_binaries(struct build *build)
 					  : 0),
 		};
 
-		TRY(strings_add(&build->strings, binary->name, &stored.name));
-		TRY(strings_add(&build->strings, binary->path, &stored.path));
-		TRY(strings_add(&build->strings,
+		TRY(strings_add(&draft->strings, binary->name, &stored.name));
+		TRY(strings_add(&draft->strings, binary->path, &stored.path));
+		TRY(strings_add(&draft->strings,
 				build_id_text(found->size ? found : &binary->build_id).hex,
 				&stored.build_id));
 		TRY(vec_push(&binaries, stored));
 	}
-	vec_each(one, &build->timeline.mappings)
+	vec_each(one, &profile->inputs->timeline.mappings)
 		TRY(vec_push(&mappings,
 			     (struct index_mapping){ one->start, one->end, one->offset, one->time,
 						     one->binary, one->pid }));
-	TRY(WRITE(build, BINARIES, binaries));
-	return WRITE(build, MAPPINGS, mappings);
+	TRY(WRITE(draft, BINARIES, binaries));
+	return WRITE(draft, MAPPINGS, mappings);
 }
 
-struct pidx_error *tables_write(struct build *build)
+struct pidx_error *tables_write(const struct profile *profile, struct draft *draft,
+				uint64_t *processes)
 {
-	TRY(write_frames(build));
-	TRY(write_totals(build));
-	TRY(write_threads(build));
-	TRY(code_write(build));
-	TRY(source_files_write(build));
-	return write_binaries(build);
+	TRY(write_frames(profile, draft));
+	TRY(write_totals(profile, draft));
+	TRY(write_threads(profile, draft, processes));
+	return write_binaries(profile, draft);
 }

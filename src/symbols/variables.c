@@ -186,6 +186,15 @@ static bool address_in_file(const struct object *object, const struct mapping *c
 	return false;
 }
 
+/* Other memory in such a place has replaced a library: no record tells when one is unloaded. */
+static bool is_in_file(const struct object *object, uint64_t address)
+{
+	vec_each(segment, &object->segments)
+		if (address - segment->address < segment->size)
+			return true;
+	return false;
+}
+
 /* The kernel's mapping ends with its text or its data, and .bss lies beyond. */
 static struct pidx_error *find_in_kernel(struct variables *variables, const struct range *range,
 					 uint64_t address, struct data_place *out)
@@ -226,7 +235,9 @@ struct pidx_error *variables_find(struct variables *variables, const struct rang
 	if (!code)
 		return NULL;
 	TRY(variables_of(variables, code->binary, &lazy));
-	if (address_in_file(lazy->object, code, address, &own))
+	if (address_in_file(lazy->object, code, address, &own) &&
+	    (out->binary == code->binary || out->binary == BINARY_UNKNOWN ||
+	     !is_in_file(lazy->object, own)))
 		name_at(lazy, own, out);
 	return NULL;
 }

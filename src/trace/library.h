@@ -18,6 +18,8 @@
 	EACH(tep_parse_format)                                                                     \
 	EACH(tep_parse_printk_formats)                                                             \
 	EACH(tep_print_event)                                                                      \
+	EACH(tep_register_print_function)                                                          \
+	EACH(trace_seq_puts)                                                                       \
 	EACH(trace_seq_init)                                                                       \
 	EACH(trace_seq_reset)
 

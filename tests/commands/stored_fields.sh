@@ -40,6 +40,17 @@ test_what_the_library_cannot_print_is_shown_as_pairs() {
 	done
 }
 
+test_the_data_of_a_write_is_printed_as_by_recent_perf() {
+	mkperf script perf.data <<-EOF
+		event type=2 config=7 fields=$TRACED : sys:write
+		field : __data_loc u8[] data
+		print : "buf: (%s)", __print_dynamic_array(data, 1)
+		sample raw=4:0x3000c,1:0x2f,1:0,1:10
+	EOF
+	same 'buf: ({0x2f,0x0,0xa}) 47 10 1' "$(rows 'trace,trace.data[0],trace.data[2]' 2>/dev/null)"
+	lacks "$(pquery --list-fields)" 'data.3'
+}
+
 test_kernel_addresses_in_the_text_are_named() {
 	printf '%s\n' 'c0000000 T _text' 'c0000100 t caller' 'c0001000 T _etext' >kallsyms
 	mkperf script perf.data <<-EOF
@@ -159,6 +170,16 @@ test_page_faults_name_variables_with_any_linker() {
 	done
 	same "$(perf script -F addr | awk '{ print "0x" $1, 1 }' | add_up)" "$(rows daddr | unpadded | sort)"
 	same "$(perf report --stdio -q -n --mem-mode --sort dso_daddr -t '|' | awk -F '|' 'NF { gsub(/ /, ""); print $3, $2 }' | add_up)" "$(rows dso_daddr | add_up)"
+}
+
+test_memory_that_replaces_a_library_does_not_get_its_names() {
+	with_app <<-EOF
+		event type=4 fields=$ACCESSED : loads
+		sample ip=0x10410 addr=0x10610 times=2
+		mmap data start=0x10600 length=0x100 : //anon
+		sample ip=0x10410 addr=0x10610
+	EOF
+	same $'app leaf 2\nanon [unknown] 1' "$(rows dso_daddr,symbol_daddr)"
 }
 
 test_variables_are_not_named_from_another_build() {

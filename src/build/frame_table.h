@@ -1,0 +1,38 @@
+/* The frames in their stored order, with what naming finds out about each. */
+#pragma once
+
+#include "build/resolved.h"
+#include "symbols/lines.h"
+
+/* What is known of a frame beyond what is stored. */
+struct frame_facts {
+	const char *symbol;	    /* NULL if it has no name */
+	const struct symbol *entry; /* NULL for code that a jitdump or a perf map names */
+	uint64_t symbol_end;
+	const struct line_query *source; /* NULL without debug information */
+	uint64_t named_at; /* the address in its file that it goes by; 0 if that is unknown */
+	uint64_t samples;  /* as a leaf */
+	uint32_t code_load;
+	bool in_doubt; /* its name lists several candidates */
+};
+
+/* Zeroes make an empty one. */
+struct frame_table {
+	VEC(struct index_frame) frames;
+	VEC(struct frame_facts) facts;
+	vec_u32 numbers; /* the stored number for each that was handed out while resolving */
+	vec_u32 firsts;	 /* of each binary, and then the count of frames */
+};
+
+/* The totals of `resolved` then refer to frames by their stored numbers. */
+MUST struct pidx_error *frame_table_make(struct resolved *resolved, size_t binaries,
+					 struct frame_table *out);
+void frame_table_deinit(struct frame_table *table);
+
+/* Whether its files give names, to frames or to variables. */
+static inline bool binary_is_used(const struct frame_table *table,
+				  const struct variables *variables, uint32_t binary)
+{
+	return table->firsts.at[binary] < table->firsts.at[binary + 1] ||
+	       variables_were_read(variables, binary);
+}
