@@ -22,7 +22,7 @@ static void lister_deinit(struct lister *lister)
 static struct pidx_error *put_sample(void *context, struct writer *own, struct listed_sample listed)
 {
 	struct lister *lister = context;
-	struct record *record = record_begin(&lister->records, own->report, listed);
+	struct record *record = records_start(&lister->records, own->report, listed);
 	struct text *stack = &lister->stacks[listed.worker].text;
 
 	vec_each(column, &lister->records.columns) {

@@ -8,7 +8,7 @@
 static struct pidx_error *put_sample(void *context, struct writer *own, struct listed_sample listed)
 {
 	struct records *records = context;
-	struct record *record = record_begin(records, own->report, listed);
+	struct record *record = records_start(records, own->report, listed);
 	struct json json = { &own->sink.text, !listed.is_first };
 
 	json_line(&json, 1);

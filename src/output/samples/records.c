@@ -138,8 +138,8 @@ void records_deinit(struct records *records)
 	arena_deinit(&records->arena);
 }
 
-struct record *record_begin(struct records *records, const struct pidx_report *report,
-			    struct listed_sample listed)
+struct record *records_start(struct records *records, const struct pidx_report *report,
+			     struct listed_sample listed)
 {
 	struct record *record = &records->of_worker[listed.worker];
 

@@ -53,8 +53,8 @@ MUST struct pidx_error *records_list_fields(const struct pidx_style *style, stru
 MUST struct pidx_error *records_init(struct records *records, const struct writer *writer,
 				     enum escape escape);
 void records_deinit(struct records *records);
-struct record *record_begin(struct records *records, const struct pidx_report *report,
-			    struct listed_sample listed);
+struct record *records_start(struct records *records, const struct pidx_report *report,
+			     struct listed_sample listed);
 /* A string is valid until the next call. */
 struct pidx_value record_value(struct record *record, const struct record_column *column);
 
