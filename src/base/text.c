@@ -174,8 +174,11 @@ void text_shell_word(struct text *text, const char *word)
 size_t text_columns(const char *escaped)
 {
 	const uint8_t *next = (const uint8_t *)escaped;
-	size_t columns = 0;
+	size_t columns;
 
+	while (*next && *next < 0x80)
+		next++;
+	columns = (size_t)(next - (const uint8_t *)escaped);
 	while (*next) {
 		utf8proc_int32_t point;
 		utf8proc_ssize_t length = *next < 0x80 ? 0 : utf8proc_iterate(next, -1, &point);

@@ -7,6 +7,34 @@
 
 typedef VEC(struct pidx_index *) indexes;
 
+static struct pidx_error *has_tracepoints(const struct pidx_index *index, bool *has)
+{
+	SCOPED_VEC(struct pidx_attr) attrs = { 0 };
+
+	*has = false;
+	TRY(vec_resize(&attrs, pidx_index_info(index).event_count));
+	pidx_index_attrs(index, attrs.at);
+	vec_each(attr, &attrs)
+		*has |= attr->type == PERF_TYPE_TRACEPOINT;
+	return NULL;
+}
+
+/* Samples and profiles come with the fields that there are, so no error asks for a new build. */
+static void renew_for_optional_fields(const struct request *request, const char *path,
+				      struct pidx_index **index)
+{
+	bool is_traced;
+
+	if (!request->query.optional_fields || !pidx_index_predates_fields(*index))
+		return;
+	command_check(has_tracepoints(*index, &is_traced));
+	if ((is_traced || request->style.fields) &&
+	    !renew_index(path, request->query.jobs, index) && is_traced)
+		command_say(
+			"%s lacks the text and fields of its tracepoints; build it again from its recording",
+			pidx_index_path(*index));
+}
+
 /* Also takes the permissions that the index does not give away from `*mode`. */
 static void open_input(const struct request *request, const char *path, indexes *opened,
 		       unsigned *mode)
@@ -15,6 +43,7 @@ static void open_input(const struct request *request, const char *path, indexes 
 					      request->inputs.count == 1 && !request->base);
 	struct stat status;
 
+	renew_for_optional_fields(request, path, &index);
 	command_check(vec_push(opened, index));
 	*mode &= stat(pidx_index_path(index), &status) == 0 ? status.st_mode : 0;
 	/* Under another group, the group's bits would admit other people. */
@@ -54,37 +83,6 @@ static const char *input_path(const struct request *request, size_t number)
 	return number < request->inputs.count ? request->inputs.at[number] : request->base;
 }
 
-static struct pidx_error *has_tracepoints(const struct pidx_index *index, bool *has)
-{
-	SCOPED_VEC(struct pidx_attr) attrs = { 0 };
-
-	*has = false;
-	TRY(vec_resize(&attrs, pidx_index_info(index).event_count));
-	pidx_index_attrs(index, attrs.at);
-	vec_each(attr, &attrs)
-		*has |= attr->type == PERF_TYPE_TRACEPOINT;
-	return NULL;
-}
-
-/* Samples and profiles come with the fields that there are, so no error asks for a new build. */
-static struct pidx_error *renew_for_optional_fields(const struct request *request, indexes *opened)
-{
-	bool is_traced;
-
-	for (size_t i = 0; request->query.optional_fields && i < opened->count; i++) {
-		if (!pidx_index_predates_fields(opened->at[i]))
-			continue;
-		TRY(has_tracepoints(opened->at[i], &is_traced));
-		if ((is_traced || request->style.fields) &&
-		    !renew_index(input_path(request, i), request->query.jobs, &opened->at[i]) &&
-		    is_traced)
-			command_say(
-				"%s lacks the text and fields of its tracepoints; build it again from its recording",
-				pidx_index_path(opened->at[i]));
-	}
-	return NULL;
-}
-
 /* Indexes that are older than a field which the query needs are built again. */
 static struct pidx_error *answer(const struct request *request, indexes *opened,
 				 struct pidx_index **joined, struct pidx_report **report)
@@ -122,7 +120,6 @@ int main(int argc, char **argv)
 		open_input(&request, *input, &opened, &mode);
 	if (request.base)
 		open_input(&request, request.base, &opened, &mode);
-	command_check(renew_for_optional_fields(&request, &opened));
 	command_check(answer(&request, &opened, &joined, &report));
 	if (report->note)
 		command_say("%s", report->note);

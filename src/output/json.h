@@ -21,15 +21,21 @@ struct json {
 static inline __attribute__((always_inline)) struct text *json_value(struct json *json,
 								     const char *name)
 {
-	if (json->needs_comma)
-		text_append(json->out, ", ", 2);
+	struct text *out = json->out;
+	size_t length = name ? strlen(name) : 0, most = length + strlen(", \"\": ");
+	bool follows = json->needs_comma;
+
 	json->needs_comma = true;
+	if (out->room - out->size <= most && !text_grow(out, most))
+		return out;
+	char *start = out->bytes + out->size, *next = follows ? mempcpy(start, ", ", 2) : start;
+
 	if (name) {
-		text_putc(json->out, '"');
-		text_puts(json->out, name);
-		text_append(json->out, "\": ", 3);
+		*next = '"';
+		next = mempcpy(mempcpy(next + 1, name, length), "\": ", 3);
 	}
-	return json->out;
+	out->size += (size_t)(next - start);
+	return out;
 }
 
 /* The next value follows its comma without a space. */
@@ -49,7 +55,7 @@ static inline void json_line(struct json *json, size_t indent)
 		text_putc(json->out, ' ');
 }
 
-static inline void json_object(struct json *json, const char *name)
+static inline __attribute__((always_inline)) void json_object(struct json *json, const char *name)
 {
 	text_putc(json_value(json, name), '{');
 	json->needs_comma = false;
@@ -61,7 +67,7 @@ static inline void json_end_object(struct json *json)
 	json->needs_comma = true;
 }
 
-static inline void json_array(struct json *json, const char *name)
+static inline __attribute__((always_inline)) void json_array(struct json *json, const char *name)
 {
 	text_putc(json_value(json, name), '[');
 	json->needs_comma = false;
@@ -73,7 +79,8 @@ static inline void json_end_array(struct json *json)
 	json->needs_comma = true;
 }
 
-static inline void json_number(struct json *json, const char *name, uint64_t number)
+static inline __attribute__((always_inline)) void json_number(struct json *json, const char *name,
+							      uint64_t number)
 {
 	put_number(json_value(json, name), number, 0);
 }
@@ -94,11 +101,18 @@ static inline void json_null(struct json *json, const char *name)
 }
 
 /* For text that has been through ESCAPE_JSON. */
-static inline void json_escaped(struct json *json, const char *name, struct bytes escaped)
+static inline __attribute__((always_inline)) void json_escaped(struct json *json, const char *name,
+							       struct bytes escaped)
 {
-	text_putc(json_value(json, name), '"');
-	text_append(json->out, escaped.data, escaped.size);
-	text_putc(json->out, '"');
+	struct text *out = json_value(json, name);
+
+	if (out->room - out->size <= escaped.size + 2 && !text_grow(out, escaped.size + 2))
+		return;
+	char *start = out->bytes + out->size;
+
+	out->size += escaped.size + 2;
+	start[0] = start[escaped.size + 1] = '"';
+	memcpy(start + 1, escaped.data, escaped.size);
 }
 
 /* Closes the outermost object, and ends its line. */

@@ -31,9 +31,27 @@ void csv_escaped(struct writer *writer, struct bytes escaped)
 	text_putc(out, writer->format->delimiter);
 }
 
+/* The length of a name that needs no escape, mark or quotes, as most do; or else 0. */
+static size_t length_if_bare(const char *raw)
+{
+	size_t length = 0;
+
+	while (raw[length] > ',' && raw[length] <= '~')
+		length++;
+	return raw[length] || *raw == '-' || *raw == '=' || *raw == '@' || *raw == '\\' ? 0
+											: length;
+}
+
 void csv_string(struct writer *writer, const char *raw)
 {
-	csv_escaped(writer, names_escape(&writer->names, raw, ESCAPE_TERMINAL));
+	size_t length = length_if_bare(raw);
+
+	if (!length) {
+		csv_escaped(writer, names_escape(&writer->names, raw, ESCAPE_TERMINAL));
+		return;
+	}
+	text_append(&writer->sink.text, raw, length);
+	text_putc(&writer->sink.text, writer->format->delimiter);
 }
 
 void csv_number(struct writer *writer, uint64_t number)

@@ -86,7 +86,7 @@ static void put_branches(struct writer *writer, const struct pidx_table *table,
 {
 	struct json json = { .out = &writer->sink.text };
 
-	for (const struct pidx_branch *next; branch != end; branch = next) {
+	for (const struct pidx_branch *next; branch && branch != end; branch = next) {
 		json.needs_comma = branch->parent && branch != branch->parent->children;
 		json_object(&json, NULL);
 		json_array(&json, "frames");
@@ -97,7 +97,7 @@ static void put_branches(struct writer *writer, const struct pidx_table *table,
 			  branch_base(writer->report, table, branch));
 		json_array(&json, "children");
 		next = pidx_branch_next(branch);
-		for (; branch != (next ? next->parent : NULL); branch = branch->parent) {
+		for (; branch && branch != (next ? next->parent : NULL); branch = branch->parent) {
 			json_end_array(&json);
 			json_end_object(&json);
 		}
@@ -124,12 +124,11 @@ static void put_listed(const struct pidx_report *report, struct json *json,
 		       const struct pidx_row *row, const struct pidx_listing *listing,
 		       const struct pidx_listed *item, bool is_instruction)
 {
-	static const char *const states[] = { [PIDX_SOURCE_VERIFIED] = "verified",
-					      [PIDX_SOURCE_OLDER] = "older",
-					      [PIDX_SOURCE_UNVERIFIED] = "unverified",
-					      [PIDX_SOURCE_MISSING] = "missing",
-					      [PIDX_SOURCE_NEWER] = "newer",
-					      [PIDX_SOURCE_CHANGED] = "changed" };
+	static const char *const states[] = {
+		[PIDX_SOURCE_VERIFIED] = "verified",	 [PIDX_SOURCE_OLDER] = "older",
+		[PIDX_SOURCE_UNVERIFIED] = "unverified", [PIDX_SOURCE_MISSING] = "missing",
+		[PIDX_SOURCE_NEWER] = "newer",		 [PIDX_SOURCE_CHANGED] = "changed"
+	};
 
 	json_line(json, 3);
 	json_object(json, NULL);

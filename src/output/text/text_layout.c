@@ -36,7 +36,8 @@ static size_t cell_width(struct writer *writer, const struct pidx_table *table, 
 	room->size = 0;
 	put_text_cell(writer, table, row, column->schema,
 		      pidx_table_cell(writer->report, table, row, column->number), room);
-	return text_columns(text_string(room));
+	return column->schema->type == PIDX_TYPE_STRING ? text_columns(text_string(room))
+							: room->size;
 }
 
 static void measure_name(struct writer *writer, const struct pidx_table *table, size_t count,
@@ -88,6 +89,9 @@ static void measure_number(struct writer *writer, const struct pidx_table *table
 	size_t least = least_width(column->schema), ends[2] = { 0, 0 }, widest = column->width;
 	double low = INFINITY, high = -INFINITY;
 
+	/* The least width holds any share. */
+	if (type == PIDX_TYPE_PERCENT && column->schema->subject != PIDX_SUBJECT_BAR)
+		count = 0;
 	for (size_t i = 0; i < count; i++) {
 		struct pidx_value value = pidx_table_cell(writer->report, table, i, column->number);
 		double size = magnitude(type, value);

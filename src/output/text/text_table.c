@@ -88,6 +88,11 @@ static const char *colour_of_change(enum pidx_type type, struct pidx_value value
 	return has_grown ? "\033[31m" : "\033[32m";
 }
 
+static bool is_share(const struct pidx_column *schema, struct pidx_value value)
+{
+	return schema->type == PIDX_TYPE_PERCENT && !schema->dispensable && !value.missing;
+}
+
 /* These two return the spaces that the column still owes, if another follows. */
 static size_t put_number_cell(struct writer *writer, const struct text_column *column,
 			      const struct pidx_row *row, struct pidx_value value,
@@ -98,7 +103,7 @@ static size_t put_number_cell(struct writer *writer, const struct text_column *c
 	bool is_change = schema->subject == PIDX_SUBJECT_CHANGE,
 	     is_coloured = is_change && writer->style->colour && !row->within_noise;
 
-	if (schema->type == PIDX_TYPE_PERCENT && !schema->dispensable && !value.missing) {
+	if (is_share(schema, value)) {
 		put_share(writer, value.number, value.base, column->width - 1);
 	} else {
 		text_puts(out, is_coloured ? colour_of_change(schema->type, value) : "");
@@ -123,9 +128,13 @@ static size_t put_name_cell(struct writer *writer, const struct text_column *col
 	struct text *out = &writer->sink.text;
 	size_t screen = writer->style->screen_columns;
 
-	text_spaces(out, GAP);
+	text_append(out, "  ", GAP);
 	size_t start = out->size;
 
+	if (column->schema->type != PIDX_TYPE_STRING && cell.size <= NARROWEST_NAME) {
+		text_append(out, cell.data, cell.size);
+		return column->width > cell.size ? column->width - cell.size : 0;
+	}
 	put_fitted(writer, cell,
 		   is_last || screen < column->width ? used + GAP : screen - column->width);
 	size_t width = is_last || out->failed ? 0 : text_columns(text_string(out) + start);
@@ -145,7 +154,8 @@ static void put_row(struct writer *writer, const void *context, const struct pid
 			pidx_table_cell(writer->report, layout->table, number, column->number);
 
 		cell->size = 0;
-		put_text_cell(writer, layout->table, number, column->schema, value, cell);
+		if (writer->style->separator || !is_share(column->schema, value))
+			put_text_cell(writer, layout->table, number, column->schema, value, cell);
 		if (writer->style->separator) {
 			put_separated(writer, text_string(cell), column == layout->columns.at);
 			continue;
