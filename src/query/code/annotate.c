@@ -356,6 +356,7 @@ static struct pidx_error *make_rows(struct annotator *annotator)
 	TRY(site_tree_make(report, &functions, &annotator->nodes));
 	if (!annotator->nodes.count)
 		return explain_no_function(report->index, report->plan.query.function);
+	dict_clear(&report->sums);
 	vec_each(node, &annotator->nodes) {
 		struct row_key key = row_of(report, node);
 

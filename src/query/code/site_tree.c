@@ -114,14 +114,11 @@ struct pidx_error *site_tree_make(struct report *report, const vec_bool *functio
 {
 	SCOPED(growing_deinit) struct growing growing = { 0 };
 
-	vec_each(sum, &report->sums)
-		sum->shown = sum->key.event + 1;
-	TRY(stacks_gather(&growing.stacks, report));
+	TRY(stacks_gather(&growing.stacks, report, NULL));
 	TRY(vec_resize(&growing.wanted, report->public.label_count));
 	for (uint32_t label = 0; label < growing.wanted.count; label++)
 		growing.wanted.at[label] = functions->at[labels_site(report, label).function];
 	TRY(stacks_visit(&growing.stacks, report, true, add_stack, &growing));
-	dict_clear(&report->sums);
 	for (size_t i = 0; i < PARALLEL_MAX; i++) {
 		add_up_subtrees(&growing.workers[i]);
 		TRY(number_nodes(report, &growing.workers[i], out));

@@ -18,7 +18,7 @@ struct site_node {
 
 typedef VEC(struct site_node) site_nodes;
 
-/* `functions` has a flag for each. The report's sums are used up. */
+/* `functions` has a flag for each. */
 MUST struct pidx_error *site_tree_make(struct report *report, const vec_bool *functions,
 				       site_nodes *out);
 

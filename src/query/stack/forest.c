@@ -54,7 +54,7 @@ struct pidx_error *trees_make(struct report *report)
 	SCOPED(keeper_deinit)
 	struct keeper keeper = { .strands.root_first = report->plan.graph.root_first };
 
-	TRY(stacks_gather(&keeper.stacks, report));
+	TRY(stacks_gather(&keeper.stacks, report, &report->sums));
 	TRY(zoom_init(&keeper.zoom, report));
 	TRY(stacks_visit(&keeper.stacks, report, keeper.strands.root_first, keep_stack, &keeper));
 	strands_close(&keeper.strands);

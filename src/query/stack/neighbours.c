@@ -95,9 +95,7 @@ struct pidx_error *neighbours_make(struct report *report)
 	struct strander *first = cutter.strands.workers, *end = first + report->plan.query.jobs;
 
 	TRY(functions_by_name(report->index, report->plan.query.function, &cutter.wanted));
-	vec_each(of_event, &report->sums)
-		of_event->shown = of_event->key.event + 1;
-	TRY(stacks_gather(&cutter.stacks, report));
+	TRY(stacks_gather(&cutter.stacks, report, NULL));
 	TRY(stacks_visit(&cutter.stacks, report, true, cut_stack, &cutter));
 	strands_close(&cutter.strands);
 

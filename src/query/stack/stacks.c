@@ -29,6 +29,7 @@ struct gatherer {
 struct gathering {
 	struct stacks *stacks;
 	const struct report *report;
+	const row_sums *sums;
 	size_t recent_count;
 	uint32_t same_shown; /* of all sums, or 0 */
 };
@@ -102,6 +103,23 @@ static inline struct recent *slot_of(const struct gathering *gathering, struct g
 				 (gathering->recent_count - 1)];
 }
 
+/* For each picked row, its group plus one; or 0 if it is left out. */
+static struct pidx_error *find_groups(const struct gathering *gathering, unsigned worker,
+				      const struct picked *picked, uint32_t *out)
+{
+	if (!gathering->sums)
+		for (size_t i = 0; i < picked->count; i++)
+			out[i] = (uint32_t)block_at(&picked->block, COLUMN_EVENT, picked->rows[i]) +
+				 1;
+	else if (gathering->same_shown)
+		for (size_t i = 0; i < picked->count; i++)
+			out[i] = gathering->same_shown;
+	else
+		TRY(grouping_find(&gathering->report->grouping, gathering->sums, worker, picked,
+				  out));
+	return NULL;
+}
+
 static struct pidx_error *gather_block(void *context, unsigned worker, const struct picked *picked)
 {
 	const struct gathering *gathering = context;
@@ -119,10 +137,7 @@ static struct pidx_error *gather_block(void *context, unsigned worker, const str
 	struct wanted *wanted = gatherer->wanted;
 	uint32_t *shown = gatherer->shown;
 
-	if (!gathering->same_shown)
-		TRY(grouping_find(&report->grouping, &report->sums, worker, picked, shown));
-	for (size_t i = 0; gathering->same_shown && i < picked->count; i++)
-		shown[i] = gathering->same_shown;
+	TRY(find_groups(gathering, worker, picked, shown));
 	for (size_t i = 0; i < picked->count; i++) {
 		size_t row = picked->rows[i];
 		uint32_t group = threads->count ? threads->at[block_at(block, COLUMN_THREAD, row)]
@@ -171,10 +186,10 @@ static struct pidx_error *label_aside(vec_u64 *aside, struct report *report)
 	return NULL;
 }
 
-struct pidx_error *stacks_gather(struct stacks *stacks, struct report *report)
+struct pidx_error *stacks_gather(struct stacks *stacks, struct report *report, const row_sums *sums)
 {
-	struct gathering gathering = { stacks, report, FEWEST_RECENT,
-				       report->sums.count ? report->sums.at->shown : 0 };
+	struct gathering gathering = { stacks, report, sums, FEWEST_RECENT,
+				       sums && sums->count ? sums->at->shown : 0 };
 
 	pthread_mutex_init(&stacks->lock, NULL);
 	for (stacks->bin_shift = SMALLEST_BIN_BITS;
@@ -183,8 +198,9 @@ struct pidx_error *stacks_gather(struct stacks *stacks, struct report *report)
 	while (gathering.recent_count < MOST_RECENT &&
 	       gathering.recent_count < report->selection.rows / SAMPLES_PER_RECENT)
 		gathering.recent_count *= 2;
-	vec_each(sum, &report->sums)
-		gathering.same_shown = sum->shown == gathering.same_shown ? sum->shown : 0;
+	for (size_t i = 0; gathering.same_shown && i < sums->count; i++)
+		if (sums->at[i].shown != gathering.same_shown)
+			gathering.same_shown = 0;
 	TRY(labels_init(&stacks->labels, report));
 	TRY(selection_scan(&report->selection, grouping_needs_each_sample(&report->grouping),
 			   gather_block, &gathering));

@@ -33,8 +33,12 @@ struct stacks {
 typedef struct pidx_error *stack_visitor(void *context, unsigned worker, uint32_t group,
 					 struct pidx_weight weight, struct spelling spelling);
 
-/* `stacks` starts as zeroes. */
-MUST struct pidx_error *stacks_gather(struct stacks *stacks, struct report *report);
+/*
+ * `stacks` starts as zeroes, but for its options. The `shown` of `sums` gives a sample's group.
+ * Without sums, all selected stacks are gathered, in a group for each event.
+ */
+MUST struct pidx_error *stacks_gather(struct stacks *stacks, struct report *report,
+				      const row_sums *sums);
 /*
  * Spells each out, in parallel and once. A thread meets them depth first, so that each shares most
  * of its steps with the last; with `by_group`, for one group after another.

@@ -31,18 +31,20 @@ static struct pidx_error *number_code_keys(struct step_rows *rows, const struct 
 
 struct pidx_error *step_rows_init(struct step_rows *rows, struct report *report)
 {
+	SCOPED_VEC(struct row_sum) copy = { 0 };
+	row_sums groups = report->sums; /* it borrows their hash slots */
 	struct key_part *part;
 
-	vec_each(sum, &report->sums) {
+	TRY(vec_append(&copy, report->sums.at, report->sums.count));
+	groups.at = copy.at;
+	vec_each(sum, &groups) {
 		struct row_key key = sum->key;
 
 		key.function = key.file = key.line = 0;
 		TRY(dict_get(&rows->sample_keys, &key, &part));
 		sum->shown = (uint32_t)(part - rows->sample_keys.at) + 1;
 	}
-	TRY(stacks_gather(&rows->stacks, report));
-	vec_each(sum, &report->sums)
-		sum->shown = 0;
+	TRY(stacks_gather(&rows->stacks, report, &groups));
 	return number_code_keys(rows, report);
 }
 
