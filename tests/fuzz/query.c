@@ -24,7 +24,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct pidx_query query = { 0 };
 	const char **const texts[] = { &query.sort,	   &query.callgraph,	&query.function,
-				       &query.source_dirs, &query.time_quantum, &query.zoom };
+				       &query.source_dirs, &query.time_quantum, &query.zoom,
+				       &query.where,	   &query.weight,	&query.stats,
+				       &query.histogram,   &query.ratio };
 	struct pidx_style style = { 0 };
 	SCOPED(release_memory) char *memory = NULL;
 	SCOPED_TEXT copy = { 0 };
@@ -42,7 +44,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		else if (*line == 'F' || *line == 'T')
 			*(*line == 'F' ? &style.fields : &style.separator) = line + 1;
 	}
-	query.view = choice % 16 % PIDX_VIEW_EXPORT;
+	query.view = query.histogram ? PIDX_VIEW_HISTOGRAM : choice % 16 % PIDX_VIEW_EXPORT;
 	query.children = choice & 16;
 	query.inlining = choice / 32 % 3;
 	style.format = choice >> 7;

@@ -217,9 +217,15 @@ struct pidx_error *explain_no_match(struct pidx_index *index, const struct pidx_
 				"no sample matches --where '%s'; --sort FIELD shows the values of a field",
 				query->where);
 	}
-	if (query->weight)
-		return error_no_match("no selected sample has a value of %s to weigh it by",
-				      query->weight);
+	const char *needed = query->weight  ? query->weight
+			     : query->stats ? query->stats
+					    : query->histogram;
+
+	if (needed && !all.size)
+		return error_no_match("no sample has a value of %s", needed);
+	if (needed)
+		return error_no_match("no sample that matches%s has a value of %s",
+				      text_string(&all), needed);
 	return error_no_match("no sample matches all of%s, though each matches some",
 			      text_string(&all));
 }
