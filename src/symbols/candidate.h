@@ -29,6 +29,7 @@ struct candidate {
 	struct elf_file *file;
 	enum lead lead;
 	bool by_name;	    /* under --symbol-path, where there may be namesakes */
+	bool by_id;	    /* under --symbol-path, where its build-id led to it */
 	bool evidence_only; /* it lies outside --symfs, and so gives no names */
 	enum standing standing;
 	const char

@@ -142,7 +142,7 @@ static struct pidx_error *try_catalog_by_id(struct search *search, const struct 
 	vec_each(match, &search->matches)
 		if ((*match)->is_elf)
 			TRY(try_place(search, &(*match)->place,
-				      (struct candidate){ .lead = LEAD_BUILD_ID }));
+				      (struct candidate){ .lead = LEAD_BUILD_ID, .by_id = true }));
 	return NULL;
 }
 

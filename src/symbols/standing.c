@@ -14,6 +14,7 @@ struct inquiry {
 	const struct elf_file *at_path;
 	const struct elf_file *overwritten; /* the mapped inode, if it was written while perf ran */
 	bool maybe_overwritten, id_of_other_file;
+	bool id_of_successor; /* that other file took the place of the one that ran */
 };
 
 /* Overlay file systems put their own bits above an inode's number. */
@@ -94,6 +95,30 @@ static bool gave_the_id(const struct inquiry *inquiry, const struct candidate *o
 	       existed_by_the_end(inquiry, one->file);
 }
 
+static bool is_at_path(const struct inquiry *inquiry, const struct elf_file *file)
+{
+	return inquiry->at_path && inquiry->at_path->stamp == file->stamp;
+}
+
+/*
+ * Whether the file came into its folder after the mapping: at the path, or, once it has left that,
+ * in perf's cache. A container's namesake on the host was there all along.
+ */
+static bool is_successor(const struct inquiry *inquiry, const struct candidate *one)
+{
+	const struct binary *binary = inquiry->binary;
+	const struct stat *status = &one->file->mapped.status;
+	uint64_t mapped = dates_earliest(&inquiry->finder->dates, binary->time);
+	SCOPED_TEXT path = { 0 };
+	struct stat folder;
+
+	return (one->lead == LEAD_PATH || !is_at_path(inquiry, one->file)) &&
+	       status->st_dev == makedev(binary->file.major, binary->file.minor) &&
+	       nanoseconds_of(status->st_ctim) > mapped &&
+	       !stat(path_folder(&path, one->file->path), &folder) &&
+	       nanoseconds_of(folder.st_mtim) > mapped;
+}
+
 static void examine_id(struct inquiry *inquiry, const rejections *rejected)
 {
 	const struct binary *binary = inquiry->binary;
@@ -108,11 +133,13 @@ static void examine_id(struct inquiry *inquiry, const rejections *rejected)
 			if (written_since_mapped(inquiry, one->file) &&
 			    last_written(binary, one->file) <= inquiry->finder->dates.end)
 				inquiry->overwritten = one->file;
-		} else if (binary->file.inode) {
-			inquiry->id_of_other_file |= gave_the_id(inquiry, one);
+		} else if (binary->file.inode && gave_the_id(inquiry, one)) {
+			inquiry->id_of_other_file = true;
+			inquiry->id_of_successor |= is_successor(inquiry, one);
 		}
 	}
 	inquiry->id_of_other_file &= !confirmed;
+	inquiry->id_of_successor &= !confirmed;
 	vec_each(rejection, rejected)
 		inquiry->id_of_other_file |=
 			build_id_equal(&rejection->build_id, &binary->build_id);
@@ -127,11 +154,6 @@ static bool fits_machine(const struct inquiry *inquiry, const struct elf_file *f
 	if (inquiry->binary->low && elf_word_size(file) == 8 && file->arch != &arch_ppc64)
 		return false;
 	return !origin || !file->arch || strcmp(origin->family, file->arch->family) == 0;
-}
-
-static bool is_at_path(const struct inquiry *inquiry, const struct elf_file *file)
-{
-	return inquiry->at_path && inquiry->at_path->stamp == file->stamp;
 }
 
 /* Two files without a build-id may differ in nothing but their symbols. */
@@ -200,6 +222,16 @@ static void rank_by_shared_id(const struct inquiry *inquiry, struct candidate *o
 		stand(one, STANDING_NEEDS_FIT, "other builds have the same build-id");
 }
 
+/* The user gave it, from another place than the path, and gave no other build of that name. */
+static bool is_the_users_choice(const struct inquiry *inquiry, const struct candidate *one)
+{
+	vec_each(other, inquiry->all)
+		if (other->by_name && other->file->has_code &&
+		    !build_id_equal(&other->file->build_id, &one->file->build_id))
+			return false;
+	return (one->lead == LEAD_USER || one->by_id) && !is_at_path(inquiry, one->file);
+}
+
 static void rank_with_id(const struct inquiry *inquiry, struct candidate *one)
 {
 	const struct binary *binary = inquiry->binary;
@@ -215,6 +247,9 @@ static void rank_with_id(const struct inquiry *inquiry, struct candidate *one)
 		stand(one, STANDING_PLAUSIBLE, NULL);
 	if (inquiry->overwritten)
 		stand_as_changed(inquiry, inquiry->overwritten, one);
+	if (inquiry->id_of_successor && !is_the_users_choice(inquiry, one))
+		stand(one, STANDING_REFUSED,
+		      "replaced during the recording, whose build-id is therefore the new file's");
 	if (inquiry->id_of_other_file && !mapped)
 		stand(one, STANDING_NEEDS_CALLS,
 		      "perf read this build-id after the run, from another file than was mapped");

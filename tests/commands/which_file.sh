@@ -99,10 +99,11 @@ test_two_builds_run_from_one_inode() {
 }
 
 test_replaced_during_the_recording() {
+	local form
 	builds
 	record_and_cache -g -- sh -c './app; cp moved new; mv new app'
 	is_unnamed
-	has "$(pidx health)" 'app: not the code that ran: the recorded return addresses follow no calls'
+	has "$(pidx health)" 'app: replaced during the recording'
 	lacks "$(pidx health)" "remedy.*$(build_id moved)"
 	is_unnamed --symfs /
 	rm app
@@ -111,17 +112,24 @@ test_replaced_during_the_recording() {
 	is_named --symbol-path kept
 	same unverified "$(status_of app)"
 
+	for form in -g ''; do
+		cp right app
+		record_and_cache $form -- sh -c './app; cp renamed new; mv new app'
+		is_unnamed
+		rm app
+		is_unnamed
+	done
 	cp right app
-	record_and_cache -- sh -c './app; cp renamed new; mv new app'
-	is_unnamed
-	rm app
-	is_unnamed
+	record -g -- sh -c './app; cp renamed new; mv new app'
+	is_named --symbol-path renamed --symbol-path kept
 }
 
+# Nothing in the recording tells this from a new build with the same code and other names.
 test_the_same_build_put_in_place_again() {
 	builds
 	record -g -- sh -c './app; cp right new; mv new app'
-	is_named
+	is_unnamed
+	is_named --symbol-path right
 }
 
 test_a_replaced_file_that_perf_had_linked_before() {
