@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 
+#include <linux/mman.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>

@@ -50,9 +50,8 @@ struct pidx_error *(error_outdated)(const char *format, ...)
 
 struct pidx_error *(error_system)(const char *format, ...)
 {
-	char buffer[128];
 	enum pidx_error_kind kind = errno == ENOMEM ? PIDX_NO_MEMORY : PIDX_FAILED;
-	const char *cause = strerror_r(errno, buffer, sizeof(buffer));
+	const char *cause = strerror(errno);
 
 	return MAKE(kind, cause);
 }

@@ -74,7 +74,7 @@ void mapped_release(struct bytes part)
 struct pidx_error *file_write_all(int fd, const void *data, size_t size)
 {
 	for (size_t done = 0; done < size;) {
-		ssize_t written = TEMP_FAILURE_RETRY(write(fd, (char *)data + done, size - done));
+		ssize_t written = UNINTERRUPTED(write(fd, (char *)data + done, size - done));
 
 		if (written < 0)
 			return error_system("cannot write");
@@ -189,8 +189,7 @@ struct pidx_error *file_read_all(const char *path, struct text *out)
 	if (fd >= 0 && fstat(fd, &status) == 0 && status.st_size < (off_t)MOST_TEXT_MB << 20)
 		text_grow(out, (size_t)status.st_size);
 	while (got >= 0 && text_grow(out, 1 << 16)) {
-		got = TEMP_FAILURE_RETRY(
-			read(fd, out->bytes + out->size, out->room - out->size - 1));
+		got = UNINTERRUPTED(read(fd, out->bytes + out->size, out->room - out->size - 1));
 		if (got == 0)
 			return NULL;
 		out->size += got > 0 ? (size_t)got : 0;

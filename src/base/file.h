@@ -4,6 +4,7 @@
 #include "base/cursor.h"
 #include "base/error.h"
 
+#include <errno.h>
 #include <sys/stat.h>
 
 /* Zeroes make a closed one. */
@@ -14,6 +15,15 @@ struct mapped {
 
 #define SCOPED_FD SCOPED(release_fd) int
 #define SCOPED_MAPPED SCOPED(mapped_close) struct mapped
+
+/* Makes a system call again for as long as a signal interrupts it. */
+#define UNINTERRUPTED(call)                                                                        \
+	({                                                                                         \
+		__typeof__(call) returned;                                                         \
+		while ((returned = (call)) < 0 && errno == EINTR)                                  \
+			;                                                                          \
+		returned;                                                                          \
+	})
 
 void release_fd(const int *fd);
 

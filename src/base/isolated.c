@@ -1,9 +1,11 @@
 #include "base/isolated.h"
 
-#include <errno.h>
+#include "base/file.h"
+
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -28,7 +30,7 @@ static void seclude(int pipe)
 
 	if (dup2(pipe, ANSWER_FD) < 0)
 		_exit(EXIT_FAILURE);
-	closefrom(ANSWER_FD + 1);
+	syscall(SYS_close_range, ANSWER_FD + 1, ~0U, 0);
 	for (int fd = 0; fd < ANSWER_FD; fd++)
 		close(fd);
 	for (size_t i = 0; i < COUNT_OF(faults); i++)
@@ -41,7 +43,7 @@ static void seclude(int pipe)
 static void send_all(const void *bytes, size_t size)
 {
 	for (ssize_t sent; size; size -= (size_t)sent, bytes = (const char *)bytes + sent)
-		if ((sent = TEMP_FAILURE_RETRY(write(ANSWER_FD, bytes, size))) <= 0)
+		if ((sent = UNINTERRUPTED(write(ANSWER_FD, bytes, size))) <= 0)
 			_exit(EXIT_FAILURE);
 }
 
@@ -66,7 +68,7 @@ static struct pidx_error *receive_all(int fd, struct text *out)
 	for (ssize_t got = 1; got; out->size += (size_t)got) {
 		if (!text_grow(out, PIECE))
 			return error_no_memory();
-		if ((got = TEMP_FAILURE_RETRY(read(fd, out->bytes + out->size, PIECE))) < 0)
+		if ((got = UNINTERRUPTED(read(fd, out->bytes + out->size, PIECE))) < 0)
 			return error_system("cannot read from a child process");
 	}
 	return NULL;
@@ -91,7 +93,7 @@ static struct pidx_error *run_child(size_t first, size_t count, isolated_task *t
 	error = error ? error : receive_all(ends[0], received);
 	close(ends[0]);
 	if (child > 0)
-		TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
+		UNINTERRUPTED(waitpid(child, NULL, 0));
 	return error;
 }
 

@@ -80,11 +80,13 @@ static void *begin(void *argument)
 static bool start_thread(struct thread *thread, void *(*run)(void *), void *argument)
 {
 	pthread_attr_t attributes;
-	int own = sched_getcpu();
 
 	*thread = (struct thread){ .run = run, .argument = argument };
 	pthread_attr_init(&attributes);
 	pthread_attr_setstacksize(&attributes, STACK_SIZE);
+#ifdef __GLIBC__ /* musl cannot say where a thread starts */
+	int own = sched_getcpu();
+
 	if (own >= 0 && sched_getaffinity(0, sizeof(thread->cpus), &thread->cpus) == 0 &&
 	    CPU_COUNT(&thread->cpus) > 1) {
 		cpu_set_t others = thread->cpus;
@@ -92,6 +94,7 @@ static bool start_thread(struct thread *thread, void *(*run)(void *), void *argu
 		CPU_CLR(own, &others);
 		pthread_attr_setaffinity_np(&attributes, sizeof(others), &others);
 	}
+#endif
 	bool started = pthread_create(&thread->handle, &attributes, begin, thread) == 0;
 
 	pthread_attr_destroy(&attributes);

@@ -107,7 +107,7 @@ static struct pidx_error *refuse_lookalike(const char *path)
 	enum file_kind kind = FILE_OTHER;
 
 	TRY(error_forgive(source_kind(path, &kind)));
-	if (kind == FILE_INDEX || kind == FILE_FOREIGN_INDEX)
+	if (kind == FILE_INDEX)
 		return error_new("%s: not a perf recording, but an index; pquery -i reads it",
 				 path);
 	return kind == FILE_PART ? error_new("%s: one part of a recording; name its folder", path)

@@ -1,5 +1,6 @@
 #include "cli/open_index.h"
 
+#include "base/file.h"
 #include "cli/command.h"
 #include "cli/guard.h"
 #include "index/fields.h"
@@ -68,7 +69,7 @@ static int run_build(const struct build_order *order)
 	if (order->folder)
 		posix_spawn_file_actions_addchdir_np(&actions, order->folder);
 	errno = posix_spawnp(&child, find_pidx(&program), &actions, NULL, words.we_wordv, environ);
-	if (errno || TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0)
+	if (errno || UNINTERRUPTED(waitpid(child, &status, 0)) < 0)
 		command_check(error_system("cannot run pidx to index %s", order->recording));
 	posix_spawn_file_actions_destroy(&actions);
 	wordfree(&words);

@@ -56,10 +56,6 @@ static struct pidx_error *open_index(struct pidx_index *index, const char *path)
 	TRY(source_kind(path, &kind));
 	if (kind == FILE_MISSING)
 		return error_new("%s: %s", path, strerror(ENOENT));
-	if (kind == FILE_FOREIGN_INDEX)
-		return error_new(
-			"%s: an index from a host of another byte order or word size; build it here",
-			path);
 	if (kind != FILE_INDEX)
 		return error_new("%s: %s", path,
 				 kind == FILE_EMPTY ? "the file is empty" : "not an index");

@@ -116,9 +116,8 @@ struct pidx_error *lookup_check_output(const char *path)
 	/* The rename would replace a link itself, such as /dev/stdout. */
 	bool is_link = lstat(path, &status) == 0 && S_ISLNK(status.st_mode);
 
-	if (kind == FILE_INDEX || kind == FILE_FOREIGN_INDEX
-		    ? is_ours(path)
-		    : (kind == FILE_MISSING || kind == FILE_EMPTY) && !is_link)
+	if (kind == FILE_INDEX ? is_ours(path)
+			       : (kind == FILE_MISSING || kind == FILE_EMPTY) && !is_link)
 		return NULL;
 	return error_new("%s exists and is not an index, so it is not overwritten", path);
 }
@@ -170,9 +169,15 @@ static struct pidx_error *open_kept(struct text *place, const char *recording, b
 	TRY(source_kind(place->bytes, &kind));
 	if (kind == FILE_MISSING || kind == FILE_EMPTY)
 		return NULL;
-	TRY(pidx_index_open(place->bytes, out));
-	struct pidx_error *error = recording ? check_freshness(recording, has_options, out) : NULL;
+	struct pidx_error *error = pidx_index_open(place->bytes, out);
 
+	/* One of another LMDB is as good as none. */
+	if (error && recording && pidx_error_kind(error) == PIDX_OUTDATED) {
+		pidx_error_free(error);
+		return NULL;
+	}
+	if (!error && recording)
+		error = check_freshness(recording, has_options, out);
 	if (error) {
 		pidx_index_close(*out);
 		*out = NULL;
@@ -187,7 +192,7 @@ struct pidx_error *lookup_index(const char *path, bool has_options, struct pidx_
 
 	*out = NULL;
 	TRY(source_kind(path, &given));
-	if (given == FILE_INDEX || given == FILE_FOREIGN_INDEX)
+	if (given == FILE_INDEX)
 		return pidx_index_open(path, out);
 	TRY(find_places(path, &places));
 	TRY(open_kept(&places.cached, given == FILE_MISSING ? NULL : path, has_options, out));

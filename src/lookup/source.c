@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/parse.h"
 #include "base/text.h"
+#include "index/lmdb_origin.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -13,8 +14,6 @@ enum {
 	END_PIECES = 16,
 	MIDDLE_PIECES = 32
 };
-
-#define LMDB_MAGIC 0xbeefc0de
 
 static struct pidx_error *kind_by_bytes(const char *path, enum file_kind *kind)
 {
@@ -32,16 +31,11 @@ static struct pidx_error *kind_by_bytes(const char *path, enum file_kind *kind)
 	TRY(file_open_regular(path, &fd));
 	if (read(fd, head, sizeof(head)) < 0)
 		return error_system("%s", path);
-	/* LMDB's magic follows a page header, which begins with a size_t. */
 	if (memcmp(head, "PERFILE2", 8) == 0 || memcmp(head, "2ELIFREP", 8) == 0 ||
 	    memcmp(head, "PERFFILE", 8) == 0)
 		*kind = FILE_RECORDING;
-	else if (head[2 + sizeof(size_t) / 4] == LMDB_MAGIC)
+	else if (lmdb_origin_of(head) != LMDB_NOT_ITS_FILE)
 		*kind = FILE_INDEX;
-	else if (head[3] == LMDB_MAGIC || head[4] == LMDB_MAGIC ||
-		 head[3] == __builtin_bswap32(LMDB_MAGIC) ||
-		 head[4] == __builtin_bswap32(LMDB_MAGIC))
-		*kind = FILE_FOREIGN_INDEX;
 	else if (!status.st_size || (ends_with(path, INDEX_SUFFIX) && !head[0] &&
 				     memcmp(head, head + 1, sizeof(head) - 4) == 0))
 		*kind = FILE_EMPTY;

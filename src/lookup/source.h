@@ -9,14 +9,13 @@
 enum file_kind {
 	FILE_MISSING,
 	FILE_EMPTY, /* or an index whose pages a power cut left as zeroes */
-	FILE_INDEX,
-	FILE_FOREIGN_INDEX,
+	FILE_INDEX, /* or any other file of LMDB, from any host and version */
 	FILE_RECORDING,
 	FILE_PART, /* of a recording by perf record --threads */
 	FILE_OTHER
 };
 
-/* By its first bytes. A foreign index was written on a host of another byte order or word size. */
+/* By its first bytes. */
 MUST struct pidx_error *source_kind(const char *path, enum file_kind *kind);
 /* Of a recording's file or folder: its size, and a hash of its ends and of places between. */
 MUST struct pidx_error *source_identify(const char *path, struct source_identity *identity);

@@ -2,7 +2,7 @@
 
 #include "output/words.h"
 
-#include <fnmatch.h>
+#include <regex.h>
 
 /* perf's names for columns that we call otherwise. */
 static const char *const aliases[][2] = { { "overhead", "percent" },
@@ -84,15 +84,26 @@ struct pidx_error *choice_make(const struct writer *writer, const size_t *usual,
 	return fields && !out->count ? error_usage("-F leaves no column") : NULL;
 }
 
+static bool matches(const char *pattern, const char *name)
+{
+	regex_t compiled;
+
+	if (regcomp(&compiled, pattern, REG_EXTENDED | REG_NOSUB))
+		return false;
+	bool found = regexec(&compiled, name, 0, NULL, 0) == 0;
+
+	regfree(&compiled);
+	return found;
+}
+
 /* There is no schema before the query has run, so this goes by how measures are named. */
 static bool names_measure(const char *name, const struct pidx_query *query)
 {
 	static const char usual[] =
-		"@(?(total_|base_|row_)@(samples|period|sum|percent)|?(share_)change|within_noise|stats_*)";
-	static const char of_events[] = "@(*/*|*_@(samples|period|sum|percent))";
+		"^((total_|base_|row_)?(samples|period|sum|percent)|(share_)?change|within_noise|stats_.*)$";
 
-	return fnmatch(usual, name, FNM_EXTMATCH) == 0 ||
-	       ((query->group || query->ratio) && fnmatch(of_events, name, FNM_EXTMATCH) == 0);
+	return matches(usual, name) || ((query->group || query->ratio) &&
+					matches("/|_(samples|period|sum|percent)$", name));
 }
 
 static bool holds(const char *keys, const char *name)

@@ -1,4 +1,5 @@
 /* Opening a recording: its files, its header and its attrs. */
+#include "base/birth.h"
 #include "perfdata/recording.h"
 
 #include "perfdata/features.h"
@@ -175,7 +176,7 @@ static struct pidx_error *copy_stream(int from, int to)
 	char buffer[1 << 16];
 	ssize_t got;
 
-	while ((got = TEMP_FAILURE_RETRY(read(from, buffer, sizeof(buffer)))) > 0)
+	while ((got = UNINTERRUPTED(read(from, buffer, sizeof(buffer)))) > 0)
 		TRY(error_in(file_write_all(to, buffer, (size_t)got), "scratch copy"));
 	return got < 0 ? error_system("cannot read it") : NULL;
 }
@@ -184,7 +185,6 @@ static struct pidx_error *open_main_file(struct recording *recording, int fd)
 {
 	SCOPED_FD copy = -1;
 	struct bytes file;
-	struct statx more;
 
 	if (fstat(fd, &recording->status))
 		return error_system("cannot examine it");
@@ -198,10 +198,7 @@ static struct pidx_error *open_main_file(struct recording *recording, int fd)
 	}
 	TRY(add_file(recording, recording->streamed ? copy : fd, &file));
 	recording->status = recording->files.at[0].status;
-	if (statx(recording->streamed ? copy : fd, "", AT_EMPTY_PATH, STATX_BTIME, &more) == 0 &&
-	    more.stx_mask & STATX_BTIME)
-		recording->created = (struct timespec){ (time_t)more.stx_btime.tv_sec,
-							(long)more.stx_btime.tv_nsec };
+	file_birth(recording->streamed ? copy : fd, "", &recording->created);
 	/* With an access control list, the mode no longer says who may read it. */
 	if (fgetxattr(fd, XATTR_NAME_POSIX_ACL_ACCESS, NULL, 0) > 0)
 		recording->status.st_mode &= ~(mode_t)(S_IRWXG | S_IRWXO);

@@ -4,9 +4,9 @@
 #include "symbols/demangle_alloc.h"
 #include "symbols/demangle_cost.h"
 #include "symbols/demangle_java.h"
+#include "symbols/libiberty.h"
 
 #include <ctype.h>
-#include <libiberty/demangle.h>
 #include <setjmp.h>
 #include <stdlib.h>
 

@@ -1,8 +1,7 @@
 #include "symbols/demangle_cost.h"
 
 #include "base/vec.h"
-
-#include <libiberty/demangle.h>
+#include "symbols/libiberty.h"
 
 enum {
 	HARMLESS_REFERENCES = 14,

@@ -1,5 +1,6 @@
 #include "symbols/standing.h"
 
+#include "base/birth.h"
 #include "symbols/layout.h"
 
 #include <fcntl.h>
@@ -67,13 +68,10 @@ static bool written_about_then(const struct inquiry *inquiry, const struct elf_f
 
 static bool existed_by_the_end(const struct inquiry *inquiry, const struct elf_file *file)
 {
-	struct statx status;
+	struct timespec birth;
 
-	return statx(AT_FDCWD, file->path, 0, STATX_BTIME, &status) ||
-	       !(status.stx_mask & STATX_BTIME) ||
-	       nanoseconds_of(
-		       (struct timespec){ status.stx_btime.tv_sec, status.stx_btime.tv_nsec }) <=
-		       inquiry->finder->dates.end;
+	return !file_birth(AT_FDCWD, file->path, &birth) ||
+	       nanoseconds_of(birth) <= inquiry->finder->dates.end;
 }
 
 /* perf links a file into its cache, unless that is on another device or the file is another's. */

@@ -57,3 +57,18 @@ test_an_index_of_another_byte_order_is_refused() {
 	printf '\xbe\xef\xc0\xde' | dd of=perf.data.pidx bs=1 seek=16 conv=notrunc status=none
 	refuses 1 'from a host of another byte order' pquery -i perf.data.pidx
 }
+
+# The first page of LMDB 1.0 has 8 more bytes before its magic, and another version after it.
+test_an_index_of_another_lmdb_is_built_again() {
+	local answer
+
+	mkperf example .
+	answer=$(stacks)
+	printf '\0\0\0\0\0\0\0\0\xde\xc0\xef\xbe\3\0\0\0' | dd of=perf.data.pidx bs=1 seek=16 conv=notrunc status=none
+	refuses 1 'written with LMDB 1.0' pquery -i perf.data.pidx
+	mv perf.data away
+	refuses 1 'written with LMDB 1.0' pquery
+	mv away perf.data
+	same "$answer" "$(stacks)"
+	pidx verify
+}

@@ -218,3 +218,14 @@ test_bash_completes_names_as_inert_text() {
 test_zsh_completes_names_as_inert_text() {
 	check_shell zsh
 }
+
+# The libraries' headers are the system's. Those of glibc must not be found beside them.
+test_the_source_compiles_with_musl() {
+	! grep -q '__[a-z]*san_' "$BUILD/pquery" || skip "the build without sanitizers runs this"
+	mkdir include
+	dpkg -L libc6-dev | sed -n 's|^/usr/include/\([^/]*\)$|\1|p' >of_glibc
+	find /usr/include -mindepth 1 -maxdepth 1 -printf '%f\n' | grep -vxFf of_glibc | xargs -I '{}' ln -s '/usr/include/{}' include
+	ln -sf "/usr/include/$(gcc -dumpmachine)"/{asm,libunwind*.h} include
+	find "$TESTS/../src" -name '*.c' -print0 | xargs -0 musl-gcc -fsyntax-only -std=gnu17 -D_GNU_SOURCE -Wall -Werror \
+		-I"$TESTS/../include" -I"$TESTS/../src" -idirafter include
+}

@@ -101,13 +101,12 @@ run_cases() {
 	[[ $BUILD != */address* && $BUILD != */thread ]] || skip 'the build without sanitizers runs these'
 	[ "$(uname -m)" = x86_64 ] || skip "they hold x86-64 code"
 	may_record
+	PATH=$TESTS/programs/steady:$PATH
 	# shellcheck disable=SC2231
 	for case in "$cases"/$1.sh; do
 		echo "$case"
 		if grep -q 'Needs root' "$case" && { [ "$(id -u)" != 0 ] || ! unshare -mpf true; }; then continue; fi
 		if grep -q 'Needs user namespaces' "$case" && ! unshare -Urpf true; then continue; fi
-		# Whether V8 inlines the function that a case looks for depends on timing.
-		if grep -q 'packages:.* nodejs' "$case" && { "$case" "$BUILD" || "$case" "$BUILD"; }; then continue; fi
 		"$case" "$BUILD"
 	done
 }

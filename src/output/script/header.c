@@ -14,12 +14,16 @@ static const struct section {
 	const char *pattern;
 	const char *feature; /* NULL if perf does not mention it */
 } sections[] = {
-	{ "@(sibling *|CPU [0-9]*: Core ID *)", "CPU_TOPOLOGY" },
-	{ "node[0-9]* @(meminfo |cpu list) : *", "NUMA_TOPOLOGY" },
+	{ "sibling *", "CPU_TOPOLOGY" },
+	{ "CPU [0-9]*: Core ID *", "CPU_TOPOLOGY" },
+	{ "node[0-9]* meminfo  : *", "NUMA_TOPOLOGY" },
+	{ "node[0-9]* cpu list : *", "NUMA_TOPOLOGY" },
 	{ "CPU cache info:", "CACHE" },
 	{ "memory nodes *", "MEM_TOPOLOGY" },
-	{ "@(hybrid cpu system:|+([a-z0-9_]) cpu list : *)", "HYBRID_TOPOLOGY" },
-	{ "@(build-id : *|contains tracepoint formats)", NULL },
+	{ "hybrid cpu system:", "HYBRID_TOPOLOGY" },
+	{ "cpu_* cpu list : *", "HYBRID_TOPOLOGY" },
+	{ "build-id : *", NULL },
+	{ "contains tracepoint formats", NULL },
 };
 
 static const struct section *section_of(const char *line, const struct section *last)
@@ -27,7 +31,7 @@ static const struct section *section_of(const char *line, const struct section *
 	if (*line == ' ')
 		return last;
 	for (size_t i = 0; i < COUNT_OF(sections); i++)
-		if (fnmatch(sections[i].pattern, line, FNM_EXTMATCH) == 0)
+		if (fnmatch(sections[i].pattern, line, 0) == 0)
 			return &sections[i];
 	return NULL;
 }

@@ -9,6 +9,13 @@
 #define FUNCTIONS(each) each(cs_open) each(cs_close) each(cs_option) each(cs_disasm) each(cs_free)
 #define LIBRARY_OF(major) "libcapstone.so." ON_DEMAND_TEXT(major)
 
+#if CS_API_MAJOR >= 6
+#define CS_ARCH_ARM64 CS_ARCH_AARCH64
+#define CS_ARCH_SYSZ CS_ARCH_SYSTEMZ
+#endif
+/* Its name changes within Capstone 6. */
+#define RISCV_COMPRESSED (1 << 2)
+
 static const struct {
 	uint32_t machine;
 	cs_arch arch;
@@ -23,8 +30,8 @@ static const struct {
 	{ EM_PPC, CS_ARCH_PPC, CS_MODE_32, CS_MODE_32, 4 },
 	{ EM_S390, CS_ARCH_SYSZ, 0, 0, 2 },
 #if CS_API_MAJOR >= 5
-	{ EM_RISCV, CS_ARCH_RISCV, CS_MODE_RISCV32 | CS_MODE_RISCVC,
-	  CS_MODE_RISCV64 | CS_MODE_RISCVC, 2 },
+	{ EM_RISCV, CS_ARCH_RISCV, CS_MODE_RISCV32 | RISCV_COMPRESSED,
+	  CS_MODE_RISCV64 | RISCV_COMPRESSED, 2 },
 #endif
 };
 
