@@ -6,6 +6,7 @@
 # make install    under PREFIX and DESTDIR; also make uninstall
 # make deb        a Debian package, in build/
 # make cross      builds for i386 and s390x, checked under qemu against the native one
+# make fresh      the README's two commands, in new roots of the Debian releases in SUITES
 
 # Each has a link rule below, and a manual in docs/.
 COMMANDS := pidx pquery pview
@@ -44,7 +45,7 @@ OPTIONS := $(call objects,src/options/*.c)
 CLI := $(call objects,$(filter-out $(foreach name,$(COMMANDS),src/cli/$(name)%),$(wildcard src/cli/*.c))) $(OPTIONS)
 WRITER := $(call objects,tools/writer/*.c)
 
-.PHONY: all test lint format demo bench cross clean
+.PHONY: all test lint format demo bench cross fresh clean
 .DELETE_ON_ERROR:
 
 all: $(COMMANDS:%=$(BUILD)/%) $(BUILD)/libpidx.so $(BUILD)/mkperf
@@ -99,6 +100,10 @@ bench: all $(BUILD)/bench-api $(WEB_TOOLS)
 
 cross: all
 	+tools/cross $(BUILD) i386 s390x
+
+SUITES := bookworm stable
+fresh:
+	tools/fresh-roots $(BUILD)/fresh $(SUITES)
 
 include tools/install/install.mk
 

@@ -8,6 +8,7 @@ block() {
 
 start_server() {
 	local port
+	command -v clickhouse-client >/dev/null || skip 'there is no ClickHouse'
 	port=$(python3 -c 'import socket; s = socket.socket(); s.bind(("127.0.0.1", 0)); print(s.getsockname()[1])')
 	cat >server.xml <<-EOF
 		<yandex>

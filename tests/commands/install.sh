@@ -229,3 +229,15 @@ test_the_source_compiles_with_musl() {
 	find "$TESTS/../src" -name '*.c' -print0 | xargs -0 musl-gcc -fsyntax-only -std=gnu17 -D_GNU_SOURCE -Wall -Werror \
 		-I"$TESTS/../include" -I"$TESTS/../src" -idirafter include
 }
+
+test_packages_are_named_for_other_systems() {
+	local system package
+
+	for system in 'fedora:dnf install.* lmdb-devel' 'arch:pacman -S.* lmdb' 'alpine:apk add.* linux-headers.* lmdb-dev'; do
+		echo "ID=${system%%:*}" >os-release
+		has "$(OS_RELEASE=./os-release "$TESTS/../tools/packages" build 2>&1)" "${system#*:}"
+	done
+	for package in $(for group in build demo test; do "$TESTS/../tools/packages" --list $group; done); do
+		has "$(cat "$TESTS/../tools/package-names")" "^$(sed -E 's/\+/[+]/g; s/-[0-9]+//' <<<"$package") "
+	done
+}
