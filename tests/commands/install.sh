@@ -83,7 +83,10 @@ test_library_never_prints_or_exits() {
 	local pattern="^(__)?($loud|$fatal)(_chk)?\$"
 
 	has "$(dynamic_symbols -u "$BUILD/pidx")" "$pattern"
-	lacks "$(dynamic_symbols -u "$BUILD/libpidx.so")" "$pattern"
+	# A child process that runs a parser in isolation must end by itself.
+	same 'isolated.o _exit
+isolated.o signal' "$(nm -A -u "$BUILD"/libpidx-{query,build}.a | sed -E 's/^[^:]*:([^:]*):.* /\1 /' |
+		PATTERN=$pattern awk '$2 ~ ENVIRON["PATTERN"]')"
 }
 
 test_client_of_the_manual() {
@@ -110,7 +113,8 @@ test_manual_pages_describe_every_option() {
 		page=$(MANWIDTH=200 MANPATH=usr/share/man man --warnings --no-hyphenation "$command" 2>warnings)
 		same '' "$(cat warnings)"
 		has "$(lexgrog "usr/share/man/man1/$command.1")" "\"$command - [a-z]"
-		lacks "$page" '\]\(|\\\||^ *\|| \|$|^ *: '
+		# Markdown that was not understood, apart from the branches of trees.
+		lacks "$(grep -vE '^[ |]*\|(--| {10}|$)' <<<"$page")" '\]\(|\\\||^ *\|| \|$|^ *: '
 		# OPTIONS is made from the same table as the help, so only the rest counts.
 		description=$(sed -n '/^DESCRIPTION/,$p' <<<"$page")
 		options=$(options_of "$command")

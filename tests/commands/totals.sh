@@ -45,7 +45,8 @@ test_trees_of_totals_are_those_of_perf() {
 
 	compile app branches.c -pthread
 	record -g --all-user -- ./app child
-	for spec in graph graph,3,callee fractal,3 fractal,3,callee flat,3 folded,3,callee,count; do
+	# Flat chains go from the callee, since perf adds to a chain those that continue it.
+	for spec in graph graph,3,callee fractal,3 fractal,3,callee flat,3,callee folded,3 folded,3,callee,count; do
 		echo "with $spec"
 		same "$(perf report --stdio --children --no-inline --sort dso,sym -g $spec 2>/dev/null | own_trees)" \
 			"$(pquery --children --no-inline --callgraph=$spec | own_trees)"
