@@ -1,11 +1,11 @@
 /* The public face of a sample reader. */
-#include "query/samples.h"
+#include "query/report.h"
 
 #include <pidx/reader.h>
 
 struct pidx_reader {
 	struct sample_reader own;
-	struct pidx_report *report;
+	struct sample_stream *stream;
 };
 
 struct pidx_error *pidx_reader_open(struct pidx_report *report, struct pidx_reader **out)
@@ -13,7 +13,7 @@ struct pidx_error *pidx_reader_open(struct pidx_report *report, struct pidx_read
 	*out = aligned_alloc(_Alignof(struct pidx_reader), sizeof(**out));
 	if (!*out)
 		return error_no_memory();
-	**out = (struct pidx_reader){ .report = report };
+	**out = (struct pidx_reader){ .stream = ((struct report *)report)->stream };
 	return NULL;
 }
 
@@ -27,7 +27,7 @@ void pidx_reader_close(struct pidx_reader *reader)
 struct pidx_error *pidx_reader_take(struct pidx_reader *reader, size_t most, size_t *count)
 {
 	*count = 0;
-	TRY(samples_take(reader->report, &reader->own, most));
+	TRY(samples_take(reader->stream, &reader->own, most));
 	*count = reader->own.rows.count;
 	return NULL;
 }
@@ -36,14 +36,14 @@ struct pidx_error *pidx_reader_sample(struct pidx_reader *reader, size_t number,
 				      const struct pidx_sample **out)
 {
 	*out = &reader->own.sample;
-	return samples_spell(reader->report, &reader->own, number);
+	return samples_spell(reader->stream, &reader->own, number);
 }
 
 struct pidx_error *pidx_reader_outline(struct pidx_reader *reader, size_t number,
 				       const struct pidx_sample **out)
 {
 	*out = &reader->own.sample;
-	return samples_describe(reader->report, &reader->own, number);
+	return samples_describe(reader->stream, &reader->own, number);
 }
 
 uint64_t pidx_reader_shared_time(const struct pidx_reader *reader)
@@ -57,7 +57,7 @@ struct pidx_error *pidx_reader_stack(struct pidx_reader *reader, uint32_t stack,
 	vec_u32 *labels = &reader->own.labels;
 	struct spelling spelling;
 
-	TRY(samples_spell_stack(reader->report, &reader->own, stack, &spelling));
+	TRY(samples_spell_stack(reader->stream, &reader->own, stack, &spelling));
 	TRY(vec_reserve(labels, spelling.count));
 	for (size_t i = spelling.kept; i < spelling.count; i++)
 		labels->at[i] = spelling.steps[i].label;

@@ -30,3 +30,14 @@ const char *pidx_report_file_name(const struct pidx_report *report, const char *
 {
 	return file_names_find(&((const struct report *)report)->selection.file_names, path);
 }
+
+struct pidx_label pidx_report_label(const struct pidx_report *report, uint32_t label)
+{
+	return legend_describe(&((const struct report *)report)->legend, label);
+}
+
+struct pidx_error *pidx_report_next_sample(struct pidx_report *report,
+					   const struct pidx_sample **out)
+{
+	return samples_next(((struct report *)report)->stream, out);
+}

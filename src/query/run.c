@@ -61,7 +61,7 @@ static struct pidx_error *check_base(const struct pidx_index *index)
 static bool selects_from_base(const struct report *report)
 {
 	vec_each(sum, &report->sums)
-		if (sum->other.samples)
+		if (sum->base.samples)
 			return true;
 	return false;
 }
@@ -177,6 +177,7 @@ static void publish(struct report *report)
 	public->graph_value = plan->graph.value;
 	public->tables = report->tables.list.at;
 	public->table_count = report->tables.list.count;
+	public->label_count = legend_count(&report->legend);
 	public->first_bucket_ns = report->buckets.first_ns;
 	public->bucket_ns = report->buckets.width_ns;
 	public->bucket_count = report->buckets.count;
@@ -201,7 +202,9 @@ static struct pidx_error *run(struct report *report, const struct pidx_query *qu
 					  .group = &report->group,
 					  .wholes = report->wholes.at,
 					  .sums = &report->sums,
-					  .arena = &report->memory[0].arena };
+					  .arena = &report->memory[0].arena,
+					  .memory = report->memory };
+	report->legend = (struct legend){ .index = report->index, .plan = &report->plan };
 	TRY(report->plan.view->make(report));
 	TRY(tally(report));
 	TRY(describe_tables(report));
@@ -269,9 +272,8 @@ void pidx_report_free(struct pidx_report *public)
 	dict_deinit(&report->sums);
 	tables_deinit(&report->tables);
 	text_deinit(&report->notes);
-	vec_deinit(&report->sites);
+	legend_deinit(&report->legend);
 	samples_close(report->stream);
-	vec_deinit(&report->addresses);
 	vec_deinit(&report->wholes);
 	keys_deinit(&report->keys);
 	vec_deinit(&report->first_rows);

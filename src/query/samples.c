@@ -4,6 +4,8 @@
  */
 #include "query/samples.h"
 
+#include "base/sort.h"
+
 enum {
 	BATCH = 1024
 };
@@ -22,8 +24,10 @@ struct part_clock {
 };
 
 struct sample_stream {
+	const struct selection *selection;
+	struct pidx_index *index;
 	VEC(struct part_clock) clocks;
-	struct sample_reader reader; /* of pidx_report_next_sample */
+	struct sample_reader reader; /* of samples_next */
 	size_t next_row;
 	struct labels labels;
 	vec_field fields;
@@ -96,14 +100,15 @@ static struct pidx_error *align_clocks(const struct pidx_index *index, struct sa
 	return NULL;
 }
 
-static const struct part_clock *clock_of(const struct report *report, const struct index_part *part)
+static const struct part_clock *clock_of(const struct sample_stream *stream,
+					 const struct index_part *part)
 {
-	return &report->stream->clocks.at[part - report->index->parts];
+	return &stream->clocks.at[part - stream->index->parts];
 }
 
-static uint64_t shift_of(const struct report *report, uint32_t block)
+static uint64_t shift_of(const struct sample_stream *stream, uint32_t block)
 {
-	return clock_of(report, index_part_of(report->index, ARRAY_BLOCKS, block))->shift;
+	return clock_of(stream, index_part_of(stream->index, ARRAY_BLOCKS, block))->shift;
 }
 
 /* Samples without a time stay last. */
@@ -112,27 +117,28 @@ static uint64_t shifted(uint64_t time, uint64_t shift)
 	return time < PIDX_NO_TIME ? time + shift : time;
 }
 
-struct pidx_error *samples_open(struct report *report)
+struct pidx_error *samples_open(const struct selection *selection, struct legend *legend,
+				struct schema *schema, struct sample_stream **out)
 {
-	struct pidx_index *index = report->index;
-	struct sample_stream *stream = report->stream =
+	struct pidx_index *index = selection->index;
+	struct sample_stream *stream = *out =
 		aligned_alloc(_Alignof(struct sample_stream), sizeof(*stream));
 	SCOPED(vec_deinit) vec_u32 blocks = { 0 };
 
 	if (!stream)
 		return error_no_memory();
-	memset(stream, 0, sizeof(*stream));
+	*stream = (struct sample_stream){ .selection = selection, .index = index };
 	TRY(index_load(index, INDEX_NEEDS(THREADS) | INDEX_NEEDS(MAPPINGS)));
-	TRY(sample_values_bind(&report->selection.scope, &stream->fields));
+	TRY(sample_values_bind(&selection->scope, &stream->fields));
 	vec_each(field, &stream->fields)
-		TRY(schema_add_value(&report->schema, field_column(field)));
+		TRY(schema_add_value(schema, field_column(field)));
 	TRY(align_clocks(index, stream));
-	TRY(labels_init(&stream->labels, report));
-	TRY(selection_blocks(&report->selection, true, &blocks));
+	TRY(labels_init(&stream->labels, legend));
+	TRY(selection_blocks(stream->selection, true, &blocks));
 	vec_each(block, &blocks)
 		TRY(vec_push(&stream->waiting,
 			     (struct keyed){ shifted(index->tables.blocks[*block].first_time,
-						     shift_of(report, *block)),
+						     shift_of(stream, *block)),
 					     *block }));
 	return sort_keyed(&stream->waiting, &stream->spare);
 }
@@ -198,9 +204,9 @@ static int compare_ties(const void *first, const void *second, void *pointer)
 	return order ? order : COMPARE(a, b);
 }
 
-static struct pidx_error *sort_rows(struct report *report, struct open_block *open)
+static struct pidx_error *sort_rows(struct sample_stream *stream, struct open_block *open)
 {
-	vec_keyed *order = &report->stream->order;
+	vec_keyed *order = &stream->order;
 	struct picked *picked = &open->picked;
 
 	TRY(vec_resize(order, picked->count));
@@ -208,14 +214,14 @@ static struct pidx_error *sort_rows(struct report *report, struct open_block *op
 		order->at[i] =
 			(struct keyed){ block_at(&picked->block, COLUMN_TIME, picked->rows[i]),
 					picked->rows[i] };
-	TRY(sort_keyed(order, &report->stream->spare));
+	TRY(sort_keyed(order, &stream->spare));
 	for (size_t first = 0, end; first < order->count; first = end) {
 		for (end = first + 1;
 		     end < order->count && order->at[end].key == order->at[first].key;)
 			end++;
 		if (end > first + 1)
 			qsort_r(order->at + first, end - first, sizeof(*order->at), compare_ties,
-				&(struct tie_context){ report->index, open });
+				&(struct tie_context){ stream->index, open });
 	}
 	for (size_t i = 0; i < picked->count; i++)
 		picked->rows[i] = (uint16_t)order->at[i].value;
@@ -228,33 +234,33 @@ static uint64_t next_time(const struct open_block *open)
 		       open->shift);
 }
 
-static struct pidx_error *open_next_block(struct report *report)
+static struct pidx_error *open_next_block(struct sample_stream *stream)
 {
-	struct sample_stream *stream = report->stream;
 	uint32_t number = (uint32_t)stream->waiting.at[stream->next_waiting++].value;
 	SCOPED(close_block)
 	struct open_block *open = malloc(sizeof(*open) - sizeof(open->picked) +
-					 selection_picked_size(&report->selection));
+					 selection_picked_size(stream->selection));
 
 	if (!open)
 		return error_no_memory();
 	open->loaded = (struct loaded_fields){ 0 };
 	open->next = 0;
-	open->shift = shift_of(report, number);
-	TRY(selection_pick(&report->selection, number, &open->picked));
+	open->shift = shift_of(stream, number);
+	TRY(selection_pick(stream->selection, number, &open->picked));
 	if (!open->picked.count)
 		return NULL;
 	TRY(sample_values_load(&stream->fields, &open->picked, &open->loaded));
-	TRY(sort_rows(report, open));
+	TRY(sort_rows(stream, open));
 	open->time = next_time(open);
 	TRY(vec_push(&stream->heap, open));
 	open = NULL;
-	sift(report->index, stream, stream->heap.count - 1);
+	sift(stream->index, stream, stream->heap.count - 1);
 	return NULL;
 }
 
-static inline struct pidx_error *copy_row(const struct report *report, const struct picked *picked,
-					  size_t row, struct sample_reader *reader)
+static inline struct pidx_error *copy_row(const struct sample_stream *stream,
+					  const struct picked *picked, size_t row,
+					  struct sample_reader *reader)
 {
 	const struct block *block = &picked->block;
 	struct sample_row copy = { .time = block_at(block, COLUMN_TIME, row),
@@ -266,26 +272,23 @@ static inline struct pidx_error *copy_row(const struct report *report, const str
 				   .event = (uint32_t)block_at(block, COLUMN_EVENT, row),
 				   .cpu = (int32_t)(block_at(block, COLUMN_CPU, row) - 1) };
 
-	if (report->stream->labels.numbers_aside && has_aside(block, row)) {
+	if (stream->labels.numbers_aside && has_aside(block, row)) {
 		copy.aside = (uint32_t)reader->aside.count;
-		TRY(speller_copy_aside(report->index, block, row, &reader->aside));
+		TRY(speller_copy_aside(stream->index, block, row, &reader->aside));
 	}
 	return vec_push(&reader->rows, copy);
 }
 
-struct pidx_error *samples_take(struct pidx_report *public, struct sample_reader *reader,
+struct pidx_error *samples_take(struct sample_stream *stream, struct sample_reader *reader,
 				size_t most)
 {
-	struct report *report = (struct report *)public;
-	struct sample_stream *stream = report->stream;
-
 	reader->rows.count = reader->aside.count = reader->loaded.count = 0;
 	TRY(vec_push(&reader->aside, 0));
 	while (stream && reader->rows.count < most) {
 		while (stream->next_waiting < stream->waiting.count &&
 		       (!stream->heap.count ||
 			stream->waiting.at[stream->next_waiting].key <= stream->heap.at[0]->time))
-			TRY(open_next_block(report));
+			TRY(open_next_block(stream));
 		if (!stream->heap.count)
 			break;
 		struct open_block *open = stream->heap.at[0];
@@ -293,7 +296,7 @@ struct pidx_error *samples_take(struct pidx_report *public, struct sample_reader
 		if (stream->fields.count)
 			TRY(sample_values_copy(&stream->fields, &open->loaded,
 					       open->picked.rows[open->next], &reader->loaded));
-		TRY(copy_row(report, &open->picked, open->picked.rows[open->next++], reader));
+		TRY(copy_row(stream, &open->picked, open->picked.rows[open->next++], reader));
 		if (open->next < open->picked.count) {
 			open->time = next_time(open);
 		} else {
@@ -301,7 +304,7 @@ struct pidx_error *samples_take(struct pidx_report *public, struct sample_reader
 			stream->heap.at[0] = stream->heap.at[--stream->heap.count];
 		}
 		if (stream->heap.count > 1)
-			sift(report->index, stream, 0);
+			sift(stream->index, stream, 0);
 	}
 	return NULL;
 }
@@ -320,14 +323,14 @@ static struct pidx_error *spell_values(const vec_field *fields, struct sample_re
 	return NULL;
 }
 
-struct pidx_error *samples_describe(const struct pidx_report *public, struct sample_reader *reader,
-				    size_t number)
+struct pidx_error *samples_describe(const struct sample_stream *stream,
+				    struct sample_reader *reader, size_t number)
 {
-	struct pidx_index *index = ((const struct report *)public)->index;
+	struct pidx_index *index = stream->index;
 	const struct sample_row *row = &reader->rows.at[number];
 	const struct index_thread *thread = &index->tables.threads[row->thread];
 	const struct index_event *event = &index->tables.events[row->event];
-	const struct part_clock *clock = clock_of((const struct report *)public, row->part);
+	const struct part_clock *clock = clock_of(stream, row->part);
 	bool is_dated = clock->has_date && row->time && row->time < PIDX_NO_TIME;
 
 	reader->shared_time = shifted(row->time, clock->shift);
@@ -345,32 +348,30 @@ struct pidx_error *samples_describe(const struct pidx_report *public, struct sam
 		.has_stack = event->has_stacks,
 		.unmapped = &reader->aside.at[row->aside + 1]
 	};
-	const vec_field *fields = &((const struct report *)public)->stream->fields;
+	const vec_field *fields = &stream->fields;
 
 	if (fields->count)
 		TRY(spell_values(fields, reader, number));
 	return index_stack(index, row->stack, STACK_PATH, &reader->sample.stack);
 }
 
-struct pidx_error *samples_spell_stack(const struct pidx_report *public,
+struct pidx_error *samples_spell_stack(const struct sample_stream *stream,
 				       struct sample_reader *reader, uint32_t stack,
 				       struct spelling *out)
 {
-	const struct report *report = (const struct report *)public;
-
-	return speller_spell(&reader->speller, report, &report->stream->labels, stack, out);
+	return speller_spell(&reader->speller, &stream->labels, stack, out);
 }
 
-struct pidx_error *samples_spell(const struct pidx_report *public, struct sample_reader *reader,
+struct pidx_error *samples_spell(const struct sample_stream *stream, struct sample_reader *reader,
 				 size_t number)
 {
-	struct pidx_index *index = ((const struct report *)public)->index;
+	struct pidx_index *index = stream->index;
 	const struct sample_row *row = &reader->rows.at[number];
 	struct spelling spelling;
 	uint32_t leaf;
 
-	TRY(samples_describe(public, reader, number));
-	TRY(samples_spell_stack(public, reader, reader->sample.stack, &spelling));
+	TRY(samples_describe(stream, reader, number));
+	TRY(samples_spell_stack(stream, reader, reader->sample.stack, &spelling));
 	if (reader->speller.aside_count > reader->aside.at[row->aside])
 		return index_damaged(index, "a sample lacks addresses");
 	TRY(vec_reserve(&reader->labels, spelling.count));
@@ -379,26 +380,23 @@ struct pidx_error *samples_spell(const struct pidx_report *public, struct sample
 	TRY(sampled_frame(index, row->stack, &leaf));
 	reader->sample.address = frame_address(index, row->mapping, leaf);
 	TRY(index_stack(index, row->stack, STACK_LEAF, &leaf));
-	reader->sample.function = function_charged(index, &((const struct report *)public)->plan,
-						   &index->tables.frames[leaf]);
+	reader->sample.function =
+		function_charged(index, stream->selection->plan, &index->tables.frames[leaf]);
 	reader->sample.labels = reader->labels.at;
 	reader->sample.depth = spelling.count;
 	return NULL;
 }
 
-struct pidx_error *pidx_report_next_sample(struct pidx_report *public,
-					   const struct pidx_sample **out)
+struct pidx_error *samples_next(struct sample_stream *stream, const struct pidx_sample **out)
 {
-	struct sample_stream *stream = ((struct report *)public)->stream;
-
 	*out = NULL;
 	if (stream && stream->next_row == stream->reader.rows.count) {
 		stream->next_row = 0;
-		TRY(samples_take(public, &stream->reader, BATCH));
+		TRY(samples_take(stream, &stream->reader, BATCH));
 	}
 	if (!stream || !stream->reader.rows.count)
 		return NULL;
-	TRY(samples_spell(public, &stream->reader, stream->next_row++));
+	TRY(samples_spell(stream, &stream->reader, stream->next_row++));
 	*out = &stream->reader.sample;
 	return NULL;
 }

@@ -1,7 +1,9 @@
 /* Reading the samples of a report in batches, so that several threads can spell them. */
 #pragma once
 
+#include "query/model/schema.h"
 #include "query/sample_values.h"
+#include "query/select/selection.h"
 #include "query/stack/speller.h"
 
 struct sample_row {
@@ -24,18 +26,27 @@ struct sample_reader {
 	uint64_t shared_time; /* of that sample, on the clock by which all inputs are in order */
 };
 
+struct sample_stream;
+
+/* Adds the fields that samples come with to the schema. Close *out even if it fails. */
+MUST struct pidx_error *samples_open(const struct selection *selection, struct legend *legend,
+				     struct schema *schema, struct sample_stream **out);
+void samples_close(struct sample_stream *stream);
+/* With the stream's own reader. Here and in samples_take, a stream that is NULL is empty. */
+MUST struct pidx_error *samples_next(struct sample_stream *stream, const struct pidx_sample **out);
+
 void sample_reader_deinit(struct sample_reader *reader);
 /* Replaces the reader's rows with the next in time order; with none at the end. One thread at a
  * time. */
-MUST struct pidx_error *samples_take(struct pidx_report *report, struct sample_reader *reader,
+MUST struct pidx_error *samples_take(struct sample_stream *stream, struct sample_reader *reader,
 				     size_t most);
 /* Sets the reader's sample from one of its rows, but for its stack. */
-MUST struct pidx_error *samples_describe(const struct pidx_report *report,
+MUST struct pidx_error *samples_describe(const struct sample_stream *stream,
 					 struct sample_reader *reader, size_t row);
 /* Sets that too. */
-MUST struct pidx_error *samples_spell(const struct pidx_report *report,
+MUST struct pidx_error *samples_spell(const struct sample_stream *stream,
 				      struct sample_reader *reader, size_t row);
 /* Any of the `stack` numbers of the samples. It is quickest in rising order. */
-MUST struct pidx_error *samples_spell_stack(const struct pidx_report *report,
+MUST struct pidx_error *samples_spell_stack(const struct sample_stream *stream,
 					    struct sample_reader *reader, uint32_t stack,
 					    struct spelling *out);

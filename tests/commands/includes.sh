@@ -19,3 +19,21 @@ test_a_circle_of_includes_would_be_found() {
 	exits 1 tsort edges >order 2>said
 	has "$(cat said)" 'contains a loop'
 }
+
+# reaching_past FOLDER ALLOWED: the includes of a folder that lead to none of those folders.
+reaching_past() {
+	includes "$TESTS/../src" | awk -v from="^$1/" -v allowed="^($2)/" '$1 ~ from && $2 !~ allowed'
+}
+
+test_output_sees_only_public_results() {
+	same '' "$(reaching_past output 'base|output')"
+	has "$(reaching_past query 'base|query')" ' index/'
+}
+
+test_views_get_only_their_parts_of_a_report() {
+	local owners
+
+	owners=$(includes "$TESTS/../src" | awk '$2 == "query/report" { print $1 }')
+	has "$owners" '^query/run$'
+	lacks "$owners" '^query/(select|table|stack|code)/'
+}

@@ -1,4 +1,5 @@
-/* The self and total weight of each source line and instruction of some functions. */
+#include "query/code/annotate.h"
+
 #include "base/sort.h"
 #include "base/text.h"
 #include "query/code/code_listing.h"
@@ -22,7 +23,7 @@ struct hit {
 };
 
 struct annotator {
-	struct report *report;
+	struct tables *tables;
 	site_nodes nodes;
 	vec_keyed by_row, spare; /* the numbers of the nodes; a row's are depth first */
 	struct source_texts texts;
@@ -61,13 +62,17 @@ static struct pidx_error *keep_line(struct arena *arena, struct bytes line, cons
 static struct pidx_error *find_text(struct annotator *annotator, const struct hit *hits,
 				    size_t count, struct source_text **text)
 {
-	enum pidx_source_state worst = PIDX_SOURCE_VERIFIED;
+	static const unsigned doubt[] = {
+		[PIDX_SOURCE_VERIFIED] = 0, [PIDX_SOURCE_OLDER] = 1, [PIDX_SOURCE_UNVERIFIED] = 2,
+		[PIDX_SOURCE_MISSING] = 3,  [PIDX_SOURCE_NEWER] = 4, [PIDX_SOURCE_CHANGED] = 5
+	};
+	unsigned worst = 0;
 	uint32_t binary = hits->frame->binary;
 
 	for (const struct hit *hit = hits; hit < hits + count; hit++) {
 		TRY(source_text_of(&annotator->texts, hit->frame->binary, hit->source->file, text));
-		if ((*text)->state > worst) {
-			worst = (*text)->state;
+		if (doubt[(*text)->state] > worst) {
+			worst = doubt[(*text)->state];
 			binary = hit->frame->binary;
 		}
 	}
@@ -87,7 +92,7 @@ static struct pidx_error *list_context(struct annotator *annotator, struct sourc
 		TRY(source_text_line(text, line, &bytes));
 		if (!bytes.data)
 			continue;
-		TRY(keep_line(&annotator->report->memory[0].arena, bytes, &item.text));
+		TRY(keep_line(annotator->tables->arena, bytes, &item.text));
 		TRY(vec_push(&annotator->items, item));
 	}
 	return NULL;
@@ -116,7 +121,7 @@ static struct pidx_error *list_file(struct annotator *annotator, const struct hi
 				 line));
 		TRY(source_text_line(text, line, &bytes));
 		if (bytes.data)
-			TRY(keep_line(&annotator->report->memory[0].arena, bytes, &item.text));
+			TRY(keep_line(annotator->tables->arena, bytes, &item.text));
 		TRY(vec_push(&annotator->items, item));
 		unlisted = next < count && hits[next].source->line < end ? hits[next].source->line
 									 : end;
@@ -152,8 +157,8 @@ static struct pidx_error *keep_items(struct annotator *annotator, const struct p
 				     size_t *count)
 {
 	*count = annotator->items.count;
-	*items = arena_copy(&annotator->report->memory[0].arena, annotator->items.at,
-			    *count * sizeof(**items));
+	*items =
+		arena_copy(annotator->tables->arena, annotator->items.at, *count * sizeof(**items));
 	annotator->items.count = 0;
 	return *items ? NULL : error_no_memory();
 }
@@ -295,7 +300,7 @@ static struct pidx_error *list_instructions(struct annotator *annotator,
 			continue;
 		site_node_count(hit->node, &items->at[after - 1].weight,
 				&items->at[after - 1].total, &annotator->counted.at[after - 1]);
-		name_line(annotator->report->index, hit, &items->at[after - 1]);
+		name_line(annotator->tables->index, hit, &items->at[after - 1]);
 	}
 	return NULL;
 }
@@ -327,47 +332,47 @@ static struct pidx_error *make_listing(struct annotator *annotator, uint32_t sho
 	TRY(gather_hits(annotator, shown));
 	vec_each(hit, &annotator->hits)
 		site_node_count(hit->node, &self, &listing->total, &counted);
-	TRY(list_instructions(annotator, &annotator->report->tables.shown.at[shown]));
+	TRY(list_instructions(annotator, &annotator->tables->shown.at[shown]));
 	TRY(keep_items(annotator, &listing->instructions, &listing->instruction_count));
 	TRY(list_lines(annotator));
 	return keep_items(annotator, &listing->lines, &listing->line_count);
 }
 
-static struct row_key row_of(const struct report *report, const struct site_node *node)
+static struct row_key row_of(const struct tables *tables, const struct site_node *node)
 {
 	return (struct row_key){
 		.event = node->event,
-		.function = report->index->tables.functions[node->site.function].same_as
+		.function = tables->index->tables.functions[node->site.function].same_as
 	};
 }
 
 /* A function has a row if any selected stack passes through it. */
-static struct pidx_error *make_rows(struct annotator *annotator)
+static struct pidx_error *make_rows(struct annotator *annotator, struct legend *legend)
 {
-	struct report *report = annotator->report;
+	struct tables *tables = annotator->tables;
 	SCOPED(vec_deinit) vec_bool functions = { 0 };
 	struct row_sum *sum;
 
-	TRY(functions_by_name(report->index, report->plan.query.function, &functions));
+	TRY(functions_by_name(tables->index, tables->plan->query.function, &functions));
 	/* What stands for hidden frames has no code. */
-	if (report->index->underlying)
-		functions.at[report->index->tables.frames[hiding_empty_leaf(report->index)]
+	if (tables->index->underlying)
+		functions.at[tables->index->tables.frames[hiding_empty_leaf(tables->index)]
 				     .function] = false;
-	TRY(site_tree_make(report, &functions, &annotator->nodes));
+	TRY(site_tree_make(legend, tables->grouping, &functions, &annotator->nodes));
 	if (!annotator->nodes.count)
-		return explain_no_function(report->index, report->plan.query.function);
-	dict_clear(&report->sums);
+		return explain_no_function(tables->index, tables->plan->query.function);
+	dict_clear(tables->sums);
 	vec_each(node, &annotator->nodes) {
-		struct row_key key = row_of(report, node);
+		struct row_key key = row_of(tables, node);
 
-		TRY(dict_get(&report->sums, &key, &sum));
+		TRY(dict_get(tables->sums, &key, &sum));
 		weight_add(&sum->weight, node->self);
 	}
-	TRY(tables_make(&report->tables));
+	TRY(tables_make(tables));
 	vec_each(node, &annotator->nodes) {
-		struct row_key key = row_of(report, node);
+		struct row_key key = row_of(tables, node);
 
-		TRY(dict_get(&report->sums, &key, &sum));
+		TRY(dict_get(tables->sums, &key, &sum));
 		TRY(vec_push(&annotator->by_row,
 			     (struct keyed){ (uint64_t)sum->shown << 32 | node->first,
 					     annotator->by_row.count }));
@@ -375,28 +380,28 @@ static struct pidx_error *make_rows(struct annotator *annotator)
 	return sort_keyed(&annotator->by_row, &annotator->spare);
 }
 
-struct pidx_error *annotations_make(struct report *report)
+struct pidx_error *annotations_make(struct tables *tables, struct legend *legend)
 {
 	SCOPED(annotator_deinit)
 	struct annotator annotator = {
-		.report = report,
-		.texts = { .index = index_stored(report->index),
-			   .folders = report->plan.query.source_dirs },
-		.lister = { .index = index_stored(report->index),
-			    .demangle = report->plan.query.demangle,
-			    .arena = &report->memory[0].arena },
+		.tables = tables,
+		.texts = { .index = index_stored(tables->index),
+			   .folders = tables->plan->query.source_dirs },
+		.lister = { .index = index_stored(tables->index),
+			    .demangle = tables->plan->query.demangle,
+			    .arena = tables->arena },
 	};
 	struct pidx_listing *listings;
 	size_t first = 0;
 
-	TRY(index_load(report->index, INDEX_NEEDS(SOURCES) | INDEX_NEEDS(SOURCE_FILES) |
+	TRY(index_load(tables->index, INDEX_NEEDS(SOURCES) | INDEX_NEEDS(SOURCE_FILES) |
 					      INDEX_NEEDS(CODE) | INDEX_NEEDS(CODE_BYTES)));
-	TRY(make_rows(&annotator));
+	TRY(make_rows(&annotator, legend));
 	TRY(code_lister_init(&annotator.lister));
-	TRY(arena_new(&report->memory[0].arena, &listings, report->tables.shown.count));
-	for (uint32_t i = 0; i < report->tables.shown.count; i++)
+	TRY(arena_new(tables->arena, &listings, tables->shown.count));
+	for (uint32_t i = 0; i < tables->shown.count; i++)
 		TRY(make_listing(&annotator, i, &listings[i]));
-	vec_each(table, &report->tables.list) {
+	vec_each(table, &tables->list) {
 		table->listings = listings + first;
 		first += table->row_count;
 	}

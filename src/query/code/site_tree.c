@@ -85,7 +85,7 @@ static void add_up_subtrees(struct grower *grower)
 }
 
 /* A node's `end` moves past each child in turn, which gives that child its numbers. */
-static struct pidx_error *number_nodes(const struct report *report, const struct grower *grower,
+static struct pidx_error *number_nodes(const struct legend *legend, const struct grower *grower,
 				       site_nodes *out)
 {
 	size_t base = out->count;
@@ -100,7 +100,7 @@ static struct pidx_error *number_nodes(const struct report *report, const struct
 		uint32_t first = *end;
 
 		*end += node->size;
-		TRY(vec_push(out, (struct site_node){ .site = labels_site(report, node->key.label),
+		TRY(vec_push(out, (struct site_node){ .site = legend_site(legend, node->key.label),
 						      .event = node->key.event,
 						      .first = first,
 						      .end = first + 1,
@@ -110,18 +110,19 @@ static struct pidx_error *number_nodes(const struct report *report, const struct
 	return NULL;
 }
 
-struct pidx_error *site_tree_make(struct report *report, const vec_bool *functions, site_nodes *out)
+struct pidx_error *site_tree_make(struct legend *legend, const struct grouping *grouping,
+				  const vec_bool *functions, site_nodes *out)
 {
 	SCOPED(growing_deinit) struct growing growing = { 0 };
 
-	TRY(stacks_gather(&growing.stacks, report, NULL));
-	TRY(vec_resize(&growing.wanted, report->public.label_count));
+	TRY(stacks_gather(&growing.stacks, legend, grouping, NULL));
+	TRY(vec_resize(&growing.wanted, legend_count(legend)));
 	for (uint32_t label = 0; label < growing.wanted.count; label++)
-		growing.wanted.at[label] = functions->at[labels_site(report, label).function];
-	TRY(stacks_visit(&growing.stacks, report, true, add_stack, &growing));
+		growing.wanted.at[label] = functions->at[legend_site(legend, label).function];
+	TRY(stacks_visit(&growing.stacks, true, add_stack, &growing));
 	for (size_t i = 0; i < PARALLEL_MAX; i++) {
 		add_up_subtrees(&growing.workers[i]);
-		TRY(number_nodes(report, &growing.workers[i], out));
+		TRY(number_nodes(legend, &growing.workers[i], out));
 	}
 	return NULL;
 }

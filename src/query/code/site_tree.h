@@ -6,7 +6,8 @@
 #pragma once
 
 #include "query/select/functions.h"
-#include "query/stack/labels.h"
+#include "query/stack/legend.h"
+#include "query/table/grouping.h"
 
 struct site_node {
 	struct label_site site;
@@ -19,8 +20,8 @@ struct site_node {
 typedef VEC(struct site_node) site_nodes;
 
 /* `functions` has a flag for each. */
-MUST struct pidx_error *site_tree_make(struct report *report, const vec_bool *functions,
-				       site_nodes *out);
+MUST struct pidx_error *site_tree_make(struct legend *legend, const struct grouping *grouping,
+				       const vec_bool *functions, site_nodes *out);
 
 /*
  * Adds a node to the weights of something that several nodes may belong to. They must come in the

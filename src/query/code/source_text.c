@@ -67,7 +67,7 @@ static struct pidx_error *try_path(struct search *search, const char *path)
 	if (!text->file.bytes.size)
 		return NULL;
 	text->state = judge(search, &text->file);
-	if (text->state > PIDX_SOURCE_UNVERIFIED)
+	if (text->state == PIDX_SOURCE_NEWER || text->state == PIDX_SOURCE_CHANGED)
 		mapped_close(&text->file);
 	return NULL;
 }

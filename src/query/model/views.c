@@ -1,7 +1,10 @@
 /* The table of views. */
 #include "query/model/views.h"
 
+#include "query/code/annotate.h"
 #include "query/report.h"
+#include "query/stack/children.h"
+#include "query/stack/neighbours.h"
 #include "query/stack/trees.h"
 #include "query/table/comparison.h"
 #include "query/table/event_group.h"
@@ -14,10 +17,9 @@ static struct pidx_error *make_table(struct report *report)
 	struct event_group *group = &report->group;
 
 	if (report->plan.query.children)
-		TRY(children_add(report));
+		TRY(children_add(&report->tables, &report->legend));
 	if (plan_groups_events(&report->plan))
-		TRY(event_group_merge(group, &report->selection, report->wholes.at, &report->sums,
-				      arena));
+		TRY(event_group_merge(group, &report->tables));
 	TRY(tables_make(&report->tables));
 	return group->events.count
 		       ? event_group_finish(group, &report->sums, report->tables.list.at, arena)
@@ -27,9 +29,9 @@ static struct pidx_error *make_table(struct report *report)
 static struct pidx_error *make_trees(struct report *report)
 {
 	if (report->plan.query.children)
-		return children_trees_make(report);
+		return children_trees_make(&report->tables, &report->legend);
 	TRY(tables_make(&report->tables));
-	return report->tables.shown.count ? trees_make(report) : NULL;
+	return report->tables.shown.count ? trees_make(&report->tables, &report->legend) : NULL;
 }
 
 static struct pidx_error *make_timeline(struct report *report)
@@ -38,16 +40,31 @@ static struct pidx_error *make_timeline(struct report *report)
 	return series_make(&report->tables, &report->buckets);
 }
 
+static struct pidx_error *make_neighbours(struct report *report)
+{
+	return neighbours_make(&report->tables, &report->legend);
+}
+
+static struct pidx_error *make_annotations(struct report *report)
+{
+	return annotations_make(&report->tables, &report->legend);
+}
+
+static struct pidx_error *open_samples(struct report *report)
+{
+	return samples_open(&report->selection, &report->legend, &report->schema, &report->stream);
+}
+
 static struct pidx_error *make_samples(struct report *report)
 {
 	TRY(tables_make(&report->tables));
-	return samples_open(report);
+	return open_samples(report);
 }
 
 static struct pidx_error *make_export(struct report *report)
 {
 	TRY(tables_make_single(&report->tables, report->selection.events.at, &report->notes));
-	return samples_open(report);
+	return open_samples(report);
 }
 
 static struct pidx_error *make_one_tree(struct report *report)
@@ -55,7 +72,7 @@ static struct pidx_error *make_one_tree(struct report *report)
 	TRY(tables_make_single(&report->tables, report->selection.events.at, &report->notes));
 	if (!report->tables.shown.count)
 		return NULL;
-	TRY(trees_make(report));
+	TRY(trees_make(&report->tables, &report->legend));
 	if (report->plan.query.diff_by == PIDX_DIFF_BY_SHARE)
 		comparison_level(&report->plan, report->tables.shown.at->root,
 				 (struct sides){ report->tables.list.at->selected,
@@ -84,7 +101,7 @@ enum {
 #define WITH_TREES .has_trees = true, .marks_rows = true
 #define NEIGHBOURS(option) \
 	{ option, "dso,symbol", { .mode = PIDX_GRAPH_ABSOLUTE, .threshold = 0.5 }, \
-	  CUT | TAKES_GRAPH_SPEC | TAKES_DIFF, .make = neighbours_make, WITH_TREES, \
+	  CUT | TAKES_GRAPH_SPEC | TAKES_DIFF, .make = make_neighbours, WITH_TREES, \
 	  .needs_function = true, .of_neighbours = true }
 
 static const struct view views[] = {
@@ -102,7 +119,7 @@ static const struct view views[] = {
 	[PIDX_VIEW_TIMELINE] = { "--timeline", "comm,tid", .takes = SORTED | TAKES_BUCKETS,
 		WITH_SERIES, make_timeline, .marks_rows = true, .over_time = true },
 	[PIDX_VIEW_ANNOTATE] = { "--annotate", "dso,symbol", .graph.key = BY_SITE, .takes = CUT,
-		.make = annotations_make,
+		.make = make_annotations,
 		.needs_function = true, .within_function = true, .marks_rows = true },
 	[PIDX_VIEW_SAMPLES] = { "--samples", .graph.key = BY_SITE, .takes = TAKES_FIELDS,
 		.make = make_samples, .of_each_sample = true },

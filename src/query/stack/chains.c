@@ -29,10 +29,10 @@ static struct pidx_error *join_labels(struct arena *arena, struct pidx_branch *c
 
 static struct pidx_error *list_chains(void *context, unsigned worker, size_t item)
 {
-	struct report *report = context;
-	struct plan *plan = &report->plan;
-	const struct shown_row *row = &report->tables.shown.at[item];
-	struct arena *arena = &report->memory[worker].arena;
+	const struct tables *tables = context;
+	const struct plan *plan = tables->plan;
+	const struct shown_row *row = &tables->shown.at[item];
+	struct arena *arena = &tables->memory[worker].arena;
 	SCOPED_VEC(struct pidx_branch) chains = { 0 };
 	struct pidx_weight total = row->root->total;
 
@@ -45,7 +45,7 @@ static struct pidx_error *list_chains(void *context, unsigned worker, size_t ite
 							   .total = branch->self,
 							   .self = branch->self }));
 	if (chains.count)
-		qsort_r(chains.at, chains.count, sizeof(*chains.at), compare_chains, plan);
+		qsort_r(chains.at, chains.count, sizeof(*chains.at), compare_chains, (void *)plan);
 	if (plan->graph.print_limit && plan->graph.print_limit < chains.count)
 		chains.count = plan->graph.print_limit;
 	vec_each(chain, &chains) {
@@ -61,8 +61,8 @@ static struct pidx_error *list_chains(void *context, unsigned worker, size_t ite
 	return row->root->children ? NULL : error_no_memory();
 }
 
-struct pidx_error *chains_make(struct report *report)
+struct pidx_error *chains_make(const struct tables *tables)
 {
-	return parallel_for(report->plan.query.jobs, report->tables.shown.count, list_chains,
-			    report);
+	return parallel_for(tables->plan->query.jobs, tables->shown.count, list_chains,
+			    (void *)tables);
 }

@@ -1,5 +1,5 @@
 /* The total of each row: a stack counts once for each row that one of its steps belongs to. */
-#include "query/stack/step_rows.h"
+#include "query/stack/children.h"
 
 /*
  * A clock runs on by the weight of each stack. A code key is charged the time between coming onto
@@ -44,8 +44,7 @@ static inline void pop_steps(struct counter *counter, size_t kept)
 	}
 }
 
-static struct pidx_error *flush(const struct step_rows *rows, struct counter *counter,
-				row_sums *into)
+static struct pidx_error *flush(const struct step_rows *rows, struct counter *counter)
 {
 	bool splits = rows->stacks.splits_base;
 
@@ -54,8 +53,8 @@ static struct pidx_error *flush(const struct step_rows *rows, struct counter *co
 		struct row_key key = step_rows_key(rows, counter->group >> splits, *code_key);
 		struct row_sum *total;
 
-		TRY(dict_get(into, &key, &total));
-		weight_add(splits && !(counter->group & 1) ? &total->weight : &total->other,
+		TRY(dict_get(&counter->totals, &key, &total));
+		weight_add(splits && counter->group & 1 ? &total->base : &total->weight,
 			   counter->visits[*code_key].sum);
 		counter->visits[*code_key] = (struct visit){ 0 };
 	}
@@ -74,7 +73,7 @@ static struct pidx_error *count_stack(void *context, unsigned worker, uint32_t g
 	    !(counter->visits = calloc(rows->code_keys.count, sizeof(*counter->visits))))
 		return error_no_memory();
 	if (group != counter->group)
-		TRY(flush(rows, counter, &counter->totals));
+		TRY(flush(rows, counter));
 	counter->group = group;
 	pop_steps(counter, spelling.kept);
 	TRY(vec_reserve(&counter->stack, spelling.count));
@@ -94,35 +93,48 @@ static struct pidx_error *count_stack(void *context, unsigned worker, uint32_t g
 	return NULL;
 }
 
-struct pidx_error *children_count(struct step_rows *rows, struct report *report)
+static struct pidx_error *add_total(struct tables *tables, const struct row_sum *part)
+{
+	struct row_sum *sum;
+
+	TRY(dict_get(tables->sums, &part->key, &sum));
+	if (tables->plan->compares) {
+		weight_add(&sum->weight, part->weight);
+		weight_add(&sum->base, part->base);
+		return NULL;
+	}
+	TRY(vec_resize(&tables->totals, tables->sums->count));
+	weight_add(&tables->totals.at[sum - tables->sums->at], part->weight);
+	return NULL;
+}
+
+struct pidx_error *children_count(struct step_rows *rows, struct tables *tables)
 {
 	SCOPED(counting_deinit) struct counting counting = { .rows = rows };
-	struct row_sum *total;
 
 	/* A comparison has no room for self weights beside its two totals. */
-	if (report->plan.compares) {
-		TRY(tables_keep_selected(&report->tables));
-		vec_each(sum, &report->sums)
-			sum->weight = sum->other = (struct pidx_weight){ 0 };
+	if (tables->plan->compares) {
+		TRY(tables_keep_selected(tables));
+		vec_each(sum, tables->sums)
+			sum->weight = sum->base = (struct pidx_weight){ 0 };
+	} else {
+		TRY(vec_resize(&tables->totals, tables->sums->count));
 	}
-	TRY(stacks_visit(&rows->stacks, report, true, count_stack, &counting));
+	TRY(stacks_visit(&rows->stacks, true, count_stack, &counting));
 	for (struct counter *counter = counting.workers;
-	     counter < counting.workers + report->plan.query.jobs; counter++) {
-		TRY(flush(rows, counter, &report->sums));
-		vec_each(part, &counter->totals) {
-			TRY(dict_get(&report->sums, &part->key, &total));
-			weight_add(&total->weight, part->weight);
-			weight_add(&total->other, part->other);
-		}
+	     counter < counting.workers + tables->plan->query.jobs; counter++) {
+		TRY(flush(rows, counter));
+		vec_each(part, &counter->totals)
+			TRY(add_total(tables, part));
 	}
 	return NULL;
 }
 
-struct pidx_error *children_add(struct report *report)
+struct pidx_error *children_add(struct tables *tables, struct legend *legend)
 {
 	SCOPED(step_rows_deinit)
-	struct step_rows rows = { .stacks.splits_base = report->plan.compares };
+	struct step_rows rows = { .stacks.splits_base = tables->plan->compares };
 
-	TRY(step_rows_init(&rows, report));
-	return children_count(&rows, report);
+	TRY(step_rows_init(&rows, tables, legend));
+	return children_count(&rows, tables);
 }

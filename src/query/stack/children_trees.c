@@ -3,7 +3,7 @@
  * row. For each other row that it passes through, it is cut at the first step of that row in the
  * tree's order: the outermost when trees go from callers to callees, and else the innermost.
  */
-#include "query/stack/step_rows.h"
+#include "query/stack/children.h"
 #include "query/stack/trees.h"
 
 /* The stacks that one thread has cut in one way for one row. */
@@ -33,7 +33,7 @@ struct cutter {
 };
 
 struct cutting {
-	const struct report *report;
+	const struct tables *tables;
 	struct step_rows rows;
 	struct strands strands;
 	struct cutter workers[PARALLEL_MAX];
@@ -72,13 +72,11 @@ static struct pidx_error *take_stack(const struct step_rows *rows, struct cutter
 
 static uint32_t find_shown(const struct cutting *cutting, uint32_t group, uint32_t code_key)
 {
-	const struct report *report = cutting->report;
+	const struct tables *tables = cutting->tables;
 	struct row_key key = step_rows_key(&cutting->rows, group, code_key);
-	const struct row_sum *sum = dict_find(&report->sums, &key);
+	const struct row_sum *sum = dict_find(tables->sums, &key);
 
-	return sum && sum->shown &&
-			       tree_may_grow(&report->plan,
-					     &report->tables.shown.at[sum->shown - 1])
+	return sum && sum->shown && tree_may_grow(tables->plan, &tables->shown.at[sum->shown - 1])
 		       ? sum->shown
 		       : 0;
 }
@@ -135,23 +133,23 @@ static struct pidx_error *cut_stack(void *context, unsigned worker, uint32_t gro
 	return NULL;
 }
 
-struct pidx_error *children_trees_make(struct report *report)
+struct pidx_error *children_trees_make(struct tables *tables, struct legend *legend)
 {
 	SCOPED(cutting_deinit)
-	struct cutting cutting = { .report = report,
+	struct cutting cutting = { .tables = tables,
 				   .rows.stacks.keeps_sums = true,
-				   .strands.root_first = report->plan.graph.root_first };
+				   .strands.root_first = tables->plan->graph.root_first };
 
-	TRY(step_rows_init(&cutting.rows, report));
-	TRY(children_count(&cutting.rows, report));
-	TRY(tables_make(&report->tables));
-	vec_each(shown, &report->tables.shown)
+	TRY(step_rows_init(&cutting.rows, tables, legend));
+	TRY(children_count(&cutting.rows, tables));
+	TRY(tables_make(tables));
+	vec_each(shown, &tables->shown)
 		shown->root->total = shown->row->other;
 	cutting.rows.stacks.keeps_sums = false;
-	TRY(stacks_visit(&cutting.rows.stacks, report, true, cut_stack, &cutting));
+	TRY(stacks_visit(&cutting.rows.stacks, true, cut_stack, &cutting));
 	for (unsigned worker = 0; worker < PARALLEL_MAX; worker++)
 		vec_each(numbered, &cutting.workers[worker].lanes)
 			TRY(strands_adopt(&cutting.strands, worker, &numbered->lane.list));
 	strands_close(&cutting.strands);
-	return trees_grow(report, &cutting.strands);
+	return trees_grow(tables, legend, &cutting.strands);
 }

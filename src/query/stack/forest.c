@@ -35,30 +35,30 @@ static struct pidx_error *keep_stack(void *context, unsigned worker, uint32_t gr
 }
 
 /* The threshold is then a share of what the zoom leaves. */
-static struct pidx_error *weigh_zoom(const struct strands *strands, struct report *report)
+static struct pidx_error *weigh_zoom(const struct strands *strands, struct tables *tables)
 {
-	struct shown_row *row = report->tables.shown.at;
+	struct shown_row *row = tables->shown.at;
 
 	row->root->total = (struct pidx_weight){ 0 };
 	for (size_t i = 0; i < PARALLEL_MAX; i++)
 		vec_each(walker, &strands->workers[i].list.walkers)
 			weight_add(&row->root->total, walker->weight);
-	row->base = tree_weigh(&report->plan, row->root->total);
+	row->base = tree_weigh(tables->plan, row->root->total);
 	return row->root->total.before || row->root->total.after
 		       ? NULL
 		       : error_no_match("no selected stack begins with the frames of the zoom");
 }
 
-struct pidx_error *trees_make(struct report *report)
+struct pidx_error *trees_make(struct tables *tables, struct legend *legend)
 {
 	SCOPED(keeper_deinit)
-	struct keeper keeper = { .strands.root_first = report->plan.graph.root_first };
+	struct keeper keeper = { .strands.root_first = tables->plan->graph.root_first };
 
-	TRY(stacks_gather(&keeper.stacks, report, &report->sums));
-	TRY(zoom_init(&keeper.zoom, report));
-	TRY(stacks_visit(&keeper.stacks, report, keeper.strands.root_first, keep_stack, &keeper));
+	TRY(stacks_gather(&keeper.stacks, legend, tables->grouping, tables->sums));
+	TRY(zoom_init(&keeper.zoom, legend));
+	TRY(stacks_visit(&keeper.stacks, keeper.strands.root_first, keep_stack, &keeper));
 	strands_close(&keeper.strands);
 	if (keeper.zoom.wanted.count)
-		TRY(weigh_zoom(&keeper.strands, report));
-	return trees_grow(report, &keeper.strands);
+		TRY(weigh_zoom(&keeper.strands, tables));
+	return trees_grow(tables, legend, &keeper.strands);
 }

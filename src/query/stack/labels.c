@@ -1,5 +1,6 @@
 #include "query/stack/labels.h"
 
+#include "base/dict.h"
 #include "query/stack/hiding.h"
 
 struct first_with_text {
@@ -19,7 +20,7 @@ struct first_with_line {
 
 struct labeller {
 	struct labels *labels;
-	struct report *report;
+	struct legend *legend;
 	enum graph_key key;
 	bool inlines;	     /* inlined calls are steps */
 	bool innermost_line; /* without those: a frame has its innermost line, not its own */
@@ -42,16 +43,6 @@ void labels_deinit(struct labels *labels)
 	vec_deinit(&labels->drawn_as);
 }
 
-static uint32_t first_thread_label(const struct pidx_index *index)
-{
-	return (uint32_t)index_count(index, ARRAY_FUNCTIONS);
-}
-
-static uint32_t first_site_label(const struct pidx_index *index)
-{
-	return first_thread_label(index) + (uint32_t)index_count(index, ARRAY_THREADS);
-}
-
 static struct pidx_error *add_by_text(texts *seen, struct text_key text, uint32_t label,
 				      vec_u32 *out)
 {
@@ -66,15 +57,15 @@ static struct pidx_error *add_by_text(texts *seen, struct text_key text, uint32_
 /* Folded stacks are only text. A flame graph also shows binaries, and what is inlined. */
 static struct pidx_error *label_by_text(struct labeller *labeller)
 {
-	const struct report *report = labeller->report;
-	struct pidx_index *index = report->index;
+	const struct legend *legend = labeller->legend;
+	struct pidx_index *index = legend->index;
 	SCOPED(dict_deinit) texts functions = { 0 }, threads = { 0 };
 
 	for (uint32_t i = 0; i < index_count(index, ARRAY_FUNCTIONS); i++) {
 		const struct index_function *function = &index->tables.functions[i];
-		struct text_key text = { .name = function->names[report->plan.query.demangle] };
+		struct text_key text = { .name = function->names[legend->plan->query.demangle] };
 
-		if (report->plan.query.view == PIDX_VIEW_FLAMEGRAPH && !report->plan.compares)
+		if (legend->plan->query.view == PIDX_VIEW_FLAMEGRAPH && !legend->plan->compares)
 			text = (struct text_key){ text.name,
 						  index->tables.binaries[function->binary].name,
 						  function->inlined };
@@ -85,18 +76,12 @@ static struct pidx_error *label_by_text(struct labeller *labeller)
 		TRY(add_by_text(&functions, text, i, &labeller->by_text));
 	}
 	TRY(index_load(index, INDEX_NEEDS(THREADS)));
-	for (uint32_t i = 0; report->plan.graph.root_first && i < index_count(index, ARRAY_THREADS);
-	     i++)
+	for (uint32_t i = 0;
+	     legend->plan->graph.root_first && i < index_count(index, ARRAY_THREADS); i++)
 		TRY(add_by_text(&threads,
 				(struct text_key){ .name = index->tables.threads[i].comm },
-				first_thread_label(index) + i, &labeller->labels->of_thread));
+				legend_first_thread(index) + i, &labeller->labels->of_thread));
 	return NULL;
-}
-
-static struct pidx_error *add_site(struct report *report, struct label_site site, uint32_t *label)
-{
-	*label = first_site_label(report->index) + (uint32_t)report->sites.count;
-	return vec_push(&report->sites, site);
 }
 
 /* `label` comes as the one that the step has by function. */
@@ -108,15 +93,15 @@ static struct pidx_error *choose_label(struct labeller *labeller, struct label_s
 	if (labeller->by_text.count)
 		*label = labeller->by_text.at[site.function];
 	if (labeller->key == BY_SITE)
-		return add_site(labeller->report, site, label);
+		return legend_add_site(labeller->legend, site, label);
 	if (labeller->key != BY_LINE || !site.source)
 		return NULL;
-	struct index_source line = labeller->report->index->tables.sources[site.source];
+	struct index_source line = labeller->legend->index->tables.sources[site.source];
 
 	line.caller = site.frame = 0;
 	TRY(dict_get(&labeller->lines, &line, &first));
 	if (!first->label)
-		TRY(add_site(labeller->report, site, &first->label));
+		TRY(legend_add_site(labeller->legend, site, &first->label));
 	*label = first->label;
 	return NULL;
 }
@@ -130,7 +115,7 @@ static struct pidx_error *add_step(struct labeller *labeller, struct label_site 
 	if (labeller->tells_rows) {
 		uint32_t drawn = step.label;
 
-		TRY(add_site(labeller->report, site, &step.label));
+		TRY(legend_add_site(labeller->legend, site, &step.label));
 		TRY(vec_resize(drawn_as, step.label));
 		TRY(vec_push(drawn_as, drawn + 1));
 	}
@@ -141,16 +126,16 @@ static struct pidx_error *add_step(struct labeller *labeller, struct label_site 
  */
 static uint32_t identity_of_inlined(const struct labeller *labeller, uint32_t function)
 {
-	const struct report *report = labeller->report;
+	const struct legend *legend = labeller->legend;
 
-	return labeller->tells_rows && report->plan.query.inlining != PIDX_INLINE_EVERYWHERE
+	return labeller->tells_rows && legend->plan->query.inlining != PIDX_INLINE_EVERYWHERE
 		       ? function
-		       : report->index->tables.functions[function].same_as;
+		       : legend->index->tables.functions[function].same_as;
 }
 
 static struct pidx_error *add_steps(struct labeller *labeller, uint32_t number, struct step real)
 {
-	const struct index_tables *tables = &labeller->report->index->tables;
+	const struct index_tables *tables = &labeller->legend->index->tables;
 	struct label_site site = { tables->frames[number].function, number,
 				   tables->frames[number].source };
 	struct labels *labels = labeller->labels;
@@ -182,18 +167,18 @@ static bool same_address(const struct index_frame *a, const struct index_frame *
 	       !((a->flags | b->flags) & FRAME_ASIDE);
 }
 
-struct pidx_error *labels_init(struct labels *labels, struct report *report)
+struct pidx_error *labels_init(struct labels *labels, struct legend *legend)
 {
-	struct pidx_index *index = report->index;
-	const struct pidx_query *query = &report->plan.query;
+	struct pidx_index *index = legend->index;
+	const struct pidx_query *query = &legend->plan->query;
 	/* Its rows go by the real function, unless --inline is given. */
 	bool charges_frames = (query->children && query->view == PIDX_VIEW_TABLE) ||
 			      query->view == PIDX_VIEW_ANNOTATE;
 	SCOPED(labeller_deinit)
 	struct labeller labeller = {
 		.labels = labels,
-		.report = report,
-		.key = report->plan.graph.key,
+		.legend = legend,
+		.key = legend->plan->graph.key,
 		.innermost_line = query->view == PIDX_VIEW_ANNOTATE
 					  ? query->inlining == PIDX_INLINE_NOWHERE
 					  : charges_frames,
@@ -203,6 +188,7 @@ struct pidx_error *labels_init(struct labels *labels, struct report *report)
 	};
 	uint32_t of_address = 0; /* the label of the last address that has one */
 
+	labels->legend = legend;
 	TRY(index_load(index, INDEX_NEEDS(FRAMES) | INDEX_NEEDS(FUNCTIONS) | INDEX_NEEDS(BINARIES) |
 				      INDEX_NEEDS(SOURCES)));
 	if (query->view == PIDX_VIEW_FOLDED || query->view == PIDX_VIEW_FLAMEGRAPH)
@@ -223,26 +209,16 @@ struct pidx_error *labels_init(struct labels *labels, struct report *report)
 		}
 		if ((unnamed || labeller.key == BY_ADDRESS) &&
 		    (!i || !same_address(frame - 1, frame)))
-			TRY(add_site(report, (struct label_site){ frame->function, i, 0 },
-				     &of_address));
+			TRY(legend_add_site(legend, (struct label_site){ frame->function, i, 0 },
+					    &of_address));
 		if (unnamed)
 			real.identity = of_address;
 		if (unnamed || labeller.key == BY_ADDRESS)
 			real.label = of_address;
 		TRY(add_steps(&labeller, i, real));
 	}
-	report->public.label_count = report->first_address_label =
-		first_site_label(index) + (uint32_t)report->sites.count;
+	legend_end_sites(legend);
 	return NULL;
-}
-
-struct label_site labels_site(const struct report *report, uint32_t label)
-{
-	if (label < first_thread_label(report->index))
-		return (struct label_site){ .function = label };
-	if (label < first_site_label(report->index) || label >= report->first_address_label)
-		return (struct label_site){ 0 };
-	return report->sites.at[label - first_site_label(report->index)];
 }
 
 void label_put_plain(const struct pidx_label *label, struct text *out)
@@ -253,50 +229,4 @@ void label_put_plain(const struct pidx_label *label, struct text *out)
 	text_append(out, "[", bracketed);
 	text_puts(out, name);
 	text_append(out, "]", bracketed);
-}
-
-struct pidx_label pidx_report_label(const struct pidx_report *public, uint32_t number)
-{
-	const struct report *report = (const struct report *)public;
-	const struct pidx_index *index = report->index;
-	const struct index_tables *tables = &index->tables;
-
-	if (number >= report->first_address_label)
-		return (struct pidx_label){
-			.has_address = true,
-			.address = report->addresses.at[number - report->first_address_label]
-		};
-	if (number >= first_thread_label(index) && number < first_site_label(index))
-		return (struct pidx_label){
-			.name = index_string(
-				index, tables->threads[number - first_thread_label(index)].comm)
-		};
-
-	struct label_site site = labels_site(report, number);
-	const struct index_function *function = &tables->functions[site.function];
-	const struct index_frame *frame = &tables->frames[site.frame];
-	const struct index_binary *binary =
-		&tables->binaries[site.frame ? frame->binary : function->binary];
-	struct pidx_label label = { .function = site.function,
-				    .inlined = function->inlined,
-				    .in_kernel = binary->flags & BINARY_IN_KERNEL,
-				    .has_address = site.frame && !(frame->flags & FRAME_ASIDE),
-				    .is_return = frame->flags & FRAME_RETURN,
-				    .address = frame->address,
-				    .file_offset = frame->offset,
-				    .within = frame->within,
-				    .line = tables->sources[site.source].line };
-
-	if (tables->sources[site.source].file)
-		label.file = index_string(index, tables->sources[site.source].file);
-	if (!(binary->flags & BINARY_UNMAPPED)) {
-		label.binary = index_string(index, binary->name);
-		label.path = index_string(index, binary->path);
-		label.build_id = index_string(index, binary->build_id);
-	}
-	if (!function->unknown) {
-		label.name = index_string(index, function->names[report->plan.query.demangle]);
-		label.symbol = index_string(index, function->names[PIDX_DEMANGLE_NONE]);
-	}
-	return label;
 }

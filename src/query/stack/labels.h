@@ -1,11 +1,8 @@
-/*
- * What a frame is called in a tree. Frames with one label are one node. Labels are numbered: the
- * functions, the threads, the sites, and the addresses of unmapped callers.
- */
+/* What a frame is called in a tree. Frames with one label are one node. */
 #pragma once
 
 #include "base/text.h"
-#include "query/report.h"
+#include "query/stack/legend.h"
 
 #define NO_IDENTITY UINT32_MAX
 
@@ -16,6 +13,7 @@ struct step {
 };
 
 struct labels {
+	const struct legend *legend;
 	VEC(struct step) steps; /* of all frames, each from its real function inwards */
 	vec_u32 first_step;	/* of each frame, and then the count of steps */
 	vec_u32 of_thread;	/* only where stacks begin with their thread's name */
@@ -32,10 +30,8 @@ static inline uint32_t labels_drawn_as(const struct labels *labels, uint32_t lab
 		       : label;
 }
 
-/* `labels` starts as zeroes. Also lists the report's sites, and sets its count of labels. */
-MUST struct pidx_error *labels_init(struct labels *labels, struct report *report);
+/* `labels` starts as zeroes. Also adds its sites to the legend. */
+MUST struct pidx_error *labels_init(struct labels *labels, struct legend *legend);
 void labels_deinit(struct labels *labels);
 /* Its name, or else its binary in brackets. */
 void label_put_plain(const struct pidx_label *label, struct text *out);
-/* Empty for a thread or an address. */
-struct label_site labels_site(const struct report *report, uint32_t label);

@@ -2,6 +2,8 @@
  * The callers or the callees of a function, as rows with trees. A stack is cut at the function's
  * outermost call for its callers, and at its innermost for its callees, so each counts once.
  */
+#include "query/stack/neighbours.h"
+
 #include "query/select/explain.h"
 #include "query/select/functions.h"
 #include "query/stack/stacks.h"
@@ -15,7 +17,7 @@ struct cutter {
 		size_t kept;		   /* steps that have not changed since the last cut */
 		size_t cut;
 	} workers[PARALLEL_MAX];
-	struct report *report;
+	struct tables *tables;
 	vec_bool wanted;
 	struct stacks stacks;
 };
@@ -65,7 +67,7 @@ static struct pidx_error *cut_stack(void *context, unsigned worker, uint32_t eve
 /* The walker's group goes from its event to the number of its sum. */
 static struct pidx_error *add_to_row(struct cutter *cutter, struct walker *walker)
 {
-	struct report *report = cutter->report;
+	struct tables *tables = cutter->tables;
 	bool splits = cutter->stacks.splits_base;
 	struct row_key key = { .event = walker->group >> splits, .function = ROW_OF_NO_FUNCTION };
 	struct walker ahead = *walker;
@@ -73,44 +75,44 @@ static struct pidx_error *add_to_row(struct cutter *cutter, struct walker *walke
 
 	if (ahead.left)
 		key.function =
-			report->index->tables
-				.functions[labels_site(
-						   report,
+			tables->index->tables
+				.functions[legend_site(
+						   cutter->stacks.labels.legend,
 						   walker_read(&ahead, cutter->strands.root_first))
 						   .function]
 				.same_as;
-	TRY(dict_get(&report->sums, &key, &sum));
-	weight_add(splits && walker->group % 2 ? &sum->other : &sum->weight, walker->weight);
-	walker->group = (uint32_t)(sum - report->sums.at);
+	TRY(dict_get(tables->sums, &key, &sum));
+	weight_add(splits && walker->group % 2 ? &sum->base : &sum->weight, walker->weight);
+	walker->group = (uint32_t)(sum - tables->sums->at);
 	return NULL;
 }
 
-struct pidx_error *neighbours_make(struct report *report)
+struct pidx_error *neighbours_make(struct tables *tables, struct legend *legend)
 {
 	SCOPED(cutter_deinit)
-	struct cutter cutter = { .report = report,
-				 .stacks.splits_base = report->plan.compares,
+	struct cutter cutter = { .tables = tables,
+				 .stacks.splits_base = tables->plan->compares,
 				 .strands.root_first =
-					 report->plan.query.view == PIDX_VIEW_CALLEES };
-	struct strander *first = cutter.strands.workers, *end = first + report->plan.query.jobs;
+					 tables->plan->query.view == PIDX_VIEW_CALLEES };
+	struct strander *first = cutter.strands.workers, *end = first + tables->plan->query.jobs;
 
-	TRY(functions_by_name(report->index, report->plan.query.function, &cutter.wanted));
-	TRY(stacks_gather(&cutter.stacks, report, NULL));
-	TRY(stacks_visit(&cutter.stacks, report, true, cut_stack, &cutter));
+	TRY(functions_by_name(tables->index, tables->plan->query.function, &cutter.wanted));
+	TRY(stacks_gather(&cutter.stacks, legend, tables->grouping, NULL));
+	TRY(stacks_visit(&cutter.stacks, true, cut_stack, &cutter));
 	strands_close(&cutter.strands);
 
-	dict_clear(&report->sums);
+	dict_clear(tables->sums);
 	for (struct strander *own = first; own < end; own++)
 		vec_each(walker, &own->list.walkers)
 			TRY(add_to_row(&cutter, walker));
-	if (!report->sums.count)
-		return explain_no_function(report->index, report->plan.query.function);
-	TRY(tables_make(&report->tables));
-	if (report->plan.graph.hidden)
+	if (!tables->sums->count)
+		return explain_no_function(tables->index, tables->plan->query.function);
+	TRY(tables_make(tables));
+	if (tables->plan->graph.hidden)
 		return NULL;
 	for (struct strander *own = first; own < end; own++)
 		vec_each(walker, &own->list.walkers)
 			walker->group =
-				walker->left ? report->sums.at[walker->group].shown - 1 : NO_TREE;
-	return trees_grow(report, &cutter.strands);
+				walker->left ? tables->sums->at[walker->group].shown - 1 : NO_TREE;
+	return trees_grow(tables, legend, &cutter.strands);
 }

@@ -104,43 +104,44 @@ static inline size_t depth_after_merging(struct speller *speller, enum pidx_merg
 }
 
 /* A merged frame has the innermost line, but is inlined only if the outermost call was. */
-static inline bool may_replace(const struct report *report, struct step outer, struct step inner)
+static inline bool may_replace(const struct legend *legend, struct step outer, struct step inner)
 {
-	const struct index_function *functions = report->index->tables.functions;
+	const struct index_function *functions = legend->index->tables.functions;
 
 	return outer.label != inner.label &&
-	       functions[labels_site(report, outer.label).function].inlined ==
-		       functions[labels_site(report, inner.label).function].inlined;
+	       functions[legend_site(legend, outer.label).function].inlined ==
+		       functions[legend_site(legend, inner.label).function].inlined;
 }
 
-static void add_unmapped(struct speller *speller, const struct report *report, struct step step,
+static void add_unmapped(struct speller *speller, const struct legend *legend, struct step step,
 			 uint32_t frame, bool numbered)
 {
-	uint32_t flags = report->index->tables.frames[frame].flags;
+	uint32_t flags = legend->index->tables.frames[frame].flags;
 	size_t count = speller->steps.count;
 
 	if (flags & FRAME_ASIDE && flags & FRAME_REPEAT && count)
 		step.label = speller->steps.at[count - 1].label;
 	else if (flags & FRAME_ASIDE && numbered)
-		step.label = report->first_address_label + speller->aside_count++;
-	count -= report->plan.query.merge && flags & FRAME_REPEAT && count;
+		step.label = legend->first_address_label + speller->aside_count++;
+	count -= legend->plan->query.merge && flags & FRAME_REPEAT && count;
 	speller->steps.at[count] = step;
 	speller->steps.count = count + 1;
 }
 
-struct pidx_error *speller_spell(struct speller *speller, const struct report *report,
-				 const struct labels *labels, uint32_t path, struct spelling *out)
+struct pidx_error *speller_spell(struct speller *speller, const struct labels *labels,
+				 uint32_t path, struct spelling *out)
 {
-	const struct pidx_query *query = &report->plan.query;
+	const struct legend *legend = labels->legend;
+	const struct pidx_query *query = &legend->plan->query;
 	size_t depth;
 
-	TRY(walk(speller, report->index, path, &depth));
+	TRY(walk(speller, legend->index, path, &depth));
 	/* Merging changes earlier steps. */
 	if (query->merge)
 		speller->steps.count = depth = speller->aside_count = 0;
 	size_t kept = speller->steps.count, before = speller->last_skipped;
 	if (query->merge == PIDX_MERGE_INDIRECT && !speller->depth_of_identity.count)
-		TRY(vec_resize(&speller->depth_of_identity, report->first_address_label));
+		TRY(vec_resize(&speller->depth_of_identity, legend->first_address_label));
 	for (struct spelled_frame *node = speller->frames.at + depth; depth < speller->frames.count;
 	     depth++, node++) {
 		const struct step *step = &labels->steps.at[labels->first_step.at[node->frame]];
@@ -152,7 +153,7 @@ struct pidx_error *speller_spell(struct speller *speller, const struct report *r
 			continue;
 		TRY(vec_reserve(&speller->steps, (size_t)(end - step) + 1));
 		if (step->identity == NO_IDENTITY) {
-			add_unmapped(speller, report, *step, node->frame, labels->numbers_aside);
+			add_unmapped(speller, legend, *step, node->frame, labels->numbers_aside);
 			continue;
 		}
 		for (; step < end; step++) {
@@ -160,7 +161,7 @@ struct pidx_error *speller_spell(struct speller *speller, const struct report *r
 						 : speller->steps.count;
 
 			if (at == speller->steps.count ||
-			    may_replace(report, speller->steps.at[at], *step))
+			    may_replace(legend, speller->steps.at[at], *step))
 				speller->steps.at[at] = *step;
 			speller->steps.count = at + 1;
 		}
@@ -172,9 +173,9 @@ struct pidx_error *speller_spell(struct speller *speller, const struct report *r
 	*out = (struct spelling){ speller->steps.at + skipped, speller->steps.count - skipped,
 				  skipped == before && kept > skipped ? kept - skipped : 0 };
 	speller->last_skipped = skipped;
-	if (!out->count && report->index->underlying)
+	if (!out->count && legend->index->underlying)
 		*out = (struct spelling){
-			&labels->steps.at[labels->first_step.at[hiding_empty_leaf(report->index)]],
+			&labels->steps.at[labels->first_step.at[hiding_empty_leaf(legend->index)]],
 			1, 0
 		};
 	return NULL;

@@ -37,11 +37,10 @@ struct spelling {
 };
 
 void speller_deinit(struct speller *speller);
-/* Where the labels number them, the step for a sample's nth address aside is the report's first
+/* Where the labels number them, the step for a sample's nth address aside is the legend's first
  * label of an address, plus n. */
-MUST struct pidx_error *speller_spell(struct speller *speller, const struct report *report,
-				      const struct labels *labels, uint32_t path,
-				      struct spelling *out);
+MUST struct pidx_error *speller_spell(struct speller *speller, const struct labels *labels,
+				      uint32_t path, struct spelling *out);
 /* Appends a row's addresses aside, after their count. */
 MUST struct pidx_error *speller_copy_aside(const struct pidx_index *index,
 					   const struct block *block, size_t row, vec_u64 *out);

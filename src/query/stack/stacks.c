@@ -1,5 +1,7 @@
 #include "query/stack/stacks.h"
 
+#include "base/sort.h"
+
 enum {
 	FEWEST_RECENT = 1 << 8,
 	MOST_RECENT = 1 << 17,
@@ -28,7 +30,8 @@ struct gatherer {
 
 struct gathering {
 	struct stacks *stacks;
-	const struct report *report;
+	const struct legend *legend;
+	const struct grouping *grouping;
 	const row_sums *sums;
 	size_t recent_count;
 	uint32_t same_shown; /* of all sums, or 0 */
@@ -36,7 +39,7 @@ struct gathering {
 
 struct visiting {
 	struct stacks *stacks;
-	const struct report *report;
+	const struct legend *legend;
 	bool by_group;
 	stack_visitor *visit;
 	void *context;
@@ -61,12 +64,12 @@ void stacks_deinit(struct stacks *stacks)
 static struct pidx_weight weight_for_tree(const struct gathering *gathering,
 					  const struct picked *picked, size_t row)
 {
-	const struct report *report = gathering->report;
+	const struct legend *legend = gathering->legend;
 	struct pidx_weight weight = row_weight(&picked->block, row);
 
-	if (!report->plan.compares || gathering->stacks->splits_base)
+	if (!legend->plan->compares || gathering->stacks->splits_base)
 		return weight;
-	uint64_t value = plan_weigh(&report->plan, weight);
+	uint64_t value = plan_weigh(legend->plan, weight);
 	return (struct pidx_weight){ .before = picked->part->is_base ? value : 0,
 				     .after = picked->part->is_base ? 0 : value };
 }
@@ -78,7 +81,7 @@ static inline struct pidx_error *put_in_bin(const struct gathering *gathering,
 
 	if (!recent->stack_plus_one)
 		return NULL;
-	TRY(index_stack(gathering->report->index, recent->stack_plus_one - 1, STACK_PATH, &path));
+	TRY(index_stack(gathering->legend->index, recent->stack_plus_one - 1, STACK_PATH, &path));
 	return vec_push(&gatherer->bins.bins[path >> gathering->stacks->bin_shift],
 			(struct stack_sum){ path, recent->group, recent->weight });
 }
@@ -93,7 +96,7 @@ static struct pidx_error *keep_aside(const struct gathering *gathering, const st
 		return error_no_memory();
 	TRY(vec_push(aside, *group));
 	*group = WITH_ASIDE | (uint32_t)(aside->count - 1);
-	return speller_copy_aside(gathering->report->index, block, row, aside);
+	return speller_copy_aside(gathering->legend->index, block, row, aside);
 }
 
 static inline struct recent *slot_of(const struct gathering *gathering, struct gatherer *gatherer,
@@ -115,15 +118,14 @@ static struct pidx_error *find_groups(const struct gathering *gathering, unsigne
 		for (size_t i = 0; i < picked->count; i++)
 			out[i] = gathering->same_shown;
 	else
-		TRY(grouping_find(&gathering->report->grouping, gathering->sums, worker, picked,
-				  out));
+		TRY(grouping_find(gathering->grouping, gathering->sums, worker, picked, out));
 	return NULL;
 }
 
 static struct pidx_error *gather_block(void *context, unsigned worker, const struct picked *picked)
 {
 	const struct gathering *gathering = context;
-	const struct report *report = gathering->report;
+	const struct legend *legend = gathering->legend;
 	const struct block *block = &picked->block;
 	const vec_u32 *threads = &gathering->stacks->labels.of_thread;
 	struct stack_bins **own = &gathering->stacks->gathered[worker];
@@ -145,7 +147,7 @@ static struct pidx_error *gather_block(void *context, unsigned worker, const str
 
 		if (gathering->stacks->splits_base)
 			group = 2 * group + picked->part->is_base;
-		if (report->plan.graph.key == BY_ADDRESS && shown[i] && has_aside(block, row))
+		if (legend->plan->graph.key == BY_ADDRESS && shown[i] && has_aside(block, row))
 			TRY(keep_aside(gathering, block, row, &group));
 		wanted[count] = (struct wanted){ (uint32_t)block_at(block, COLUMN_STACK, row) + 1,
 						 group, (uint32_t)row };
@@ -168,8 +170,8 @@ static struct pidx_error *gather_block(void *context, unsigned worker, const str
 	return NULL;
 }
 
-/* Lists the addresses in the report, and puts their labels in their place. */
-static struct pidx_error *label_aside(vec_u64 *aside, struct report *report)
+/* Lists the addresses in the legend, and puts their labels in their place. */
+static struct pidx_error *label_aside(vec_u64 *aside, struct legend *legend)
 {
 	SCOPED(vec_deinit) vec_keyed all = { 0 }, spare = { 0 };
 
@@ -179,38 +181,39 @@ static struct pidx_error *label_aside(vec_u64 *aside, struct report *report)
 	TRY(sort_keyed(&all, &spare));
 	vec_each(item, &all) {
 		if (item == all.at || item->key != item[-1].key)
-			TRY(vec_push(&report->addresses, item->key));
-		aside->at[item->value] = report->first_address_label + report->addresses.count - 1;
+			TRY(vec_push(&legend->addresses, item->key));
+		aside->at[item->value] = legend->first_address_label + legend->addresses.count - 1;
 	}
-	report->public.label_count += report->addresses.count;
 	return NULL;
 }
 
-struct pidx_error *stacks_gather(struct stacks *stacks, struct report *report, const row_sums *sums)
+struct pidx_error *stacks_gather(struct stacks *stacks, struct legend *legend,
+				 const struct grouping *grouping, const row_sums *sums)
 {
-	struct gathering gathering = { stacks, report, sums, FEWEST_RECENT,
-				       sums && sums->count ? sums->at->shown : 0 };
+	struct gathering gathering = { stacks,	      legend,
+				       grouping,      sums,
+				       FEWEST_RECENT, sums && sums->count ? sums->at->shown : 0 };
 
 	pthread_mutex_init(&stacks->lock, NULL);
 	for (stacks->bin_shift = SMALLEST_BIN_BITS;
-	     report->index->summary.stack_count >> stacks->bin_shift >= STACK_BINS;)
+	     legend->index->summary.stack_count >> stacks->bin_shift >= STACK_BINS;)
 		stacks->bin_shift++;
 	while (gathering.recent_count < MOST_RECENT &&
-	       gathering.recent_count < report->selection.rows / SAMPLES_PER_RECENT)
+	       gathering.recent_count < grouping->selection->rows / SAMPLES_PER_RECENT)
 		gathering.recent_count *= 2;
 	for (size_t i = 0; gathering.same_shown && i < sums->count; i++)
 		if (sums->at[i].shown != gathering.same_shown)
 			gathering.same_shown = 0;
-	TRY(labels_init(&stacks->labels, report));
-	TRY(selection_scan(&report->selection, grouping_needs_each_sample(&report->grouping),
-			   gather_block, &gathering));
+	TRY(labels_init(&stacks->labels, legend));
+	TRY(selection_scan(grouping->selection, grouping_needs_each_sample(grouping), gather_block,
+			   &gathering));
 	for (size_t i = 0; i < PARALLEL_MAX; i++) {
 		struct gatherer *gatherer = (struct gatherer *)stacks->gathered[i];
 
 		for (size_t slot = 0; gatherer && slot < gathering.recent_count; slot++)
 			TRY(put_in_bin(&gathering, gatherer, &gatherer->recent[slot]));
 	}
-	return label_aside(&stacks->aside, report);
+	return label_aside(&stacks->aside, legend);
 }
 
 static void visiting_deinit(struct visiting *visiting)
@@ -227,7 +230,7 @@ static struct pidx_error *sort_bin(const struct visiting *visiting, struct visit
 				   size_t bin)
 {
 	visitor->order.count = 0;
-	for (size_t i = 0; i < visiting->report->plan.query.jobs; i++) {
+	for (size_t i = 0; i < visiting->legend->plan->query.jobs; i++) {
 		if (!visiting->stacks->gathered[i])
 			continue;
 		uint32_t offset = 0;
@@ -250,18 +253,18 @@ static const struct stack_sum *sum_at(const struct stacks *stacks, size_t bin,
 	return &stacks->gathered[item->value >> 32]->bins[bin].at[(uint32_t)item->value];
 }
 
-static struct pidx_error *put_in_aside(const struct report *report, struct visitor *visitor,
+static struct pidx_error *put_in_aside(const struct legend *legend, struct visitor *visitor,
 				       const uint64_t *aside, struct spelling *spelling)
 {
 	visitor->steps.count = 0;
 	TRY(vec_append(&visitor->steps, spelling->steps, spelling->count));
 	vec_each(step, &visitor->steps) {
-		uint32_t nth = step->label - report->first_address_label;
+		uint32_t nth = step->label - legend->first_address_label;
 
-		if (step->label < report->first_address_label)
+		if (step->label < legend->first_address_label)
 			continue;
 		if (!aside || nth >= aside[1])
-			return index_damaged(report->index, "a sample lacks addresses");
+			return index_damaged(legend->index, "a sample lacks addresses");
 		step->label = (uint32_t)aside[2 + nth];
 	}
 	*spelling = (struct spelling){ visitor->steps.at, visitor->steps.count, 0 };
@@ -285,26 +288,26 @@ static struct pidx_error *visit_bin(void *context, unsigned worker, size_t bin)
 		       visitor->order.at[i].key == visitor->order.at[i - 1].key &&
 		       sum_at(stacks, bin, &visitor->order.at[i])->group == sum.group)
 			weight_add(&sum.weight, sum_at(stacks, bin, &visitor->order.at[i])->weight);
-		TRY(speller_spell(&visitor->speller, visiting->report, &stacks->labels, sum.path,
-				  &spelling));
+		TRY(speller_spell(&visitor->speller, &stacks->labels, sum.path, &spelling));
 		if (stacks->labels.numbers_aside)
-			TRY(put_in_aside(visiting->report, visitor, aside, &spelling));
+			TRY(put_in_aside(visiting->legend, visitor, aside, &spelling));
 		TRY(visiting->visit(visiting->context, worker, aside ? (uint32_t)*aside : sum.group,
 				    sum.weight, spelling));
 	}
 	/* What the visitor builds can then use their memory. */
-	for (size_t i = 0; !stacks->keeps_sums && i < visiting->report->plan.query.jobs; i++)
+	for (size_t i = 0; !stacks->keeps_sums && i < visiting->legend->plan->query.jobs; i++)
 		if (stacks->gathered[i])
 			vec_deinit(&stacks->gathered[i]->bins[bin]);
 	return NULL;
 }
 
-struct pidx_error *stacks_visit(struct stacks *stacks, const struct report *report, bool by_group,
-				stack_visitor *visit, void *context)
+struct pidx_error *stacks_visit(struct stacks *stacks, bool by_group, stack_visitor *visit,
+				void *context)
 {
+	const struct legend *legend = stacks->labels.legend;
 	SCOPED(visiting_deinit)
 	struct visiting visiting = { .stacks = stacks,
-				     .report = report,
+				     .legend = legend,
 				     .by_group = by_group,
 				     .visit = visit,
 				     .context = context };
@@ -313,7 +316,7 @@ struct pidx_error *stacks_visit(struct stacks *stacks, const struct report *repo
 	for (size_t i = 0; i < PARALLEL_MAX; i++)
 		for (size_t bin = 0; stacks->gathered[i] && bin < STACK_BINS; bin++)
 			count += stacks->gathered[i]->bins[bin].count;
-	return parallel_for(count < STACKS_PER_JOB ? 1 : report->plan.query.jobs,
-			    (size_t)(report->index->summary.stack_count >> stacks->bin_shift) + 1,
+	return parallel_for(count < STACKS_PER_JOB ? 1 : legend->plan->query.jobs,
+			    (size_t)(legend->index->summary.stack_count >> stacks->bin_shift) + 1,
 			    visit_bin, &visiting);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "query/stack/speller.h"
+#include "query/table/grouping.h"
 
 enum {
 	STACK_BINS = 256
@@ -37,12 +38,12 @@ typedef struct pidx_error *stack_visitor(void *context, unsigned worker, uint32_
  * `stacks` starts as zeroes, but for its options. The `shown` of `sums` gives a sample's group.
  * Without sums, all selected stacks are gathered, in a group for each event.
  */
-MUST struct pidx_error *stacks_gather(struct stacks *stacks, struct report *report,
-				      const row_sums *sums);
+MUST struct pidx_error *stacks_gather(struct stacks *stacks, struct legend *legend,
+				      const struct grouping *grouping, const row_sums *sums);
 /*
  * Spells each out, in parallel and once. A thread meets them depth first, so that each shares most
  * of its steps with the last; with `by_group`, for one group after another.
  */
-MUST struct pidx_error *stacks_visit(struct stacks *stacks, const struct report *report,
-				     bool by_group, stack_visitor *visit, void *context);
+MUST struct pidx_error *stacks_visit(struct stacks *stacks, bool by_group, stack_visitor *visit,
+				     void *context);
 void stacks_deinit(struct stacks *stacks);

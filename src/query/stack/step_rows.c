@@ -8,34 +8,36 @@ void step_rows_deinit(struct step_rows *rows)
 	vec_deinit(&rows->code_key_of_label);
 }
 
-static struct pidx_error *number_code_keys(struct step_rows *rows, const struct report *report)
+static struct pidx_error *number_code_keys(struct step_rows *rows, const struct tables *tables)
 {
-	bool by_frame = report->plan.query.inlining != PIDX_INLINE_EVERYWHERE;
+	const struct legend *legend = rows->stacks.labels.legend;
+	bool by_frame = tables->plan->query.inlining != PIDX_INLINE_EVERYWHERE;
 	struct key_part *part;
 
-	for (uint32_t label = 0; label < report->public.label_count; label++) {
-		struct label_site site = labels_site(report, label);
+	for (uint32_t label = 0; label < legend_count(legend); label++) {
+		struct label_site site = legend_site(legend, label);
 		struct row_key key = { 0 };
 
 		/* A tree shows the inlined calls that its table counts for their frame. */
 		if (by_frame && site.frame) {
-			site.function = report->index->tables.frames[site.frame].function;
-			site.source = report->index->tables.frames[site.frame].source;
+			site.function = tables->index->tables.frames[site.frame].function;
+			site.source = tables->index->tables.frames[site.frame].source;
 		}
-		grouping_place(&report->grouping, site.function, site.source, &key);
+		grouping_place(tables->grouping, site.function, site.source, &key);
 		TRY(dict_get(&rows->code_keys, &key, &part));
 		TRY(vec_push(&rows->code_key_of_label, (uint32_t)(part - rows->code_keys.at)));
 	}
 	return NULL;
 }
 
-struct pidx_error *step_rows_init(struct step_rows *rows, struct report *report)
+struct pidx_error *step_rows_init(struct step_rows *rows, const struct tables *tables,
+				  struct legend *legend)
 {
 	SCOPED_VEC(struct row_sum) copy = { 0 };
-	row_sums groups = report->sums; /* it borrows their hash slots */
+	row_sums groups = *tables->sums; /* it borrows their hash slots */
 	struct key_part *part;
 
-	TRY(vec_append(&copy, report->sums.at, report->sums.count));
+	TRY(vec_append(&copy, tables->sums->at, tables->sums->count));
 	groups.at = copy.at;
 	vec_each(sum, &groups) {
 		struct row_key key = sum->key;
@@ -44,8 +46,8 @@ struct pidx_error *step_rows_init(struct step_rows *rows, struct report *report)
 		TRY(dict_get(&rows->sample_keys, &key, &part));
 		sum->shown = (uint32_t)(part - rows->sample_keys.at) + 1;
 	}
-	TRY(stacks_gather(&rows->stacks, report, &groups));
-	return number_code_keys(rows, report);
+	TRY(stacks_gather(&rows->stacks, legend, tables->grouping, &groups));
+	return number_code_keys(rows, tables);
 }
 
 struct row_key step_rows_key(const struct step_rows *rows, uint32_t sample_key, uint32_t code_key)

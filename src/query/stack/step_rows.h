@@ -6,6 +6,7 @@
 #pragma once
 
 #include "query/stack/stacks.h"
+#include "query/table/tables.h"
 
 struct key_part {
 	struct row_key key;
@@ -18,9 +19,7 @@ struct step_rows {
 };
 
 /* Gathers the stacks of all sums. `rows` starts as zeroes, but for the options of its stacks. */
-MUST struct pidx_error *step_rows_init(struct step_rows *rows, struct report *report);
+MUST struct pidx_error *step_rows_init(struct step_rows *rows, const struct tables *tables,
+				       struct legend *legend);
 void step_rows_deinit(struct step_rows *rows);
 struct row_key step_rows_key(const struct step_rows *rows, uint32_t sample_key, uint32_t code_key);
-
-/* Adds each row's total to the report's sums. */
-MUST struct pidx_error *children_count(struct step_rows *rows, struct report *report);

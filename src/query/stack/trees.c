@@ -38,7 +38,8 @@ struct grower {
 };
 
 struct forest {
-	struct report *report;
+	const struct tables *tables;
+	size_t label_count;
 	bool root_first;
 	struct walker *by_row;
 	struct queue queue;
@@ -142,15 +143,15 @@ static inline int compare_groups(const void *first, const void *second, void *pl
 	return weight_a != weight_b ? COMPARE(weight_b, weight_a) : COMPARE(a->label, b->label);
 }
 
-static void sort_groups(struct plan *plan, struct group *groups, size_t count)
+static void sort_groups(const struct plan *plan, struct group *groups, size_t count)
 {
 	if (count > FEW_GROUPS)
-		qsort_r(groups, count, sizeof(*groups), compare_groups, plan);
+		qsort_r(groups, count, sizeof(*groups), compare_groups, (void *)plan);
 	for (size_t i = 1; count <= FEW_GROUPS && i < count; i++) {
 		struct group moved = groups[i];
 		size_t to = i;
 
-		for (; to && compare_groups(&moved, &groups[to - 1], plan) < 0; to--)
+		for (; to && compare_groups(&moved, &groups[to - 1], (void *)plan) < 0; to--)
 			groups[to] = groups[to - 1];
 		groups[to] = moved;
 	}
@@ -162,7 +163,7 @@ static bool is_list_of_chains(const struct plan *plan)
 }
 
 /* Puts those that become children first, in their order, and counts them. */
-static size_t choose_groups(struct plan *plan, const struct task *task, struct grower *grower)
+static size_t choose_groups(const struct plan *plan, const struct task *task, struct grower *grower)
 {
 	struct group *groups = grower->groups.at + 1;
 	uint64_t base = task->base;
@@ -216,7 +217,7 @@ static struct pidx_error *grow_branch(struct forest *forest, unsigned worker,
 				      const struct task *task)
 {
 	struct grower *grower = &forest->workers[worker];
-	struct arena *arena = &forest->report->memory[worker].arena;
+	struct arena *arena = &forest->tables->memory[worker].arena;
 	size_t first = grower->piles[task->pile].count - task->count;
 	struct pidx_branch *branch = task->branch, *children;
 
@@ -227,7 +228,7 @@ static struct pidx_error *grow_branch(struct forest *forest, unsigned worker,
 	branch->length = (uint32_t)grower->run.count;
 	branch->labels = arena_copy(arena, grower->run.at, grower->run.count * sizeof(uint32_t));
 	branch->self = grower->groups.at[0].weight;
-	branch->child_count = (uint32_t)choose_groups(&forest->report->plan, task, grower);
+	branch->child_count = (uint32_t)choose_groups(forest->tables->plan, task, grower);
 	TRY(branch->labels ? move_walkers(grower, task, first, branch->child_count)
 			   : error_no_memory());
 	if (!branch->child_count)
@@ -248,7 +249,7 @@ static struct pidx_error *grow_branch(struct forest *forest, unsigned worker,
 static bool is_worth_sharing(const struct forest *forest, const struct task *task)
 {
 	return task->count >= WORTH_SHARING ||
-	       (forest->root_first && tree_weigh(&forest->report->plan, task->branch->total) >
+	       (forest->root_first && tree_weigh(forest->tables->plan, task->branch->total) >
 					      task->base / 100000 * WORTH_SHARING);
 }
 
@@ -273,8 +274,7 @@ static struct pidx_error *run_task(void *context, unsigned worker, void *item)
 	SCOPED(task_deinit) struct task given = *(struct task *)item;
 
 	if (!grower->group_of_label &&
-	    !(grower->group_of_label =
-		      calloc(forest->report->public.label_count, sizeof(uint32_t))))
+	    !(grower->group_of_label = calloc(forest->label_count, sizeof(uint32_t))))
 		return error_no_memory();
 	TRY(vec_append(&grower->piles[given.pile], given.walkers, given.count));
 	TRY(grow_branch(forest, worker, &given));
@@ -293,14 +293,14 @@ static struct pidx_error *run_task(void *context, unsigned worker, void *item)
 /* Sets the end of each row's walkers. */
 static struct pidx_error *sort_by_row(struct forest *forest, struct strands *strands, size_t *ends)
 {
-	struct strander *last = strands->workers + forest->report->plan.query.jobs;
+	struct strander *last = strands->workers + forest->tables->plan->query.jobs;
 	size_t count = 0;
 
 	for (const struct strander *own = strands->workers; own < last; own++)
 		vec_each(walker, &own->list.walkers)
 			if (walker->group != NO_TREE)
 				ends[walker->group]++;
-	for (size_t i = 0; i < forest->report->tables.shown.count; i++) {
+	for (size_t i = 0; i < forest->tables->shown.count; i++) {
 		count += ends[i];
 		ends[i] = count - ends[i];
 	}
@@ -317,28 +317,31 @@ static struct pidx_error *sort_by_row(struct forest *forest, struct strands *str
 	return NULL;
 }
 
-struct pidx_error *trees_grow(struct report *report, struct strands *strands)
+struct pidx_error *trees_grow(const struct tables *tables, const struct legend *legend,
+			      struct strands *strands)
 {
 	SCOPED(forest_deinit)
-	struct forest forest = { .report = report, .root_first = strands->root_first };
+	struct forest forest = { .tables = tables,
+				 .label_count = legend_count(legend),
+				 .root_first = strands->root_first };
 	SCOPED_VEC(size_t) ends = { 0 };
 	uint64_t samples = 0;
 
 	queue_init(&forest.queue, sizeof(struct task));
-	TRY(vec_resize(&ends, report->tables.shown.count + 2));
+	TRY(vec_resize(&ends, tables->shown.count + 2));
 	TRY(sort_by_row(&forest, strands, ends.at + 1));
 	/* The last that is put is taken first, and that is the heaviest row. */
-	for (size_t i = report->tables.shown.count; i--;) {
-		const struct shown_row *row = &report->tables.shown.at[i];
+	for (size_t i = tables->shown.count; i--;) {
+		const struct shown_row *row = &tables->shown.at[i];
 		struct task task = { row->root, forest.by_row + ends.at[i],
 				     ends.at[i + 1] - ends.at[i], .base = row->base };
 
-		if (!task.count || !tree_may_grow(&report->plan, row))
+		if (!task.count || !tree_may_grow(tables->plan, row))
 			continue;
-		samples += (report->plan.compares ? row->row->weight : row->root->total).samples;
+		samples += (tables->plan->compares ? row->row->weight : row->root->total).samples;
 		TRY(queue_put(&forest.queue, &task));
 	}
-	TRY(queue_run(&forest.queue, samples < SAMPLES_PER_JOB ? 1 : report->plan.query.jobs,
+	TRY(queue_run(&forest.queue, samples < SAMPLES_PER_JOB ? 1 : tables->plan->query.jobs,
 		      run_task, &forest));
-	return is_list_of_chains(&report->plan) ? chains_make(report) : NULL;
+	return is_list_of_chains(tables->plan) ? chains_make(tables) : NULL;
 }

@@ -1,16 +1,18 @@
 #include "query/stack/zoom.h"
 
+#include "base/dict.h"
+
 void zoom_deinit(struct zoom *zoom)
 {
 	vec_deinit(&zoom->wanted);
 	vec_deinit(&zoom->of_label);
 }
 
-struct pidx_error *zoom_init(struct zoom *zoom, const struct report *report)
+struct pidx_error *zoom_init(struct zoom *zoom, const struct legend *legend)
 {
 	SCOPED(strings_deinit) struct strings texts = { 0 };
 	SCOPED_TEXT raw = { 0 }, escaped = { 0 };
-	const char *next = report->plan.query.zoom;
+	const char *next = legend->plan->query.zoom;
 	uint32_t text;
 
 	if (!next)
@@ -23,8 +25,8 @@ struct pidx_error *zoom_init(struct zoom *zoom, const struct report *report)
 				      &text));
 		TRY(vec_push(&zoom->wanted, text));
 	}
-	for (uint32_t number = 0; number < report->public.label_count; number++) {
-		struct pidx_label label = pidx_report_label(&report->public, number);
+	for (uint32_t number = 0; number < legend_count(legend); number++) {
+		struct pidx_label label = legend_describe(legend, number);
 
 		raw.size = escaped.size = 0;
 		label_put_plain(&label, &raw);

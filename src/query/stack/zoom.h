@@ -13,8 +13,8 @@ struct zoom {
 	VEC(struct label_texts) of_label;
 };
 
-/* `zoom` starts as zeroes. The report has its labels. */
-MUST struct pidx_error *zoom_init(struct zoom *zoom, const struct report *report);
+/* `zoom` starts as zeroes. The legend has its labels. */
+MUST struct pidx_error *zoom_init(struct zoom *zoom, const struct legend *legend);
 void zoom_deinit(struct zoom *zoom);
 
 static inline bool zoom_fits(const struct zoom *zoom, uint32_t label, size_t step)

@@ -106,50 +106,39 @@ static struct pidx_error *list_events(struct event_group *group, const struct se
 	return NULL;
 }
 
-struct pidx_error *event_group_merge(struct event_group *group, const struct selection *selection,
-				     const struct pidx_weight *wholes, row_sums *sums,
-				     struct arena *arena)
+struct pidx_error *event_group_merge(struct event_group *group, struct tables *tables)
 {
+	const struct selection *selection = tables->grouping->selection;
+	row_sums *sums = tables->sums;
 	SCOPED(dict_deinit) row_sums apart = *sums;
+	SCOPED(vec_deinit) vec_weight totals = tables->totals;
 	SCOPED(vec_deinit) vec_u32 places = { 0 };
 	struct row_sum *merged;
 
 	*sums = (row_sums){ 0 };
-	TRY(list_ratios(group, selection, arena));
-	TRY(list_events(group, selection, wholes, &apart, &places));
+	tables->totals = (vec_weight){ 0 };
+	TRY(list_ratios(group, selection, tables->arena));
+	TRY(list_events(group, selection, tables->wholes, &apart, &places));
 	for (size_t i = 0; group->events.count && i < apart.count; i++) {
 		const struct row_sum *sum = &apart.at[i];
+		struct event_weight weight = { .self = sum->weight };
 		struct row_key key = sum->key;
 
 		if (places.at[key.event] == group->events.count)
 			continue;
+		if (totals.count)
+			weight.total = totals.at[i];
 		key.event = group->events.at->number;
 		TRY(dict_get(sums, &key, &merged));
 		TRY(vec_resize(&group->weights, sums->count * group->events.count));
 		group->weights.at[(size_t)(merged - sums->at) * group->events.count +
-				  places.at[sum->key.event]] =
-			(struct event_weight){ sum->weight, sum->other };
+				  places.at[sum->key.event]] = weight;
 		if (sum->key.event == key.event)
 			*merged = *sum;
 	}
+	for (size_t i = 0; totals.count && i < sums->count; i++)
+		TRY(vec_push(&tables->totals, group->weights.at[i * group->events.count].total));
 	return NULL;
-}
-
-int event_group_compare(const struct event_group *group, const struct plan *plan, size_t a,
-			size_t b)
-{
-	size_t count = group->events.count;
-	int order = 0;
-
-	for (size_t i = 0; !order && i < count; i++) {
-		const struct event_weight *first = &group->weights.at[a * count + i],
-					  *second = &group->weights.at[b * count + i];
-
-		order = COMPARE(
-			plan_weigh(plan, plan->query.children ? second->total : second->self),
-			plan_weigh(plan, plan->query.children ? first->total : first->self));
-	}
-	return order;
 }
 
 static struct pidx_error *describe_ratios(const struct event_group *group, struct arena *arena,

@@ -2,19 +2,13 @@
 #pragma once
 
 #include "query/model/measure.h"
-#include "query/table/grouping.h"
+#include "query/table/tables.h"
 
 /*
- * `group` starts as zeroes. Replaces the sums by one for each key, which is the first event's, and
- * keeps the weights of all events in the order of those. `wholes` are by event of the index.
+ * `group` starts as zeroes. Replaces the tables' sums by one for each key, which is the first
+ * event's, and keeps the weights of all events in the order of those.
  */
-MUST struct pidx_error *event_group_merge(struct event_group *group,
-					  const struct selection *selection,
-					  const struct pidx_weight *wholes, row_sums *sums,
-					  struct arena *arena);
-/* The order of two sums by the weights of one event after another. */
-int event_group_compare(const struct event_group *group, const struct plan *plan, size_t a,
-			size_t b);
+MUST struct pidx_error *event_group_merge(struct event_group *group, struct tables *tables);
 /* Says what the ratios are over all sums. Then keeps the weights of the shown rows, in their order.
  */
 MUST struct pidx_error *event_group_finish(struct event_group *group, const row_sums *sums,

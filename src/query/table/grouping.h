@@ -16,8 +16,9 @@ struct row_key {
 
 struct row_sum {
 	struct row_key key;
-	struct pidx_weight weight, other; /* as in struct pidx_row */
-	uint32_t shown; /* 0, or one more than its number among the rows that are shown */
+	struct pidx_weight weight;
+	struct pidx_weight base; /* the same in the base of a comparison */
+	uint32_t shown;		 /* 0, or one more than its number among the rows that are shown */
 };
 
 typedef DICT(struct row_sum) row_sums;

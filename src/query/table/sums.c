@@ -227,7 +227,7 @@ static inline struct pidx_error *add(row_sums *sums, struct row_key key, struct 
 	struct row_sum *sum;
 
 	TRY(dict_get(sums, &key, &sum));
-	weight_add(in_base ? &sum->other : &sum->weight, weight);
+	weight_add(in_base ? &sum->base : &sum->weight, weight);
 	return NULL;
 }
 
@@ -258,7 +258,7 @@ static struct pidx_error *add_batch(row_sums *sums, const struct row_sum *items,
 	for (const struct row_sum *item = items; item < items + count; item++) {
 		TRY(dict_get(sums, &item->key, &sum));
 		weight_add(&sum->weight, item->weight);
-		weight_add(&sum->other, item->other);
+		weight_add(&sum->base, item->base);
 	}
 	return NULL;
 }
@@ -279,7 +279,7 @@ static inline struct pidx_error *move_to_sums(struct grouper *own, struct recent
 	struct row_sum *item = &own->leaving[own->leaving_count++];
 
 	*item = (struct row_sum){ .key = slot->key };
-	*(slot->in_base ? &item->other : &item->weight) = slot->weight;
+	*(slot->in_base ? &item->base : &item->weight) = slot->weight;
 	slot->weight = (struct pidx_weight){ 0 };
 	return own->leaving_count == BATCH ? add_leaving(own, sums) : NULL;
 }

@@ -5,7 +5,6 @@
 #include "query/select/events.h"
 #include "query/select/functions.h"
 #include "query/table/comparison.h"
-#include "query/table/event_group.h"
 
 enum {
 	AHEAD = 16 /* sums, which in the order of the rows lie all over memory */
@@ -27,6 +26,7 @@ struct maker {
 
 void tables_deinit(struct tables *tables)
 {
+	vec_deinit(&tables->totals);
 	vec_deinit(&tables->list);
 	vec_deinit(&tables->events);
 	vec_deinit(&tables->shown);
@@ -51,6 +51,11 @@ static inline struct row_sum *sum_in_order(const struct tables *tables, const st
 	return &tables->sums->at[order[i].value];
 }
 
+static inline struct pidx_weight total_of(const struct tables *tables, const struct row_sum *sum)
+{
+	return tables->totals.at[sum - tables->sums->at];
+}
+
 static bool names_code(const struct plan *plan)
 {
 	return plan->has_key[PIDX_KEY_DSO] || plan->has_key[PIDX_KEY_SYMBOL];
@@ -67,7 +72,7 @@ static struct pidx_row members_of(const struct tables *tables, const struct row_
 	row.file = index_string(index, sum->key.file);
 	row.line = sum->key.line;
 	row.weight = sum->weight;
-	row.other = sum->other;
+	row.other = tables->totals.count ? total_of(tables, sum) : sum->base;
 	if (tables->grouping->thread_stands_for.count) {
 		const struct index_thread *thread = &index->tables.threads[sum->key.thread];
 
@@ -102,14 +107,32 @@ static struct pidx_error *describe(const struct tables *tables, const struct row
 		       : NULL;
 }
 
+/* The order of two sums by the weights of one event of a group after another. */
+static int compare_in_group(const struct event_group *group, const struct plan *plan, size_t a,
+			    size_t b)
+{
+	size_t count = group->events.count;
+	int order = 0;
+
+	for (size_t i = 0; !order && i < count; i++) {
+		const struct event_weight *first = &group->weights.at[a * count + i],
+					  *second = &group->weights.at[b * count + i];
+
+		order = COMPARE(
+			plan_weigh(plan, plan->query.children ? second->total : second->self),
+			plan_weigh(plan, plan->query.children ? first->total : first->self));
+	}
+	return order;
+}
+
 /* The keys are places among the maker's `tied`. */
 static int compare_ties(const void *first, const void *second, void *context)
 {
 	const struct maker *maker = context;
 	const struct tables *tables = maker->tables;
 	const struct keyed *a = first, *b = second;
-	int order = event_group_compare(tables->group, tables->plan, (size_t)a->value,
-					(size_t)b->value);
+	int order =
+		compare_in_group(tables->group, tables->plan, (size_t)a->value, (size_t)b->value);
 
 	if (!order)
 		order = keys_compare(tables->grouping->keys, &maker->tied.at[a->key],
@@ -207,7 +230,7 @@ static struct pidx_error *add_detail(struct maker *maker, uint32_t function_numb
 
 static struct sides sides_of(const struct row_sum *sum)
 {
-	return (struct sides){ sum->weight, sum->other };
+	return (struct sides){ sum->weight, sum->base };
 }
 
 /* What a row is ordered and cut by. A comparison has kept what is selected. */
@@ -216,7 +239,7 @@ static inline uint64_t rank(const struct tables *tables, const struct row_sum *s
 	if (tables->plan->compares)
 		return comparison_rank(tables->plan, sides_of(sum),
 				       sides_of(&tables->selected.at[sum->key.event]));
-	return plan_weigh(tables->plan, tables->plan->query.children ? sum->other : sum->weight);
+	return plan_weigh(tables->plan, tables->totals.count ? total_of(tables, sum) : sum->weight);
 }
 
 static void note_growth(const struct plan *plan, struct pidx_table *table, struct sides row)
@@ -265,7 +288,7 @@ static void total_and_cut(const struct tables *tables, struct pidx_table *table,
 			&tables->selected.at[tables->sums->at[order->value].key.event];
 
 		table->selected = all->weight;
-		table->before = all->other;
+		table->before = all->base;
 	}
 	for (size_t i = 0; plan->compares && i < count; i++)
 		note_growth(plan, table, sides_of(&tables->sums->at[order[i].value]));
@@ -333,7 +356,7 @@ struct pidx_error *tables_keep_selected(struct tables *tables)
 	TRY(vec_resize(&tables->selected, index_count(tables->index, ARRAY_EVENTS)));
 	vec_each(sum, tables->sums) {
 		weight_add(&tables->selected.at[sum->key.event].weight, sum->weight);
-		weight_add(&tables->selected.at[sum->key.event].other, sum->other);
+		weight_add(&tables->selected.at[sum->key.event].base, sum->base);
 	}
 	return NULL;
 }
@@ -393,7 +416,7 @@ struct pidx_error *tables_make_single(struct tables *tables, bool *events, struc
 	for (int is_fussy = tables->plan->compares; chosen == SIZE_MAX && is_fussy >= 0; is_fussy--)
 		vec_each(sum, tables->sums)
 			if (sum->key.event < chosen &&
-			    (!is_fussy || (sum->weight.samples && sum->other.samples)))
+			    (!is_fussy || (sum->weight.samples && sum->base.samples)))
 				chosen = sum->key.event;
 	if (chosen == SIZE_MAX)
 		return NULL;
@@ -407,12 +430,12 @@ struct pidx_error *tables_make_single(struct tables *tables, bool *events, struc
 			continue;
 		if (!tables->plan->query.weight &&
 		    (__builtin_add_overflow(reach, tables->wholes[sum->key.event].period, &reach) ||
-		     __builtin_add_overflow(reach, sum->other.period, &reach)))
+		     __builtin_add_overflow(reach, sum->base.period, &reach)))
 			return error_new(
 				"the periods of %s on all PMUs add up to more than 64 bits hold; choose one with --event",
 				table.event);
 		weight_add(&table.selected, sum->weight);
-		weight_add(&table.before, sum->other);
+		weight_add(&table.before, sum->base);
 		if (sum->key.event != chosen)
 			weight_add(&table.whole, tables->wholes[sum->key.event]);
 	}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "query/model/measure.h"
+#include "query/select/weighing.h"
 #include "query/table/blank.h"
 #include "query/table/grouping.h"
 
@@ -15,6 +16,10 @@ struct shown_row {
 	uint32_t function;
 };
 
+struct worker_memory {
+	_Alignas(64) struct arena arena;
+};
+
 struct tables {
 	/* What they are made from. The rest starts as zeroes. */
 	struct pidx_index *index;
@@ -24,7 +29,9 @@ struct tables {
 	const struct pidx_weight *wholes; /* by event */
 	row_sums *sums;
 	struct arena *arena;
+	struct worker_memory *memory; /* one for each thread */
 
+	vec_weight totals; /* of each sum with its callees; only for --children without a base */
 	vec_table list;
 	vec_u32 events;		      /* of each table */
 	VEC(struct shown_row) shown;  /* empty unless the plan marks rows */
