@@ -25,7 +25,7 @@ struct pidx_style {
 	enum pidx_format format;
 	size_t screen_lines;   /* text tables stop when they have filled this many, and say what is
 				  left */
-	size_t screen_columns; /* long names lose their middle to fit */
+	size_t screen_columns; /* long names are shortened to fit */
 	bool colour;
 	const char *fields;    /* -F as typed; if it is given several times, a line for each */
 	const char *separator; /* between the cells of a text table, which are then not padded */

@@ -212,3 +212,21 @@ test_terminal_gets_colour_pager_and_short_names() {
 	has "$(PAGER='sed s/^/paged:/' on_screen --tree)" '^paged:'
 	lacks "$(PAGER='sed s/^/paged:/' on_screen --tree --no-pager)" '^paged:'
 }
+
+test_long_names_keep_their_own_part_on_a_terminal() {
+	mkperf script perf.data <<-EOF
+		symbol at=0x400 size=0x100 : java.util.HashMap.merge(java.lang.Object, java.lang.Object, java.util.function.BiFunction)
+		symbol at=0x500 size=0x100 : std::map<int, std::basic_string<char, std::char_traits<char>, std::allocator<char> > >::find
+		symbol at=0x600 size=0x100 : std::map<int, std::basic_string<char, std::char_traits<char>, std::allocator<char> > >::find
+		elf id=app : $PWD/app
+		mmap id=app start=0x10000 : $PWD/app
+		sample chain=U,0x10410
+		sample chain=U,0x10510,0x10410
+		sample chain=U,0x10610,0x10410
+	EOF
+	pidx build -q
+	on_screen() { NO_COLOR=1 script -qec "stty rows 20 cols 80; pquery --no-pager $*" /dev/null | tr -d '\r'; }
+	has "$(on_screen)" '\[\.\] java\.util\.HashMap\.merge\(\.\.\.\)$'
+	has "$(on_screen)" '\[\.\] std::map<\.\.\.>::find  \(app:0x[0-9a-f]*600\)$'
+	has "$(on_screen --tree)" '%--std::map<int, std::basic_string<\.\.\.> >::find$'
+}

@@ -1,5 +1,7 @@
 #include "output/text/text_cells.h"
 
+#include "base/shorten.h"
+
 #include <math.h>
 
 /* With the largest unit that leaves a digit before the point. */
@@ -112,32 +114,61 @@ void put_share(struct writer *writer, uint64_t part, uint64_t whole, size_t widt
 	text_puts(out, percent >= 0.5 ? "%\033[m" : "%");
 }
 
-static bool continues_character(uint8_t byte)
+static size_t room_beside(const struct writer *writer, size_t used)
 {
-	return (byte & 0xc0) == 0x80;
+	size_t columns = writer->style->screen_columns;
+
+	if (!columns)
+		return SIZE_MAX;
+	return columns > used + NARROWEST_NAME ? columns - used : NARROWEST_NAME;
 }
 
-/* No character takes more columns than bytes, so cutting by bytes is enough. */
 void put_fitted(struct writer *writer, struct bytes escaped, size_t used)
 {
-	struct text *out = &writer->sink.text;
-	size_t columns = writer->style->screen_columns,
-	       room = columns > used + NARROWEST_NAME ? columns - used : NARROWEST_NAME;
+	size_t room = room_beside(writer, used);
 
-	if (!columns || escaped.size <= room || text_columns((const char *)escaped.data) <= room) {
+	if (escaped.size <= room)
+		text_append(&writer->sink.text, escaped.data, escaped.size);
+	else
+		shorten_text((const char *)escaped.data, room, &writer->sink.text);
+}
+
+/* What follows a function's name: that it is inlined, and what tells it from a namesake. */
+static const char *marks_of(const char *name)
+{
+	const char *marks = strstr(name, INLINED_MARK);
+
+	marks = marks ? marks : strstr(name, "  (");
+	return marks ? marks : name + strlen(name);
+}
+
+void put_fitted_function(struct writer *writer, struct bytes escaped, size_t used)
+{
+	struct text *out = &writer->sink.text;
+	size_t room = room_beside(writer, used);
+	const char *whole = (const char *)escaped.data;
+
+	if (escaped.size <= room || text_columns(whole) <= room) {
 		text_append(out, escaped.data, escaped.size);
 		return;
 	}
-	/* A name's own end says the most, so the mark after it takes its room from the start. */
-	size_t mark =
-		ends_with((const char *)escaped.data, INLINED_MARK) ? strlen(INLINED_MARK) : 0;
-	size_t head = (room - 3 - mark) / (mark ? 3 : 2), tail = escaped.size - (room - 3 - head);
+	SCOPED_TEXT name = { 0 }, marks = { 0 };
+	size_t mode = starts_with(whole, "[.] ") || starts_with(whole, "[k] ") ? strlen("[.] ") : 0;
+	const char *end = marks_of(whole + mode);
+	const char *detail = strstr(end, "  (");
 
-	while (head && continues_character(escaped.data[head]))
-		head--;
-	while (tail < escaped.size && continues_character(escaped.data[tail]))
-		tail++;
-	text_append(out, escaped.data, head);
-	text_puts(out, "...");
-	text_append(out, escaped.data + tail, escaped.size - tail);
+	text_append(out, whole, mode);
+	room -= mode;
+	text_append(&name, whole + mode, (size_t)(end - whole) - mode);
+	if (detail)
+		text_printf(&marks, "%.*s%s", (int)(detail - end) + 3, end, path_base(detail + 3));
+	else
+		text_puts(&marks, end);
+	size_t for_marks = text_columns(text_string(&marks)), start = out->size;
+
+	shorten_name(text_string(&name), room - (for_marks < room / 2 ? for_marks : room / 2), out);
+	if (!out->failed)
+		shorten_text(text_string(&marks), room - text_columns(text_string(out) + start),
+			     out);
+	out->failed |= name.failed || marks.failed;
 }

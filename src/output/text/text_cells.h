@@ -17,5 +17,7 @@ void put_share(struct writer *writer, uint64_t part, uint64_t whole, size_t widt
 /* Escaped text. Where the screen is narrower than `used` and the text, the text loses its middle.
  */
 void put_fitted(struct writer *writer, struct bytes escaped, size_t used);
+/* The same for the name of a function, which loses what says least. */
+void put_fitted_function(struct writer *writer, struct bytes escaped, size_t used);
 /* A bar that takes `width` columns if `part` is `most`. Returns how many it takes. */
 size_t put_bar(struct text *out, uint64_t part, uint64_t most, size_t width);

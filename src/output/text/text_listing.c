@@ -51,6 +51,21 @@ static void put_line(struct writer *writer, const char *raw, size_t used)
 	text_putc(&writer->sink.text, '\n');
 }
 
+/* A long path loses its folders, and not the file's name or the note. */
+static void put_file(struct writer *writer, const char *path, const char *note, struct text *raw)
+{
+	size_t screen = writer->style->screen_columns;
+	const char *rest = path;
+
+	while (screen && strlen("# ...") + strlen(rest) + strlen(note) > screen && *rest &&
+	       strchr(rest + 1, '/'))
+		rest = strchr(rest + 1, '/');
+	text_escape(&writer->sink.text,
+		    text_set(raw, "# %s%s%s", rest == path ? "" : "...", rest, note),
+		    ESCAPE_TERMINAL);
+	text_putc(&writer->sink.text, '\n');
+}
+
 static void put_source(const struct lister *lister, struct text *raw)
 {
 	static const char *const notes[] = {
@@ -70,11 +85,8 @@ static void put_source(const struct lister *lister, struct text *raw)
 	     item < listing->lines + listing->line_count; item++) {
 		if (item == listing->lines || item->file != item[-1].file) {
 			text_putc(out, '\n');
-			put_line(writer,
-				 !*item->file
-					 ? "# No line information"
-					 : text_set(raw, "# %s%s", item->file, notes[item->source]),
-				 0);
+			put_file(writer, item->file,
+				 *item->file ? notes[item->source] : "No line information", raw);
 		} else if (item->line != item[-1].line + 1 && item->text) {
 			put_weights(lister, &(struct pidx_listed){ 0 });
 			text_printf(out, "%8s\n", "...");

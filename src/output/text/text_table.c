@@ -135,8 +135,11 @@ static size_t put_name_cell(struct writer *writer, const struct text_column *col
 		text_append(out, cell.data, cell.size);
 		return column->width > cell.size ? column->width - cell.size : 0;
 	}
-	put_fitted(writer, cell,
-		   is_last || screen < column->width ? used + GAP : screen - column->width);
+	used = is_last || screen < column->width ? used + GAP : screen - column->width;
+	if (column->schema->subject == PIDX_SUBJECT_FUNCTION)
+		put_fitted_function(writer, cell, used);
+	else
+		put_fitted(writer, cell, used);
 	size_t width = is_last || out->failed ? 0 : text_columns(text_string(out) + start);
 
 	return column->width > width ? column->width - width : 0;

@@ -38,9 +38,9 @@ static void put_frames(struct drawing *drawing, const struct pidx_branch *branch
 		if (i)
 			start_line(drawing, "");
 		if (drawing->writer->style->screen_columns)
-			put_fitted(drawing->writer,
-				   names_get(&drawing->writer->names, branch->labels[i]),
-				   drawing->indent.size + 1);
+			put_fitted_function(drawing->writer,
+					    names_get(&drawing->writer->names, branch->labels[i]),
+					    drawing->indent.size + 1);
 		else
 			names_put(&drawing->writer->names, branch->labels[i], drawing->out);
 		text_putc(drawing->out, '\n');
