@@ -59,7 +59,7 @@ $(QUERY_HALF) $(BUILD_HALF):
 $(BUILD)/libpidx.so: $(BUILD_OBJECTS) $(QUERY_OBJECTS) tools/install/libpidx.map
 	$(LINK) -Wl,-soname,$(SONAME),--version-script,$(filter %.map,$^) $(BUILD_LIBS)
 
-$(BUILD)/pidx: $(call objects,src/cli/pidx*.c) $(CLI) $(BUILD_HALF) $(QUERY_HALF)
+$(BUILD)/pidx: $(call objects,src/cli/pidx*.c src/record/*.c) $(CLI) $(BUILD_HALF) $(QUERY_HALF)
 	$(LINK) $(BUILD_LIBS)
 
 $(BUILD)/pquery: $(call objects,src/cli/pquery*.c) $(CLI) $(QUERY_HALF)

@@ -4,10 +4,15 @@
 #include "base/text.h"
 #include "options/table.h"
 
+struct program;
+
 struct subcommand {
 	const char *name, *arguments, *help;
 	enum option_user user;
 	void (*run)(struct request *request);
+	/* In place of `run`, for one that reads its command line itself. Returns the exit status.
+	 */
+	int (*main)(struct request *request, const struct program *program, int argc, char **argv);
 };
 
 struct program {

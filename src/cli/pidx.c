@@ -89,15 +89,18 @@ static void cache(struct request *request)
 }
 
 static const struct subcommand subcommands[] = {
+	{ "record", "[PERF OPTION]... [-- COMMAND...]",
+	  "run perf record with options that give whole stacks and sure names, and index the result",
+	  FOR_RECORD, .main = pidx_record_command },
 	{ "build", "[FILE|DIR|-]", "index a recording (default perf.data, to perf.data.pidx)",
-	  FOR_BUILD, pidx_build_command },
+	  FOR_BUILD, .run = pidx_build_command },
 	{ "info", "[INDEX]", "the recording's header, events, processes and time span", FOR_INFO,
-	  info },
+	  .run = info },
 	{ "health", "[INDEX]", "what is unnamed, unverified or lost, and what mends it", FOR_HEALTH,
-	  health },
-	{ "verify", "[INDEX]", "read and check every value", FOR_VERIFY, verify },
+	  .run = health },
+	{ "verify", "[INDEX]", "read and check every value", FOR_VERIFY, .run = verify },
 	{ "cache", "list|prune|clear", "look after the cached symbols and indexes", FOR_CACHE,
-	  cache },
+	  .run = cache },
 };
 
 static const struct program pidx = {
@@ -105,6 +108,7 @@ static const struct program pidx = {
 	FOR_PIDX,
 	"pidx turns a perf recording into an index, which pquery answers questions from.\n\n",
 	"Examples:\n"
+	"  pidx record -- ./server && pquery --callgraph\n"
 	"  perf record -g ./server && pidx build && pquery --callgraph\n"
 	"  pidx build board.data --symfs rootfs/ --kallsyms board.kallsyms\n"
 	"  perf record -g -o - ./server | pidx build - -o server.pidx\n"
@@ -121,6 +125,8 @@ int main(int argc, char **argv)
 		if (strcmp(argv[1], subcommands[i].name) != 0)
 			continue;
 		request.user = subcommands[i].user;
+		if (subcommands[i].main)
+			return subcommands[i].main(&request, &pidx, argc - 1, argv + 1);
 		arguments_read(&request, &pidx, argc - 1, argv + 1);
 		subcommands[i].run(&request);
 		return 0;
@@ -129,7 +135,9 @@ int main(int argc, char **argv)
 		argv[1] = "--help";
 	arguments_read(&request, &pidx, argc > 1 ? 2 : argc, argv);
 	if (argc > 1)
-		command_misused("command: '%s' is not one of: build info health verify cache",
-				argv[1]);
-	command_misused("a command is needed: build, info, health, verify or cache; see --help");
+		command_misused(
+			"command: '%s' is not one of: record build info health verify cache",
+			argv[1]);
+	command_misused(
+		"a command is needed: record, build, info, health, verify or cache; see --help");
 }

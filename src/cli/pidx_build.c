@@ -51,7 +51,7 @@ static void show_warning(void *context, const char *line)
 	command_say("warning: %s", line);
 }
 
-void pidx_build_command(struct request *request)
+struct pidx_error *pidx_build_aloud(struct request *request)
 {
 	struct session session = { .started = now() };
 	struct pidx_build_options *options = &request->build.values;
@@ -73,11 +73,17 @@ void pidx_build_command(struct request *request)
 	guard_mappings();
 	struct pidx_error *error = pidx_build(options, &result);
 	erase_bar(&session);
-	command_check(error);
+	TRY(error);
 	if (!request->quiet)
 		command_say("indexed %" PRIu64 " samples of %" PRIu64
 			    " process%s in %.2f s: %s, %.1f MB",
 			    result.samples, result.processes, result.processes == 1 ? "" : "es",
 			    now() - session.started, result.output,
 			    (double)result.index_bytes / 1e6);
+	return NULL;
+}
+
+void pidx_build_command(struct request *request)
+{
+	command_check(pidx_build_aloud(request));
 }

@@ -17,7 +17,8 @@ enum option_user {
 	FOR_INFO = 1 << 5,
 	FOR_HEALTH = 1 << 6,
 	FOR_VERIFY = 1 << 7,
-	FOR_CACHE = 1 << 8
+	FOR_CACHE = 1 << 8,
+	FOR_RECORD = 1 << 9
 };
 
 /* What a command does in place of its work. */
@@ -43,6 +44,12 @@ struct build_options {
 	bool given; /* any that bears on the answers */
 };
 
+/* Those of `pidx record` that it does not merely pass on. */
+struct record_options {
+	const char *pids;
+	bool wall, syscalls;
+};
+
 /* Zeroes but for `user`. It borrows the values of its options. */
 struct request {
 	enum option_user user;
@@ -51,6 +58,7 @@ struct request {
 	vec_string inputs, words; /* of -i; those that are no options */
 	const char *base, *output;
 	struct build_options build;
+	struct record_options record;
 	struct pidx_query query;
 	struct pidx_style style;
 	const struct option_entry *view; /* that chose query.view; set by request_finish at last */

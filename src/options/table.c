@@ -41,7 +41,7 @@ enum {
 	BUILDERS = FOR_BUILD | FOR_PQUERY | FOR_PVIEW,
 	READERS = FOR_INFO | FOR_HEALTH | FOR_VERIFY,
 	PROGRAMS = FOR_PIDX | FOR_PQUERY | FOR_PVIEW,
-	COMMANDS = PROGRAMS | FOR_BUILD | READERS | FOR_CACHE,
+	COMMANDS = PROGRAMS | FOR_BUILD | READERS | FOR_CACHE | FOR_RECORD,
 	NEIGHBOURS = VIEW_HAS_ROWS | VIEW_IS_JUDGED | VIEW_TAKES_GRAPH
 };
 
@@ -243,6 +243,15 @@ static const struct option_entry building[] = {
 	  FLAG(build.values.no_cache) },
 };
 
+static const struct option_entry recording[] = {
+	{ "--wall", NULL, FOR_RECORD, "also waits, and who ended them", FLAG(record.wall) },
+	{ "--syscalls", NULL, FOR_RECORD, "also each system call", FLAG(record.syscalls) },
+	{ "-p --pid", "PID", FOR_RECORD, "a running process, until Ctrl-C or the end of COMMAND",
+	  LIST(record.pids) },
+	{ "-o --output", "FILE", FOR_RECORD, "where to write the recording (default perf.data)",
+	  TEXT(output) },
+};
+
 static const struct option_entry other[] = {
 	{ "--source-dir", "DIR", FOR_PQUERY | FOR_PVIEW,
 	  "where sources have moved to, or OLD=NEW; repeatable", LIST(query.source_dirs) },
@@ -266,6 +275,7 @@ static const struct option_section sections[] = {
 	SECTION("Comparing", comparing),
 	SECTION("Output", output),
 	SECTION("For pidx build, which runs unless the index was built with the same", building),
+	SECTION("Recording", recording),
 	SECTION("Other", other),
 };
 

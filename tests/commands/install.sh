@@ -133,7 +133,7 @@ test_completion_of_options_and_choices() {
 		done; usr/share/pidx/complete "$command" -)
 		same "$({ options_of "$command" | tr '|' '\n'; printf '%s\n' --help --version; } | sort -u)" "$(sort -u <<<"$offered")"
 	done
-	same 'build cache health info verify' "$(completions pidx '')"
+	same 'build cache health info record verify' "$(completions pidx '')"
 	same '--format --help --input -h -i' "$(completions pidx info -)"
 	same '--help --input -h -i' "$(completions pidx verify -)"
 	same '--symbol-path --symfs' "$(completions pidx build --sy)"

@@ -91,6 +91,9 @@ test_against_the_newest_perf() {
 		mkdir "$test"
 		(cd "$test" || exit; "$test" </dev/null)
 	done < <(grep -o '^test_[a-z0-9_]*' "$TESTS/commands/against_perf.sh")
+	# shellcheck source=tests/commands/record.sh
+	source "$TESTS/commands/record.sh"
+	check_waits_and_calls
 }
 
 # run_cases GLOB: the small programs of ../shared/cases that this machine may run.

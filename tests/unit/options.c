@@ -4,8 +4,10 @@
 #include "base/parse.h"
 #include "options/take.h"
 
-static const enum option_user users[] = { FOR_PQUERY, FOR_HTTP,	  FOR_PVIEW,  FOR_PIDX, FOR_BUILD,
-					  FOR_INFO,   FOR_HEALTH, FOR_VERIFY, FOR_CACHE };
+static const enum option_user users[] = {
+	FOR_PQUERY, FOR_HTTP,	FOR_PVIEW,  FOR_PIDX,  FOR_BUILD,
+	FOR_INFO,   FOR_HEALTH, FOR_VERIFY, FOR_CACHE, FOR_RECORD
+};
 
 static bool has_name(const struct option_entry *entry, struct bytes name)
 {
