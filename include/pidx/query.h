@@ -61,6 +61,11 @@ enum pidx_filter {
 	PIDX_FILTERS,
 };
 
+/* What the rows are. */
+enum pidx_rows {
+	PIDX_ROWS_SAMPLES,
+};
+
 /* What a comparison goes by. */
 enum pidx_diff_by {
 	PIDX_DIFF_BY_WEIGHT,
@@ -119,6 +124,7 @@ struct pidx_query {
 	/* Lists of the fields whose values each sample comes with. Those of the second that the
 	 * index lacks are left out, and "*" there is every field that only some events have. */
 	const char *fields, *optional_fields;
+	enum pidx_rows rows;
 };
 
 /* Each says which members of struct pidx_value hold a value. */

@@ -4,6 +4,7 @@
 #include "build/paths.h"
 #include "build/profile.h"
 #include "build/resolve.h"
+#include "build/row_sets.h"
 #include "lookup/lookup.h"
 #include "lookup/recipe.h"
 #include "lookup/source.h"
@@ -79,6 +80,7 @@ static struct pidx_error *summarize(const struct inputs *inputs, const struct re
 	summary->first_time = resolved->times.first;
 	summary->last_time = resolved->times.last;
 	summary->stores_fields = true;
+	summary->row_sets = ROW_SETS;
 	summary->has_cpu = resolved->has_cpu;
 	summary->lost_records = recording->sideband.lost_records;
 	summary->lost_samples = recording->sideband.lost_samples;
@@ -283,6 +285,7 @@ struct pidx_error *pidx_build(const struct pidx_build_options *options,
 	TRY(index_samples(build->pass));
 	while (build->pass->must_redo)
 		TRY(index_samples_again(inputs, &build->pass));
+	TRY(row_sets_write(inputs, build->pass->summary, build->pass->draft.writer));
 	TRY(finish(build->pass, identity, result));
 	if (options->ends_process) {
 		finder_deinit(&build->finder); /* which looks after the cache */

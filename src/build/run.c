@@ -22,10 +22,8 @@ void run_deinit(struct run *run)
 	dict_deinit(&run->stack_totals);
 	for (size_t half = 0; half < HALVES; half++)
 		vec_deinit(&run->encoded[half]);
-	if (run->block) {
-		vec_deinit(&run->block->aside);
-		vec_deinit(&run->block->addresses);
-	}
+	if (run->block)
+		block_rows_deinit(run->block);
 	free(run->block);
 }
 
@@ -49,63 +47,8 @@ static struct index_block describe(const struct run *run, const struct keyed *or
 static struct pidx_error *write_block(struct run *run, struct index_block listed, uint32_t *number)
 {
 	listed.rows = (uint32_t)run->block->count;
-	for (unsigned half = 0; half < HALVES; half++) {
-		const struct block_rows *block = run->block;
-
-		run->encoded[half].count = 0;
-		for (size_t name = half_first_column(half); name < half_first_column(half + 1);
-		     name++) {
-			const vec_u64 *list =
-				name == COLUMN_ASIDE ? &block->aside : &block->addresses;
-
-			TRY(name >= COLUMN_ASIDE
-				    ? column_encode(list->at, list->count, &run->encoded[half])
-				    : column_encode(block->values[name], block->count,
-						    &run->encoded[half]));
-		}
-		TRY(columns_end(&run->encoded[half]));
-	}
-	run->block->count = run->block->aside.count = run->block->addresses.count = 0;
+	TRY(block_rows_encode(run->block, run->encoded));
 	return index_write_block(run->writer, &listed, run->encoded, number);
-}
-
-static void add_to_block(struct block_rows *block, const struct row *row, uint64_t samples)
-{
-	size_t i = block->count++;
-
-	block->values[COLUMN_TIME][i] = row->time;
-	block->values[COLUMN_THREAD][i] = row->thread;
-	block->values[COLUMN_CPU][i] = (uint32_t)row->cpu + 1;
-	block->values[COLUMN_MODE][i] = row->mode;
-	block->values[COLUMN_END][i] = row->end;
-	block->values[COLUMN_EVENT][i] = row->event;
-	block->values[COLUMN_SAMPLES][i] = samples;
-	block->values[COLUMN_PERIOD][i] = row->period;
-	block->values[COLUMN_STACK][i] = row->stack;
-	block->values[COLUMN_MAPPING][i] = row->mapping;
-	block->values[COLUMN_ORDER][i] = row->order;
-	block->values[COLUMN_ASIDE_END][i] = block->aside.count;
-}
-
-/* Most of them recur. An address that has dropped out of the table is merely listed again. */
-static inline struct pidx_error *add_aside(struct run *run, const struct row *row)
-{
-	vec_u64 *aside = &run->block->aside, *addresses = &run->block->addresses;
-
-	TRY(vec_reserve(aside, row->aside_count));
-	TRY(vec_reserve(addresses, row->aside_count));
-	for (size_t nth = 0; nth < row->aside_count; nth++) {
-		uint64_t address = run->aside.at[row->aside + nth];
-		uint32_t *place = &run->block->places[address * 0x9e3779b97f4a7c15 >>
-						      (64 - ADDRESS_PLACE_BITS)];
-
-		if (*place >= addresses->count || addresses->at[*place] != address) {
-			*place = (uint32_t)addresses->count;
-			addresses->at[addresses->count++] = address;
-		}
-		aside->at[aside->count++] = *place;
-	}
-	return NULL;
 }
 
 static struct pidx_error *note_leaf(struct run *run, const struct row *row, uint32_t block)
@@ -151,8 +94,8 @@ static struct pidx_error *write_one_block(struct run *run, const struct keyed *o
 	for (size_t i = 0; i < count; i++) {
 		const struct row *row = &run->rows.at[order[i].value];
 
-		TRY(add_aside(run, row));
-		add_to_block(run->block, row, 1);
+		TRY(block_rows_add_aside(run->block, run->aside.at, row->aside, row->aside_count));
+		BLOCK_ROWS_ADD(run->block, row, 1);
 		if (row->time < PIDX_NO_TIME)
 			time_span_add(&run->times,
 				      (struct time_span){ row->time, row->time, true });
@@ -219,7 +162,7 @@ static struct pidx_error *write_large_pid(struct run *run, const struct keyed *o
 				   .mode = total->key.mode,
 				   .end = total->key.end };
 
-		add_to_block(run->block, &row, total->weight.samples);
+		BLOCK_ROWS_ADD(run->block, &row, total->weight.samples);
 		if (run->block->count == BLOCK_ROWS)
 			TRY(write_block(run, listed, &number));
 	}

@@ -7,9 +7,9 @@
 #include "base/dict.h"
 #include "base/sort.h"
 #include "build/field_rows.h"
+#include "rows/block_rows.h"
 
 enum {
-	ADDRESS_PLACE_BITS = 13,
 	RUN_ROWS = 1 << 16
 };
 
@@ -50,13 +50,6 @@ struct stack_total {
 		uint8_t mode, end;
 	} key;
 	struct pidx_weight weight;
-};
-
-struct block_rows {
-	size_t count;
-	uint64_t values[COLUMN_ASIDE][BLOCK_ROWS];
-	vec_u64 aside, addresses;
-	uint32_t places[1 << ADDRESS_PLACE_BITS]; /* in `addresses`, by hash; may be stale */
 };
 
 /* Of the samples that have a time. */

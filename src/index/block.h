@@ -72,6 +72,16 @@ static inline uint64_t block_at(const struct block *block, enum column_name name
 	return column_at(&block->columns[name], row);
 }
 
+static inline uint64_t aside_start(const struct block *block, size_t row)
+{
+	return row ? block_at(block, COLUMN_ASIDE_END, row - 1) : 0;
+}
+
+static inline bool has_aside(const struct block *block, size_t row)
+{
+	return block_at(block, COLUMN_ASIDE_END, row) != aside_start(block, row);
+}
+
 /* A half's columns end where those of the next begin. */
 static inline size_t half_first_column(unsigned half)
 {

@@ -18,6 +18,7 @@ enum field_coding {
 	CODING_MEMORY_OPERATION = 8,
 	CODING_MEMORY_LOCK = 9,
 	CODING_MEMORY_BLOCKED = 10,
+	CODING_DURATION = 11, /* nanoseconds */
 	CODINGS
 };
 

@@ -94,7 +94,7 @@ static struct pidx_error *spell_items(struct pidx_index *index, const struct fie
 		if (*number >= items->ends.count)
 			return index_damaged(index, "a field refers to a string that is not there");
 	if (source->coding == CODING_PAYLOAD)
-		TRY(print_payloads(source->part->index, items, &texts));
+		TRY(print_payloads(index_file(source->part->index), items, &texts));
 	TRY(vec_resize(&strings, items->ends.count));
 	SCOPED_LOCK(&index->fields->lock);
 
@@ -116,7 +116,7 @@ struct spelled {
 /* Plain numbers come here when another event has a string of the same name. */
 static void spell_number(enum field_coding coding, uint64_t number, struct text *out)
 {
-	if (coding == CODING_UNSIGNED)
+	if (coding == CODING_UNSIGNED || coding == CODING_DURATION)
 		text_printf(out, "%" PRIu64, number);
 	else if (coding == CODING_SIGNED)
 		text_printf(out, "%" PRId64, (int64_t)number);

@@ -11,7 +11,8 @@ struct field_source {
 	enum field_coding coding;
 	uint32_t column;
 	unsigned low_bits;
-	bool *of_event; /* by the events of the whole */
+	bool is_inherited; /* the column is of the samples that the part's rows name */
+	bool *of_event;	   /* by the events of the whole */
 	struct field_source *next;
 };
 

@@ -11,7 +11,8 @@ enum stored_type {
 	STORED_UNSIGNED,
 	STORED_SIGNED, /* the values are int64_t, converted */
 	STORED_ADDRESS,
-	STORED_STRING, /* the values are numbers for stored_string */
+	STORED_STRING,	 /* the values are numbers for stored_string */
+	STORED_DURATION, /* nanoseconds */
 	STORED_TYPES
 };
 

@@ -5,8 +5,8 @@
 #include <xxhash.h>
 
 const char *const index_database_names[DATABASES] = {
-	"meta",	  "samples", "totals",	"by-ip", "threads", "mappings",	 "stacks",
-	"frames", "symbols", "strings", "code",	 "paths",   "addresses", "fields",
+	"meta",	   "samples", "totals", "by-ip", "threads",   "mappings", "stacks", "frames",
+	"symbols", "strings", "code",	"paths", "addresses", "fields",	  "rows",
 };
 
 #define TO(type, member, array)                                                                    \
@@ -99,6 +99,15 @@ struct index_key index_key_of_column(uint32_t block, uint32_t column)
 
 	append(&key, &(uint32_t){ htobe32(column) }, 4);
 	return key;
+}
+
+struct index_key index_key_in_set(enum row_set set, enum index_database database,
+				  struct index_key key)
+{
+	struct index_key whole = { { (uint8_t)set, (uint8_t)database }, 2 };
+
+	append(&whole, key.bytes, key.size);
+	return whole;
 }
 
 uint64_t index_checksum(enum index_database database, const struct index_key *key, const void *data,

@@ -28,6 +28,7 @@ enum index_database {
 	DB_PATHS,
 	DB_ADDRESSES,
 	DB_FIELDS,
+	DB_ROWS,
 	DATABASES,
 };
 
@@ -70,7 +71,31 @@ struct index_summary {
 	uint32_t big_endian, has_cpu;
 	uint64_t wall_offset;	/* added to a time, modulo 2^64, it gives nanoseconds since 1970 */
 	uint32_t stores_fields; /* 0 in an index from before they were stored */
-	uint32_t unused;
+	uint32_t row_sets;	/* ROW_SETS of the release that built it */
+};
+
+/* The sets of rows that a build may store beside the samples. These numbers are stored. */
+enum row_set {
+	ROW_SET_NONE,
+	ROW_SETS
+};
+
+enum {
+	ROW_SET_HAS_INTERVALS = 1,
+	ROW_SET_HAS_CPU = 2,
+	/* Among the columns of its fields: the sample whose fields a row inherits. */
+	ROW_SET_SAMPLE_COLUMN = 32
+};
+
+struct row_set_summary {
+	uint64_t first_time, last_time; /* the first is above the last if no row has a time */
+	uint32_t note;			/* among its own strings */
+	uint32_t flags;
+};
+
+/* An event of a set, and an event of the samples whose fields its rows inherit. */
+struct row_set_heir {
+	uint32_t event, sampled;
 };
 
 /* What an event is, and what its samples hold. */
@@ -244,8 +269,12 @@ struct array_layout {
 extern const char *const index_database_names[DATABASES];
 extern const struct array_layout index_arrays[ARRAYS];
 
+enum {
+	LONGEST_KEY = 18
+};
+
 struct index_key {
-	uint8_t bytes[16];
+	uint8_t bytes[LONGEST_KEY];
 	size_t size;
 };
 
@@ -253,6 +282,9 @@ struct index_key index_key_of_name(const char *name);
 struct index_key index_key_of_block(const struct index_block *block, uint32_t number);
 struct index_key index_key_of_chunk(uint32_t number);
 struct index_key index_key_of_column(uint32_t block, uint32_t column);
+/* In the database `rows`, of a value that the samples have in another. */
+struct index_key index_key_in_set(enum row_set set, enum index_database database,
+				  struct index_key key);
 /* Every value begins with this, of what follows. */
 uint64_t index_checksum(enum index_database database, const struct index_key *key, const void *data,
 			size_t size);
@@ -273,6 +305,14 @@ static inline unsigned index_block_halves(const struct index_block *block)
 static inline enum index_database index_chunk_database(enum chunk_kind kind)
 {
 	return kind == CHUNK_OF_STACKS ? DB_STACKS : DB_PATHS;
+}
+
+/* The last moment of a row that is an interval. One without length has its start. */
+static inline uint64_t interval_last(uint64_t time, uint64_t period)
+{
+	if (!period || time >= PIDX_NO_TIME)
+		return time;
+	return period < PIDX_NO_TIME - time ? time + period - 1 : PIDX_NO_TIME - 1;
 }
 
 static inline void weight_take(struct pidx_weight *sum, struct pidx_weight less)

@@ -3,7 +3,7 @@
 
 #include "base/arena.h"
 #include "base/parallel.h"
-#include "index/format.h"
+#include "index/value_store.h"
 
 #include <stdatomic.h>
 
@@ -52,6 +52,13 @@ struct pidx_index {
 	const struct column *_Atomic *chunks[CHUNK_KINDS]; /* NULL until it is read */
 	atomic_bool (*checked_blocks)[HALVES];
 	struct field_tables *fields; /* NULL until the schema is read */
+
+	/* Of a derived index; see derived.h. */
+	struct pidx_index *origin; /* otherwise NULL */
+	struct value_store held;
+	enum row_set row_set; /* if its rows are stored */
+	bool has_own_rows, has_intervals;
+	const char *note; /* for each query of its rows; may be NULL or empty */
 
 	pthread_mutex_t lock; /* of what follows */
 	struct MDB_env *env;

@@ -1,4 +1,5 @@
 /* Opening, checking and closing an index. */
+#include "index/derived.h"
 #include "index/fields.h"
 #include "index/values.h"
 #include "lookup/source.h"
@@ -36,6 +37,11 @@ static struct pidx_error *read_summary(struct pidx_index *index)
 	TRY(values_get(index, DB_META, index_key_of_name("summary"), false, &value));
 	memcpy(&index->summary, value.data,
 	       value.size < sizeof(index->summary) ? value.size : sizeof(index->summary));
+	return NULL;
+}
+
+static struct pidx_error *follow_summary(struct pidx_index *index)
+{
 	if (!summary_holds(index))
 		return index_damaged(index, "its summary is malformed");
 	TRY(index_load(index, INDEX_NEEDS(STRINGS) | INDEX_NEEDS(EVENTS)));
@@ -45,14 +51,11 @@ static struct pidx_error *read_summary(struct pidx_index *index)
 	return index_expect_chunks(index);
 }
 
-static struct pidx_error *open_index(struct pidx_index *index, const char *path)
+static struct pidx_error *open_index(struct pidx_index *index)
 {
+	const char *path = index->path;
 	enum file_kind kind;
 
-	pthread_mutex_init(&index->lock, NULL);
-	TRY(arena_printf(&index->arena, &index->path, "%s", path));
-	TRY(arena_new(&index->arena, &index->parts, 1));
-	index->parts[index->part_count++].index = index;
 	TRY(source_kind(path, &kind));
 	if (kind == FILE_MISSING)
 		return error_new("%s: %s", path, strerror(ENOENT));
@@ -60,16 +63,37 @@ static struct pidx_error *open_index(struct pidx_index *index, const char *path)
 		return error_new("%s: %s", path,
 				 kind == FILE_EMPTY ? "the file is empty" : "not an index");
 	TRY(values_open(index));
-	return read_summary(index);
+	TRY(read_summary(index));
+	return follow_summary(index);
+}
+
+static struct pidx_error *create(const char *path, struct pidx_index **out)
+{
+	struct pidx_index *index = *out = calloc(1, sizeof(**out));
+
+	if (!index)
+		return error_no_memory();
+	pthread_mutex_init(&index->lock, NULL);
+	TRY(arena_printf(&index->arena, &index->path, "%s", path));
+	TRY(arena_new(&index->arena, &index->parts, 1));
+	index->parts[index->part_count++].index = index;
+	return NULL;
+}
+
+struct pidx_error *index_open_unfinished(const char *path, struct index_summary summary,
+					 struct pidx_index **out)
+{
+	TRY(create(path, out));
+	(*out)->summary = summary;
+	TRY(values_open(*out));
+	return follow_summary(*out);
 }
 
 struct pidx_error *pidx_index_open(const char *path, struct pidx_index **out)
 {
-	*out = calloc(1, sizeof(**out));
-	if (!*out)
-		return error_no_memory();
-	struct pidx_error *error = open_index(*out, path);
+	struct pidx_error *error = create(path, out);
 
+	error = error ? error : open_index(*out);
 	if (error) {
 		pidx_index_close(*out);
 		*out = NULL;
@@ -84,6 +108,9 @@ void pidx_index_close(struct pidx_index *index)
 	stored_fields_close(index);
 	values_close(index);
 	arena_deinit(&index->arena);
+	value_store_deinit(&index->held);
+	if (index->origin && index->origin->origin)
+		pidx_index_close(index->origin);
 	free(index);
 }
 
@@ -95,7 +122,11 @@ struct pidx_error *pidx_index_verify(struct pidx_index *index)
 	for (uint32_t i = 0; i < index_count(index, ARRAY_BLOCKS); i++)
 		TRY(index_block(index, i, index_block_halves(&index->tables.blocks[i]) == HALVES,
 				&block));
+	if (index->origin)
+		return stored_fields_verify(index);
 	for (uint32_t i = 0; i < CHUNK_KINDS * chunks_for(index->summary.stack_count); i++)
 		TRY(index_load_chunk(index, i % CHUNK_KINDS, i / CHUNK_KINDS));
+	for (size_t i = 0; i < index->part_count; i++)
+		TRY(index_verify_row_sets(index->parts[i].index));
 	return stored_fields_verify(index);
 }

@@ -33,6 +33,11 @@ static struct pidx_error *load_array(struct pidx_index *index, enum index_array 
 	const struct array_layout *layout = &index_arrays[array];
 	struct bytes items = { (const uint8_t *)"", 0 };
 
+	if (index->origin && index->summary.counts[array]) {
+		TRY(index_load(index->origin, 1U << array));
+		index->arrays[array] = index->origin->arrays[array];
+		return NULL;
+	}
 	/* An index that is older than an array counts no items for it, and lacks its key. */
 	if (index->summary.counts[array])
 		TRY(get(index, layout->database, index_key_of_name(layout->key), &items));
@@ -248,5 +253,19 @@ struct pidx_error *index_expect_chunks(struct pidx_index *index)
 	for (size_t kind = 0; kind < CHUNK_KINDS; kind++)
 		TRY(arena_new(&index->arena, &index->chunks[kind],
 			      chunks_for(index->summary.stack_count)));
+	return NULL;
+}
+
+struct pidx_error *index_copy_aside(const struct pidx_index *index, const struct block *block,
+				    size_t row, vec_u64 *out)
+{
+	uint64_t next = aside_start(block, row), end = block_at(block, COLUMN_ASIDE_END, row);
+
+	if (next > end || end - next > DEEPEST_STACK || end > block->columns[COLUMN_ASIDE].count)
+		return index_damaged(index, "a sample lacks addresses");
+	TRY(vec_push(out, end - next));
+	while (next < end)
+		TRY(vec_push(out, block_at(block, COLUMN_ADDRESSES,
+					   (size_t)block_at(block, COLUMN_ASIDE, (size_t)next++))));
 	return NULL;
 }

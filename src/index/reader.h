@@ -22,7 +22,40 @@ MUST struct pidx_error *index_load_chunk(struct pidx_index *index, enum chunk_ki
  */
 MUST struct pidx_error *index_overlay(struct pidx_index *index, struct pidx_index **out);
 
-/* The index as it is stored, without any overlay. */
+/* Appends the number of a row's addresses aside, and then those. */
+MUST struct pidx_error *index_copy_aside(const struct pidx_index *index, const struct block *block,
+					 size_t row, vec_u64 *out);
+/* Of an index that is being written, whose summary is not stored yet. */
+MUST struct pidx_error *index_open_unfinished(const char *path, struct index_summary summary,
+					      struct pidx_index **out);
+
+/* For SCOPED. */
+static inline void index_release(struct pidx_index **index)
+{
+	pidx_index_close(*index);
+}
+
+/* The file behind a part, which may be derived. */
+static inline struct pidx_index *index_file(struct pidx_index *part)
+{
+	while (part->origin)
+		part = part->origin;
+	return part;
+}
+
+/* Whether the totals of functions and the lists of blocks by leaf hold for it. */
+static inline bool index_has_totals(const struct pidx_index *index)
+{
+	return !index->underlying && !index->parts->index->origin;
+}
+
+/* Whether its rows last from their time for their period. */
+static inline bool index_has_intervals(const struct pidx_index *index)
+{
+	return index->parts->index->has_intervals;
+}
+
+/* The index without any overlay. */
 static inline struct pidx_index *index_stored(struct pidx_index *index)
 {
 	return index->underlying ? index->underlying : index;

@@ -13,6 +13,8 @@ enum stored_type coding_type(enum field_coding coding)
 		return STORED_SIGNED;
 	case CODING_ADDRESS:
 		return STORED_ADDRESS;
+	case CODING_DURATION:
+		return STORED_DURATION;
 	default:
 		return STORED_STRING;
 	}
@@ -62,7 +64,8 @@ static struct pidx_error *add_source(const struct pidx_index *index, struct fiel
 
 	TRY(sources_of_name(index, tables, name, &sources));
 	for (link = &sources->first; *link; link = &(*link)->next)
-		if ((*link)->part == wanted.part && (*link)->column == wanted.column)
+		if ((*link)->part == wanted.part && (*link)->column == wanted.column &&
+		    (*link)->is_inherited == wanted.is_inherited)
 			break;
 	if (!*link) {
 		TRY(arena_new(&tables->arena, &wanted.of_event, index_count(index, ARRAY_EVENTS)));
@@ -73,19 +76,21 @@ static struct pidx_error *add_source(const struct pidx_index *index, struct fiel
 	return NULL;
 }
 
-static struct pidx_error *add_part(const struct pidx_index *index, struct field_tables *tables,
-				   const struct index_part *part)
+/* Adds the part's own fields; or with a `heir`, those that one of its events inherits. */
+static struct pidx_error *add_schema(const struct pidx_index *index, struct field_tables *tables,
+				     const struct index_part *part, const struct row_set_heir *heir)
 {
+	struct pidx_index *owner = heir ? index_file(part->index) : part->index;
 	struct field_value schema;
 	const struct column *columns = schema.columns;
 	bool sound = true;
 
-	TRY(field_value_get(part->index, index_key_of_name("schema"), SCHEMA_COLUMNS, &schema));
+	TRY(field_value_get(owner, index_key_of_name("schema"), SCHEMA_COLUMNS, &schema));
 	for (size_t i = 0; i < SCHEMA_COLUMNS; i++)
 		sound &= columns[i].count == columns[0].count;
-	if (!sound || columns[0].count > part->index->size ||
+	if (!sound || columns[0].count > owner->size ||
 	    !column_stays_below(&columns[SCHEMA_NAME], schema.items.ends.count) ||
-	    !column_stays_below(&columns[SCHEMA_EVENT], index_count(part->index, ARRAY_EVENTS)) ||
+	    !column_stays_below(&columns[SCHEMA_EVENT], index_count(owner, ARRAY_EVENTS)) ||
 	    !column_stays_below(&columns[SCHEMA_LOW_BITS], 64))
 		return index_damaged(part->index, "its list of fields is malformed");
 	for (size_t row = 0; row < columns[0].count; row++) {
@@ -93,17 +98,40 @@ static struct pidx_error *add_part(const struct pidx_index *index, struct field_
 		size_t event = (size_t)column_at(&columns[SCHEMA_EVENT], row);
 		struct field_source source = {
 			.part = part,
+			.is_inherited = heir,
 			.coding = (enum field_coding)coding,
 			.column = (uint32_t)column_at(&columns[SCHEMA_COLUMN], row),
 			.low_bits = (unsigned)column_at(&columns[SCHEMA_LOW_BITS], row)
 		};
 
+		if (heir && event != heir->sampled)
+			continue;
+		event = heir ? heir->event : event;
 		/* A later release may know more codings. */
 		if (coding < CODINGS)
 			TRY(add_source(index, tables,
 				       item_at_number(&schema.items,
 						      column_at(&columns[SCHEMA_NAME], row)),
 				       source, index->is_joined ? part->events[event] : event));
+	}
+	return NULL;
+}
+
+static struct pidx_error *add_part(const struct pidx_index *index, struct field_tables *tables,
+				   const struct index_part *part)
+{
+	struct bytes heirs = { 0 };
+	struct row_set_heir heir;
+
+	TRY(add_schema(index, tables, part, NULL));
+	if (part->index->origin)
+		TRY(values_get_if_there(part->index, DB_FIELDS, index_key_of_name("heirs"),
+					&heirs));
+	for (size_t at = 0; heirs.size - at >= sizeof(heir); at += sizeof(heir)) {
+		memcpy(&heir, heirs.data + at, sizeof(heir));
+		if (heir.event >= index_count(part->index, ARRAY_EVENTS))
+			return index_damaged(part->index, "its list of fields is malformed");
+		TRY(add_schema(index, tables, part, &heir));
 	}
 	return NULL;
 }
@@ -121,7 +149,8 @@ static const struct stored_field *suit(const struct pidx_index *index,
 				       const struct field_sources *sources, const bool *events)
 {
 	static const enum stored_type widest_first[] = { STORED_STRING, STORED_SIGNED,
-							 STORED_UNSIGNED, STORED_ADDRESS };
+							 STORED_UNSIGNED, STORED_DURATION,
+							 STORED_ADDRESS };
 	bool met[STORED_TYPES] = { 0 };
 
 	for (const struct field_source *source = sources->first; source; source = source->next)

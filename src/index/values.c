@@ -82,11 +82,47 @@ static struct pidx_error *get(struct pidx_index *index, enum index_database data
 	return NULL;
 }
 
+static bool is_of_rows(enum index_database database)
+{
+	return database == DB_META || database == DB_SAMPLES || database == DB_TOTALS ||
+	       database == DB_ADDRESSES || database == DB_FIELDS;
+}
+
+/* Where a value is stored, or else the value, whose data is NULL if there is none. */
+struct location {
+	struct pidx_index *index; /* NULL unless it is stored */
+	enum index_database database;
+	struct index_key key;
+	struct bytes held;
+};
+
+static struct location locate(struct pidx_index *index, enum index_database database,
+			      struct index_key key)
+{
+	for (; index->origin; index = index->origin) {
+		struct bytes held = value_store_get(&index->held, database, key);
+		bool is_own = index->has_own_rows && is_of_rows(database);
+
+		if (!held.data && is_own && index->row_set)
+			return (struct location){ index->origin, DB_ROWS,
+						  .key = index_key_in_set(index->row_set, database,
+									  key) };
+		if (held.data || is_own)
+			return (struct location){ .held = held };
+	}
+	return (struct location){ index, database, .key = key };
+}
+
 struct pidx_error *values_get(struct pidx_index *index, enum index_database database,
 			      struct index_key key, bool checked, struct bytes *out)
 {
+	struct location at = locate(index, database, key);
+
+	*out = at.held;
+	if (!at.index)
+		return out->data ? NULL : index_damaged(index, "a value is missing");
 	trusting_pages = true;
-	struct pidx_error *error = get(index, database, key, checked, out);
+	struct pidx_error *error = get(at.index, at.database, at.key, checked, out);
 
 	trusting_pages = false;
 	return error;
@@ -104,10 +140,15 @@ static bool is_missing(struct pidx_index *index, enum index_database database, s
 struct pidx_error *values_get_if_there(struct pidx_index *index, enum index_database database,
 				       struct index_key key, struct bytes *out)
 {
-	*out = (struct bytes){ 0 };
+	struct location at = locate(index, database, key);
+
+	*out = at.held;
+	if (!at.index)
+		return NULL;
 	trusting_pages = true;
-	struct pidx_error *error =
-		is_missing(index, database, key) ? NULL : get(index, database, key, false, out);
+	struct pidx_error *error = is_missing(at.index, at.database, at.key)
+					   ? NULL
+					   : get(at.index, at.database, at.key, false, out);
 
 	trusting_pages = false;
 	return error;

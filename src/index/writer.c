@@ -20,6 +20,7 @@ enum {
 
 struct index_writer {
 	struct staged file;
+	struct text own_path; /* one that leads to no other file */
 	pthread_mutex_t
 		lock; /* of all that follows. Without LMDB's own lock, any thread may write */
 	MDB_env *env;
@@ -77,7 +78,6 @@ static struct pidx_error *begin(struct index_writer *writer, size_t size)
 struct pidx_error *index_writer_create(const char *path, struct index_writer **out)
 {
 	struct index_writer *writer = *out = calloc(1, sizeof(**out));
-	SCOPED_TEXT own = { 0 };
 	int fd;
 
 	if (!writer)
@@ -87,10 +87,10 @@ struct pidx_error *index_writer_create(const char *path, struct index_writer **o
 	TRY(check(writer, mdb_env_create(&writer->env)));
 	TRY(check(writer, mdb_env_set_maxdbs(writer->env, DATABASES)));
 	/* LMDB opens the file again, and by its name someone could lead it to another. */
-	text_printf(&own, "/proc/self/fd/%d", writer->file.fd);
-	TRY(check(writer, mdb_env_open(writer->env,
-				       access(text_string(&own), F_OK) ? writer->file.path.bytes
-								       : own.bytes,
+	if (access(text_set(&writer->own_path, "/proc/self/fd/%d", writer->file.fd), F_OK))
+		text_set(&writer->own_path, "%s", writer->file.path.bytes);
+	TRY(text_check(&writer->own_path));
+	TRY(check(writer, mdb_env_open(writer->env, writer->own_path.bytes,
 				       MDB_NOSUBDIR | MDB_NOLOCK | MDB_NOSYNC, 0600)));
 	TRY(check(writer, mdb_env_get_fd(writer->env, &fd)));
 	fcntl(fd, F_SETFD, FD_CLOEXEC);
@@ -108,6 +108,7 @@ void index_writer_destroy(struct index_writer *writer)
 	mdb_txn_abort(writer->txn);
 	mdb_env_close(writer->env);
 	staged_close(&writer->file);
+	text_deinit(&writer->own_path);
 	vec_deinit(&writer->blocks);
 	free(writer);
 }
@@ -166,6 +167,13 @@ struct pidx_error *index_write_field(struct index_writer *writer, struct index_k
 	return put(writer, DB_FIELDS, key, encoded->at, encoded->count);
 }
 
+struct pidx_error *index_write_in_set(struct index_writer *writer, enum row_set set,
+				      enum index_database database, struct index_key key,
+				      struct bytes value)
+{
+	return put(writer, DB_ROWS, index_key_in_set(set, database, key), value.data, value.size);
+}
+
 struct pidx_error *index_write_array(struct index_writer *writer, enum index_array array,
 				     const void *items, size_t count)
 {
@@ -192,29 +200,47 @@ static struct pidx_error *copy_permissions(const struct staged *file, const stru
 	return NULL;
 }
 
-struct pidx_error *index_writer_finish(struct index_writer *writer, struct index_summary summary,
-				       const struct stat *like, uint64_t *size)
+static struct pidx_error *count_arrays(struct index_writer *writer, struct index_summary *summary)
+{
+	TRY(index_write_array(writer, ARRAY_BLOCKS, writer->blocks.at, writer->blocks.count));
+	memcpy(summary->counts, writer->counts, sizeof(writer->counts));
+	return NULL;
+}
+
+/* LMDB may leave its last pages unwritten, and a reader takes a short file for a cut one. */
+static struct pidx_error *commit_whole(struct index_writer *writer, uint64_t *size)
 {
 	MDB_envinfo info;
 	MDB_stat stat;
 
-	TRY(index_write_array(writer, ARRAY_BLOCKS, writer->blocks.at, writer->blocks.count));
-	memcpy(summary.counts, writer->counts, sizeof(writer->counts));
+	TRY(commit(writer));
+	mdb_env_info(writer->env, &info);
+	mdb_env_stat(writer->env, &stat);
+	*size = ((uint64_t)info.me_last_pgno + 1) * stat.ms_psize;
+	return ftruncate(writer->file.fd, (off_t)*size)
+		       ? error_system("cannot write %s", writer->file.target)
+		       : NULL;
+}
+
+struct pidx_error *index_writer_pause(struct index_writer *writer, struct index_summary *summary,
+				      const char **path)
+{
+	*path = writer->own_path.bytes;
+	TRY(count_arrays(writer, summary));
+	return commit_whole(writer, &(uint64_t){ 0 });
+}
+
+struct pidx_error *index_writer_finish(struct index_writer *writer, struct index_summary summary,
+				       const struct stat *like, uint64_t *size)
+{
+	TRY(count_arrays(writer, &summary));
 	TRY(put(writer, DB_META, index_key_of_name("summary"), &summary, sizeof(summary)));
 	TRY(commit(writer));
 	/* The format comes alone and last: LMDB's older root, which damage could revive, has none.
 	 */
 	TRY(put(writer, DB_META, index_key_of_name("format"), &(uint32_t){ INDEX_FORMAT },
 		sizeof(uint32_t)));
-	TRY(commit(writer));
-
-	/* LMDB may leave its last pages unwritten, and a reader takes a short file for a cut one.
-	 */
-	mdb_env_info(writer->env, &info);
-	mdb_env_stat(writer->env, &stat);
-	*size = ((uint64_t)info.me_last_pgno + 1) * stat.ms_psize;
-	if (ftruncate(writer->file.fd, (off_t)*size))
-		return error_system("cannot write %s", writer->file.target);
+	TRY(commit_whole(writer, size));
 	TRY(copy_permissions(&writer->file, like));
 	return staged_commit(&writer->file);
 }

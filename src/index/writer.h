@@ -19,9 +19,19 @@ MUST struct pidx_error *index_write_chunk(struct index_writer *writer, enum chun
 /* A value of the database `fields`. */
 MUST struct pidx_error *index_write_field(struct index_writer *writer, struct index_key key,
 					  const vec_u8 *encoded);
+/* A value of a set of rows, with the database and the key that it would have among the samples. */
+MUST struct pidx_error *index_write_in_set(struct index_writer *writer, enum row_set set,
+					   enum index_database database, struct index_key key,
+					   struct bytes value);
 /* Each array but ARRAY_BLOCKS is written once. */
 MUST struct pidx_error *index_write_array(struct index_writer *writer, enum index_array array,
 					  const void *items, size_t count);
+/*
+ * Once the samples and all arrays are written: fills in the summary's counts, and makes the file at
+ * *path fit for index_open_unfinished. Close that index before anything more is written.
+ */
+MUST struct pidx_error *index_writer_pause(struct index_writer *writer,
+					   struct index_summary *summary, const char **path);
 /* Fills in the summary's counts, and puts the file in place, no more readable than `like`. */
 MUST struct pidx_error *index_writer_finish(struct index_writer *writer,
 					    struct index_summary summary, const struct stat *like,

@@ -5,12 +5,14 @@
 #include "query/model/schema.h"
 #include "query/samples.h"
 #include "query/select/weighing.h"
+#include "query/sources.h"
 #include "query/table/series.h"
 
 struct report {
 	struct pidx_report public;
 	struct text notes;
 	struct pidx_index *index;
+	struct source source;
 	struct pidx_index *overlay; /* if frames are hidden, the report's own `index` */
 
 	/* What is asked. */

@@ -215,13 +215,17 @@ static struct pidx_error *run(struct report *report, const struct pidx_query *qu
 struct pidx_error *pidx_query_check(const struct pidx_query *query)
 {
 	SCOPED(plan_deinit) struct plan plan = { 0 };
+	struct pidx_query whole = *query;
 
-	TRY(plan_parse(&plan, query));
-	return views_choose(&plan, query);
+	TRY(source_choose(&whole));
+	TRY(plan_parse(&plan, &whole));
+	return views_choose(&plan, &whole);
 }
 
 static struct pidx_error *run_with_whole_names(struct report *report, struct pidx_query query)
 {
+	TRY(source_choose(&query));
+	TRY(source_open(&report->source, &query, &report->notes, &report->index));
 	TRY(short_names_expand(report->index, &query, &report->memory[0].arena, &report->notes));
 	return run(report, &query);
 }
@@ -282,5 +286,6 @@ void pidx_report_free(struct pidx_report *public)
 	for (size_t i = 0; i < PARALLEL_MAX; i++)
 		arena_deinit(&report->memory[i].arena);
 	pidx_index_close(report->overlay);
+	source_close(&report->source);
 	free(report);
 }

@@ -274,7 +274,7 @@ static inline struct pidx_error *copy_row(const struct sample_stream *stream,
 
 	if (stream->labels.numbers_aside && has_aside(block, row)) {
 		copy.aside = (uint32_t)reader->aside.count;
-		TRY(speller_copy_aside(stream->index, block, row, &reader->aside));
+		TRY(index_copy_aside(stream->index, block, row, &reader->aside));
 	}
 	return vec_push(&reader->rows, copy);
 }

@@ -52,6 +52,18 @@ static void read_part(const struct pidx_index *whole, const struct index_part *p
 	bool is_from_perf = strstr(header, "\nperf version : ");
 	size_t event = 0, count = index_count(part->index, ARRAY_EVENTS);
 
+	/* The header does not list the events of other rows. */
+	for (; part->index->origin && event < count; event++)
+		attrs[whole->is_joined ? part->events[event] : event] = (struct pidx_attr){
+			.type = PERF_TYPE_SOFTWARE,
+			.config = PERF_COUNT_SW_DUMMY,
+			.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
+				       PERF_SAMPLE_PERIOD |
+				       (part->index->summary.has_cpu ? PERF_SAMPLE_CPU : 0) |
+				       (part->index->tables.events[event].has_stacks
+						? PERF_SAMPLE_CALLCHAIN
+						: 0)
+		};
 	for (const char *line = header, *end; *line && event < count; line = end + (*end != '\0')) {
 		end = strchrnul(line, '\n');
 		if (!starts_with(line, EVENT_LINE))

@@ -204,7 +204,9 @@ struct field field_of_stored(const struct field_scope *scope, const struct store
 	static const enum pidx_type types[STORED_TYPES] = { [STORED_UNSIGNED] = PIDX_TYPE_UNSIGNED,
 							    [STORED_SIGNED] = PIDX_TYPE_SIGNED,
 							    [STORED_ADDRESS] = PIDX_TYPE_ADDRESS,
-							    [STORED_STRING] = PIDX_TYPE_STRING };
+							    [STORED_STRING] = PIDX_TYPE_STRING,
+							    [STORED_DURATION] =
+								    PIDX_TYPE_DURATION };
 
 	return (struct field){ stored->name, types[stored->type], &stored_kind, stored, scope };
 }

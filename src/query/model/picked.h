@@ -5,13 +5,38 @@
 
 struct picked {
 	struct block block;    /* under --weight, its column of periods holds the weights */
-	struct column periods; /* as recorded */
+	struct column periods; /* as recorded, but for the cutting of intervals */
+	struct column uncut_times, uncut_periods;
 	const struct index_part *part;
 	uint32_t number; /* of the block */
 	size_t count;
 	uint16_t rows[BLOCK_ROWS];
-	uint64_t weights[]; /* only under --weight: by row, and little-endian as columns are */
+	/* By row, and little-endian as columns are: under --weight the weights, and where intervals
+	 * are cut, their periods and then their times. */
+	uint64_t weights[];
 };
+
+enum {
+	PICKED_COLUMN_ROOM = BLOCK_ROWS + 1 /* a column is read 8 bytes at a time */
+};
+
+static inline uint64_t *picked_cut_periods(struct picked *picked)
+{
+	return picked->weights;
+}
+
+static inline uint64_t *picked_cut_times(struct picked *picked)
+{
+	return picked->weights + PICKED_COLUMN_ROOM;
+}
+
+static inline struct column picked_column(const struct picked *picked, const uint64_t *values)
+{
+	return (struct column){ .bytes = (const uint8_t *)values,
+				.mask = UINT64_MAX,
+				.width = 64,
+				.count = picked->block.rows };
+}
 
 /* Leaves the picked rows that meet a condition in `row`, or in `i`, its place among them. */
 #define KEEP(picked, condition)                                                                    \

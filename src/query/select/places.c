@@ -130,7 +130,7 @@ static struct pidx_error *choose_leaves(struct places *places, struct pidx_index
 	if (filters[PIDX_FILTER_SYMBOL])
 		TRY(keep_leaves_in(places, index, plan, filters[PIDX_FILTER_SYMBOL],
 				   &places->named));
-	return index->underlying ? NULL : find_blocks(places, index);
+	return index_has_totals(index) ? find_blocks(places, index) : NULL;
 }
 
 /* For each path, the depth of its first frame that matches. */

@@ -16,6 +16,8 @@ struct scan {
 	const struct selection *selection;
 	selection_visitor *visit;
 	void *context;
+	struct time_steps steps; /* without a width unless intervals come step by step */
+	bool are_relative;
 	vec_u32 blocks;
 	struct picked *picked[PARALLEL_MAX];
 };
@@ -115,6 +117,25 @@ static struct pidx_error *bind_fields(struct selection *selection)
 	return NULL;
 }
 
+static struct pidx_error *select_times(struct selection *selection, const struct index_part *part)
+{
+	bool has_intervals = index_has_intervals(selection->index);
+
+	vec_each(window, &selection->plan->windows) {
+		struct span span = time_window_span(window, part_span(part));
+
+		/* An absolute end holds a sample of that time, but not the nanosecond from it on.
+		 */
+		if (has_intervals && window->to.kind == TIME_ABSOLUTE)
+			span = span.last ? (struct span){ span.first, span.last - 1 }
+					 : (struct span){ 1, 0 };
+		TRY(vec_push(&selection->times, span));
+	}
+	if (has_intervals)
+		intervals_separate(selection_times(selection, part));
+	return NULL;
+}
+
 struct pidx_error *selection_init(struct selection *selection, struct pidx_index *index,
 				  const struct plan *plan)
 {
@@ -133,10 +154,10 @@ struct pidx_error *selection_init(struct selection *selection, struct pidx_index
 		selection->filters_samples |= filter != PIDX_FILTER_EVENT && filters[filter];
 	if (filters[PIDX_FILTER_PID] || filters[PIDX_FILTER_TID] || filters[PIDX_FILTER_COMM])
 		TRY(select_threads(selection));
+	selection->cuts_intervals =
+		index_has_intervals(index) && !plan->query.weight && !plan->query.weigh_samples;
 	for (size_t part = 0; part < index->part_count; part++)
-		vec_each(window, &plan->windows)
-			TRY(vec_push(&selection->times,
-				     time_window_span(window, part_span(&index->parts[part]))));
+		TRY(select_times(selection, &index->parts[part]));
 	TRY(places_init(&selection->places, index, plan));
 	return count_and_thin(selection);
 }
@@ -161,7 +182,9 @@ static void pick_by_fields(const struct selection *selection, const struct index
 		KEEP(picked, selection->events.at[block_at(block, COLUMN_EVENT, row)]);
 	if (selection->threads.count)
 		KEEP(picked, selection->threads.at[block_at(block, COLUMN_THREAD, row)]);
-	if (!covers(times, listed))
+	if (selection->cuts_intervals && !covers(times, listed))
+		intervals_cut(times, picked);
+	else if (!covers(times, listed))
 		KEEP(picked, spans_hold(&times, block_at(block, COLUMN_TIME, row)));
 	if (plan->cpus.count)
 		KEEP(picked, spans_hold(&plan->cpus, block_at(block, COLUMN_CPU, row) - 1));
@@ -226,11 +249,7 @@ static struct pidx_error *weigh_by_field(const struct field *field, struct picke
 				field->name, field->name);
 		picked->weights[*row] = htole64(values->at[*row]);
 	}
-	picked->block.columns[COLUMN_PERIOD] =
-		(struct column){ .bytes = (const uint8_t *)picked->weights,
-				 .mask = UINT64_MAX,
-				 .width = 64,
-				 .count = picked->block.rows };
+	picked->block.columns[COLUMN_PERIOD] = picked_column(picked, picked->weights);
 	return NULL;
 }
 
@@ -242,7 +261,8 @@ struct pidx_error *selection_pick(const struct selection *selection, uint32_t nu
 	TRY(index_block(selection->index, number, selection->needs & FIELD_OF_ADDRESSES,
 			&picked->block));
 	picked->number = number;
-	picked->periods = picked->block.columns[COLUMN_PERIOD];
+	picked->periods = picked->uncut_periods = picked->block.columns[COLUMN_PERIOD];
+	picked->uncut_times = picked->block.columns[COLUMN_TIME];
 	pick_rows(selection->one_in, number, picked);
 	pick_by_fields(selection, &selection->index->tables.blocks[number], picked);
 	TRY(pick_by_places(selection, picked));
@@ -250,6 +270,19 @@ struct pidx_error *selection_pick(const struct selection *selection, uint32_t nu
 		TRY(condition_pick(selection->where, picked));
 	return selection->weight.kind && picked->count ? weigh_by_field(&selection->weight, picked)
 						       : NULL;
+}
+
+static struct pidx_error *visit_pieces(const struct scan *scan, unsigned worker,
+				       struct picked *picked)
+{
+	const spans times = selection_times(scan->selection, picked->part);
+	struct time_steps steps = scan->steps;
+
+	steps.origin += scan->are_relative ? part_span(picked->part).first : 0;
+	for (bool is_first = true; intervals_next_pieces(times, steps, is_first, picked);
+	     is_first = false)
+		TRY(scan->visit(scan->context, worker, picked));
+	return NULL;
 }
 
 static struct pidx_error *scan_block(void *context, unsigned worker, size_t item)
@@ -260,7 +293,9 @@ static struct pidx_error *scan_block(void *context, unsigned worker, size_t item
 	if (!*picked && !(*picked = malloc(selection_picked_size(scan->selection))))
 		return error_no_memory();
 	TRY(selection_pick(scan->selection, scan->blocks.at[item], *picked));
-	return scan->visit(scan->context, worker, *picked);
+	return scan->steps.width && scan->selection->cuts_intervals
+		       ? visit_pieces(scan, worker, *picked)
+		       : scan->visit(scan->context, worker, *picked);
 }
 
 static int compare_pids(const void *a, const void *b)
@@ -313,15 +348,39 @@ static void scan_deinit(struct scan *scan)
 		free(scan->picked[i]);
 }
 
+static struct pidx_error *run_scan(struct scan *scan, bool each_sample)
+{
+	const struct selection *selection = scan->selection;
+
+	TRY(selection_blocks(selection, each_sample, &scan->blocks));
+	return parallel_for(count_rows(selection->index, &scan->blocks) < ROWS_PER_JOB
+				    ? 1
+				    : selection->plan->query.jobs,
+			    scan->blocks.count, scan_block, scan);
+}
+
 struct pidx_error *selection_scan(const struct selection *selection, bool each_sample,
 				  selection_visitor *visit, void *context)
 {
+	const struct plan *plan = selection->plan;
 	SCOPED(scan_deinit)
-	struct scan scan = { .selection = selection, .visit = visit, .context = context };
+	struct scan scan = { .selection = selection,
+			     .visit = visit,
+			     .context = context,
+			     .steps.width = plan->has_key[PIDX_KEY_TIME] ? plan->time_quantum : 0 };
 
-	TRY(selection_blocks(selection, each_sample, &scan.blocks));
-	return parallel_for(count_rows(selection->index, &scan.blocks) < ROWS_PER_JOB
-				    ? 1
-				    : selection->plan->query.jobs,
-			    scan.blocks.count, scan_block, &scan);
+	return run_scan(&scan, each_sample);
+}
+
+struct pidx_error *selection_scan_steps(const struct selection *selection, struct time_steps steps,
+					selection_visitor *visit, void *context)
+{
+	SCOPED(scan_deinit)
+	struct scan scan = { .selection = selection,
+			     .visit = visit,
+			     .context = context,
+			     .steps = steps,
+			     .are_relative = true };
+
+	return run_scan(&scan, true);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "query/select/condition.h"
+#include "query/select/intervals.h"
 #include "query/select/places.h"
 
 struct selection {
@@ -19,6 +20,7 @@ struct selection {
 	struct field weight;	 /* without a kind unless a field is weighed by */
 	struct field measured;	 /* the same, of --stats or --histogram */
 	unsigned needs;		 /* of scans: FIELD_OF_EACH_SAMPLE and FIELD_OF_ADDRESSES */
+	bool cuts_intervals;	 /* otherwise one counts where it starts, as under other weights */
 	bool filters_samples;	 /* by more than their event */
 };
 
@@ -29,10 +31,17 @@ typedef struct pidx_error *selection_visitor(void *context, unsigned worker,
 MUST struct pidx_error *selection_init(struct selection *selection, struct pidx_index *index,
 				       const struct plan *plan);
 void selection_deinit(struct selection *selection);
-/* Unless `each_sample` is set, a row may be a sum, without time or cpu.
+/*
+ * Unless `each_sample` is set, a row may be a sum, without time or cpu. Under the key `time`, an
+ * interval comes once for each step that it meets, cut to that step.
  */
 MUST struct pidx_error *selection_scan(const struct selection *selection, bool each_sample,
 				       selection_visitor *visit, void *context);
+
+/* The same for each sample, and with steps that count from the start of each part. */
+MUST struct pidx_error *selection_scan_steps(const struct selection *selection,
+					     struct time_steps steps, selection_visitor *visit,
+					     void *context);
 
 /* Whether the lists of pids, tids and names hold it. */
 bool selection_takes_thread(const struct pidx_index *index, const struct plan *plan,
@@ -64,6 +73,6 @@ static inline spans selection_times(const struct selection *selection,
 /* Of the `struct picked` that selection_pick fills. */
 static inline size_t selection_picked_size(const struct selection *selection)
 {
-	return sizeof(struct picked) +
-	       (selection->weight.kind ? (BLOCK_ROWS + 1) * sizeof(uint64_t) : 0);
+	return sizeof(struct picked) + (selection->cuts_intervals ? 2 : !!selection->weight.kind) *
+					       sizeof(uint64_t[PICKED_COLUMN_ROOM]);
 }

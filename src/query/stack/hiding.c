@@ -1,5 +1,6 @@
 #include "query/stack/hiding.h"
 
+#include "index/derived.h"
 #include "query/select/functions.h"
 
 #include <endian.h>
@@ -74,27 +75,13 @@ static bool keeps_function(const struct hider *hider, uint32_t function, bool al
 	       (all_shown || is_marked(&hider->functions_matched.shown, function));
 }
 
-/* Gives the overlay its own copy of an array, with `more` items of zeroes at the end. */
-static void *copy_array(struct pidx_index *overlay, enum index_array array, size_t more)
-{
-	size_t count = index_count(overlay, array), size = index_arrays[array].item_size;
-	void *copy = arena_alloc(&overlay->arena, count + more, size);
-
-	if (!copy)
-		return NULL;
-	memcpy(copy, overlay->arrays[array], count * size);
-	overlay->arrays[array] = copy;
-	overlay->summary.counts[array] += more;
-	return copy;
-}
-
 static struct pidx_error *add_hidden_function(struct hider *hider)
 {
 	struct pidx_index *overlay = hider->overlay;
 	uint32_t name = (uint32_t)index_count(overlay, ARRAY_STRINGS),
 		 binary = (uint32_t)index_count(overlay, ARRAY_BINARIES);
-	char *strings = copy_array(overlay, ARRAY_STRINGS, sizeof(HIDDEN_NAME));
-	struct index_binary *binaries = copy_array(overlay, ARRAY_BINARIES, 1);
+	char *strings = index_copy_array(overlay, ARRAY_STRINGS, sizeof(HIDDEN_NAME));
+	struct index_binary *binaries = index_copy_array(overlay, ARRAY_BINARIES, 1);
 
 	if (!strings || !binaries)
 		return error_no_memory();
@@ -136,7 +123,7 @@ static struct pidx_error *make_real(struct hider *hider, uint32_t function, uint
 static struct pidx_error *relink_sources(struct hider *hider, const bool *in_shown_binary,
 					 struct kept_chain *chains)
 {
-	struct index_source *sources = copy_array(hider->overlay, ARRAY_SOURCES, 0);
+	struct index_source *sources = index_copy_array(hider->overlay, ARRAY_SOURCES, 0);
 
 	if (!sources)
 		return error_no_memory();
@@ -180,7 +167,7 @@ static struct pidx_error *rewrite_frames(struct hider *hider)
 {
 	struct pidx_index *overlay = hider->overlay;
 	bool sees_inlined = hider->plan->query.inlining != PIDX_INLINE_NOWHERE;
-	struct index_frame *frames = copy_array(overlay, ARRAY_FRAMES, 1);
+	struct index_frame *frames = index_copy_array(overlay, ARRAY_FRAMES, 1);
 	uint32_t count = hiding_empty_leaf(overlay);
 	SCOPED(vec_deinit) vec_bool in_shown_binary = { 0 };
 	SCOPED_VEC(struct kept_chain) chains = { 0 };

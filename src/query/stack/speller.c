@@ -11,20 +11,6 @@ void speller_deinit(struct speller *speller)
 	vec_deinit(&speller->depth_of_identity);
 }
 
-struct pidx_error *speller_copy_aside(const struct pidx_index *index, const struct block *block,
-				      size_t row, vec_u64 *out)
-{
-	uint64_t next = aside_start(block, row), end = block_at(block, COLUMN_ASIDE_END, row);
-
-	if (next > end || end - next > DEEPEST_STACK || end > block->columns[COLUMN_ASIDE].count)
-		return index_damaged(index, "a sample lacks addresses");
-	TRY(vec_push(out, end - next));
-	while (next < end)
-		TRY(vec_push(out, block_at(block, COLUMN_ADDRESSES,
-					   (size_t)block_at(block, COLUMN_ASIDE, (size_t)next++))));
-	return NULL;
-}
-
 /*
  * Lists the paths that are not held yet, leaf first, and drops the frames that the stack lacks.
  * Numbers fall towards the root on both stacks, so they meet as in a merge.

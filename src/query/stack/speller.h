@@ -41,16 +41,3 @@ void speller_deinit(struct speller *speller);
  * label of an address, plus n. */
 MUST struct pidx_error *speller_spell(struct speller *speller, const struct labels *labels,
 				      uint32_t path, struct spelling *out);
-/* Appends a row's addresses aside, after their count. */
-MUST struct pidx_error *speller_copy_aside(const struct pidx_index *index,
-					   const struct block *block, size_t row, vec_u64 *out);
-
-static inline uint64_t aside_start(const struct block *block, size_t row)
-{
-	return row ? block_at(block, COLUMN_ASIDE_END, row - 1) : 0;
-}
-
-static inline bool has_aside(const struct block *block, size_t row)
-{
-	return block_at(block, COLUMN_ASIDE_END, row) != aside_start(block, row);
-}

@@ -96,7 +96,7 @@ static struct pidx_error *keep_aside(const struct gathering *gathering, const st
 		return error_no_memory();
 	TRY(vec_push(aside, *group));
 	*group = WITH_ASIDE | (uint32_t)(aside->count - 1);
-	return speller_copy_aside(gathering->legend->index, block, row, aside);
+	return index_copy_aside(gathering->legend->index, block, row, aside);
 }
 
 static inline struct recent *slot_of(const struct gathering *gathering, struct gatherer *gatherer,

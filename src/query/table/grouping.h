@@ -74,7 +74,7 @@ static inline bool grouping_is_simple(const struct grouping *grouping)
 static inline bool grouping_reads_totals(const struct grouping *grouping)
 {
 	return !grouping->selection->filters_samples && grouping->selection->one_in == 1 &&
-	       !grouping->selection->index->underlying && !grouping->thread_stands_for.count &&
+	       index_has_totals(grouping->selection->index) && !grouping->thread_stands_for.count &&
 	       grouping_is_simple(grouping);
 }
 

@@ -109,7 +109,9 @@ struct pidx_error *series_make(struct tables *tables, struct buckets *steps)
 	TRY(choose_buckets(tables, steps));
 	size_t buckets = steps->count;
 
-	TRY(selection_scan(tables->grouping->selection, true, add_block, &bucketing));
+	TRY(selection_scan_steps(tables->grouping->selection,
+				 (struct time_steps){ steps->first_ns, steps->width_ns }, add_block,
+				 &bucketing));
 	TRY(arena_new(tables->arena, &cells, bucketing.lines * buckets));
 	for (size_t worker = 0; worker < tables->plan->query.jobs; worker++)
 		for (size_t i = 0; i < bucketing.workers[worker].cells.count; i++)

@@ -1,0 +1,69 @@
+#include "query/sources.h"
+
+#include "query/notes.h"
+
+struct source_kind {
+	const char *option;
+	/*
+	 * Derives an index from one that is stored and not joined. It leaves *out NULL if the
+	 * recording lacks what it needs; even after an error, *out is NULL or to be closed.
+	 */
+	struct pidx_error *(*open)(struct pidx_index *stored, const struct pidx_query *query,
+				   struct pidx_index **out);
+	const char *needs; /* what that is, and the options of perf record that supply it */
+	/* May be NULL. Checks the source's own members of a query, and fills in its defaults. */
+	struct pidx_error *(*choose)(struct pidx_query *query);
+};
+
+static const struct source_kind kinds[] = {
+	[PIDX_ROWS_SAMPLES] = { 0 },
+};
+
+struct pidx_error *source_choose(struct pidx_query *query)
+{
+	if ((size_t)query->rows >= COUNT_OF(kinds))
+		return error_usage("there is no source of rows with the number %d", query->rows);
+	return kinds[query->rows].choose ? kinds[query->rows].choose(query) : NULL;
+}
+
+static struct pidx_error *open_part(const struct pidx_query *query, struct pidx_index *stored,
+				    bool names_it, struct text *notes, struct pidx_index **out)
+{
+	const struct source_kind *kind = &kinds[query->rows];
+
+	TRY(kind->open(stored, query, out));
+	if (!*out)
+		return error_new("%s: %s needs %s", stored->path, kind->option, kind->needs);
+	if (!(*out)->note || !*(*out)->note)
+		return NULL;
+	return notes_add(notes, "%s%s%s", names_it ? stored->path : "", names_it ? ": " : "",
+			 (*out)->note);
+}
+
+struct pidx_error *source_open(struct source *source, const struct pidx_query *query,
+			       struct text *notes, struct pidx_index **index)
+{
+	const struct pidx_index *stored = *index;
+	size_t count = stored->part_count - stored->compares;
+
+	if (!kinds[query->rows].open)
+		return NULL;
+	TRY(vec_resize(&source->parts, stored->part_count));
+	for (size_t i = 0; i < stored->part_count; i++)
+		TRY(open_part(query, stored->parts[i].index, stored->is_joined, notes,
+			      &source->parts.at[i]));
+	if (stored->is_joined)
+		TRY(pidx_index_join(source->parts.at, count,
+				    stored->compares ? source->parts.at[count] : NULL,
+				    &source->joined));
+	*index = stored->is_joined ? source->joined : source->parts.at[0];
+	return NULL;
+}
+
+void source_close(struct source *source)
+{
+	pidx_index_close(source->joined);
+	vec_each(part, &source->parts)
+		pidx_index_close(*part);
+	vec_deinit(&source->parts);
+}
