@@ -5,7 +5,7 @@
 # make bench      timings beside perf, samply and hotspot
 # make install    under PREFIX and DESTDIR; also make uninstall
 # make deb        a Debian package, in build/
-# make cross      builds for i386 and s390x, checked under qemu against the native one
+# make cross      builds for i386, s390x and arm64, checked under qemu against the native one
 # make fresh      the README's two commands, in new roots of the Debian releases in SUITES
 
 # Each has a link rule below, and a manual in docs/.
@@ -99,7 +99,7 @@ bench: all $(BUILD)/bench-api $(WEB_TOOLS)
 	bench/run $(BUILD)
 
 cross: all
-	+tools/cross $(BUILD) i386 s390x
+	+tools/cross $(BUILD) i386 s390x arm64/stable
 
 SUITES := bookworm stable
 fresh:

@@ -26,7 +26,7 @@ int search_table(unw_addr_space_t, unw_word_t, unw_dyn_info_t *, unw_proc_info_t
 #define FUNCTIONS(each)                                                                            \
 	each(unw_create_addr_space) each(unw_destroy_addr_space) each(unw_set_caching_policy)      \
 		each(unw_flush_cache) each(unw_init_remote) each(unw_step) each(unw_get_reg)       \
-			each(search_table)
+			each(unw_get_save_loc) each(search_table)
 #define LIBRARY_OF(target) "libunwind-" ON_DEMAND_TEXT(target) ".so.8"
 
 /* A made table is shown to libunwind here, where no process has memory. */
@@ -221,6 +221,16 @@ static int no_dynamic_info(unw_addr_space_t addresses, unw_word_t *list, void *c
 	return -UNW_ENOINFO;
 }
 
+/* libunwind 1.8 asks on aarch64, without looking whether it may. */
+static int no_name(unw_addr_space_t addresses, unw_word_t ip, char *name, size_t size,
+		   unw_word_t *offset, void *context)
+{
+	(void)addresses, (void)ip, (void)size, (void)context;
+	*name = '\0';
+	*offset = 0;
+	return -UNW_ENOINFO;
+}
+
 static struct pidx_error *start_session(struct unwinder *unwinder)
 {
 	unw_accessors_t accessors = { .find_proc_info = find_proc_info,
@@ -228,7 +238,8 @@ static struct pidx_error *start_session(struct unwinder *unwinder)
 				      .get_dyn_info_list_addr = no_dynamic_info,
 				      .access_mem = access_memory,
 				      .access_reg = access_register,
-				      .access_fpreg = access_float_register };
+				      .access_fpreg = access_float_register,
+				      .get_proc_name = no_name };
 	struct session *session = unwinder->state = calloc(1, sizeof(*session));
 
 	if (!session)
@@ -253,9 +264,34 @@ static bool start_at(struct session *session, const struct unwound *frame, unw_c
 	return session->call.unw_init_remote(cursor, session->addresses, session) == 0;
 }
 
+/*
+ * Of a step after which libunwind sees no caller. On aarch64 its version 1.8 sees none if the
+ * caller's frame pointer is zero, as it is in _start and may be in any code that has no use for it.
+ */
+static bool has_lost_caller(struct session *session, unw_cursor_t *cursor, unw_word_t *ip)
+{
+	enum {
+		FRAME_POINTER = 29,
+		LINK = 30
+	};
+	unw_save_loc_t link;
+	unw_word_t pointer;
+
+	if (session->machine.arch != &arch_aarch64 ||
+	    session->call.unw_get_reg(cursor, FRAME_POINTER, &pointer) || pointer ||
+	    session->call.unw_get_save_loc(cursor, LINK, &link))
+		return false;
+	*ip = 0;
+	if (link.type == UNW_SLT_MEMORY)
+		access_memory(NULL, link.u.addr, ip, false, session);
+	if (link.type == UNW_SLT_REG)
+		access_register(NULL, link.u.regnum, ip, false, session);
+	return *ip;
+}
+
 /* Leaves the frame without a rule if libunwind finds no caller. */
 static struct pidx_error *step_by_libunwind(struct unwinder *unwinder, unw_cursor_t *cursor,
-					    struct unwound *frame)
+					    struct unwound *frame, bool *may_go_on)
 {
 	struct session *session = unwinder->state;
 	bool signal = frame->rule->signal;
@@ -264,9 +300,13 @@ static struct pidx_error *step_by_libunwind(struct unwinder *unwinder, unw_curso
 	TRY(turn_to(session, frame->site.address - frame->site.is_return));
 	session->reads = 0;
 	frame->rule = NULL;
-	if (session->call.unw_get_reg(cursor, UNW_REG_SP, &last_sp) ||
-	    session->call.unw_step(cursor) <= 0 ||
-	    session->call.unw_get_reg(cursor, UNW_REG_IP, &ip) ||
+	if (session->call.unw_get_reg(cursor, UNW_REG_SP, &last_sp))
+		return NULL;
+	int result = session->call.unw_step(cursor);
+
+	*may_go_on = result > 0;
+	if (!(*may_go_on ? !session->call.unw_get_reg(cursor, UNW_REG_IP, &ip)
+			 : !result && has_lost_caller(session, cursor, &ip)) ||
 	    session->call.unw_get_reg(cursor, UNW_REG_SP, &sp) ||
 	    (sp < last_sp + frame->site.is_return && !signal))
 		return NULL;
@@ -292,13 +332,13 @@ static struct pidx_error *walk(struct unwinder *unwinder, struct unwound frame, 
 		bool described = frame.rule->from_cfi;
 
 		*end = END_BAD_FRAME;
-		if (described && !started && !start_at(session, &frame, &cursor))
+		if (described && !started && !(agree && start_at(session, &frame, &cursor)))
 			return NULL;
 		started = described;
 		if (agree)
 			TRY(unwinder_step(unwinder, session->space, &own, end));
 		if (described)
-			TRY(step_by_libunwind(unwinder, &cursor, &frame));
+			TRY(step_by_libunwind(unwinder, &cursor, &frame, &started));
 		else
 			frame = own;
 		if (described ? !frame.rule : *end != STEPPED) {
