@@ -66,6 +66,8 @@ struct pidx_event pidx_index_event(const struct pidx_index *index, size_t number
 void pidx_index_attrs(const struct pidx_index *index, struct pidx_attr *attrs);
 /* Whether it, or one of its inputs, was built before pidx stored fields that its recording has. */
 bool pidx_index_predates_fields(const struct pidx_index *index);
+/* When the file of its recording was last written, in seconds since 1970; 0 if that has gone. */
+int64_t pidx_index_file_time(const struct pidx_index *index);
 /* Each of those that a joined index is made of, or else itself; and then NULL. */
 const struct pidx_index *pidx_index_input(const struct pidx_index *index, size_t number);
 /* Whether a list holds an event's name, with or without its PMU and modifiers. */

@@ -32,6 +32,7 @@ struct pidx_style {
 	bool quiet;	       /* no headings and no comments */
 	bool nanoseconds;      /* in the times of text */
 	bool header;	       /* text begins with the recording's, as in perf */
+	bool no_stacks;	       /* samples as text have only the sampled address */
 };
 
 /*

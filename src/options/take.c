@@ -164,6 +164,11 @@ struct pidx_error *request_finish(struct request *request)
 		return error_usage("--top-symbols and --sort are two views; choose one");
 	if (!request->view)
 		request->view = option_find(FOR_PQUERY, "top-symbols");
+	/* -G is one option in perf report, and another in perf script. */
+	if (query->view == PIDX_VIEW_SAMPLES && query->inverted) {
+		query->inverted = false;
+		request->style.no_stacks = true;
+	}
 	/* To the library, 0 is a view's own threshold. */
 	if (request->has_percent_limit && query->percent_limit <= 0 &&
 	    (query->view == PIDX_VIEW_TREE || query->view == PIDX_VIEW_FLAMEGRAPH))

@@ -45,6 +45,8 @@ static struct pidx_error *check_style(const struct pidx_style *style, enum pidx_
 		return error_usage("--header and --ns go with text");
 	if (style->nanoseconds && shape != SHAPE_SAMPLES && shape != SHAPE_TABLES)
 		return error_usage("--ns goes with --samples and tables");
+	if (style->no_stacks && (shape != SHAPE_SAMPLES || !is_text))
+		return error_usage("--hide-call-graph goes with --samples as text");
 	if (style->header && shape != SHAPE_SAMPLES && shape != SHAPE_TABLES)
 		return error_usage("--header goes with --samples and tables");
 	return NULL;

@@ -23,10 +23,13 @@ test_fields_are_those_of_perf_script() {
 	record --no-bpf-event --all-user --sample-cpu -k CLOCK_MONOTONIC -e page-faults/period=1/ -- ./app
 	as_perf
 	as_perf --ns
-	# For the date, perf gives the time of the file.
-	same "$(TZ=Asia/Tokyo perf script --header | sed 2d)" "$(TZ=Asia/Tokyo pquery --samples --header | sed 2d)"
+	touch -d 2020-02-02 perf.data
+	TZ=Asia/Tokyo as_perf --header
+	# Without the file, the date is that of the clock.
+	mv perf.data moved.data
 	same "# captured on    : $(TZ=Asia/Tokyo date -d "@$(pidx info | sed -n 's/^# reference time.* = \(.*\) (TOD).*/\1/p')" '+%a %b %e %T %Y')" \
 		"$(TZ=Asia/Tokyo pquery --samples --header | sed -n 2p)"
+	mv moved.data perf.data
 	for fields in comm pid tid,pid ip,sym,period time,event,cpu ip,dso +pid -comm,-period -ip sw:-cpu \
 		sw:comm,tid hw:comm comm,trace; do
 		as_perf -F "$fields"
@@ -36,6 +39,8 @@ test_fields_are_those_of_perf_script() {
 	as_perf -F sw:tid -F +pid
 	as_perf -F +pid -F -comm
 	as_perf -F ip,srcline
+	perf record -q -N --no-bpf-event -e cpu-clock:u -o - -- ./app >pipe.data
+	as_perf -i pipe.data --header
 }
 
 test_stacks_are_those_of_perf_script() {
@@ -47,6 +52,7 @@ test_stacks_are_those_of_perf_script() {
 		as_perf -F comm,ip
 		as_perf -F comm,tid,time
 		as_perf -F +pid,-symoff
+		as_perf -G
 	done
 	as_perf -F ip,sym,srcline
 }
@@ -64,6 +70,7 @@ test_tracepoints_are_those_of_perf_script() {
 	# pidx begins each stack with the sampled address, also where the chain leaves the kernel out.
 	same "$(perf script)" "$(pquery --samples | grep -v kernel.kallsyms)"
 	as_perf -F +pid
+	as_perf --hide-call-graph
 }
 
 test_data_addresses_are_those_of_perf_script() {

@@ -101,8 +101,11 @@ void put_script_frame(struct pidx_label label, struct frame_form form, struct te
 void put_script_place(const struct pidx_report *report, const struct pidx_sample *sample,
 		      struct frame_form form, struct text *out)
 {
-	struct pidx_label label = sample_label(report, sample, 0);
+	size_t real = sample->depth - 1;
+	struct pidx_label label = sample_label(report, sample, real);
 
+	while (real && label.inlined)
+		label = sample_label(report, sample, --real);
 	put_hex(out, sample->address, 16, ' ');
 	put_symbol(&label, form, out);
 	if (form.fields & FIELD(SRCLINE)) {

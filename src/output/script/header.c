@@ -36,6 +36,21 @@ static const struct section *section_of(const char *line, const struct section *
 	return NULL;
 }
 
+static bool put_local_date(const char *label, time_t time, bool in_words, struct text *out)
+{
+	struct tm parts;
+	char date[64];
+
+	if (!localtime_r(&time, &parts))
+		return false;
+	if (in_words)
+		strftime(date, sizeof(date), "%a %b %e %T %Y", &parts);
+	else
+		strftime(date, sizeof(date), "%F %T", &parts);
+	text_printf(out, "%s%s", label, date);
+	return true;
+}
+
 /* Replaces the date after a label with the local one, and drops its " UTC". False if there is none.
  */
 static bool put_dated(const char *line, const char *label, bool in_words, struct text *out)
@@ -44,16 +59,10 @@ static bool put_dated(const char *line, const char *label, bool in_words, struct
 	const char *rest =
 		starts_with(line, label) ? strptime(line + strlen(label), "%F %T", &parts) : NULL;
 	const char *zone = rest ? strstr(rest, " UTC") : NULL;
-	char date[64];
 
-	if (!zone || !localtime_r(&(time_t){ timegm(&parts) }, &parts))
+	if (!zone || !put_local_date(label, timegm(&parts), in_words, out))
 		return false;
-	if (in_words)
-		strftime(date, sizeof(date), "%a %b %e %T %Y", &parts);
-	else
-		strftime(date, sizeof(date), "%F %T", &parts);
-	text_printf(out, "%s%s%.*s%s", label, date, (int)(zone - rest), rest,
-		    zone + strlen(" UTC"));
+	text_printf(out, "%.*s%s", (int)(zone - rest), rest, zone + strlen(" UTC"));
 	return true;
 }
 
@@ -70,10 +79,13 @@ static void put_missing(const char *line, struct text *out)
 	}
 }
 
-static void put_line(const char *line, struct text *out)
+static void put_line(const char *line, time_t file_time, struct text *out)
 {
-	if (put_dated(line, "captured on    : ", true, out) ||
-	    put_dated(line, "reference time: ", false, out))
+	static const char captured[] = "captured on    : ";
+
+	if ((file_time && starts_with(line, captured) &&
+	     put_local_date(captured, file_time, true, out)) ||
+	    put_dated(line, captured, true, out) || put_dated(line, "reference time: ", false, out))
 		return;
 	if (starts_with(line, "missing features:")) {
 		put_missing(line, out);
@@ -92,28 +104,48 @@ static void put_line(const char *line, struct text *out)
 		text_putc(out, ' ');
 }
 
-static void put_header(const char *lines, struct text *out)
+static void put_framed(struct text *lines, struct text *out)
 {
+	text_puts(out, "# ========\n");
+	put_lines(out, "# ", text_string(lines));
+	text_puts(out, "# ========\n#\n");
+}
+
+/* The features of a pipe follow the header's end, and none of them is missed. */
+static void put_header(const struct pidx_index *index, struct text *out)
+{
+	const char *lines = pidx_index_info(index).header;
+	time_t file_time = (time_t)pidx_index_file_time(index);
+	bool is_pipe = strstr(lines, "\ndata offset    : 0\n");
 	SCOPED_TEXT line = { 0 }, header = { 0 };
 	const struct section *last = NULL;
+	const char *mentioned = "";
 
 	for (const char *next = lines, *end; *next; next = end + (*end != '\0')) {
 		end = strchrnul(next, '\n');
 		const struct section *section =
 			section_of(text_set(&line, "%.*s", (int)(end - next), next), last);
 
+		if (is_pipe && starts_with(next, "missing features:"))
+			continue;
 		if (!section) {
-			put_line(text_string(&line), &header);
+			put_line(text_string(&line), file_time, &header);
 			text_putc(&header, '\n');
-		} else if (section != last && section->feature) {
+		} else if (section->feature && strcmp(section->feature, mentioned) != 0) {
+			mentioned = section->feature;
 			text_printf(&header, "%s info available, use -I to display\n",
 				    section->feature);
 		}
 		last = section;
+		if (is_pipe && starts_with(next, "feat offset")) {
+			put_framed(&header, out);
+			header.size = 0;
+		}
 	}
-	text_puts(out, "# ========\n");
-	put_lines(out, "# ", text_string(&header));
-	text_puts(out, "# ========\n#\n");
+	if (is_pipe)
+		put_lines(out, "# ", text_string(&header));
+	else
+		put_framed(&header, out);
 	out->failed |= line.failed || header.failed;
 }
 
@@ -122,5 +154,5 @@ void put_script_header(const struct pidx_report *report, struct text *out)
 	const struct pidx_index *input;
 
 	for (size_t i = 0; (input = pidx_index_input(pidx_report_index(report), i)); i++)
-		put_header(pidx_index_info(input).header, out);
+		put_header(input, out);
 }

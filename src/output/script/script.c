@@ -25,7 +25,7 @@ struct script {
 	VEC(struct frame_form) frame_forms; /* by cache */
 	struct script_data data;
 	struct kernel_image kernel;
-	bool shows_source;
+	bool shows_source, hides_stacks;
 	struct arena arena;
 	struct worker {
 		_Alignas(64) const struct event_form *last;
@@ -85,7 +85,7 @@ static struct pidx_error *choose_fields(const struct script *script,
 	/* Without its text, a tracepoint is shown as any other event is. */
 	if (type == SCRIPT_TRACEPOINT && !own.is_changed && script->data.lacking & FIELD(TRACE))
 		own.fields |= FIELD(PERIOD) | PLACE;
-	if (type == SCRIPT_TRACEPOINT && !own.is_changed &&
+	if (type == SCRIPT_TRACEPOINT && !own.is_changed && !script->hides_stacks &&
 	    attr->sample_type & PERF_SAMPLE_CALLCHAIN)
 		own.fields |= PLACE;
 	TRY(script_fit(event, attr, own.named, &own.fields));
@@ -115,7 +115,7 @@ static struct pidx_error *add_event(struct script *script, const struct script_c
 
 	TRY(dict_get(&script->events, &name, &form));
 	TRY(choose_fields(script, choice, name, attr, &form->frames.fields));
-	form->frames.is_unwound = attr->is_unwound;
+	form->frames.is_unwound = attr->is_unwound && !script->hides_stacks;
 	form->frames.kernel = &script->kernel;
 	script->shows_source |= form->frames.fields & FIELD(DATA_SRC);
 	form->names_address = is_page_fault(attr);
@@ -188,13 +188,13 @@ static struct pidx_error *put_time_of_day(uint64_t time, unsigned decimals, stru
 }
 
 static struct pidx_error *put_start(const struct event_form *event,
-				    const struct pidx_sample *sample, unsigned decimals,
-				    struct text *out)
+				    const struct pidx_sample *sample, bool with_stack,
+				    unsigned decimals, struct text *out)
 {
 	unsigned fields = event->frames.fields;
 
 	if (fields & FIELD(COMM)) {
-		put_padded(out, sample->comm, sample->has_stack && fields & FIELD(IP) ? 0 : 16);
+		put_padded(out, sample->comm, with_stack ? 0 : 16);
 		text_putc(out, ' ');
 	}
 	put_ids(sample, fields, out);
@@ -263,12 +263,13 @@ static struct pidx_error *put_sample(void *context, struct writer *own, struct l
 		return error_new("the index is damaged: %s has samples but no total",
 				 sample->event);
 	unsigned fields = worker->last->frames.fields;
+	bool with_stack = fields & FIELD(IP) && sample->has_stack && !script->hides_stacks;
 
 	if (!fields)
 		return NULL;
-	TRY(put_start(worker->last, sample, own->style->nanoseconds ? 9 : 6, out));
+	TRY(put_start(worker->last, sample, with_stack, own->style->nanoseconds ? 9 : 6, out));
 	put_script_data(&script->data, sample, fields, worker->last->names_address, out);
-	if (fields & FIELD(IP) && sample->has_stack) {
+	if (with_stack) {
 		TRY(put_stack(worker, own->report, sample, out));
 	} else if (fields & FIELD(IP)) {
 		text_putc(out, ' ');
@@ -281,7 +282,9 @@ static struct pidx_error *put_sample(void *context, struct writer *own, struct l
 
 struct pidx_error *write_script(struct writer *writer)
 {
-	SCOPED(script_deinit) struct script script = { .data = script_data_of(writer->report) };
+	SCOPED(script_deinit)
+	struct script script = { .data = script_data_of(writer->report),
+				 .hides_stacks = writer->style->no_stacks };
 
 	TRY(kernel_image_find(pidx_report_index(writer->report), &script.arena, &script.kernel));
 	TRY(add_events(&script, writer));

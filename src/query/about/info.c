@@ -1,9 +1,11 @@
 /* The summary, events and mappings of an index, as public results. */
 #include "index/fields.h"
+#include "lookup/source.h"
 #include "query/report.h"
 #include "query/select/events.h"
 
 #include <pidx/about.h>
+#include <sys/stat.h>
 
 struct pidx_info pidx_index_info(const struct pidx_index *index)
 {
@@ -48,6 +50,20 @@ bool pidx_index_predates_fields(const struct pidx_index *index)
 		if (index_predates_fields(index->parts[i].index))
 			return true;
 	return false;
+}
+
+int64_t pidx_index_file_time(const struct pidx_index *index)
+{
+	const char *path = index_string(index, index->summary.source_path);
+	struct source_identity now = { 0 };
+	struct stat status;
+
+	if (stat(path, &status) || !(S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)))
+		return 0;
+	pidx_error_free(source_identify(path, &now));
+	return now.size == index->summary.source.size && now.hash == index->summary.source.hash
+		       ? status.st_mtime
+		       : 0;
 }
 
 bool pidx_event_is_called(const char *name, const char *list)
