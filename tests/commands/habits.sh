@@ -90,3 +90,25 @@ test_options_for_perfs_displays_do_no_harm() {
 	same "$(pquery)" "$(pquery --stdio -n -f --force --no-children --demangle --stdio-color never)"
 	has "$(pquery --stdio-color=always)" $'\033\\['
 }
+
+test_a_function_of_a_script_needs_no_place() {
+	mkperf script perf.data <<-EOF
+		symbol at=0x400 size=0x100 : py::Grid.sweep:/app/grid.py
+		symbol at=0x500 size=0x100 : py::sweeper:<frozen site>
+		symbol at=0x600 size=0x100 : JS:*parse /app/w.js:1:15
+		elf id=app : $PWD/app
+		mmap id=app start=0x10000 : $PWD/app
+		sample chain=U,0x10610,0x10510,0x10410
+	EOF
+	pidx build -q
+	has "$(picked --callees sweep)" ' py::sweeper:<frozen site>$'
+	has "$(picked --callees py::Grid.sweep)" ' py::sweeper:<frozen site>$'
+	has "$(picked --callers sweeper)" ' py::Grid.sweep:/app/grid.py$'
+	has "$(picked --symbol parse)" 'stands for JS:\*parse /app/w.js:1:15$'
+	refuses 1 'no selected sample is in Grid;' pquery --callees Grid
+}
+
+test_total_periods_are_a_column() {
+	workload
+	same "$(pquery -F +period)" "$(pquery --show-total-period)"
+}

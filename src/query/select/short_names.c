@@ -22,7 +22,7 @@ struct kind {
 	bool (*is_called)(const struct pidx_index *index, uint32_t number, const char *list,
 			  struct text *room);
 	const char *separators; /* of parts */
-	bool ends_only;		/* a short name may leave out only scopes */
+	bool ends_only;		/* a short name may leave out only scopes, and a place */
 	bool is_noted;		/* since the answer may not show the whole name */
 };
 
@@ -94,8 +94,8 @@ static const struct kind events = { ARRAY_EVENTS, event_name, calls_event, .sepa
 				      .separators = ".-[] " },
 			 threads = { ARRAY_THREADS, thread_name, calls_thread,
 				     ".-/: ", .is_noted = true },
-			 functions = { ARRAY_FUNCTIONS,	  function_name,   calls_function, ":.",
-				       .ends_only = true, .is_noted = true };
+			 functions = { ARRAY_FUNCTIONS, function_name,	   calls_function,
+				       ":.*~^+",	.ends_only = true, .is_noted = true };
 
 /* How well a short name may begin or end just before `at`. */
 static enum fit fit_of_edge(const struct kind *kind, const char *name, const char *at)
@@ -108,6 +108,15 @@ static enum fit fit_of_edge(const struct kind *kind, const char *name, const cha
 	return parts_words && !kind->ends_only ? FIT_WORDS : FIT_NONE;
 }
 
+/* A JIT adds the place of a function to its name: "py::work:/app/w.py", "JS:*work /app/w.js:1:9".
+ */
+static bool is_place(const char *name, const char *rest)
+{
+	if (starts_with(name, "py::"))
+		return rest > name + strlen("py::") && rest == strchr(name + strlen("py::"), ':');
+	return starts_with(name, "JS:") && rest == strrchr(name, ' ');
+}
+
 static enum fit fit_in(const struct kind *kind, const char *name, const char *item)
 {
 	enum fit best = FIT_NONE;
@@ -117,8 +126,9 @@ static enum fit fit_in(const struct kind *kind, const char *name, const char *it
 		enum fit first = fit_of_edge(kind, name, at), last = fit_of_edge(kind, name, end);
 		enum fit both = first < last ? first : last;
 
-		if (both > best && !(kind->ends_only && *end))
-			best = both;
+		if (kind->ends_only && *end)
+			both = is_place(name, end) ? first : FIT_NONE;
+		best = both > best ? both : best;
 	}
 	return best;
 }
