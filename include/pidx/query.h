@@ -166,6 +166,7 @@ enum pidx_subject {
 	PIDX_SUBJECT_WEIGHT,   /* of the kind that pidx_weigh gives, so perhaps a time */
 	PIDX_SUBJECT_CHANGE,   /* the same, or points; the row's within_noise is of this */
 	PIDX_SUBJECT_BAR,      /* a percentage that is also drawn */
+	PIDX_SUBJECT_DURATION, /* a real number of nanoseconds */
 };
 
 /* The keys come first. */

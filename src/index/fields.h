@@ -59,7 +59,7 @@ const char *stored_string(const struct pidx_index *index, uint64_t number);
 bool index_predates_fields(const struct pidx_index *part);
 /*
  * For a query that names a stored field, or one that the schema lacks: fails with PIDX_OUTDATED if
- * a part of the index predates fields. pquery answers that with a new build.
+ * a part of the index predates fields. pquery answers that with a new build. NULL asks for all.
  */
 MUST struct pidx_error *stored_field_demand(const struct pidx_index *index, const char *name);
 

@@ -228,11 +228,14 @@ bool index_predates_fields(const struct pidx_index *part)
 
 struct pidx_error *stored_field_demand(const struct pidx_index *index, const char *name)
 {
+	SCOPED_TEXT what = { 0 };
+
 	for (size_t i = 0; i < index->part_count; i++)
 		if (index_predates_fields(index->parts[i].index))
 			return error_outdated(
-				"%s lacks the field `%s`: it was built before pidx stored the fields of tracepoints, data addresses and cgroups; build it again from its recording",
-				index->parts[i].index->path, name);
+				"%s lacks %s: it was built before pidx stored the fields of tracepoints, data addresses and cgroups; build it again from its recording",
+				index->parts[i].index->path,
+				name ? text_set(&what, "the field `%s`", name) : "some fields");
 	return NULL;
 }
 

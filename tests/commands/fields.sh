@@ -179,3 +179,26 @@ test_shares_compare_runs_of_unequal_length() {
 	same $'app;main;mid 125 250\napp;main;mid;leaf 375 250' "$(stacks -i worse.data --diff base.data --diff-by share)"
 	same '["leaf",-25]' "$(members '[.symbol, .share_change]' -i worse.data --diff base.data --diff-by share --children --limit 1)"
 }
+
+test_the_mean_of_times_is_a_time() {
+	with_app <<-EOF
+		sample t=9000000001000000001 $LEAF
+		sample t=9000000002000000002 $LEAF
+		sample t=9000000006000000006 $LEAF
+	EOF
+	pidx build -q
+	has "$(pquery --stats time)" ' 9000000001.000000001 +9000000003.000000003 '
+	same '"0x0000000000010610"' "$(members .stats.mean --stats addr)"
+}
+
+test_a_group_says_what_each_event_weighs() {
+	allocations
+	has "$(pquery --group)" '^# cpu-clock has 1 samples, which weigh 50$'
+}
+
+test_all_fields_of_samples_that_have_none() {
+	with_app <<<"sample $LEAF"
+	pidx build -q
+	refuses 1 'these samples have no fields for \*' pquery --samples --format csv -F '*'
+	same $'comm\napp' "$(pquery --samples --format csv -F 'comm,*')"
+}

@@ -129,7 +129,9 @@ struct pidx_error *records_init(struct records *records, const struct writer *wr
 					   BYTES_ARGUMENTS(word->name));
 		}
 	}
-	return NULL;
+	return records->columns.count
+		       ? NULL
+		       : error_new("-F: these samples have no fields for *; see --list-fields");
 }
 
 void records_deinit(struct records *records)

@@ -68,8 +68,13 @@ void put_text_cell(struct writer *writer, const struct pidx_table *table, size_t
 		text_printf(out, "%+.2f pt", value.real);
 		return;
 	case PIDX_TYPE_REAL:
-		text_printf(out, value.real != 0 && fabs(value.real) < 0.1 ? "%.3g" : "%.2f",
-			    value.real);
+		if (column->subject == PIDX_SUBJECT_DURATION)
+			put_duration(out, value.real < 0x1p64 ? (uint64_t)round(value.real)
+							      : UINT64_MAX);
+		else
+			text_printf(out,
+				    value.real != 0 && fabs(value.real) < 0.1 ? "%.3g" : "%.2f",
+				    value.real);
 		return;
 	case PIDX_TYPE_CHANGE:
 		put_amount(writer->report, table, (double)value.number - (double)value.base, true,

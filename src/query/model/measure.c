@@ -121,7 +121,7 @@ static struct pidx_value quotient(__attribute__((unused)) const struct measure *
 	STAT("count", object, "Count", UNSIGNED, when, side, STAT_COUNT, OWN_TYPE), \
 	STAT("sum", object, "Sum", UNSIGNED, when, side, STAT_SUM, TYPE_OF_SUM), \
 	STAT("min", object, "Min", UNSIGNED, when, side, STAT_MIN, TYPE_OF_FIELD), \
-	STAT("mean", object, "Mean", REAL, when, side, STAT_MEAN, OWN_TYPE), \
+	STAT("mean", object, "Mean", REAL, when, side, STAT_MEAN, TYPE_OF_MEAN), \
 	STAT("p50", object, "p50", UNSIGNED, when, side, STAT_P50, TYPE_OF_FIELD), \
 	STAT("p90", object, "p90", UNSIGNED, when, side, STAT_P90, TYPE_OF_FIELD), \
 	STAT("p99", object, "p99", UNSIGNED, when, side, STAT_P99, TYPE_OF_FIELD), \

@@ -30,6 +30,12 @@ struct tallies {
 	enum pidx_type type; /* of the field of --stats */
 };
 
+/* The mean of times or of addresses is one of those. Any other is real. */
+static inline bool mean_is_whole(enum pidx_type type)
+{
+	return type == PIDX_TYPE_TIME || type == PIDX_TYPE_ADDRESS;
+}
+
 struct grouped_event {
 	uint32_t number;
 	const char *name;
@@ -95,7 +101,8 @@ struct measure {
 	enum {
 		OWN_TYPE,
 		TYPE_OF_FIELD,
-		TYPE_OF_SUM
+		TYPE_OF_SUM,
+		TYPE_OF_MEAN
 	} typed;
 };
 

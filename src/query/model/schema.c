@@ -45,6 +45,8 @@ static enum pidx_type type_of(const struct measure *measure, enum pidx_type of_f
 {
 	if (measure->typed == TYPE_OF_SUM && of_field == PIDX_TYPE_ADDRESS)
 		return PIDX_TYPE_UNSIGNED;
+	if (measure->typed == TYPE_OF_MEAN && !mean_is_whole(of_field))
+		return measure->type;
 	return measure->typed == OWN_TYPE ? measure->type : of_field;
 }
 
@@ -91,6 +93,8 @@ struct pidx_error *schema_add_measures(struct schema *schema, unsigned facts,
 
 		if (measure->when & (~facts | WITH_GROUP))
 			continue;
+		if (measure->typed == TYPE_OF_MEAN && tallies->type == PIDX_TYPE_DURATION)
+			column.subject = PIDX_SUBJECT_DURATION;
 		if (!(measure->when & WITH_RATIOS))
 			TRY(add_measure(schema, measure, column, 0));
 		for (size_t i = 0; measure->when & WITH_RATIOS && i < group->ratios.count; i++) {
@@ -179,7 +183,9 @@ struct pidx_error *schema_lay_out(struct schema *schema, unsigned facts, bool we
 			if (!place->name)
 				continue;
 			column->title = place->title ? place->title : column->title;
-			column->subject = place->of_weight ? PIDX_SUBJECT_WEIGHT : place->subject;
+			if (place->of_weight || place->subject)
+				column->subject =
+					place->of_weight ? PIDX_SUBJECT_WEIGHT : place->subject;
 			column->dispensable = place->dispensable;
 		}
 	}

@@ -2,6 +2,8 @@
 
 #include "query/select/events.h"
 
+#include <inttypes.h>
+
 void event_group_deinit(struct event_group *group)
 {
 	vec_deinit(&group->events);
@@ -141,7 +143,8 @@ struct pidx_error *event_group_merge(struct event_group *group, struct tables *t
 	return NULL;
 }
 
-static struct pidx_error *describe_ratios(const struct event_group *group, struct arena *arena,
+/* A table's heading is that of its first event. */
+static struct pidx_error *describe_totals(const struct event_group *group, struct arena *arena,
 					  const char **out)
 {
 	SCOPED_VEC(struct event_weight) all = { 0 };
@@ -150,12 +153,19 @@ static struct pidx_error *describe_ratios(const struct event_group *group, struc
 	TRY(vec_resize(&all, group->events.count));
 	for (size_t i = 0; all.count && i < group->weights.count; i++)
 		weight_add(&all.at[i % all.count].self, group->weights.at[i].self);
+	for (size_t i = 1; i < all.count; i++)
+		text_printf(&text, "%s%s has %" PRIu64 " samples, which weigh %" PRIu64,
+			    text.size ? "\n" : "", group->events.at[i].name, all.at[i].self.samples,
+			    all.at[i].self.period);
+	const char *lead = text.size ? "\nIn all, " : "In all, ";
+
 	vec_each(ratio, &group->ratios) {
 		struct pidx_value value = ratio_of(ratio, group, all.at, false);
 
-		if (!value.missing)
-			text_printf(&text, "%s%s is %.4g", text.size ? "; " : "In all, ",
-				    ratio->name, value.real);
+		if (value.missing)
+			continue;
+		text_printf(&text, "%s%s is %.4g", lead, ratio->name, value.real);
+		lead = "; ";
 	}
 	TRY(text_check(&text));
 	return text.size ? arena_printf(arena, out, "%s", text_string(&text)) : NULL;
@@ -166,7 +176,7 @@ struct pidx_error *event_group_finish(struct event_group *group, const row_sums 
 {
 	size_t count = group->events.count;
 
-	TRY(describe_ratios(group, arena, &table->advice));
+	TRY(describe_totals(group, arena, &table->advice));
 	SCOPED(vec_deinit) __typeof__(group->weights) by_sum = group->weights;
 
 	memset(&group->weights, 0, sizeof(group->weights));

@@ -9,7 +9,8 @@
  * event's, and keeps the weights of all events in the order of those.
  */
 MUST struct pidx_error *event_group_merge(struct event_group *group, struct tables *tables);
-/* Says what the ratios are over all sums. Then keeps the weights of the shown rows, in their order.
+/* Says what the events weigh, and what the ratios are, over all sums. Then keeps the weights of the
+ * shown rows, in their order.
  */
 MUST struct pidx_error *event_group_finish(struct event_group *group, const row_sums *sums,
 					   struct pidx_table *table, struct arena *arena);

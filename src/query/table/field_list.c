@@ -40,7 +40,7 @@ struct pidx_error *field_list_make(const struct field_scope *scope, struct schem
 	SCOPED(vec_deinit) vec_field fields = { 0 };
 	struct pidx_row *rows;
 
-	TRY(stored_field_demand(scope->index, "*"));
+	TRY(stored_field_demand(scope->index, NULL));
 	for (const struct field_kind *kind = field_kinds; kind->name; kind++)
 		if (scope->index->summary.has_cpu || !kind->of_row || kind->key != PIDX_KEY_CPU)
 			TRY(fields_add(&fields, field_of_kind(scope, kind)));

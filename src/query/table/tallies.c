@@ -91,6 +91,18 @@ static void add_up(const struct field *field, const uint64_t *ordered, size_t co
 	stats[STAT_MEAN] = (struct pidx_value){ .real = sum / (double)count };
 }
 
+static uint64_t whole_mean(const uint64_t *values, size_t count)
+{
+	uint64_t mean = 0, rest = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		rest += values[i] % count;
+		mean += values[i] / count + rest / count;
+		rest %= count;
+	}
+	return mean;
+}
+
 /* A percentile is the least value that so many are at or below. */
 static void summarise(const struct field *field, const uint64_t *ordered, size_t count,
 		      struct pidx_value *stats)
@@ -110,6 +122,8 @@ static void summarise(const struct field *field, const uint64_t *ordered, size_t
 	if (!count)
 		return;
 	add_up(field, ordered, count, stats);
+	if (mean_is_whole(field->type))
+		stats[STAT_MEAN].number = whole_mean(ordered, count);
 	for (size_t i = 0; i < COUNT_OF(ranks); i++) {
 		uint64_t rank = ((uint64_t)count * ranks[i].percent + 99) / 100;
 
