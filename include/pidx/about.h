@@ -66,6 +66,8 @@ struct pidx_event pidx_index_event(const struct pidx_index *index, size_t number
 void pidx_index_attrs(const struct pidx_index *index, struct pidx_attr *attrs);
 /* Whether it, or one of its inputs, was built before pidx stored fields that its recording has. */
 bool pidx_index_predates_fields(const struct pidx_index *index);
+/* Whether it, or each of its inputs, has the context switches that PIDX_ROWS_WALL needs. */
+bool pidx_index_has_switches(struct pidx_index *index);
 /* When the file of its recording was last written, in seconds since 1970; 0 if that has gone. */
 int64_t pidx_index_file_time(const struct pidx_index *index);
 /* Each of those that a joined index is made of, or else itself; and then NULL. */

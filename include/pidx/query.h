@@ -64,6 +64,8 @@ enum pidx_filter {
 /* What the rows are. */
 enum pidx_rows {
 	PIDX_ROWS_SAMPLES,
+	PIDX_ROWS_OFF_CPU, /* each interval in which a thread did not run */
+	PIDX_ROWS_WALL,	   /* those, and the time that it ran */
 };
 
 /* What a comparison goes by. */

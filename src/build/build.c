@@ -5,6 +5,7 @@
 #include "build/profile.h"
 #include "build/resolve.h"
 #include "build/row_sets.h"
+#include "build/waits.h"
 #include "lookup/lookup.h"
 #include "lookup/recipe.h"
 #include "lookup/source.h"
@@ -149,7 +150,8 @@ static struct pidx_error *read_recording(struct inputs *inputs)
 	TRY(rewrites_find(inputs->finder, &inputs->timeline.binaries.rewritten_after));
 	TRY(timeline_replay(&inputs->timeline, &inputs->recording, &inputs->adjustments,
 			    inputs->jit.loads.at, inputs->jit.loads.count));
-	vec_deinit(&inputs->recording.sideband.changes);
+	if (!waits_apply(inputs))
+		vec_deinit(&inputs->recording.sideband.changes);
 	return objects_init(inputs->objects, inputs->finder);
 }
 
@@ -226,6 +228,8 @@ static struct pidx_error *index_samples(struct pass *pass)
 	TRY(field_plan_make(&pass->fields, &inputs->recording, &inputs->timeline, inputs->objects));
 	TRY(resolve_samples(&inputs->recording, &pass->world, &pass->fields, pass->draft.writer,
 			    inputs->jobs, &pass->resolved));
+	if (waits_apply(inputs))
+		TRY(waits_add_blank_stack(&pass->resolved));
 	TRY(frame_table_make(&pass->resolved, inputs->timeline.binaries.list.count, &pass->frames));
 	/* Each has steps that keep only one thread busy. */
 	return parallel_beside(inputs->jobs, name_and_write, write_stacks, pass);

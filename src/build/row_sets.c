@@ -1,5 +1,7 @@
 #include "build/row_sets.h"
 
+#include "build/waits.h"
+
 struct row_set_maker {
 	/* A quick look, so that other recordings pay nothing. */
 	bool (*applies)(const struct inputs *inputs);
@@ -8,7 +10,9 @@ struct row_set_maker {
 				   struct rows **out);
 };
 
-static const struct row_set_maker makers[] = { { 0 } };
+static const struct row_set_maker makers[] = {
+	{ waits_apply, waits_make },
+};
 
 struct made_sets {
 	struct rows *at[COUNT_OF(makers)];
@@ -26,7 +30,7 @@ static struct pidx_error *make_sets(const struct inputs *inputs, struct index_su
 	SCOPED(index_release) struct pidx_index *samples = NULL;
 	const char *path;
 
-	for (size_t i = 0; makers[i].make; i++) {
+	for (size_t i = 0; i < COUNT_OF(makers); i++) {
 		if (!makers[i].applies(inputs))
 			continue;
 		if (!samples) {

@@ -10,6 +10,7 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <pidx/about.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -56,13 +57,17 @@ static void spell_command(const struct build_order *order, struct text *command)
 /* Returns its exit status. It has said why it failed. */
 static int run_build(const struct build_order *order)
 {
-	SCOPED_TEXT program = { 0 }, command = { 0 };
+	SCOPED_TEXT program = { 0 }, command = { 0 }, options = { 0 };
+	struct build_order silent = *order;
 	posix_spawn_file_actions_t actions;
 	wordexp_t words;
 	pid_t child;
 	int status = 0;
 
-	spell_command(order, &command);
+	/* The query that follows gives its own. */
+	silent.options = text_set(&options, "%s --no-hints", order->options);
+	command_check(text_check(&options));
+	spell_command(&silent, &command);
 	if (wordexp(text_string(&command), &words, WRDE_NOCMD))
 		command_check(error_new("cannot run: %s", command.bytes));
 	posix_spawn_file_actions_init(&actions);
@@ -209,4 +214,11 @@ bool renew_index(const char *path, unsigned jobs, struct pidx_index **index)
 	*index = build_and_open(&order);
 	pidx_index_close(old);
 	return true;
+}
+
+void hint_at_waits(struct pidx_index *index)
+{
+	if (pidx_index_has_switches(index))
+		command_say(
+			"this recording has context switches: pquery --wall shows the time that threads waited too");
 }

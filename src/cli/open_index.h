@@ -17,3 +17,5 @@ struct pidx_index *open_index(const char *path, unsigned jobs, const struct buil
  * fields were stored and its recording is there. Otherwise it returns false.
  */
 bool renew_index(const char *path, unsigned jobs, struct pidx_index **index);
+/* Says that --wall exists, if the index has what that needs. */
+void hint_at_waits(struct pidx_index *index);

@@ -1,5 +1,6 @@
 /* pidx build: its progress bar and its summary. */
 #include "cli/guard.h"
+#include "cli/open_index.h"
 #include "cli/pidx.h"
 
 #include <inttypes.h>
@@ -45,6 +46,16 @@ static void erase_bar(struct session *session)
 	session->bar_shown = false;
 }
 
+static void hint_at_index(const char *path)
+{
+	struct pidx_index *index;
+
+	command_check(error_forgive(pidx_index_open(path, &index)));
+	if (index)
+		hint_at_waits(index);
+	pidx_index_close(index);
+}
+
 static void show_warning(void *context, const char *line)
 {
 	erase_bar(context);
@@ -80,6 +91,8 @@ struct pidx_error *pidx_build_aloud(struct request *request)
 			    result.samples, result.processes, result.processes == 1 ? "" : "es",
 			    now() - session.started, result.output,
 			    (double)result.index_bytes / 1e6);
+	if (!request->quiet && !request->no_hints)
+		hint_at_index(result.output);
 	return NULL;
 }
 

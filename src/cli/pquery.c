@@ -123,6 +123,9 @@ int main(int argc, char **argv)
 	command_check(answer(&request, &opened, &joined, &report));
 	if (report->note)
 		command_say("%s", report->note);
+	if (request.query.rows == PIDX_ROWS_SAMPLES && request.query.view != PIDX_VIEW_SAMPLES &&
+	    !request.style.quiet)
+		hint_at_waits(joined ? joined : opened.at[0]);
 	destination_open(&destination, &request, mode);
 	destination_close(&destination,
 			  pidx_write_report(report, &request.style, destination.stream));

@@ -77,6 +77,7 @@ struct index_summary {
 /* The sets of rows that a build may store beside the samples. These numbers are stored. */
 enum row_set {
 	ROW_SET_NONE,
+	ROW_SET_WAITS,
 	ROW_SETS
 };
 

@@ -66,7 +66,7 @@ struct request {
 	double fail_above;
 	unsigned port;
 	bool has_limit, has_percent_limit, has_format, has_fail_above;
-	bool no_pager, no_browser, quiet;
+	bool no_pager, no_browser, no_hints, quiet;
 	bool keeps_old_index;	  /* even if it predates a field that is asked for */
 	bool compares, estimates; /* over HTTP */
 };

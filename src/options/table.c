@@ -89,6 +89,13 @@ static const struct option_entry filters[] = {
 	{ "--kernel", NULL, QUERIES, "samples in the kernel", FILTER(MODE), .implied = "kernel" },
 };
 
+static const struct option_entry rows[] = {
+	{ "--off-cpu", NULL, QUERIES, "the time that threads did not run, by where they stopped",
+	  SET(query.rows, PIDX_ROWS_OFF_CPU) },
+	{ "--wall", NULL, QUERIES, "that and the time that they ran: their whole lifetimes",
+	  SET(query.rows, PIDX_ROWS_WALL) },
+};
+
 static const struct option_entry views[] = {
 	{ "--top-symbols", NULL, QUERIES, "functions by self weight (the default)",
 	  VIEW(TABLE, VIEW_HAS_ROWS | VIEW_IS_FLAT | VIEW_IS_JUDGED) },
@@ -205,6 +212,7 @@ static const struct option_entry output[] = {
 	{ "-o --output", "FILE", FOR_PQUERY, "write there", TEXT(output) },
 	{ "-o --output", "INDEX", FOR_BUILD, "where to write the index", TEXT(output) },
 	{ "-q --quiet", NULL, FOR_BUILD, "no progress bar and no summary", FLAG(quiet) },
+	{ "--no-hints", NULL, FOR_BUILD, NULL, FLAG(no_hints) },
 	{ "--no-pager --stdio", NULL, FOR_PQUERY, "do not use $PAGER", FLAG(no_pager) },
 	{ "--stdio-color", NULL, FOR_PQUERY, "colour in text; auto is only on a terminal",
 	  CHOICE(colouring, { "auto", COLOUR_AUTO }, { "always", COLOUR_ALWAYS },
@@ -272,6 +280,7 @@ static const struct option_entry other[] = {
 static const struct option_section sections[] = {
 	SECTION("Input", input),
 	SECTION("Filters, which combine; all but --where take lists", filters),
+	SECTION("Rows, in place of the samples", rows),
 	SECTION("Views", views),
 	SECTION("Weights and rows", measures),
 	SECTION("Stacks and names", stacks),

@@ -172,6 +172,9 @@ static struct pidx_error *take_tool_record(struct scan *scan, const struct recor
 		return NULL;
 	case RECORD_BUILD_ID:
 		return features_add_build_id(recording, record);
+	case RECORD_FINISHED_ROUND:
+		switches_end_round(&recording->sideband.switches);
+		return NULL;
 	case RECORD_AUXTRACE:
 		return take_payload(scan, cursor_u64(&c), &payload);
 	case RECORD_EVENT_UPDATE:

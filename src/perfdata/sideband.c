@@ -7,6 +7,7 @@ void sideband_deinit(struct sideband *sideband)
 	vec_deinit(&sideband->changes);
 	dict_deinit(&sideband->files);
 	dict_deinit(&sideband->cgroups);
+	vec_deinit(&sideband->switches.records);
 	strings_deinit(&sideband->names);
 }
 
@@ -16,7 +17,7 @@ struct cursor sideband_split(const struct events *events, const struct record *r
 	const struct event *event = events_of_sideband(events, record);
 	struct cursor whole = cursor_over(record->body, events->swap);
 
-	*trailer = (struct trailer){ .tid = -1 };
+	*trailer = (struct trailer){ .pid = -1, .tid = -1, .cpu = -1 };
 	if (!event || !attr_has(&event->attr, ATTR_SAMPLE_ID_ALL))
 		return whole;
 
@@ -27,11 +28,16 @@ struct cursor sideband_split(const struct events *events, const struct record *r
 	struct cursor front = cursor_over(cursor_bytes(&whole, whole.left - size), events->swap);
 
 	if (type & PERF_SAMPLE_TID) {
-		cursor_u32(&whole);
+		trailer->pid = (int32_t)cursor_u32(&whole);
 		trailer->tid = (int32_t)cursor_u32(&whole);
 	}
 	if (type & PERF_SAMPLE_TIME)
 		trailer->time = cursor_u64(&whole);
+	if (type & PERF_SAMPLE_CPU) {
+		cursor_take(&whole, 8 * (size_t)__builtin_popcountll(
+						type & (PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID)));
+		trailer->cpu = (int32_t)cursor_u32(&whole);
+	}
 	if (trailer->time == UINT64_MAX) /* what some writers put for "no time" */
 		trailer->time = 0;
 	return front;
@@ -124,6 +130,23 @@ static void take_task(struct cursor *c, const struct record *record, struct chan
 	change->parent_tid = (int32_t)cursor_u32(c);
 }
 
+static enum switch_kind kind_of_switch(uint16_t misc)
+{
+	if (!(misc & PERF_RECORD_MISC_SWITCH_OUT))
+		return SWITCH_IN;
+	return misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? SWITCH_OUT_PREEMPTED : SWITCH_OUT;
+}
+
+static struct pidx_error *take_switch(struct sideband *sideband, const struct trailer *trailer,
+				      enum switch_kind kind)
+{
+	return switches_add(&sideband->switches, (struct switch_record){ .time = trailer->time,
+									 .pid = trailer->pid,
+									 .tid = trailer->tid,
+									 .cpu = trailer->cpu,
+									 .kind = kind });
+}
+
 struct pidx_error *sideband_add(struct sideband *sideband, const struct events *events,
 				const struct record *record, bool *malformed)
 {
@@ -156,7 +179,11 @@ struct pidx_error *sideband_add(struct sideband *sideband, const struct events *
 	case PERF_RECORD_LOST:
 		cursor_u64(&c);
 		sideband->lost_records += cursor_u64(&c);
-		return NULL;
+		return take_switch(sideband, &trailer, SWITCH_LOST);
+	case PERF_RECORD_SWITCH:
+	case PERF_RECORD_SWITCH_CPU_WIDE:
+		sideband->switches.is_cpu_wide |= record->type == PERF_RECORD_SWITCH_CPU_WIDE;
+		return take_switch(sideband, &trailer, kind_of_switch(record->misc));
 	case PERF_RECORD_LOST_SAMPLES:
 		sideband->lost_samples += record->misc & MISC_LOST_TO_FILTER ? 0 : cursor_u64(&c);
 		return NULL;

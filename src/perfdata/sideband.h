@@ -3,6 +3,7 @@
 
 #include "base/build_id.h"
 #include "perfdata/events.h"
+#include "perfdata/switches.h"
 
 /* When something happened. The offset orders what happened at one time. */
 struct moment {
@@ -64,12 +65,13 @@ struct sideband {
 	DICT(struct file_entry) files;
 	DICT(struct cgroup_entry) cgroups;
 	struct strings names;
+	struct switches switches;
 	uint64_t lost_records, lost_samples, throttles, map_timeouts;
 };
 
 /* The fields at the end of a record that is not a sample. */
 struct trailer {
-	int32_t tid;
+	int32_t pid, tid, cpu; /* -1 if it was not recorded */
 	uint64_t time;
 };
 

@@ -1,6 +1,7 @@
 #include "query/sources.h"
 
 #include "query/notes.h"
+#include "waits/sources.h"
 
 struct source_kind {
 	const char *option;
@@ -17,6 +18,8 @@ struct source_kind {
 
 static const struct source_kind kinds[] = {
 	[PIDX_ROWS_SAMPLES] = { 0 },
+	[PIDX_ROWS_OFF_CPU] = { "--off-cpu", waits_open_off_cpu, WAITS_NEED, NULL },
+	[PIDX_ROWS_WALL] = { "--wall", waits_open_wall, WAITS_NEED, NULL },
 };
 
 struct pidx_error *source_choose(struct pidx_query *query)

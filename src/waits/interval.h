@@ -16,6 +16,16 @@ enum thread_state {
 	THREAD_STATES
 };
 
+/* Why a state is unknown. These numbers are stored. */
+enum doubt {
+	DOUBT_NONE,
+	DOUBT_LOST,	 /* it may have run, for all that is known */
+	DOUBT_NO_RETURN, /* the same: it stopped and ran again, with no record of when */
+	DOUBT_NO_STOP,	 /* it was off the CPU, but the switch is not in the recording */
+	DOUBT_NO_STATE,	 /* it was off the CPU, and the switch does not say why */
+	DOUBTS
+};
+
 /* What ended a wait. These numbers are stored. */
 enum waker_kind {
 	WAKER_NONE, /* it ran, was preempted, or still slept when the recording ended */
@@ -37,13 +47,13 @@ struct interval {
 	uint32_t thread;     /* in the index's threads: it has the name of that moment */
 	/* In the index's stacks: where it stopped, or the sample that running time is charged to.
 	 * Without one, it is a stack of one unmapped frame, and has_stack is false. */
-	uint32_t stack;
+	uint32_t stack, mapping; /* the mapping is that of its leaf */
 	uint32_t waker; /* a timeline, or NO_TIMELINE if the waker has none or is no thread */
 	uint32_t waker_thread; /* in the index's threads; 0 unless the waker is a thread */
-	uint32_t waker_stack;  /* only if waker_has_stack */
-	int32_t cpu;	       /* where it ran or last ran; -1 if that is not known */
+	uint32_t waker_stack, waker_mapping; /* only if waker_has_stack */
+	int32_t cpu;			     /* where it ran or last ran; -1 if that is not known */
 	uint8_t state, waker_kind;
-	uint8_t mode; /* perf's cpumode, of the stack's leaf */
+	uint8_t mode, stack_end; /* as the columns of a sample */
 	bool has_stack, waker_has_stack;
 };
 
@@ -53,12 +63,11 @@ struct thread_timeline {
 	size_t first, count; /* its intervals: in time order, without gaps, and at least one */
 	int32_t pid, tid;
 	uint32_t parent; /* the timeline that forked it, or NO_TIMELINE */
-	uint32_t part;	 /* of a joined index. Times of different parts are unrelated */
 };
 
 /* Zeroes make an empty one. */
 struct timelines {
-	VEC(struct thread_timeline) threads; /* by part, and then by start */
+	VEC(struct thread_timeline) threads; /* by start */
 	VEC(struct interval) intervals;
 };
 

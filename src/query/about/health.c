@@ -1,21 +1,27 @@
 /* What is unnamed, unverified or lost, as the build noted it. */
 #include "base/sort.h"
-#include "index/reader.h"
+#include "waits/summary.h"
 
 #include <pidx/about.h>
 #include <string.h>
 
 struct health {
 	struct pidx_health public;
-	VEC(struct pidx_finding) findings;
+	wait_findings findings;
+	struct arena texts;
 	VEC(struct pidx_search) searches;
 };
 
-static struct pidx_error *list_findings(const struct pidx_index *index, struct health *health)
+static struct pidx_error *list_findings(struct pidx_index *index, struct health *health)
 {
 	const struct index_finding *findings = index->tables.findings;
 	SCOPED(vec_deinit) vec_keyed order = { 0 }, spare = { 0 };
+	struct wait_summary waits;
+	bool has_waits;
 
+	TRY(wait_summary_read(index->parts->index, &has_waits, &waits));
+	if (!index->is_joined)
+		TRY(wait_summary_explain(&waits, &health->texts, &health->findings));
 	/* A finding about no binary concerns the whole recording. */
 	for (size_t i = 0; i < index_count(index, ARRAY_FINDINGS); i++)
 		TRY(vec_push(&order,
@@ -98,5 +104,6 @@ void pidx_health_free(struct pidx_health *public)
 		return;
 	vec_deinit(&health->findings);
 	vec_deinit(&health->searches);
+	arena_deinit(&health->texts);
 	free(health);
 }

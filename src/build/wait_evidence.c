@@ -1,0 +1,310 @@
+#include "build/wait_evidence.h"
+
+#include "index/fields.h"
+#include "rows/rows.h"
+#include "waits/losses.h"
+#include "waits/stack_kinds.h"
+
+#include <stdio.h>
+
+/* Of a tracepoint's common_flags. */
+enum {
+	IN_HARD_INTERRUPT = 0x08 | 0x40,
+	IN_SOFT_INTERRUPT = 0x10
+};
+
+enum {
+	OWN_TID,
+	FLAGS,
+	PREVIOUS_STATE,
+	NEXT_TID,
+	WOKEN_TID,
+	FIELDS
+};
+
+static const char *const field_names[FIELDS] = { "trace.common_pid", "trace.common_flags",
+						 "trace.prev_state", "trace.next_pid",
+						 "trace.pid" };
+
+struct block_reader {
+	struct block block;
+	struct stored_values values[FIELDS];
+	vec_u64 aside;
+};
+
+struct gatherer {
+	struct pidx_index *samples;
+	struct gathered *out;
+	const struct stored_field *fields[FIELDS];
+	struct block_reader *readers[PARALLEL_MAX];
+	pthread_mutex_t lock; /* of the count of the events, and of the addresses aside */
+};
+
+void gathered_deinit(struct gathered *gathered)
+{
+	vec_deinit(&gathered->events.list);
+	evidence_deinit(&gathered->evidence);
+	vec_deinit(&gathered->aside);
+}
+
+static void gatherer_deinit(struct gatherer *gatherer)
+{
+	for (size_t i = 0; i < PARALLEL_MAX; i++) {
+		if (gatherer->readers[i])
+			vec_deinit(&gatherer->readers[i]->aside);
+		free(gatherer->readers[i]);
+	}
+}
+
+static int32_t sound_cpu(int32_t cpu)
+{
+	return cpu >= 0 && cpu < MOST_CPUS ? cpu : ANY_CPU;
+}
+
+/* Until its stack has been looked at, a waking from a soft interrupt is WAKER_NONE. */
+static enum waker_kind waker_of(const struct wait_event *use, const struct stored_values *values,
+				size_t row)
+{
+	uint64_t flags = values[FLAGS].at[row];
+	bool is_idle = values[OWN_TID].has[row] && !values[OWN_TID].at[row];
+
+	if (flags & IN_HARD_INTERRUPT || is_idle)
+		return use->may_be_deferred ? WAKER_UNKNOWN : WAKER_INTERRUPT;
+	return flags & IN_SOFT_INTERRUPT ? WAKER_NONE : WAKER_THREAD;
+}
+
+static void read_details(const struct wait_events *events, const struct source_row *sample,
+			 const struct stored_values *values, size_t row, struct sched_event *event)
+{
+	const struct wait_event *use = &events->list.at[sample->event];
+
+	event->kind = use->kind;
+	event->state = STATE_UNKNOWN;
+	event->kernel_tid = (int32_t)values[OWN_TID].at[row];
+	if (use->kind == SCHED_SAMPLE) {
+		event->period_ns = use->counts_time && sample->period <= UINT32_MAX
+					   ? (uint32_t)sample->period
+					   : 0;
+	} else if (use->kind == SCHED_SWITCH && values[PREVIOUS_STATE].has[row]) {
+		event->state =
+			(uint8_t)state_of_bits(&events->states, values[PREVIOUS_STATE].at[row]);
+		event->other = (int32_t)values[NEXT_TID].at[row];
+	} else if (use->kind == SCHED_SWITCH) {
+		event->kind = SCHED_STOP;
+	} else if (use->kind == SCHED_WAKING || use->kind == SCHED_WAKING_NEW) {
+		event->waker_kind = (uint8_t)waker_of(use, values, row);
+		event->other = (int32_t)values[WOKEN_TID].at[row];
+	}
+}
+
+static struct pidx_error *keep_aside(struct gatherer *gatherer, const struct source_row *sample,
+				     struct sched_event *event)
+{
+	vec_u64 *aside = &gatherer->out->aside;
+	SCOPED_LOCK(&gatherer->lock);
+
+	if (aside->count >= UINT32_MAX)
+		return error_new("the stacks of the waits have too many unmapped callers");
+	event->place.aside = (uint32_t)aside->count;
+	TRY(vec_push(aside, sample->aside_count));
+	return vec_append(aside, sample->aside, sample->aside_count);
+}
+
+static bool is_used(const struct gatherer *gatherer, const struct block *block, size_t row)
+{
+	return gatherer->out->events.list.at[block_at(block, COLUMN_EVENT, row)].is_used &&
+	       block_at(block, COLUMN_TIME, row) - 1 < PIDX_NO_TIME - 1;
+}
+
+/* The room has been reserved. */
+static struct sched_event *take_room(struct gatherer *gatherer, const struct block *block)
+{
+	struct evidence *evidence = &gatherer->out->evidence;
+	size_t count = 0;
+
+	for (size_t row = 0; row < block->rows; row++)
+		count += is_used(gatherer, block, row);
+	SCOPED_LOCK(&gatherer->lock);
+
+	evidence->events.count += count;
+	return count ? evidence->events.at + evidence->events.count - count : NULL;
+}
+
+static struct pidx_error *read_block(void *context, unsigned worker, size_t number)
+{
+	struct gatherer *gatherer = context;
+	struct pidx_index *samples = gatherer->samples;
+	struct block_reader **reader = &gatherer->readers[worker];
+	struct source_row sample;
+
+	if (samples->tables.blocks[number].flags & BLOCK_TOTALS)
+		return NULL;
+	if (!*reader && !(*reader = calloc(1, sizeof(**reader))))
+		return error_no_memory();
+	const struct block *block = &(*reader)->block;
+
+	TRY(index_block(samples, (uint32_t)number, true, &(*reader)->block));
+	struct sched_event *event = take_room(gatherer, block);
+
+	for (size_t i = 0; event && i < FIELDS; i++)
+		if (gatherer->fields[i])
+			TRY(stored_field_read(samples, gatherer->fields[i], (uint32_t)number,
+					      &(*reader)->values[i]));
+	for (size_t row = 0; event && row < block->rows; row++) {
+		if (!is_used(gatherer, block, row))
+			continue;
+		TRY(source_row_read(samples, block, row, &(*reader)->aside, &sample));
+		*event = (struct sched_event){ .time = sample.time,
+					       .pid = sample.pid,
+					       .tid = samples->tables.threads[sample.thread].tid,
+					       .cpu = sound_cpu(sample.cpu),
+					       .place = { sample.stack, sample.mapping, 0,
+							  sample.mode, sample.end } };
+		read_details(&gatherer->out->events, &sample, (*reader)->values, row, event);
+		if (sample.aside_count)
+			TRY(keep_aside(gatherer, &sample, event));
+		event++;
+	}
+	return NULL;
+}
+
+static struct pidx_error *read_samples(const struct recording *recording,
+				       struct pidx_index *samples, struct gathered *out)
+{
+	SCOPED(gatherer_deinit)
+	struct gatherer gatherer = { samples, out, .lock = PTHREAD_MUTEX_INITIALIZER };
+	SCOPED_VEC(bool) traced = { 0 };
+
+	vec_each(event, &out->events.list)
+		TRY(vec_push(&traced, event->is_used && event->kind >= SCHED_WAKING));
+	for (size_t i = 0; i < FIELDS; i++) {
+		TRY(stored_field_find(samples, field_names[i], traced.at, &gatherer.fields[i]));
+		if (gatherer.fields[i] && gatherer.fields[i]->type == STORED_STRING)
+			gatherer.fields[i] = NULL;
+	}
+	TRY(vec_push(&out->aside, 0));
+	return parallel_for(recording->jobs, index_count(samples, ARRAY_BLOCKS), read_block,
+			    &gatherer);
+}
+
+/* Each distinct stack is looked at once. */
+static struct pidx_error *read_stacks(struct pidx_index *samples, struct evidence *evidence)
+{
+	SCOPED_VEC(bool) is_read = { 0 };
+
+	TRY(vec_resize(&is_read, (size_t)samples->summary.stack_count));
+	TRY(vec_resize(&evidence->stack_kinds, is_read.count));
+	vec_each(event, &evidence->events) {
+		bool is_soft = event->kind < SCHED_SWITCH && event->kind >= SCHED_WAKING &&
+			       event->waker_kind == WAKER_NONE;
+		enum stack_kind kind;
+
+		if ((is_soft || event->kind >= SCHED_SWITCH) && !is_read.at[event->place.stack]) {
+			TRY(stack_kind_find(samples, event->place.stack, &kind));
+			evidence->stack_kinds.at[event->place.stack] = (uint8_t)kind;
+			is_read.at[event->place.stack] = true;
+		}
+		if (is_soft)
+			event->waker_kind = evidence_stack_kind(evidence, event) == STACK_LOOPBACK
+						    ? WAKER_THREAD
+						    : WAKER_INTERRUPT;
+	}
+	return NULL;
+}
+
+/* A switch record says whether it is a preemption since Linux 4.17. */
+static bool tells_preemptions(const struct recording *recording)
+{
+	char *rest;
+	unsigned long major = strtoul(recording->os_release, &rest, 10),
+		      minor = *rest == '.' ? strtoul(rest + 1, NULL, 10) : 0;
+
+	return recording->sideband.switches.has_preemptions || !major || major > 4 ||
+	       (major == 4 && minor >= 17);
+}
+
+static void add_switches(const struct recording *recording, struct evidence *evidence)
+{
+	enum thread_state unflagged = tells_preemptions(recording) ? STATE_SLEEPING : STATE_UNKNOWN;
+
+	vec_each(record, &recording->sideband.switches.records) {
+		struct sched_event event = { .time = record->time, .cpu = sound_cpu(record->cpu) };
+		uint64_t lost_us = (record->time - record->lost_since + 999) / 1000;
+
+		if (!record->time || record->time >= PIDX_NO_TIME)
+			continue;
+		if (record->kind == SWITCH_LOST) {
+			event.kind = SCHED_LOSS;
+			if (event.cpu == ANY_CPU && record->lost_since - 1 < record->time)
+				event.lost_us =
+					lost_us < UINT32_MAX ? (uint32_t)lost_us : UINT32_MAX;
+		} else {
+			event.kind = record->kind == SWITCH_IN ? SCHED_IN : SCHED_OUT;
+			event.state = record->kind == SWITCH_OUT ? unflagged : STATE_PREEMPTED;
+			event.pid = record->pid;
+			event.tid = record->tid;
+		}
+		evidence->events.at[evidence->events.count++] = event;
+	}
+}
+
+/* perf makes up records without a time for the threads that are there when it starts. */
+static void add_tasks(const struct recording *recording, struct evidence *evidence)
+{
+	vec_each(change, &recording->sideband.changes) {
+		struct sched_event event = { change->moment.time, change->pid, change->tid,
+					     .cpu = ANY_CPU };
+
+		if (change->kind >= CHANGE_MAP || event.time >= PIDX_NO_TIME ||
+		    (event.time && change->kind == CHANGE_COMM))
+			continue;
+		if (!event.time || change->already_running) {
+			event.kind = SCHED_PRESENT;
+		} else if (change->kind == CHANGE_EXEC) {
+			event.kind = SCHED_EXEC;
+		} else {
+			event.kind = change->kind == CHANGE_FORK ? SCHED_FORK : SCHED_EXIT;
+			event.other = change->kind == CHANGE_FORK ? change->parent_tid
+								  : change->parent_pid;
+		}
+		evidence->events.at[evidence->events.count++] = event;
+	}
+}
+
+static void find_span(const struct pidx_index *samples, struct evidence *evidence)
+{
+	evidence->start = samples->summary.first_time ? samples->summary.first_time : UINT64_MAX;
+	evidence->end = samples->summary.last_time;
+	vec_each(event, &evidence->events) {
+		if (event->kind == SCHED_PRESENT)
+			continue;
+		evidence->start = event->time < evidence->start ? event->time : evidence->start;
+		evidence->end = event->time > evidence->end ? event->time : evidence->end;
+	}
+}
+
+struct pidx_error *evidence_gather(const struct recording *recording, struct pidx_index *samples,
+				   struct gathered *out)
+{
+	const struct sideband *sideband = &recording->sideband;
+	struct evidence *evidence = &out->evidence;
+	size_t most = sideband->switches.records.count + sideband->changes.count;
+
+	TRY(wait_events_choose(recording, &out->events));
+	TRY(index_load(samples, INDEX_NEEDS(BLOCKS) | INDEX_NEEDS(THREADS) | INDEX_NEEDS(FRAMES) |
+					INDEX_NEEDS(FUNCTIONS) | INDEX_NEEDS(BINARIES)));
+	for (size_t i = 0; i < out->events.list.count; i++)
+		if (out->events.list.at[i].is_used)
+			most += (size_t)samples->tables.events[i].total.samples;
+	TRY(vec_reserve(&evidence->events, most));
+	TRY(read_samples(recording, samples, out));
+	TRY(read_stacks(samples, evidence));
+	add_switches(recording, evidence);
+	add_tasks(recording, evidence);
+	find_span(samples, evidence);
+	evidence->has_wakings = out->events.has_wakings;
+	evidence->has_clock = out->events.has_clock;
+	evidence->is_system_wide = sideband->switches.is_cpu_wide;
+	evidence->ends_in_loss = sideband->lost_samples > sideband->lost_records;
+	return NULL;
+}

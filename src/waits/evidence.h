@@ -1,0 +1,87 @@
+/* What a recording shows of the scheduler, whichever records and events it came from. */
+#pragma once
+
+#include "waits/interval.h"
+
+/* Events of one time are taken in this order, but for the two kinds of switch record. */
+enum sched_kind {
+	SCHED_PRESENT, /* the thread was there when the recording began. It has no time */
+	SCHED_LOSS,    /* records of its CPU, or of any CPU, were lost before this */
+	SCHED_FORK,    /* `other` is the parent's tid */
+	SCHED_EXEC,
+	SCHED_SAMPLE,	  /* of the event that running time is shared by */
+	SCHED_SEEN,	  /* any other sample: the thread was running */
+	SCHED_WAKING,	  /* of `other` */
+	SCHED_WAKING_NEW, /* the same, of a thread that has not run yet */
+	SCHED_SWITCH,	  /* a sample of sched_switch; `other` runs next */
+	SCHED_STOP,	  /* a sample of a switch that has no state, and names no next thread */
+	SCHED_STOP_STACK, /* the same, if it only gives a stack to the SCHED_SWITCH before it */
+	SCHED_OUT,	  /* the two switch records */
+	SCHED_IN,
+	SCHED_EXIT, /* `other` is the parent's pid */
+};
+
+enum {
+	STATE_DEAD = THREAD_STATES /* of a thread's last switch */
+};
+
+/* Where a sample was taken. But for the stack, it is only passed on. */
+struct sample_place {
+	uint32_t stack, mapping, aside;
+	uint8_t mode, end;
+} __attribute__((packed));
+
+struct sched_event {
+	uint64_t time;
+	int32_t pid, tid; /* 0 is an idle task; -1 one that has given up its tid */
+	/* Of a tracepoint, or else 0: the tid as its fields spell it, outside any pid namespace. */
+	int32_t kernel_tid;
+	union {
+		int32_t other;
+		uint32_t period_ns; /* of a SCHED_SAMPLE; 0 if it does not count time */
+		uint32_t lost_us;   /* of a loss on an unknown CPU: for how long, or 0 */
+	};
+	int32_t cpu; /* -1 if it was not recorded */
+	struct sample_place place;
+	uint8_t kind;
+	union {
+		uint8_t state;	    /* in which a thread stops; STATE_UNKNOWN if it does not say */
+		uint8_t waker_kind; /* of a waking */
+	};
+};
+
+/* What the functions on a stack say. */
+enum stack_kind {
+	STACK_UNNAMED,
+	STACK_OTHER,
+	STACK_PREEMPTED,
+	STACK_IO,
+	STACK_FUTEX,
+	STACK_JOIN,
+	STACK_CHILD,
+	STACK_VFORK,
+	STACK_PIPE,
+	STACK_POLL,
+	STACK_LOOPBACK, /* a sender delivers its own packet, in a soft interrupt */
+};
+
+struct evidence {
+	VEC(struct sched_event) events; /* in any order, but records in that of the file */
+	VEC(uint8_t) stack_kinds;	/* by stack, for those of switches */
+	uint64_t start, end;		/* of the recording */
+	bool has_wakings, is_system_wide;
+	bool has_clock;	   /* a running thread is sampled at short intervals */
+	bool ends_in_loss; /* records were lost, and no later one said so */
+};
+
+static inline void evidence_deinit(struct evidence *evidence)
+{
+	vec_deinit(&evidence->events);
+	vec_deinit(&evidence->stack_kinds);
+}
+
+static inline enum stack_kind evidence_stack_kind(const struct evidence *evidence,
+						  const struct sched_event *event)
+{
+	return event ? evidence->stack_kinds.at[event->place.stack] : STACK_UNNAMED;
+}

@@ -1,0 +1,78 @@
+#include "waits/losses.h"
+
+static int compare_losses(const void *a, const void *b)
+{
+	const struct loss *x = a, *y = b;
+
+	return x->cpu != y->cpu ? COMPARE(x->cpu, y->cpu) : COMPARE(x->from, y->from);
+}
+
+static void merge_overlaps(struct losses *losses)
+{
+	struct loss *kept = losses->list.at;
+
+	vec_sort(&losses->list, compare_losses);
+	vec_each(loss, &losses->list) {
+		if (loss->cpu != kept->cpu || loss->from > kept->until)
+			*++kept = *loss;
+		else if (loss->until > kept->until)
+			kept->until = loss->until;
+	}
+	losses->list.count = kept ? (size_t)(kept - losses->list.at) + 1 : 0;
+}
+
+static bool has_losses(const struct evidence *evidence)
+{
+	vec_each(event, &evidence->events)
+		if (event->kind == SCHED_LOSS)
+			return true;
+	return false;
+}
+
+/* A buffer takes nothing from when it is full, after its last record, until it reports the loss. */
+struct pidx_error *losses_find(const struct evidence *evidence, const vec_keyed *order,
+			       struct losses *out)
+{
+	SCOPED(vec_deinit) vec_u64 latest = { 0 }; /* by CPU plus one */
+
+	if (!has_losses(evidence))
+		return NULL;
+	TRY(vec_resize(&latest, MOST_CPUS + 1));
+	vec_each(next, order) {
+		const struct sched_event *event = &evidence->events.at[next->value];
+		struct loss loss = { latest.at[event->cpu + 1], event->time, event->cpu };
+
+		latest.at[0] = latest.at[event->cpu + 1] = event->time;
+		if (event->kind != SCHED_LOSS)
+			continue;
+		if (event->lost_us * 1000ULL > loss.until - loss.from)
+			loss.from = loss.until - (event->lost_us * 1000ULL < loss.until
+							  ? event->lost_us * 1000ULL
+							  : loss.until);
+		out->cpu_is_unknown |= loss.cpu == ANY_CPU;
+		TRY(vec_push(&out->list, loss));
+		TRY(vec_push(&out->list, (struct loss){ loss.from, loss.until, ANY_CPU }));
+	}
+	merge_overlaps(out);
+	return NULL;
+}
+
+bool losses_within(const struct losses *losses, struct loss *stretch)
+{
+	const struct loss *all = losses->list.at;
+	int32_t cpu = losses->cpu_is_unknown ? ANY_CPU : stretch->cpu;
+	size_t first =
+		COUNT_BEFORE(all, losses->list.count, loss,
+			     loss->cpu < cpu || (loss->cpu == cpu && loss->until <= stretch->from));
+	size_t end =
+		COUNT_BEFORE(all, losses->list.count, loss,
+			     loss->cpu < cpu || (loss->cpu == cpu && loss->from < stretch->until));
+
+	if (first >= end)
+		return false;
+	if (all[first].from > stretch->from)
+		stretch->from = all[first].from;
+	if (all[end - 1].until < stretch->until)
+		stretch->until = all[end - 1].until;
+	return true;
+}

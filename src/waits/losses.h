@@ -1,0 +1,27 @@
+/* The stretches of time for which a CPU's records are missing. */
+#pragma once
+
+#include "base/sort.h"
+#include "waits/evidence.h"
+
+enum {
+	ANY_CPU = -1,
+	MOST_CPUS = INT16_MAX
+};
+
+struct loss {
+	uint64_t from, until;
+	int32_t cpu;
+};
+
+/* Zeroes make one without losses. */
+struct losses {
+	/* By CPU and time, and apart from each other. Those of ANY_CPU cover all the rest. */
+	VEC(struct loss) list;
+	bool cpu_is_unknown; /* of some */
+};
+
+MUST struct pidx_error *losses_find(const struct evidence *evidence, const vec_keyed *order,
+				    struct losses *out);
+/* Narrows a stretch to the first and the last moment of loss within it. False if there is none. */
+bool losses_within(const struct losses *losses, struct loss *stretch);

@@ -1,0 +1,307 @@
+/* Hands each event to the threads that it concerns, and knows which life of a tid that is. */
+#include "base/dict.h"
+#include "waits/exits.h"
+#include "waits/follower.h"
+#include "waits/order.h"
+
+/* Only a thread whose own switches or samples are recorded has a life. */
+struct known_tid {
+	int32_t key;
+	uint32_t life; /* the latest, or NO_TIMELINE */
+	bool is_watched, has_records, was_present;
+};
+
+struct process {
+	int32_t key;
+	uint32_t creator_plus_one, threads;
+	uint64_t last_exec;
+};
+
+struct live_thread {
+	struct follower follower;
+	uint32_t creator;
+	bool has_pid;
+};
+
+struct replay {
+	struct circumstances all;
+	struct schedule *out;
+	DICT(struct known_tid) tids;
+	DICT(struct process) processes;
+	VEC(struct live_thread) threads; /* by life */
+	vec_u64 last_stops;		 /* by CPU: of those that name no next thread */
+};
+
+static void life_deinit(struct life *life)
+{
+	vec_deinit(&life->phases);
+	vec_deinit(&life->samples);
+}
+
+void schedule_deinit(struct schedule *schedule)
+{
+	vec_each(life, &schedule->lives)
+		life_deinit(life);
+	vec_deinit(&schedule->lives);
+	vec_deinit(&schedule->endings);
+}
+
+static void replay_deinit(struct replay *replay)
+{
+	vec_each(thread, &replay->threads)
+		life_deinit(&thread->follower.life);
+	vec_deinit(&replay->threads);
+	vec_deinit(&replay->all.losses.list);
+	vec_deinit(&replay->last_stops);
+	dict_deinit(&replay->tids);
+	dict_deinit(&replay->processes);
+}
+
+static bool is_waking(const struct sched_event *event)
+{
+	return event->kind == SCHED_WAKING || event->kind == SCHED_WAKING_NEW;
+}
+
+/* A waker may be a stranger to the recording: its sample also goes to the events of the woken. */
+static struct pidx_error *list_tids(struct replay *replay)
+{
+	struct known_tid *known = NULL;
+
+	vec_each(event, &replay->all.evidence->events) {
+		bool is_record = event->kind == SCHED_OUT || event->kind == SCHED_IN;
+
+		replay->all.is_system_wide |=
+			!event->tid && event->kind >= SCHED_SWITCH && event->kind <= SCHED_IN;
+		if (event->tid <= 0 || event->kind == SCHED_LOSS || is_waking(event))
+			continue;
+		if (!known || known->key != event->tid)
+			TRY(dict_get(&replay->tids, &event->tid, &known));
+		known->life = NO_TIMELINE;
+		known->has_records |= is_record;
+		known->was_present |= event->kind == SCHED_PRESENT;
+		known->is_watched |= event->kind != SCHED_PRESENT;
+	}
+	return NULL;
+}
+
+static struct known_tid *find_tid(struct replay *replay, int32_t tid)
+{
+	struct known_tid *known = dict_find(&replay->tids, &tid);
+
+	return known && (known->is_watched || replay->all.is_system_wide) ? known : NULL;
+}
+
+static struct pidx_error *begin_life(struct replay *replay, struct known_tid *known, uint64_t time)
+{
+	struct live_thread thread = { .follower = { .life = { .pid = known->key,
+							      .tid = known->key },
+						    .all = &replay->all,
+						    .has_records = known->has_records },
+				      .creator = NO_TIMELINE };
+
+	if (known->life != NO_TIMELINE)
+		replay->threads.at[known->life].follower.has_exited = true;
+	follower_begin(&thread.follower, time);
+	known->life = (uint32_t)replay->threads.count;
+	return vec_push(&replay->threads, thread);
+}
+
+/* After its exit a thread may be switched a few times more, and sampled during the last. */
+static bool is_another(const struct replay *replay, const struct follower *follower,
+		       const struct sched_event *event)
+{
+	struct loss since = { follower->seen, event->time, ANY_CPU };
+
+	if (!follower->has_exited)
+		return false;
+	if (follower->is_dead)
+		return event->time > follower->seen + SWITCH_NS;
+	return event->kind == SCHED_EXEC || losses_within(&replay->all.losses, &since);
+}
+
+/* Sets *out to NULL for a thread that has no life. It is valid until the next life begins. */
+static inline struct pidx_error *find_thread(struct replay *replay, int32_t tid,
+					     const struct sched_event *event,
+					     struct live_thread **out)
+{
+	struct known_tid *known = find_tid(replay, tid);
+
+	*out = NULL;
+	if (!known)
+		return NULL;
+	if (known->life == NO_TIMELINE)
+		TRY(begin_life(replay, known,
+			       known->was_present ? replay->all.evidence->start : event->time));
+	else if (is_another(replay, &replay->threads.at[known->life].follower, event))
+		TRY(begin_life(replay, known, event->time));
+	if (!replay->threads.at[known->life].follower.is_dead)
+		*out = &replay->threads.at[known->life];
+	return NULL;
+}
+
+static uint32_t life_of(const struct replay *replay, const struct live_thread *thread)
+{
+	return thread ? (uint32_t)(thread - replay->threads.at) : NO_TIMELINE;
+}
+
+static struct pidx_error *learn_pid(struct replay *replay, struct live_thread *thread, int32_t pid)
+{
+	struct process *process;
+
+	if (thread->has_pid || pid <= 0)
+		return NULL;
+	thread->has_pid = true;
+	thread->follower.life.pid = pid;
+	TRY(dict_get(&replay->processes, &pid, &process));
+	process->threads++;
+	return NULL;
+}
+
+static struct pidx_error *fork_thread(struct replay *replay, struct known_tid *known,
+				      struct waker parent)
+{
+	TRY(begin_life(replay, known, parent.event->time));
+	parent.kind = WAKER_FORK;
+	replay->threads.at[known->life].creator = parent.life;
+	follower_fork(&replay->threads.at[known->life].follower, parent);
+	return NULL;
+}
+
+static struct pidx_error *take_fork(struct replay *replay, const struct sched_event *event)
+{
+	struct known_tid *known = find_tid(replay, event->tid);
+	struct live_thread *parent;
+	struct process *process;
+
+	if (!known)
+		return NULL;
+	TRY(find_thread(replay, event->other, event, &parent));
+	uint32_t creator = life_of(replay, parent);
+
+	if (parent)
+		TRY(follower_take(&parent->follower, event));
+	if (event->pid == event->tid) {
+		TRY(dict_get(&replay->processes, &event->pid, &process));
+		*process = (struct process){ .key = event->pid, .creator_plus_one = creator + 1 };
+	}
+	TRY(fork_thread(replay, known, (struct waker){ .event = event, .life = creator }));
+	return learn_pid(replay, &replay->threads.at[known->life], event->pid);
+}
+
+static struct pidx_error *take_waking(struct replay *replay, const struct sched_event *event,
+				      uint32_t own)
+{
+	struct known_tid *known = find_tid(replay, event->other);
+	struct waker waker = { event, own, event->waker_kind };
+	struct live_thread *woken;
+
+	if (!known)
+		return NULL;
+	if (waker.kind == WAKER_THREAD && event->tid <= 0)
+		waker.kind = WAKER_UNKNOWN;
+	if (waker.kind != WAKER_THREAD)
+		waker.life = NO_TIMELINE;
+	if (event->kind == SCHED_WAKING_NEW && waker.kind == WAKER_THREAD &&
+	    (known->life == NO_TIMELINE || replay->threads.at[known->life].follower.has_exited))
+		return fork_thread(replay, known, waker);
+	TRY(find_thread(replay, event->other, event, &woken));
+	return woken ? follower_wake(&woken->follower, waker) : NULL;
+}
+
+static struct pidx_error *note_ending(struct replay *replay, const struct sched_event *event,
+				      const struct live_thread *thread)
+{
+	struct process *process;
+
+	TRY(dict_get(&replay->processes, &thread->follower.life.pid, &process));
+	if (event->kind == SCHED_EXEC) {
+		process->last_exec = event->time;
+		process->threads = 1;
+	} else if (process->threads) {
+		process->threads--;
+	}
+	return vec_push(&replay->out->endings,
+			(struct ending){ event, life_of(replay, thread), thread->creator,
+					 process->creator_plus_one - 1, !process->threads });
+}
+
+/* Where every stop on a CPU is sampled, whoever runs there began at the last. */
+static struct pidx_error *start_after_stop(struct replay *replay, const struct sched_event *event,
+					   struct follower *follower)
+{
+	if (event->cpu < 0 || !replay->all.is_system_wide)
+		return NULL;
+	if ((size_t)event->cpu >= replay->last_stops.count)
+		TRY(vec_resize(&replay->last_stops, (size_t)event->cpu + 1));
+	uint64_t last = replay->last_stops.at[event->cpu];
+	struct loss since = { last, event->time, event->cpu };
+
+	if (event->kind == SCHED_STOP)
+		replay->last_stops.at[event->cpu] = event->time;
+	if (!follower || follower->has_records || follower->now.state == STATE_RUNNING ||
+	    last <= follower->since || losses_within(&replay->all.losses, &since))
+		return NULL;
+	return follower_start(follower, last, event->cpu);
+}
+
+static struct pidx_error *take_event(struct replay *replay, const struct sched_event *event)
+{
+	struct live_thread *thread;
+
+	if (event->kind == SCHED_LOSS)
+		return NULL;
+	if (event->kind == SCHED_FORK)
+		return take_fork(replay, event);
+	TRY(find_thread(replay, event->tid, event, &thread));
+	if (event->kind == SCHED_STOP || replay->last_stops.count)
+		TRY(start_after_stop(replay, event, thread ? &thread->follower : NULL));
+	if (thread) {
+		TRY(learn_pid(replay, thread, event->pid));
+		TRY(follower_take(&thread->follower, event));
+	}
+	if (is_waking(event))
+		return take_waking(replay, event, life_of(replay, thread));
+	if (thread && (event->kind == SCHED_EXIT || event->kind == SCHED_EXEC))
+		return note_ending(replay, event, thread);
+	if (event->kind != SCHED_SWITCH)
+		return NULL;
+	TRY(find_thread(replay, event->other, event, &thread));
+	return thread && !thread->follower.has_records
+		       ? follower_start(&thread->follower, event->time, event->cpu)
+		       : NULL;
+}
+
+/* No thread outlives another's exec. The one that calls it goes on under the leader's tid. */
+static struct pidx_error *finish_lives(struct replay *replay)
+{
+	TRY(vec_reserve(&replay->out->lives, replay->threads.count));
+	vec_each(thread, &replay->threads) {
+		struct follower *follower = &thread->follower;
+		const struct process *process = dict_find(&replay->processes, &follower->life.pid);
+
+		TRY(follower_finish(follower, process && process->last_exec > follower->seen
+						      ? process->last_exec
+						      : replay->all.evidence->end));
+		replay->out->lives.at[replay->out->lives.count++] = follower->life;
+		follower->life = (struct life){ 0 };
+	}
+	return NULL;
+}
+
+struct pidx_error *schedule_replay(struct evidence *evidence, struct schedule *out)
+{
+	SCOPED(replay_deinit) struct replay replay = { .all.evidence = evidence, .out = out };
+	SCOPED(vec_deinit) vec_keyed order = { 0 };
+
+	TRY(evidence_sort(evidence, &order));
+	TRY(evidence_unify_tids(evidence, &order));
+	TRY(losses_find(evidence, &order, &replay.all.losses));
+	replay.all.is_system_wide = evidence->is_system_wide;
+	TRY(list_tids(&replay));
+	vec_each(next, &order)
+		TRY(take_event(&replay, &evidence->events.at[next->value]));
+	TRY(finish_lives(&replay));
+	out->is_system_wide = replay.all.is_system_wide;
+	out->estimated_returns = replay.all.estimated_returns;
+	return out->is_system_wide && evidence->has_wakings ? NULL : exits_explain(evidence, out);
+}

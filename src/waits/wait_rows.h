@@ -1,0 +1,56 @@
+/* Intervals as rows, with the fields state, duration, waker and waker_tid. */
+#pragma once
+
+#include "rows/rows.h"
+#include "waits/interval.h"
+
+/* These numbers are stored. */
+enum wait_column {
+	WAIT_STATE,
+	WAIT_DURATION,
+	WAIT_WAKER,
+	WAIT_WAKER_TID,
+	WAIT_FIELD_COLUMNS,
+	/* Only the stored rows have the rest, from which the timelines are read. */
+	WAIT_TIMELINE = WAIT_FIELD_COLUMNS,
+	WAIT_FLAGS,
+	WAIT_WAKER_TIMELINE,
+	WAIT_WAKER_THREAD,
+	WAIT_WAKER_STACK,
+	WAIT_WAKER_MAPPING,
+	WAIT_COLUMNS
+};
+
+/* WAIT_FLAGS has the state, the kind of waker above that, and these. */
+enum {
+	WAIT_WAKER_KIND_SHIFT = 3,
+	WAIT_HAS_STACK = 1 << 6
+};
+
+/* Zeroes, and then wait_rows_declare. For one thread. */
+struct wait_rows {
+	struct rows *rows;
+	uint64_t state_names[THREAD_STATES], waker_names[WAKER_THREAD];
+	vec_u64 thread_names; /* plus one, by thread */
+};
+
+/* The thread that an interval's waker_thread stands for. */
+struct named_thread {
+	int32_t tid;
+	const char *comm;
+};
+
+/* Adds an event of that name, which counts time, and the fields. */
+MUST struct pidx_error *wait_rows_declare(struct wait_rows *waits, struct rows *rows,
+					  const char *event);
+void wait_rows_deinit(struct wait_rows *waits);
+/*
+ * Sets all of a row of event 0 but its pid, order and addresses aside. The row refers to `values`,
+ * which has room for WAIT_FIELD_COLUMNS or more. `waker` matters only if the waker is a thread.
+ */
+MUST struct pidx_error *wait_row_make(struct wait_rows *waits, const struct interval *interval,
+				      struct named_thread waker, uint64_t *values,
+				      struct source_row *out);
+/* Gives such a row what timelines_read needs too. `values` has room for WAIT_COLUMNS. */
+void wait_row_link(const struct interval *interval, uint32_t timeline, uint64_t *values,
+		   struct source_row *row);
