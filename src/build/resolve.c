@@ -1,9 +1,11 @@
 #include "build/resolve.h"
 
+#include "build/leaf_totals.h"
 #include "build/user_stack.h"
 
 enum {
 	TASK_SLOTS = 256,
+	ROWS_LOOKED_AT = 64,
 	MOST_FRAMES_EXPECTED = 1 << 18
 };
 
@@ -260,6 +262,28 @@ static struct pidx_error *start_worker(struct stage *stage, unsigned number)
 	return frame_maker_init(&worker->frames, stage->timeline, stage->out, &worker->run);
 }
 
+/*
+ * A large table of symbols takes one thread as long as many chunks do. So while chunks are left for
+ * the others, a thread reads that of one binary in which it has seen samples.
+ */
+static struct pidx_error *name_ahead(struct worker *worker)
+{
+	const struct stage *stage = worker->stage;
+	const struct run *run = &worker->run;
+	bool has_named = false;
+
+	for (size_t i = 0; i < run->rows.count && !has_named;
+	     i += run->rows.count / ROWS_LOOKED_AT + 1) {
+		uint32_t mapping = run->rows.at[i].mapping;
+
+		if (mapping)
+			TRY(objects_name_ahead(stage->world->objects,
+					       stage->timeline->mappings.at[mapping].binary,
+					       &has_named));
+	}
+	return NULL;
+}
+
 static struct pidx_error *resolve_chunk(void *context, unsigned number, size_t item)
 {
 	struct stage *stage = context;
@@ -281,7 +305,8 @@ static struct pidx_error *resolve_chunk(void *context, unsigned number, size_t i
 	/* A fault maps the pages around it too, and so brings back the edges of a neighbour. */
 	if (item >= 2 * (size_t)stage->jobs)
 		mapped_release(recording->chunks.at[item - 2 * (size_t)stage->jobs].records);
-	return NULL;
+	return item + stage->jobs < recording->chunks.count ? name_ahead(stage->workers[number])
+							    : NULL;
 }
 
 static struct pidx_error *finish_worker(void *context, unsigned number, size_t item)
@@ -309,7 +334,7 @@ static struct pidx_error *gather(struct resolved *out, const struct worker *work
 	out->of_unknown_event += worker->of_unknown_event;
 	for (size_t end = 0; end < STACK_ENDS; end++)
 		out->ends[end] += worker->ends[end];
-	TRY(run_list_totals(run, &out->frame_totals));
+	TRY(vec_append(&out->frame_totals, run->other_totals.at, run->other_totals.count));
 	return vec_append(&out->sampled_in, run->sampled_in.at, run->sampled_in.count);
 }
 
@@ -340,8 +365,14 @@ struct pidx_error *resolve_samples(const struct recording *recording, struct unw
 	TRY(parallel_for(jobs, recording->chunks.count, resolve_chunk, &stage));
 	stage.all_chunks_seen = true;
 	TRY(parallel_for(recording->chunks.count > 1 ? jobs : 1, jobs, finish_worker, &stage));
-	for (unsigned i = 0; i < jobs; i++)
-		if (stage.workers[i])
-			TRY(gather(out, stage.workers[i]));
-	return NULL;
+	const struct run *runs[PARALLEL_MAX];
+	size_t run_count = 0;
+
+	for (unsigned i = 0; i < jobs; i++) {
+		if (!stage.workers[i])
+			continue;
+		runs[run_count++] = &stage.workers[i]->run;
+		TRY(gather(out, stage.workers[i]));
+	}
+	return leaf_totals_add(runs, run_count, shared_set_count(&out->frames), &out->frame_totals);
 }

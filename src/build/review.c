@@ -28,7 +28,7 @@ struct pidx_error *review_binary(struct objects *objects, const struct resolved 
 				 const struct frame_table *table, uint32_t binary,
 				 struct object **out)
 {
-	bool unwound = objects_is_loaded(objects, binary), rejected = true;
+	bool unwound = objects_was_used(objects, binary), rejected = true;
 
 	while (rejected) {
 		SCOPED(witness_deinit) struct witness witness = { 0 };

@@ -75,16 +75,6 @@ static struct pidx_error *note_leaf(struct run *run, const struct row *row, uint
 	return vec_push(&run->sampled_in, (struct sampled){ row->frame, block });
 }
 
-struct pidx_error *run_list_totals(const struct run *run, frame_totals *out)
-{
-	vec_each(leaf, &run->leaves)
-		if (leaf->weight.samples)
-			TRY(vec_push(out, (struct frame_total){ { (uint32_t)(leaf - run->leaves.at),
-								  leaf->event },
-								leaf->weight }));
-	return vec_append(out, run->other_totals.at, run->other_totals.count);
-}
-
 static struct pidx_error *write_one_block(struct run *run, const struct keyed *order, size_t count,
 					  uint32_t flags)
 {

@@ -97,4 +97,3 @@ static inline void total_add(struct pidx_weight *sum, struct pidx_weight more)
 
 void run_deinit(struct run *run);
 MUST struct pidx_error *run_flush(struct run *run);
-MUST struct pidx_error *run_list_totals(const struct run *run, frame_totals *out);

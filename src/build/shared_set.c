@@ -8,7 +8,8 @@ struct pidx_error *shared_set_init(struct shared_set *set, uint64_t expected)
 {
 	uint32_t none;
 
-	pthread_mutex_init(&set->lock, NULL);
+	for (size_t i = 0; i < SHARED_SET_LOCKS; i++)
+		pthread_mutex_init(&set->stripes[i].lock, NULL);
 	set->bucket_bits = bucket_bits_for(expected);
 	set->buckets = table_alloc((size_t)1 << set->bucket_bits, sizeof(*set->buckets));
 	if (!set->buckets)
@@ -45,12 +46,13 @@ struct pidx_error *shared_set_number(struct shared_set *set, struct shared_key k
 {
 	uint64_t hash = shared_key_hash(key);
 	_Atomic uint32_t *link = shared_set_bucket(set, key);
+	size_t stripe = (size_t)(link - set->buckets) % SHARED_SET_LOCKS;
 
 	*number = descend(set, key, &hash, &link);
 	if (*number)
 		return NULL;
 
-	SCOPED_LOCK(&set->lock);
+	SCOPED_LOCK(&set->stripes[stripe].lock);
 	*number = descend(set, key, &hash, &link);
 	if (*number)
 		return NULL;

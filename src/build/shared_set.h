@@ -1,4 +1,5 @@
-/* Numbers distinct keys from 1, for all threads of a build. Only adding a key takes a lock. */
+/* Numbers distinct keys from 1, for all threads of a build. Only adding a key takes a lock, one
+ * of many. */
 #pragma once
 
 #include "base/parallel.h"
@@ -14,12 +15,19 @@ struct shared_item {
 	_Atomic uint32_t next[2]; /* chosen by the next bit of the hash */
 };
 
+enum {
+	SHARED_SET_LOCKS = 256
+};
+
 /* Zeroes, and then shared_set_init. */
 struct shared_set {
 	_Atomic uint32_t *buckets;
 	unsigned bucket_bits;
 	struct slab items;
-	pthread_mutex_t lock;
+	struct {
+		pthread_mutex_t lock;
+		char apart_from_the_next[64];
+	} stripes[SHARED_SET_LOCKS]; /* by bucket */
 };
 
 /* There may be more keys than are `expected`, at some cost. */

@@ -1,5 +1,7 @@
 #include "symbols/kernel.h"
 
+#include "base/hash.h"
+#include "symbols/cache.h"
 #include "symbols/root.h"
 
 #include <inttypes.h>
@@ -81,23 +83,18 @@ static struct pidx_error *take_module(struct search *search, const struct kallsy
 	return NULL;
 }
 
-/* `trust` is TRUST_NOT_FOUND if only its addresses can speak for the list. */
-static struct pidx_error *try_list(struct search *search, const struct place *place,
-				   enum trust trust)
+/* Leaves the table empty, and says why in the log, if the list is not of the recording's kernel. */
+static struct pidx_error *read_list(struct search *search, const struct place *place, bool may_move)
 {
 	const struct kallsyms_file *file;
 	uint64_t shift;
 
-	if (search->symtab->ranges.count)
-		return NULL;
-	if (!place->member)
-		search_log_note_file(search->log, place->path);
 	TRY(finder_kallsyms(search->finder, place, &file));
 	if (file->problem) {
 		search_log_tried(search->log, "%s", file->problem);
 		return NULL;
 	}
-	const char *misfit = find_shift(search, &file->list, trust != TRUST_NOT_FOUND, &shift);
+	const char *misfit = find_shift(search, &file->list, may_move, &shift);
 	if (misfit) {
 		search_log_refuse(search->log, file->path, "%s", misfit);
 		if (place->path == search->finder->options->kallsyms)
@@ -105,14 +102,66 @@ static struct pidx_error *try_list(struct search *search, const struct place *pl
 				 misfit);
 		return NULL;
 	}
-	if (search->binary->kind == BINARY_MODULE)
-		TRY(take_module(search, file, shift == 0));
-	else
-		TRY(kallsyms_table(&file->list, "", shift, search->symtab));
-	if (search->symtab->ranges.count) {
+	return search->binary->kind == BINARY_MODULE
+		       ? take_module(search, file, shift == 0)
+		       : kallsyms_table(&file->list, "", shift, search->symtab);
+}
+
+/*
+ * The key holds all that read_list goes by. The stamp of /proc/kallsyms changes with each boot, but
+ * not when a module is loaded, so a module needs its build-id.
+ */
+static bool key_of_list(const struct search *search, const struct place *place, bool may_move,
+			struct cache_key *key)
+{
+	const struct binary *kernel = search->kernel, *own = search->binary;
+	struct stat status;
+
+	if (!search->finder->cache_folder.size || place->member || stat(place->path, &status) ||
+	    !S_ISREG(status.st_mode) || (own != kernel && !own->build_id.size))
+		return false;
+	const uint64_t facts[] = { path_stamp(place->path),
+				   status.st_dev,
+				   nanoseconds_of(status.st_ctim),
+				   XXH3_64bits(kernel->reference, strlen(kernel->reference)),
+				   XXH3_64bits(own->name, strlen(own->name)),
+				   kernel->file_offset,
+				   kernel->start,
+				   kernel->length,
+				   end_is_a_symbol(search->finder, kernel),
+				   own->start,
+				   may_move };
+
+	*key = (struct cache_key){ own->build_id, XXH3_64bits(facts, sizeof(facts)) };
+	return true;
+}
+
+/* `trust` is TRUST_NOT_FOUND if only its addresses can speak for the list. */
+static struct pidx_error *try_list(struct search *search, const struct place *place,
+				   enum trust trust)
+{
+	const char *cache = search->finder->cache_folder.bytes;
+	struct symtab *symtab = search->symtab;
+	bool may_move = trust != TRUST_NOT_FOUND;
+	struct cache_key key;
+
+	if (symtab->ranges.count)
+		return NULL;
+	if (!place->member)
+		search_log_note_file(search->log, place->path);
+	bool has_key = key_of_list(search, place, may_move, &key);
+
+	if (!has_key || !cache_load(cache, &key, symtab)) {
+		TRY(read_list(search, place, may_move));
+		if (has_key && symtab->ranges.count) {
+			search->finder->cache_grew = true;
+			TRY(error_forgive(cache_store(cache, &key, search->binary->name, symtab)));
+		}
+	}
+	if (symtab->ranges.count) {
 		search->log->trust = trust == TRUST_VERIFIED ? TRUST_VERIFIED : TRUST_UNVERIFIED;
-		text_set(&search->log->source, "%s", file->path);
-		search_log_use_file(search->log, file->path);
+		text_set(&search->log->source, "%s", place->path);
+		search_log_use_file(search->log, place->path);
 	}
 	return NULL;
 }

@@ -18,22 +18,40 @@ void objects_deinit(struct objects *objects)
 	vec_deinit(&objects->list);
 }
 
-struct pidx_error *objects_get(struct objects *objects, uint32_t binary, enum object_stage stage,
-			       struct object **out)
+static struct pidx_error *advance(struct objects *objects, uint32_t binary, enum object_stage stage)
 {
 	const struct binary *recorded = &objects->finder->binaries->list.at[binary];
 	struct lazy_object *lazy = &objects->list.at[binary];
 	struct pidx_error *error = NULL;
 
-	*out = &lazy->object;
 	if (lazy->stage >= stage)
 		return NULL;
 	SCOPED_LOCK(&lazy->lock);
 	for (; !error && lazy->stage < stage; lazy->stage++)
 		error = lazy->stage == OBJECT_UNTOUCHED
-				? object_load(objects->finder, recorded, &lazy->rejected, *out)
-				: object_name(objects->finder, recorded, *out);
+				? object_load(objects->finder, recorded, &lazy->rejected,
+					      &lazy->object)
+				: object_name(objects->finder, recorded, &lazy->object);
 	return error_in(error, "%s", recorded->path);
+}
+
+struct pidx_error *objects_get(struct objects *objects, uint32_t binary, enum object_stage stage,
+			       struct object **out)
+{
+	struct lazy_object *lazy = &objects->list.at[binary];
+
+	*out = &lazy->object;
+	if (!lazy->used)
+		lazy->used = true;
+	return advance(objects, binary, stage);
+}
+
+struct pidx_error *objects_name_ahead(struct objects *objects, uint32_t binary, bool *is_first)
+{
+	atomic_bool *claimed = &objects->list.at[binary].named_ahead;
+
+	*is_first = !*claimed && !atomic_exchange(claimed, true);
+	return *is_first ? advance(objects, binary, OBJECT_NAMED) : NULL;
 }
 
 struct pidx_error *objects_review(struct objects *objects, uint32_t binary,
@@ -60,4 +78,5 @@ void objects_unload(struct objects *objects, uint32_t binary)
 
 	object_deinit(&lazy->object);
 	lazy->stage = OBJECT_UNTOUCHED;
+	lazy->used = lazy->named_ahead = false;
 }

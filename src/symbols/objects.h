@@ -13,6 +13,7 @@ enum object_stage {
 };
 
 struct lazy_object {
+	atomic_bool used, named_ahead;
 	pthread_mutex_t lock;
 	_Atomic enum object_stage stage;
 	struct object object;
@@ -29,9 +30,14 @@ void objects_deinit(struct objects *objects);
 MUST struct pidx_error *objects_get(struct objects *objects, uint32_t binary,
 				    enum object_stage stage, struct object **out);
 
-static inline bool objects_is_loaded(const struct objects *objects, uint32_t binary)
+/* Reads the symbols that will be asked for later, unless another thread has taken that on. */
+MUST struct pidx_error *objects_name_ahead(struct objects *objects, uint32_t binary,
+					   bool *is_first);
+
+/* Whether objects_get has given it to anyone. */
+static inline bool objects_was_used(const struct objects *objects, uint32_t binary)
 {
-	return objects->list.at[binary].stage != OBJECT_UNTOUCHED;
+	return objects->list.at[binary].used;
 }
 
 /* These are for when no other thread uses the binary. */

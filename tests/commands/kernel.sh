@@ -122,3 +122,21 @@ test_module_file() {
 	EOF
 	same '[chain] mid 1' "$(names_with)"
 }
+
+test_the_cache_follows_the_list_and_the_recording() {
+	kernel_recording
+	listing ffffffff8300 ffffffffc0001 >kallsyms
+	same "$NAMED" "$(names_with --kallsyms kallsyms)"
+	has "$(pidx cache list)" 'kernel\.kallsyms'
+	same "$NAMED" "$(names_with --kallsyms kallsyms)"
+	listing ffffffff8300 ffffffffc0001 | sed 's/schedule/SCHEDULE/' >other
+	touch -r kallsyms other
+	sleep 0.02
+	cp -p other kallsyms
+	has "$(names_with --kallsyms kallsyms)" SCHEDULE
+	mkperf script perf.data <<-EOF
+		mmap kernel old pid=-1 start=0xffffffff83000000 length=0x3000 offset=0xffffffff83000000 : [kernel.kallsyms]_text
+		sample kernel pid=1 chain=K,0xffffffff83000610
+	EOF
+	same '[kernel.kallsyms] [unknown] 1' "$(names_with --kallsyms kallsyms)"
+}
