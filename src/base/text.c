@@ -92,16 +92,18 @@ const char *text_set(struct text *text, const char *format, ...)
 	return text_string(text);
 }
 
-static bool is_plain(unsigned char c, enum escape style)
-{
-	if (c < ' ' || c > '~')
-		return false;
-	if (style == ESCAPE_JSON)
-		return c != '"' && c != '\\';
-	if (style == ESCAPE_XML)
-		return !strchr("&<>\"'", c);
-	return style != ESCAPE_FOLDED || c != ';';
-}
+/* For each byte, a bit for each style in which it is not simply copied. */
+static const uint8_t special_in[256] = {
+	[0 ... ' ' - 1] = UINT8_MAX,
+	['~' + 1 ... UINT8_MAX] = UINT8_MAX,
+	['"'] = 1 << ESCAPE_JSON | 1 << ESCAPE_XML,
+	['\\'] = 1 << ESCAPE_JSON,
+	['&'] = 1 << ESCAPE_XML,
+	['<'] = 1 << ESCAPE_XML,
+	['>'] = 1 << ESCAPE_XML,
+	['\''] = 1 << ESCAPE_XML,
+	[';'] = 1 << ESCAPE_FOLDED,
+};
 
 static bool steers_terminal(utf8proc_int32_t point)
 {
@@ -140,11 +142,12 @@ static size_t escape_character(struct text *text, const uint8_t *next, enum esca
 void text_escape(struct text *text, const char *untrusted, enum escape style)
 {
 	const uint8_t *next = (const uint8_t *)untrusted;
+	uint8_t bit = (uint8_t)(1U << style);
 
 	while (*next) {
 		size_t run = 0;
 
-		while (is_plain(next[run], style))
+		while (!(special_in[next[run]] & bit))
 			run++;
 		text_append(text, next, run);
 		next += run;

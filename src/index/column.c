@@ -82,11 +82,15 @@ bool columns_decode(struct bytes bytes, struct column *columns, size_t count)
 
 bool column_stays_below(const struct column *column, uint64_t limit)
 {
-	bool beyond = false;
+	const uint64_t width = column->width, end = width * column->count;
+	uint64_t most = 0;
 
 	if (!column->count || (column->base < limit && column->mask < limit - column->base))
 		return true;
-	for (size_t row = 0; column->width && row < column->count; row++)
-		beyond |= column_at(column, row) >= limit;
-	return column->width && !beyond;
+	for (uint64_t bit = 0; bit < end; bit += width) {
+		uint64_t value = column_bits_at(column, bit);
+
+		most = value > most ? value : most;
+	}
+	return column->base < limit && most < limit - column->base;
 }

@@ -21,10 +21,12 @@ bool columns_decode(struct bytes bytes, struct column *columns, size_t count);
 bool column_stays_below(const struct column *column, uint64_t limit);
 
 /* Columns are little-endian and followed by padding, so any width is one load. */
+static inline uint64_t column_bits_at(const struct column *column, uint64_t bit)
+{
+	return load_u64(column->bytes + bit / 8, HOST_BIG_ENDIAN) >> bit % 8 & column->mask;
+}
+
 static inline uint64_t column_at(const struct column *column, size_t row)
 {
-	uint64_t bit = (uint64_t)row * column->width;
-
-	return column->base +
-	       (load_u64(column->bytes + bit / 8, HOST_BIG_ENDIAN) >> bit % 8 & column->mask);
+	return column->base + column_bits_at(column, (uint64_t)row * column->width);
 }

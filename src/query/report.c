@@ -1,18 +1,25 @@
 /* What is asked of a report once it is made. */
 #include "query/report.h"
 
-struct pidx_value pidx_table_cell(const struct pidx_report *public, const struct pidx_table *table,
-				  size_t row, size_t column)
+static inline struct cell cell_at(const struct pidx_report *public, const struct pidx_table *table,
+				  size_t row)
 {
 	const struct report *report = (const struct report *)public;
-	struct cell cell = { .report = public,
-			     .table = table,
-			     .row = &table->rows[row],
-			     .number = report->first_rows.at[table - public->tables] + row,
-			     .tallies = &report->tallies,
-			     .group = &report->group };
 
-	return schema_cell(&report->schema, column, &cell);
+	return (struct cell){ .report = public,
+			      .table = table,
+			      .row = &table->rows[row],
+			      .number = report->first_rows.at[table - public->tables] + row,
+			      .tallies = &report->tallies,
+			      .group = &report->group };
+}
+
+struct pidx_value pidx_table_cell(const struct pidx_report *report, const struct pidx_table *table,
+				  size_t row, size_t column)
+{
+	struct cell cell = cell_at(report, table, row);
+
+	return schema_cell(&((const struct report *)report)->schema, column, &cell);
 }
 
 size_t pidx_table_column(const struct pidx_report *report, const struct pidx_table *table,
@@ -21,8 +28,12 @@ size_t pidx_table_column(const struct pidx_report *report, const struct pidx_tab
 	size_t left = first < table->row_count ? table->row_count - first : 0,
 	       count = most < left ? most : left;
 
-	for (size_t i = 0; i < count; i++)
-		out[i] = pidx_table_cell(report, table, first + i, column);
+	if (!count)
+		return 0;
+	struct cell cell = cell_at(report, table, first);
+
+	for (size_t i = 0; i < count; i++, cell.row++, cell.number++)
+		out[i] = schema_cell(&((const struct report *)report)->schema, column, &cell);
 	return count;
 }
 

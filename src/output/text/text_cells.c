@@ -24,12 +24,14 @@ static void put_duration(struct text *out, uint64_t nanoseconds)
 
 /* Time where the period is time, and otherwise the count. */
 static void put_amount(const struct pidx_report *report, const struct pidx_table *table,
-		       double amount, bool with_sign, struct text *out)
+		       uint64_t amount, struct text *out)
 {
-	if (table->period_is_time && !report->weigh_samples)
-		text_printf(out, with_sign ? "%+.1f ms" : "%.1f ms", amount / 1e6);
-	else
-		text_printf(out, with_sign ? "%+.0f" : "%.0f", amount);
+	if (!table->period_is_time || report->weigh_samples) {
+		put_number(out, amount, 0);
+		return;
+	}
+	put_fixed(out, (uint64_t)llrint((double)amount / 1e5), 1);
+	text_puts(out, " ms");
 }
 
 static void put_string(const struct pidx_column *column, const struct pidx_row *row,
@@ -77,7 +79,10 @@ void put_text_cell(struct writer *writer, const struct pidx_table *table, size_t
 				    value.real);
 		return;
 	case PIDX_TYPE_CHANGE:
-		put_amount(writer->report, table, (double)value.number - (double)value.base, true,
+		text_putc(out, value.number < value.base ? '-' : '+');
+		put_amount(writer->report, table,
+			   value.number < value.base ? value.base - value.number
+						     : value.number - value.base,
 			   out);
 		return;
 	case PIDX_TYPE_BOOLEAN:
@@ -92,7 +97,7 @@ void put_text_cell(struct writer *writer, const struct pidx_table *table, size_t
 	if (column->type == PIDX_TYPE_TIME && writer->style->nanoseconds)
 		put_seconds(out, value.number, 9, 0);
 	else if (column->type == PIDX_TYPE_UNSIGNED && column->subject == PIDX_SUBJECT_WEIGHT)
-		put_amount(writer->report, table, (double)value.number, false, out);
+		put_amount(writer->report, table, value.number, out);
 	else
 		put_value(out, column->type, value);
 }

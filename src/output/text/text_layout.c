@@ -11,7 +11,9 @@ enum {
 	SCREEN_FOR_ALL = 110, /* a narrower one goes without the dispensable columns */
 	COUNT_WIDTH = 14,
 	WEIGHT_WIDTH = 13,
-	SMALL_SHARE_WIDTH = 8
+	SMALL_SHARE_WIDTH = 8,
+	RECENT_NAMES = 251,
+	BATCH = 128
 };
 
 void layout_deinit(struct layout *layout)
@@ -19,7 +21,7 @@ void layout_deinit(struct layout *layout)
 	vec_deinit(&layout->columns);
 }
 
-size_t layout_span(const struct pidx_report *report, const struct text_column *column)
+static size_t span_of(const struct pidx_report *report, const struct text_column *column)
 {
 	size_t span = column->width;
 
@@ -31,11 +33,11 @@ size_t layout_span(const struct pidx_report *report, const struct text_column *c
 }
 
 static size_t cell_width(struct writer *writer, const struct pidx_table *table, size_t row,
-			 const struct text_column *column, struct text *room)
+			 const struct text_column *column, struct pidx_value value,
+			 struct text *room)
 {
 	room->size = 0;
-	put_text_cell(writer, table, row, column->schema,
-		      pidx_table_cell(writer->report, table, row, column->number), room);
+	put_text_cell(writer, table, row, column->schema, value, room);
 	return column->schema->type == PIDX_TYPE_STRING ? text_columns(text_string(room))
 							: room->size;
 }
@@ -45,9 +47,21 @@ static void measure_name(struct writer *writer, const struct pidx_table *table, 
 {
 	size_t screen = writer->style->screen_columns;
 	size_t widest = screen ? screen / (names + 1) : WIDEST_NAME;
+	/* A cell that is no more than its string recurs, as binaries and threads do. */
+	bool recurs = column->schema->type == PIDX_TYPE_STRING && !column->schema->subject;
+	const char *measured[RECENT_NAMES] = { 0 };
 
 	for (size_t i = 0; i < count; i++) {
-		size_t width = cell_width(writer, table, i, column, room);
+		struct pidx_value value = pidx_table_cell(writer->report, table, i, column->number);
+
+		if (recurs && !value.missing) {
+			const char **slot = &measured[(uintptr_t)value.string % RECENT_NAMES];
+
+			if (*slot == value.string)
+				continue;
+			*slot = value.string;
+		}
+		size_t width = cell_width(writer, table, i, column, value, room);
 
 		if (screen && width > widest)
 			width = widest > ROOM_FOR_LAST ? widest : ROOM_FOR_LAST;
@@ -88,14 +102,17 @@ static void measure_number(struct writer *writer, const struct pidx_table *table
 	bool varies = type == PIDX_TYPE_REAL || type == PIDX_TYPE_DURATION;
 	size_t least = least_width(column->schema), ends[2] = { 0, 0 }, widest = column->width;
 	double low = INFINITY, high = -INFINITY;
+	struct pidx_value batch[BATCH];
 
 	/* The least width holds any share. */
 	if (type == PIDX_TYPE_PERCENT && column->schema->subject != PIDX_SUBJECT_BAR)
 		count = 0;
 	for (size_t i = 0; i < count; i++) {
-		struct pidx_value value = pidx_table_cell(writer->report, table, i, column->number);
+		if (i % BATCH == 0)
+			pidx_table_column(writer->report, table, column->number, i, BATCH, batch);
+		struct pidx_value value = batch[i % BATCH];
 		double size = magnitude(type, value);
-		size_t width = varies ? cell_width(writer, table, i, column, room) : 0;
+		size_t width = varies ? cell_width(writer, table, i, column, value, room) : 0;
 
 		widest = width > widest ? width : widest;
 		if (size < low) {
@@ -109,7 +126,9 @@ static void measure_number(struct writer *writer, const struct pidx_table *table
 		}
 	}
 	for (size_t i = 0; count && i < COUNT_OF(ends); i++) {
-		size_t width = cell_width(writer, table, ends[i], column, room);
+		size_t width = cell_width(
+			writer, table, ends[i], column,
+			pidx_table_cell(writer->report, table, ends[i], column->number), room);
 
 		widest = width > widest ? width : widest;
 	}
@@ -123,7 +142,7 @@ static void squeeze(struct layout *layout, const struct writer *writer)
 	struct text_column *last = &layout->columns.at[layout->columns.count - 1];
 
 	vec_each(column, &layout->columns)
-		used += layout_span(writer->report, column);
+		used += span_of(writer->report, column);
 	if (last->is_name)
 		used += ROOM_FOR_LAST - last->width;
 	for (; screen && used > screen; used--) {
@@ -187,5 +206,7 @@ struct pidx_error *layout_init(struct layout *layout, struct writer *writer,
 			measure_name(writer, table, count, names, column, &room);
 	}
 	squeeze(layout, writer);
+	vec_each(column, &layout->columns)
+		column->span = span_of(writer->report, column);
 	return text_check(&room);
 }

@@ -16,6 +16,7 @@ struct text_column {
 	bool is_name;	  /* it is aligned on the left, after a gap; the others on the right */
 	bool has_series;  /* the bars of a timeline come before it */
 	size_t width;	  /* of the last name: that of its title */
+	size_t span;	  /* on the screen, with its gaps and bars */
 	uint64_t highest; /* of a column that is drawn */
 };
 
@@ -30,5 +31,3 @@ struct layout {
 MUST struct pidx_error *layout_init(struct layout *layout, struct writer *writer,
 				    const struct pidx_table *table, size_t count);
 void layout_deinit(struct layout *layout);
-/* On the screen, with its gaps and bars. */
-size_t layout_span(const struct pidx_report *report, const struct text_column *column);

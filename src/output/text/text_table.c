@@ -65,7 +65,7 @@ static void put_titles(struct writer *writer, const struct layout *layout)
 			names_escape(&writer->names, column->schema->title, ESCAPE_TERMINAL);
 		size_t width = text_columns((const char *)title.data),
 		       padding = column->width > width ? column->width - width : 0,
-		       beside = layout_span(writer->report, column) - column->width;
+		       beside = column->span - column->width;
 
 		if (writer->style->separator) {
 			put_separated(writer, (const char *)title.data,
@@ -167,7 +167,7 @@ static void put_row(struct writer *writer, const void *context, const struct pid
 			text_spaces(&writer->sink.text, owed);
 		if (column->has_series)
 			write_text_series(writer, row->series, layout->highest);
-		used += layout_span(writer->report, column);
+		used += column->span;
 		owed = column->is_name
 			       ? put_name_cell(writer, column, bytes_in_text(cell),
 					       used - GAP - column->width, column == last)

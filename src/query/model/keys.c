@@ -24,36 +24,24 @@ struct pidx_error *keys_bind(struct keys *keys, const struct field_scope *scope,
 	return NULL;
 }
 
-/* A missing value comes last. */
-static int compare_values(enum pidx_type type, struct pidx_value a, struct pidx_value b)
-{
-	if (a.missing || b.missing)
-		return COMPARE(a.missing, b.missing);
-	if (type == PIDX_TYPE_STRING)
-		return a.string == b.string ? 0 : strcmp(a.string, b.string);
-	return type == PIDX_TYPE_SIGNED ? COMPARE(a.integer, b.integer)
-					: COMPARE(a.number, b.number);
-}
-
-int keys_compare(const struct keys *keys, const struct pidx_row *a, const struct pidx_row *b)
+void keys_order(const struct keys *keys, const struct pidx_row *row, struct ordered_cell *out)
 {
 	size_t slot = 0;
-	int order = 0;
 
-	for (size_t i = 0; !order && i < keys->fields.count; i++) {
-		const struct field *key = &keys->fields.at[i];
-
+	vec_each(key, &keys->fields) {
 		/* By the whole path, and by the line as a number. */
-		if (key->kind->names_files) {
-			order = a->file != b->file ? strcmp(a->file, b->file)
-						   : COMPARE(a->line, b->line);
-		} else if (key->kind->of_row) {
-			order = compare_values(key->type, key->kind->of_row(key, a),
-					       key->kind->of_row(key, b));
-		} else {
-			order = compare_values(key->type, a->values[slot], b->values[slot]);
-			slot++;
+		if (key->kind->of_row && key->kind->names_files) {
+			*out++ = (struct ordered_cell){ row->file, row->line };
+			continue;
 		}
+		struct pidx_value value =
+			key->kind->of_row ? key->kind->of_row(key, row) : row->values[slot++];
+
+		if (value.missing)
+			*out++ = (struct ordered_cell){ 0 };
+		else if (key->type == PIDX_TYPE_STRING)
+			*out++ = (struct ordered_cell){ value.string, 0 };
+		else
+			*out++ = ordered_number(field_ordered(key, value.number));
 	}
-	return order;
 }

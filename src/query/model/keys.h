@@ -13,11 +13,23 @@ struct keys {
 	unsigned needs;
 };
 
+/* A cell as it is ordered: by its string, which is NULL and last if it is missing, and its number.
+ */
+struct ordered_cell {
+	const char *string;
+	uint64_t number;
+};
+
+static inline struct ordered_cell ordered_number(uint64_t number)
+{
+	return (struct ordered_cell){ "", number };
+}
+
 /* `keys` starts as zeroes. Binds the plan's list of keys, and tells it of those with fast paths. */
 MUST struct pidx_error *keys_bind(struct keys *keys, const struct field_scope *scope,
 				  struct plan *plan);
-/* The order of two rows by their keys. */
-int keys_compare(const struct keys *keys, const struct pidx_row *a, const struct pidx_row *b);
+/* Fills one for each key. */
+void keys_order(const struct keys *keys, const struct pidx_row *row, struct ordered_cell *out);
 
 static inline void keys_deinit(struct keys *keys)
 {

@@ -12,18 +12,36 @@ static struct bytes without_tail(const char *name)
 							      : strcspn(name, ends) };
 }
 
+/* Turns most names away at their first letters: an item must be all of one, or its start. */
+static bool may_be_listed(const char *list, const char *name)
+{
+	for (const char *item = list; item; item = strchr(item, ','), item += item != NULL) {
+		size_t same = 0;
+
+		while (*item == ' ')
+			item++;
+		while (name[same] && name[same] == item[same])
+			same++;
+		if (!item[same] || item[same] == ',' || *name == ' ')
+			return true;
+	}
+	return false;
+}
+
 static bool has_name(const struct pidx_index *index, const struct index_function *function,
 		     const char *list)
 {
 	struct bytes aliases = bytes_of(function_aliases(index, function)), alias;
+	const char *bare = index_string(index, function->bare_name);
 
 	for (size_t i = 0; i < COUNT_OF(function->names); i++) {
 		const char *name = index_string(index, function->names[i]);
 
-		if (list_holds(list, bytes_of(name)) || list_holds(list, without_tail(name)))
+		if (may_be_listed(list, name) &&
+		    (list_holds(list, bytes_of(name)) || list_holds(list, without_tail(name))))
 			return true;
 	}
-	if (list_holds(list, bytes_of(index_string(index, function->bare_name))))
+	if (may_be_listed(list, bare) && list_holds(list, bytes_of(bare)))
 		return true;
 	while (parse_field(&aliases, '\n', &alias))
 		if (alias.size && list_holds(list, alias))

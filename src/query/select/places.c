@@ -172,17 +172,22 @@ static struct pidx_error *match_own_frames(void *context, unsigned worker, size_
 	struct matcher *matcher = context;
 	uint32_t first = (uint32_t)chunk << CHUNK_BITS;
 	const struct column *columns;
-	struct index_path path;
 
 	(void)worker;
 	TRY(index_chunk_of(matcher->index, CHUNK_OF_PATHS, first, &columns));
-	for (uint32_t i = first; i - first < columns[PATH_PARENT].count; i++) {
-		TRY(index_path(matcher->index, i, &path));
-		uint32_t depth = path.shared;
+	const struct column frames = columns[PATH_FRAMES], starts = columns[PATH_FIRST];
+	const bool *matches = matcher->frames.at;
 
-		while (depth < path.length && !matcher->frames.at[path_frame(&path, depth)])
-			depth++;
-		matcher->depths.at[i] = depth < path.length ? depth : NO_MATCH;
+	for (size_t row = 0, end = (size_t)column_at(&starts, 0); row < columns[PATH_PARENT].count;
+	     row++) {
+		size_t start = end, at = start;
+
+		for (end = (size_t)column_at(&starts, row + 1);
+		     at < end && !matches[column_at(&frames, at)];)
+			at++;
+		matcher->depths.at[first + row] =
+			at < end ? (uint32_t)(column_at(&columns[PATH_SHARED], row) + at - start)
+				 : NO_MATCH;
 	}
 	return NULL;
 }
@@ -193,20 +198,23 @@ static struct pidx_error *keep_paths(struct places *places, struct pidx_index *i
 				     bool matching)
 {
 	SCOPED(matcher_deinit) struct matcher matcher = { .index = index };
-	struct index_path path;
 
 	TRY(match_frames(&matcher, plan, functions));
 	TRY(vec_resize(&matcher.depths, index->summary.stack_count));
 	TRY(parallel_for(plan->query.jobs, chunks_for(matcher.depths.count), match_own_frames,
 			 &matcher));
 	for (uint32_t i = 0, *depths = matcher.depths.at; i < matcher.depths.count; i++) {
+		const struct column *columns = index->chunks[CHUNK_OF_PATHS][i >> CHUNK_BITS];
+
 		/* In a joined index, the last chunk of each part leaves a gap. */
-		if (i % CHUNK_ROWS >=
-		    index->chunks[CHUNK_OF_PATHS][i >> CHUNK_BITS][PATH_PARENT].count)
+		if (i % CHUNK_ROWS >= columns[PATH_PARENT].count)
 			continue;
-		TRY(index_path(index, i, &path));
-		if (path.shared && depths[path.parent] < path.shared)
-			depths[i] = depths[path.parent];
+		uint64_t shared = column_at(&columns[PATH_SHARED], i % CHUNK_ROWS);
+		uint32_t above = shared ? depths[column_at(&columns[PATH_PARENT], i % CHUNK_ROWS)]
+					: NO_MATCH;
+
+		if (above < shared)
+			depths[i] = above;
 		places->paths.at[i] &= (depths[i] != NO_MATCH) == matching;
 	}
 	return NULL;

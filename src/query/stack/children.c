@@ -44,19 +44,30 @@ static inline void pop_steps(struct counter *counter, size_t kept)
 	}
 }
 
-static struct pidx_error *flush(const struct step_rows *rows, struct counter *counter)
+/* The total of a code key in the group in hand, which the counter then forgets. */
+static struct row_sum take_total(const struct step_rows *rows, struct counter *counter,
+				 uint32_t code_key)
 {
 	bool splits = rows->stacks.splits_base;
+	struct row_sum total = { .key = step_rows_key(rows, counter->group >> splits, code_key) };
+
+	*(splits && counter->group & 1 ? &total.base : &total.weight) =
+		counter->visits[code_key].sum;
+	counter->visits[code_key] = (struct visit){ 0 };
+	return total;
+}
+
+static struct pidx_error *end_group(const struct step_rows *rows, struct counter *counter)
+{
+	struct row_sum *sum;
 
 	pop_steps(counter, 0);
 	vec_each(code_key, &counter->touched) {
-		struct row_key key = step_rows_key(rows, counter->group >> splits, *code_key);
-		struct row_sum *total;
+		struct row_sum total = take_total(rows, counter, *code_key);
 
-		TRY(dict_get(&counter->totals, &key, &total));
-		weight_add(splits && counter->group & 1 ? &total->base : &total->weight,
-			   counter->visits[*code_key].sum);
-		counter->visits[*code_key] = (struct visit){ 0 };
+		TRY(dict_get(&counter->totals, &total.key, &sum));
+		weight_add(&sum->weight, total.weight);
+		weight_add(&sum->base, total.base);
 	}
 	counter->touched.count = 0;
 	return NULL;
@@ -73,7 +84,7 @@ static struct pidx_error *count_stack(void *context, unsigned worker, uint32_t g
 	    !(counter->visits = calloc(rows->code_keys.count, sizeof(*counter->visits))))
 		return error_no_memory();
 	if (group != counter->group)
-		TRY(flush(rows, counter));
+		TRY(end_group(rows, counter));
 	counter->group = group;
 	pop_steps(counter, spelling.kept);
 	TRY(vec_reserve(&counter->stack, spelling.count));
@@ -103,7 +114,8 @@ static struct pidx_error *add_total(struct tables *tables, const struct row_sum 
 		weight_add(&sum->base, part->base);
 		return NULL;
 	}
-	TRY(vec_resize(&tables->totals, tables->sums->count));
+	if (tables->totals.count < tables->sums->count)
+		TRY(vec_push(&tables->totals, (struct pidx_weight){ 0 }));
 	weight_add(&tables->totals.at[sum - tables->sums->at], part->weight);
 	return NULL;
 }
@@ -123,7 +135,12 @@ struct pidx_error *children_count(struct step_rows *rows, struct tables *tables)
 	TRY(stacks_visit(&rows->stacks, true, count_stack, &counting));
 	for (struct counter *counter = counting.workers;
 	     counter < counting.workers + tables->plan->query.jobs; counter++) {
-		TRY(flush(rows, counter));
+		pop_steps(counter, 0);
+		vec_each(code_key, &counter->touched) {
+			struct row_sum total = take_total(rows, counter, *code_key);
+
+			TRY(add_total(tables, &total));
+		}
 		vec_each(part, &counter->totals)
 			TRY(add_total(tables, part));
 	}

@@ -45,8 +45,17 @@ static struct pidx_error *find_leaves(const struct grouping *grouping, const str
 				STACK_LEAF, &leaves->frames[i]));
 	for (size_t i = 0; i < count; i++)
 		leaves->functions[i] = index->tables.frames[leaves->frames[i]].function;
-	for (size_t i = 0; grouping->by_address && i < count; i++)
-		TRY(sampled_address(index, &picked->block, picked->rows[i], &leaves->addresses[i]));
+	for (size_t i = 0; grouping->by_address && i < count; i++) {
+		size_t row = picked->rows[i];
+
+		/* Unless frames are hidden, the leaf is the sampled one. */
+		if (index_stored(index) == index)
+			leaves->addresses[i] =
+				frame_address(index, block_at(&picked->block, COLUMN_MAPPING, row),
+					      leaves->frames[i]);
+		else
+			TRY(sampled_address(index, &picked->block, row, &leaves->addresses[i]));
+	}
 	return NULL;
 }
 

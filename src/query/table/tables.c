@@ -5,6 +5,7 @@
 #include "query/select/events.h"
 #include "query/select/functions.h"
 #include "query/table/comparison.h"
+#include "query/table/ties.h"
 
 enum {
 	AHEAD = 16 /* sums, which in the order of the rows lie all over memory */
@@ -20,7 +21,7 @@ struct lookalikes {
 struct maker {
 	struct tables *tables;
 	vec_keyed order, spare; /* the values are numbers of sums */
-	VEC(struct pidx_row) tied;
+	struct ties ties;
 	DICT(struct lookalikes) lookalikes;
 };
 
@@ -37,7 +38,7 @@ static void maker_deinit(struct maker *maker)
 {
 	vec_deinit(&maker->order);
 	vec_deinit(&maker->spare);
-	vec_deinit(&maker->tied);
+	ties_deinit(&maker->ties);
 	dict_deinit(&maker->lookalikes);
 }
 
@@ -107,58 +108,37 @@ static struct pidx_error *describe(const struct tables *tables, const struct row
 		       : NULL;
 }
 
-/* The order of two sums by the weights of one event of a group after another. */
-static int compare_in_group(const struct event_group *group, const struct plan *plan, size_t a,
-			    size_t b)
-{
-	size_t count = group->events.count;
-	int order = 0;
-
-	for (size_t i = 0; !order && i < count; i++) {
-		const struct event_weight *first = &group->weights.at[a * count + i],
-					  *second = &group->weights.at[b * count + i];
-
-		order = COMPARE(
-			plan_weigh(plan, plan->query.children ? second->total : second->self),
-			plan_weigh(plan, plan->query.children ? first->total : first->self));
-	}
-	return order;
-}
-
-/* The keys are places among the maker's `tied`. */
-static int compare_ties(const void *first, const void *second, void *context)
-{
-	const struct maker *maker = context;
-	const struct tables *tables = maker->tables;
-	const struct keyed *a = first, *b = second;
-	int order =
-		compare_in_group(tables->group, tables->plan, (size_t)a->value, (size_t)b->value);
-
-	if (!order)
-		order = keys_compare(tables->grouping->keys, &maker->tied.at[a->key],
-				     &maker->tied.at[b->key]);
-	if (order)
-		return order;
-	return COMPARE(tables->sums->at[a->value].key.function,
-		       tables->sums->at[b->value].key.function);
-}
-
-/* Rows of one weight go by their cells, so that the order never depends on the threads. */
+/* Rows of one weight go by that of each event of a group, by their keys, and by their function. */
 static struct pidx_error *break_ties(struct maker *maker, struct keyed *order, size_t count)
 {
+	const struct tables *tables = maker->tables;
+	const struct keys *keys = tables->grouping->keys;
+	size_t events = tables->group->events.count;
+	struct ties *ties = &maker->ties;
 	SCOPED_ARENA arena = { 0 };
+	struct pidx_row row;
 
 	if (count < 2)
 		return NULL;
-	maker->tied.count = 0;
-	TRY(vec_reserve(&maker->tied, count));
+	ties->width = events + keys->fields.count + 1;
+	TRY(vec_reserve(&ties->cells, count * ties->width));
 	for (size_t i = 0; i < count; i++) {
-		TRY(describe(maker->tables, sum_in_order(maker->tables, order, i, count), &arena,
-			     &maker->tied.at[i]));
-		order[i].key = i;
+		const struct row_sum *sum = sum_in_order(tables, order, i, count);
+		struct ordered_cell *cells = &ties->cells.at[i * ties->width];
+
+		for (size_t event = 0; event < events; event++) {
+			const struct event_weight *weight =
+				&tables->group->weights.at[order[i].value * events + event];
+
+			*cells++ = ordered_number(~plan_weigh(
+				tables->plan,
+				tables->plan->query.children ? weight->total : weight->self));
+		}
+		TRY(describe(tables, sum, &arena, &row));
+		keys_order(keys, &row, cells);
+		cells[keys->fields.count] = ordered_number(sum->key.function);
 	}
-	qsort_r(order, count, sizeof(*order), compare_ties, maker);
-	return NULL;
+	return ties_break(ties, order, count);
 }
 
 static struct pidx_error *count_lookalikes(struct maker *maker, uint32_t function_number,
