@@ -66,6 +66,7 @@ enum pidx_rows {
 	PIDX_ROWS_SAMPLES,
 	PIDX_ROWS_OFF_CPU, /* each interval in which a thread did not run */
 	PIDX_ROWS_WALL,	   /* those, and the time that it ran */
+	PIDX_ROWS_LATENCY, /* the samples, with their periods divided by the parallelism */
 };
 
 /* What a comparison goes by. */
@@ -127,6 +128,9 @@ struct pidx_query {
 	 * index lacks are left out, and "*" there is every field that only some events have. */
 	const char *fields, *optional_fields;
 	enum pidx_rows rows;
+	/* These go with PIDX_ROWS_OFF_CPU, which the first implies, and PIDX_ROWS_WALL. */
+	bool wakers;		   /* a wait's stack goes on with its waker's */
+	const char *critical_path; /* a list of tids and names; empty for the first thread */
 };
 
 /* Each says which members of struct pidx_value hold a value. */

@@ -175,6 +175,7 @@ enum {
 	FRAME_ASIDE = 2, /* stands for any caller that nothing maps; the sample keeps the address */
 	FRAME_REPEAT = 4, /* nothing maps it, and its caller has the same address */
 	FRAME_FLAG_BITS = 3,
+	FRAME_JOINT = 8, /* never stored: the `--` or the name between the stacks of two threads */
 };
 
 /* Sorted by binary and offset. */

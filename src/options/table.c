@@ -94,6 +94,13 @@ static const struct option_entry rows[] = {
 	  SET(query.rows, PIDX_ROWS_OFF_CPU) },
 	{ "--wall", NULL, QUERIES, "that and the time that they ran: their whole lifetimes",
 	  SET(query.rows, PIDX_ROWS_WALL) },
+	{ "--wakers", NULL, QUERIES, "after each wait's stack, -- and the stack that ended it",
+	  FLAG(query.wakers) },
+	{ "--critical-path", "TID", QUERIES,
+	  "a thread's lifetime, with what held up each wait; also by name (default: the first)",
+	  TEXT(query.critical_path), .form = VALUE_ATTACHED, .implied = "" },
+	{ "--latency", NULL, QUERIES, "samples weighted by 1 / the number of running threads",
+	  SET(query.rows, PIDX_ROWS_LATENCY) },
 };
 
 static const struct option_entry views[] = {

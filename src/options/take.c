@@ -162,6 +162,9 @@ struct pidx_error *request_finish(struct request *request)
 
 	if (request->view && query->view == PIDX_VIEW_TABLE && query->sort)
 		return error_usage("--top-symbols and --sort are two views; choose one");
+	/* Some rows have another table by default. */
+	if (request->view && query->view == PIDX_VIEW_TABLE)
+		query->sort = "dso,symbol";
 	if (!request->view)
 		request->view = option_find(FOR_PQUERY, "top-symbols");
 	/* -G is one option in perf report, and another in perf script. */

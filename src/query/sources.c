@@ -1,5 +1,7 @@
 #include "query/sources.h"
 
+#include "causes/cause_rows.h"
+#include "causes/latency.h"
 #include "query/notes.h"
 #include "waits/sources.h"
 
@@ -20,12 +22,15 @@ static const struct source_kind kinds[] = {
 	[PIDX_ROWS_SAMPLES] = { 0 },
 	[PIDX_ROWS_OFF_CPU] = { "--off-cpu", waits_open_off_cpu, WAITS_NEED, NULL },
 	[PIDX_ROWS_WALL] = { "--wall", waits_open_wall, WAITS_NEED, NULL },
+	[PIDX_ROWS_LATENCY] = { "--latency", latency_open, WAITS_NEED, NULL },
 };
 
 struct pidx_error *source_choose(struct pidx_query *query)
 {
 	if ((size_t)query->rows >= COUNT_OF(kinds))
 		return error_usage("there is no source of rows with the number %d", query->rows);
+	if (causes_are_wanted(query))
+		return causes_choose(query);
 	return kinds[query->rows].choose ? kinds[query->rows].choose(query) : NULL;
 }
 
@@ -34,7 +39,7 @@ static struct pidx_error *open_part(const struct pidx_query *query, struct pidx_
 {
 	const struct source_kind *kind = &kinds[query->rows];
 
-	TRY(kind->open(stored, query, out));
+	TRY((causes_are_wanted(query) ? causes_open : kind->open)(stored, query, out));
 	if (!*out)
 		return error_new("%s: %s needs %s", stored->path, kind->option, kind->needs);
 	if (!(*out)->note || !*(*out)->note)

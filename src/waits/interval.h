@@ -55,6 +55,7 @@ struct interval {
 	uint8_t state, waker_kind;
 	uint8_t mode, stack_end; /* as the columns of a sample */
 	bool has_stack, waker_has_stack;
+	bool is_off_cpu; /* a row of --off-cpu, as some unknown time is */
 };
 
 /* One life of a tid: a tid that is used again has another. Idle tasks have none. */

@@ -148,6 +148,7 @@ static struct pidx_error *merge(struct pidx_index *wall, const struct wait_summa
 					    ? waits->timeline < runs->timeline
 					    : waits->interval.start < runs->interval.start;
 
+		waits->interval.is_off_cpu = true;
 		TRY(append(wait_is_next ? waits : runs, summary->timelines, out));
 		TRY(next_row(wait_is_next ? waits : runs));
 	}

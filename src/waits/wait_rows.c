@@ -29,8 +29,8 @@ void wait_rows_deinit(struct wait_rows *waits)
 	vec_deinit(&waits->thread_names);
 }
 
-static struct pidx_error *name_thread(struct wait_rows *waits, uint32_t thread, const char *comm,
-				      uint64_t *name)
+struct pidx_error *wait_rows_name_thread(struct wait_rows *waits, uint32_t thread, const char *comm,
+					 uint64_t *name)
 {
 	if (thread >= waits->thread_names.count)
 		TRY(vec_resize(&waits->thread_names, (size_t)thread + 1));
@@ -67,7 +67,8 @@ struct pidx_error *wait_row_make(struct wait_rows *waits, const struct interval 
 	}
 	out->has |= 1 << WAIT_WAKER_TID;
 	values[WAIT_WAKER_TID] = (uint64_t)(int64_t)waker.tid;
-	return name_thread(waits, interval->waker_thread, waker.comm, &values[WAIT_WAKER]);
+	return wait_rows_name_thread(waits, interval->waker_thread, waker.comm,
+				     &values[WAIT_WAKER]);
 }
 
 void wait_row_link(const struct interval *interval, uint32_t timeline, uint64_t *values,

@@ -44,6 +44,9 @@ struct named_thread {
 MUST struct pidx_error *wait_rows_declare(struct wait_rows *waits, struct rows *rows,
 					  const char *event);
 void wait_rows_deinit(struct wait_rows *waits);
+/* The value of a string field for a thread's name. */
+MUST struct pidx_error *wait_rows_name_thread(struct wait_rows *waits, uint32_t thread,
+					      const char *comm, uint64_t *name);
 /*
  * Sets all of a row of event 0 but its pid, order and addresses aside. The row refers to `values`,
  * which has room for WAIT_FIELD_COLUMNS or more. `waker` matters only if the waker is a thread.

@@ -2,6 +2,7 @@
 #include "unit.h"
 
 #include "causes/blockers.h"
+#include "causes/parallelism.h"
 #include "causes/sweep.h"
 
 enum {
@@ -152,6 +153,23 @@ PROPERTY(critical_path_covers_the_lifetime_as_a_recursive_model_does, 2000)
 			check_moment(&schedule, timeline, segment, time);
 	}
 	assert_int_equal(time, schedule.timelines.threads.at[timeline].end);
+}
+
+PROPERTY(parallelism_is_the_number_of_running_threads, 300)
+{
+	SCOPED(schedule_deinit) struct schedule schedule = { 0 };
+	SCOPED(vec_deinit) parallelism steps = { 0 };
+
+	draw_schedule(&schedule, random);
+	ok(parallelism_count(&schedule.timelines, &steps));
+	for (uint64_t time = 0; time < 2ULL * LIFETIME * MS; time += MS) {
+		uint64_t running = 0;
+
+		vec_each(interval, &schedule.timelines.intervals)
+			running += interval->state == STATE_RUNNING && interval->start <= time &&
+				   time < interval->end;
+		assert_int_equal(parallelism_at(&steps, time), running);
+	}
 }
 
 /* A token goes round a ring, so that at any time all threads but one wait, each for the last. */

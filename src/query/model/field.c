@@ -215,6 +215,8 @@ struct pidx_error *field_prepare(const struct field *field)
 {
 	if (field->kind->names_files)
 		TRY(file_names_load(field->scope->file_names));
+	if (field->kind->prepare)
+		TRY(field->kind->prepare(field->scope));
 	return index_load(field->scope->index, field->kind->arrays);
 }
 

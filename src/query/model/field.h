@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "causes/parallelism.h"
 #include "index/fields.h"
 #include "query/model/file_names.h"
 #include "query/model/picked.h"
@@ -15,6 +16,7 @@ struct field_scope {
 	const struct plan *plan;
 	const bool *events; /* which are selected */
 	struct file_names *file_names;
+	vec_parallelism *parallelisms; /* by part; empty until the field is prepared */
 };
 
 /* What a field needs of a scan. */
@@ -41,6 +43,8 @@ struct field_kind {
 	struct pidx_value (*of_row)(const struct field *field, const struct pidx_row *row);
 	enum pidx_key key;
 	bool names_files;
+	/* May be NULL. Reads what `load` needs beyond arrays. */
+	struct pidx_error *(*prepare)(const struct field_scope *scope);
 };
 
 struct field {

@@ -1,5 +1,6 @@
 #include "query/model/field_names.h"
 
+#include "query/model/parallelism_field.h"
 #include "query/select/nearest.h"
 
 #define TRACE_PREFIX "trace."
@@ -14,6 +15,8 @@ static bool is_selected(const struct field_scope *scope, const struct stored_fie
 
 static const struct field_kind *find_kind(struct bytes name, enum field_spelling spelling)
 {
+	if (bytes_equal(name, parallelism_kind.name))
+		return &parallelism_kind;
 	if (bytes_equal(name, "tgid"))
 		name = bytes_of("pid");
 	for (const struct field_kind *kind = field_kinds; name.size && kind->name; kind++)

@@ -30,6 +30,7 @@ void selection_deinit(struct selection *selection)
 	places_deinit(&selection->places);
 	condition_free(selection->where);
 	file_names_deinit(&selection->file_names);
+	parallelisms_deinit(&selection->parallelisms);
 }
 
 bool selection_takes_thread(const struct pidx_index *index, const struct plan *plan,
@@ -94,7 +95,7 @@ static struct pidx_error *bind_fields(struct selection *selection)
 
 	selection->file_names.index = selection->index;
 	selection->scope = (struct field_scope){ selection->index, plan, selection->events.at,
-						 &selection->file_names };
+						 &selection->file_names, &selection->parallelisms };
 	if (plan->where)
 		TRY(condition_bind(&selection->scope, &selection->where, &selection->needs));
 	if (plan->query.weight) {

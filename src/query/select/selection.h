@@ -15,6 +15,7 @@ struct selection {
 	uint64_t rows; /* that the blocks in reach have to offer */
 	size_t one_in; /* rows are picked from */
 	struct file_names file_names;
+	vec_parallelism parallelisms;
 	struct field_scope scope;
 	struct condition *where; /* NULL if there is none */
 	struct field weight;	 /* without a kind unless a field is weighed by */

@@ -185,6 +185,9 @@ static struct pidx_error *rewrite_frames(struct hider *hider)
 		bool kept = (keeps_real || chain.innermost) &&
 			    !is_marked(&hider->binaries_matched.hidden, frame->binary);
 
+		/* Without it, one thread would seem to call another's functions. */
+		if (frame->flags & FRAME_JOINT)
+			kept = keeps_real = true;
 		if (sees_inlined)
 			frame->source = chain.innermost;
 		if (!keeps_real || !kept)

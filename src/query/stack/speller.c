@@ -73,18 +73,19 @@ static inline struct pidx_error *walk(struct speller *speller, struct pidx_index
 	return NULL;
 }
 
-/* Where the step goes: after the last, or in place of an earlier one that it repeats. */
+/* Where the step goes: after the last, or in place of an earlier one that it repeats. Those
+ * before `first` are another thread's. */
 static inline size_t depth_after_merging(struct speller *speller, enum pidx_merge merge,
-					 struct step step)
+					 size_t first, struct step step)
 {
 	const struct step *steps = speller->steps.at;
 	size_t count = speller->steps.count;
 
 	if (merge == PIDX_MERGE_DIRECT)
-		return count - (count && steps[count - 1].identity == step.identity);
+		return count - (count > first && steps[count - 1].identity == step.identity);
 	/* The table is never cleared: an entry counts only if the steps bear it out. */
 	uint32_t *depth = &speller->depth_of_identity.at[step.identity];
-	if (*depth >= count || steps[*depth].identity != step.identity)
+	if (*depth < first || *depth >= count || steps[*depth].identity != step.identity)
 		*depth = (uint32_t)count;
 	return *depth;
 }
@@ -119,7 +120,7 @@ struct pidx_error *speller_spell(struct speller *speller, const struct labels *l
 {
 	const struct legend *legend = labels->legend;
 	const struct pidx_query *query = &legend->plan->query;
-	size_t depth;
+	size_t depth, joint = 0;
 
 	TRY(walk(speller, legend->index, path, &depth));
 	/* Merging changes earlier steps. */
@@ -142,8 +143,11 @@ struct pidx_error *speller_spell(struct speller *speller, const struct labels *l
 			add_unmapped(speller, legend, *step, node->frame, labels->numbers_aside);
 			continue;
 		}
+		if (query->merge && legend->index->tables.frames[node->frame].flags & FRAME_JOINT)
+			joint = speller->steps.count;
 		for (; step < end; step++) {
-			size_t at = query->merge ? depth_after_merging(speller, query->merge, *step)
+			size_t at = query->merge ? depth_after_merging(speller, query->merge, joint,
+								       *step)
 						 : speller->steps.count;
 
 			if (at == speller->steps.count ||

@@ -1,6 +1,9 @@
 #include "query/table/field_list.h"
 
 #include "query/model/field_names.h"
+#include "query/model/parallelism_field.h"
+
+#include <pidx/about.h>
 
 static const struct pidx_column columns[] = { { "field", NULL, "Field", .type = PIDX_TYPE_STRING },
 					      { "type", NULL, "Type", .type = PIDX_TYPE_STRING },
@@ -44,6 +47,8 @@ struct pidx_error *field_list_make(const struct field_scope *scope, struct schem
 	for (const struct field_kind *kind = field_kinds; kind->name; kind++)
 		if (scope->index->summary.has_cpu || !kind->of_row || kind->key != PIDX_KEY_CPU)
 			TRY(fields_add(&fields, field_of_kind(scope, kind)));
+	if (pidx_index_has_switches(scope->index))
+		TRY(fields_add(&fields, field_of_kind(scope, &parallelism_kind)));
 	TRY(fields_add_stored(&fields, scope));
 	TRY(arena_new(arena, &rows, fields.count));
 	for (size_t i = 0; i < fields.count; i++)
