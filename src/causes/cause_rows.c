@@ -23,6 +23,7 @@ struct row_maker {
 	joined_stacks stacks;
 	struct wait_rows waits;
 	struct row_writer writer;
+	const char *advice;
 };
 
 static void row_maker_deinit(struct row_maker *maker)
@@ -40,21 +41,29 @@ static const char *option_of(const struct pidx_query *query)
 	return query->critical_path ? "--critical-path" : "--wakers";
 }
 
-struct pidx_error *causes_choose(struct pidx_query *query)
+/* NULL for the view's own. Two runs have no tids in common. */
+static const char *default_keys(const struct pidx_query *query, bool compares)
+{
+	if (query->critical_path && query->view == PIDX_VIEW_TIMELINE)
+		return "blocker,blocker_tid";
+	if (query->view != PIDX_VIEW_TABLE || query->children)
+		return NULL;
+	if (!query->critical_path)
+		return "comm,state,waker";
+	return compares ? "blocker,state" : "blocker,blocker_tid,state";
+}
+
+struct pidx_error *causes_choose(struct pidx_query *query, bool compares)
 {
 	const char *const *filters = query->filters;
-	bool is_plain_table = query->view == PIDX_VIEW_TABLE && !query->children;
 
 	if (query->rows == PIDX_ROWS_SAMPLES)
 		query->rows = query->critical_path ? PIDX_ROWS_WALL : PIDX_ROWS_OFF_CPU;
 	if (query->rows != PIDX_ROWS_WALL && query->rows != PIDX_ROWS_OFF_CPU)
 		return error_usage("%s goes with --wall or --off-cpu, and with no other rows",
 				   option_of(query));
-	if (!query->sort && is_plain_table)
-		query->sort =
-			query->critical_path ? "blocker,blocker_tid,state" : "comm,state,waker";
-	if (!query->sort && query->critical_path && query->view == PIDX_VIEW_TIMELINE)
-		query->sort = "blocker,blocker_tid";
+	if (!query->sort)
+		query->sort = default_keys(query, compares);
 	/* All rows are of one thread, so a filter of threads can only mean which. */
 	if (query->critical_path && !*query->critical_path)
 		query->critical_path = filters[PIDX_FILTER_TID]	   ? filters[PIDX_FILTER_TID]
@@ -131,6 +140,19 @@ static struct pidx_error *add_all_threads(struct row_maker *maker)
 	return NULL;
 }
 
+static struct pidx_error *advise(struct row_maker *maker, const struct thread_timeline *timeline)
+{
+	const struct interval *last =
+		&maker->timelines.intervals.at[timeline->first + timeline->count - 1];
+
+	return arena_printf(
+		&maker->wall->arena, &maker->advice,
+		"The lifetime of %s (tid %d). A blocker is the thread at the end of a chain of waits.\n"
+		"See what one did with --where 'blocker_tid == TID' and --folded or --flamegraph",
+		index_string(maker->wall, maker->wall->tables.threads[last->thread].comm),
+		timeline->tid);
+}
+
 static struct pidx_error *add_critical_path(struct row_maker *maker)
 {
 	static const struct row_field fields[] = {
@@ -147,6 +169,7 @@ static struct pidx_error *add_critical_path(struct row_maker *maker)
 		TRY(rows_add_field(maker->writer.rows, fields[i]));
 	TRY(first_thread_find(maker->wall, &maker->timelines, maker->query->critical_path,
 			      &timeline));
+	TRY(advise(maker, &maker->timelines.threads.at[timeline]));
 	TRY(blockers_find(&maker->timelines, &blockers));
 	TRY(critical_path_add(&path, &maker->timelines, blockers.at, timeline));
 	TRY(vec_resize(&hop_stacks, path.hops.count));
@@ -175,8 +198,9 @@ static struct pidx_error *check_evidence(struct row_maker *maker, struct pidx_in
 
 	TRY(wait_summary_read(stored, &found, &summary));
 	if (!(summary.flags & WAITS_HAVE_WAKINGS) && query->wakers)
-		return error_new("%s: --wakers needs the wakings beside %s", stored->path,
-				 WAITS_NEED);
+		return error_new(
+			"%s: --wakers needs the wakings: record with perf record -g -e sched:sched_waking too, or with pidx record --wall",
+			stored->path);
 	TRY(wait_summary_note(&summary, query->rows == PIDX_ROWS_OFF_CPU, &maker->wall->arena,
 			      &note));
 	if (*note)
@@ -207,5 +231,6 @@ struct pidx_error *causes_open(struct pidx_index *stored, const struct pidx_quer
 
 	maker.wall = NULL; /* *out takes it over */
 	TRY(rows_open(maker.writer.rows, wall, out));
+	(*out)->advice = maker.advice;
 	return joined_stacks_install(&maker.stacks, wall, *out);
 }

@@ -4,7 +4,7 @@
 #include "index/derived.h"
 
 /* Checks the query's `wakers` and `critical_path`, and fills in what they imply. */
-MUST struct pidx_error *causes_choose(struct pidx_query *query);
+MUST struct pidx_error *causes_choose(struct pidx_query *query, bool compares);
 /* Even after an error, *out is NULL or to be closed. */
 MUST struct pidx_error *causes_open(struct pidx_index *stored, const struct pidx_query *query,
 				    struct pidx_index **out);

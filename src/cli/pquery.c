@@ -1,4 +1,5 @@
 #include "cli/pquery.h"
+#include "causes/cause_rows.h"
 
 #include <linux/perf_event.h>
 #include <pidx/about.h>
@@ -123,8 +124,8 @@ int main(int argc, char **argv)
 	command_check(answer(&request, &opened, &joined, &report));
 	if (report->note)
 		command_say("%s", report->note);
-	if (request.query.rows == PIDX_ROWS_SAMPLES && request.query.view != PIDX_VIEW_SAMPLES &&
-	    !request.style.quiet)
+	if (request.query.rows == PIDX_ROWS_SAMPLES && !causes_are_wanted(&request.query) &&
+	    request.query.view != PIDX_VIEW_SAMPLES && !request.style.quiet)
 		hint_at_waits(joined ? joined : opened.at[0]);
 	destination_open(&destination, &request, mode);
 	destination_close(&destination,

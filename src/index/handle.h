@@ -58,7 +58,8 @@ struct pidx_index {
 	struct value_store held;
 	enum row_set row_set; /* if its rows are stored */
 	bool has_own_rows, has_intervals;
-	const char *note; /* for each query of its rows; may be NULL or empty */
+	const char *note;   /* for each query of its rows; may be NULL or empty */
+	const char *advice; /* to go below a table of them; may be NULL */
 
 	pthread_mutex_t lock; /* of what follows */
 	struct MDB_env *env;

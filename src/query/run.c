@@ -192,6 +192,17 @@ static void publish(struct report *report)
 	public->describes_index = plan->view->of_index;
 }
 
+/* A source may say how a table of its rows is to be read. */
+static void advise(struct report *report)
+{
+	const struct pidx_index *index = report->index;
+
+	if (report->plan.query.view != PIDX_VIEW_TABLE || index->is_joined)
+		return;
+	vec_each(table, &report->tables.list)
+		table->advice = table->advice ? table->advice : index->parts->index->advice;
+}
+
 static struct pidx_error *run(struct report *report, const struct pidx_query *query)
 {
 	TRY(prepare(report, query));
@@ -206,6 +217,7 @@ static struct pidx_error *run(struct report *report, const struct pidx_query *qu
 					  .memory = report->memory };
 	report->legend = (struct legend){ .index = report->index, .plan = &report->plan };
 	TRY(report->plan.view->make(report));
+	advise(report);
 	TRY(tally(report));
 	TRY(describe_tables(report));
 	publish(report);
@@ -217,14 +229,14 @@ struct pidx_error *pidx_query_check(const struct pidx_query *query)
 	SCOPED(plan_deinit) struct plan plan = { 0 };
 	struct pidx_query whole = *query;
 
-	TRY(source_choose(&whole));
+	TRY(source_choose(&whole, false));
 	TRY(plan_parse(&plan, &whole));
 	return views_choose(&plan, &whole);
 }
 
 static struct pidx_error *run_with_whole_names(struct report *report, struct pidx_query query)
 {
-	TRY(source_choose(&query));
+	TRY(source_choose(&query, report->index->compares));
 	TRY(source_open(&report->source, &query, &report->notes, &report->index));
 	TRY(short_names_expand(report->index, &query, &report->memory[0].arena, &report->notes));
 	return run(report, &query);

@@ -25,12 +25,12 @@ static const struct source_kind kinds[] = {
 	[PIDX_ROWS_LATENCY] = { "--latency", latency_open, WAITS_NEED, NULL },
 };
 
-struct pidx_error *source_choose(struct pidx_query *query)
+struct pidx_error *source_choose(struct pidx_query *query, bool compares)
 {
 	if ((size_t)query->rows >= COUNT_OF(kinds))
 		return error_usage("there is no source of rows with the number %d", query->rows);
 	if (causes_are_wanted(query))
-		return causes_choose(query);
+		return causes_choose(query, compares);
 	return kinds[query->rows].choose ? kinds[query->rows].choose(query) : NULL;
 }
 

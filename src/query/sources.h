@@ -11,7 +11,7 @@ struct source {
 };
 
 /* Checks the members of the query that choose its rows, and sets what the source implies. */
-MUST struct pidx_error *source_choose(struct pidx_query *query);
+MUST struct pidx_error *source_choose(struct pidx_query *query, bool compares);
 /* Replaces *index with one that has the query's rows, unless those are the samples. */
 MUST struct pidx_error *source_open(struct source *source, const struct pidx_query *query,
 				    struct text *notes, struct pidx_index **index);
