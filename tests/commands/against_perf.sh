@@ -141,3 +141,34 @@ test_samples_are_those_of_perf_script() {
 		pquery --samples --format tsv | tail -n +2 | cut -f 4 | sort -nc
 	done
 }
+
+# Without the padding that perf leaves around a separator.
+separated() {
+	sed -E 's/ *; */;/g; s/^ +| +$//g; /^$/d' | sort
+}
+
+test_chosen_columns() {
+	local columns=(-q -f -t ';' -F 'overhead,sample,period,comm,dso')
+
+	compile app branches.c -pthread
+	record --all-user -- ./app child
+	same "$(perf report --stdio "${columns[@]}" --sort comm,dso 2>/dev/null | separated)" "$(pquery "${columns[@]}" | separated)"
+	has "$(pquery "${columns[@]}")" '^[0-9.]+%;[0-9]+;[0-9]+;a worker;app$'
+}
+
+test_events_side_by_side() {
+	compile app branches.c -pthread
+	may_record
+	perf record -q -N -e '{cpu-clock,page-faults}' --all-user -- ./app child
+	same "$(perf report --stdio --group -q --sort comm,dso 2>/dev/null | awk 'NF { $1 = $1; print }' | sort)" \
+		"$(pquery --group -q --sort comm,dso | awk 'NF { $1 = $1; print }' | sort)"
+}
+
+test_fields_of_a_tracepoint() {
+	may_record
+	perf record -q -N -e raw_syscalls:sys_exit -- ls -l /usr >/dev/null 2>&1 || skip "perf may not record tracepoints here"
+	same "$(perf report --stdio -q -n --sort raw_syscalls:sys_exit.id/raw,raw_syscalls:sys_exit.ret/raw 2>/dev/null |
+		awk 'NF { print $3, $4, $2 }' | sort)" "$(our_rows id,ret)"
+	same "$(perf script -F trace | awk '$4 < 0 { n++; sum += $4 } END { print n, sum }')" \
+		"$(pquery --where 'ret < 0' --stats ret --sort event --format json | jq -r '.events[0].rows[0].stats | "\(.count) \(.sum)"')"
+}

@@ -63,7 +63,7 @@ weighed() {
 
 # Samples of a program whose main, in a file of its own, calls a function that calls itself.
 recursive_recording() {
-	local base=$((0x10000000)) calls first
+	local base=$((0x10000000)) first after_main in_down after_down
 
 	printf 'void down(int n);\nint main(void) {\ndown(3);\nreturn 0; }\n' >main.c
 	printf 'void down(int n) {\nif (n)\ndown(n - 1);\n}\n' >down.c
@@ -71,13 +71,13 @@ recursive_recording() {
 	touch -d '2 minutes ago' main.c down.c
 	touch -d '1 minute ago' app
 	# The address of each call, and the one after it: in main, and then in down.
-	read -ra calls < <(objdump -d --no-show-raw-insn app | awk -F '[: \t]+' 'after { print "0x" $2; after = 0 }
+	read -r _ after_main in_down after_down < <(objdump -d --no-show-raw-insn app | awk -F '[: \t]+' 'after { print "0x" $2; after = 0 }
 		/(call|bl).*<down>$/ { print "0x" $2; after = 1 }' | xargs)
 	first=0x$(nm app | awk '$3 == "down" { print $1 }')
 	mkperf script perf.data --arch "$(uname -m)" <<-EOF
 		mmap start=$base length=0x4000 : $PWD/app
-		sample chain=U,$((base + first)),$((base + calls[3])),$((base + calls[3])),$((base + calls[1])) times=5
-		sample chain=U,$((base + calls[2])),$((base + calls[3])),$((base + calls[1])) times=2
+		sample chain=U,$((base + first)),$((base + after_down)),$((base + after_down)),$((base + after_main)) times=5
+		sample chain=U,$((base + in_down)),$((base + after_down)),$((base + after_main)) times=2
 	EOF
 	pidx build -q --symbol-path app
 }
