@@ -2,11 +2,6 @@
 
 #include "base/parse.h"
 
-#define FIELD_SAMPLE_TYPES                                                                         \
-	(PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_WEIGHT |                            \
-	 PERF_SAMPLE_WEIGHT_STRUCT | PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_CGROUP |                  \
-	 PERF_SAMPLE_DATA_PAGE_SIZE | PERF_SAMPLE_CODE_PAGE_SIZE)
-
 void field_plan_deinit(struct field_plan *plan)
 {
 	if (!plan->has_fields)

@@ -7,6 +7,12 @@
 #include "symbols/variables.h"
 #include "trace/layout.h"
 
+/* Events with any of these have fields, as tracepoints do. */
+#define FIELD_SAMPLE_TYPES                                                                         \
+	(PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_WEIGHT |                            \
+	 PERF_SAMPLE_WEIGHT_STRUCT | PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_CGROUP |                  \
+	 PERF_SAMPLE_DATA_PAGE_SIZE | PERF_SAMPLE_CODE_PAGE_SIZE)
+
 /* The columns of any event. Those of tracepoints' fields are numbered after them. */
 enum sampled_column {
 	SAMPLED_ADDRESS,

@@ -91,10 +91,11 @@ isolated.o signal' "$(nm -A -u "$BUILD"/libpidx-{query,build}.a | sed -E 's/^[^:
 
 test_client_of_the_manual() {
 	install_here
-	# shellcheck disable=SC2016
-	sed -n '/^```c$/,/^```$/ { /^```/!p }' "$TESTS/../docs/api.md" >top.c
-	# shellcheck disable=SC2046
-	gcc -Wall -Wextra -Werror top.c -o top $(PKG_CONFIG_PATH=usr/lib/pkgconfig pkg-config --cflags --libs pidx)
+	awk 'BEGIN { split("top.c columns.c", names) } /^```/ { file = /c$/ ? names[++n] : ""; next } file { print >file }' "$TESTS/../docs/api.md"
+	for client in top columns; do
+		# shellcheck disable=SC2046
+		gcc -Wall -Wextra -Werror $client.c -o $client $(PKG_CONFIG_PATH=usr/lib/pkgconfig pkg-config --cflags --libs pidx)
+	done
 	has "$(readelf -d top)" 'NEEDED.*\[libpidx\.so\.[0-9]+\]'
 	mkperf example .
 	export LD_LIBRARY_PATH=$PWD/usr/lib
@@ -102,6 +103,11 @@ test_client_of_the_manual() {
 cycles 400 vfprintf
 cycles 150 do_my_sprintf' "$(./top perf.data 2>&1)"
 	refuses 1 '^missing: .*No such file' ./top missing
+	mkperf random many.data --samples 5000 --functions 600
+	pidx build -q many.data 2>/dev/null
+	same "$(pquery -i many.data --sort addr,tid --stats pid --format json |
+		jq -r '.events[0].rows | select(length > 256) | "tid: \(map(.tid) | join(" "))", "count: \(map(.stats.count) | join(" "))"')" \
+		"$(./columns many.data.pidx addr,tid pid | grep -E '^(tid|count):')"
 	{ printf '#include <pidx/%s.h>\n' build cache output; echo 'int main() { pidx_index_close(nullptr); }'; } >client.cc
 	g++ -Wall -Wextra -Werror -Iusr/include client.cc -Lusr/lib -lpidx
 	./a.out
