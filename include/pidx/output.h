@@ -9,7 +9,8 @@
 extern "C" {
 #endif
 
-/* A flame graph is SVG unless it is JSON. The last three are for PIDX_VIEW_EXPORT. */
+/* A flame graph is SVG unless it is JSON. Those from pprof on are for PIDX_VIEW_EXPORT, which
+ * pidx_style_prepare replaces with their own view for the last two. */
 enum pidx_format {
 	PIDX_FORMAT_TEXT,
 	PIDX_FORMAT_JSON,
@@ -17,7 +18,9 @@ enum pidx_format {
 	PIDX_FORMAT_TSV,
 	PIDX_FORMAT_PPROF,
 	PIDX_FORMAT_FIREFOX,
-	PIDX_FORMAT_SPEEDSCOPE
+	PIDX_FORMAT_SPEEDSCOPE,
+	PIDX_FORMAT_LLVM_PROFGEN,
+	PIDX_FORMAT_BOLT
 };
 
 /* Zeroes ask for complete, plain text. */

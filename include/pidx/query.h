@@ -26,6 +26,10 @@ enum pidx_view {
 	PIDX_VIEW_EXPORT,
 	PIDX_VIEW_HISTOGRAM,
 	PIDX_VIEW_FIELDS,
+	/* The branch records of the binary that PIDX_FILTER_DSO names, as that reader counts them.
+	 */
+	PIDX_VIEW_LLVM_PROFILE,
+	PIDX_VIEW_BOLT_PROFILE,
 };
 
 enum pidx_demangle {
@@ -67,6 +71,7 @@ enum pidx_rows {
 	PIDX_ROWS_OFF_CPU, /* each interval in which a thread did not run */
 	PIDX_ROWS_WALL,	   /* those, and the time that it ran */
 	PIDX_ROWS_LATENCY, /* the samples, with their periods divided by the parallelism */
+	PIDX_ROWS_BRANCHES,
 };
 
 /* What a comparison goes by. */
@@ -249,12 +254,36 @@ struct pidx_listed {
 	uint64_t address;
 	struct pidx_weight weight; /* of the samples that were taken there */
 	struct pidx_weight total;  /* with those in what it calls; a sample counts once */
+	/* Of an instruction: how often branch records show it to run, and to branch. */
+	uint64_t runs, taken, mispredicted;
 };
 
 struct pidx_listing {
 	const struct pidx_listed *lines, *instructions;
 	size_t line_count, instruction_count;
 	struct pidx_weight total; /* of the function, with its callees */
+	bool has_branches;
+};
+
+/* In a profile, any address that is not in its binary. The others are those of the file. */
+#define PIDX_OUTSIDE UINT64_MAX
+
+struct pidx_jump {
+	uint64_t from, to, count, mispredicted;
+};
+
+/* Instructions that ran one after another, from the target of a branch to the next branch. */
+struct pidx_run {
+	uint64_t first, last, count;
+	bool is_entry; /* that target was reached from another function; only for BOLT */
+};
+
+/* Both lists are sorted by address. */
+struct pidx_code_profile {
+	uint64_t text_address; /* of the first segment of code */
+	const struct pidx_jump *jumps;
+	const struct pidx_run *runs;
+	size_t jump_count, run_count;
 };
 
 struct pidx_table {
@@ -297,6 +326,7 @@ struct pidx_report {
 	const char *weight;
 	enum pidx_diff_by diff_by;
 	bool describes_index; /* its one table is not of samples: it has no event and no weights */
+	const struct pidx_code_profile *code_profile; /* in the views for LLVM and BOLT */
 };
 
 struct pidx_label {

@@ -136,6 +136,7 @@ static bool describe_flow(const struct x86_decoder *decoder, struct instruction 
 		     : imported ? FLOW_RETURN
 				: FLOW_JUMP_INDIRECT,
 		     false, operand->imm);
+		out->jumps_to_import = imported;
 		return true;
 	case X86_INS_RET:
 		out->flow = FLOW_RETURN;

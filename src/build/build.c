@@ -173,6 +173,7 @@ static struct pidx_error *write_profile(const struct profile *profile, struct dr
 {
 	TRY(tables_write(profile, draft, &summary->processes));
 	TRY(code_write(profile, draft));
+	TRY(branches_write(profile, draft));
 	TRY(source_files_write(profile, draft));
 	TRY(field_plan_write(profile->fields, draft->writer));
 	TRY(health_write(profile, draft, warnings));

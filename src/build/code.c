@@ -84,7 +84,7 @@ static void pass_over_recompiled(struct keeper *keeper)
 		struct function_state *state =
 			&keeper->functions.at[profile->frames->frames.at[i].function];
 
-		if (!facts->samples || !facts->code_load)
+		if (!frame_ran(facts) || !facts->code_load)
 			continue;
 		state->settled |= state->code_load && state->code_load != facts->code_load;
 		state->code_load = facts->code_load;
@@ -103,7 +103,7 @@ struct pidx_error *code_write(const struct profile *profile, struct draft *draft
 		const struct frame_facts *facts = &profile->frames->facts.at[i];
 		bool *settled = &keeper.functions.at[frame->function].settled;
 
-		if (!facts->samples || *settled)
+		if (!frame_ran(facts) || *settled)
 			continue;
 		*settled = true;
 		TRY(facts->code_load ? keep_from_jitdump(&keeper, frame, facts->code_load - 1)

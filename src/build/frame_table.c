@@ -42,6 +42,9 @@ struct pidx_error *frame_table_make(struct resolved *resolved, size_t binaries,
 	}
 	for (size_t i = 0; i < binaries; i++)
 		out->firsts.at[i + 1] += out->firsts.at[i];
+	for (uint32_t i = 1; i < shared_set_count(&resolved->branches.ends); i++)
+		out->facts.at[out->numbers.at[shared_set_key(&resolved->branches.ends, i)->first]]
+			.ends_branch = true;
 	vec_each(total, &resolved->frame_totals) {
 		total->key.frame = out->numbers.at[total->key.frame];
 		out->facts.at[total->key.frame].samples += total->weight.samples;

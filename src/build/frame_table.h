@@ -13,8 +13,15 @@ struct frame_facts {
 	uint64_t named_at; /* the address in its file that it goes by; 0 if that is unknown */
 	uint64_t samples;  /* as a leaf */
 	uint32_t code_load;
-	bool in_doubt; /* its name lists several candidates */
+	bool in_doubt;	  /* its name lists several candidates */
+	bool ends_branch; /* one leaves it or goes to it */
 };
+
+/* Whether there is something to annotate. */
+static inline bool frame_ran(const struct frame_facts *facts)
+{
+	return facts->samples || facts->ends_branch;
+}
 
 /* Zeroes make an empty one. */
 struct frame_table {

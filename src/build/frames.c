@@ -140,6 +140,18 @@ static inline struct shared_key find_key(const struct timeline *timeline,
 				    mapping->binary, flags };
 }
 
+struct pidx_error *frames_find(struct frame_maker *maker, const struct task *task, struct site site,
+			       uint32_t *frame)
+{
+	const struct waiting_sample sample = { .user = task->user, .kernel = task->kernel };
+	struct cached_frame place = { .address = site.address,
+				      .tag = site.space << TAG_SPACE_SHIFT | site.is_return };
+	struct shared_key key = find_key(maker->timeline, &sample, &place);
+
+	return key.first == BINARY_UNKNOWN ? number_unmapped(maker, site.address, 0, frame)
+					   : shared_set_number(&maker->shared->frames, key, frame);
+}
+
 static struct pidx_error *look_up_missed(struct frame_maker *maker)
 {
 	struct shared_set *frames = &maker->shared->frames;

@@ -79,3 +79,6 @@ void task_deinit(struct task *task);
 MUST struct pidx_error *frames_add(struct frame_maker *maker, struct task *task, sites *chain,
 				   size_t first_row);
 MUST struct pidx_error *frames_flush(struct frame_maker *maker);
+/* The frame of one place that is on no stack, at once and without the cache. */
+MUST struct pidx_error *frames_find(struct frame_maker *maker, const struct task *task,
+				    struct site site, uint32_t *frame);

@@ -24,6 +24,7 @@ struct draft {
 MUST struct pidx_error *tables_write(const struct profile *profile, struct draft *draft,
 				     uint64_t *processes);
 MUST struct pidx_error *code_write(const struct profile *profile, struct draft *draft);
+MUST struct pidx_error *branches_write(const struct profile *profile, struct draft *draft);
 MUST struct pidx_error *source_files_write(const struct profile *profile, struct draft *draft);
 MUST struct pidx_error *awaited_write(const struct profile *profile, struct draft *draft);
 /* Writes what is unnamed, unverified or lost. What matters most goes into the warnings. */

@@ -179,6 +179,45 @@ static struct pidx_error *note_dead_end(struct stage *stage, const struct task *
 			      : shared_set_number(&stage->out->dead_ends, key, &(uint32_t){ 0 });
 }
 
+/* Whose addresses a branch stack holds. */
+struct branch_context {
+	struct frame_maker *frames;
+	const struct task *task;
+	bool in_guest;
+};
+
+static struct pidx_error *find_branch_end(void *pointer, uint64_t address, uint32_t *frame)
+{
+	const struct branch_context *context = pointer;
+	struct site site = { address, SPACE_KERNEL, false };
+
+	/* An entry does not say in which mode it ran. Zero is an address that was withheld. */
+	if (!address)
+		site.space = SPACE_NONE;
+	else if (context->in_guest)
+		site.space = address >> 63 ? SPACE_GUEST_KERNEL : SPACE_GUEST_USER;
+	else if (timeline_mapping(context->task->user.mappings, address))
+		site.space = SPACE_USER;
+	return frames_find(context->frames, context->task, site, frame);
+}
+
+static struct pidx_error *add_branches(struct worker *worker, const struct task *task,
+				       const struct sample *sample, size_t first_row)
+{
+	struct run *run = &worker->run;
+	struct branch_context context = { &worker->frames, task,
+					  sample->mode == PERF_RECORD_MISC_GUEST_KERNEL ||
+						  sample->mode == PERF_RECORD_MISC_GUEST_USER };
+	uint64_t version = (uint64_t)task->user.version << 32 | task->kernel.version;
+
+	TRY(branch_rows_read(&run->branches,
+			     &(struct branch_sample){ sample, context.in_guest ? 1 : version + 2,
+						      find_branch_end, &context }));
+	for (size_t i = first_row; i < run->rows.count; i++)
+		TRY(branch_rows_add(&run->branches, i, run->rows.at[i].event));
+	return NULL;
+}
+
 static struct pidx_error *flush(struct worker *worker)
 {
 	TRY(frames_flush(&worker->frames));
@@ -241,6 +280,8 @@ static struct pidx_error *resolve_sample(struct worker *worker, const struct rec
 		TRY(field_rows_add(&worker->run.fields, i, worker->run.rows.at[i].event,
 				   &(struct field_sample){ &sample, row.event, task->user.mappings,
 							   task->kernel.mappings }));
+	if (sample.branches.count && attr_has_branches(&event->attr))
+		TRY(add_branches(worker, task, &sample, first_row));
 	TRY(frames_add(&worker->frames, task, &worker->chain, first_row));
 	return worker->run.rows.count >= RUN_ROWS ? flush(worker) : NULL;
 }
@@ -253,7 +294,8 @@ static struct pidx_error *start_worker(struct stage *stage, unsigned number)
 		return error_no_memory();
 	worker->stage = stage;
 	worker->run.fields.plan = stage->fields;
-	worker->run.writer = stage->writer;
+	worker->run.writer = worker->run.branches.writer = stage->writer;
+	worker->run.branches.set = &stage->out->branches;
 	worker->unwinder.rules.world = stage->world;
 	worker->unwinder.operations =
 		stage->world->objects->finder->options->unwinder == PIDX_UNWINDER_LIBUNWIND
@@ -323,7 +365,7 @@ static struct pidx_error *finish_worker(void *context, unsigned number, size_t i
 	return flush(worker);
 }
 
-static struct pidx_error *gather(struct resolved *out, const struct worker *worker)
+static struct pidx_error *gather(struct resolved *out, struct worker *worker)
 {
 	const struct run *run = &worker->run;
 
@@ -335,6 +377,7 @@ static struct pidx_error *gather(struct resolved *out, const struct worker *work
 	for (size_t end = 0; end < STACK_ENDS; end++)
 		out->ends[end] += worker->ends[end];
 	TRY(vec_append(&out->frame_totals, run->other_totals.at, run->other_totals.count));
+	TRY(branch_rows_finish(&worker->run.branches));
 	return vec_append(&out->sampled_in, run->sampled_in.at, run->sampled_in.count);
 }
 
@@ -357,6 +400,7 @@ struct pidx_error *resolve_samples(const struct recording *recording, struct unw
 						  : MOST_FRAMES_EXPECTED));
 	TRY(shared_set_init(&out->threads, 2 * timeline->names.count));
 	TRY(shared_set_init(&out->dead_ends, 0));
+	TRY(branch_set_init(&out->branches, recording));
 	TRY(stack_tree_init(&out->stacks, recording->sample_records));
 	stage.first_user_sample =
 		calloc((size_t)timeline->execs + 1, sizeof(*stage.first_user_sample));

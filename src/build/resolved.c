@@ -5,6 +5,7 @@ void resolved_deinit(struct resolved *resolved)
 	shared_set_deinit(&resolved->frames);
 	shared_set_deinit(&resolved->threads);
 	shared_set_deinit(&resolved->dead_ends);
+	branch_set_deinit(&resolved->branches);
 	stack_tree_deinit(&resolved->stacks);
 	vec_deinit(&resolved->frame_totals);
 	vec_deinit(&resolved->sampled_in);

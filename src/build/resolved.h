@@ -12,6 +12,7 @@ struct resolved {
 	struct shared_set threads;   /* comm; pid; tid */
 	struct shared_set dead_ends; /* offset; binary: sampled, and its rule led to no caller */
 	struct stack_tree stacks;
+	struct branch_set branches;
 	frame_totals frame_totals; /* in parts: a key may come more than once */
 	VEC(struct sampled) sampled_in;
 	struct time_span times;

@@ -13,6 +13,7 @@ void run_deinit(struct run *run)
 	vec_deinit(&run->rows);
 	vec_deinit(&run->aside);
 	field_rows_deinit(&run->fields);
+	branch_rows_deinit(&run->branches);
 	dict_deinit(&run->other_totals);
 	vec_deinit(&run->sampled_in);
 	vec_deinit(&run->order);
@@ -92,6 +93,7 @@ static struct pidx_error *write_one_block(struct run *run, const struct keyed *o
 	}
 	TRY(write_block(run, listed, &number));
 	TRY(field_rows_write(&run->fields, order, count, number, run->writer));
+	TRY(branch_rows_write(&run->branches, order, count, number));
 	for (size_t i = 0; i < count; i++) {
 		uint32_t ahead = run->rows.at[order[i + AHEAD < count ? i + AHEAD : i].value].frame;
 
@@ -192,5 +194,6 @@ struct pidx_error *run_flush(struct run *run)
 	run->rows.count = run->aside.count = 0;
 	TRY(write_samples(run, run->small_pids.at, run->small_pids.count, 0));
 	field_rows_clear(&run->fields);
+	run->branches.rows.count = 0;
 	return NULL;
 }

@@ -6,6 +6,7 @@
 
 #include "base/dict.h"
 #include "base/sort.h"
+#include "build/branch_rows.h"
 #include "build/field_rows.h"
 #include "rows/block_rows.h"
 
@@ -67,12 +68,13 @@ static inline void time_span_add(struct time_span *span, struct time_span more)
 	span->has_any |= more.has_any;
 }
 
-/* Zeroes but for the writer and the plan of the fields. */
+/* Zeroes but for the writer, and what the fields and the branches need. */
 struct run {
 	struct index_writer *writer;
 	VEC(struct row) rows;
 	vec_u64 aside;
 	struct field_rows fields;
+	struct branch_rows branches;
 
 	/* What remains of the samples that have been written. */
 	VEC(struct leaf_notes) leaves; /* by frame */

@@ -13,6 +13,8 @@ static struct pidx_error *read_numbers(struct pidx_index *part, const struct fie
 	numbers->count = 0;
 	if (rows > BLOCK_ROWS)
 		return index_damaged(part, "a block of samples is malformed");
+	if (part->slices)
+		block = part->slices[block].block;
 	TRY(field_value_get(part, index_key_of_column(block, source->column), VALUES_COLUMNS,
 			    value));
 	if (!value->found)

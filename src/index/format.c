@@ -6,7 +6,7 @@
 
 const char *const index_database_names[DATABASES] = {
 	"meta",	   "samples", "totals", "by-ip", "threads",   "mappings", "stacks", "frames",
-	"symbols", "strings", "code",	"paths", "addresses", "fields",	  "rows",
+	"symbols", "strings", "code",	"paths", "addresses", "fields",	  "rows",   "branches",
 };
 
 #define TO(type, member, array)                                                                    \

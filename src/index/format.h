@@ -29,6 +29,7 @@ enum index_database {
 	DB_ADDRESSES,
 	DB_FIELDS,
 	DB_ROWS,
+	DB_BRANCHES,
 	DATABASES,
 };
 

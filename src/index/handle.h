@@ -37,6 +37,11 @@ struct index_part {
 	bool is_base;
 };
 
+/* A block of branches: the entry at one place of each branch stack in a block of samples. */
+struct branch_slice {
+	uint32_t block, place;
+};
+
 struct pidx_index {
 	struct index_part *parts;
 	size_t part_count;
@@ -58,8 +63,10 @@ struct pidx_index {
 	struct value_store held;
 	enum row_set row_set; /* if its rows are stored */
 	bool has_own_rows, has_intervals;
-	const char *note;   /* for each query of its rows; may be NULL or empty */
-	const char *advice; /* to go below a table of them; may be NULL */
+	const char *note;		   /* for each query of its rows; may be NULL or empty */
+	const char *advice;		   /* to go below a table of them; may be NULL */
+	struct branch_store *branches;	   /* of its origin, if its rows are branches */
+	const struct branch_slice *slices; /* then for each of its blocks */
 
 	pthread_mutex_t lock; /* of what follows */
 	struct MDB_env *env;

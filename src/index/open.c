@@ -1,4 +1,5 @@
 /* Opening, checking and closing an index. */
+#include "index/branches.h"
 #include "index/derived.h"
 #include "index/fields.h"
 #include "index/values.h"
@@ -106,6 +107,7 @@ void pidx_index_close(struct pidx_index *index)
 	if (!index)
 		return;
 	stored_fields_close(index);
+	branch_store_close(&index->branches);
 	values_close(index);
 	arena_deinit(&index->arena);
 	value_store_deinit(&index->held);
@@ -126,7 +128,9 @@ struct pidx_error *pidx_index_verify(struct pidx_index *index)
 		return stored_fields_verify(index);
 	for (uint32_t i = 0; i < CHUNK_KINDS * chunks_for(index->summary.stack_count); i++)
 		TRY(index_load_chunk(index, i % CHUNK_KINDS, i / CHUNK_KINDS));
-	for (size_t i = 0; i < index->part_count; i++)
+	for (size_t i = 0; i < index->part_count; i++) {
 		TRY(index_verify_row_sets(index->parts[i].index));
+		TRY(branches_verify(index->parts[i].index));
+	}
 	return stored_fields_verify(index);
 }

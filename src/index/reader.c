@@ -167,10 +167,16 @@ struct pidx_error *index_block(struct pidx_index *index, uint32_t number, bool w
 			       struct block *block)
 {
 	const struct index_part *part = index_part_of(index, ARRAY_BLOCKS, number);
+	const struct branch_slice *slices = part->index->slices;
 
 	block->columns[COLUMN_MAPPING].base = 0;
+	number -= part->firsts[ARRAY_BLOCKS];
 	for (enum block_half half = 0; half < (with_addresses ? HALVES : 1); half++)
-		TRY(read_half(part->index, number - part->firsts[ARRAY_BLOCKS], half, block));
+		TRY(slices ? read_half(part->index->origin, slices[number].block, half, block)
+			   : read_half(part->index, number, half, block));
+	/* As in perf, each branch counts once, whatever its sample's period. */
+	if (slices)
+		block->columns[COLUMN_PERIOD] = block->columns[COLUMN_SAMPLES];
 	if (!index->is_joined)
 		return NULL;
 	block->columns[COLUMN_THREAD].base += part->firsts[ARRAY_THREADS];

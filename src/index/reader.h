@@ -55,6 +55,11 @@ static inline bool index_has_intervals(const struct pidx_index *index)
 	return index->parts->index->has_intervals;
 }
 
+static inline bool index_is_of_branches(const struct pidx_index *index)
+{
+	return index->parts->index->branches;
+}
+
 /* The index without any overlay. */
 static inline struct pidx_index *index_stored(struct pidx_index *index)
 {

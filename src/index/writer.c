@@ -167,6 +167,17 @@ struct pidx_error *index_write_field(struct index_writer *writer, struct index_k
 	return put(writer, DB_FIELDS, key, encoded->at, encoded->count);
 }
 
+struct pidx_error *index_write_branches(struct index_writer *writer, struct index_key key,
+					const vec_u8 *encoded)
+{
+	return put(writer, DB_BRANCHES, key, encoded->at, encoded->count);
+}
+
+size_t index_writer_block_count(const struct index_writer *writer)
+{
+	return writer->blocks.count;
+}
+
 struct pidx_error *index_write_in_set(struct index_writer *writer, enum row_set set,
 				      enum index_database database, struct index_key key,
 				      struct bytes value)

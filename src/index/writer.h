@@ -19,6 +19,11 @@ MUST struct pidx_error *index_write_chunk(struct index_writer *writer, enum chun
 /* A value of the database `fields`. */
 MUST struct pidx_error *index_write_field(struct index_writer *writer, struct index_key key,
 					  const vec_u8 *encoded);
+/* A value of the database `branches`. */
+MUST struct pidx_error *index_write_branches(struct index_writer *writer, struct index_key key,
+					     const vec_u8 *encoded);
+/* Once no thread writes blocks. */
+size_t index_writer_block_count(const struct index_writer *writer);
 /* A value of a set of rows, with the database and the key that it would have among the samples. */
 MUST struct pidx_error *index_write_in_set(struct index_writer *writer, enum row_set set,
 					   enum index_database database, struct index_key key,

@@ -26,7 +26,7 @@
 #define PERCENT(name, to) .action = ACTION_PERCENT, .member = TYPED(double, name), .most = (to)
 #define CHOICE(name, ...) .action = ACTION_CHOICE, .member = MEMBER(name), \
 	.choices = (const struct option_choice[]){ __VA_ARGS__, { 0 } }
-#define FORMAT_CHOICE(NAME, name) { #name, PIDX_FORMAT_##NAME },
+#define FORMAT_CHOICE(NAME, name, spelling) { spelling, PIDX_FORMAT_##NAME },
 #define FORMAT(list) .action = ACTION_CHOICE, .member = MEMBER(style.format), \
 	.choices = (const struct option_choice[]){ list(FORMAT_CHOICE) { 0 } }
 #define CALL(function) .action = ACTION_CALL, .call = (function)
@@ -104,6 +104,8 @@ static const struct option_entry rows[] = {
 };
 
 static const struct option_entry views[] = {
+	{ "-b --branches --branch-stack", NULL, QUERIES, "the rows are the branch records of perf record -b",
+	  SET(query.rows, PIDX_ROWS_BRANCHES) },
 	{ "--top-symbols", NULL, QUERIES, "functions by self weight (the default)",
 	  VIEW(TABLE, VIEW_HAS_ROWS | VIEW_IS_FLAT | VIEW_IS_JUDGED) },
 	{ "-s --sort", "KEYS", QUERIES,
@@ -134,7 +136,7 @@ static const struct option_entry views[] = {
 	{ "--samples", NULL, QUERIES, "each sample, as perf script prints it", VIEW(SAMPLES, 0) },
 	{ "--folded", NULL, QUERIES, "a line for each stack", VIEW(FOLDED, 0) },
 	{ "--flamegraph", NULL, QUERIES, "an SVG file", VIEW(FLAMEGRAPH, VIEW_MAKES_FILE) },
-	{ "--export", NULL, FOR_PQUERY, "a file for that viewer",
+	{ "--export", NULL, FOR_PQUERY, "a file for that viewer; or the branches of one --dso, for PGO or BOLT",
 	  FORMAT(EXPORT_FORMATS),
 	  VIEW(EXPORT, VIEW_MAKES_FILE) },
 };

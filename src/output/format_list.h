@@ -5,8 +5,12 @@
 #pragma once
 
 /* For --format. */
-#define REPORT_FORMATS(ENTRY) ENTRY(TEXT, text) ENTRY(JSON, json) ENTRY(CSV, csv) ENTRY(TSV, tsv)
+#define REPORT_FORMATS(ENTRY)                                                                      \
+	ENTRY(TEXT, text, "text")                                                                  \
+	ENTRY(JSON, json, "json") ENTRY(CSV, csv, "csv") ENTRY(TSV, tsv, "tsv")
 
 /* For --export. */
 #define EXPORT_FORMATS(ENTRY)                                                                      \
-	ENTRY(PPROF, pprof) ENTRY(FIREFOX, firefox) ENTRY(SPEEDSCOPE, speedscope)
+	ENTRY(PPROF, pprof, "pprof")                                                               \
+	ENTRY(FIREFOX, firefox, "firefox") ENTRY(SPEEDSCOPE, speedscope, "speedscope")             \
+		ENTRY(LLVM_PROFGEN, llvm_profgen, "llvm-profgen") ENTRY(BOLT, bolt, "bolt")

@@ -2,8 +2,8 @@
 #include "output/choice.h"
 #include "output/format_list.h"
 
-#define DECLARE(NAME, name) extern const struct format format_##name;
-#define PLACE(NAME, name) [PIDX_FORMAT_##NAME] = &format_##name,
+#define DECLARE(NAME, name, spelling) extern const struct format format_##name;
+#define PLACE(NAME, name, spelling) [PIDX_FORMAT_##NAME] = &format_##name,
 
 REPORT_FORMATS(DECLARE)
 EXPORT_FORMATS(DECLARE)
@@ -21,6 +21,10 @@ static enum shape shape_of(enum pidx_view view)
 		return SHAPE_FLAMEGRAPH;
 	case PIDX_VIEW_EXPORT:
 		return SHAPE_PROFILE;
+	case PIDX_VIEW_LLVM_PROFILE:
+		return SHAPE_LLVM_PROFILE;
+	case PIDX_VIEW_BOLT_PROFILE:
+		return SHAPE_BOLT_PROFILE;
 	default:
 		return SHAPE_TABLES;
 	}
@@ -73,6 +77,10 @@ static struct pidx_error *ask_for_fields(const struct pidx_style *style, struct 
 struct pidx_error *pidx_style_prepare(const struct pidx_style *style, struct pidx_query *query,
 				      char **memory)
 {
+	if (query->view == PIDX_VIEW_EXPORT && style->format == PIDX_FORMAT_LLVM_PROFGEN)
+		query->view = PIDX_VIEW_LLVM_PROFILE;
+	if (query->view == PIDX_VIEW_EXPORT && style->format == PIDX_FORMAT_BOLT)
+		query->view = PIDX_VIEW_BOLT_PROFILE;
 	enum shape shape = shape_of(query->view);
 
 	*memory = NULL;

@@ -32,6 +32,13 @@ static inline unsigned attr_precise_ip(const struct attr *attr)
 	return attr->flags >> ATTR_PRECISE_IP & 3;
 }
 
+/* In call-stack mode, the entries of a branch stack are callers. */
+static inline bool attr_has_branches(const struct attr *attr)
+{
+	return attr->sample_type & PERF_SAMPLE_BRANCH_STACK &&
+	       !(attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK);
+}
+
 /* A dummy event only carries side-band records. */
 static inline bool attr_is_dummy(const struct attr *attr)
 {

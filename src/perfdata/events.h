@@ -39,6 +39,14 @@ static inline bool event_is_off_cpu(const struct event *event)
 	       strcmp(event->name, "offcpu-time") == 0;
 }
 
+static inline bool events_have_branches(const struct events *events)
+{
+	vec_each(event, &events->list)
+		if (attr_has_branches(&event->attr))
+			return true;
+	return false;
+}
+
 void events_deinit(struct events *events);
 MUST struct pidx_error *events_add(struct events *events, const struct attr *attr,
 				   struct bytes ids);

@@ -59,23 +59,6 @@ struct counter sample_counter(const struct sample *sample, const struct attr *at
 	return counter;
 }
 
-struct branch sample_branch(const struct sample *sample, size_t i)
-{
-	bool big_endian = sample->branches.swap != HOST_BIG_ENDIAN;
-	uint64_t flags = words_at(sample->branches, 3 * i + 2);
-
-	return (struct branch){
-		.from = words_at(sample->branches, 3 * i),
-		.to = words_at(sample->branches, 3 * i + 1),
-		.mispredicted = bit_field(flags, big_endian, 0, 1),
-		.predicted = bit_field(flags, big_endian, 1, 1),
-		.in_transaction = bit_field(flags, big_endian, 2, 1),
-		.abort = bit_field(flags, big_endian, 3, 1),
-		.cycles = (uint16_t)bit_field(flags, big_endian, 4, 16),
-		.type = (uint8_t)bit_field(flags, big_endian, 20, 4),
-	};
-}
-
 static struct registers take_registers(struct cursor *c, uint64_t mask)
 {
 	struct registers registers = { .abi = cursor_u64(c), .mask = mask };

@@ -61,7 +61,22 @@ static inline size_t sample_branch_count(const struct sample *sample)
 	return sample->branches.count / 3;
 }
 
-struct branch sample_branch(const struct sample *sample, size_t i);
+static inline struct branch sample_branch(const struct sample *sample, size_t i)
+{
+	bool big_endian = sample->branches.swap != HOST_BIG_ENDIAN;
+	uint64_t flags = words_at(sample->branches, 3 * i + 2);
+
+	return (struct branch){
+		.from = words_at(sample->branches, 3 * i),
+		.to = words_at(sample->branches, 3 * i + 1),
+		.mispredicted = bit_field(flags, big_endian, 0, 1),
+		.predicted = bit_field(flags, big_endian, 1, 1),
+		.in_transaction = bit_field(flags, big_endian, 2, 1),
+		.abort = bit_field(flags, big_endian, 3, 1),
+		.cycles = (uint16_t)bit_field(flags, big_endian, 4, 16),
+		.type = (uint8_t)bit_field(flags, big_endian, 20, 4),
+	};
+}
 
 /* False if the register, by perf's number, was not recorded. */
 static inline bool registers_get(const struct registers *registers, unsigned number,

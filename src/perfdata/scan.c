@@ -245,9 +245,12 @@ static struct pidx_error *take_records(struct scan *scan, const struct region *r
 {
 	const struct bytes *rest = &scan->rest.records, *wave = &scan->strides.wave;
 
-	/* The next pass starts there, and mapping a page costs more than scanning it. */
-	size_t kept =
-		region->decompressed || scan->recording->regions.count > 1 ? 0 : rest->size / 2;
+	/* The next pass starts there, and mapping a page costs more than scanning it. It costs
+	 * little beside reading the branches on it. */
+	size_t kept = region->decompressed || scan->recording->regions.count > 1 ||
+				      events_have_branches(&scan->recording->events)
+			      ? 0
+			      : rest->size / 2;
 
 	scan->strides.kept_until = rest->data + (kept < MOST_KEPT ? kept : MOST_KEPT);
 	for (bool more = true; more && rest->size;) {

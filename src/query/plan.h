@@ -43,6 +43,7 @@ struct plan {
 	VEC(struct time_window) windows;
 	VEC(struct ip_range) ips;
 	const struct where_node *where; /* NULL if not given */
+	const char *profiled;		/* --dso, in a view of one binary */
 	const char *key_list;		/* as typed, or the view's own; NULL for none */
 	enum pidx_key keys[PIDX_KEYS];	/* once that is bound: those that have fast paths */
 	size_t key_count;

@@ -98,8 +98,9 @@ static struct pidx_error *select_and_sum(struct report *report)
 	if (!report->sums.count && timeless)
 		return error_no_match("no sample that has a time is selected; %s",
 				      text_string(&report->notes));
+	/* A function without samples may have branches, so the view decides. */
 	if (!report->sums.count && plan->view->within_function)
-		return explain_no_function(report->index, plan->query.function);
+		return NULL;
 	if (!report->sums.count && has_filter(&plan->query))
 		return explain_no_match(report->index, &plan->query);
 	if (plan->compares && !selects_from_base(report))

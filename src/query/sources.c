@@ -1,5 +1,6 @@
 #include "query/sources.h"
 
+#include "branches/rows.h"
 #include "causes/cause_rows.h"
 #include "causes/latency.h"
 #include "query/notes.h"
@@ -23,6 +24,8 @@ static const struct source_kind kinds[] = {
 	[PIDX_ROWS_OFF_CPU] = { "--off-cpu", waits_open_off_cpu, WAITS_NEED, NULL },
 	[PIDX_ROWS_WALL] = { "--wall", waits_open_wall, WAITS_NEED, NULL },
 	[PIDX_ROWS_LATENCY] = { "--latency", latency_open, WAITS_NEED, NULL },
+	[PIDX_ROWS_BRANCHES] = { "--branches", branch_rows_open, BRANCHES_NEED,
+				 branch_rows_choose },
 };
 
 struct pidx_error *source_choose(struct pidx_query *query, bool compares)

@@ -13,6 +13,11 @@ static const char help[] =
 	"      --seed N  --samples N  --processes N  --functions N  --depth N  --events N\n"
 	"      --symfs FOLDER         write its binaries there\n"
 	"      --truth FILE           write each sample there: event pid tid cpu time period stack\n"
+	"  mkperf branches OUT        branch records of a walk through a binary, whose listing by\n"
+	"                             objdump -d --no-show-raw-insn is on standard input\n"
+	"      --binary FILE  --seed N  --samples N  --processes N  --depth N  --branch-type BITS\n"
+	"      --paths N              at most so many distinct walks\n"
+	"      --noise N              faults of the hardware in 1,000 entries\n"
 	"  mkperf script OUT          the records that standard input lists; see docs/development.md\n"
 	"\n"
 	"The form of OUT, which may be - with --pipe:\n"
@@ -71,6 +76,10 @@ int main(int argc, char **argv)
 		{ "functions", .number = &workload.functions },
 		{ "depth", .number = &workload.depth },
 		{ "events", .number = &workload.events },
+		{ "paths", .number = &workload.paths },
+		{ "noise", .number = &workload.noise },
+		{ "branch-type", .number = &workload.branch_type },
+		{ "binary", .text = &workload.binary },
 		{ "symfs", .text = &workload.symfs },
 		{ "truth", .text = &workload.truth },
 	};
@@ -97,13 +106,17 @@ int main(int argc, char **argv)
 		make_example(argv[optind + 1]);
 		return 0;
 	}
-	if (strcmp(kind, "random") != 0 && strcmp(kind, "script") != 0)
-		errx(2, "expected example FOLDER, random OUT or script OUT; see --help");
+	if (strcmp(kind, "random") != 0 && strcmp(kind, "script") != 0 &&
+	    strcmp(kind, "branches") != 0)
+		errx(2,
+		     "expected example FOLDER, random OUT, branches OUT or script OUT; see --help");
 	form.compression = (unsigned)compression;
 	form.attr_size = attr_size;
 	container_open(&container, argv[optind + 1], form);
 	if (strcmp(kind, "random") == 0)
 		make_random(&container, &workload);
+	else if (strcmp(kind, "branches") == 0)
+		make_branches(&container, &workload, stdin);
 	else
 		make_scripted(&container, stdin);
 	container_close(&container);

@@ -180,7 +180,8 @@ static void take_numbers(struct line *line, uint64_t *given)
 static void add_sample(struct script *script, struct line *line)
 {
 	uint64_t chain[MOST_WORDS], counters[MOST_WORDS], registers[MOST_WORDS], stack[MOST_WORDS],
-		calls[MOST_WORDS], given[64] = { 0 };
+		calls[MOST_WORDS], cycles[MOST_WORDS] = { 0 }, missed[MOST_WORDS] = { 0 },
+				   given[64] = { 0 };
 	struct writer_branch branches[MOST_WORDS / 2];
 	struct writer_sample sample = { .stamp = stamp(script, line),
 					.mode = mode(line),
@@ -196,12 +197,17 @@ static void add_sample(struct script *script, struct line *line)
 	char *raw = field(line, "raw");
 
 	take_numbers(line, given);
+	words(line, "cycles", cycles);
+	words(line, "mispredicted", missed);
 	if (raw)
 		put_raw(&payload, &sample.stamp, raw);
 	for (; 2 * sample.branch_count + 1 < pairs.count; sample.branch_count++)
 		branches[sample.branch_count] =
 			(struct writer_branch){ .from = calls[2 * sample.branch_count],
-						.to = calls[2 * sample.branch_count + 1] };
+						.to = calls[2 * sample.branch_count + 1],
+						.mispredicted = missed[sample.branch_count] == 1,
+						.unpredicted = missed[sample.branch_count] == 2,
+						.cycles = (uint16_t)cycles[sample.branch_count] };
 	for (size_t i = 0; i < slots.count; i++)
 		put_int(&payload, stack[i], script->container->form.narrow ? 4 : 8);
 	put_padding(&payload, 0, 8);

@@ -118,7 +118,8 @@ static void put_branches(struct buffer *out, const struct writer_sample *sample)
 		put_int(out, branch->to, 8);
 		put_int(out,
 			place_bits(big, 0, 1, branch->mispredicted) |
-				place_bits(big, 1, 1, !branch->mispredicted) |
+				place_bits(big, 1, 1,
+					   !branch->mispredicted && !branch->unpredicted) |
 				place_bits(big, 4, 16, branch->cycles) |
 				place_bits(big, 20, 4, branch->type),
 			8);

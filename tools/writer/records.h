@@ -40,6 +40,7 @@ struct writer_branch {
 	bool mispredicted;
 	uint16_t cycles;
 	uint8_t type;
+	bool unpredicted; /* the hardware does not say */
 };
 
 struct writer_sample {

@@ -9,7 +9,7 @@
 struct liner {
 	struct writer *writer;
 	column_choice columns; /* only the keys, where a row has many lines */
-	bool has_detail;
+	bool has_detail, has_branches;
 	const struct pidx_table *table;
 	const struct pidx_row *row;
 };
@@ -21,6 +21,8 @@ struct line_kind {
 	void (*put)(const struct liner *liner);
 	bool have_totals; /* then the same three follow for those */
 };
+
+static const char *const branch_headings[] = { "runs", "taken", "mispredicted" };
 
 static void liner_deinit(struct liner *liner)
 {
@@ -117,6 +119,14 @@ static void put_listed(const struct liner *liner, const struct pidx_listing *lis
 	csv_string(writer, item->text ? item->text : "");
 	put_weight(writer, item->weight, pidx_weigh(writer->report, liner->row->weight));
 	put_weight(writer, item->total, pidx_weigh(writer->report, listing->total));
+	if (is_instruction && listing->has_branches) {
+		csv_number(writer, item->runs);
+		csv_number(writer, item->taken);
+		csv_number(writer, item->mispredicted);
+	} else if (liner->has_branches) {
+		for (size_t i = 0; i < COUNT_OF(branch_headings); i++)
+			csv_string(writer, "");
+	}
 	end_line(liner);
 }
 
@@ -184,17 +194,30 @@ static void put_heading(const struct liner *liner, const struct line_kind *lines
 		csv_string(writer, total_period_name(writer->report));
 		csv_string(writer, "total_percent");
 	}
+	for (size_t i = 0; liner->has_branches && i < COUNT_OF(branch_headings); i++)
+		csv_string(writer, branch_headings[i]);
 	if (liner->has_detail)
 		csv_string(writer, "detail");
 	writer->sink.text.failed |= name.failed;
 	csv_end_line(writer);
 }
 
+static bool lists_branches(const struct pidx_report *report)
+{
+	for (const struct pidx_table *table = report->tables;
+	     table < report->tables + report->table_count; table++)
+		for (size_t i = 0; table->listings && i < table->row_count; i++)
+			if (table->listings[i].has_branches)
+				return true;
+	return false;
+}
+
 struct pidx_error *write_csv_tables(struct writer *writer)
 {
 	const struct pidx_report *report = writer->report;
 	struct line_kind lines = lines_of(report->view);
-	SCOPED(liner_deinit) struct liner liner = { .writer = writer };
+	SCOPED(liner_deinit)
+	struct liner liner = { .writer = writer, .has_branches = lists_branches(report) };
 
 	TRY(names_init(&writer->names, report, NAME_IN_TREE, ESCAPE_FOLDED));
 	TRY(choose_columns(&liner, lines.headings[0]));

@@ -141,6 +141,11 @@ static void put_listed(const struct pidx_report *report, struct json *json,
 					.base = pidx_weigh(report, listing->total) });
 	if (is_instruction)
 		json_hex(json, "address", item->address, 0);
+	if (is_instruction && listing->has_branches) {
+		json_number(json, "runs", item->runs);
+		json_number(json, "taken", item->taken);
+		json_number(json, "mispredicted", item->mispredicted);
+	}
 	if (item->text)
 		json_string(json, "text", item->text);
 	if (!is_instruction && *item->file)

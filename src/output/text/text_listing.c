@@ -5,7 +5,8 @@
 
 enum {
 	SHARE_WIDTH = 10,
-	SAMPLES_WIDTH = 14
+	SAMPLES_WIDTH = 14,
+	COUNT_WIDTH = 13
 };
 
 struct lister {
@@ -43,6 +44,20 @@ static size_t put_weights(const struct lister *lister, const struct pidx_listed 
 		put_weight(lister->writer, item->total, lister->listing->total);
 	put_weight(lister->writer, item->weight, lister->row->weight);
 	return (size_t)(1 + lister->shows_totals) * (SHARE_WIDTH + SAMPLES_WIDTH);
+}
+
+/* Returns their width. */
+static size_t put_branch_counts(struct text *out, const struct pidx_listed *item)
+{
+	const uint64_t counts[] = { item->runs, item->taken, item->mispredicted };
+
+	for (size_t i = 0; i < COUNT_OF(counts); i++) {
+		if (counts[i])
+			put_number(out, counts[i], COUNT_WIDTH);
+		else
+			text_spaces(out, COUNT_WIDTH);
+	}
+	return COUNT_OF(counts) * COUNT_WIDTH;
 }
 
 static void put_line(struct writer *writer, const char *raw, size_t used)
@@ -132,10 +147,16 @@ void write_text_listing(struct writer *writer, const struct pidx_row *row,
 			    "Samples");
 	put_source(&lister, &raw);
 	text_printf(out, "\n%s\n", heading_of_code(listing));
+	if (listing->has_branches)
+		text_printf(out, "#%*s%*s%*s\n",
+			    (1 + lister.shows_totals) * (SHARE_WIDTH + SAMPLES_WIDTH) +
+				    COUNT_WIDTH - 1,
+			    "Runs", COUNT_WIDTH, "Taken", COUNT_WIDTH, "Mispredicted");
 	for (size_t i = 0; i < listing->instruction_count && sink_drain(&writer->sink); i++) {
 		const struct pidx_listed *item = &listing->instructions[i];
 		size_t used = put_weights(&lister, item);
 
+		used += listing->has_branches ? put_branch_counts(out, item) : 0;
 		text_set(&raw, "  %6" PRIx64 ":  %-*s", item->address, *item->file ? 44 : 0,
 			 item->text ? item->text : "");
 		if (*item->file)

@@ -2,6 +2,8 @@
 
 #include "base/sort.h"
 #include "base/text.h"
+#include "branches/marks.h"
+#include "query/code/branch_counts.h"
 #include "query/code/code_listing.h"
 #include "query/code/site_tree.h"
 #include "query/code/source_text.h"
@@ -29,6 +31,7 @@ struct annotator {
 	struct source_texts texts;
 	struct code_lister lister;
 	VEC(struct hit) hits;
+	branch_marks marks;
 	listed_items items;
 	vec_u32 counted; /* for each instruction; see site_node_count */
 };
@@ -41,6 +44,7 @@ static void annotator_deinit(struct annotator *annotator)
 	source_texts_deinit(&annotator->texts);
 	code_lister_deinit(&annotator->lister);
 	vec_deinit(&annotator->hits);
+	vec_deinit(&annotator->marks);
 	vec_deinit(&annotator->items);
 	vec_deinit(&annotator->counted);
 }
@@ -272,10 +276,9 @@ static void name_line(const struct pidx_index *index, const struct hit *hit,
 
 /* The hits are depth first. */
 static struct pidx_error *list_instructions(struct annotator *annotator,
-					    const struct shown_row *shown)
+					    const struct shown_row *shown,
+					    const struct index_code *code)
 {
-	const struct index_code *code =
-		code_of_hits(annotator, shown->function, shown->row->weight.samples);
 	bool decodes = !code && is_in_other_code(annotator, shown->function);
 	listed_items *items = &annotator->items;
 
@@ -323,16 +326,25 @@ static struct pidx_error *gather_hits(struct annotator *annotator, uint64_t show
 	return NULL;
 }
 
-static struct pidx_error *make_listing(struct annotator *annotator, uint32_t shown,
+static struct pidx_error *make_listing(struct annotator *annotator, uint32_t shown, uint32_t event,
 				       struct pidx_listing *listing)
 {
+	const struct shown_row *row = &annotator->tables->shown.at[shown];
+	const branch_marks marks = branch_marks_of(&annotator->marks, event, row->function);
 	struct pidx_weight self = { 0 };
 	uint32_t counted = 0;
 
 	TRY(gather_hits(annotator, shown));
 	vec_each(hit, &annotator->hits)
 		site_node_count(hit->node, &self, &listing->total, &counted);
-	TRY(list_instructions(annotator, &annotator->tables->shown.at[shown]));
+	const struct index_code *code =
+		annotator->hits.count
+			? code_of_hits(annotator, row->function, row->row->weight.samples)
+			: code_of_marks(&annotator->lister, &marks);
+
+	TRY(list_instructions(annotator, row, code));
+	TRY(branch_counts_add(&annotator->lister, &marks, code, &annotator->items));
+	listing->has_branches = marks.count;
 	TRY(keep_items(annotator, &listing->instructions, &listing->instruction_count));
 	TRY(list_lines(annotator));
 	return keep_items(annotator, &listing->lines, &listing->line_count);
@@ -346,7 +358,7 @@ static struct row_key row_of(const struct tables *tables, const struct site_node
 	};
 }
 
-/* A function has a row if any selected stack passes through it. */
+/* A function has a row if any selected stack passes through it, or any branch stack. */
 static struct pidx_error *make_rows(struct annotator *annotator, struct legend *legend)
 {
 	struct tables *tables = annotator->tables;
@@ -359,7 +371,8 @@ static struct pidx_error *make_rows(struct annotator *annotator, struct legend *
 		functions.at[tables->index->tables.frames[hiding_empty_leaf(tables->index)]
 				     .function] = false;
 	TRY(site_tree_make(legend, tables->grouping, &functions, &annotator->nodes));
-	if (!annotator->nodes.count)
+	TRY(branch_marks_find(tables->grouping->selection, &functions, &annotator->marks));
+	if (!annotator->nodes.count && !annotator->marks.count)
 		return explain_no_function(tables->index, tables->plan->query.function);
 	dict_clear(tables->sums);
 	vec_each(node, &annotator->nodes) {
@@ -367,6 +380,11 @@ static struct pidx_error *make_rows(struct annotator *annotator, struct legend *
 
 		TRY(dict_get(tables->sums, &key, &sum));
 		weight_add(&sum->weight, node->self);
+	}
+	vec_each(mark, &annotator->marks) {
+		struct row_key key = { .event = mark->event, .function = mark->function };
+
+		TRY(dict_get(tables->sums, &key, &sum));
 	}
 	TRY(tables_make(tables));
 	vec_each(node, &annotator->nodes) {
@@ -399,11 +417,12 @@ struct pidx_error *annotations_make(struct tables *tables, struct legend *legend
 	TRY(make_rows(&annotator, legend));
 	TRY(code_lister_init(&annotator.lister));
 	TRY(arena_new(tables->arena, &listings, tables->shown.count));
-	for (uint32_t i = 0; i < tables->shown.count; i++)
-		TRY(make_listing(&annotator, i, &listings[i]));
 	vec_each(table, &tables->list) {
 		table->listings = listings + first;
-		first += table->row_count;
+		for (size_t end = first + table->row_count; first < end; first++)
+			TRY(make_listing(&annotator, (uint32_t)first,
+					 tables->events.at[table - tables->list.at],
+					 &listings[first]));
 	}
 	return NULL;
 }

@@ -1,7 +1,7 @@
 /* The table of fields. */
 #include "query/model/field.h"
 
-#include "query/select/functions.h"
+#include "query/model/frame_values.h"
 
 /* Gives each picked row a value, which is an expression in `row`. */
 #define FILL(out, picked, present, value)                                                          \
@@ -50,20 +50,6 @@ static struct pidx_error *load_leaves(const struct field *field, const struct pi
 	return NULL;
 }
 
-static uint64_t symbol_of(const struct field_scope *scope, uint32_t frame)
-{
-	const struct index_tables *tables = &scope->index->tables;
-
-	return tables
-		->functions[function_charged(scope->index, scope->plan, &tables->frames[frame])]
-		.names[scope->plan->query.demangle];
-}
-
-static uint64_t line_of(const struct index_source *source)
-{
-	return (uint64_t)source->file << 32 | source->line;
-}
-
 LOADER(load_comm, true, tables->threads[AT(THREAD)].comm)
 LOADER(load_pid, true, (uint64_t)(int64_t)tables->threads[AT(THREAD)].pid)
 LOADER(load_tid, true, (uint64_t)(int64_t)tables->threads[AT(THREAD)].tid)
@@ -72,10 +58,9 @@ LOADER(load_time, AT(TIME) < PIDX_NO_TIME, AT(TIME))
 LOADER(load_part, true, (uint64_t)(picked->part - field->scope->index->parts))
 LOADER(load_event, true, tables->events[AT(EVENT)].name)
 LOADER(load_period, true, column_at(&picked->periods, row))
-LEAF_LOADER(load_dso,
-	    tables->binaries[tables->functions[tables->frames[LEAF].function].binary].name)
-LEAF_LOADER(load_symbol, symbol_of(field->scope, LEAF))
-LEAF_LOADER(load_line, line_of(&tables->sources[tables->frames[LEAF].source]))
+LEAF_LOADER(load_dso, frame_dso(field->scope->index, field->scope->plan, LEAF))
+LEAF_LOADER(load_symbol, frame_symbol(field->scope->index, field->scope->plan, LEAF))
+LEAF_LOADER(load_line, frame_line(field->scope->index, field->scope->plan, LEAF))
 LEAF_LOADER(load_file, tables->sources[tables->frames[LEAF].source].file)
 
 static struct pidx_error *load_address(const struct field *field, const struct picked *picked,
@@ -94,7 +79,7 @@ static struct pidx_error *load_stored(const struct field *field, const struct pi
 	return stored_field_read(field->scope->index, field->stored, picked->number, out);
 }
 
-static struct pidx_error *spell_string(const struct field *field, uint64_t value, const char **out)
+struct pidx_error *field_spell_string(const struct field *field, uint64_t value, const char **out)
 {
 	*out = index_string(field->scope->index, (uint32_t)value);
 	return NULL;
@@ -113,7 +98,7 @@ static struct pidx_error *spell_file(const struct field *field, uint64_t value, 
 	return NULL;
 }
 
-static struct pidx_error *spell_line(const struct field *field, uint64_t value, const char **out)
+struct pidx_error *field_spell_line(const struct field *field, uint64_t value, const char **out)
 {
 	return file_names_line(field->scope->file_names, (uint32_t)(value >> 32), (uint32_t)value,
 			       out);
@@ -152,7 +137,7 @@ OF_ROW(row_host, .string = row->host)
 /* A name that is cut short stands for the first that it begins. */
 const struct field_kind field_kinds[] = {
 	{ "comm", "Command", PIDX_TYPE_STRING, INDEX_NEEDS(THREADS), .load = load_comm,
-	  .spell = spell_string, .of_row = row_comm, .key = PIDX_KEY_COMM },
+	  .spell = field_spell_string, .of_row = row_comm, .key = PIDX_KEY_COMM },
 	{ "pid", "Pid", PIDX_TYPE_SIGNED, INDEX_NEEDS(THREADS), .load = load_pid, .of_row = row_pid,
 	  .key = PIDX_KEY_PID },
 	{ "tid", "Tid", PIDX_TYPE_SIGNED, INDEX_NEEDS(THREADS), .load = load_tid, .of_row = row_tid,
@@ -160,21 +145,22 @@ const struct field_kind field_kinds[] = {
 	{ "cpu", "CPU", PIDX_TYPE_SIGNED, .needs = FIELD_OF_EACH_SAMPLE, .load = load_cpu,
 	  .of_row = row_cpu, .key = PIDX_KEY_CPU },
 	{ "dso", "Shared Object", PIDX_TYPE_STRING, OF_FUNCTIONS | INDEX_NEEDS(BINARIES),
-	  .load = load_dso, .spell = spell_string, .of_row = row_dso, .key = PIDX_KEY_DSO },
+	  .load = load_dso, .spell = field_spell_string, .of_row = row_dso, .key = PIDX_KEY_DSO },
 	{ "symbol", "Symbol", PIDX_TYPE_STRING, OF_FUNCTIONS | OF_SOURCES, .load = load_symbol,
-	  .spell = spell_string, .of_row = row_symbol, .key = PIDX_KEY_SYMBOL },
+	  .spell = field_spell_string, .of_row = row_symbol, .key = PIDX_KEY_SYMBOL },
 	{ "addr", "Address", PIDX_TYPE_ADDRESS, INDEX_NEEDS(FRAMES) | INDEX_NEEDS(MAPPINGS),
 	  FIELD_OF_EACH_SAMPLE | FIELD_OF_ADDRESSES, load_address, .of_row = row_address,
 	  .key = PIDX_KEY_ADDR },
 	{ "srcline", "Source:Line", PIDX_TYPE_STRING, OF_SOURCES, .load = load_line,
-	  .spell = spell_line, .of_row = row_line, .key = PIDX_KEY_SRCLINE, .names_files = true },
+	  .spell = field_spell_line, .of_row = row_line, .key = PIDX_KEY_SRCLINE,
+	  .names_files = true },
 	{ "srcfile", "Source File", PIDX_TYPE_STRING, OF_SOURCES, .load = load_file,
 	  .spell = spell_file, .of_row = row_file, .key = PIDX_KEY_SRCFILE, .names_files = true },
 	{ "time", "Time", PIDX_TYPE_TIME, .needs = FIELD_OF_EACH_SAMPLE, .load = load_time,
 	  .of_row = row_time, .key = PIDX_KEY_TIME },
 	{ "host", "Host", PIDX_TYPE_STRING, .load = load_part, .spell = spell_host,
 	  .of_row = row_host, .key = PIDX_KEY_HOST },
-	{ "event", "Event", PIDX_TYPE_STRING, .load = load_event, .spell = spell_string },
+	{ "event", "Event", PIDX_TYPE_STRING, .load = load_event, .spell = field_spell_string },
 	{ "period", "Period", PIDX_TYPE_UNSIGNED, .needs = FIELD_OF_EACH_SAMPLE,
 	  .load = load_period },
 	{ 0 }

@@ -60,6 +60,10 @@ typedef VEC(struct field) vec_field;
 /* Those that every sample has, and then one without a name. */
 extern const struct field_kind field_kinds[];
 
+/* For `spell`: of a string of the index, and of a source line. */
+struct pidx_error *field_spell_string(const struct field *field, uint64_t value, const char **out);
+struct pidx_error *field_spell_line(const struct field *field, uint64_t value, const char **out);
+
 struct field field_of_kind(const struct field_scope *scope, const struct field_kind *kind);
 struct field field_of_stored(const struct field_scope *scope, const struct stored_field *stored);
 /* Reads what loading its values needs. */

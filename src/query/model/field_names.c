@@ -1,5 +1,6 @@
 #include "query/model/field_names.h"
 
+#include "branches/fields.h"
 #include "query/model/parallelism_field.h"
 #include "query/select/nearest.h"
 
@@ -13,18 +14,34 @@ static bool is_selected(const struct field_scope *scope, const struct stored_fie
 	return false;
 }
 
-static const struct field_kind *find_kind(struct bytes name, enum field_spelling spelling)
+static const struct field_kind *find_among(const struct field_kind *kinds, struct bytes name,
+					   enum field_spelling spelling)
 {
-	if (bytes_equal(name, parallelism_kind.name))
-		return &parallelism_kind;
-	if (bytes_equal(name, "tgid"))
-		name = bytes_of("pid");
-	for (const struct field_kind *kind = field_kinds; name.size && kind->name; kind++)
+	for (const struct field_kind *kind = kinds; name.size && kind->name; kind++)
 		if (spelling == FIELD_MAY_BE_CUT
 			    ? strncasecmp(kind->name, (const char *)name.data, name.size) == 0
 			    : bytes_equal(name, kind->name))
 			return kind;
 	return NULL;
+}
+
+/* Those of the rows' source that are not stored by name, and then one without a name. */
+static const struct field_kind *kinds_of_source(const struct field_scope *scope)
+{
+	static const struct field_kind none;
+
+	return index_is_of_branches(scope->index) ? branch_field_kinds : &none;
+}
+
+static const struct field_kind *find_kind(const struct field_scope *scope, struct bytes name,
+					  enum field_spelling spelling)
+{
+	if (bytes_equal(name, parallelism_kind.name))
+		return &parallelism_kind;
+	const struct field_kind *kind = find_among(
+		field_kinds, bytes_equal(name, "tgid") ? bytes_of("pid") : name, spelling);
+
+	return kind ? kind : find_among(kinds_of_source(scope), name, spelling);
 }
 
 /* NAME, or else trace.NAME. One that a selected event has goes before one that none has. */
@@ -46,7 +63,7 @@ static struct pidx_error *find_stored(const struct field_scope *scope, struct by
 struct pidx_error *field_look_up(const struct field_scope *scope, struct bytes name,
 				 enum field_spelling spelling, struct field *out)
 {
-	const struct field_kind *kind = find_kind(name, FIELD_SPELLED_OUT);
+	const struct field_kind *kind = find_kind(scope, name, FIELD_SPELLED_OUT);
 	const struct stored_field *stored = NULL;
 
 	if (!kind)
@@ -56,7 +73,7 @@ struct pidx_error *field_look_up(const struct field_scope *scope, struct bytes n
 		out->name += strlen(out->name) - name.size;
 		return NULL;
 	}
-	kind = kind ? kind : find_kind(name, spelling);
+	kind = kind ? kind : find_kind(scope, name, spelling);
 	*out = kind ? field_of_kind(scope, kind) : (struct field){ 0 };
 	return NULL;
 }
@@ -102,11 +119,16 @@ static struct pidx_error *explain_unknown(const struct field_scope *scope, struc
 	TRY(find_stored(scope, name, &stored));
 	if (stored)
 		return explain_unselected(scope, stored);
+	if (find_among(branch_field_kinds, name, FIELD_SPELLED_OUT))
+		return error_usage("the field '%s' is of branches; it needs --branches",
+				   nearest.wanted);
 	if (how_to_record(name))
 		return error_usage("the samples have no field '%s'; it comes from %s",
 				   nearest.wanted, how_to_record(name));
 	TRY(stored_schema(scope->index, &schema));
 	for (const struct field_kind *kind = field_kinds; kind->name; kind++)
+		nearest_offer(&nearest, kind->name);
+	for (const struct field_kind *kind = kinds_of_source(scope); kind->name; kind++)
 		nearest_offer(&nearest, kind->name);
 	for (size_t i = 0; i < schema.count; i++)
 		nearest_offer(&nearest, schema.fields[i].name);
@@ -153,6 +175,8 @@ struct pidx_error *fields_add_stored(vec_field *fields, const struct field_scope
 	const struct stored_field *stored;
 	struct stored_schema schema;
 
+	for (const struct field_kind *kind = kinds_of_source(scope); kind->name; kind++)
+		TRY(fields_add(fields, field_of_kind(scope, kind)));
 	TRY(stored_schema(scope->index, &schema));
 	for (size_t i = 0; i < schema.count; i++) {
 		TRY(stored_field_find(scope->index, schema.fields[i].name, scope->events, &stored));

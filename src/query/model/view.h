@@ -39,5 +39,6 @@ struct view {
 	bool over_time;	     /* it has no place for a sample without a time */
 	bool counts_samples; /* unless --weight is given */
 	bool of_index;	     /* its table has no weights */
+	bool of_one_binary;  /* --dso names it, and selects no samples */
 	bool of_each_sample; /* it gives samples, and its schema is that of their values */
 };

@@ -1,6 +1,7 @@
 /* The table of views. */
 #include "query/model/views.h"
 
+#include "branches/profile.h"
 #include "query/code/annotate.h"
 #include "query/report.h"
 #include "query/stack/children.h"
@@ -92,6 +93,12 @@ static struct pidx_error *make_field_list(struct report *report)
 			       &report->memory[0].arena);
 }
 
+static struct pidx_error *make_code_profile(struct report *report)
+{
+	return code_profile_make(&report->tables, &report->selection, &report->notes,
+				 &report->public.code_profile);
+}
+
 enum {
 	CUT = TAKES_LIMIT | TAKES_PERCENT_LIMIT | TAKES_WEIGHT,
 	SORTED = CUT | TAKES_SORT | TAKES_STATS,
@@ -135,6 +142,10 @@ static const struct view views[] = {
 	[PIDX_VIEW_HISTOGRAM] = { "--histogram", .takes = TAKES_WEIGHT | TAKES_BUCKETS | TAKES_DIFF,
 		WITH_BARS, make_histogram, .counts_samples = true },
 	[PIDX_VIEW_FIELDS] = { "--list-fields", .make = make_field_list, .of_index = true },
+	[PIDX_VIEW_LLVM_PROFILE] = { "--export llvm-profgen", .make = make_code_profile,
+		.of_one_binary = true },
+	[PIDX_VIEW_BOLT_PROFILE] = { "--export bolt", .make = make_code_profile,
+		.of_one_binary = true },
 };
 // clang-format on
 
@@ -200,6 +211,13 @@ struct pidx_error *views_choose(struct plan *plan, const struct pidx_query *quer
 	const struct view *view = plan->view = &views[query->view];
 
 	TRY(check_options(plan));
+	if (view->of_one_binary && query->rows != PIDX_ROWS_SAMPLES)
+		return error_usage("%s counts the branch records of samples, and no other rows",
+				   view->option);
+	if (view->of_one_binary) {
+		plan->profiled = query->filters[PIDX_FILTER_DSO];
+		plan->query.filters[PIDX_FILTER_DSO] = NULL;
+	}
 	plan->key_list = query->sort ? query->sort : view->keys;
 	plan->query.weigh_samples |= view->counts_samples && !query->weight;
 	plan->graph = view->graph;

@@ -1,6 +1,7 @@
 #include "query/select/selection.h"
 
 #include "base/hash.h"
+#include "branches/rows.h"
 #include "query/model/field_names.h"
 #include "query/select/events.h"
 
@@ -266,6 +267,8 @@ struct pidx_error *selection_pick(const struct selection *selection, uint32_t nu
 	picked->uncut_times = picked->block.columns[COLUMN_TIME];
 	pick_rows(selection->one_in, number, picked);
 	pick_by_fields(selection, &selection->index->tables.blocks[number], picked);
+	if (picked->part->index->branches)
+		TRY(branch_rows_pick(picked));
 	TRY(pick_by_places(selection, picked));
 	if (selection->where)
 		TRY(condition_pick(selection->where, picked));
