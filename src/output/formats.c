@@ -1,6 +1,7 @@
 /* Choosing the writer for a view and a format. */
 #include "output/choice.h"
 #include "output/format_list.h"
+#include "output/words.h"
 
 #define DECLARE(NAME, name, spelling) extern const struct format format_##name;
 #define PLACE(NAME, name, spelling) [PIDX_FORMAT_##NAME] = &format_##name,
@@ -62,6 +63,8 @@ static struct pidx_error *ask_for_fields(const struct pidx_style *style, struct 
 	SCOPED_TEXT needed = { 0 }, optional = { 0 };
 
 	TRY(formats[style->format]->list_fields(style, &needed, &optional));
+	if (query->rows == PIDX_ROWS_BRANCHES && query->view == PIDX_VIEW_SAMPLES && !style->fields)
+		words_add(&optional, bytes_of("*"));
 	size_t split = needed.size + 1;
 
 	text_putc(&needed, '\0');

@@ -131,7 +131,7 @@ PROPERTY(every_field_of_a_sample_survives_and_no_shorter_record_is_taken, 600)
 				      .stack_size = 32 };
 	const uint64_t words[] = { random_next(random), random_next(random), random_next(random),
 				   random_next(random) };
-	struct writer_branch branch = { 1, 2, BELOW(2), 0x1234, 5 };
+	struct writer_branch branch = { 1, 2, BELOW(2), 0x1234, 5, false };
 	struct writer_sample want = { .stamp = { &event, 11, 22, 33, random_next(random) },
 				      .mode = 2,
 				      .ip = random_next(random),

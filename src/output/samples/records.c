@@ -111,7 +111,7 @@ struct pidx_error *records_init(struct records *records, const struct writer *wr
 	SCOPED(vec_deinit) words chosen = { 0 };
 	SCOPED_TEXT name = { 0 };
 
-	TRY(choose(writer->style->fields, &chosen));
+	TRY(choose(writer->style->fields ? writer->style->fields : "+*", &chosen));
 	vec_each(word, &chosen) {
 		const struct record_column *part = find_part(*word);
 		size_t value =

@@ -26,6 +26,11 @@ static const struct {
 	[DATA_PHYSICAL] = { "phys_daddr", FIELD(PHYS_ADDR), PIDX_TYPE_ADDRESS, true },
 	[DATA_PAGE] = { "data_page_size", FIELD(DATA_PAGE_SIZE), PIDX_TYPE_UNSIGNED, true },
 	[DATA_CODE_PAGE] = { "code_page_size", FIELD(CODE_PAGE_SIZE), PIDX_TYPE_UNSIGNED, true },
+	/* No field of perf's stands for one branch. These are shown if the rows have them. */
+	[DATA_FROM] = { "addr_from", 0, PIDX_TYPE_ADDRESS, false },
+	[DATA_FROM_SYMBOL] = { "symbol_from", 0, PIDX_TYPE_STRING, false },
+	[DATA_TO] = { "addr_to", 0, PIDX_TYPE_ADDRESS, false },
+	[DATA_TO_SYMBOL] = { "symbol_to", 0, PIDX_TYPE_STRING, false },
 };
 
 void script_data_list(unsigned fields, struct text *list)
@@ -146,6 +151,13 @@ static void put_page_size(uint64_t size, struct text *out)
 	text_putc(out, *unit);
 }
 
+static void put_branch_end(struct pidx_value address, struct pidx_value symbol, struct text *out)
+{
+	put_hex(out, address.number, 0, ' ');
+	text_putc(out, ' ');
+	text_escape(out, symbol.missing ? "[unknown]" : symbol.string, ESCAPE_TERMINAL);
+}
+
 void put_script_tail(const struct script_data *data, const struct pidx_sample *sample,
 		     unsigned fields, struct text *out)
 {
@@ -155,4 +167,12 @@ void put_script_tail(const struct script_data *data, const struct pidx_sample *s
 		put_page_size(value_of(data, sample, DATA_PAGE).number, out);
 	if (fields & FIELD(CODE_PAGE_SIZE))
 		put_page_size(value_of(data, sample, DATA_CODE_PAGE).number, out);
+	if (data->columns[DATA_FROM] == SIZE_MAX)
+		return;
+	text_puts(out, "  ");
+	put_branch_end(value_of(data, sample, DATA_FROM), value_of(data, sample, DATA_FROM_SYMBOL),
+		       out);
+	text_puts(out, " => ");
+	put_branch_end(value_of(data, sample, DATA_TO), value_of(data, sample, DATA_TO_SYMBOL),
+		       out);
 }
