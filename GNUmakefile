@@ -39,7 +39,7 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(1)))
 # The query half never sees a recording or an ELF file, so pquery starts without their libraries.
 QUERY_HALF := $(BUILD)/libpidx-query.a
 BUILD_HALF := $(BUILD)/libpidx-build.a
-QUERY_OBJECTS := $(call objects,$(patsubst %,src/%/*.c,base trace index rows waits lookup identity join causes where branches query query/* output output/*))
+QUERY_OBJECTS := $(call objects,$(patsubst %,src/%/*.c,base trace index rows spans waits lookup identity join causes where branches query query/* output output/*))
 BUILD_OBJECTS := $(call objects,$(patsubst %,src/%/*.c,arch perfdata timeline symbols unwind build))
 OPTIONS := $(call objects,src/options/*.c)
 CLI := $(call objects,$(filter-out $(foreach name,$(COMMANDS),src/cli/$(name)%),$(wildcard src/cli/*.c))) $(OPTIONS)

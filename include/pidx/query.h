@@ -72,6 +72,9 @@ enum pidx_rows {
 	PIDX_ROWS_WALL,	   /* those, and the time that it ran */
 	PIDX_ROWS_LATENCY, /* the samples, with their periods divided by the parallelism */
 	PIDX_ROWS_BRANCHES,
+	/* A table is by `syscall` by default, with the stats of `duration`. */
+	PIDX_ROWS_SYSCALLS,
+	PIDX_ROWS_SPAN,
 };
 
 /* What a comparison goes by. */
@@ -136,6 +139,7 @@ struct pidx_query {
 	/* These go with PIDX_ROWS_OFF_CPU, which the first implies, and PIDX_ROWS_WALL. */
 	bool wakers;		   /* a wait's stack goes on with its waker's */
 	const char *critical_path; /* a list of tids and names; empty for the first thread */
+	const char *span;	   /* of PIDX_ROWS_SPAN: the events ENTER,EXIT */
 };
 
 /* Each says which members of struct pidx_value hold a value. */

@@ -5,6 +5,7 @@
 #include "build/profile.h"
 #include "build/resolve.h"
 #include "build/row_sets.h"
+#include "build/syscalls.h"
 #include "build/waits.h"
 #include "lookup/lookup.h"
 #include "lookup/recipe.h"
@@ -178,6 +179,7 @@ static struct pidx_error *write_profile(const struct profile *profile, struct dr
 	TRY(field_plan_write(profile->fields, draft->writer));
 	TRY(health_write(profile, draft, warnings));
 	TRY(awaited_write(profile, draft));
+	TRY(breaks_write(&profile->inputs->recording, draft->writer));
 	TRY(summarize(profile->inputs, profile->resolved, &draft->strings, summary));
 	return index_write_array(draft->writer, ARRAY_STRINGS, draft->strings.pool.at,
 				 draft->strings.pool.count);

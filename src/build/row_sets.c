@@ -1,5 +1,6 @@
 #include "build/row_sets.h"
 
+#include "build/syscalls.h"
 #include "build/waits.h"
 
 struct row_set_maker {
@@ -12,6 +13,7 @@ struct row_set_maker {
 
 static const struct row_set_maker makers[] = {
 	{ waits_apply, waits_make },
+	{ syscalls_apply, syscalls_make },
 };
 
 struct made_sets {

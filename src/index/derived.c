@@ -206,14 +206,21 @@ static struct pidx_error *derive_if_there(struct pidx_index *origin, enum row_se
 	return index_adopt_rows(*out);
 }
 
+struct pidx_error *index_demand_set(const struct pidx_index *index, enum row_set set,
+				    const char *option)
+{
+	return set < index->summary.row_sets
+		       ? NULL
+		       : error_outdated(
+				 "%s lacks what %s needs: it was built before pidx stored that; build it again from its recording",
+				 index->path, option);
+}
+
 struct pidx_error *index_derive_stored(struct pidx_index *origin, enum row_set set,
 				       const char *option, struct pidx_index **out)
 {
 	*out = NULL;
-	if (set >= origin->summary.row_sets)
-		return error_outdated(
-			"%s lacks the rows of %s: it was built before pidx stored them; build it again from its recording",
-			origin->path, option);
+	TRY(index_demand_set(origin, set, option));
 	return derive_if_there(origin, set, out);
 }
 

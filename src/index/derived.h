@@ -17,6 +17,9 @@ MUST struct pidx_error *index_derive(struct pidx_index *origin, struct pidx_inde
  */
 MUST struct pidx_error *index_derive_stored(struct pidx_index *origin, enum row_set set,
 					    const char *option, struct pidx_index **out);
+/* Only that check. */
+MUST struct pidx_error *index_demand_set(const struct pidx_index *index, enum row_set set,
+					 const char *option);
 /* Gives a derived index the set of rows whose values it holds or was opened with. */
 MUST struct pidx_error *index_adopt_rows(struct pidx_index *index);
 

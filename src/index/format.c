@@ -58,6 +58,9 @@ const struct array_layout index_arrays[ARRAYS] = {
 		LAYOUT(FRAMES, "files", source_file, TO(source_file, binary, BINARIES),
 		       TO(source_file, file, STRINGS)),
 	[ARRAY_AWAITED] = LAYOUT(META, "awaited", awaited, TO(awaited, path, STRINGS)),
+	[ARRAY_BREAKS] = { .database = DB_THREADS,
+			   .key = "breaks",
+			   .item_size = sizeof(struct index_break) },
 };
 
 static void append(struct index_key *key, const void *bytes, size_t size)

@@ -53,6 +53,7 @@ enum index_array {
 	ARRAY_CODE_BYTES,
 	ARRAY_AWAITED,
 	ARRAY_SOURCE_FILES,
+	ARRAY_BREAKS,
 	ARRAYS,
 	ARRAYS_MOST = 32,
 };
@@ -79,6 +80,7 @@ struct index_summary {
 enum row_set {
 	ROW_SET_NONE,
 	ROW_SET_WAITS,
+	ROW_SET_SYSCALLS,
 	ROW_SETS
 };
 
@@ -254,6 +256,20 @@ enum awaited_role {
 struct index_awaited {
 	uint64_t stamp; /* of what was there; 0 for nothing */
 	uint32_t path, role;
+};
+
+/* These numbers are stored. */
+enum break_kind {
+	BREAK_LOSS, /* records of a CPU were lost before it */
+	BREAK_FORK, /* a new thread has the tid */
+	BREAK_EXEC,
+};
+
+/* What may part an entry from the next exit of its thread. */
+struct index_break {
+	uint64_t time;
+	int32_t owner; /* the tid; of a loss the CPU, or -1 */
+	uint32_t kind;
 };
 
 /* A member that must be less than the length of an array. */

@@ -26,6 +26,7 @@ struct index_tables {
 	const uint8_t *code_bytes;
 	const struct index_awaited *awaited;
 	const struct index_source_file *source_files;
+	const struct index_break *breaks;
 };
 
 /* One of the indexes in a joined one. Any other index is its own only part. */

@@ -62,6 +62,7 @@ struct request {
 	struct pidx_query query;
 	struct pidx_style style;
 	const struct option_entry *view; /* that chose query.view; set by request_finish at last */
+	const struct option_entry *rows; /* that chose query.rows, or NULL */
 	enum request_colouring colouring;
 	double fail_above;
 	unsigned port;

@@ -33,6 +33,7 @@
 
 #define MARK(name) .mark = TYPED(bool, name)
 #define VIEW(name, its_traits) .view = PIDX_VIEW_##name, .traits = IS_VIEW | (its_traits)
+#define ROWS(name) .rows = PIDX_ROWS_##name
 #define FILTER(name) LIST(query.filters[PIDX_FILTER_##name])
 // clang-format on
 
@@ -91,21 +92,24 @@ static const struct option_entry filters[] = {
 
 static const struct option_entry rows[] = {
 	{ "--off-cpu", NULL, QUERIES, "the time that threads did not run, by where they stopped",
-	  SET(query.rows, PIDX_ROWS_OFF_CPU) },
+	  ROWS(OFF_CPU) },
 	{ "--wall", NULL, QUERIES, "that and the time that they ran: their whole lifetimes",
-	  SET(query.rows, PIDX_ROWS_WALL) },
+	  ROWS(WALL) },
 	{ "--wakers", NULL, QUERIES, "after each wait's stack, -- and the stack that ended it",
 	  FLAG(query.wakers) },
 	{ "--critical-path", "TID", QUERIES,
 	  "a thread's lifetime, with what held up each wait; also by name (default: the first)",
 	  TEXT(query.critical_path), .form = VALUE_ATTACHED, .implied = "" },
 	{ "--latency", NULL, QUERIES, "samples weighted by 1 / the number of running threads",
-	  SET(query.rows, PIDX_ROWS_LATENCY) },
+	  ROWS(LATENCY) },
+	{ "--syscalls", NULL, QUERIES, "each system call, from its entry to its exit", ROWS(SYSCALLS) },
+	{ "--span", "ENTER,EXIT", QUERIES, "each pair of those events in a thread",
+	  TEXT(query.span), ROWS(SPAN), .completion = "events" },
 };
 
 static const struct option_entry views[] = {
 	{ "-b --branches --branch-stack", NULL, QUERIES, "the rows are the branch records of perf record -b",
-	  SET(query.rows, PIDX_ROWS_BRANCHES) },
+	  ROWS(BRANCHES) },
 	{ "--top-symbols", NULL, QUERIES, "functions by self weight (the default)",
 	  VIEW(TABLE, VIEW_HAS_ROWS | VIEW_IS_FLAT | VIEW_IS_JUDGED) },
 	{ "-s --sort", "KEYS", QUERIES,

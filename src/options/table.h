@@ -62,6 +62,7 @@ struct option_entry {
 	struct pidx_error *(*call)(struct request *request, const char *value);
 	unsigned constant, least, most;
 
+	enum pidx_rows rows; /* that it chooses, unless those are the samples */
 	enum pidx_view view;
 	unsigned traits;	/* of enum view_trait; 0 unless it chooses a view */
 	const char *completion; /* where candidates come from: see tools/install/complete */

@@ -132,9 +132,22 @@ static struct pidx_error *choose_view(struct request *request, const struct opti
 	return NULL;
 }
 
+static struct pidx_error *choose_rows(struct request *request, const struct option_entry *entry)
+{
+	if (request->rows && request->rows->rows != entry->rows)
+		return error_usage("%.*s and %.*s are two kinds of rows; choose one",
+				   BYTES_ARGUMENTS(option_name(request->rows)),
+				   BYTES_ARGUMENTS(option_name(entry)));
+	request->rows = entry;
+	request->query.rows = entry->rows;
+	return NULL;
+}
+
 struct pidx_error *request_take(struct request *request, const struct option_entry *entry,
 				const char *value)
 {
+	if (entry->rows)
+		TRY(choose_rows(request, entry));
 	if (entry->traits)
 		TRY(choose_view(request, entry));
 	store_integer(request, entry->mark, true);

@@ -5,6 +5,7 @@
 void sideband_deinit(struct sideband *sideband)
 {
 	vec_deinit(&sideband->changes);
+	vec_deinit(&sideband->interruptions);
 	dict_deinit(&sideband->files);
 	dict_deinit(&sideband->cgroups);
 	vec_deinit(&sideband->switches.records);
@@ -179,6 +180,9 @@ struct pidx_error *sideband_add(struct sideband *sideband, const struct events *
 	case PERF_RECORD_LOST:
 		cursor_u64(&c);
 		sideband->lost_records += cursor_u64(&c);
+		TRY(vec_push(
+			&sideband->interruptions,
+			(struct interruption){ trailer.time, trailer.cpu, INTERRUPTION_LOSS }));
 		return take_switch(sideband, &trailer, SWITCH_LOST);
 	case PERF_RECORD_SWITCH:
 	case PERF_RECORD_SWITCH_CPU_WIDE:
@@ -196,5 +200,11 @@ struct pidx_error *sideband_add(struct sideband *sideband, const struct events *
 	if (c.overrun || mode == PERF_RECORD_MISC_GUEST_KERNEL ||
 	    mode == PERF_RECORD_MISC_GUEST_USER)
 		return NULL;
+	if (change.kind == CHANGE_EXEC || change.kind == CHANGE_FORK)
+		TRY(vec_push(&sideband->interruptions,
+			     (struct interruption){ trailer.time, change.tid,
+						    change.kind == CHANGE_EXEC
+							    ? INTERRUPTION_EXEC
+							    : INTERRUPTION_FORK }));
 	return vec_push(&sideband->changes, change);
 }

@@ -60,7 +60,19 @@ struct cgroup_entry {
 	uint32_t path; /* in sideband.names */
 };
 
+/* After it, a thread's samples may not go on from its earlier ones. */
+struct interruption {
+	uint64_t time;
+	int32_t owner; /* the tid; of a loss the CPU, or -1 */
+	enum {
+		INTERRUPTION_LOSS,
+		INTERRUPTION_FORK,
+		INTERRUPTION_EXEC
+	} kind;
+};
+
 struct sideband {
+	VEC(struct interruption) interruptions;
 	VEC(struct change) changes; /* in file order */
 	DICT(struct file_entry) files;
 	DICT(struct cgroup_entry) cgroups;

@@ -4,6 +4,7 @@
 #include "causes/cause_rows.h"
 #include "causes/latency.h"
 #include "query/notes.h"
+#include "query/span_sources.h"
 #include "waits/sources.h"
 
 struct source_kind {
@@ -26,6 +27,10 @@ static const struct source_kind kinds[] = {
 	[PIDX_ROWS_LATENCY] = { "--latency", latency_open, WAITS_NEED, NULL },
 	[PIDX_ROWS_BRANCHES] = { "--branches", branch_rows_open, BRANCHES_NEED,
 				 branch_rows_choose },
+	[PIDX_ROWS_SYSCALLS] = { "--syscalls", syscalls_open,
+				 "the entries and exits of system calls; record them with pidx record --syscalls, or with perf record -e 'raw_syscalls:*' -g",
+				 syscalls_choose },
+	[PIDX_ROWS_SPAN] = { "--span", span_open, .choose = span_choose },
 };
 
 struct pidx_error *source_choose(struct pidx_query *query, bool compares)

@@ -1,0 +1,11 @@
+/* The sources --syscalls, which the build has stored, and --span, which is made for the query. */
+#pragma once
+
+#include "index/derived.h"
+
+MUST struct pidx_error *syscalls_choose(struct pidx_query *query);
+MUST struct pidx_error *syscalls_open(struct pidx_index *stored, const struct pidx_query *query,
+				      struct pidx_index **out);
+MUST struct pidx_error *span_choose(struct pidx_query *query);
+MUST struct pidx_error *span_open(struct pidx_index *stored, const struct pidx_query *query,
+				  struct pidx_index **out);
