@@ -7,6 +7,8 @@
 
 #include <stdio.h>
 
+#define QUIET_NS 100000000
+
 /* Of a tracepoint's common_flags. */
 enum {
 	IN_HARD_INTERRUPT = 0x08 | 0x40,
@@ -248,9 +250,26 @@ static void add_switches(const struct recording *recording, struct evidence *evi
 	}
 }
 
-/* perf makes up records without a time for the threads that are there when it starts. */
-static void add_tasks(const struct recording *recording, struct evidence *evidence)
+static bool shows_idle_task(const struct evidence *evidence)
 {
+	vec_each(event, &evidence->events)
+		if (!event->tid && event->kind >= SCHED_SWITCH)
+			return true;
+	return false;
+}
+
+/*
+ * perf makes up records without a time for the threads that are there when it starts. It may also
+ * follow forks before it enables the other events: no whole machine goes that long without a
+ * switch.
+ */
+static void add_tasks(const struct recording *recording, const struct pidx_index *samples,
+		      struct evidence *evidence)
+{
+	uint64_t enabled = evidence->is_system_wide && !recording->sideband.switches.has_switches
+				   ? samples->summary.first_time
+				   : 0;
+
 	vec_each(change, &recording->sideband.changes) {
 		struct sched_event event = { change->moment.time, change->pid, change->tid,
 					     .cpu = ANY_CPU };
@@ -258,7 +277,7 @@ static void add_tasks(const struct recording *recording, struct evidence *eviden
 		if (change->kind >= CHANGE_MAP || event.time >= PIDX_NO_TIME ||
 		    (event.time && change->kind == CHANGE_COMM))
 			continue;
-		if (!event.time || change->already_running) {
+		if (!event.time || change->already_running || event.time + QUIET_NS < enabled) {
 			event.kind = SCHED_PRESENT;
 		} else if (change->kind == CHANGE_EXEC) {
 			event.kind = SCHED_EXEC;
@@ -300,11 +319,11 @@ struct pidx_error *evidence_gather(const struct recording *recording, struct pid
 	TRY(read_samples(recording, samples, out));
 	TRY(read_stacks(samples, evidence));
 	add_switches(recording, evidence);
-	add_tasks(recording, evidence);
+	evidence->is_system_wide = sideband->switches.is_cpu_wide || shows_idle_task(evidence);
+	add_tasks(recording, samples, evidence);
 	find_span(samples, evidence);
 	evidence->has_wakings = out->events.has_wakings;
 	evidence->has_clock = out->events.has_clock;
-	evidence->is_system_wide = sideband->switches.is_cpu_wide;
 	evidence->ends_in_loss = sideband->lost_samples > sideband->lost_records;
 	return NULL;
 }

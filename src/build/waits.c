@@ -250,7 +250,7 @@ static struct pidx_error *write_rows(struct maker *maker, struct rows *rows)
 	summary->flags = (events->stops_have_stacks ? WAITS_HAVE_STACKS : 0) |
 			 (events->has_wakings ? WAITS_HAVE_WAKINGS : 0) |
 			 (events->has_clock ? WAITS_HAVE_SAMPLES : 0) |
-			 (maker->schedule.is_system_wide ? WAITS_ARE_SYSTEM_WIDE : 0);
+			 (maker->gathered.evidence.is_system_wide ? WAITS_ARE_SYSTEM_WIDE : 0);
 	return rows_put(rows, DB_META, index_key_of_name(WAIT_SUMMARY_KEY),
 			(struct bytes){ (const void *)summary, sizeof(*summary) });
 }

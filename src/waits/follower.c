@@ -15,7 +15,7 @@ static bool is_blocked(const struct phase *phase)
 
 static bool returns_are_recorded(const struct follower *follower)
 {
-	return follower->has_records || follower->all->is_system_wide;
+	return follower->has_records || follower->all->evidence->is_system_wide;
 }
 
 static void set_waker(struct phase *phase, struct waker waker, uint64_t time)
@@ -65,7 +65,7 @@ static void explain_wait(struct follower *follower, uint64_t end)
 	const struct phase *early = &follower->early;
 
 	if (early->waking && early->woken_at + SWITCH_NS >= follower->since &&
-	    (follower->all->is_system_wide || end - follower->since <= SHORT_WAIT_NS))
+	    (follower->all->evidence->is_system_wide || end - follower->since <= SHORT_WAIT_NS))
 		set_waker(&follower->now,
 			  (struct waker){ early->waking, early->waker, early->waker_kind },
 			  follower->since);
@@ -266,6 +266,7 @@ struct pidx_error *follower_finish(struct follower *follower, uint64_t time)
 	if (follower->has_exited)
 		return follower->now.state == STATE_RUNNING ? turn(follower, seen, follower->now)
 							    : NULL;
+	follower->has_exited = true;
 	TRY(advance(follower, time));
 	if (follower->all->evidence->ends_in_loss)
 		TRY(turn_unknown(follower, seen, DOUBT_LOST));

@@ -11,7 +11,6 @@
 struct circumstances {
 	const struct evidence *evidence;
 	struct losses losses;
-	bool is_system_wide;
 	uint64_t seen_returns, unseen_returns, estimated_returns;
 };
 
@@ -46,5 +45,5 @@ void follower_fork(struct follower *follower, struct waker parent);
 MUST struct pidx_error *follower_take(struct follower *follower, const struct sched_event *event);
 MUST struct pidx_error *follower_start(struct follower *follower, uint64_t time, int32_t cpu);
 MUST struct pidx_error *follower_wake(struct follower *follower, struct waker waker);
-/* Ends its life: at `time`, unless it has exited. */
+/* Ends its life: at `time`, unless it has exited. A second call changes nothing. */
 MUST struct pidx_error *follower_finish(struct follower *follower, uint64_t time);

@@ -70,8 +70,6 @@ static struct pidx_error *list_tids(struct replay *replay)
 	vec_each(event, &replay->all.evidence->events) {
 		bool is_record = event->kind == SCHED_OUT || event->kind == SCHED_IN;
 
-		replay->all.is_system_wide |=
-			!event->tid && event->kind >= SCHED_SWITCH && event->kind <= SCHED_IN;
 		if (event->tid <= 0 || event->kind == SCHED_LOSS || is_waking(event))
 			continue;
 		if (!known || known->key != event->tid)
@@ -88,7 +86,7 @@ static struct known_tid *find_tid(struct replay *replay, int32_t tid)
 {
 	struct known_tid *known = dict_find(&replay->tids, &tid);
 
-	return known && (known->is_watched || replay->all.is_system_wide) ? known : NULL;
+	return known && (known->is_watched || replay->all.evidence->is_system_wide) ? known : NULL;
 }
 
 static struct pidx_error *begin_life(struct replay *replay, struct known_tid *known, uint64_t time)
@@ -100,7 +98,7 @@ static struct pidx_error *begin_life(struct replay *replay, struct known_tid *kn
 				      .creator = NO_TIMELINE };
 
 	if (known->life != NO_TIMELINE)
-		replay->threads.at[known->life].follower.has_exited = true;
+		TRY(follower_finish(&replay->threads.at[known->life].follower, time));
 	follower_begin(&thread.follower, time);
 	known->life = (uint32_t)replay->threads.count;
 	return vec_push(&replay->threads, thread);
@@ -229,7 +227,7 @@ static struct pidx_error *note_ending(struct replay *replay, const struct sched_
 static struct pidx_error *start_after_stop(struct replay *replay, const struct sched_event *event,
 					   struct follower *follower)
 {
-	if (event->cpu < 0 || !replay->all.is_system_wide)
+	if (event->cpu < 0 || !replay->all.evidence->is_system_wide)
 		return NULL;
 	if ((size_t)event->cpu >= replay->last_stops.count)
 		TRY(vec_resize(&replay->last_stops, (size_t)event->cpu + 1));
@@ -296,12 +294,10 @@ struct pidx_error *schedule_replay(struct evidence *evidence, struct schedule *o
 	TRY(evidence_sort(evidence, &order));
 	TRY(evidence_unify_tids(evidence, &order));
 	TRY(losses_find(evidence, &order, &replay.all.losses));
-	replay.all.is_system_wide = evidence->is_system_wide;
 	TRY(list_tids(&replay));
 	vec_each(next, &order)
 		TRY(take_event(&replay, &evidence->events.at[next->value]));
 	TRY(finish_lives(&replay));
-	out->is_system_wide = replay.all.is_system_wide;
 	out->estimated_returns = replay.all.estimated_returns;
-	return out->is_system_wide && evidence->has_wakings ? NULL : exits_explain(evidence, out);
+	return evidence->is_system_wide && evidence->has_wakings ? NULL : exits_explain(evidence, out);
 }

@@ -36,7 +36,6 @@ struct ending {
 struct schedule {
 	VEC(struct life) lives;
 	VEC(struct ending) endings; /* in time order */
-	bool is_system_wide;
 	uint64_t estimated_returns; /* waits whose end is taken from the next sample */
 };
 

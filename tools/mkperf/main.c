@@ -18,6 +18,14 @@ static const char help[] =
 	"      --binary FILE  --seed N  --samples N  --processes N  --depth N  --branch-type BITS\n"
 	"      --paths N              at most so many distinct walks\n"
 	"      --noise N              faults of the hardware in 1,000 entries\n"
+	"  mkperf schedule OUT        seeded threads that run, wait, wake each other, fork and exit\n"
+	"      --seed N  --switches N  --threads N  --cpus N  --symfs FOLDER\n"
+	"      --evidence WORDS       any of records, switch, waking, counted (context-switches), clock,\n"
+	"                             wide (as with -a) and nocpu; by default records,switch,waking,clock\n"
+	"      --losses N             so many steps in a thousand start a loss of records\n"
+	"      --tid-offset N         of the tids in tracepoints, as in a pid namespace\n"
+	"      --truth FILE           write each interval there: tid life start end state function waker,\n"
+	"                             where the waker is a tid, 0 for an interrupt, or -1\n"
 	"  mkperf script OUT          the records that standard input lists; see docs/development.md\n"
 	"\n"
 	"The form of OUT, which may be - with --pipe:\n"
@@ -52,7 +60,11 @@ int main(int argc, char **argv)
 				     .processes = 4,
 				     .functions = 200,
 				     .depth = 20,
-				     .events = 1 };
+				     .events = 1,
+				     .switches = 1000,
+				     .threads = 12,
+				     .cpus = 3,
+				     .evidence = "records,switch,waking,clock" };
 	uint64_t compression = 0, attr_size = 0;
 	const struct {
 		const char *name;
@@ -80,6 +92,12 @@ int main(int argc, char **argv)
 		{ "noise", .number = &workload.noise },
 		{ "branch-type", .number = &workload.branch_type },
 		{ "binary", .text = &workload.binary },
+		{ "switches", .number = &workload.switches },
+		{ "threads", .number = &workload.threads },
+		{ "cpus", .number = &workload.cpus },
+		{ "losses", .number = &workload.losses },
+		{ "tid-offset", .number = &workload.tid_offset },
+		{ "evidence", .text = &workload.evidence },
 		{ "symfs", .text = &workload.symfs },
 		{ "truth", .text = &workload.truth },
 	};
@@ -107,9 +125,9 @@ int main(int argc, char **argv)
 		return 0;
 	}
 	if (strcmp(kind, "random") != 0 && strcmp(kind, "script") != 0 &&
-	    strcmp(kind, "branches") != 0)
+	    strcmp(kind, "branches") != 0 && strcmp(kind, "schedule") != 0)
 		errx(2,
-		     "expected example FOLDER, random OUT, branches OUT or script OUT; see --help");
+		     "expected example FOLDER, or random, branches, schedule or script OUT; see --help");
 	form.compression = (unsigned)compression;
 	form.attr_size = attr_size;
 	container_open(&container, argv[optind + 1], form);
@@ -117,6 +135,8 @@ int main(int argc, char **argv)
 		make_random(&container, &workload);
 	else if (strcmp(kind, "branches") == 0)
 		make_branches(&container, &workload, stdin);
+	else if (strcmp(kind, "schedule") == 0)
+		make_schedule(&container, &workload);
 	else
 		make_scripted(&container, stdin);
 	container_close(&container);

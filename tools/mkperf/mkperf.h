@@ -13,11 +13,14 @@ struct workload {
 	const char *truth;  /* where each sample is written as text, or NULL */
 	const char *binary; /* this and the rest are for branches */
 	uint64_t paths, noise, branch_type;
+	const char *evidence; /* this and the rest are for schedules */
+	uint64_t switches, threads, cpus, losses, tid_offset;
 };
 
 void make_example(const char *folder);
 void make_random(struct container *container, const struct workload *workload);
 void make_branches(struct container *container, const struct workload *workload, FILE *listing);
+void make_schedule(struct container *container, const struct workload *workload);
 void make_scripted(struct container *container, FILE *script);
 /* A build-id that follows from a name. */
 void build_id_of(const char *name, uint8_t *id);
