@@ -181,7 +181,7 @@ enum pidx_subject {
 	PIDX_SUBJECT_WEIGHT,   /* of the kind that pidx_weigh gives, so perhaps a time */
 	PIDX_SUBJECT_CHANGE,   /* the same, or points; the row's within_noise is of this */
 	PIDX_SUBJECT_BAR,      /* a percentage that is also drawn */
-	PIDX_SUBJECT_DURATION, /* a real number of nanoseconds */
+	PIDX_SUBJECT_DURATION, /* a number of nanoseconds, real or unsigned */
 };
 
 /* The keys come first. */
@@ -331,6 +331,7 @@ struct pidx_report {
 	enum pidx_diff_by diff_by;
 	bool describes_index; /* its one table is not of samples: it has no event and no weights */
 	const struct pidx_code_profile *code_profile; /* in the views for LLVM and BOLT */
+	bool has_intervals; /* its rows are no samples, but last from their time for their period */
 };
 
 struct pidx_label {

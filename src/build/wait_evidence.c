@@ -272,7 +272,7 @@ static void add_tasks(const struct recording *recording, const struct pidx_index
 
 	vec_each(change, &recording->sideband.changes) {
 		struct sched_event event = { change->moment.time, change->pid, change->tid,
-					     .cpu = ANY_CPU };
+					     .cpu = sound_cpu(change->cpu) };
 
 		if (change->kind >= CHANGE_MAP || event.time >= PIDX_NO_TIME ||
 		    (event.time && change->kind == CHANGE_COMM))

@@ -75,3 +75,20 @@ void put_percent(struct text *text, uint64_t part, uint64_t whole, size_t width)
 	put_digits(text, whole ? (uint64_t)llrint(10000 * (double)part / (double)whole) : 0, 2,
 		   width);
 }
+
+void put_duration(struct text *out, uint64_t nanoseconds)
+{
+	static const char *const units[] = { " us", " ms", " s" };
+	uint64_t hundredth = 10;
+	size_t unit = 0;
+
+	if (nanoseconds < 1000) {
+		put_number(out, nanoseconds, 0);
+		text_puts(out, " ns");
+		return;
+	}
+	for (; unit + 1 < COUNT_OF(units) && nanoseconds / hundredth >= 100000; unit++)
+		hundredth *= 1000;
+	put_fixed(out, nanoseconds / hundredth + (nanoseconds % hundredth >= hundredth / 2), 2);
+	text_puts(out, units[unit]);
+}

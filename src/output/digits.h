@@ -17,3 +17,5 @@ void put_seconds(struct text *text, uint64_t nanoseconds, unsigned decimals, siz
 void put_percent(struct text *text, uint64_t part, uint64_t whole, size_t width);
 /* With a point before that many of its digits. */
 void put_fixed(struct text *text, uint64_t number, unsigned decimals);
+/* With the largest unit that leaves a digit before the point. */
+void put_duration(struct text *out, uint64_t nanoseconds);

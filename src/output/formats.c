@@ -93,6 +93,8 @@ struct pidx_error *pidx_style_prepare(const struct pidx_style *style, struct pid
 	if ((shape == SHAPE_SAMPLES || shape == SHAPE_PROFILE) &&
 	    formats[style->format]->list_fields)
 		return ask_for_fields(style, query, memory);
+	if (query->rows != PIDX_ROWS_SAMPLES && formats[style->format]->row_fields)
+		query->optional_fields = formats[style->format]->row_fields;
 	return NULL;
 }
 

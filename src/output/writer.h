@@ -31,6 +31,8 @@ struct format {
 	/* Appends the fields that its samples must come with, and those that they may. Optional. */
 	struct pidx_error *(*list_fields)(const struct pidx_style *style, struct text *needed,
 					  struct text *optional);
+	const char *
+		row_fields; /* without list_fields: those that it uses of rows other than samples */
 	char delimiter;
 };
 

@@ -154,7 +154,7 @@ struct pidx_error *sideband_add(struct sideband *sideband, const struct events *
 	unsigned mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	struct trailer trailer;
 	struct cursor c = sideband_split(events, record, &trailer);
-	struct change change = { .moment = { trailer.time, record->offset } };
+	struct change change = { .moment = { trailer.time, record->offset }, .cpu = trailer.cpu };
 
 	switch (record->type) {
 	case PERF_RECORD_MMAP:

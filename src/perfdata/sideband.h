@@ -47,6 +47,7 @@ struct change {
 		};
 		struct {
 			int32_t parent_pid, parent_tid;
+			int32_t cpu; /* of all but mappings; -1 if it was not recorded */
 		};
 	};
 };

@@ -53,7 +53,8 @@ struct plan {
 	regex_t *show, *hide;	 /* the same */
 	unsigned modes;		 /* a bit for each of perf's cpumodes; 0 for all */
 	uint64_t time_quantum;
-	bool compares; /* set once the index is known */
+	bool is_measured; /* the rows are all intervals, and no sample of them */
+	bool compares;	  /* set once the index is known */
 	struct arena arena;
 };
 

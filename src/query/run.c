@@ -72,6 +72,7 @@ static struct pidx_error *prepare(struct report *report, const struct pidx_query
 
 	TRY(plan_parse(plan, query));
 	TRY(views_choose(plan, query));
+	plan->is_measured = index_has_intervals(report->index);
 	if (hiding_is_wanted(query)) {
 		TRY(index_load(report->index, INDEX_NEEDS(FUNCTIONS) | INDEX_NEEDS(BINARIES)));
 		TRY(items_check_hiding(report->index, plan, &report->notes));
@@ -130,8 +131,9 @@ static struct pidx_error *tally(struct report *report)
 	return NULL;
 }
 
-static unsigned facts_of(const struct plan *plan)
+static unsigned facts_of(const struct report *report)
 {
+	const struct plan *plan = &report->plan;
 	const struct pidx_query *query = &plan->query;
 
 	return plan->view->facts | (query->weight ? WITH_SUM : WITH_PERIOD) |
@@ -141,6 +143,7 @@ static unsigned facts_of(const struct plan *plan)
 	       (plan->compares ? WITH_BASE : 0) |
 	       (query->diff_by == PIDX_DIFF_BY_SHARE ? WITH_SHARES : 0) |
 	       (query->stats ? WITH_STATS : 0) | (plan_groups_events(plan) ? WITH_GROUP : 0) |
+	       (index_has_intervals(report->index) && !query->weight ? WITH_TIME : 0) |
 	       (query->ratio ? WITH_RATIOS : 0);
 }
 
@@ -157,9 +160,9 @@ static struct pidx_error *describe_tables(struct report *report)
 		TRY(file_names_load(&report->selection.file_names));
 	TRY(schema_add_keys(&report->schema, &report->keys, plan));
 	if (!plan->view->of_each_sample && !plan->view->of_index)
-		TRY(schema_add_measures(&report->schema, facts_of(plan), &report->tallies,
+		TRY(schema_add_measures(&report->schema, facts_of(report), &report->tallies,
 					&report->group));
-	return schema_lay_out(&report->schema, facts_of(plan), plan->query.weigh_samples);
+	return schema_lay_out(&report->schema, facts_of(report), plan->query.weigh_samples);
 }
 
 static void publish(struct report *report)
@@ -190,6 +193,7 @@ static void publish(struct report *report)
 	public->text_column_count = report->schema.text.count;
 	public->weight = report->selection.weight.name;
 	public->diff_by = plan->query.diff_by;
+	public->has_intervals = index_has_intervals(report->index);
 	public->describes_index = plan->view->of_index;
 }
 

@@ -155,6 +155,25 @@ static struct pidx_error *learn_pid(struct replay *replay, struct live_thread *t
 	return NULL;
 }
 
+/* Where every stop on a CPU is sampled, whoever runs there began at the last. */
+static struct pidx_error *start_after_stop(struct replay *replay, const struct sched_event *event,
+					   struct follower *follower)
+{
+	if (event->cpu < 0 || !replay->all.evidence->is_system_wide)
+		return NULL;
+	if ((size_t)event->cpu >= replay->last_stops.count)
+		TRY(vec_resize(&replay->last_stops, (size_t)event->cpu + 1));
+	uint64_t last = replay->last_stops.at[event->cpu];
+	struct loss since = { last, event->time, event->cpu };
+
+	if (event->kind == SCHED_STOP)
+		replay->last_stops.at[event->cpu] = event->time;
+	if (!follower || follower->has_records || follower->now.state == STATE_RUNNING ||
+	    last <= follower->since || losses_within(&replay->all.losses, &since))
+		return NULL;
+	return follower_start(follower, last, event->cpu);
+}
+
 static struct pidx_error *fork_thread(struct replay *replay, struct known_tid *known,
 				      struct waker parent)
 {
@@ -176,8 +195,10 @@ static struct pidx_error *take_fork(struct replay *replay, const struct sched_ev
 	TRY(find_thread(replay, event->other, event, &parent));
 	uint32_t creator = life_of(replay, parent);
 
-	if (parent)
+	if (parent) {
+		TRY(start_after_stop(replay, event, &parent->follower));
 		TRY(follower_take(&parent->follower, event));
+	}
 	if (event->pid == event->tid) {
 		TRY(dict_get(&replay->processes, &event->pid, &process));
 		*process = (struct process){ .key = event->pid, .creator_plus_one = creator + 1 };
@@ -221,25 +242,6 @@ static struct pidx_error *note_ending(struct replay *replay, const struct sched_
 	return vec_push(&replay->out->endings,
 			(struct ending){ event, life_of(replay, thread), thread->creator,
 					 process->creator_plus_one - 1, !process->threads });
-}
-
-/* Where every stop on a CPU is sampled, whoever runs there began at the last. */
-static struct pidx_error *start_after_stop(struct replay *replay, const struct sched_event *event,
-					   struct follower *follower)
-{
-	if (event->cpu < 0 || !replay->all.evidence->is_system_wide)
-		return NULL;
-	if ((size_t)event->cpu >= replay->last_stops.count)
-		TRY(vec_resize(&replay->last_stops, (size_t)event->cpu + 1));
-	uint64_t last = replay->last_stops.at[event->cpu];
-	struct loss since = { last, event->time, event->cpu };
-
-	if (event->kind == SCHED_STOP)
-		replay->last_stops.at[event->cpu] = event->time;
-	if (!follower || follower->has_records || follower->now.state == STATE_RUNNING ||
-	    last <= follower->since || losses_within(&replay->all.losses, &since))
-		return NULL;
-	return follower_start(follower, last, event->cpu);
 }
 
 static struct pidx_error *take_event(struct replay *replay, const struct sched_event *event)
@@ -299,5 +301,6 @@ struct pidx_error *schedule_replay(struct evidence *evidence, struct schedule *o
 		TRY(take_event(&replay, &evidence->events.at[next->value]));
 	TRY(finish_lives(&replay));
 	out->estimated_returns = replay.all.estimated_returns;
-	return evidence->is_system_wide && evidence->has_wakings ? NULL : exits_explain(evidence, out);
+	return evidence->is_system_wide && evidence->has_wakings ? NULL
+								 : exits_explain(evidence, out);
 }

@@ -22,9 +22,15 @@ static struct pidx_error *keep_off_cpu(struct pidx_index *index, const struct wa
 				    &event->name);
 }
 
+static bool lists_leaves(const struct pidx_query *query)
+{
+	return query->view == PIDX_VIEW_TABLE && !query->sort && !query->children && !query->show &&
+	       !query->hide && !query->show_dso && !query->hide_dso;
+}
+
 /* The stacks of `perf record --off-cpu` are worth more than switches that have none. */
-static struct pidx_error *open_waits(struct pidx_index *stored, bool off_cpu,
-				     struct pidx_index **out)
+static struct pidx_error *open_waits(struct pidx_index *stored, const struct pidx_query *query,
+				     bool off_cpu, struct pidx_index **out)
 {
 	struct wait_summary summary;
 	bool found;
@@ -39,19 +45,22 @@ static struct pidx_error *open_waits(struct pidx_index *stored, bool off_cpu,
 	if (!*out)
 		return NULL;
 	TRY(wait_summary_note(&summary, off_cpu, &(*out)->arena, &(*out)->note));
+	if (summary.flags & WAITS_HAVE_STACKS && lists_leaves(query))
+		TRY(arena_printf(
+			&(*out)->arena, &(*out)->note, "%s%s%s", (*out)->note,
+			*(*out)->note ? "; " : "",
+			"waits stop in the scheduler: --show-dso PROGRAM charges them to its callers in the program"));
 	return off_cpu ? keep_off_cpu(*out, &summary) : NULL;
 }
 
 struct pidx_error *waits_open_wall(struct pidx_index *stored, const struct pidx_query *query,
 				   struct pidx_index **out)
 {
-	(void)query;
-	return open_waits(stored, false, out);
+	return open_waits(stored, query, false, out);
 }
 
 struct pidx_error *waits_open_off_cpu(struct pidx_index *stored, const struct pidx_query *query,
 				      struct pidx_index **out)
 {
-	(void)query;
-	return open_waits(stored, true, out);
+	return open_waits(stored, query, true, out);
 }

@@ -33,12 +33,12 @@ test_fields_of_tracepoints_and_page_faults() {
 	python3 "$check" trace data
 }
 
-test_wakers_and_critical_paths_of_other_machines() {
+test_waits_wakers_and_critical_paths_of_other_machines() {
 	local check=$TESTS/../../shared/check-fields
 
 	[ -x "$check" ] || skip "there is no ../shared"
 	ln -s "$BUILD" build
-	python3 "$check" wakers critical
+	python3 "$check" waits wakers critical
 }
 
 test_public_tracepoints_have_perfs_text() {

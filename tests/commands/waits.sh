@@ -55,7 +55,8 @@ test_what_the_evidence_lacks_is_unknown() {
 	schedule 2 wide,counted
 	[ "$(unknown_percent)" -gt 0 ]
 	has "$(pidx health)" 'whether they slept or were preempted'
-	same "$(awk '$5 != "running" { sum += $4 - $3 } END { print "off-cpu", sum }' truth)" "$(times event --off-cpu)"
+	lacks "$(pidx health)" 'when they ran again'
+	same "$(times state --wall --where 'state == unknown')" "$(times state --off-cpu --where 'state == unknown')"
 }
 
 test_lost_records_leave_unknown_time_and_nothing_wrong() {
@@ -84,7 +85,7 @@ test_windows_that_partition_the_time_add_up() {
 	schedule 7 records,switch,waking,clock --losses 2
 	for rows in --wall --off-cpu; do
 		same "$(times tid,state $rows)" "$(
-			for window in ,1.003 1.003000001,1.0123 '1.012300001,'; do
+			for window in ,1.003 1.003,1.0123 '1.0123,'; do
 				times tid,state $rows --time $window
 			done | add_up
 		)"

@@ -1,13 +1,14 @@
 /* The Firefox Profiler's processed format, version 46, in which each thread has tables of its own.
  */
-#include "output/export/profile.h"
+#include "output/export/firefox_waits.h"
 #include "output/json.h"
 
 #include <pidx/about.h>
 
 enum {
 	CATEGORY_USER = 1,
-	CATEGORY_KERNEL
+	CATEGORY_KERNEL,
+	CATEGORY_WAITING
 };
 
 /* Gives the items that one thread uses numbers of its own, in order of use. */
@@ -28,6 +29,7 @@ struct exporter {
 	vec_u32 label_of_function, path;
 	VEC(uint8_t) category_of_frame;
 	const struct cpu_unit *cpu_unit; /* NULL unless the periods measure the use of the CPU */
+	struct firefox_waits waits;
 };
 
 static void exporter_deinit(struct exporter *exporter)
@@ -42,6 +44,7 @@ static void exporter_deinit(struct exporter *exporter)
 	vec_deinit(&exporter->path);
 	vec_deinit(&exporter->category_of_frame);
 	profile_deinit(&exporter->profile);
+	firefox_waits_deinit(&exporter->waits);
 }
 
 static struct pidx_error *use(struct renumbering *numbers, uint32_t item)
@@ -134,10 +137,14 @@ static void put_milliseconds(struct json *json, uint64_t nanoseconds)
 	put_fixed(json_value(json, NULL), nanoseconds, 6);
 }
 
-static const struct cpu_unit *cpu_unit_of(const struct profile *profile)
+static const struct cpu_unit *cpu_unit_of(const struct exporter *exporter)
 {
 	static const struct cpu_unit time = { "µs", 1000 }, cycles = { "variable CPU cycles", 1 };
+	const struct pidx_report *report = exporter->writer->report;
+	const struct profile *profile = &exporter->profile;
 
+	if (report->weight || (report->has_intervals && !exporter->waits.has_states))
+		return NULL;
 	if (profile->unit == UNIT_NANOSECONDS)
 		return pidx_event_is_called(profile->event, "offcpu-time") ? NULL : &time;
 	return pidx_event_is_called(profile->event, "cycles,cpu-cycles") ? &cycles : NULL;
@@ -148,9 +155,17 @@ static void put_cpu_delta(struct exporter *exporter, const struct profile_thread
 			  uint64_t *used)
 {
 	uint64_t unit = exporter->cpu_unit->periods, before = *used / unit;
+	const struct profile_sample *sample = profile_sample(&exporter->profile, thread, i);
 
-	*used += thread->tid ? profile_sample(&exporter->profile, thread, i)->period : 0;
+	if (thread->tid && !firefox_wait_of(&exporter->waits, sample).state)
+		*used += sample->period;
 	json_number(&exporter->json, NULL, *used / unit - before);
+}
+
+/* The viewer takes a sample's use of the CPU to be that since the one before. */
+static uint64_t end_of(const struct exporter *exporter, const struct profile_sample *sample)
+{
+	return sample->time + (exporter->waits.has_states ? sample->period : 0);
 }
 
 static void put_samples(struct exporter *exporter, const struct profile_thread *thread)
@@ -168,7 +183,7 @@ static void put_samples(struct exporter *exporter, const struct profile_thread *
 	COLUMN("stack", thread->count,
 	       put_own(json, &exporter->nodes, profile_sample(profile, thread, i)->node));
 	COLUMN("time", thread->count,
-	       put_milliseconds(json, profile_sample(profile, thread, i)->time));
+	       put_milliseconds(json, end_of(exporter, profile_sample(profile, thread, i))));
 	if (exporter->cpu_unit)
 		COLUMN("threadCPUDelta", thread->count, put_cpu_delta(exporter, thread, i, &used));
 	if (unit == UNIT_NANOSECONDS)
@@ -195,7 +210,10 @@ static void put_stacks_and_frames(struct exporter *exporter)
 	COLUMN("frame", nodes->count,
 	       put_own(json, &exporter->frames, profile->nodes.at[nodes->at[i] - 1].frame));
 	COLUMN("category", nodes->count,
-	       json_number(json, NULL, categories[profile->nodes.at[nodes->at[i] - 1].frame]));
+	       json_number(json, NULL,
+			   firefox_node_waits(&exporter->waits, nodes->at[i])
+				   ? CATEGORY_WAITING
+				   : categories[profile->nodes.at[nodes->at[i] - 1].frame]));
 	put_constant(exporter, "subcategory", nodes->count, "0");
 	json_end_object(json);
 	begin_table(json, "frameTable", frames->count);
@@ -230,6 +248,7 @@ static void put_function_strings(struct exporter *exporter, uint32_t function)
 static void put_functions(struct exporter *exporter)
 {
 	const vec_u32 *functions = &exporter->functions.used;
+	const state_names *states = &exporter->waits.states;
 	struct json *json = &exporter->json;
 
 	begin_table(json, "funcTable", functions->count);
@@ -241,7 +260,43 @@ static void put_functions(struct exporter *exporter)
 	put_constant(exporter, "lineNumber", functions->count, "null");
 	put_constant(exporter, "columnNumber", functions->count, "null");
 	json_end_object(json);
-	COLUMN("stringArray", functions->count, put_function_strings(exporter, functions->at[i]));
+	COLUMN("stringArray", functions->count + states->count,
+	       i < functions->count ? put_function_strings(exporter, functions->at[i])
+				    : json_string(json, NULL, states->at[i - functions->count]));
+}
+
+static void put_marker_data(struct json *json, struct firefox_wait wait)
+{
+	json_object(json, NULL);
+	json_string(json, "type", "Wait");
+	if (wait.waker)
+		json_string(json, "waker", wait.waker);
+	json_end_object(json);
+}
+
+/* A wait is also a marker. The names of the states follow the strings of the functions. */
+static struct pidx_error *put_markers(struct exporter *exporter,
+				      const struct profile_thread *thread)
+{
+	const struct firefox_waits *waits = &exporter->waits;
+	struct json *json = &exporter->json;
+	SCOPED_VEC(const struct profile_sample *) marked = { 0 };
+
+	for (size_t i = 0; waits->has_states && i < thread->count; i++)
+		if (firefox_wait_of(waits, profile_sample(&exporter->profile, thread, i)).state)
+			TRY(vec_push(&marked, profile_sample(&exporter->profile, thread, i)));
+	begin_table(json, "markers", marked.count);
+	COLUMN("category", marked.count, json_number(json, NULL, CATEGORY_WAITING));
+	COLUMN("data", marked.count, put_marker_data(json, firefox_wait_of(waits, marked.at[i])));
+	COLUMN("name", marked.count,
+	       json_number(json, NULL,
+			   2 * exporter->functions.used.count +
+				   firefox_wait_of(waits, marked.at[i]).state - 1));
+	put_constant(exporter, "phase", marked.count, "1");
+	COLUMN("startTime", marked.count, put_milliseconds(json, marked.at[i]->time));
+	COLUMN("endTime", marked.count, put_milliseconds(json, end_of(exporter, marked.at[i])));
+	json_end_object(json);
+	return NULL;
 }
 
 static void begin_thread(struct json *json, const struct profile_thread *thread, size_t number)
@@ -263,9 +318,6 @@ static void begin_thread(struct json *json, const struct profile_thread *thread,
 	json_number(json, "registerTime", 0);
 	json_null(json, "unregisterTime");
 	put_empty_array(json, "pausedRanges");
-	put_empty_table(json, "markers",
-			(const char *[]){ "category", "data", "name", "phase", "startTime",
-					  "endTime", NULL });
 	put_empty_table(json, "resourceTable",
 			(const char *[]){ "lib", "name", "host", "type", NULL });
 	put_empty_table(json, "nativeSymbols",
@@ -283,6 +335,7 @@ static struct pidx_error *put_thread(struct exporter *exporter, const struct pro
 	for (size_t i = 0; i < thread->count; i++)
 		TRY(use_stack(exporter, profile_sample(profile, thread, i)->node));
 	begin_thread(json, thread, (size_t)(thread - profile->threads.at));
+	TRY(put_markers(exporter, thread));
 	put_samples(exporter, thread);
 	put_stacks_and_frames(exporter);
 	put_functions(exporter);
@@ -312,7 +365,8 @@ static void put_meta(struct exporter *exporter)
 	json->out->failed |= product.failed;
 	json_real(json, "startTime", (double)profile->wall_time / 1e6, 3);
 	json_real(json, "interval",
-		  profile->unit == UNIT_NANOSECONDS && exporter->cpu_unit && profile->samples.count
+		  profile->unit == UNIT_NANOSECONDS && exporter->cpu_unit &&
+				  profile->samples.count && !exporter->waits.has_states
 			  ? (double)profile->samples.at[0].period / 1e6
 			  : 1,
 		  6);
@@ -329,7 +383,10 @@ static void put_meta(struct exporter *exporter)
 	json_number(json, "stackwalk", 1);
 	json_bool(json, "debug", false);
 	json_bool(json, "symbolicated", true);
-	put_empty_array(json, "markerSchema");
+	json_array(json, "markerSchema");
+	if (exporter->waits.has_states)
+		text_puts(json_value(json, NULL), FIREFOX_WAIT_SCHEMA);
+	json_end_array(json);
 	json_bool(json, "usesOnlyOneStackType", true);
 	json_bool(json, "sourceCodeIsNotOnSearchfox", true);
 	json_line(json, 1);
@@ -337,6 +394,8 @@ static void put_meta(struct exporter *exporter)
 	put_category(json, "Other", "grey");
 	put_category(json, "User", "yellow");
 	put_category(json, "Kernel", "orange");
+	if (exporter->waits.has_states)
+		put_category(json, "Waiting", "lightblue");
 	json_end_array(json);
 	json_end_object(json);
 }
@@ -349,14 +408,16 @@ static struct pidx_error *write_firefox(struct writer *writer)
 	struct json *json = &exporter.json;
 
 	TRY(names_init(&writer->names, writer->report, NAME_PLAIN, ESCAPE_JSON));
+	TRY(firefox_waits_prepare(&exporter.waits, writer->report, &exporter.profile));
 	TRY(profile_gather(&exporter.profile, writer->report, FRAME_PER_LINE));
+	TRY(firefox_waits_find(&exporter.waits, profile));
 	TRY(vec_resize(&exporter.label_of_function, writer->report->label_count));
 	vec_each(frame, &profile->frames)
 		TRY(vec_push(&exporter.category_of_frame,
 			     pidx_report_label(writer->report, frame->label).in_kernel
 				     ? CATEGORY_KERNEL
 				     : CATEGORY_USER));
-	exporter.cpu_unit = writer->report->weight ? NULL : cpu_unit_of(profile);
+	exporter.cpu_unit = cpu_unit_of(&exporter);
 	json_object(json, NULL);
 	put_meta(&exporter);
 	json_line(json, 0);
@@ -370,4 +431,5 @@ static struct pidx_error *write_firefox(struct writer *writer)
 	return NULL;
 }
 
-const struct format format_firefox = { .write[SHAPE_PROFILE] = write_firefox };
+const struct format format_firefox = { .write[SHAPE_PROFILE] = write_firefox,
+				       .row_fields = "state,waker" };

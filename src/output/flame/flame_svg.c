@@ -58,12 +58,31 @@ static void put_sum(const struct drawing *drawing, struct pidx_weight weight)
 		    100 * (double)weight.period / (double)drawing->flame->whole);
 }
 
+static void put_times(const struct drawing *drawing, struct pidx_weight weight)
+{
+	struct text *out = &drawing->writer->sink.text;
+
+	text_puts(out, " (");
+	if (drawing->writer->report->compares) {
+		put_duration(out, weight.before);
+		text_puts(out, " to ");
+		put_duration(out, weight.after);
+		text_putc(out, ')');
+	} else {
+		put_duration(out, weight.period);
+		text_printf(out, ", %.2f%%)",
+			    100 * (double)weight.period / (double)drawing->flame->whole);
+	}
+}
+
 static void put_tip(const struct drawing *drawing, struct pidx_weight weight)
 {
 	const struct pidx_report *report = drawing->writer->report;
 	struct text *out = &drawing->writer->sink.text;
 
-	if (report->compares && weight.before)
+	if (report->has_intervals && !report->weight && !report->weigh_samples)
+		put_times(drawing, weight);
+	else if (report->compares && weight.before)
 		text_printf(out, " (%" PRIu64 " to %" PRIu64 ", %+.1f%%)", weight.before,
 			    weight.after, 100 * ((double)weight.after / (double)weight.before - 1));
 	else if (report->compares)

@@ -4,24 +4,6 @@
 
 #include <math.h>
 
-/* With the largest unit that leaves a digit before the point. */
-static void put_duration(struct text *out, uint64_t nanoseconds)
-{
-	static const char *const units[] = { " us", " ms", " s" };
-	uint64_t hundredth = 10;
-	size_t unit = 0;
-
-	if (nanoseconds < 1000) {
-		put_number(out, nanoseconds, 0);
-		text_puts(out, " ns");
-		return;
-	}
-	for (; unit + 1 < COUNT_OF(units) && nanoseconds / hundredth >= 100000; unit++)
-		hundredth *= 1000;
-	put_fixed(out, nanoseconds / hundredth + (nanoseconds % hundredth >= hundredth / 2), 2);
-	text_puts(out, units[unit]);
-}
-
 /* Time where the period is time, and otherwise the count. */
 static void put_amount(const struct pidx_report *report, const struct pidx_table *table,
 		       uint64_t amount, struct text *out)
@@ -96,6 +78,8 @@ void put_text_cell(struct writer *writer, const struct pidx_table *table, size_t
 	}
 	if (column->type == PIDX_TYPE_TIME && writer->style->nanoseconds)
 		put_seconds(out, value.number, 9, 0);
+	else if (column->subject == PIDX_SUBJECT_DURATION)
+		put_duration(out, value.number);
 	else if (column->type == PIDX_TYPE_UNSIGNED && column->subject == PIDX_SUBJECT_WEIGHT)
 		put_amount(writer->report, table, value.number, out);
 	else

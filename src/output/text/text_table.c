@@ -20,8 +20,12 @@ static void put_summary(const struct pidx_report *report, const struct pidx_tabl
 	text_printf(out, "# Samples: %" PRIu64 " of event '", table->selected.samples);
 	text_escape(out, table->event, ESCAPE_TERMINAL);
 	text_puts(out, report->weight ? "', sum of " : "', ");
-	text_escape(out, report->weight ? report->weight : "period", ESCAPE_TERMINAL);
-	text_printf(out, " %" PRIu64, table->selected.period);
+	if (report->has_intervals && !report->weight) {
+		put_duration(out, table->selected.period);
+	} else {
+		text_escape(out, report->weight ? report->weight : "period", ESCAPE_TERMINAL);
+		text_printf(out, " %" PRIu64, table->selected.period);
+	}
 	if (table->selected.samples != table->whole.samples) {
 		text_puts(out, " (");
 		put_percent(out, pidx_weigh(report, table->selected),
@@ -29,13 +33,12 @@ static void put_summary(const struct pidx_report *report, const struct pidx_tabl
 		text_puts(out, "% of the whole)");
 	}
 	if (report->compares && pidx_weigh(report, table->before))
-		text_printf(out,
-			    "\n# %+.2f%% against the base's %" PRIu64
-			    " samples; ~ is within sampling noise",
+		text_printf(out, "\n# %+.2f%% against the base's %" PRIu64 " samples%s",
 			    100 * ((double)pidx_weigh(report, table->selected) /
 					   (double)pidx_weigh(report, table->before) -
 				   1),
-			    table->before.samples);
+			    table->before.samples,
+			    report->has_intervals ? "" : "; ~ is within sampling noise");
 	text_puts(out, "\n#\n");
 }
 

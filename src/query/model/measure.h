@@ -72,6 +72,7 @@ enum {
 	WITH_SERIES = 1 << 9,
 	WITH_BARS = 1 << 10,
 	WITH_CHILDREN = 1 << 11, /* totals, beside the self weights or in their place */
+	WITH_TIME = 1 << 12,	 /* its periods are the lengths of intervals */
 };
 
 struct cell {

@@ -22,7 +22,8 @@ static struct estimate estimate(const struct plan *plan, struct pidx_weight part
 {
 	double value = by_share(plan) ? share_of(plan_weigh(plan, part), plan_weigh(plan, whole))
 				      : (double)plan_weigh(plan, part);
-	double variance = part.samples ? value * value / (double)part.samples : 0;
+	double variance =
+		part.samples && !plan->is_measured ? value * value / (double)part.samples : 0;
 
 	return (struct estimate){ value,
 				  by_share(plan) ? variance * fmax(0, 1 - value) : variance };
