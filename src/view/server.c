@@ -1,5 +1,6 @@
 #include "view/server.h"
 
+#include "base/file.h"
 #include "output/json.h"
 #include "view/page.h"
 
@@ -195,12 +196,27 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
 		    : refuse(connection, MHD_HTTP_NOT_FOUND, "there is no such file");
 }
 
+/* libmicrohttpd could do this, but does not say why it fails. */
+static struct pidx_error *listen_on_loopback(uint16_t *port, int *fd)
+{
+	struct sockaddr_in address = { AF_INET, htons(*port),
+				       .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
+	socklen_t size = sizeof(address);
+
+	*fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+	if (*fd < 0 || setsockopt(*fd, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int)) ||
+	    bind(*fd, (struct sockaddr *)&address, size) || listen(*fd, SOMAXCONN) ||
+	    getsockname(*fd, (struct sockaddr *)&address, &size))
+		return error_system("cannot listen on port %u", *port);
+	*port = ntohs(address.sin_port);
+	return NULL;
+}
+
 struct pidx_error *server_start(struct server *server, const struct view_source *source,
 				uint16_t port)
 {
-	struct sockaddr_in address = { AF_INET, htons(port),
-				       .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
 	uint8_t token[TOKEN_BYTES];
+	SCOPED_FD listener = -1;
 
 	if (getentropy(token, sizeof(token)))
 		return error_system("cannot draw a token");
@@ -211,19 +227,17 @@ struct pidx_error *server_start(struct server *server, const struct view_source 
 	TRY(text_check(&server->prefix));
 	const char *prefix = text_string(&server->prefix);
 
+	TRY(listen_on_loopback(&port, &listener));
 	server->daemon = MHD_start_daemon(
 		MHD_USE_AUTO_INTERNAL_THREAD, port, NULL, NULL, on_request, server,
-		MHD_OPTION_SOCK_ADDR, &address, MHD_OPTION_CONNECTION_LIMIT,
+		MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_CONNECTION_LIMIT,
 		(unsigned)MOST_CONNECTIONS, MHD_OPTION_CONNECTION_MEMORY_LIMIT,
 		(size_t)LONGEST_REQUEST, MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS,
 		MHD_OPTION_THREAD_STACK_SIZE, (size_t)THREAD_STACK, MHD_OPTION_END);
-	const union MHD_DaemonInfo *bound =
-		server->daemon ? MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_BIND_PORT)
-			       : NULL;
-
-	if (!bound)
-		return error_system("cannot listen on port %u", port);
-	text_printf(&server->url, "http://127.0.0.1:%u%s", bound->port, prefix);
+	if (!server->daemon)
+		return error_system("cannot start the server");
+	listener = -1; /* it is the daemon's now */
+	text_printf(&server->url, "http://127.0.0.1:%u%s", port, prefix);
 	return text_check(&server->url);
 }
 

@@ -88,7 +88,7 @@ test_header() {
 	record -k mono -z -- true
 	# Newer versions of perf name an event's type and config, and mention empty lists of BPF programs.
 	tidy() {
-		sed -E 's/, ,/,/; s/ \(PERF_[A-Z_]*\)//g; s/ config = 0,//; s/ +/ /g; s/ $//' |
+		sed -E 's/, ,/,/; s/ \((PERF_[A-Z_]*|software)\)//g; s/ config = 0,//; s/ +/ /g; s/ $//' |
 			grep -vE '^#$|^# (=|captured on|reference time|build-id|missing f|b.* empty$)' | sort
 	}
 	same "$(perf report --header-only -I | tidy)" "$(pidx info | grep '^#' | tidy)"
@@ -124,7 +124,7 @@ test_time_windows() {
 
 # The newest perf pads the tid further, and gives a frame's run-time address in place of its offset.
 in_any_version() {
-	if [ -n "${NEWEST_PERF-}" ]; then sed -E 's/^\t *[0-9a-f]*([0-9a-f]{3}) /\t\1 /; s/ +/ /g'; else cat; fi
+	if [[ $(perf --version) != *' 6.1.'* ]]; then sed -E 's/^\t *[0-9a-f]*([0-9a-f]{3}) /\t\1 /; s/ +/ /g'; else cat; fi
 }
 
 test_samples_are_those_of_perf_script() {

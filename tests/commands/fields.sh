@@ -34,7 +34,7 @@ allocations() {
 
 # members FILTER OPTION...: that of each row, as one line of JSON.
 members() {
-	pquery --format json "${@:2}" | jq -c ".events[].rows[] | $1"
+	pquery --format json "${@:2}" | jq -c ".events[].rows[] | (.. | numbers) += 0 | $1"
 }
 
 test_a_missing_value_has_a_row_and_matches_no_comparison() {

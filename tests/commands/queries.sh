@@ -10,7 +10,7 @@ three_stacks() {
 }
 
 percents() {
-	pquery --format json "$@" | jq -r '[.events[].rows[] | "\(.symbol)=\(.percent)"] | join(" ")'
+	pquery --format json "$@" | jq -r '[.events[].rows[] | "\(.symbol)=\(.percent + 0)"] | join(" ")'
 }
 
 tree() {
@@ -88,7 +88,7 @@ test_graph_modes() {
 test_trees_as_json() {
 	three_stacks
 	same '[["leaf"],8,100,[[["mid","main"],6,60,[]],[["main"],2,40,[]]]]' \
-		"$(pquery -g --format json | jq -c 'def brief: [.frames, .samples, .percent, (.children | map(brief))]; .events[0].rows[1].callgraph | brief')"
+		"$(pquery -g --format json | jq -c 'def brief: [.frames, .samples, .percent + 0, (.children | map(brief))]; .events[0].rows[1].callgraph | brief')"
 	same '{"stack":["app","main","leaf"],"weight":4}' "$(pquery --folded --format json | jq -c '.stacks[1]')"
 }
 

@@ -58,7 +58,7 @@ test_awkward_stacks() {
 	both_give 2 '^app;_start;.*;main;raising;.*;handler;leaf '
 	both_give 2 '^app;_start;.*;main;realigned;leaf '
 	both_give 2 ';last_call;never_returns;leaf '
-	both_give 95 '^app;(_start|[_a-z]*clone3?|\[libc.so.6\]);'
+	both_give 95 '^app;(_start|[_a-zGI]*clone3?|\[libc.so.6\]);'
 	mostly 99 ';main;clocks[ ;]' "$(stacks --no-inline | grep -E 'clock_gettime|getppid')"
 	! pquery --sort dso | grep -q kernel || has "$(stacks --no-inline)" ';main;clocks;[_A-Za-z]*getppid;[^ ]*syscall'
 }
