@@ -65,7 +65,7 @@ $(BUILD)/pidx: $(call objects,src/cli/pidx*.c src/record/*.c) $(CLI) $(BUILD_HAL
 $(BUILD)/pquery: $(call objects,src/cli/pquery*.c) $(CLI) $(QUERY_HALF)
 	$(LINK) $(QUERY_LIBS)
 
-$(BUILD)/pview: $(call objects,src/cli/pview*.c src/view/*.c) $(CLI) $(QUERY_HALF)
+$(BUILD)/pview: $(call objects,src/cli/pview*.c src/explore/*.c src/view/*.c) $(CLI) $(QUERY_HALF)
 	$(LINK) $(QUERY_LIBS) $(shell pkg-config --libs libmicrohttpd)
 
 $(BUILD)/mkperf: $(call objects,tools/mkperf/*.c) $(WRITER)

@@ -36,6 +36,7 @@ struct pidx_style {
 	bool nanoseconds;      /* in the times of text */
 	bool header;	       /* text begins with the recording's, as in perf */
 	bool no_stacks;	       /* samples as text have only the sampled address */
+	bool for_explorer;     /* JSON also has cells as text shows them, and shorter names */
 };
 
 /*

@@ -140,6 +140,13 @@ struct pidx_query {
 	bool wakers;		   /* a wait's stack goes on with its waker's */
 	const char *critical_path; /* a list of tids and names; empty for the first thread */
 	const char *span;	   /* of PIDX_ROWS_SPAN: the events ENTER,EXIT */
+
+	/* Keeps the rows of a table that match. In a flame graph and a timeline it gives `matched`.
+	 */
+	const char *search;
+	const char *order_by; /* a table's column; after a '-', in reverse */
+	bool exact_names;     /* for rows and frames; and `comm` for rows by pid or tid alone */
+	bool keeps_narrow; /* a flame graph may keep what is below `narrowest`, if that is cheap */
 };
 
 /* Each says which members of struct pidx_value hold a value. */
@@ -236,6 +243,7 @@ struct pidx_row {
 		*tree;		/* a tree, folded stacks or a flame graph are one row's tree */
 	const uint64_t *series; /* in a timeline */
 	const struct pidx_value *values; /* private: the cells that no member above holds */
+	const char *exact_name; /* that an option takes for just the row's samples, or NULL */
 };
 
 /* What is known of the text of a source file. It is given only in the first three cases. */
@@ -303,6 +311,9 @@ struct pidx_table {
 	const uint64_t *series;		     /* of all rows, in a timeline */
 	const struct pidx_listing *listings; /* for each row, when annotating */
 	const char *advice; /* a sentence to go below it, such as how to select its tail; or NULL */
+	struct pidx_weight
+		matched; /* of the selected stacks with a function that is searched for */
+	const uint64_t *matched_series;
 };
 
 /* Valid until it is freed or its index is closed. Names are as recorded, and not escaped. */
@@ -332,6 +343,13 @@ struct pidx_report {
 	bool describes_index; /* its one table is not of samples: it has no event and no weights */
 	const struct pidx_code_profile *code_profile; /* in the views for LLVM and BOLT */
 	bool has_intervals; /* its rows are no samples, but last from their time for their period */
+	const char *search; /* or NULL */
+	double narrowest;   /* in percent of a flame graph: the least that is to be drawn */
+	/* What lies above a zoom is wider than the tree. Here are the weights of all that is
+	 * selected, and of the stacks that begin with one frame of the zoom, with two, and so on.
+	 */
+	const struct pidx_weight *above_zoom;
+	size_t zoom_depth;
 };
 
 struct pidx_label {
@@ -346,7 +364,9 @@ struct pidx_label {
 	bool is_return;	  /* the address is the one after a call */
 	uint64_t address; /* in the binary, or at run time if there is none */
 	uint64_t file_offset;
-	uint32_t within; /* from the start of the real function */
+	uint32_t within;	/* from the start of the real function */
+	const char *exact_name; /* in a flame graph, as for a row */
+	bool matches;		/* the search */
 };
 
 /* Valid until the next is asked for, but for its strings. */

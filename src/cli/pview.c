@@ -56,7 +56,7 @@ static struct pidx_error *open_browser(const char *url, struct text *path)
 	return error;
 }
 
-static void serve(const struct request *request, const struct view_source *source)
+static void serve(const struct request *request, const struct explore_source *source)
 {
 	SCOPED(server_stop) struct server server = { 0 };
 	SCOPED_TEXT opener = { 0 };
@@ -90,20 +90,19 @@ int main(int argc, char **argv)
 	arguments_settle_inputs(&request);
 	if (request.inputs.count > 1)
 		command_misused("pview takes one -i; --diff compares it with another");
-	struct view_source source = { .path = request.inputs.at[0],
-				      .base_path = request.base,
-				      .source_dirs = request.query.source_dirs,
-				      .jobs = request.query.jobs };
+	struct explore_source source = { .path = request.inputs.at[0],
+					 .base_path = request.base,
+					 .source_dirs = request.query.source_dirs,
+					 .jobs = request.query.jobs };
 
 	source.index = open_index(source.path, source.jobs, &request.build, !request.base);
-	struct pidx_index *base =
-		request.base ? open_index(request.base, source.jobs, &request.build, false) : NULL;
-
-	if (base)
-		command_check(pidx_index_join(&source.index, 1, base, &source.compared));
+	if (request.base) {
+		source.base = open_index(request.base, source.jobs, &request.build, false);
+		command_check(pidx_index_join(&source.index, 1, source.base, &source.compared));
+	}
 	serve(&request, &source);
 	pidx_index_close(source.compared);
-	pidx_index_close(base);
+	pidx_index_close(source.base);
 	pidx_index_close(source.index);
 	return 0;
 }

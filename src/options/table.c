@@ -198,12 +198,19 @@ static const struct option_entry measures[] = {
 	  NUMBER(query.limit, 0, UINT32_MAX), MARK(has_limit) },
 	{ "--percent-limit", "P", QUERIES, "leave out what is below that share",
 	  PERCENT(query.percent_limit, 100), MARK(has_percent_limit) },
+	{ "--order-by", "[-]COLUMN", QUERIES, "order a table by that column, or in reverse",
+	  TEXT(query.order_by) },
+	{ "--search", "TEXT", QUERIES,
+	  "only the rows that match; in a flame graph or a timeline, mark and weigh the matches",
+	  TEXT(query.search) },
 	{ "--buckets", "N", QUERIES, "the most steps of a timeline or a histogram",
 	  NUMBER(query.buckets, 1, 10000) },
 	{ "--time-quantum", "TIME", QUERIES,
 	  "the step of the key time (default 100ms), or of a timeline", TEXT(query.time_quantum) },
 	{ "--estimate", NULL, FOR_HTTP, "allow a flame graph from some of the samples",
 	  FLAG(estimates) },
+	{ "--explorer", NULL, FOR_HTTP, "add exact and short names, and cells as text",
+	  FLAG(style.for_explorer) },
 };
 
 static const struct option_entry output[] = {

@@ -1,5 +1,7 @@
 #include "output/cells.h"
 
+#include <math.h>
+
 void put_value(struct text *out, enum pidx_type type, struct pidx_value value)
 {
 	switch (type) {
@@ -47,4 +49,22 @@ uint64_t branch_base(const struct pidx_report *report, const struct pidx_table *
 	if (!parent || !parent->parent)
 		return pidx_weigh(report, (parent ? parent : branch)->total);
 	return pidx_weigh(report, parent->total) - pidx_weigh(report, parent->self);
+}
+
+void put_amount(const struct pidx_report *report, const struct pidx_table *table, uint64_t amount,
+		struct text *out)
+{
+	if (!table->period_is_time || report->weigh_samples) {
+		put_number(out, amount, 0);
+		return;
+	}
+	put_fixed(out, (uint64_t)llrint((double)amount / 1e5), 1);
+	text_puts(out, " ms");
+}
+
+void put_amount_changed(const struct pidx_report *report, const struct pidx_table *table,
+			uint64_t now, uint64_t before, struct text *out)
+{
+	text_putc(out, now < before ? '-' : '+');
+	put_amount(report, table, now < before ? before - now : now - before, out);
 }

@@ -13,3 +13,8 @@ const char *cell_string(const struct pidx_column *column, const struct pidx_row 
 /* The weight that a branch's percentage is of. */
 uint64_t branch_base(const struct pidx_report *report, const struct pidx_table *table,
 		     const struct pidx_branch *branch);
+/* A weight: time where the period is time, and otherwise the count. */
+void put_amount(const struct pidx_report *report, const struct pidx_table *table, uint64_t amount,
+		struct text *out);
+void put_amount_changed(const struct pidx_report *report, const struct pidx_table *table,
+			uint64_t now, uint64_t before, struct text *out);

@@ -1,5 +1,6 @@
 #include "output/choice.h"
 
+#include "base/column_name.h"
 #include "output/words.h"
 
 #include <regex.h>
@@ -18,12 +19,6 @@ static bool take_column(struct bytes *list, struct word *word)
 		if (word_is(*word, aliases[i][0]))
 			word->name = bytes_of(aliases[i][1]);
 	return true;
-}
-
-const char *column_flat_name(const struct pidx_column *column, struct text *room)
-{
-	return column->object ? text_set(room, "%s_%s", column->object, column->name)
-			      : text_set(room, "%s", column->name);
 }
 
 static size_t place_of(const column_choice *choice, size_t column)

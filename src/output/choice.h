@@ -15,5 +15,3 @@ MUST struct pidx_error *choice_make(const struct writer *writer, const size_t *u
 /* Makes the query give the columns that `fields` names. It then refers to `*memory`. */
 MUST struct pidx_error *choice_add_keys(const char *fields, struct pidx_query *query,
 					char **memory);
-/* A column's name in a format that does not nest. The result lies in `room`. */
-const char *column_flat_name(const struct pidx_column *column, struct text *room);

@@ -88,6 +88,9 @@ struct pidx_error *pidx_style_prepare(const struct pidx_style *style, struct pid
 
 	*memory = NULL;
 	TRY(check_style(style, query->view));
+	query->exact_names |= style->for_explorer;
+	query->keeps_narrow = shape == SHAPE_FLAMEGRAPH && style->format == PIDX_FORMAT_TEXT &&
+			      query->diff_by != PIDX_DIFF_BY_SHARE;
 	if (shape == SHAPE_TABLES && style->fields)
 		return choice_add_keys(style->fields, query, memory);
 	if ((shape == SHAPE_SAMPLES || shape == SHAPE_PROFILE) &&

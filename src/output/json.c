@@ -1,5 +1,7 @@
 #include "output/json.h"
 
+#include "base/shorten.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -44,6 +46,20 @@ void json_lines(struct json *json, const char *name, const char *lines)
 	}
 	json_end_array(json);
 	json->out->failed |= line.failed;
+}
+
+void json_short_forms(struct json *json, const char *name, const char *function)
+{
+	SCOPED(short_forms_deinit) struct short_forms forms = { .name = function };
+	const char *form = short_forms_next(&forms);
+
+	if (form) {
+		json_array(json, name);
+		for (; form; form = short_forms_next(&forms))
+			json_string(json, NULL, form);
+		json_end_array(json);
+	}
+	json->out->failed |= forms.form.failed;
 }
 
 void json_flag(struct json *json, const char *name, bool is_set)

@@ -130,6 +130,8 @@ void json_hex(struct json *json, const char *name, uint64_t number, size_t digit
 void json_real(struct json *json, const char *name, double number, int decimals);
 /* An array of the lines of `lines`. */
 void json_lines(struct json *json, const char *name, const char *lines);
+/* An array of the ever shorter forms of a function's name; left out if there are none. */
+void json_short_forms(struct json *json, const char *name, const char *function);
 /* A member that is true, or else left out. */
 void json_flag(struct json *json, const char *name, bool is_set);
 

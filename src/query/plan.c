@@ -15,7 +15,7 @@ const char *const filter_options[PIDX_FILTERS] = { "--event",  "--pid",	  "--tid
 						   "--cpu",    "--time",  "--ip",     "--dso",
 						   "--symbol", "--focus", "--ignore", "the mode" };
 
-static void free_pattern(regex_t *pattern)
+void pattern_free(regex_t *pattern)
 {
 	if (pattern)
 		regfree(pattern);
@@ -24,10 +24,10 @@ static void free_pattern(regex_t *pattern)
 
 void plan_deinit(struct plan *plan)
 {
-	free_pattern(plan->focus);
-	free_pattern(plan->ignore);
-	free_pattern(plan->show);
-	free_pattern(plan->hide);
+	pattern_free(plan->focus);
+	pattern_free(plan->ignore);
+	pattern_free(plan->show);
+	pattern_free(plan->hide);
 	vec_deinit(&plan->pids);
 	vec_deinit(&plan->tids);
 	vec_deinit(&plan->cpus);
@@ -125,28 +125,36 @@ const char *pattern_end(const char *list)
 	return list;
 }
 
-static struct pidx_error *parse_patterns(const char *list, regex_t **out)
+struct pidx_error *pattern_compile(const char *pattern, const char *typed, regex_t **out)
 {
 	SCOPED(release_memory) regex_t *compiled = malloc(sizeof(*compiled));
-	SCOPED_TEXT pattern = { 0 };
 	char cause[100];
+
+	if (!compiled)
+		return error_no_memory();
+	if (is_too_costly(pattern))
+		return error_usage("'%.100s' is too long, repeats too much or has a back-reference",
+				   typed);
+	int result = regcomp(compiled, pattern, REG_EXTENDED);
+	if (result) {
+		regerror(result, compiled, cause, sizeof(cause));
+		return error_usage("'%s' is not a regular expression: %s", typed, cause);
+	}
+	*out = compiled;
+	compiled = NULL;
+	return NULL;
+}
+
+static struct pidx_error *parse_patterns(const char *list, regex_t **out)
+{
+	SCOPED_TEXT pattern = { 0 };
 
 	for (const char *item = list, *end = list; *end; item = end + 1) {
 		end = pattern_end(item);
 		text_printf(&pattern, "%.*s%s", (int)(end - item), item, *end ? "|" : "");
 	}
-	TRY(compiled ? text_check(&pattern) : error_no_memory());
-	if (is_too_costly(text_string(&pattern)))
-		return error_usage("'%.100s' is too long, repeats too much or has a back-reference",
-				   list);
-	int result = regcomp(compiled, text_string(&pattern), REG_EXTENDED);
-	if (result) {
-		regerror(result, compiled, cause, sizeof(cause));
-		return error_usage("'%s' is not a regular expression: %s", list, cause);
-	}
-	*out = compiled;
-	compiled = NULL;
-	return NULL;
+	TRY(text_check(&pattern));
+	return pattern_compile(text_string(&pattern), list, out);
 }
 
 static struct pidx_error *parse_modes(struct plan *plan, const char *list)

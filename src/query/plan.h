@@ -49,6 +49,7 @@ struct plan {
 	size_t key_count;
 	bool has_key[PIDX_KEYS];
 	struct graph_spec graph;
+	double narrowest;	 /* of a flame graph, whose threshold may be lower */
 	regex_t *focus, *ignore; /* NULL if not given */
 	regex_t *show, *hide;	 /* the same */
 	unsigned modes;		 /* a bit for each of perf's cpumodes; 0 for all */
@@ -70,6 +71,9 @@ struct span time_window_span(const struct time_window *window, struct span recor
 /* Of the first pattern of a list. A comma ends it, unless within brackets or before a space, as in
  * C++ names. */
 const char *pattern_end(const char *list);
+/* An error quotes `typed`. */
+MUST struct pidx_error *pattern_compile(const char *pattern, const char *typed, regex_t **out);
+void pattern_free(regex_t *pattern);
 /* Whether a list with commas holds a name, which may have commas of its own. */
 bool list_holds(const char *list, struct bytes name);
 
@@ -89,6 +93,18 @@ static inline uint64_t plan_weigh(const struct plan *plan, struct pidx_weight we
 static inline bool plan_groups_events(const struct plan *plan)
 {
 	return plan->query.group || plan->query.ratio;
+}
+
+static inline bool plan_arranges(const struct plan *plan)
+{
+	return plan->query.view == PIDX_VIEW_TABLE && (plan->query.search || plan->query.order_by);
+}
+
+static inline bool plan_names_threads(const struct plan *plan)
+{
+	return (plan->query.exact_names || (plan_arranges(plan) && plan->query.search)) &&
+	       !plan->has_key[PIDX_KEY_COMM] &&
+	       (plan->has_key[PIDX_KEY_PID] || plan->has_key[PIDX_KEY_TID]);
 }
 
 /* A later pass looks for the samples of the rows that are shown. */

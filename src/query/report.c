@@ -5,11 +5,13 @@ static inline struct cell cell_at(const struct pidx_report *public, const struct
 				  size_t row)
 {
 	const struct report *report = (const struct report *)public;
+	size_t place = report->first_rows.at[table - public->tables] + row;
 
 	return (struct cell){ .report = public,
 			      .table = table,
 			      .row = &table->rows[row],
-			      .number = report->first_rows.at[table - public->tables] + row,
+			      .number = report->row_numbers.count ? report->row_numbers.at[place]
+								  : place,
 			      .tallies = &report->tallies,
 			      .group = &report->group };
 }
@@ -28,12 +30,11 @@ size_t pidx_table_column(const struct pidx_report *report, const struct pidx_tab
 	size_t left = first < table->row_count ? table->row_count - first : 0,
 	       count = most < left ? most : left;
 
-	if (!count)
-		return 0;
-	struct cell cell = cell_at(report, table, first);
+	for (size_t i = 0; i < count; i++) {
+		struct cell cell = cell_at(report, table, first + i);
 
-	for (size_t i = 0; i < count; i++, cell.row++, cell.number++)
 		out[i] = schema_cell(&((const struct report *)report)->schema, column, &cell);
+	}
 	return count;
 }
 

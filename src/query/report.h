@@ -1,4 +1,5 @@
-/* What a report owns. Only run.c and the table of views fill it; the rest gets just its parts. */
+/* What a report owns. Only run.c, finish.c and the table of views fill it; the rest gets just its
+ * parts. */
 #pragma once
 
 #include "base/sort.h"
@@ -6,6 +7,7 @@
 #include "query/samples.h"
 #include "query/select/weighing.h"
 #include "query/sources.h"
+#include "query/table/arrange.h"
 #include "query/table/series.h"
 
 struct report {
@@ -30,6 +32,7 @@ struct report {
 	struct tallies tallies;
 	struct schema schema;
 	VEC(size_t) first_rows; /* of each table, among the rows of all */
+	vec_size row_numbers;	/* empty unless the rows have been arranged: see arrange.h */
 
 	/* In the views of stacks and samples. */
 	struct legend legend;

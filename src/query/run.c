@@ -1,5 +1,6 @@
 /* Running a query: select, sum by row, let the view make its tables, and describe those. */
 #include "base/text.h"
+#include "query/finish.h"
 #include "query/model/views.h"
 #include "query/notes.h"
 #include "query/report.h"
@@ -12,6 +13,8 @@
 #include "query/table/tallies.h"
 
 #include <inttypes.h>
+#include <math.h>
+#include <pidx/about.h>
 
 /* No window of time holds a sample without a time, and no step of a timeline does. */
 static struct pidx_error *leave_out_timeless(struct report *report, uint64_t *count)
@@ -58,6 +61,34 @@ static struct pidx_error *check_base(const struct pidx_index *index)
 			 base->index->path, text_string(&events));
 }
 
+static struct pidx_error *percent_unnamed(struct pidx_index *index, double *out)
+{
+	struct pidx_health *health;
+
+	TRY(pidx_index_health(index, &health));
+	*out = 100 * share_of(health->unnamed, health->samples);
+	pidx_health_free(health);
+	return NULL;
+}
+
+/* A function that has no name on one side looks new, or gone. */
+static struct pidx_error *compare_names(const struct pidx_index *index, struct text *notes)
+{
+	enum {
+		NOTABLE_POINTS = 10
+	};
+	double now, before;
+
+	TRY(percent_unnamed(index->parts[0].index, &now));
+	TRY(percent_unnamed(index->parts[index->part_count - 1].index, &before));
+	if (fabs(now - before) < NOTABLE_POINTS)
+		return NULL;
+	return notes_add(
+		notes,
+		"%.0f%% of the base's samples have no function name, and %.0f%% now, so functions may only seem to have %s; see pidx health",
+		before, now, before > now ? "grown" : "shrunk");
+}
+
 static bool selects_from_base(const struct report *report)
 {
 	vec_each(sum, &report->sums)
@@ -80,7 +111,10 @@ static struct pidx_error *prepare(struct report *report, const struct pidx_query
 		report->index = report->overlay;
 	}
 	TRY(views_compare(plan, report->index->compares));
-	return plan->compares ? check_base(report->index) : NULL;
+	if (!plan->compares)
+		return NULL;
+	TRY(check_base(report->index));
+	return compare_names(report->index, &report->notes);
 }
 
 static struct pidx_error *select_and_sum(struct report *report)
@@ -194,6 +228,10 @@ static void publish(struct report *report)
 	public->weight = report->selection.weight.name;
 	public->diff_by = plan->query.diff_by;
 	public->has_intervals = index_has_intervals(report->index);
+	public->search = plan->query.search;
+	public->narrowest = plan->narrowest;
+	public->above_zoom = report->tables.above_zoom.at;
+	public->zoom_depth = report->tables.above_zoom.count;
 	public->describes_index = plan->view->of_index;
 }
 
@@ -226,7 +264,7 @@ static struct pidx_error *run(struct report *report, const struct pidx_query *qu
 	TRY(tally(report));
 	TRY(describe_tables(report));
 	publish(report);
-	return NULL;
+	return report_finish(report, query->limit);
 }
 
 struct pidx_error *pidx_query_check(const struct pidx_query *query)
@@ -298,6 +336,7 @@ void pidx_report_free(struct pidx_report *public)
 	vec_deinit(&report->wholes);
 	keys_deinit(&report->keys);
 	vec_deinit(&report->first_rows);
+	vec_deinit(&report->row_numbers);
 	schema_deinit(&report->schema);
 	event_group_deinit(&report->group);
 	for (size_t i = 0; i < PARALLEL_MAX; i++)

@@ -1,97 +1,118 @@
 #include "view/answer.h"
 
-#include "options/take.h"
+#include "explore/panels.h"
+#include "explore/remedy.h"
 #include "output/json.h"
 #include "output/sink.h"
 
-/* No answer is larger than a page can show. */
-enum {
-	MOST_ROWS = 5000,
-	MOST_SERIES = 100,
-	MOST_BUCKETS = 5000,
-	QUICK_SAMPLES = 1000000 /* whose flame graph comes at once, however varied they are */
-};
-#define NARROWEST_PERCENT 0.01
-
-/* An option whose value is optional can be switched on like a flag. To -g, 1 is a threshold. */
-static bool is_bare(const struct option_entry *entry, const char *value)
+static struct pidx_error *answer_query(const struct explore_source *source,
+				       const vec_parameter *parameters, FILE *out)
 {
-	return !*value || strcmp(value, "true") == 0 ||
-	       (strcmp(value, "1") == 0 && entry->view != PIDX_VIEW_CALLGRAPH);
+	SCOPED(answer_deinit) struct answer answer = { .request.style.format = PIDX_FORMAT_JSON };
+
+	TRY(explore_ask(source, parameters, &answer));
+	return pidx_write_report(answer.report, &answer.request.style, out);
 }
 
-static struct pidx_error *take_parameter(struct request *request, struct parameter parameter)
+static struct pidx_error *put_question(const struct explore_source *source,
+				       const struct explore_state *state, enum panel panel,
+				       struct json *json)
 {
-	const struct option_entry *entry = option_find(FOR_HTTP, parameter.name);
-	const char *value = parameter.value ? parameter.value : "";
+	SCOPED(question_deinit) struct question question = { 0 };
+	SCOPED_TEXT command = { 0 }, name = { 0 };
 
-	if (!entry)
-		return error_usage("there is no parameter '%s'", parameter.name);
-	if (!option_takes_value(entry) || (entry->form != VALUE_REQUIRED && is_bare(entry, value)))
-		value = NULL;
-	return request_take(request, entry, value);
-}
+	TRY(panel_question(source, state, panel, &question));
+	if (!question.parameters.count)
+		return NULL;
+	explore_command(source, &question.parameters, &command);
+	json_object(json, panel_names[panel]);
+	json_string(json, "command", text_string(&command));
+	if (panel == PANEL_CALLERS || panel == PANEL_SOURCE) {
+		const char *detail = strstr(state->fn, "  (");
 
-/* A count that is not given becomes the most that there may be. */
-static struct pidx_error *bound_count(const char *name, bool given, size_t most, size_t *count)
-{
-	if (given && (!*count || *count > most))
-		return error_usage("%s must be a number from 1 to %zu", name, most);
-	*count = given ? *count : most;
-	return NULL;
-}
-
-static struct pidx_error *fit_to_page(struct request *request)
-{
-	struct pidx_query *query = &request->query;
-
-	if (query->view == PIDX_VIEW_FLAMEGRAPH) {
-		query->estimate_above = request->estimates ? QUICK_SAMPLES : 0;
-		if (query->percent_limit < NARROWEST_PERCENT)
-			query->percent_limit = NARROWEST_PERCENT;
+		json_short_forms(json, "short",
+				 text_set(&name, "%.*s",
+					  detail ? (int)(detail - state->fn) : INT32_MAX,
+					  state->fn));
 	}
-	if ((query->view == PIDX_VIEW_CALLERS || query->view == PIDX_VIEW_CALLEES) &&
-	    !query->callgraph)
-		query->callgraph = "none";
-	if (query->view == PIDX_VIEW_TIMELINE) {
-		TRY(bound_count("buckets", query->buckets, MOST_BUCKETS, &query->buckets));
-		return bound_count("limit", request->has_limit, MOST_SERIES, &query->limit);
+	json_array(json, "parameters");
+	vec_each(parameter, &question.parameters) {
+		json_array(json, NULL);
+		json_string(json, NULL, parameter->name);
+		json_string(json, NULL, parameter->value ? parameter->value : "");
+		json_end_array(json);
 	}
-	if (request->view->traits & VIEW_HAS_ROWS || query->view == PIDX_VIEW_ANNOTATE)
-		return bound_count("limit", request->has_limit, MOST_ROWS, &query->limit);
-	return NULL;
+	json_end_array(json);
+	json_end_object(json);
+	return text_check(&command);
 }
 
-static struct pidx_error *answer_query(const struct view_source *source,
-				       const vec_parameter *parameters,
-				       const struct pidx_style *style, FILE *out)
+static struct pidx_error *answer_questions(const struct explore_source *source,
+					   const vec_parameter *parameters, FILE *out)
 {
-	SCOPED(request_deinit)
-	struct request request = { .user = FOR_HTTP,
-				   .style = *style,
-				   .query = { .source_dirs = source->source_dirs,
-					      .jobs = source->jobs } };
-	SCOPED(release_memory) char *style_memory = NULL;
-	struct pidx_report *report;
+	SCOPED_SINK sink = { .stream = out };
+	struct json json = { .out = &sink.text };
+	struct explore_state state = { 0 };
 
-	vec_each(parameter, parameters)
-		TRY(take_parameter(&request, *parameter));
-	TRY(request_finish(&request));
-	TRY(pidx_style_prepare(&request.style, &request.query, &style_memory));
-	TRY(fit_to_page(&request));
-	struct pidx_index *index = request.compares ? source->compared : source->index;
+	vec_each(parameter, parameters) {
+		const char **member = explore_state_member(&state, parameter->name);
 
-	if (!index)
-		return error_usage(
-			"there is nothing to compare with; start pview with --diff BASE");
-	TRY(pidx_query_run(index, &request.query, &report));
-	struct pidx_error *error = pidx_write_report(report, &request.style, out);
-
-	pidx_report_free(report);
-	return error;
+		if (!member)
+			return error_usage("there is no parameter '%s'", parameter->name);
+		*member = parameter->value;
+	}
+	json_object(&json, NULL);
+	for (enum panel panel = 0; panel < PANELS; panel++)
+		TRY(put_question(source, &state, panel, &json));
+	json_finish(&json);
+	return sink_finish(&sink);
 }
 
-static struct pidx_error *answer_session(const struct view_source *source, FILE *out)
+static struct pidx_error *put_findings(struct pidx_index *index, const char *name,
+				       struct json *json)
+{
+	struct pidx_health *health;
+	SCOPED_TEXT command = { 0 };
+
+	TRY(pidx_index_health(index, &health));
+	json_object(json, name);
+	json_number(json, "samples", health->samples);
+	json_number(json, "unnamed", health->unnamed);
+	json_array(json, "findings");
+	for (size_t i = 0; i < health->finding_count; i++) {
+		const struct pidx_finding *finding = &health->findings[i];
+
+		command.size = 0;
+		finding_command(index, finding, &command);
+		json_object(json, NULL);
+		json_number(json, "samples", finding->samples);
+		json_string(json, "subject", finding->subject);
+		json_string(json, "path", finding_path(health, finding));
+		json_string(json, "detail", finding->detail);
+		json_string(json, "remedy", finding->remedy);
+		json_string(json, "command", text_string(&command));
+		json_end_object(json);
+	}
+	json_end_array(json);
+	json_end_object(json);
+	pidx_health_free(health);
+	return text_check(&command);
+}
+
+static struct pidx_error *answer_findings(const struct explore_source *source, FILE *out)
+{
+	SCOPED_SINK sink = { .stream = out };
+	struct json json = { .out = &sink.text };
+
+	json_object(&json, NULL);
+	TRY(put_findings(source->index, "input", &json));
+	if (source->base)
+		TRY(put_findings(source->base, "base", &json));
+	json_finish(&json);
+	return sink_finish(&sink);
+}
+
+static struct pidx_error *answer_session(const struct explore_source *source, FILE *out)
 {
 	SCOPED_SINK sink = { .stream = out };
 	struct json json = { .out = &sink.text };
@@ -104,13 +125,17 @@ static struct pidx_error *answer_session(const struct view_source *source, FILE 
 	return sink_finish(&sink);
 }
 
-struct pidx_error *view_answer(const struct view_source *source, const char *what,
+struct pidx_error *view_answer(const struct explore_source *source, const char *what,
 			       const vec_parameter *parameters, FILE *out)
 {
 	const struct pidx_style style = { .format = PIDX_FORMAT_JSON };
 
 	if (strcmp(what, "query") == 0)
-		return answer_query(source, parameters, &style, out);
+		return answer_query(source, parameters, out);
+	if (strcmp(what, "questions") == 0)
+		return answer_questions(source, parameters, out);
+	if (strcmp(what, "findings") == 0)
+		return answer_findings(source, out);
 	if (strcmp(what, "session") == 0)
 		return answer_session(source, out);
 	if (strcmp(what, "info") == 0)

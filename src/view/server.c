@@ -212,7 +212,7 @@ static struct pidx_error *listen_on_loopback(uint16_t *port, int *fd)
 	return NULL;
 }
 
-struct pidx_error *server_start(struct server *server, const struct view_source *source,
+struct pidx_error *server_start(struct server *server, const struct explore_source *source,
 				uint16_t port)
 {
 	uint8_t token[TOKEN_BYTES];

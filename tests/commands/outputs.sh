@@ -57,12 +57,15 @@ test_flame_graphs() {
 }
 
 test_the_svg_zooms_and_searches_in_a_browser() {
-	with_app <<-EOF
-		sample chain=U,0x10604,0x10508,0x10408 times=2
-		sample chain=U,0x10504,0x10408
-		sample chain=U,0x10404
+	mkperf script perf.data <<-EOF
+		symbol at=0x700 size=0x100 : operator[]
+		$(app_script)
+		sample chain=U,0x10604,0x10508,0x10408 times=5
+		sample chain=U,0x10504,0x10408 times=2
+		sample chain=U,0x10604,0x10708,0x10408
+		sample chain=U,0x10404 times=2
 	EOF
-	pquery --flamegraph -o flame.svg
+	pquery --flamegraph --percent-limit 15 -o flame.svg
 	in_browser svg "file://$PWD/flame.svg"
 }
 
@@ -76,6 +79,8 @@ test_a_zoom_holds_the_stacks_that_begin_with_it() {
 	zoom=$(stacks | awk -F ';' 'NF > 6 && !found++ { print $1 ";" $2 ";" $3 ";" $4 }')
 	same "$(boxes | grep "^${zoom}[; ]")" "$(boxes --zoom "$zoom")"
 	same "$(stacks | grep "^${zoom}[; ]" | sed 's/.* //' | add_up)" "$(boxes --zoom "$zoom" | head -n 1 | sed 's/.* //')"
+	same "$(for depth in 1 2 3; do stacks | grep "^$(cut -d ';' -f "-$depth" <<<"$zoom")[; ]" | sed 's/.* //' | add_up; done)" \
+		"$(pquery --flamegraph --format json --zoom "$zoom" | jq '.above[1:][].samples')"
 	zoom=$(rows symbol | awk 'NR == 1 { print $1 }')
 	same "$(boxes --inverted | grep "^${zoom}[; ]")" "$(boxes --inverted --zoom "$zoom")"
 	refuses 1 'no selected stack begins with' pquery --flamegraph --zoom 'app0;nothing'

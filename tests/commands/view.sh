@@ -60,24 +60,81 @@ test_the_flame_graph_zooms_and_searches() {
 	in_browser flames "$url"
 }
 
-test_a_function_opens_with_its_neighbours_and_source() {
-	compile chain chain.c -g
-	record -g -- ./chain
-	serve
+test_a_function_opens_with_its_own_samples_and_source() {
+	mkdir built
+	cp "$TESTS/programs/twice.c" built
+	gcc -O1 -g -fno-omit-frame-pointer -Wl,--build-id -o twice built/twice.c
+	record --call-graph dwarf,1024 -- ./twice
+	pidx build -q
+	mv built moved
+	serve --source-dir moved
 	in_browser functions "$url"
 }
 
-test_two_indexes_are_compared() {
+test_every_figure_is_that_of_the_command_that_is_offered() {
+	[[ $BUILD != */address* && $BUILD != */thread ]] || skip 'the build without sanitizers runs this'
 	workload base.data --samples 3000
 	workload
 	serve --diff base.data
+	in_browser walk "$url"
+}
+
+test_a_comparison_has_one_change_and_the_health_of_its_base() {
+	with_app <<<'sample chain=U,0x10610,0x10410 period=1000000 times=300'
+	mkperf script base.data <<-EOF
+		buildid id=app : /gone/app
+		exec pid=10 : app
+		mmap start=0x10000 : /gone/app
+		sample chain=U,0x10610,0x10410 period=1000000 times=100
+	EOF
+	serve --diff base.data
 	in_browser comparison "$url"
+}
+
+test_lanes_and_lists_follow_the_range_and_the_timeline_zooms() {
+	with_app <<-EOF
+		sample t=1000000000 chain=U,0x10410
+		$(for i in {1..299}; do
+			echo "comm t=$((1000000000 + i * 1000000)) pid=10 tid=$((1000 + i)) : worker$i"
+			echo "sample tid=$((1000 + i)) chain=U,0x10610,0x10410"
+		done)
+		fork pid=20 parent=10
+		comm : other
+		$(for i in {1..100}; do echo "sample t=$((1600000000 + i * 1000000)) chain=U,0x10410"; done)
+	EOF
+	serve
+	in_browser lanes "$url"
+}
+
+test_long_names_fit_a_narrow_page_and_are_found_as_shown() {
+	local map='std::map<int, std::__cxx11::basic_string<char, std::char_traits<char>, std::allocator<char> >, std::less<int> >'
+
+	mkperf script perf.data <<-EOF
+		$(printf 'symbol at=%d size=0x100 : %s\n' 0x400 main 0x500 overdouble 0x600 cfree 0x700 'over(double)' 0x800 "$map::operator[]" \
+			0x900 "$map::find" 0xa00 'java.util.HashMap.merge(java.lang.Object, java.lang.Object, java.util.function.BiFunction)')
+		symbol at=0x600 size=0x100 weak=1 : free
+		elf id=app : $PWD/app
+		exec pid=10 : app
+		mmap id=app start=0x10000 : $PWD/app
+		$(for i in {1..6}; do echo "sample chain=U,$((0x10410 + 0x100 * i)),0x10410 times=$i"; done)
+	EOF
+	serve
+	in_browser names "$url"
+}
+
+test_a_recording_without_times_offers_no_range() {
+	with_app <<-EOF
+		event fields=0x23
+		sample chain=U,0x10610,0x10410 times=3
+	EOF
+	serve
+	in_browser timeless "$url"
 }
 
 test_namesakes_are_chosen_one_by_one() {
 	local program
 
-	program=$(printf 'symbol at=%d size=0x100 : %s\n' 0x400 main 0x500 first 0x600 second 0x700 helper 0x800 helper
+	program=$(printf 'symbol at=%d size=0x100 : %s\n' 0x400 main 0x500 first 0x600 second 0x700 helper 0x800 helper 0x900 third
 		printf '%s\n' "elf id=app : $PWD/app" 'symbol at=0x400 size=0x100 : main' "elf id=lib : $PWD/lib.so")
 	mkperf script base.data <<-EOF
 		$program
@@ -92,6 +149,8 @@ test_namesakes_are_chosen_one_by_one() {
 		mmap id=lib start=0x20000 : $PWD/lib.so
 		sample chain=U,0x10710,0x10510,0x10410 times=5
 		sample chain=U,0x10810,0x10610,0x10410 times=3
+		sample chain=U,0x10710,0x10910,0x10410 times=2
+		sample chain=U,0x10810,0x10910,0x10410 times=2
 		sample chain=U,0x20410
 	EOF
 	serve --diff base.data

@@ -2,22 +2,36 @@
 const { execFileSync, execSync } = require("node:child_process");
 const assert = require("node:assert/strict");
 const { existsSync, readFileSync } = require("node:fs");
+const { ROW, commandOf, everyPanel, picker, settled, share, shownIn } = require("./figures.js");
 
-const ROW = 17;
 const pquery = (...options) => JSON.parse(execFileSync("pquery", [...options, "--format", "json"]));
 const table = (...options) => pquery(...options).events[0];
-const share = (percent) => `${percent.toFixed(2)}%`;
 const state = (page) => Object.fromEntries(new URLSearchParams(new URL(page.url()).hash.slice(1)));
-const cells = (page, selector) => page.$$eval(`${selector} tbody tr`, (rows) => rows.map((row) => [...row.cells].map((cell) => cell.textContent)));
-const settled = (page) => page.waitForFunction(() => document.querySelectorAll('section[aria-busy="false"]').length === 4);
+const cells = async (page, selector) => (await shownIn(page, selector))[0].rows;
 const reads = (page, id, text) => page.waitForFunction(([id, text]) => document.getElementById(id).textContent.includes(text), [id, text]);
+const nanoseconds = (range) => range.split(",").map((time) => Math.round(1e9 * parseFloat(time)));
+
+async function visit(page, wanted) {
+  await page.evaluate((fragment) => new Promise((resolve) => {
+    addEventListener("hashchange", resolve, { once: true });
+    location.hash = fragment;
+  }), `${new URLSearchParams(wanted)}`);
+  await settled(page);
+}
 
 async function tableIsThatOf(page, ...options) {
   await settled(page);
-  const wanted = table("--children", ...options).rows.map((row) => [share(row.percent), share(row.total_percent), row.samples.toLocaleString("en"), row.symbol, row.dso]);
+  const wanted = table("--children", ...options).rows.map((row) => [share(row.total_percent), share(row.percent), `${row.samples}`, row.symbol, row.dso]);
   assert.ok(wanted.length > 1);
-  assert.deepEqual((await cells(page, "#functions")).sort(), wanted.sort());
+  assert.deepEqual((await cells(page, "#functions")).map((row) => [...row.slice(0, 3), ...row.slice(-2)]), wanted);
 }
+
+// The colours of the timeline's pixels, in each half of the lane with that number.
+const coloursOfLane = (page, lane) => page.$eval("#time", (canvas, lane) => [0, canvas.width / 2].map((left) => {
+  const { data } = canvas.getContext("2d").getImageData(left, 16 * lane, canvas.width / 2, 15), found = new Set();
+  for (let i = 0; i < data.length; i += 4) found.add(`#${[...data.slice(i, i + 3)].map((byte) => byte.toString(16).padStart(2, "0")).join("")}`);
+  return ["match", "running", "sleeping"].filter((name) => found.has(getComputedStyle(canvas).getPropertyValue(`--${name}`)));
+}), lane);
 
 async function drag(page, from, to) {
   const box = await page.locator("#time").boundingBox();
@@ -44,10 +58,10 @@ exports.ranges = async (page) => {
   const { bucket_ns, series } = table("--timeline");
   assert.ok(Math.abs((1e9 * (to - from)) / (bucket_ns * series.length) - 0.35) < 0.03, time);
   await tableIsThatOf(page, "--time", time);
-  await reads(page, "frame", `${table("--time", time).samples.toLocaleString("en")} samples`);
+  await reads(page, "frame", `${table("--time", time).samples} samples`);
 
   // The command that is shown runs, and makes the same picture.
-  execSync(await page.textContent("#command"));
+  execSync(await commandOf(page, "flame-panel"));
   assert.ok(readFileSync("flame.svg", "utf8").includes(`all (${table("--time", time).samples} samples`));
 
   await page.reload();
@@ -72,7 +86,7 @@ exports.estimates = async (page) => {
   assert.ok(Math.abs(estimate / samples - 1) < 0.01, `${estimate} for ${samples}`);
   await page.mouse.up();
   await tableIsThatOf(page, "--time", state(page).time);
-  await reads(page, "frame", `%, ${samples.toLocaleString("en")} samples`);
+  await reads(page, "frame", `all${samples} samples`);
   assert.equal(await page.textContent("#estimate"), "");
 };
 
@@ -81,18 +95,22 @@ exports.pickers = async (page) => {
   const [{ pid }] = table("--sort", "pid,comm").rows;
   await page.click("#lanes button");
   await tableIsThatOf(page, "--pid", `${pid}`);
-  await page.selectOption("#tid", `${pid + 1}`);
+  await page.click("#tid");
+  await page.keyboard.type(`${pid + 1}`);
+  await settled(page);
+  await page.keyboard.press("Enter");
   await page.selectOption("#event", "task-clock");
   await tableIsThatOf(page, "--tid", `${pid + 1}`, "--event", "task-clock");
 
-  await page.click("th button:text('Function')");
+  await page.click("th button:text('Symbol')");
+  await settled(page);
   const names = (await cells(page, "#functions")).map((row) => row[3]);
   assert.deepEqual(names, [...names].sort());
 
   await page.click("#show-header");
   await reads(page, "about-body", "hostname : origin");
   await page.keyboard.press("Escape");
-  await page.goto(`${page.url().replace(/#.*/, "")}#pid=7`);
+  await visit(page, { pid: 7 });
   await reads(page, "flame-panel", "No sample matches --pid 7");
 };
 
@@ -105,34 +123,19 @@ exports.fields = async (page) => {
   assert.deepEqual(state(page), { where });
   await tableIsThatOf(page, "--where", where);
   assert.ok(table("--where", where).samples < table().samples);
-  await reads(page, "frame", `${table("--where", where).samples.toLocaleString("en")} samples`);
+  await reads(page, "frame", `${table("--where", where).samples} samples`);
 
-  for (const weight of ["samples", "cpu"]) {
-    const options = ["--where", where, "--weight", weight], questions = [];
-    const note = (request) => questions.push(new URL(request.url()).searchParams);
-    page.on("request", note);
-    await page.fill("#weight", weight);
-    await page.keyboard.press("Enter");
-    await tableIsThatOf(page, ...options);
-    await page.fill("#search", "^f2");
-    const [part, whole] = [table(...options, "--focus", "^f2"), table(...options)].map(({ sum, samples }) => sum ?? samples);
-    await reads(page, "matched", `${share((100 * part) / whole)} matched`);
-    await page.fill("#search", "");
-    await page.click("#functions tbody tr");
-    await settled(page);
-    assert.deepEqual(await cells(page, "#detail > :first-child"),
-      table(...options, "--callers", state(page).fn).rows.map((row) => [share(row.percent), row.symbol]));
-    page.off("request", note);
-    for (const view of ["flamegraph", "timeline", "children", "callers"]) {
-      const asked = questions.findLast((each) => each.has(view));
-      assert.deepEqual([view, asked.get("where"), asked.get("weight")], [view, where, weight]);
-    }
-  }
+  await page.selectOption("#weight", "samples");
+  await tableIsThatOf(page, "--where", where, "--weight", "samples");
+  await page.selectOption("#field", "cpu");
+  await page.click("#value");
+  await page.click("#values tr:has(td[data-column=cpu]:text-is('1'))");
+  await page.fill("#hide", "^f2");
+  await page.keyboard.press("Enter");
+  await tableIsThatOf(page, "--where", where, "--cpu", "1", "--weight", "samples", "--hide", "^f2");
 
-  await reads(page, "frame", `${table("--where", where, "--weight", "cpu").sum.toLocaleString("en")} cpu`);
-  await page.focus("#flame-view");
-  execSync(await page.textContent("#command"));
-  assert.match(await page.textContent("#command"), /--where .* --weight cpu --flamegraph/);
+  await visit(page, { where, weight: "cpu" });
+  await reads(page, "frame", `${table("--where", where, "--weight", "cpu").sum} cpu`);
   await page.reload();
   await tableIsThatOf(page, "--where", where, "--weight", "cpu");
   assert.equal(await page.inputValue("#where"), where);
@@ -153,21 +156,29 @@ exports.flames = async (page) => {
   assert.equal(zoom.length, 3);
   await settled(page);
   await pointAtFrame(page, 0.99, 3);
-  await reads(page, "tip", `${samplesUnder(zoom).toLocaleString("en")} samples`);
+  await reads(page, "tip", `${samplesUnder(zoom)} samples`);
+
+  // Callers keep their own weights.
+  for (const depth of [2, 1, 0]) {
+    await pointAtFrame(page, 0.5, depth);
+    await reads(page, "tip", `${samplesUnder(zoom.slice(0, depth))} samples`);
+  }
+  await pointAtFrame(page, 0.99, 3);
 
   await page.focus("#flame-view");
   await page.keyboard.press("ArrowDown");
   await page.keyboard.press("Enter");
   await settled(page);
   assert.deepEqual(state(page).zoom.split(";").slice(0, -1), zoom);
-  await reads(page, "frame", `${samplesUnder(state(page).zoom.split(";")).toLocaleString("en")} samples`);
+  await reads(page, "frame", `${samplesUnder(state(page).zoom.split(";"))} samples`);
 
   await page.keyboard.press("/");
   await page.keyboard.type("^f1\\d$");
   await reads(page, "matched", `${share(table("--focus", "^f1.$").percent)} matched`);
+  await settled(page);
   assert.ok((await cells(page, "#functions")).every((row) => /^f1.$/.test(row[3])));
   await page.keyboard.type("(");
-  await reads(page, "matched", "not a regular expression");
+  await reads(page, "flame-panel", "not a regular expression");
   await page.keyboard.press("Escape");
 
   await page.keyboard.press("i");
@@ -175,37 +186,143 @@ exports.flames = async (page) => {
   await settled(page);
   await pointAtFrame(page, 0.5, 1);
   const leaf = await page.textContent("#tip strong");
-  await reads(page, "tip", `${table("--symbol", leaf).samples.toLocaleString("en")} samples`);
-  assert.match(await page.textContent("#command"), /--merge-recursive --flamegraph --inverted/);
+  await reads(page, "tip", `${table("--symbol", leaf).samples} samples`);
+  assert.match(await page.textContent("#command"), /--merge-recursive --inverted .*--flamegraph/);
 };
 
+// `twice` is both called and inlined, and its source has moved.
 exports.functions = async (page) => {
-  await page.click("#functions tr[data-name=leaf]");
-  await settled(page);
-  for (const [view, place] of [["--callers", "first"], ["--callees", "last"]]) {
-    assert.deepEqual(await cells(page, `#detail > :${place}-child`), table(view, "leaf").rows.map((row) => [share(row.percent), row.symbol]));
+  await page.click("#functions tr[data-name=twice]");
+  await everyPanel(page);
+  const { total_samples } = table("--children").rows.find((row) => row.symbol === "twice");
+  assert.ok(total_samples < table("--callers", "twice").samples);
+  await reads(page, "function-total", `${total_samples.toLocaleString("en")} samples`);
+  assert.deepEqual(await cells(page, "#detail"), [["100.00%", "main"]]);
+  for (const tab of ["#tab-code", "#tab-source"]) {
+    await page.click(tab);
+    await everyPanel(page);
+    await reads(page, "function-total", `${total_samples.toLocaleString("en")} samples`);
   }
-  const [{ symbol }] = table().rows;
-  await page.click(`#functions tr[data-name="${symbol}"]`);
-  await page.click("#tab-source");
+  await reads(page, "detail", "sink += i;");
+  await reads(page, "detail", "Linetwice.c");
+
+  await page.fill("#search", "twice");
+  await page.click("#functions button:text('List them')");
   await settled(page);
-  const sampled = table("--annotate", symbol).rows[0].lines.filter((line) => line.samples);
-  assert.ok(sampled.length && sampled.every((line) => line.text));
-  assert.deepEqual((await cells(page, "#detail")).filter(([self]) => self.endsWith("%")), sampled.map((line) => [share(line.percent), share(line.total_percent), `${line.line}`, line.text]));
+  await reads(page, "matched", `${(await cells(page, "#functions"))[0][0]} matched`);
+};
+
+exports.walk = async (page) => {
+  const { bucket_ns, series } = table("--timeline"), part = (...ends) => ends.map((end) => `+${(Math.round(end * bucket_ns * series.length) / 1e9).toFixed(9)}s`).join(",");
+  const [{ pid }] = table("--sort", "pid").rows, [{ symbol, dso }] = table().rows, fn = `${symbol}  (${dso})`;
+  const zoomed = async (depth) => {
+    await pointAtFrame(page, 0.3, depth);
+    await page.mouse.down();
+    await page.mouse.up();
+    assert.equal(state(page).zoom.split(";").length, depth);
+    await everyPanel(page);
+  };
+  for (const wanted of [
+    { fn, time: part(0.2, 0.5), search: "^f1\\d$", order: "-percent" },
+    { fn, pid, event: "task-clock", tab: "code", merge: 1, inverted: 1, window: part(0.1, 0.6), order: "symbol" },
+    { fn, where: "cpu < 3", weight: "cpu", field: "cpu", hide: "^f2", tab: "source" },
+    { fn, diff: 1, weight: "samples", field: "dso", value: dso, search: "f1" },
+    { fn, diff: "share", time: part(0, 0.3), order: "base_period" },
+    { show: "^f1", ratio: "task-clock/cpu-clock", order: "task-clock/cpu-clock" },
+  ]) {
+    await visit(page, wanted);
+    await everyPanel(page);
+    await picker(page, wanted.field ? "value" : wanted.pid ? "tid" : "pid");
+    await zoomed(wanted.inverted || wanted.show ? 2 : 3);
+  }
 };
 
 exports.comparison = async (page) => {
-  await page.check("#diff");
-  await settled(page);
-  const wanted = table("--diff", "base.data").rows.map((row) => [share(row.base_percent), share(row.percent), row.symbol, row.dso]);
-  assert.deepEqual((await cells(page, "#functions")).map((row) => row.slice(1)), wanted);
+  await page.selectOption("#diff", "1");
+  await page.click("#functions tr[data-name=leaf]:has(.worse)");
+  await everyPanel(page);
   await reads(page, "legend", "grown");
+  // One change, in the table, for its caller and in the flame graph.
+  assert.deepEqual((await cells(page, "#functions")).find((row) => row.includes("leaf")).slice(0, 2), ["+300.0 ms", "0.0 ms"]);
+  assert.deepEqual(await cells(page, "#detail"), [["+300.0 ms", "main"]]);
+  await pointAtFrame(page, 0.99, 3);
+  await reads(page, "tip", "leaf+300.0 ms, from 0.0 ms to 300.0 ms");
+
+  await reads(page, "note", "100% of the base's samples have no function name");
+  await page.click("#show-health");
+  await reads(page, "about-body", "/gone/app, 100 samples");
+  execSync((await page.textContent("#about-body pre")).replace(/PATH$/, "app"), { stdio: "pipe" });
+  assert.equal(table("-i", "base.data").rows[0].symbol, "leaf");
+};
+
+exports.lanes = async (page) => {
+  const lanes = async () => (await settled(page), page.$$eval("#lanes button", (all) => all.map((lane) => lane.textContent)));
+  // A process is one lane, whatever its threads are called.
+  assert.deepEqual(await lanes(), ["app 1075.00%", "other 2025.00%"]);
+  await page.fill("#search", "leaf");
+  await settled(page);
+  assert.deepEqual(await coloursOfLane(page, 0), [["match"], []]);
+  await page.fill("#search", "");
+  await drag(page, [0.1, 10], [0.4, 10]);
+  assert.deepEqual(await lanes(), ["app 10100.00%", "other 200.00%"]);
+
+  await page.click("#whole-time");
+  await page.click("#tid");
+  await reads(page, "values", "101 more are not listed");
+  await page.keyboard.type("worker299");
+  await settled(page);
+  assert.deepEqual(await cells(page, "#values"), [["0.25%", "1", "1299 worker299"]]);
+  await page.keyboard.press("Escape");
+  await page.keyboard.press("Escape");
+
+  // By keys alone, down to a ten-thousandth of the run.
+  await page.focus("#time");
+  for (let round = 0; round < 2; round++) {
+    await page.keyboard.press("ArrowLeft");
+    for (let i = 0; i < (round ? 200 : 10); i++) await page.$eval("#time", (canvas) => canvas.dispatchEvent(new KeyboardEvent("keydown", { key: "ArrowLeft", shiftKey: true, repeat: true })));
+    await page.keyboard.press("+");
+    await settled(page);
+  }
+  const [from, to] = nanoseconds(state(page).time), { bucket_ns, series } = table("--timeline");
+  assert.ok(to > from && to - from <= (bucket_ns * series.length) / 10000, state(page).time);
+  assert.equal(state(page).window, state(page).time);
+  assert.ok((await commandOf(page, "time-panel")).includes(`--time ${state(page).window} --timeline`));
+  await page.keyboard.press("-");
+  assert.ok(nanoseconds(state(page).window)[1] > to);
+};
+
+exports.names = async (page) => {
+  const cut = () => page.$$eval(".fitted, .figures", (all) => all.filter((each) => each.scrollWidth > each.clientWidth || each.getBoundingClientRect().right > innerWidth).length);
+  await page.setViewportSize({ width: 700, height: 1100 });
+  await page.click("#functions tr[data-name=main]");
+  await settled(page);
+  assert.deepEqual(await page.locator("#detail > :last-child .fitted").allTextContents(), ["java.util.HashMap.merge(...)", "std::map<...>::find", "std::map<...>::operator[]", "over(double)", "cfree", "overdouble"]);
+  await pointAtFrame(page, 0.99, 3);
+  await reads(page, "frame", "::operator[]app4 samples, 19.05%");
+  assert.equal(await cut(), 0);
+  assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 700);
+
+  // A name as it is shown, and another name of a function.
+  for (const [search, own, matched] of [["over(double)", "over(double)", "14.29%"], ["operator[]", "operator[]", "19.05%"], ["std::map<...>::find", "find", "23.81%"], ["^free$", "cfree", "9.52%"]]) {
+    await page.fill("#search", search);
+    await settled(page);
+    assert.deepEqual((await cells(page, "#functions")).map((row) => [row[0], row[3].split("::").at(-1)]), [[matched, own]]);
+    assert.equal(await page.textContent("#matched"), `${matched} matched`);
+    const { frames } = JSON.parse(execSync(`${(await commandOf(page, "flame-panel")).replace("-o flame.svg", "--format json")}`));
+    assert.deepEqual(frames.filter((frame) => frame.matches).map((frame) => frame.name.split("::").at(-1)), [own]);
+  }
+};
+
+exports.timeless = async (page) => {
+  await reads(page, "time-hint", "no times");
+  assert.ok(await page.isHidden("#time"));
+  await everyPanel(page);
 };
 
 exports.namesakes = async (page) => {
   const callers = async () => (await settled(page), await cells(page, "#detail > :first-child"));
   await page.click("#functions tr[data-name=helper]");
-  assert.deepEqual(await callers(), [["100.00%", "first"]]);
+  assert.deepEqual(await callers(), [["71.43%", "first"], ["28.57%", "third"]]);
   assert.equal(await page.locator("#functions tr[aria-selected=true]").count(), 1);
   await page.focus("#detail tbody tr");
   await page.keyboard.press("Enter");
@@ -218,12 +335,22 @@ exports.namesakes = async (page) => {
   await page.mouse.up();
   await settled(page);
   await pointAtFrame(page, 0.5, 2);
-  await reads(page, "tip", ", 1 samplelib.so");
+  await reads(page, "tip", "1 samples, 7.69%lib.so");
 
-  await page.goto(`${page.url().replace(/#.*/, "")}#diff=1&pid=10`);
-  await reads(page, "table-panel", "select nothing in the base");
-  await page.goto(`${page.url().replace(/#.*/, "")}#diff=1&fn=second`);
-  assert.deepEqual(await callers(), [["-99.00%", "main"]]);
+  // `third` calls both helpers.
+  for (const [part, callers] of [[0.1, ["first", "third"]], [0.9, ["second", "third"]]]) {
+    await visit(page, { zoom: "app;main;third" });
+    await pointAtFrame(page, part, 4);
+    await page.mouse.down();
+    await page.mouse.up();
+    await everyPanel(page);
+    assert.deepEqual((await cells(page, "#detail")).map(([, name]) => name), callers);
+  }
+
+  await visit(page, { diff: 1, pid: 10 });
+  await reads(page, "note", "select nothing in the base");
+  await visit(page, { diff: 1, fn: "second", weight: "samples" });
+  assert.deepEqual(await callers(), [["-297", "main"]]);
   await page.fill("#search", "absent");
   await reads(page, "functions", "No function matches");
 };
@@ -238,9 +365,11 @@ exports.markup = async (page) => {
   await settled(page);
   for (const id of ["functions", "function", "frame"]) await reads(page, id, name);
   await reads(page, "detail", "main");
-  for (const id of ["lanes", "comm", "pid"]) await reads(page, id, "<b>it's;</b>");
+  await page.click("#comm");
+  for (const id of ["lanes", "values"]) await reads(page, id, "<b>it's;</b>");
+  await page.keyboard.press("Escape");
   assert.equal(await page.locator("img, b").count(), 0);
-  execSync((await page.textContent("#command")));
+  execSync(await commandOf(page, "flame-panel"));
   assert.ok(existsSync("flame.svg"));
 };
 
@@ -249,14 +378,17 @@ exports.empty = (page) => reads(page, "flame-panel", "This recording has no samp
 exports.svg = async (page) => {
   const frame = page.locator("#frames g", { hasText: /^mid / }), width = () => frame.locator("rect").getAttribute("width");
   await frame.locator("rect").hover();
-  await reads(page, "details", "mid (3 samples, 75.00%)");
-  assert.equal(Number(await width()), 885);
+  await reads(page, "details", "mid (7 samples, 70.00%)");
+  assert.equal(Number(await width()), 826);
   await frame.locator("rect").click();
   assert.equal(Number(await width()), 1180);
-  page.once("dialog", (dialog) => dialog.accept("^leaf$"));
-  await page.keyboard.press("/");
-  await reads(page, "matched", "50.0%");
-  assert.equal(await page.locator('rect[fill="#d946ef"]').count(), 1);
+  // `leaf` is also in a frame that is too narrow to be drawn.
+  for (const [search, matched, marks] of [["^leaf$", "Matched: 60.00%", 1], ["operator[]", "Matched: 10.00%", 0]]) {
+    page.once("dialog", (dialog) => dialog.accept(search));
+    await page.keyboard.press("/");
+    await reads(page, "matched", matched);
+    assert.equal(await page.locator("rect.match").count(), marks);
+  }
 };
 
 exports.speedscope = async (page) => {

@@ -1,6 +1,7 @@
 /* A line for each row, or for each branch, bucket, source line or instruction of it. */
 #include "output/csv/csv_table.h"
 
+#include "base/column_name.h"
 #include "output/choice.h"
 #include "output/csv/csv_cells.h"
 

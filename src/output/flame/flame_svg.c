@@ -1,7 +1,8 @@
 /* A flame graph as one SVG file, which also shows where scripts do not run. */
 #include "base/embed.h"
 #include "base/hash.h"
-#include "output/flame/flame.h"
+#include "base/shorten.h"
+#include "output/flame/flame_stacks.h"
 #include "output/flame/flame_writers.h"
 
 #include <inttypes.h>
@@ -20,8 +21,15 @@ enum {
 
 struct drawing {
 	struct writer *writer;
-	const struct flame *flame;
+	struct flame *flame;
+	struct text raw, fitted;
 };
+
+static void drawing_deinit(struct drawing *drawing)
+{
+	text_deinit(&drawing->raw);
+	text_deinit(&drawing->fitted);
+}
 
 /* Red has grown and blue has shrunk. Otherwise the hue tells kernel, inlined and other code apart.
  */
@@ -48,87 +56,38 @@ static void put_colour(const struct drawing *drawing, struct pidx_weight weight,
 	text_printf(out, "#%02x%02x%02x", red, green, blue);
 }
 
-static void put_sum(const struct drawing *drawing, struct pidx_weight weight)
+static void put_caption(struct drawing *drawing, const char *name, double width)
 {
-	struct text *out = &drawing->writer->sink.text;
+	size_t room = width > 6 ? (size_t)((fmin(width, WIDTH) - 6) * 10 / CHARACTER_TENTHS) : 0;
 
-	text_printf(out, " (%" PRIu64 " ", weight.period);
-	text_escape(out, drawing->writer->report->weight, ESCAPE_XML);
-	text_printf(out, " in %" PRIu64 " samples, %.2f%%)", weight.samples,
-		    100 * (double)weight.period / (double)drawing->flame->whole);
+	drawing->fitted.size = 0;
+	if (room >= 3)
+		shorten_name(name, room, &drawing->fitted);
+	text_escape(&drawing->writer->sink.text, text_string(&drawing->fitted), ESCAPE_XML);
 }
 
-static void put_times(const struct drawing *drawing, struct pidx_weight weight)
-{
-	struct text *out = &drawing->writer->sink.text;
-
-	text_puts(out, " (");
-	if (drawing->writer->report->compares) {
-		put_duration(out, weight.before);
-		text_puts(out, " to ");
-		put_duration(out, weight.after);
-		text_putc(out, ')');
-	} else {
-		put_duration(out, weight.period);
-		text_printf(out, ", %.2f%%)",
-			    100 * (double)weight.period / (double)drawing->flame->whole);
-	}
-}
-
-static void put_tip(const struct drawing *drawing, struct pidx_weight weight)
-{
-	const struct pidx_report *report = drawing->writer->report;
-	struct text *out = &drawing->writer->sink.text;
-
-	if (report->has_intervals && !report->weight && !report->weigh_samples)
-		put_times(drawing, weight);
-	else if (report->compares && weight.before)
-		text_printf(out, " (%" PRIu64 " to %" PRIu64 ", %+.1f%%)", weight.before,
-			    weight.after, 100 * ((double)weight.after / (double)weight.before - 1));
-	else if (report->compares)
-		text_printf(out, " (0 to %" PRIu64 ", new)", weight.after);
-	else if (report->weight)
-		put_sum(drawing, weight);
-	else
-		text_printf(out, " (%" PRIu64 " samples, %.2f%%)", weight.samples,
-			    100 * (double)pidx_weigh(report, weight) /
-				    (double)drawing->flame->whole);
-}
-
-/* As much of an escaped name as fits, without cutting a character or a reference. */
-static void put_caption(struct text *out, struct bytes name, double width)
-{
-	size_t room = width > 6 ? (size_t)((fmin(width, WIDTH) - 6) * 10 / CHARACTER_TENTHS) : 0,
-	       end = 0, shortened = 0, characters = 0;
-
-	for (; room >= 3 && end < name.size && characters < room; characters++) {
-		shortened = characters == room - 2 ? end : shortened;
-		if (name.data[end++] == '&')
-			end += strcspn((const char *)name.data + end, ";") + 1;
-		while (end < name.size && (name.data[end] & 0xc0) == 0x80)
-			end++;
-	}
-	text_append(out, name.data, end >= name.size ? name.size : shortened);
-	text_puts(out, end < name.size && room >= 3 ? ".." : "");
-}
-
-static void put_frame(const struct drawing *drawing, struct box box, const struct pidx_label *label,
+/* `label` is NULL for the frame of all. The group has been begun. */
+static void put_frame(struct drawing *drawing, struct box box, const struct pidx_label *label,
 		      struct bytes name)
 {
 	const struct pidx_report *report = drawing->writer->report;
 	struct text *out = &drawing->writer->sink.text;
+	struct pidx_weight total = flame_total(report, box.branch, box.depth);
 	double scale = WIDTH / (double)drawing->flame->whole, x = LEFT + (double)box.start * scale,
 	       width = (double)flame_breadth(report, box.branch->total) * scale;
 	size_t y =
 		ABOVE + ROW * (report->inverted ? box.depth : drawing->flame->rows - 1 - box.depth);
 
-	text_printf(out, "<g data-depth=\"%zu\"><title>%.*s", box.depth, BYTES_ARGUMENTS(name));
-	put_tip(drawing, box.branch->total);
-	text_printf(out, "</title><rect x=\"%.4f\" y=\"%zu\" width=\"%.4f\" height=\"%d\" fill=\"",
+	text_printf(out, " data-depth=\"%zu\"><title>%.*s (", box.depth, BYTES_ARGUMENTS(name));
+	drawing->raw.size = 0;
+	flame_put_figures(drawing->flame, report, total, &drawing->raw);
+	text_escape(out, text_string(&drawing->raw), ESCAPE_XML);
+	text_printf(out, ")</title><rect x=\"%.4f\" y=\"%zu\" width=\"%.4f\" height=\"%d\" fill=\"",
 		    x, y, width, ROW - 1);
-	put_colour(drawing, box.branch->total, label, name);
-	text_printf(out, "\"/><text x=\"%.0f\" y=\"%zu\">", x + 3, y + ROW - 5);
-	put_caption(out, name, width);
+	put_colour(drawing, total, label, name);
+	text_printf(out, "\"%s/><text x=\"%.0f\" y=\"%zu\">",
+		    label && label->matches ? " class=\"match\"" : "", x + 3, y + ROW - 5);
+	put_caption(drawing, label ? label_text(*label, NAME_PLAIN, &drawing->raw) : "all", width);
 	text_puts(out, "</text></g>\n");
 }
 
@@ -142,7 +101,7 @@ static void put_head(const struct drawing *drawing)
 		out,
 		"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
 		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%zu\" viewBox=\"0 0 %d %zu\" font-family=\"monospace\" font-size=\"11.8\">\n"
-		"<style>#frames g,#reset,#search{cursor:pointer}#frames g:hover rect{stroke:#000;stroke-width:.6}#frames text{pointer-events:none}</style>\n"
+		"<style>#frames g,#reset,#search{cursor:pointer}#frames g:hover rect{stroke:#000;stroke-width:.6}#frames text{pointer-events:none}.match{fill:#d946ef}</style>\n"
 		"<rect width=\"100%%\" height=\"100%%\" fill=\"#fcfcfa\"/>\n<text x=\"%d\" y=\"24\" font-size=\"15\" text-anchor=\"middle\">",
 		WIDTH + 2 * LEFT, height, WIDTH + 2 * LEFT, height, LEFT + WIDTH / 2);
 	text_escape(out, drawing->flame->table ? drawing->flame->table->event : "No samples",
@@ -154,35 +113,52 @@ static void put_head(const struct drawing *drawing)
 	text_printf(
 		out,
 		"%s%s</text>\n<text id=\"reset\" x=\"%d\" y=\"24\" style=\"display:none\">Reset zoom</text>\n"
-		"<text id=\"search\" x=\"%d\" y=\"24\" text-anchor=\"end\">Search</text>\n<text id=\"matched\" x=\"%d\" y=\"48\" text-anchor=\"end\"/>\n"
-		"<text id=\"details\" x=\"%d\" y=\"48\"/>\n<g id=\"frames\">\n",
+		"<text id=\"search\" x=\"%d\" y=\"24\" text-anchor=\"end\">Search</text>\n<text id=\"matched\" x=\"%d\" y=\"48\" text-anchor=\"end\">",
 		report->inverted ? ", from the leaves" : "",
 		report->compares ? ": red has grown, blue has shrunk" : "", LEFT, LEFT + WIDTH,
-		LEFT + WIDTH, LEFT);
+		LEFT + WIDTH);
+	if (report->search && drawing->flame->table) {
+		text_puts(out, "Matched: ");
+		flame_put_matched(drawing->flame, report, out);
+		text_putc(out, '%');
+	}
+	text_printf(
+		out,
+		"</text>\n<text id=\"details\" x=\"%d\" y=\"48\"/>\n<g id=\"frames\" data-selected=\"%" PRIu64
+		"\">\n",
+		LEFT,
+		drawing->flame->table ? pidx_weigh(report, drawing->flame->table->selected) : 0);
 }
 
 struct pidx_error *write_flame_svg(struct writer *writer)
 {
 	SCOPED(flame_deinit) struct flame flame = { 0 };
-	struct drawing drawing = { writer, &flame };
+	SCOPED(drawing_deinit) struct drawing drawing = { .writer = writer, .flame = &flame };
+	uint32_t number;
 
 	TRY(names_init(&writer->names, writer->report, NAME_PLAIN, ESCAPE_XML));
 	TRY(flame_lay_out(&flame, writer));
 	put_head(&drawing);
-	if (flame.whole)
+	if (flame.whole) {
+		text_puts(&writer->sink.text, "<g");
 		put_frame(&drawing, (struct box){ flame.table->rows->tree, 0, 0 }, NULL,
-			  (struct bytes){ (const uint8_t *)"all", 3 });
+			  bytes_of("all"));
+	}
 	vec_each(box, &flame.boxes) {
 		for (uint32_t i = 0; i < box->branch->length && sink_drain(&writer->sink);
 		     i++, box->depth++) {
 			struct pidx_label label =
 				pidx_report_label(writer->report, box->branch->labels[i]);
 
+			TRY(flame_number(&flame, box->branch->labels[i], &number));
+			text_printf(&writer->sink.text, "<g data-name=\"%" PRIu32 "\"", number);
 			put_frame(&drawing, *box, &label,
 				  names_get(&writer->names, box->branch->labels[i]));
 		}
 	}
-	text_printf(&writer->sink.text, "</g>\n<script><![CDATA[\n%s]]></script>\n</svg>\n",
+	text_puts(&writer->sink.text, "</g>\n");
+	TRY(flame_put_stacks(&flame, writer));
+	text_printf(&writer->sink.text, "<script><![CDATA[\n%s]]></script>\n</svg>\n",
 		    flamegraph_script);
-	return NULL;
+	return text_check(drawing.raw.failed ? &drawing.raw : &drawing.fitted);
 }

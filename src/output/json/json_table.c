@@ -1,6 +1,7 @@
 #include "output/json/json_table.h"
 
 #include "output/choice.h"
+#include "output/json/json_shown.h"
 #include "output/json/json_values.h"
 #include "output/rows.h"
 
@@ -195,6 +196,8 @@ static void begin_row(struct writer *writer, const void *context, const struct p
 		json_string(&json, "detail", row->detail);
 	if (row->aliases && *row->aliases)
 		json_lines(&json, "aliases", row->aliases);
+	if (writer->style->for_explorer)
+		json_shown_row(writer, table, number, &json);
 	if (row->tree)
 		json_key(&json, "callgraph");
 }
@@ -234,6 +237,12 @@ static void put_summary(const struct pidx_report *report, const struct pidx_tabl
 		json_number(json, "bucket_ns", report->bucket_ns);
 	}
 	put_series(report, json, table->series);
+	if (table->matched_series) {
+		json_object(json, "matched");
+		put_share(report, json, table->matched, pidx_weigh(report, table->selected));
+		put_series(report, json, table->matched_series);
+		json_end_object(json);
+	}
 	if (table->advice)
 		json_string(json, "advice", table->advice);
 }
@@ -247,6 +256,8 @@ static struct pidx_error *put_events(struct writer *writer, struct layout *layou
 		json_line(json, 1);
 		json_object(json, NULL);
 		put_summary(writer->report, layout->table, json);
+		if (writer->style->for_explorer)
+			json_shown_table(writer, layout->table, json);
 		TRY(put_rows(writer, layout, json, "rows"));
 		json_end_object(json);
 	}
@@ -263,6 +274,8 @@ struct pidx_error *write_json_tables(struct writer *writer)
 	TRY(names_init(&writer->names, report, NAME_IN_TREE, ESCAPE_JSON));
 	TRY(list_members(writer, &layout));
 	json_object(&json, NULL);
+	if (writer->style->for_explorer && report->note)
+		json_string(&json, "note", report->note);
 	TRY(report->describes_index ? put_rows(writer, &layout, &json, "fields")
 				    : put_events(writer, &layout, &json));
 	json_finish(&json);

@@ -4,18 +4,6 @@
 
 #include <math.h>
 
-/* Time where the period is time, and otherwise the count. */
-static void put_amount(const struct pidx_report *report, const struct pidx_table *table,
-		       uint64_t amount, struct text *out)
-{
-	if (!table->period_is_time || report->weigh_samples) {
-		put_number(out, amount, 0);
-		return;
-	}
-	put_fixed(out, (uint64_t)llrint((double)amount / 1e5), 1);
-	text_puts(out, " ms");
-}
-
 static void put_string(const struct pidx_column *column, const struct pidx_row *row,
 		       struct pidx_value value, struct text *out)
 {
@@ -61,11 +49,7 @@ void put_text_cell(struct writer *writer, const struct pidx_table *table, size_t
 				    value.real);
 		return;
 	case PIDX_TYPE_CHANGE:
-		text_putc(out, value.number < value.base ? '-' : '+');
-		put_amount(writer->report, table,
-			   value.number < value.base ? value.base - value.number
-						     : value.number - value.base,
-			   out);
+		put_amount_changed(writer->report, table, value.number, value.base, out);
 		return;
 	case PIDX_TYPE_BOOLEAN:
 		text_puts(out, value.number ? "yes" : "no");

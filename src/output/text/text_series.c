@@ -46,6 +46,10 @@ void write_text_peak(struct writer *writer, const struct pidx_table *table, size
 
 	text_printf(out, "#%*s", (int)indent - 1, "all");
 	write_text_series(writer, series, series[peak]);
+	if (table->matched_series) {
+		text_printf(out, "\n#%*s", (int)indent - 1, "matched");
+		write_text_series(writer, table->matched_series, series[peak]);
+	}
 	text_printf(out, "\n#%*s", (int)indent + 1, "");
 	size_t start = out->size;
 	put_edge(report, 0, out);

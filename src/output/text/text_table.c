@@ -32,6 +32,12 @@ static void put_summary(const struct pidx_report *report, const struct pidx_tabl
 			    pidx_weigh(report, table->whole), 0);
 		text_puts(out, "% of the whole)");
 	}
+	if (table->matched_series) {
+		text_puts(out, "\n# Matched: ");
+		put_percent(out, pidx_weigh(report, table->matched),
+			    pidx_weigh(report, table->selected), 0);
+		text_putc(out, '%');
+	}
 	if (report->compares && pidx_weigh(report, table->before))
 		text_printf(out, "\n# %+.2f%% against the base's %" PRIu64 " samples%s",
 			    100 * ((double)pidx_weigh(report, table->selected) /
@@ -191,7 +197,8 @@ static void put_rest(struct writer *writer, const struct pidx_table *table, size
 	text_printf(out, "# %zu more rows", table->row_count - count + table->rows_cut);
 	for (size_t i = 0; i < count; i++)
 		shown += pidx_weigh(report, table->rows[i].weight);
-	if (!report->describes_index && !(report->compares && report->children)) {
+	if (!report->describes_index && !(report->compares && report->children) &&
+	    !(report->search && report->view == PIDX_VIEW_TABLE)) {
 		text_puts(out, " hold ");
 		put_percent(out, pidx_weigh(report, table->selected) - shown,
 			    pidx_weigh(report, table->base), 0);

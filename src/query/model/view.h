@@ -18,6 +18,8 @@ enum {
 	TAKES_STATS = 1 << 10,
 	TAKES_GROUP = 1 << 11,
 	TAKES_FIELDS = 1 << 12,
+	TAKES_SEARCH = 1 << 13,
+	TAKES_ORDER = 1 << 14,
 };
 
 struct report;

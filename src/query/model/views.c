@@ -68,16 +68,33 @@ static struct pidx_error *make_export(struct report *report)
 	return open_samples(report);
 }
 
+static void level_sides(struct tables *tables)
+{
+	struct sides all = { tables->list.at->selected, tables->list.at->before };
+
+	comparison_level(tables->plan, tables->shown.at->root, all);
+	vec_each(weight, &tables->above_zoom) {
+		struct pidx_branch alone = { .total = *weight };
+
+		comparison_level(tables->plan, &alone, all);
+		*weight = alone.total;
+	}
+}
+
 static struct pidx_error *make_one_tree(struct report *report)
 {
+	enum {
+		FEW_STACKS = 100000
+	}; /* whose whole tree costs a few milliseconds */
+
 	TRY(tables_make_single(&report->tables, report->selection.events.at, &report->notes));
 	if (!report->tables.shown.count)
 		return NULL;
+	if (report->plan.query.keeps_narrow && report->index->summary.stack_count <= FEW_STACKS)
+		report->plan.graph.threshold = 0;
 	TRY(trees_make(&report->tables, &report->legend));
 	if (report->plan.query.diff_by == PIDX_DIFF_BY_SHARE)
-		comparison_level(&report->plan, report->tables.shown.at->root,
-				 (struct sides){ report->tables.list.at->selected,
-						 report->tables.list.at->before });
+		level_sides(&report->tables);
 	return NULL;
 }
 
@@ -113,7 +130,8 @@ enum {
 
 static const struct view views[] = {
 	[PIDX_VIEW_TABLE] = { "a table", "dso,symbol",
-		.takes = SORTED | TAKES_CHILDREN | TAKES_DIFF | TAKES_GROUP, .make = make_table },
+		.takes = SORTED | TAKES_CHILDREN | TAKES_DIFF | TAKES_GROUP | TAKES_SEARCH | TAKES_ORDER,
+		.make = make_table },
 	[PIDX_VIEW_CALLGRAPH] = { "--callgraph", "dso,symbol", { .threshold = 0.5 },
 		SORTED | TAKES_GRAPH_SPEC | TAKES_INVERTED | TAKES_CHILDREN, .make = make_trees,
 		WITH_TREES },
@@ -123,7 +141,7 @@ static const struct view views[] = {
 		.is_one_tree = true },
 	[PIDX_VIEW_CALLERS] = NEIGHBOURS("--callers"),
 	[PIDX_VIEW_CALLEES] = NEIGHBOURS("--callees"),
-	[PIDX_VIEW_TIMELINE] = { "--timeline", "comm,tid", .takes = SORTED | TAKES_BUCKETS,
+	[PIDX_VIEW_TIMELINE] = { "--timeline", "comm,tid", .takes = SORTED | TAKES_BUCKETS | TAKES_SEARCH,
 		WITH_SERIES, make_timeline, .marks_rows = true, .over_time = true },
 	[PIDX_VIEW_ANNOTATE] = { "--annotate", "dso,symbol", .graph.key = BY_SITE, .takes = CUT,
 		.make = make_annotations,
@@ -135,7 +153,7 @@ static const struct view views[] = {
 	/* Narrower than that, a frame is less than a fifth of a pixel. */
 	[PIDX_VIEW_FLAMEGRAPH] = { "--flamegraph",
 		.graph = { .mode = PIDX_GRAPH_ABSOLUTE, .threshold = 0.015, .root_first = true },
-		TAKES_WEIGHT | TAKES_DIFF | TAKES_PERCENT_LIMIT | TAKES_INVERTED | TAKES_ZOOM,
+		TAKES_WEIGHT | TAKES_DIFF | TAKES_PERCENT_LIMIT | TAKES_INVERTED | TAKES_ZOOM | TAKES_SEARCH,
 		.make = make_one_tree, WITH_TREES, .is_one_tree = true },
 	[PIDX_VIEW_EXPORT] = { "--export", .graph.key = BY_SITE,
 		.takes = TAKES_WEIGHT | TAKES_FIELDS, .make = make_export, .of_each_sample = true },
@@ -168,6 +186,9 @@ static struct pidx_error *check_options(const struct plan *plan)
 		{ query->buckets, TAKES_BUCKETS,
 		  "--buckets goes with --timeline and --histogram, not with" },
 		{ query->zoom, TAKES_ZOOM, "--zoom goes with --flamegraph, not with" },
+		{ query->search, TAKES_SEARCH,
+		  "--search goes with tables, --timeline and --flamegraph, not with" },
+		{ query->order_by, TAKES_ORDER, "--order-by goes with tables, not with" },
 		{ query->weight, TAKES_WEIGHT, "--weight FIELD does not go with" },
 		{ query->fields, TAKES_FIELDS,
 		  "a list of fields for each sample does not go with" },
@@ -244,6 +265,9 @@ struct pidx_error *views_choose(struct plan *plan, const struct pidx_query *quer
 	/* Merging would take the lines of recursive calls out. */
 	if (view->within_function)
 		plan->query.merge = PIDX_MERGE_NONE;
+	plan->narrowest = plan->graph.threshold;
+	if (plan_arranges(plan))
+		plan->query.limit = 0;
 	return check_measures(plan);
 }
 

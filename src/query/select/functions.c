@@ -60,23 +60,54 @@ void function_place(const struct pidx_index *index, const struct index_function 
 			    function->address);
 }
 
-/* As a table prints a row that would look like another: "NAME  (BINARY)" or "NAME  (PLACE)". */
+static bool has_place(const struct pidx_index *index, const struct index_function *function,
+		      struct bytes detail, struct text *room)
+{
+	room->size = 0;
+	function_place(index, function, room);
+	return bytes_equal(detail, text_string(room));
+}
+
+/* "  (BINARY)" or "  (PLACE)", perhaps of one kind. */
+static bool has_detail(const struct pidx_index *index, const struct index_function *function,
+		       const char *text, struct text *room)
+{
+	const char *kind = function->inlined ? ONLY_INLINED : NOT_INLINED,
+		   *end = name_is_of_one_kind(text) ? kind : ")";
+
+	if (!ends_with(text, end) || strlen(text) < strlen("  (") + strlen(end))
+		return false;
+	struct bytes detail = { (const uint8_t *)text + strlen("  ("),
+				strlen(text) - strlen("  (") - strlen(end) };
+
+	return bytes_equal(detail,
+			   index_string(index, index->tables.binaries[function->binary].name)) ||
+	       has_place(index, function, detail, room) ||
+	       has_place(index, &index->tables.functions[function->same_as], detail, room);
+}
+
+/* As a table prints a row that would look like another. */
 static bool has_detailed_name(const struct pidx_index *index, const struct index_function *function,
 			      const char *wanted, struct text *room)
 {
 	const char *detail = strstr(wanted, "  (");
 
-	if (!has_name(index, function, text_set(room, "%.*s", (int)(detail - wanted), wanted)))
-		return false;
-	if (strcmp(detail,
-		   text_set(room, "  (%s)",
-			    index_string(index, index->tables.binaries[function->binary].name))) ==
-	    0)
-		return true;
-	text_set(room, "  (");
-	function_place(index, function, room);
-	text_putc(room, ')');
-	return strcmp(detail, text_string(room)) == 0;
+	return has_name(index, function, text_set(room, "%.*s", (int)(detail - wanted), wanted)) &&
+	       has_detail(index, function, detail, room);
+}
+
+/* Whether that is just what it is shown as, with or without a detail. */
+static bool is_shown_as(const struct pidx_index *index, const struct index_function *function,
+			const char *wanted, struct text *room)
+{
+	for (size_t form = 0; form < COUNT_OF(function->names); form++) {
+		const char *name = index_string(index, function->names[form]);
+		const char *rest = starts_with(wanted, name) ? wanted + strlen(name) : "?";
+
+		if (!*rest || (starts_with(rest, "  (") && has_detail(index, function, rest, room)))
+			return true;
+	}
+	return false;
 }
 
 bool function_is_called(const struct pidx_index *index, const struct index_function *function,
@@ -93,13 +124,10 @@ struct pidx_error *functions_by_name(struct pidx_index *index, const char *list,
 
 	TRY(index_load(index, INDEX_NEEDS(FUNCTIONS) | INDEX_NEEDS(BINARIES)));
 	TRY(vec_resize(out, index_count(index, ARRAY_FUNCTIONS)));
-	/* A name with a comma is not also a list of others. */
-	for (size_t i = 0, count = strchr(list, ',') ? out->count : 0; i < count; i++)
-		for (size_t form = 0; form < COUNT_OF(index->tables.functions->names); form++)
-			is_one |= out->at[i] |=
-				strcmp(list,
-				       index_string(index,
-						    index->tables.functions[i].names[form])) == 0;
+	/* A name with a comma is not also a list of others, nor one with a detail their alias. */
+	for (size_t i = 0, count = strchr(list, ',') || strstr(list, "  (") ? out->count : 0;
+	     i < count; i++)
+		is_one |= out->at[i] = is_shown_as(index, &index->tables.functions[i], list, &room);
 	for (size_t i = 0; !is_one && i < out->count; i++)
 		out->at[i] = function_is_called(index, &index->tables.functions[i], list, &room);
 	return text_check(&room);

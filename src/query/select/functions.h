@@ -8,6 +8,15 @@
 
 typedef VEC(bool) vec_bool;
 
+/* These end the detail of a name that means one kind of a function's copies. */
+#define ONLY_INLINED ", inlined)"
+#define NOT_INLINED ", not inlined)"
+
+static inline bool name_is_of_one_kind(const char *name)
+{
+	return ends_with(name, ONLY_INLINED) || ends_with(name, NOT_INLINED);
+}
+
 /* A name may be any of a function's spellings or aliases, with or without parameters or a version.
  */
 MUST struct pidx_error *functions_by_name(struct pidx_index *index, const char *list,

@@ -220,6 +220,22 @@ static struct pidx_error *keep_paths(struct places *places, struct pidx_index *i
 	return NULL;
 }
 
+static struct pidx_error *keep_all_paths(struct places *places, const struct pidx_index *index)
+{
+	if (places->paths.count)
+		return NULL;
+	TRY(vec_resize(&places->paths, index->summary.stack_count + 1));
+	memset(places->paths.at, true, places->paths.count);
+	return NULL;
+}
+
+struct pidx_error *places_keep_with(struct places *places, struct pidx_index *index,
+				    const struct plan *plan, const vec_bool *functions)
+{
+	TRY(keep_all_paths(places, index));
+	return keep_paths(places, index, plan, functions, true);
+}
+
 struct pidx_error *places_init(struct places *places, struct pidx_index *index,
 			       const struct plan *plan)
 {
@@ -232,11 +248,10 @@ struct pidx_error *places_init(struct places *places, struct pidx_index *index,
 		TRY(choose_leaves(places, index, plan));
 	if (!plan->focus && !plan->ignore && !annotates)
 		return NULL;
-	TRY(vec_resize(&places->paths, index->summary.stack_count + 1));
-	memset(places->paths.at, true, places->paths.count);
+	TRY(keep_all_paths(places, index));
 	if (annotates) {
-		TRY(functions_by_name(stored, plan->query.function, &annotated));
-		TRY(keep_paths(places, stored, plan, &annotated, true));
+		TRY(functions_by_name(index, plan->query.function, &annotated));
+		TRY(keep_paths(places, index, plan, &annotated, true));
 	}
 	if (plan->focus) {
 		TRY(functions_by_pattern(stored, plan->focus, plan->query.demangle,

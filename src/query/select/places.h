@@ -14,6 +14,9 @@ struct places {
 /* `places` starts as zeroes. */
 MUST struct pidx_error *places_init(struct places *places, struct pidx_index *index,
 				    const struct plan *plan);
+/* Narrows them to the stacks that show one of those functions. */
+MUST struct pidx_error *places_keep_with(struct places *places, struct pidx_index *index,
+					 const struct plan *plan, const vec_bool *functions);
 void places_deinit(struct places *places);
 /* Whether a leaf, sampled at that run-time address, is within --ip. */
 bool places_hold_ip(const struct pidx_index *index, const struct plan *plan,

@@ -7,8 +7,11 @@ struct keeper {
 	struct stacks stacks;
 	struct zoom zoom;
 	struct strands strands;
-	struct {
+	struct keeping {
 		_Alignas(64) size_t unchanged; /* steps, since the last stack that was kept */
+		size_t depth; /* of the zoom's frames that the last stack began with */
+		uint32_t head;
+		vec_weight by_depth;
 	} workers[PARALLEL_MAX];
 };
 
@@ -17,6 +20,23 @@ static void keeper_deinit(struct keeper *keeper)
 	stacks_deinit(&keeper->stacks);
 	zoom_deinit(&keeper->zoom);
 	strands_deinit(&keeper->strands);
+	for (size_t i = 0; i < PARALLEL_MAX; i++)
+		vec_deinit(&keeper->workers[i].by_depth);
+}
+
+static struct pidx_error *follow_zoom(const struct keeper *keeper, struct keeping *own,
+				      uint32_t head, struct pidx_weight weight,
+				      struct spelling spelling)
+{
+	bool root_first = keeper->strands.root_first;
+	size_t same = root_first && head == own->head ? spelling.kept + (head != NO_HEAD) : 0;
+
+	own->head = head;
+	own->depth = zoom_depth(&keeper->zoom, head, spelling, root_first,
+				same < own->depth ? same : own->depth);
+	TRY(vec_resize(&own->by_depth, keeper->zoom.wanted.count + 1));
+	weight_add(&own->by_depth.at[own->depth], weight);
+	return NULL;
 }
 
 static struct pidx_error *keep_stack(void *context, unsigned worker, uint32_t group,
@@ -24,25 +44,32 @@ static struct pidx_error *keep_stack(void *context, unsigned worker, uint32_t gr
 {
 	struct keeper *keeper = context;
 	uint32_t head = keeper->stacks.labels.of_thread.count ? group : NO_HEAD;
-	size_t *unchanged = &keeper->workers[worker].unchanged;
+	struct keeping *own = &keeper->workers[worker];
 
-	spelling.kept = *unchanged = spelling.kept < *unchanged ? spelling.kept : *unchanged;
-	if (!zoom_holds(&keeper->zoom, head, spelling, keeper->strands.root_first))
+	if (keeper->zoom.wanted.count)
+		TRY(follow_zoom(keeper, own, head, weight, spelling));
+	spelling.kept = own->unchanged =
+		spelling.kept < own->unchanged ? spelling.kept : own->unchanged;
+	if (own->depth < keeper->zoom.wanted.count)
 		return NULL;
-	*unchanged = spelling.count;
+	own->unchanged = spelling.count;
 	return strands_add(&keeper->strands, worker, head == NO_HEAD ? group : 0, head, spelling,
 			   weight);
 }
 
 /* The threshold is then a share of what the zoom leaves. */
-static struct pidx_error *weigh_zoom(const struct strands *strands, struct tables *tables)
+static struct pidx_error *weigh_zoom(const struct keeper *keeper, struct tables *tables)
 {
 	struct shown_row *row = tables->shown.at;
+	vec_weight *above = &tables->above_zoom;
 
-	row->root->total = (struct pidx_weight){ 0 };
+	TRY(vec_resize(above, keeper->zoom.wanted.count + 1));
 	for (size_t i = 0; i < PARALLEL_MAX; i++)
-		vec_each(walker, &strands->workers[i].list.walkers)
-			weight_add(&row->root->total, walker->weight);
+		for (size_t depth = 0; depth < keeper->workers[i].by_depth.count; depth++)
+			weight_add(&above->at[depth], keeper->workers[i].by_depth.at[depth]);
+	for (size_t depth = above->count - 1; depth; depth--)
+		weight_add(&above->at[depth - 1], above->at[depth]);
+	row->root->total = above->at[--above->count];
 	row->base = tree_weigh(tables->plan, row->root->total);
 	return row->root->total.before || row->root->total.after
 		       ? NULL
@@ -59,6 +86,6 @@ struct pidx_error *trees_make(struct tables *tables, struct legend *legend)
 	TRY(stacks_visit(&keeper.stacks, keeper.strands.root_first, keep_stack, &keeper));
 	strands_close(&keeper.strands);
 	if (keeper.zoom.wanted.count)
-		TRY(weigh_zoom(&keeper.strands, tables));
+		TRY(weigh_zoom(&keeper, tables));
 	return trees_grow(tables, legend, &keeper.strands);
 }

@@ -54,7 +54,8 @@ static struct pidx_error *add_by_text(texts *seen, struct text_key text, uint32_
 	return vec_push(out, first->label_plus_one - 1);
 }
 
-/* Folded stacks are only text. A flame graph also shows binaries, and what is inlined. */
+/* Folded stacks are only text. A flame graph keeps namesakes apart, and what is inlined,
+ * unless it compares builds that may inline otherwise. */
 static struct pidx_error *label_by_text(struct labeller *labeller)
 {
 	const struct legend *legend = labeller->legend;
@@ -65,10 +66,10 @@ static struct pidx_error *label_by_text(struct labeller *labeller)
 		const struct index_function *function = &index->tables.functions[i];
 		struct text_key text = { .name = function->names[legend->plan->query.demangle] };
 
-		if (legend->plan->query.view == PIDX_VIEW_FLAMEGRAPH && !legend->plan->compares)
-			text = (struct text_key){ text.name,
-						  index->tables.binaries[function->binary].name,
-						  function->inlined };
+		if (legend->plan->query.view == PIDX_VIEW_FLAMEGRAPH)
+			text = (struct text_key){ .name = function->same_as,
+						  .inlined = function->inlined &&
+							     !legend->plan->compares };
 		if (function->unknown)
 			text = (struct text_key){ UINT32_MAX,
 						  index->tables.binaries[function->binary].name,

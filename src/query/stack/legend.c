@@ -2,6 +2,8 @@
 
 void legend_deinit(struct legend *legend)
 {
+	vec_deinit(&legend->matches);
+	vec_deinit(&legend->exact_names);
 	vec_deinit(&legend->sites);
 	vec_deinit(&legend->addresses);
 }
@@ -74,5 +76,19 @@ struct pidx_label legend_describe(const struct legend *legend, uint32_t label)
 		out.name = index_string(index, function->names[legend->plan->query.demangle]);
 		out.symbol = index_string(index, function->names[PIDX_DEMANGLE_NONE]);
 	}
+	out.matches = legend->matches.count && legend->matches.at[site.function];
+	out.exact_name = legend->exact_names.count ? legend->exact_names.at[site.function] : NULL;
 	return out;
+}
+
+bool legend_exact_name(const struct legend *legend, const struct exact_names *names, uint32_t label,
+		       struct text *out)
+{
+	if (label >= legend_first_thread(legend->index) ||
+	    legend->index->tables.functions[label].unknown)
+		return false;
+	exact_name(names, label,
+		   !legend->plan->compares && legend->plan->query.inlining != PIDX_INLINE_NOWHERE,
+		   out);
+	return true;
 }

@@ -4,8 +4,7 @@
  */
 #pragma once
 
-#include "index/reader.h"
-#include "query/plan.h"
+#include "query/select/exact_names.h"
 
 /* The frame and the source are 0 if a label does not go by them. */
 struct label_site {
@@ -20,6 +19,9 @@ struct legend {
 	VEC(struct label_site) sites;
 	uint32_t first_address_label;
 	vec_u64 addresses; /* sorted */
+	/* By function; empty unless the query asks for them. */
+	vec_bool matches;
+	VEC(const char *) exact_names;
 };
 
 void legend_deinit(struct legend *legend);
@@ -30,6 +32,9 @@ void legend_end_sites(struct legend *legend);
 /* Empty for a thread or an address. */
 struct label_site legend_site(const struct legend *legend, uint32_t label);
 struct pidx_label legend_describe(const struct legend *legend, uint32_t label);
+/* Of a flame graph's frame. False if that is not a function with a name. */
+bool legend_exact_name(const struct legend *legend, const struct exact_names *names, uint32_t label,
+		       struct text *out);
 
 static inline uint32_t legend_first_thread(const struct pidx_index *index)
 {

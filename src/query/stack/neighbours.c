@@ -18,7 +18,7 @@ struct cutter {
 		size_t cut;
 	} workers[PARALLEL_MAX];
 	struct tables *tables;
-	vec_bool wanted;
+	vec_bool wanted; /* by label */
 	struct stacks stacks;
 };
 
@@ -42,8 +42,8 @@ static struct pidx_error *cut_stack(void *context, unsigned worker, uint32_t eve
 	while (calls->count && calls->at[calls->count - 1] >= spelling.kept)
 		calls->count--;
 	for (size_t i = spelling.kept; i < spelling.count; i++)
-		if (spelling.steps[i].identity < cutter->wanted.count &&
-		    cutter->wanted.at[spelling.steps[i].identity])
+		if (spelling.steps[i].label < cutter->wanted.count &&
+		    cutter->wanted.at[spelling.steps[i].label])
 			TRY(vec_push(calls, (uint32_t)i));
 	knife->kept = spelling.kept < knife->kept ? spelling.kept : knife->kept;
 	if (!calls->count)
@@ -87,6 +87,25 @@ static struct pidx_error *add_to_row(struct cutter *cutter, struct walker *walke
 	return NULL;
 }
 
+/* An inlined copy counts as its function, unless the name tells them apart. */
+static struct pidx_error *find_wanted(const struct legend *legend, vec_bool *wanted)
+{
+	const char *name = legend->plan->query.function;
+	bool of_one_kind = name_is_of_one_kind(name);
+	SCOPED(vec_deinit) vec_bool named = { 0 };
+
+	TRY(functions_by_name(legend->index, name, &named));
+	TRY(vec_resize(wanted, legend->first_address_label));
+	for (uint32_t label = 0; named.count && label < wanted->count; label++) {
+		uint32_t number = legend_site(legend, label).function;
+		const struct index_function *function = &legend->index->tables.functions[number];
+
+		wanted->at[label] =
+			!function->unknown && named.at[of_one_kind ? number : function->same_as];
+	}
+	return NULL;
+}
+
 struct pidx_error *neighbours_make(struct tables *tables, struct legend *legend)
 {
 	SCOPED(cutter_deinit)
@@ -96,8 +115,8 @@ struct pidx_error *neighbours_make(struct tables *tables, struct legend *legend)
 					 tables->plan->query.view == PIDX_VIEW_CALLEES };
 	struct strander *first = cutter.strands.workers, *end = first + tables->plan->query.jobs;
 
-	TRY(functions_by_name(tables->index, tables->plan->query.function, &cutter.wanted));
 	TRY(stacks_gather(&cutter.stacks, legend, tables->grouping, NULL));
+	TRY(find_wanted(legend, &cutter.wanted));
 	TRY(stacks_visit(&cutter.stacks, true, cut_stack, &cutter));
 	strands_close(&cutter.strands);
 

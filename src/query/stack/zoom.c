@@ -12,12 +12,15 @@ struct pidx_error *zoom_init(struct zoom *zoom, const struct legend *legend)
 {
 	SCOPED(strings_deinit) struct strings texts = { 0 };
 	SCOPED_TEXT raw = { 0 }, escaped = { 0 };
+	SCOPED(exact_names_deinit) struct exact_names names = { 0 };
 	const char *next = legend->plan->query.zoom;
 	uint32_t text;
 
 	if (!next)
 		return NULL;
 	bool has_binaries = strstr(next, "  (");
+	if (has_binaries)
+		TRY(exact_names_init(&names, legend->index, legend->plan->query.demangle));
 	for (const char *end = next; *end; next = end + 1) {
 		end = strchrnul(next, ';');
 		TRY(strings_add_bytes(&texts,
@@ -32,16 +35,21 @@ struct pidx_error *zoom_init(struct zoom *zoom, const struct legend *legend)
 		label_put_plain(&label, &raw);
 		text_escape(&escaped, text_string(&raw), ESCAPE_FOLDED);
 		TRY(strings_add(&texts, text_string(&escaped), &text));
-		struct label_texts both = { text, text };
+		struct label_texts own = { text, text, text };
 
 		if (has_binaries && label.binary) {
 			text_escape(&escaped,
 				    text_set(&raw, "  (%s%s)", label.binary,
 					     label.inlined ? ", inlined" : ""),
 				    ESCAPE_FOLDED);
-			TRY(strings_add(&texts, text_string(&escaped), &both.with_binary));
+			TRY(strings_add(&texts, text_string(&escaped), &own.with_binary));
 		}
-		TRY(vec_push(&zoom->of_label, both));
+		if (has_binaries && legend_exact_name(legend, &names, number, &raw)) {
+			escaped.size = 0;
+			text_escape(&escaped, text_string(&raw), ESCAPE_FOLDED);
+			TRY(strings_add(&texts, text_string(&escaped), &own.exact));
+		}
+		TRY(vec_push(&zoom->of_label, own));
 	}
 	return text_check(raw.failed ? &raw : &escaped);
 }

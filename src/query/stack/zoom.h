@@ -1,10 +1,10 @@
-/* The stacks that begin with the frames of --zoom. */
+/* The stacks that begin with the frames of --zoom, and the weights of those frames. */
 #pragma once
 
 #include "query/stack/strands.h"
 
 struct label_texts {
-	uint32_t plain, with_binary;
+	uint32_t plain, with_binary, exact;
 };
 
 /* Both are empty without --zoom. Equal texts have equal numbers. */
@@ -19,21 +19,23 @@ void zoom_deinit(struct zoom *zoom);
 
 static inline bool zoom_fits(const struct zoom *zoom, uint32_t label, size_t step)
 {
-	return zoom->of_label.at[label].plain == zoom->wanted.at[step] ||
-	       zoom->of_label.at[label].with_binary == zoom->wanted.at[step];
+	const struct label_texts *texts = &zoom->of_label.at[label];
+	uint32_t wanted = zoom->wanted.at[step];
+
+	return texts->plain == wanted || texts->with_binary == wanted || texts->exact == wanted;
 }
 
-static inline bool zoom_holds(const struct zoom *zoom, uint32_t head, struct spelling spelling,
-			      bool root_first)
+/* How many of the zoom's frames a stack begins with, if it is known to begin with `depth`. */
+static inline size_t zoom_depth(const struct zoom *zoom, uint32_t head, struct spelling spelling,
+				bool root_first, size_t depth)
 {
-	size_t heads = zoom->wanted.count && head != NO_HEAD;
+	size_t heads = head != NO_HEAD;
 
-	if (zoom->wanted.count > heads + spelling.count || (heads && !zoom_fits(zoom, head, 0)))
-		return false;
-	/* Stacks differ most far from the root. */
-	for (size_t i = zoom->wanted.count - heads; i--;)
-		if (!zoom_fits(zoom, spelling.steps[root_first ? i : spelling.count - 1 - i].label,
-			       heads + i))
-			return false;
-	return true;
+	for (; depth < zoom->wanted.count && depth < heads + spelling.count; depth++) {
+		size_t step = root_first ? depth - heads : spelling.count - 1 - (depth - heads);
+
+		if (!zoom_fits(zoom, depth < heads ? head : spelling.steps[step].label, depth))
+			break;
+	}
+	return depth;
 }

@@ -97,28 +97,47 @@ static struct pidx_error *add_block(void *context, unsigned worker, const struct
 	return NULL;
 }
 
-struct pidx_error *series_make(struct tables *tables, struct buckets *steps)
+/* The series of each shown row, and then of each event. */
+static struct pidx_error *sum_series(const struct tables *tables, const struct buckets *steps,
+				     uint64_t **cells)
 {
-	size_t shown = tables->shown.count;
 	SCOPED(bucketing_deinit)
 	struct bucketing bucketing = { .tables = tables,
 				       .steps = steps,
-				       .lines = shown + index_count(tables->index, ARRAY_EVENTS) };
-	uint64_t *cells;
-
-	TRY(choose_buckets(tables, steps));
-	size_t buckets = steps->count;
+				       .lines = tables->shown.count +
+						index_count(tables->index, ARRAY_EVENTS) };
 
 	TRY(selection_scan_steps(tables->grouping->selection,
 				 (struct time_steps){ steps->first_ns, steps->width_ns }, add_block,
 				 &bucketing));
-	TRY(arena_new(tables->arena, &cells, bucketing.lines * buckets));
+	TRY(arena_new(tables->arena, cells, bucketing.lines * steps->count));
 	for (size_t worker = 0; worker < tables->plan->query.jobs; worker++)
 		for (size_t i = 0; i < bucketing.workers[worker].cells.count; i++)
-			cells[i] += bucketing.workers[worker].cells.at[i];
+			(*cells)[i] += bucketing.workers[worker].cells.at[i];
+	return NULL;
+}
+
+struct pidx_error *series_make(struct tables *tables, struct buckets *steps)
+{
+	size_t shown = tables->shown.count;
+	uint64_t *cells;
+
+	TRY(choose_buckets(tables, steps));
+	TRY(sum_series(tables, steps, &cells));
 	for (size_t i = 0; i < shown; i++)
-		tables->shown.at[i].row->series = cells + i * buckets;
+		tables->shown.at[i].row->series = cells + i * steps->count;
 	for (size_t i = 0; i < tables->list.count; i++)
-		tables->list.at[i].series = cells + (shown + tables->events.at[i]) * buckets;
+		tables->list.at[i].series = cells + (shown + tables->events.at[i]) * steps->count;
+	return NULL;
+}
+
+struct pidx_error *series_make_matched(struct tables *tables, const struct buckets *steps)
+{
+	uint64_t *cells;
+
+	TRY(sum_series(tables, steps, &cells));
+	for (size_t i = 0; i < tables->list.count; i++)
+		tables->list.at[i].matched_series =
+			cells + (tables->shown.count + tables->events.at[i]) * steps->count;
 	return NULL;
 }

@@ -11,3 +11,5 @@ struct buckets {
 
 /* Gives each table and each of its rows a series. */
 MUST struct pidx_error *series_make(struct tables *tables, struct buckets *steps);
+/* After that, once the selection is narrowed to the matches of a search. */
+MUST struct pidx_error *series_make_matched(struct tables *tables, const struct buckets *steps);

@@ -28,6 +28,7 @@ struct maker {
 void tables_deinit(struct tables *tables)
 {
 	vec_deinit(&tables->totals);
+	vec_deinit(&tables->above_zoom);
 	vec_deinit(&tables->list);
 	vec_deinit(&tables->events);
 	vec_deinit(&tables->shown);
@@ -237,7 +238,8 @@ static struct pidx_error *show_row(struct tables *tables, const struct pidx_tabl
 				   .base = plan_weigh(tables->plan, table->base),
 				   .function = function };
 
-	if (!plan_marks_rows(tables->plan))
+	if (!plan_marks_rows(tables->plan) && !plan_arranges(tables->plan) &&
+	    !tables->plan->query.exact_names)
 		return NULL;
 	if (tables->plan->view->has_trees) {
 		TRY(arena_new(tables->arena, &shown.root, 1));

@@ -32,9 +32,10 @@ struct tables {
 	struct worker_memory *memory; /* one for each thread */
 
 	vec_weight totals; /* of each sum with its callees; only for --children without a base */
+	vec_weight above_zoom; /* see struct pidx_report */
 	vec_table list;
 	vec_u32 events;		      /* of each table */
-	VEC(struct shown_row) shown;  /* empty unless the plan marks rows */
+	VEC(struct shown_row) shown;  /* empty unless the plan marks, arranges or names rows */
 	VEC(struct row_sum) selected; /* by event; empty if the sums add up to that */
 };
 

@@ -1,35 +1,30 @@
-// Asking the server. A question is pquery's long options, and an answer is pquery's JSON.
+// Asking the server. It turns the state into a question for each panel, and answers that as pquery would.
 import { byId } from "./dom.js";
 
 /**
- * @typedef {Record<string, string | number | boolean>} Question True is a flag; what is false or empty is left out.
- * @typedef {{input: string, base?: string, event: string, span: number, processes: number,
- *   dragging?: boolean, heavy?: boolean}} Session Heavy while the selection is so large that its flame graph is estimated first.
- * @typedef {{samples: number, period: number, sum?: number, percent: number}} Weight The sum is of the field that is weighed by.
+ * @typedef {{command: string, parameters: [string, string][], short?: string[]}} Question The forms are the chosen function's.
+ * @typedef {{input: string, base?: string, span: number, dragging?: boolean, heavy?: boolean}} Session
+ *   Heavy while the selection is so large that its flame graph is estimated first.
+ * @typedef {{samples: number, percent: number}} Weight
  * @typedef {Weight & {total_samples: number, total_percent: number, file: string, line: number, address?: string, text?: string, source?: string}} Listed
- * @typedef {Weight & {dso: string, symbol: string, comm: string, pid: number, tid: number, inlined?: boolean, detail?: string,
- *   total_percent: number, base_percent: number, change: number, within_noise: boolean,
- *   series: number[], lines: Listed[], instructions: Listed[]}} Row
- * @typedef {Weight & {rows: Row[], series: number[], bucket_ns: number,
- *   base_samples: number, base_period: number, base_sum?: number}} Table
- * @typedef {{events: Table[]}} Tables
+ * @typedef {{name: string, title: string, kind: "function" | "key" | "share" | "change" | "number", dispensable?: boolean}} Column
+ * @typedef {Weight & {cells: string[], dso: string, symbol: string, comm?: string, exact?: string, short?: string[], inlined?: boolean,
+ *   detail?: string, within_noise?: boolean, total_samples: number, series: number[], lines: Listed[], instructions: Listed[],
+ *   [field: string]: unknown}} Row
+ * @typedef {Weight & {columns: Column[], rows: Row[], rows_cut: number, series: number[], start_ns: number, bucket_ns: number,
+ *   matched?: {series: number[]}}} Table
+ * @typedef {{events: Table[], note?: string}} Tables
  */
-
-export const NOTHING_IN_BASE = "The filters select nothing in the base. Its processes, threads, times or events may be others; a command is the same in both.";
 
 /** The filters match nothing. */
 class Empty extends Error {}
 
-/** @param {Question} question */
-const optionsOf = (question) => Object.entries(question).filter(([, value]) => value);
-
 /**
  * @param {string} what
- * @param {Question} [question]
+ * @param {string[][]} [parameters]
  */
-export async function get(what, question = {}) {
-  const parameters = new URLSearchParams(optionsOf(question).map(([name, value]) => [name, `${value}`]));
-  const response = await fetch(`api/${what}?${parameters}`).catch(() => {
+export async function get(what, parameters = []) {
+  const response = await fetch(`api/${what}?${new URLSearchParams(parameters)}`).catch(() => {
     throw new Error("pview is not answering. Start it again, and open the URL that it prints.");
   });
   const body = await response.json().catch(() => ({ error: `The server answered: ${response.statusText}` }));
@@ -38,88 +33,85 @@ export async function get(what, question = {}) {
 }
 
 /**
- * The options that select samples and weigh them.
- * @param {import("./state.js").State} state
- * @param {Session} session
- * @returns {Question}
+ * @param {Record<string, string>} state
+ * @param {string[]} panels
+ * @returns {Promise<Question[]>} Of those that have something to show.
  */
-export const selection = (state, session) =>
-  ({ event: state.event || session.event, comm: state.comm, pid: state.pid, tid: state.tid, time: state.time,
-    where: state.where, weight: state.weight });
-
-/**
- * @param {Table} table
- * @param {Question} question
- */
-export const weightOf = (table, question) => (question.weight === "samples" ? table.samples : (table.sum ?? table.period));
-
-/**
- * The same in the base of a comparison.
- * @param {Table} table
- * @param {Question} question
- */
-export const baseWeightOf = (table, question) => (question.weight === "samples" ? table.base_samples : (table.base_sum ?? table.base_period));
-
-/**
- * Those that say how stacks are spelled.
- * @param {import("./state.js").State} state
- * @returns {Question}
- */
-export const spelling = (state) =>
-  ({ "merge-recursive": !!state.merge, inline: state.inline === "all", "no-inline": state.inline === "none" });
-
-/**
- * @param {Question} question
- * @param {Session} session
- */
-export function commandFor(question, session) {
-  /** @param {string} word */
-  const quote = (word) => (/^[\w+=.,/:@%-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
-  const options = optionsOf({ ...question, diff: question.diff && (session.base ?? "") });
-  const words = options.flatMap(([name, value]) => (value === true ? [`--${name}`] : [`--${name}`, `${value}`]));
-  if (question.flamegraph) words.push("-o", "flame.svg");
-  return ["pquery", "-i", session.input, ...words].map(quote).join(" ");
+async function questionsOf(state, panels) {
+  const all = panels.length ? await get("questions", Object.entries(state).filter(([, value]) => value)) : {};
+  return panels.flatMap((name) => all[name] ?? []);
 }
+
+/**
+ * @param {Question} question
+ * @param {string} option
+ */
+export const valueOf = (question, option) => question.parameters.find(([name]) => name === option)?.[1];
+
+/**
+ * @template Answer
+ * @typedef {object} Listener
+ * @property {(answers: Answer[], questions: Question[]) => void} show
+ * @property {(error: Error | null) => void} settle
+ * @property {(questions: Question[]) => void} [announce] Before they are asked.
+ * @property {(busy: boolean) => void} [mark]
+ */
 
 /**
  * Keeps something answered. One request is under way at a time, and then only the latest is sent, so
  * a drag never queues work. A drag over a heavy selection gets only estimates until it ends.
  * @template Answer
  * @param {Session} session
- * @param {(answers: Answer[], questions: Question[]) => void} show
- * @param {(error: Error | null) => void} settle
- * @param {(busy: boolean) => void} [mark]
- * @returns {(...questions: Question[]) => Promise<void>}
+ * @param {Listener<Answer>} listener
+ * @returns {(state: Record<string, string>, ...panels: string[]) => Promise<void>}
  */
-export function asker(session, show, settle, mark = () => {}) {
-  /** @type {Question[]} */
-  let wanted = [];
-  let shown = "", estimated = "", busy = false, failed = false;
-  return async (...questions) => {
-    wanted = questions;
+export function asker(session, listener) {
+  /** @type {[Record<string, string>, string[]] | undefined} */
+  let wanted;
+  let shown = "", busy = false;
+
+  /**
+   * @param {Question[]} questions
+   * @param {boolean} estimate
+   * @returns {Promise<boolean>} Whether the answers are exact.
+   */
+  async function answer(questions, estimate) {
+    const flags = [["explorer", ""], ...(estimate ? [["estimate", ""]] : [])];
+    const answers = await Promise.all(questions.map(({ parameters }) => get("query", [...parameters, ...flags])));
+    if (estimate) session.heavy = !!answers[0].one_in;
+    listener.settle(null);
+    listener.show(answers, questions);
+    return !(estimate && session.heavy);
+  }
+
+  /** @param {Question[]} questions */
+  async function refresh(questions) {
+    const key = JSON.stringify(questions), mayEstimate = questions.some((one) => valueOf(one, "flamegraph") !== undefined);
+    listener.announce?.(questions);
+    if (key === shown) return;
+    shown = "";
+    // An estimate may miss the few samples that there are.
+    const isExact = mayEstimate && (await answer(questions, true).catch(() => false));
+    while (!isExact && !wanted && session.dragging && session.heavy) await new Promise(requestAnimationFrame);
+    if (!isExact && wanted && session.heavy) return;
+    if (!isExact) await answer(questions, false);
+    shown = key;
+  }
+
+  return async (state, ...panels) => {
+    wanted = [state, panels];
     if (busy) return;
-    mark((busy = true));
-    shown = failed ? "" : shown;
-    while (JSON.stringify(wanted) !== shown) {
-      const asked = wanted, key = JSON.stringify(asked), estimate = !!asked[0]?.flamegraph && estimated !== key;
-      if (!estimate && session.dragging && session.heavy) {
-        await new Promise(requestAnimationFrame);
-        continue;
-      }
-      estimated = key;
-      shown = estimate ? "" : key;
-      try {
-        const answers = await Promise.all(asked.map((question) => get("query", { ...question, estimate })));
-        if (estimate && !(session.heavy = !!answers[0].one_in)) shown = key;
-        failed = false;
-        settle(null);
-        show(answers, asked);
-      } catch (error) {
-        failed = !(error instanceof Empty);
-        if (!estimate) settle(/** @type {Error} */ (error));
-      }
+    listener.mark?.(true);
+    for (busy = true; wanted; ) {
+      const asking = questionsOf(...wanted);
+      wanted = undefined;
+      await asking.then(refresh).catch((error) => {
+        shown = "";
+        listener.settle(error);
+      });
     }
-    mark((busy = false));
+    busy = false;
+    listener.mark?.(false);
   };
 }
 
@@ -135,37 +127,47 @@ export function say(id, text, failed = false) {
 }
 
 /**
- * An asker for a section, which shows its errors, and its command while it is the one last used.
- * @template Answer
+ * Puts a section's commands in the bottom line, or the flame graph's if it has none.
  * @param {string} id
- * @param {Session} session
- * @param {(answers: Answer[], questions: Question[]) => void} show
  */
-export function panel(id, session, show) {
-  const section = byId(id), footer = byId("command");
-  let command = "";
-  const own = () => {
-    footer.dataset.panel = command ? id : footer.dataset.panel;
-    footer.textContent = command || footer.textContent;
-  };
-  const ask = asker(
-    session,
-    show,
-    (error) => say(id, error?.message.replace(/^no /, "No ") ?? "", !(error instanceof Empty)),
-    (busy) => section.setAttribute("aria-busy", `${busy}`),
-  );
-  // A drag across time is about what follows from it.
-  if (id !== "time-panel") for (const event of ["pointerdown", "focusin"]) section.addEventListener(event, own);
-  return (/** @type {Question[]} */ ...questions) => {
-    command = questions.map((question) => commandFor(question, session)).join("; ");
-    if ((footer.dataset.panel ?? "flame-panel") === id) own();
-    if (!command && footer.dataset.panel === id) byId("flame-panel").dispatchEvent(new Event("focusin"));
-    return ask(...questions);
-  };
+export function offerCommand(id) {
+  const owner = byId(id).dataset.command ? id : "flame-panel";
+  byId("command").dataset.panel = owner;
+  byId("command").textContent = byId(owner).dataset.command ?? "";
 }
 
 /**
- * @param {Error} error
- * @returns {boolean}
+ * A section of the page, which shows its commands while it is the one last used.
+ * @param {string} id
+ * @param {Session} session
  */
-export const isEmpty = (error) => error instanceof Empty;
+export function panel(id, session) {
+  const section = byId(id);
+  /** @type {Question[][]} */
+  const parts = [];
+  let busyParts = 0;
+  for (const event of ["pointerdown", "focusin"]) section.addEventListener(event, () => offerCommand(id));
+
+  /**
+   * Makes an asker for a part of it. Errors take the section's place, unless the part has a use for them.
+   * @template Answer
+   * @param {Listener<Answer>["show"]} show
+   * @param {() => void} [onError]
+   */
+  return (show, onError) => {
+    const number = parts.push([]) - 1;
+    return asker(session, {
+      show,
+      settle(error) {
+        if (!onError) say(id, error?.message.replace(/^no /, "No ") ?? "", !(error instanceof Empty));
+        else if (error) onError();
+      },
+      announce(questions) {
+        parts[number] = questions;
+        section.dataset.command = parts.flat().map((question) => question.command).join("; ");
+        if ((byId("command").dataset.panel ?? "flame-panel") === id) offerCommand(id);
+      },
+      mark: (busy) => section.setAttribute("aria-busy", `${(busyParts += busy ? 1 : -1) > 0}`),
+    });
+  };
+}

@@ -84,14 +84,15 @@ export function tip(event, ...lines) {
 }
 
 /**
- * A name that is too long loses its scopes first, and then its end.
- * @param {string} name
- * @param {number} room
+ * @param {HTMLElement} element
+ * @param {string[][]} entries Names, each with its colour.
  */
-export function caption(name, room) {
-  let rest = name;
-  for (let scope; rest.length > room && (scope = /^(\w+(<[^<>]*>)?|\(anonymous namespace\))::/.exec(rest)); ) rest = rest.slice(scope[0].length);
-  return rest.length <= room ? rest : `${rest.slice(0, room - 1)}…`;
+export function legend(element, entries) {
+  element.replaceChildren(...entries.flatMap(([name, fill]) => {
+    const swatch = make("i");
+    swatch.style.background = fill;
+    return [swatch, name];
+  }));
 }
 
 /** @param {number} number */
@@ -103,3 +104,5 @@ export const share = (percent) => `${percent.toFixed(2)}%`;
 /** @param {number} nanoseconds */
 export const duration = (nanoseconds) =>
   nanoseconds >= 1e9 || !nanoseconds ? `${+(nanoseconds / 1e9).toFixed(3)} s` : `${+(nanoseconds / 1e6).toFixed(3)} ms`;
+/** @param {number} nanoseconds From the first sample, all of whose digits count. */
+export const moment = (nanoseconds) => (nanoseconds >= 1e9 || !nanoseconds ? `${nanoseconds / 1e9} s` : `${nanoseconds / 1e6} ms`);

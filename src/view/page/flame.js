@@ -1,17 +1,20 @@
 // The flame graph, on a canvas that covers only what is scrolled into view.
-import { asker, isEmpty, NOTHING_IN_BASE, panel, say, selection, spelling, weightOf } from "./ask.js";
-import { byId, caption, count, dark, field, keepDrawn, make, paper, samplesText, share, tabs, tip } from "./dom.js";
-import { focusOf, patternOf } from "./pattern.js";
-import { change, current } from "./state.js";
+import { panel, say, valueOf } from "./ask.js";
+import { byId, dark, field, keepDrawn, legend, make, paper, share, tabs, tip } from "./dom.js";
+import { caption, fitNames, fitted } from "./names.js";
+import { asked, change, current } from "./state.js";
 
-const ROW = 17, NARROWEST_PERCENT = 0.05, MOST_IN_LEGEND = 6;
+const ROW = 17, MOST_IN_LEGEND = 6;
 const HUES = [24, 46, 96, 350, 140, 68, 8, 168];
 
 /**
- * @typedef {{name: string, folded?: string, dso?: string, kernel?: boolean, inlined?: boolean, unnamed?: boolean}} Frame
- * @typedef {{depth: number, start: number, weight: number, samples?: number, base?: number, narrow?: number, frames: number[]}} Run
- * @typedef {{selected: number, boxes: Run[], frames: Frame[], one_in?: number, weighed_by?: string}} Graph
- * @typedef {{frame: Frame, run: Run, depth: number, breadth: number, parent?: Box, children: Box[]}} Box
+ * @typedef {{name: string, short?: string[], exact?: string, folded?: string, dso?: string, kernel?: boolean, inlined?: boolean,
+ *   unnamed?: boolean, matches?: boolean}} Frame
+ * @typedef {{weight: number, base?: number, figures: string}} Total
+ * @typedef {Total & {depth: number, start: number, narrow?: number, frames: number[]}} Run
+ * @typedef {{boxes: Run[], frames: Frame[], above?: Total[], one_in?: number, matched_percent?: number, note?: string}} Graph
+ * @typedef {{frame: Frame, run: Run, total: Total, depth: number, breadth: number, parent?: Box, children: Box[]}} Box
+ *   Above a zoom, its total is more than its run's.
  */
 
 /**
@@ -28,7 +31,7 @@ function arrange(graph) {
    */
   const add = (frame, run, depth) => {
     /** @type {Box} */
-    const box = { frame, run, depth, breadth: run.weight + (run.base ?? 0), parent: rows[depth - 1]?.at(-1), children: [] };
+    const box = { frame, run, total: graph.above?.[depth] ?? run, depth, breadth: run.weight + (run.base ?? 0), parent: rows[depth - 1]?.at(-1), children: [] };
     box.parent?.children.push(box);
     (rows[depth] ??= []).push(box);
   };
@@ -37,23 +40,20 @@ function arrange(graph) {
   return rows;
 }
 
-/** @param {import("./ask.js").Question} question */
-const selectionOf = ({ event, comm, pid, tid, time, where, weight }) => JSON.stringify([event, comm, pid, tid, time, where, weight]);
-
 /** @param {string} text */
 const hash = (text) => [...text].reduce((sum, character) => (sum * 31 + character.charCodeAt(0)) >>> 0, 7);
 
 /**
- * A frame goes by its name, and by its binary too where a sibling has that name.
+ * A frame goes by its name, or by its exact one where a sibling has the same.
  * @param {Box} box
  * @param {string[]} zoomed The frames of the zoom that is drawn, whose siblings are gone.
  */
 function zoomOf(box, zoomed) {
   const names = [];
   for (let above = box; above.parent; above = above.parent) {
-    const { name, folded = name, dso, inlined } = above.frame;
-    const hasTwin = dso && above.parent.children.filter((sibling) => sibling.frame.name === name).length > 1;
-    names.push(hasTwin ? `${folded}  (${dso.replaceAll(";", "\\x3b")}${inlined ? ", inlined" : ""})` : zoomed[above.depth - 1] ?? folded);
+    const { name, folded = name, exact } = above.frame;
+    const hasTwin = exact && above.parent.children.filter((sibling) => sibling.frame.name === name).length > 1;
+    names.push(hasTwin ? exact.replaceAll(";", "\\x3b") : zoomed[above.depth - 1] ?? folded);
   }
   return names.reverse().join(";");
 }
@@ -70,15 +70,9 @@ export function flamePanel(session) {
   let rows = [];
   /** @type {Box | undefined} */
   let cursor;
-  /** The weight of the search's matches. @type {number | string} */
-  let matched = "";
-  /** The field whose sums are the weights, if it is not the period. */
-  let weighedBy = "";
   /** The frames of the zoom that is drawn. @type {string[]} */
   let zoomed = [];
-  /** The selections that the graph and the matches are of. */
-  let selectedOf = "", matchedOf = "";
-  let selected = 0, oneIn = 1, zoomDepth = 0, zoomShown = "", typing = false;
+  let zoomDepth = 0, zoomShown = "", searched = "", typing = false;
 
   /**
    * @param {number} hue
@@ -97,7 +91,7 @@ export function flamePanel(session) {
     return tint(hue, frame.unnamed ? 22 : hue > 60 && hue < 180 ? 45 : 80, paler);
   }
 
-  /** @param {Run} run */
+  /** @param {Total} total */
   function fillOfChange({ weight, base = 0 }) {
     const part = Math.sqrt(Math.abs(weight - base) / (weight + base));
     return tint(weight > base ? 4 : 215, 90 * part, 20 - 20 * part);
@@ -106,14 +100,12 @@ export function flamePanel(session) {
   /**
    * @param {CanvasRenderingContext2D} pen
    * @param {Box} box
-   * @param {RegExp | null} pattern
    */
-  function drawBox(pen, box, pattern) {
+  function drawBox(pen, box) {
     const scale = canvas.clientWidth / rows[0][0].breadth, x = box.run.start * scale, width = box.breadth * scale;
-    const y = box.depth * ROW - view.scrollTop, { name, inlined, dso } = box.frame;
-    const matches = dso && pattern?.test(name);
-    pen.globalAlpha = box.depth < zoomDepth || (pattern && !matches) ? 0.45 : 1;
-    pen.fillStyle = matches ? tint(296, 85, 0) : box.run.base === undefined ? fillOfFrame(box.frame) : fillOfChange(box.run);
+    const y = box.depth * ROW - view.scrollTop, { name, short = [], inlined, matches } = box.frame;
+    pen.globalAlpha = box.depth < zoomDepth || (searched && !matches) ? 0.45 : 1;
+    pen.fillStyle = matches ? tint(296, 85, 0) : box.run.base === undefined ? fillOfFrame(box.frame) : fillOfChange(box.total);
     pen.fillRect(x, y, width > 2 ? width - 0.75 : width, ROW - 1);
     pen.globalAlpha = box.depth < zoomDepth ? 0.7 : 1;
     pen.fillStyle = pen.strokeStyle = dark.matches ? "#f2f4f8" : "#15181e";
@@ -125,7 +117,7 @@ export function flamePanel(session) {
     if (width < 26) return;
     pen.font = `${inlined ? "italic " : ""}11px ui-monospace, monospace`;
     const room = Math.floor((width - 7) / pen.measureText("m").width);
-    pen.fillText(caption(name, room), x + 4, y + ROW / 2);
+    pen.fillText(caption([name, ...short], room), x + 4, y + ROW / 2);
   }
 
   /**
@@ -147,9 +139,9 @@ export function flamePanel(session) {
 
   function draw() {
     byId("flame-extent").style.height = `${Math.max(rows.length * ROW, view.clientHeight)}px`;
-    const pen = paper(canvas, view.clientHeight), pattern = patternOf(current().search);
+    const pen = paper(canvas, view.clientHeight);
     const first = Math.max(0, Math.floor(view.scrollTop / ROW) - 1);
-    for (const box of rows.slice(first, first + view.clientHeight / ROW + 3).flat()) drawBox(pen, box, pattern);
+    for (const box of rows.slice(first, first + view.clientHeight / ROW + 3).flat()) drawBox(pen, box);
   }
 
   function showLegend() {
@@ -163,29 +155,17 @@ export function flamePanel(session) {
     const frames = rows.flat().map((box) => box.frame), entries = binaries.slice(0, MOST_IN_LEGEND).map((dso) => [dso, fillOfFrame({ name: "", dso })]);
     if (frames.some((frame) => frame.kernel)) entries.push(["kernel", tint(212, 80, 4)]);
     if (frames.some((frame) => frame.inlined)) entries.push(["inlined, in italics", tint(HUES[0], 80, 15)]);
-    const shown = rows[0]?.[0].run.base === undefined ? entries : [["grown", tint(4, 90, 0)], ["shrunk", tint(215, 90, 0)]];
-    byId("legend").replaceChildren(...shown.flatMap(([name, fill]) => {
-      const swatch = make("i");
-      swatch.style.background = fill;
-      return [swatch, name];
-    }));
+    legend(byId("legend"), rows[0]?.[0].run.base === undefined ? entries : [["grown", tint(4, 90, 0)], ["shrunk", tint(215, 90, 0)]]);
   }
 
-  /** @param {Box} box */
-  function describe({ frame, run: { weight, base, samples = 0 } }) {
-    const growth = base ? `${weight >= base ? "+" : ""}${share((100 * (weight - base)) / base)} against the base` : "not in the base";
-    return [
-      frame.name,
-      `${share(selected && (100 * weight) / selected)}, ${base === undefined ? `${oneIn > 1 ? "about " : ""}${samplesText(samples * oneIn)}` : growth}`,
-      weighedBy && `${oneIn > 1 ? "about " : ""}${count(weight * oneIn)} ${weighedBy}`,
-      [frame.dso, frame.inlined && "inlined"].filter(Boolean).join(", "),
-    ].filter(Boolean);
-  }
+  /** @param {Frame} frame */
+  const placeOf = (frame) => [frame.dso, frame.inlined && "inlined"].filter(Boolean).join(", ");
 
   /** @param {Box | undefined} box */
   function point(box) {
-    cursor = box;
-    byId("frame").textContent = rows.length ? describe(box ?? rows[zoomDepth][0]).join(" · ") : "";
+    const { frame, total } = (cursor = box) ?? rows[zoomDepth]?.[0] ?? {};
+    byId("frame").replaceChildren(...(frame ? [fitted(frame.name, frame.short), make("span.marks", placeOf(frame)), make("span.figures", total.figures)] : []));
+    fitNames(byId("frame"));
     draw();
   }
 
@@ -197,7 +177,7 @@ export function flamePanel(session) {
 
   /** @param {Box | undefined} box */
   function zoom(box) {
-    if (box) change({ zoom: zoomOf(box, zoomed), ...(box.frame.dso && !box.frame.unnamed && { fn: `${box.frame.name}  (${box.frame.dso})` }) });
+    if (box) change({ zoom: zoomOf(box, zoomed), ...(box.frame.exact && { fn: box.frame.exact }) });
   }
 
   /**
@@ -208,45 +188,39 @@ export function flamePanel(session) {
     view.scrollTop = Math.min((depth - margin) * ROW, Math.max(view.scrollTop, (depth + 1 + margin) * ROW - view.clientHeight));
   }
 
-  function showMatched() {
-    const part = typeof matched !== "number" || selectedOf !== matchedOf ? "…" : share(selected && Math.min(100, (100 * matched) / (selected * oneIn)));
-    byId("matched").textContent = typeof matched === "number" ? `${part} matched` : matched;
-    byId("matched").className = typeof matched === "number" ? "" : "warning";
+  /**
+   * @param {Graph} graph
+   * @param {string} search
+   */
+  function showMatches({ matched_percent, one_in }, search) {
+    const [widest] = rows.flat().filter(({ frame }) => frame.matches).sort((a, b) => b.breadth - a.breadth);
+    if (widest && search !== searched) reveal(widest, 3);
+    searched = search;
+    byId("matched").textContent = matched_percent === undefined ? "" : `${one_in ? "about " : ""}${share(matched_percent)} matched`;
+    draw();
   }
 
-  const ask = panel("flame-panel", session, (/** @type {Graph[]} */ [graph], [question]) => {
+  const ask = panel("flame-panel", session)((/** @type {Graph[]} */ [graph], [question]) => {
+    const place = JSON.stringify([valueOf(question, "inverted"), valueOf(question, "zoom")]);
     rows = arrange(graph);
     if (!rows.length) say("flame-panel", "The selected samples have no weight.");
-    else if (rows[0][0].run.base === 0 && !question.zoom) say("flame-panel", NOTHING_IN_BASE);
-    selected = graph.selected;
-    weighedBy = graph.weighed_by ?? "";
-    oneIn = graph.one_in ?? 1;
-    byId("estimate").textContent = graph.one_in ? `Estimated from 1 sample in ${oneIn}` : "";
-    selectedOf = selectionOf(question);
-    zoomed = question.zoom ? `${question.zoom}`.split(";") : [];
+    byId("note").textContent = graph.note?.replace(/^./, (first) => first.toUpperCase()) ?? "";
+    byId("estimate").textContent = graph.one_in ? `Estimated from 1 sample in ${graph.one_in}` : "";
+    zoomed = valueOf(question, "zoom")?.split(";") ?? [];
     zoomDepth = Math.min(zoomed.length, rows.length - 1);
     showLegend();
-    showMatched();
     point(undefined);
     // A trunk that all stacks share says little, so the view starts where it ends.
     const fork = rows.findIndex((row, depth) => depth > zoomDepth && row.every((box) => box.breadth < 0.9 * rows[0][0].breadth));
-    if (zoomShown !== `${question.inverted}${question.zoom}`) view.scrollTop = (Math.max(fork, zoomDepth) - 4) * ROW;
-    zoomShown = `${question.inverted}${question.zoom}`;
-  });
-  const askMatched = asker(session, (/** @type {import("./ask.js").Tables[]} */ [answer], [question]) => {
-    matched = answer ? weightOf(answer.events[0], question) : "";
-    matchedOf = question ? selectionOf(question) : "";
-    showMatched();
-  }, (error) => {
-    matched = !error ? "" : isEmpty(error) ? 0 : error.message.replace(/^--focus: /, "");
-    matchedOf = selectionOf(selection(current(), session));
-    showMatched();
+    if (zoomShown !== place) view.scrollTop = (Math.max(fork, zoomDepth) - 4) * ROW;
+    zoomShown = place;
+    showMatches(graph, valueOf(question, "search") ?? "");
   });
   const showOrder = tabs({ "top-down": "", inverted: "1" }, (inverted) => change({ inverted, zoom: "" }));
 
   canvas.addEventListener("mousemove", (event) => {
     point(boxAt(event));
-    tip(event, ...(cursor ? describe(cursor) : []).map((line, i) => make(i ? "span.quiet" : "strong", line)));
+    tip(event, ...(cursor ? [cursor.frame.name, cursor.total.figures, placeOf(cursor.frame)] : []).map((line, i) => make(i ? "span.quiet" : "strong", line)));
   });
   canvas.addEventListener("mouseleave", (event) => {
     tip(event);
@@ -271,14 +245,11 @@ export function flamePanel(session) {
     point(to);
   });
   byId("merge").addEventListener("change", () => change({ merge: field("merge").checked ? "1" : "", zoom: "" }));
-  byId("inline").addEventListener("change", () => change({ inline: field("inline").value, zoom: "" }));
+  byId("inline").addEventListener("change", () => change({ inlined: field("inline").value, zoom: "", fn: "" }));
   byId("tall").addEventListener("click", () => change({ tall: current().tall ? "" : "1" }));
   byId("unzoom").addEventListener("click", () => change({ zoom: "" }));
   byId("search").addEventListener("input", () => {
     change({ search: field("search").value }, typing);
-    const pattern = patternOf(current().search);
-    const [widest] = rows.flat().filter(({ frame }) => frame.dso && pattern?.test(frame.name)).sort((a, b) => b.breadth - a.breadth);
-    if (widest) reveal(widest, 3);
     typing = true;
   });
   byId("search").addEventListener("blur", () => (typing = false));
@@ -287,15 +258,13 @@ export function flamePanel(session) {
   dark.addEventListener("change", showLegend);
 
   return (state) => {
-    const stacks = { ...selection(state, session), ...spelling(state) };
     showOrder(state.inverted);
     field("merge").checked = !!state.merge;
-    field("inline").value = state.inline;
+    field("inline").value = state.inlined;
     field("search").value = state.search;
     byId("tall").setAttribute("aria-pressed", `${(byId("lower").hidden = !!state.tall)}`);
     byId("unzoom").hidden = !state.zoom;
     draw();
-    ask({ ...stacks, diff: !!state.diff, flamegraph: true, inverted: !!state.inverted, zoom: state.zoom, "percent-limit": NARROWEST_PERCENT });
-    askMatched(...(state.search ? [{ ...stacks, focus: focusOf(state.search), limit: 1 }] : []));
+    ask(asked(state), "flame");
   };
 }

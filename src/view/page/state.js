@@ -1,17 +1,29 @@
 // What is on screen, kept in the URL's fragment so that links and the back button work.
 
-/** An empty string is the default of each. */
-const BLANK = {
-  event: "", comm: "", pid: "", tid: "", time: "", where: "", weight: "", diff: "", heat: "", inverted: "",
-  merge: "", inline: "", zoom: "", search: "", sort: "", fn: "", tab: "", tall: "",
+/** An empty string is the default of each. src/explore/panels.h says what these mean. */
+const ASKED = {
+  mode: "", wakers: "", event: "", comm: "", pid: "", tid: "", time: "", where: "", weight: "", ratio: "", show: "", hide: "",
+  field: "", value: "", diff: "", merge: "", inlined: "", inverted: "", zoom: "", search: "", order: "", fn: "", window: "",
 };
+/** These only say how the answers are laid out. */
+const LAYOUT = { heat: "", tab: "", tall: "" };
 
-/** @typedef {typeof BLANK} State */
+/** @typedef {typeof ASKED & typeof LAYOUT} State */
 
 /** @returns {State} */
 export function current() {
-  return { ...BLANK, ...Object.fromEntries(new URLSearchParams(location.hash.slice(1))) };
+  return { ...ASKED, ...LAYOUT, ...Object.fromEntries(new URLSearchParams(location.hash.slice(1))) };
 }
+
+/**
+ * The part that the server makes questions from.
+ * @param {State} state
+ * @returns {Record<string, string>}
+ */
+export const asked = (state) => Object.fromEntries(Object.entries(state).filter(([name]) => name in ASKED));
+
+/** @param {State} state */
+export const isOfWaits = (state) => state.mode === "off-cpu" || state.mode === "wall";
 
 /**
  * @param {Partial<State>} changes

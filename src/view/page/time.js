@@ -1,13 +1,17 @@
-// Weight over time, as lanes or as a heat map. Dragging across either selects a range.
-import { panel, selection } from "./ask.js";
-import { byId, colour, duration, keepDrawn, make, paper, refill, share, tabs, tip } from "./dom.js";
-import { change, current } from "./state.js";
+// The timeline: its lanes, the range that is selected in it, and the window that it is zoomed to.
+import { panel, valueOf } from "./ask.js";
+import { byId, colour, duration, keepDrawn, legend, make, moment, paper, refill, share, tabs, tip } from "./dom.js";
+import { AXIS, HEAT_CELL, HEAT_ROWS, LANE, STATES, drawAxis, drawHeat, drawLanes, drawRange, roundStep } from "./plot.js";
+import { asked, change, current, isOfWaits } from "./state.js";
 
-const LANE = 16, AXIS = 16, MOST_LANES = 6, BUCKETS = 600, HEAT_ROWS = 40, HEAT_CELL = 3;
-/** With more processes than this, lanes go by command. */
-const MANY_PROCESSES = 30;
+const BUCKETS = 600, KEY_STEPS = 200;
 
-/** @typedef {[number, number]} Range Nanoseconds from the first sample. */
+/**
+ * @typedef {import("./plot.js").Range} Range
+ * @typedef {import("./ask.js").Row} Row
+ * @typedef {import("./ask.js").Table} Table
+ * @typedef {import("./ask.js").Tables} Tables
+ */
 
 /**
  * @param {string} text
@@ -15,19 +19,31 @@ const MANY_PROCESSES = 30;
  */
 function parseRange(text) {
   const found = /^\+([\d.]+)s,\+([\d.]+)s$/.exec(text);
-  return found && [Number(found[1]) * 1e9, Number(found[2]) * 1e9];
+  return found && [Math.round(Number(found[1]) * 1e9), Math.round(Number(found[2]) * 1e9)];
 }
 
 /** @param {Range} range */
 const rangeText = (range) => range.map((time) => `+${(time / 1e9).toFixed(9).replace(/\.?0+$/, "")}s`).join(",");
 
 /**
- * The least of 1, 2 and 5 times a power of ten that is not below it.
- * @param {number} least
+ * A column of the heat map is a second, unless that would make too few or too many.
+ * @param {number} span
  */
-function roundStep(least) {
-  const unit = 10 ** Math.floor(Math.log10(Math.max(least, 1)));
-  return unit * ([1, 2, 5].find((factor) => factor * unit >= least) ?? 10);
+const heatColumn = (span) => (span > 100e9 ? roundStep(span / 95) : span < 10e9 ? Math.max(1000, roundStep(span / 50)) : 1e9);
+
+/**
+ * Where an arrow key takes the range, or with Shift its end.
+ * @param {KeyboardEvent} event
+ * @param {Range} view
+ * @returns {Range}
+ */
+function rangeAfter(event, [first, last]) {
+  const step = roundStep((last - first) / KEY_STEPS), sign = event.key === "ArrowRight" ? 1 : -1, range = parseRange(current().time);
+  if (!range) return [first, first + 10 * step];
+  const [from, to] = range, stride = Math.max(step, Math.floor((to - from) / 2 / step) * step);
+  if (event.shiftKey) return [from, Math.max(from + step, to + sign * step)];
+  const start = Math.max(first, Math.min(from + sign * stride, last - step));
+  return [start, start + to - from];
 }
 
 /**
@@ -35,149 +51,179 @@ function roundStep(least) {
  * @returns {(state: import("./state.js").State) => void}
  */
 export function timePanel(session) {
-  const canvas = byId("time");
-  // A column of the heat map is a second, unless that would make too few or too many.
-  const column = session.span > 100e9 ? roundStep(session.span / 95) : session.span < 10e9 ? Math.max(1000, roundStep(session.span / 50)) : 1e9;
-  /** @type {import("./ask.js").Table | undefined} */
-  let table;
+  const canvas = byId("time"), part = panel("time-panel", session);
+  /** The timeline, and the same keys within the range. @type {Table | undefined} */
+  let table, /** @type {Table | undefined} */ shares;
+  /** By thread and state. @type {Row[]} */
+  let states = [];
+  /** The field that the lanes go by. */
+  let key = "";
   let isHeat = false, anchor = -1, moved = false;
 
-  const extent = () => (!table ? 1 : isHeat ? Math.ceil(table.series.length / HEAT_ROWS) * column : table.series.length * table.bucket_ns);
-  const lanes = () => (!table ? [] : table.rows.length > 1 ? [table, ...table.rows] : table.rows);
-  const height = () => (isHeat ? HEAT_ROWS * HEAT_CELL : Math.max(2, lanes().length) * LANE);
-  /** @param {number} time */
-  const xOf = (time) => (time / extent()) * canvas.clientWidth;
+  const hasSum = () => !!table && (table.rows.length > 1 || !!table.matched);
+  const laneCount = () => (table?.rows.length ?? 0) + Number(hasSum());
+  const height = () => (isHeat ? HEAT_ROWS * HEAT_CELL : Math.max(2, laneCount()) * LANE);
+  /** @param {Row} row */
+  const statesOf = (row) => states.filter((each) => each.tid === row.tid);
 
-  /**
-   * @param {CanvasRenderingContext2D} pen
-   * @param {import("./ask.js").Table} shown
-   * @param {Range} range
-   */
-  function drawHeat(pen, shown, range) {
-    const highest = Math.max(1, ...shown.series), width = xOf(column);
-    const inside = colour("heat"), outside = colour("quiet");
-    shown.series.forEach((weight, i) => {
-      const middle = (i + 0.5) * shown.bucket_ns, chosen = middle >= range[0] && middle < range[1];
-      pen.fillStyle = chosen ? inside : outside;
-      pen.globalAlpha = (0.05 + (0.95 * weight) / highest) * (chosen ? 1 : 0.5);
-      pen.fillRect(Math.floor(i / HEAT_ROWS) * width, (i % HEAT_ROWS) * HEAT_CELL, width - 1, HEAT_CELL);
-    });
-    pen.globalAlpha = 1;
+  /** @returns {Range} */
+  function view() {
+    const buckets = !table ? 0 : isHeat ? Math.ceil(table.series.length / HEAT_ROWS) * HEAT_ROWS : table.series.length;
+    return table ? [table.start_ns, table.start_ns + buckets * table.bucket_ns] : [0, 1];
   }
 
   /**
-   * @param {CanvasRenderingContext2D} pen
-   * @param {import("./ask.js").Table} shown
+   * @param {Table} shown
+   * @returns {import("./plot.js").Lane[]}
    */
-  function drawLanes(pen, shown) {
-    const tall = height() / lanes().length, ofRows = Math.max(1, ...shown.rows.flatMap((row) => row.series));
-    lanes().forEach((lane, number) => {
-      const floor = (number + 1) * tall - 1, highest = lane === shown ? Math.max(1, ...shown.series) : ofRows;
-      pen.fillStyle = colour("shade");
-      pen.fillRect(0, floor - tall + 1, canvas.clientWidth, tall - 1);
-      pen.fillStyle = colour(lane === shown ? "quiet" : "heat");
-      pen.beginPath();
-      lane.series.forEach((weight, i) => {
-        if (weight) pen.rect(xOf(i * shown.bucket_ns), floor, xOf(shown.bucket_ns), -Math.max(1, (weight / highest) * (tall - 2)));
-      });
-      pen.fill();
-    });
+  function lanesOf({ rows, series, matched }) {
+    const highest = Math.max(1, ...rows.flatMap((row) => row.series));
+    const sum = { layers: [{ colour: "quiet", series }, { colour: "match", series: matched?.series ?? [] }], highest: Math.max(1, ...series), overlaps: true };
+    return [...(hasSum() ? [sum] : []), ...rows.map((row) => {
+      const layers = STATES.flatMap((state) => statesOf(row).filter((each) => each.state === state).map((each) => ({ colour: state, series: each.series })));
+      return { layers: layers.length ? layers : [{ colour: "heat", series: row.series }], highest };
+    })];
   }
 
   function draw() {
     const pen = paper(canvas, height() + AXIS), range = parseRange(current().time);
-    if (!table) return;
-    if (isHeat) drawHeat(pen, table, range ?? [0, Infinity]);
-    else drawLanes(pen, table);
-    if (range && !isHeat) {
-      pen.fillStyle = colour("paper");
-      pen.globalAlpha = 0.65;
-      pen.fillRect(0, 0, xOf(range[0]), height());
-      pen.fillRect(xOf(range[1]), 0, canvas.clientWidth, height());
-      pen.globalAlpha = 1;
-      pen.strokeStyle = colour("accent");
-      pen.strokeRect(xOf(range[0]), 0.5, xOf(range[1] - range[0]), height() - 1);
-    }
-    pen.font = "10px system-ui, sans-serif";
-    pen.fillStyle = colour("quiet");
-    const step = roundStep((extent() * 90) / canvas.clientWidth);
-    for (let time = 0; time < extent(); time += step) {
-      pen.fillRect(xOf(time), height(), 1, 4);
-      pen.fillText(duration(time), xOf(time) + 3, height() + AXIS / 2 + 1);
-    }
+    if (!table || !session.span) return;
+    const plot = { pen, width: canvas.clientWidth, height: height(), view: view(), bucket: table.bucket_ns };
+    if (isHeat) drawHeat(plot, table, range ?? [0, Infinity]);
+    else drawLanes(plot, lanesOf(table));
+    if (range && !isHeat) drawRange(plot, range);
+    drawAxis(plot);
   }
 
-  /**
-   * The start of the bucket under the pointer.
-   * @param {PointerEvent} event
-   */
-  function timeAt(event) {
-    const box = canvas.getBoundingClientRect(), bucket = table?.bucket_ns ?? 1;
-    /** @param {number} part */
-    const within = (part) => Math.max(0, Math.min(part, 0.999999));
-    const time = within((event.clientX - box.left) / box.width) * extent();
-    if (!isHeat) return Math.floor(time / bucket) * bucket;
-    return Math.floor(time / column) * column + Math.floor(within((event.clientY - box.top) / height()) * HEAT_ROWS) * bucket;
-  }
-
-  /** @param {import("./ask.js").Table | import("./ask.js").Row} lane */
-  function label(lane) {
-    if (!("comm" in lane)) return make("div.quiet", "All");
-    const key = lane.tid !== undefined ? "tid" : lane.pid !== undefined ? "pid" : "comm";
-    const button = make("button", make("span.name", `${lane.comm} ${lane.tid ?? lane.pid ?? ""}`), make("span.quiet", share(lane.percent)));
-    button.addEventListener("click", () => change({ [key]: `${lane[key]}`, zoom: "" }));
+  /** @param {Row} row */
+  function label(row) {
+    const value = row[key], within = shares?.rows.find((each) => each[key] === value && each.detail === row.detail);
+    const percent = within ? share(within.percent) : shares?.rows_cut ? "" : share(0);
+    const name = [key !== "comm" && row.comm, row.cells.at(-1)].filter(Boolean).join(" ");
+    const button = Object.assign(make("button", make("span.name", name), make("span.quiet", percent)), { title: name, disabled: value === null });
+    button.addEventListener("click", () => change({ [key === current().field ? "value" : key]: `${value}`, zoom: "" }));
     return button;
   }
 
-  const ask = panel("time-panel", session, (/** @type {import("./ask.js").Tables[]} */ [answer], [question]) => {
-    table = answer.events[0];
-    isHeat = !!question["time-quantum"];
-    refill(byId("lanes"), ...(isHeat ? [] : lanes().map(label)));
+  function showLabels() {
+    const rest = table?.rows_cut ? `, with ${table.rows_cut} more` : "";
+    refill(byId("lanes"), ...(hasSum() ? [make("div.quiet", `All${rest}`)] : []), ...(table?.rows.map(label) ?? []));
     byId("lanes").hidden = isHeat;
-    byId("time-hint").textContent = `${isHeat ? `Each column is ${duration(column)}, read downwards. ` : ""}Drag to select a range.`;
+  }
+
+  /** @param {Row[]} rows */
+  function showStates(rows) {
+    states = rows;
+    legend(byId("states"), STATES.filter((state) => !isHeat && rows.some((row) => row.state === state)).map((state) => [state, colour(state)]));
     draw();
+  }
+
+  /** @param {import("./state.js").State} state */
+  function steps(state) {
+    const [from, to] = parseRange(state.window) ?? [0, session.span];
+    return { ...asked(state), buckets: `${BUCKETS}`, quantum: state.heat && session.span ? `${heatColumn(to - from) / HEAT_ROWS}ns` : "" };
+  }
+
+  function refreshStates() {
+    const state = current();
+    askStates({ ...steps(state), lanes: key === "tid" && table ? table.rows.map((row) => row.tid).join(",") : "" }, ...(isOfWaits(state) ? ["states"] : []));
+  }
+
+  const ask = part((/** @type {Tables[]} */ [answer], [question]) => {
+    table = answer.events[0];
+    key = valueOf(question, "timeline") ?? "";
+    isHeat = !!valueOf(question, "time-quantum");
+    byId("time-hint").textContent = !session.span ? "This recording has no times, so there is no range to select."
+      : `${isHeat ? `Each column is ${duration(table.bucket_ns * HEAT_ROWS)}, read downwards. ` : ""}Drag to select a range.`;
+    showLabels();
+    draw();
+    refreshStates();
   });
-  const showKind = tabs({ "as-timeline": "", "as-heat": "1" }, (heat) => change({ heat }));
+  const askShares = part((/** @type {Tables[]} */ [answer]) => {
+    shares = answer.events[0];
+    showLabels();
+  }, () => {
+    shares = undefined;
+    showLabels();
+  });
+  const askStates = part((/** @type {Tables[]} */ [answer]) => showStates(answer?.events[0].rows ?? []), () => showStates([]));
+
+  /**
+   * The bucket under the pointer, and its lane's row if it has one.
+   * @param {PointerEvent} event
+   */
+  function pointed(event) {
+    const box = canvas.getBoundingClientRect(), [from, to] = view(), width = table?.bucket_ns ?? 1;
+    const [across, down] = [(event.clientX - box.left) / box.width, (event.clientY - box.top) / height()].map((each) => Math.max(0, Math.min(each, 0.999999)));
+    const bucket = isHeat ? Math.floor((across * (to - from)) / width / HEAT_ROWS) * HEAT_ROWS + Math.floor(down * HEAT_ROWS) : Math.floor((across * (to - from)) / width);
+    return { bucket, time: from + bucket * width, row: isHeat ? undefined : table?.rows[Math.floor(down * laneCount()) - Number(hasSum())] };
+  }
+
+  /**
+   * What a thread did for most of a bucket.
+   * @param {Row | undefined} row
+   * @param {number} bucket
+   */
+  const stateAt = (row, bucket) => row && statesOf(row).filter((each) => each.series[bucket]).sort((a, b) => b.series[bucket] - a.series[bucket])[0]?.state;
+
+  /**
+   * A click selects a cell of the heat map, or a wait with its wakers. Anywhere else it drops the range.
+   * @param {PointerEvent} event
+   * @param {Table} shown
+   */
+  function click(event, { start_ns, bucket_ns }) {
+    const { bucket, time, row } = pointed(event), state = stateAt(row, bucket);
+    if (!row || !state || state === "running") return change({ time: isHeat ? rangeText([time, time + bucket_ns]) : "" });
+    let first = bucket, last = bucket;
+    while (stateAt(row, first - 1) === state) first--;
+    while (stateAt(row, last + 1) === state) last++;
+    change({ tid: `${row.tid}`, time: rangeText([start_ns + first * bucket_ns, start_ns + (last + 1) * bucket_ns]), tab: "wakers", zoom: "", tall: "" });
+  }
 
   canvas.addEventListener("pointerdown", (event) => {
     canvas.setPointerCapture(event.pointerId);
-    anchor = timeAt(event);
+    anchor = pointed(event).time;
     moved = false;
     session.dragging = true;
   });
   canvas.addEventListener("pointermove", (event) => {
-    const time = timeAt(event);
-    tip(event, make("span", duration(time)));
+    const { bucket, time, row } = pointed(event);
+    tip(event, make("span", [moment(time), stateAt(row, bucket)].filter(Boolean).join(", ")));
     if (anchor < 0 || !table || (time === anchor && !moved)) return;
     change({ time: rangeText([Math.min(anchor, time), Math.max(anchor, time) + table.bucket_ns]) }, moved);
     moved = true;
   });
+  canvas.addEventListener("pointerup", (event) => anchor >= 0 && !moved && table && click(event, table));
   canvas.addEventListener("lostpointercapture", () => {
-    if (!moved) change({ time: isHeat && table ? rangeText([anchor, anchor + table.bucket_ns]) : "" });
     anchor = -1;
     session.dragging = false;
   });
   canvas.addEventListener("pointerleave", (event) => tip(event));
   canvas.addEventListener("keydown", (event) => {
-    const step = roundStep(session.span / 50) * (event.key === "ArrowRight" ? 1 : event.key === "ArrowLeft" ? -1 : 0);
-    if (!step || event.altKey) return;
-    const [from, to] = parseRange(current().time) ?? [-step, 4 * Math.abs(step) - step];
-    const start = event.shiftKey && from >= 0 ? from : Math.max(0, Math.min(from + step, session.span));
-    change({ time: rangeText([start, event.shiftKey ? Math.max(start + Math.abs(step), to + step) : start + to - from]) }, event.repeat);
+    if (event.key === "Enter") byId("zoom-in").click();
+    if (/^Arrow(Left|Right)$/.test(event.key) && !event.altKey) change({ time: rangeText(rangeAfter(event, view())) }, event.repeat);
   });
-  byId("whole-time").addEventListener("click", () => change({ time: "" }));
+  byId("zoom-in").addEventListener("click", () => current().time && change({ window: current().time }));
+  byId("zoom-out").addEventListener("click", () => {
+    const [from, to] = parseRange(current().window) ?? [0, session.span], more = 2 * (to - from);
+    const wider = /** @type {Range} */ ([Math.max(0, from - more), Math.min(session.span, to + more)]);
+    change({ window: wider[0] || wider[1] < session.span ? rangeText(wider) : "" });
+  });
+  byId("whole-time").addEventListener("click", () => change({ time: "", window: "" }));
   keepDrawn(byId("time-panel"), draw);
+  const showKind = tabs({ "as-timeline": "", "as-heat": "1" }, (heat) => change({ heat }));
+  canvas.hidden = byId("time-kinds").hidden = byId("range").hidden = !session.span;
 
   return (state) => {
     const range = parseRange(state.time);
-    const ofProcesses = state.comm || session.processes <= MANY_PROCESSES ? "pid,comm" : "comm";
     showKind(state.heat);
-    byId("whole-time").hidden = !state.time;
-    byId("range").textContent = range ? `${range.map(duration).join(" to ")} (${duration(range[1] - range[0])})` : state.time || duration(session.span);
+    byId("whole-time").hidden = !state.time && !state.window;
+    byId("zoom-in").hidden = !state.time || state.time === state.window;
+    byId("zoom-out").hidden = !state.window;
+    byId("range").textContent = range ? `${range.map(moment).join(" to ")} (${duration(range[1] - range[0])})` : state.time || duration(session.span);
     draw();
-    ask({
-      ...selection(state, session), time: "", timeline: true, sort: state.pid || state.tid || session.processes === 1 ? "tid,comm" : ofProcesses,
-      ...(state.heat ? { "time-quantum": `${column / HEAT_ROWS}ns`, limit: 1 } : { buckets: BUCKETS, limit: MOST_LANES }),
-    });
+    ask(steps(state), "timeline");
+    askShares(asked(state), "shares");
+    refreshStates();
   };
 }
