@@ -94,3 +94,22 @@ bool column_stays_below(const struct column *column, uint64_t limit)
 	}
 	return column->base < limit && most < limit - column->base;
 }
+
+/* One load serves four narrow values. */
+void column_unpack(const struct column *column, uint64_t *out)
+{
+	const struct column own = *column;
+	size_t row = 0;
+
+	for (; own.width <= WIDEST_UNALIGNED / 4 && own.count - row >= 4; row += 4) {
+		uint64_t bit = (uint64_t)row * own.width;
+		uint64_t word = load_u64(own.bytes + bit / 8, HOST_BIG_ENDIAN) >> bit % 8;
+
+		out[row] = own.base + (word & own.mask);
+		out[row + 1] = own.base + ((word >>= own.width) & own.mask);
+		out[row + 2] = own.base + ((word >>= own.width) & own.mask);
+		out[row + 3] = own.base + (word >> own.width & own.mask);
+	}
+	for (; row < own.count; row++)
+		out[row] = column_at(&own, row);
+}

@@ -18,6 +18,8 @@ MUST struct pidx_error *column_encode(const uint64_t *values, size_t count, vec_
 MUST struct pidx_error *columns_end(vec_u8 *out);
 /* False if the bytes do not begin with that many columns. The values are not checked. */
 bool columns_decode(struct bytes bytes, struct column *columns, size_t count);
+/* Faster than column_at for all of its values. */
+void column_unpack(const struct column *column, uint64_t *out);
 bool column_stays_below(const struct column *column, uint64_t limit);
 
 /* Columns are little-endian and followed by padding, so any width is one load. */

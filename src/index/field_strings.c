@@ -84,28 +84,37 @@ static struct pidx_error *print_payloads(struct pidx_index *part, const struct i
 				payloads.at, payloads.count, out);
 }
 
+static struct pidx_error *number_items(struct pidx_index *index, const struct item_list *items,
+				       const struct trace_texts *texts, vec_u64 *strings)
+{
+	SCOPED_LOCK(&index->fields->lock);
+
+	for (size_t i = 0; i < strings->count; i++)
+		TRY(number_string(index,
+				  texts->starts.count
+					  ? bytes_of(texts->pool.bytes + texts->starts.at[i])
+					  : item_at_number(items, i),
+				  &strings->at[i]));
+	return NULL;
+}
+
 static struct pidx_error *spell_items(struct pidx_index *index, const struct field_source *source,
 				      const struct item_list *items, vec_u64 *numbers)
 {
 	SCOPED(trace_texts_deinit) struct trace_texts texts = { 0 };
 	SCOPED(vec_deinit) vec_u64 strings = { 0 };
 
-	vec_each(number, numbers)
-		if (*number >= items->ends.count)
-			return index_damaged(index, "a field refers to a string that is not there");
 	if (source->coding == CODING_PAYLOAD)
 		TRY(print_payloads(index_file(source->part->index), items, &texts));
 	TRY(vec_resize(&strings, items->ends.count));
-	SCOPED_LOCK(&index->fields->lock);
+	TRY(number_items(index, items, &texts, &strings));
+	const vec_u64 known = strings, own = *numbers;
 
-	for (size_t i = 0; i < strings.count; i++)
-		TRY(number_string(index,
-				  texts.starts.count
-					  ? bytes_of(texts.pool.bytes + texts.starts.at[i])
-					  : item_at_number(items, i),
-				  &strings.at[i]));
-	for (size_t i = 0; strings.count && i < numbers->count; i++)
-		numbers->at[i] = strings.at[numbers->at[i]];
+	vec_each(number, &own) {
+		if (*number >= known.count)
+			return index_damaged(index, "a field refers to a string that is not there");
+		*number = known.at[*number];
+	}
 	return NULL;
 }
 

@@ -25,12 +25,15 @@ static struct pidx_error *read_numbers(struct pidx_index *part, const struct fie
 		count += column_at(present, row) != 0;
 	if (present->count != rows || stored->count != count)
 		return index_damaged(part, "the values of a field do not fit their block");
-	TRY(vec_resize(numbers, count));
-	uint64_t flip = source->coding == CODING_SIGNED ? SIGN_FLIP : 0;
+	TRY(vec_reserve(numbers, count));
+	const uint64_t flip = source->coding == CODING_SIGNED ? SIGN_FLIP : 0,
+		       kept = UINT64_MAX << source->low_bits;
+	uint64_t *at = numbers->at;
 
-	for (size_t i = 0; i < count; i++)
-		numbers->at[i] = (column_at(stored, i) ^ flip) >> source->low_bits
-									  << source->low_bits;
+	numbers->count = count;
+	column_unpack(stored, at);
+	for (size_t i = 0; (flip || ~kept) && i < count; i++)
+		at[i] = (at[i] ^ flip) & kept;
 	return NULL;
 }
 

@@ -178,7 +178,7 @@ static unsigned facts_of(const struct report *report)
 	       (query->diff_by == PIDX_DIFF_BY_SHARE ? WITH_SHARES : 0) |
 	       (query->stats ? WITH_STATS : 0) | (plan_groups_events(plan) ? WITH_GROUP : 0) |
 	       (index_has_intervals(report->index) && !query->weight ? WITH_TIME : 0) |
-	       (query->ratio ? WITH_RATIOS : 0);
+	       (query->ratio ? WITH_RATIOS : 0) | (tallies_count_errors(plan) ? WITH_ERRORS : 0);
 }
 
 static struct pidx_error *describe_tables(struct report *report)

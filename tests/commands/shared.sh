@@ -30,7 +30,7 @@ test_fields_of_tracepoints_and_page_faults() {
 
 	[ -x "$check" ] || skip "there is no ../shared"
 	ln -s "$BUILD" build
-	python3 "$check" trace data
+	python3 "$check" trace data syscalls
 }
 
 test_waits_wakers_and_critical_paths_of_other_machines() {

@@ -80,6 +80,11 @@ static struct pidx_value period(const struct measure *measure, const struct cell
 	return (struct pidx_value){ .number = cell->tallies->periods[cell->number][measure->side] };
 }
 
+static struct pidx_value errors(const struct measure *measure, const struct cell *cell)
+{
+	return (struct pidx_value){ .number = cell->tallies->errors[cell->number][measure->side] };
+}
+
 static struct pidx_value statistic(const struct measure *measure, const struct cell *cell)
 {
 	return cell->tallies->stats[cell->number][measure->side][measure->statistic];
@@ -136,6 +141,8 @@ const struct measure measures[] = {
 	{ "change", NULL, "Change", PIDX_TYPE_CHANGE, WITH_BASE, change, .portion = of_self },
 	{ "share_change", NULL, "Change", PIDX_TYPE_POINTS, WITH_SHARES, points, .portion = of_self },
 	{ "within_noise", NULL, "Noise", PIDX_TYPE_BOOLEAN, WITH_BASE, .value = noise },
+	COUNT("errors", "Errors", WITH_ERRORS, errors, .side = SIDE_NOW),
+	COUNT("base_errors", "Base errors", WITH_BASE | WITH_ERRORS, errors, .side = SIDE_BASE),
 	STATS("stats", 0, SIDE_NOW),
 	STATS("base_stats", WITH_BASE, SIDE_BASE),
 	WEIGHTS("", WITH_GROUP, of_event),

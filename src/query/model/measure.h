@@ -27,6 +27,7 @@ enum side {
 struct tallies {
 	uint64_t (*periods)[SIDES]; /* only under --weight, where a row's own is the weight */
 	struct pidx_value (*stats)[SIDES][STATISTICS];
+	uint64_t (*errors)[SIDES];
 	enum pidx_type type; /* of the field of --stats */
 };
 
@@ -73,6 +74,7 @@ enum {
 	WITH_BARS = 1 << 10,
 	WITH_CHILDREN = 1 << 11, /* totals, beside the self weights or in their place */
 	WITH_TIME = 1 << 12,	 /* its periods are the lengths of intervals */
+	WITH_ERRORS = 1 << 13,
 };
 
 struct cell {

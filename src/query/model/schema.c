@@ -146,6 +146,7 @@ static const struct text_place text_places[] = {
 	{ "mean", "Base mean", .object = "base_stats" },
 	{ "p99", "Base p99", .object = "base_stats" },
 	{ "count", .unless = WITH_BASE, .object = "stats" },
+	{ "errors", .unless = WITH_BASE },
 	{ "sum", .unless = WITH_BASE, .object = "stats" },
 	{ "min", .unless = WITH_BASE, .object = "stats", .dispensable = true },
 	{ "mean", .object = "stats" },

@@ -2,6 +2,7 @@
 
 enum {
 	RECENT_BITS = 10,
+	SMALL_VALUES = 1 << 10,
 	BATCH = 256 /* rows, for which the lock is taken at most once */
 };
 
@@ -23,20 +24,60 @@ static struct recent *slot_of(struct recent *recent, struct tuple_end end)
 		       (64 - RECENT_BITS)];
 }
 
-static struct pidx_error *number_batch(struct tuples *tuples, const struct batch *batch,
-				       struct recent *recent)
+/* The caller holds the lock. */
+static struct pidx_error *number_tuple(struct tuples *tuples, struct tuple_end end, uint32_t *out)
 {
-	SCOPED_LOCK(&tuples->lock);
 	struct tuple *tuple;
 
 	if (tuples->all.count > INT32_MAX)
 		return error_no_memory();
+	TRY(dict_get(&tuples->all, &end, &tuple));
+	*out = (uint32_t)(tuple - tuples->all.at) + 1;
+	return NULL;
+}
+
+static struct pidx_error *number_batch(struct tuples *tuples, const struct batch *batch,
+				       struct recent *recent)
+{
+	SCOPED_LOCK(&tuples->lock);
+
 	dict_fetch(&tuples->all, batch->unknown, batch->count);
 	for (size_t i = 0; i < batch->count; i++) {
-		TRY(dict_get(&tuples->all, &batch->unknown[i].key, &tuple));
-		*batch->numbers[i] = (uint32_t)(tuple - tuples->all.at) + 1;
-		*slot_of(recent, tuple->key) = (struct recent){ tuple->key, *batch->numbers[i] };
+		struct tuple_end end = batch->unknown[i].key;
+
+		TRY(number_tuple(tuples, end, batch->numbers[i]));
+		*slot_of(recent, end) = (struct recent){ end, *batch->numbers[i] };
 	}
+	return NULL;
+}
+
+/*
+ * The first key is often a string or a small number, of which a block has few. Sets *done to how
+ * many rows it has numbered: it stops at any other value.
+ */
+static struct pidx_error *extend_by_small(struct tuples *tuples, const struct picked *picked,
+					  const struct stored_values *values,
+					  uint32_t *restrict numbers, size_t *done)
+{
+	uint32_t known[SMALL_VALUES] = { 0 };
+	size_t i = 0;
+
+	for (size_t count = picked->count; i < count; i++) {
+		size_t row = picked->rows[i];
+
+		if (numbers[i] || !values->has[row] || values->at[row] >= SMALL_VALUES)
+			break;
+		uint32_t *number = &known[values->at[row]];
+
+		if (__builtin_expect(!*number, 0)) {
+			SCOPED_LOCK(&tuples->lock);
+
+			TRY(number_tuple(tuples, (struct tuple_end){ values->at[row], 0, true },
+					 number));
+		}
+		numbers[i] = *number;
+	}
+	*done = i;
 	return NULL;
 }
 
@@ -45,8 +86,10 @@ struct pidx_error *tuples_extend(struct tuples *tuples, const struct picked *pic
 {
 	struct recent recent[1 << RECENT_BITS] = { 0 };
 	struct batch batch;
+	size_t first;
 
-	for (size_t first = 0; first < picked->count; first += BATCH) {
+	TRY(extend_by_small(tuples, picked, values, numbers, &first));
+	for (; first < picked->count; first += BATCH) {
 		batch.count = 0;
 		for (size_t i = first; i < first + BATCH && i < picked->count; i++) {
 			size_t row = picked->rows[i];
@@ -55,7 +98,8 @@ struct pidx_error *tuples_extend(struct tuples *tuples, const struct picked *pic
 			const struct recent *slot = slot_of(recent, end);
 
 			numbers[i] = slot->number;
-			if (slot->number && memcmp(&slot->end, &end, sizeof(end)) == 0)
+			if (slot->number && slot->end.value == end.value &&
+			    slot->end.rest == end.rest && slot->end.has == end.has)
 				continue;
 			batch.unknown[batch.count].key = end;
 			batch.numbers[batch.count++] = &numbers[i];

@@ -33,6 +33,14 @@ static inline struct tuple_end tuples_end(const struct tuples *tuples, uint32_t 
 	return tuples->all.at[number - 1].key;
 }
 
+/* From any thread. No tuple that it has been given is higher. */
+static inline size_t tuples_count(struct tuples *tuples)
+{
+	SCOPED_LOCK(&tuples->lock);
+
+	return tuples->all.count;
+}
+
 static inline void tuples_deinit(struct tuples *tuples)
 {
 	dict_deinit(&tuples->all);

@@ -3,7 +3,8 @@
 
 enum {
 	BATCH = 64,
-	LONG_RUN = 16
+	LONG_RUN = 16,
+	FEW_TUPLES = 1 << 9
 };
 
 /* Most rows go to a sum that was used a moment ago. Each thread finds those without a probe. */
@@ -213,13 +214,46 @@ FOR_EACH_KIND void find_rows(const struct grouping *grouping, const struct picke
 	}
 }
 
+/* The block's rows differ in nothing but their tuples, which are small enough to index an array. */
+static bool has_few_tuples(const struct grouping *grouping, const struct picked *picked)
+{
+	return grouping->tuples && grouping->keys->in_tuple == grouping->keys->fields.count &&
+	       !picked->block.columns[COLUMN_EVENT].width && picked->count >= FEW_TUPLES &&
+	       tuples_count(grouping->tuples) < FEW_TUPLES;
+}
+
+static struct row_key key_of_tuple(const struct picked *picked, uint32_t tuple)
+{
+	return (struct row_key){ .event = (uint32_t)block_at(&picked->block, COLUMN_EVENT, 0),
+				 .tuple = tuple };
+}
+
+static void find_few_tuples(const struct picked *picked, const uint32_t *tuples,
+			    const row_sums *sums, uint32_t *restrict shown)
+{
+	uint32_t shown_plus_one[FEW_TUPLES] = { 0 };
+
+	for (size_t i = 0; i < picked->count; i++) {
+		if (!shown_plus_one[tuples[i]]) {
+			struct row_key key = key_of_tuple(picked, tuples[i]);
+			const struct row_sum *sum = dict_find(sums, &key);
+
+			shown_plus_one[tuples[i]] = (sum ? sum->shown : 0) + 1;
+		}
+		shown[i] = shown_plus_one[tuples[i]] - 1;
+	}
+}
+
 struct pidx_error *grouping_find(const struct grouping *grouping, const row_sums *sums,
 				 unsigned worker, const struct picked *picked, uint32_t *shown)
 {
 	struct grouper *own;
 
 	TRY(prepare(grouping, worker, picked, &own));
-	CALL_FOR_KIND(find_rows, grouping, picked, sums, own, shown);
+	if (has_few_tuples(grouping, picked))
+		find_few_tuples(picked, tuples_of(grouping, own), sums, shown);
+	else
+		CALL_FOR_KIND(find_rows, grouping, picked, sums, own, shown);
 	return NULL;
 }
 
@@ -316,6 +350,26 @@ FOR_EACH_KIND struct pidx_error *sum_rows(const struct grouping *grouping,
 	return NULL;
 }
 
+static struct pidx_error *sum_few_tuples(const struct picked *picked, const uint32_t *tuples,
+					 row_sums *sums)
+{
+	struct pidx_weight weights[FEW_TUPLES] = { 0 };
+	const struct column samples = picked->block.columns[COLUMN_SAMPLES],
+			    periods = picked->block.columns[COLUMN_PERIOD];
+
+	for (size_t i = 0; i < picked->count; i++) {
+		struct pidx_weight *sum = &weights[tuples[i]];
+
+		sum->samples += samples.width ? column_at(&samples, picked->rows[i]) : samples.base;
+		sum->period += column_at(&periods, picked->rows[i]);
+	}
+	for (uint32_t tuple = 0; tuple < FEW_TUPLES; tuple++)
+		if (weights[tuple].samples)
+			TRY(add(sums, key_of_tuple(picked, tuple), weights[tuple],
+				picked->part->is_base));
+	return NULL;
+}
+
 static struct pidx_error *sum_block(void *context, unsigned worker, const struct picked *picked)
 {
 	struct summing *summing = context;
@@ -323,6 +377,9 @@ static struct pidx_error *sum_block(void *context, unsigned worker, const struct
 	struct grouper *own;
 
 	TRY(prepare(grouping, worker, picked, &own));
+	if (has_few_tuples(grouping, picked))
+		return sum_few_tuples(picked, tuples_of(grouping, own),
+				      &summing->workers[worker].sums);
 	return CALL_FOR_KIND(sum_rows, grouping, picked, &summing->workers[worker].sums, own);
 }
 

@@ -1,20 +1,50 @@
 #include "query/table/tallies.h"
 
-#include "base/sort.h"
+#include "query/model/field_names.h"
+#include "query/table/statistics.h"
 
-/* A tally is one side of a row. */
+/* A thread pays for its start with about this many values. */
+enum {
+	VALUES_PER_JOB = 50000
+};
+
+typedef VEC(struct value_piece) value_pieces;
+
+/* What one thread gathers. A tally is one side of a row, and owns pieces. */
+struct gatherer {
+	struct statistics_scratch scratch;
+	struct stored_values *values;
+	struct arena memory;
+	value_pieces pieces;
+	vec_u32 places; /* by a row's `shown`; zeroes between blocks */
+	vec_u32 met;	/* those that the block in hand has */
+};
+
 struct tallier {
 	const struct grouping *grouping;
 	const row_sums *sums;
-	struct field field;
-	pthread_mutex_t lock; /* of what follows */
-	vec_keyed found;      /* ordered values, each with its tally */
-	uint64_t (*periods)[SIDES];
+	struct tallies *tallies;
+	size_t rows;
+	struct field field, error; /* the second has no kind unless errors are counted */
+	pthread_mutex_t lock;	   /* of the tallies, while they are added to */
+	struct gatherer workers[PARALLEL_MAX];
+	value_pieces pieces; /* by tally */
+	VEC(size_t) ends;    /* of each tally's */
 };
 
 static void tallier_deinit(struct tallier *tallier)
 {
-	vec_deinit(&tallier->found);
+	for (struct gatherer *own = tallier->workers; own < tallier->workers + PARALLEL_MAX;
+	     own++) {
+		statistics_scratch_deinit(&own->scratch);
+		free(own->values);
+		arena_deinit(&own->memory);
+		vec_deinit(&own->pieces);
+		vec_deinit(&own->places);
+		vec_deinit(&own->met);
+	}
+	vec_deinit(&tallier->pieces);
+	vec_deinit(&tallier->ends);
 }
 
 static enum side side_of(const struct picked *picked)
@@ -32,7 +62,7 @@ static struct pidx_error *add_periods(void *context, unsigned worker, const stru
 
 	for (size_t i = 0; i < picked->count; i++)
 		if (shown[i])
-			tallier->periods[shown[i] - 1][side_of(picked)] +=
+			tallier->tallies->periods[shown[i] - 1][side_of(picked)] +=
 				column_at(&picked->periods, picked->rows[i]);
 	return NULL;
 }
@@ -40,125 +70,131 @@ static struct pidx_error *add_periods(void *context, unsigned worker, const stru
 struct pidx_error *tallies_of_periods(struct tallies *tallies, const struct grouping *grouping,
 				      const row_sums *sums, size_t rows, struct arena *arena)
 {
-	struct tallier tallier = { .grouping = grouping, .sums = sums };
+	struct tallier tallier = { .grouping = grouping, .sums = sums, .tallies = tallies };
 
-	TRY(arena_new(arena, &tallier.periods, rows + 1));
-	tallies->periods = tallier.periods;
+	TRY(arena_new(arena, &tallies->periods, rows + 1));
 	return selection_scan(grouping->selection, true, add_periods, &tallier);
+}
+
+static struct pidx_error *count_errors(struct tallier *tallier, const struct picked *picked,
+				       const uint32_t *shown, struct stored_values *values)
+{
+	TRY(field_load(&tallier->error, picked, values));
+	if (!values->present)
+		return NULL;
+	SCOPED_LOCK(&tallier->lock);
+
+	for (size_t i = 0; i < picked->count; i++)
+		if (values->has[picked->rows[i]] && shown[i])
+			tallier->tallies->errors[shown[i] - 1][side_of(picked)]++;
+	return NULL;
+}
+
+/* Sorts a block's values by their `shown`, and makes a piece of each row's. 0 is left out. */
+static struct pidx_error *deal_values(const struct field *field, const struct picked *picked,
+				      const uint32_t *shown, struct gatherer *own)
+{
+	const uint64_t flip = field_ordered(field, 0), *values = own->values->at;
+	uint32_t *restrict places = own->places.at, first = 0;
+	uint64_t *restrict dealt;
+
+	own->met.count = 0;
+	for (size_t i = 0; i < picked->count; i++)
+		if (shown[i] && !places[shown[i]]++)
+			TRY(vec_push(&own->met, shown[i]));
+	vec_each(row, &own->met)
+		first += places[*row];
+	TRY(arena_new(&own->memory, &dealt, first));
+	first = 0;
+	vec_each(row, &own->met) {
+		uint32_t count = places[*row];
+
+		TRY(vec_push(&own->pieces,
+			     (struct value_piece){ dealt + first, count,
+						   (*row - 1) * SIDES + side_of(picked) }));
+		places[*row] = first;
+		first += count;
+	}
+	for (size_t i = 0, count = picked->count; i < count; i++)
+		if (shown[i])
+			dealt[places[shown[i]]++] = values[picked->rows[i]] ^ flip;
+	vec_each(row, &own->met)
+		places[*row] = 0;
+	return NULL;
 }
 
 static struct pidx_error *add_values(void *context, unsigned worker, const struct picked *picked)
 {
 	struct tallier *tallier = context;
-	SCOPED(release_memory) struct stored_values *values = NULL;
+	struct gatherer *own = &tallier->workers[worker];
 	uint32_t shown[BLOCK_ROWS];
 
+	if (!picked->count)
+		return NULL;
+	if (!own->values)
+		TRY(field_room(&own->values));
+	TRY(vec_resize(&own->places, tallier->rows + 1));
 	TRY(grouping_find(tallier->grouping, tallier->sums, worker, picked, shown));
-	TRY(field_room(&values));
-	TRY(field_load(&tallier->field, picked, values));
-	SCOPED_LOCK(&tallier->lock);
+	if (tallier->error.kind)
+		TRY(count_errors(tallier, picked, shown, own->values));
+	own->values->present = 0; /* only stored fields count theirs */
+	TRY(field_load(&tallier->field, picked, own->values));
+	for (size_t i = 0; own->values->present < picked->block.rows && i < picked->count; i++)
+		shown[i] = own->values->has[picked->rows[i]] ? shown[i] : 0;
+	return deal_values(&tallier->field, picked, shown, own);
+}
 
-	for (size_t i = 0; i < picked->count; i++) {
-		size_t row = picked->rows[i];
+static struct pidx_error *order_pieces(struct tallier *tallier)
+{
+	struct gatherer *first = tallier->workers, *end = first + PARALLEL_MAX;
 
-		if (shown[i] && values->has[row])
-			TRY(vec_push(&tallier->found,
-				     (struct keyed){
-					     field_ordered(&tallier->field, values->at[row]),
-					     (uint64_t)(shown[i] - 1) * SIDES + side_of(picked) }));
+	TRY(vec_resize(&tallier->ends, tallier->rows * SIDES + 1));
+	size_t *ends = tallier->ends.at;
+
+	for (const struct gatherer *own = first; own < end; own++)
+		vec_each(piece, &own->pieces)
+			ends[piece->owner + 1]++;
+	for (size_t i = 1; i < tallier->ends.count; i++)
+		ends[i] += ends[i - 1];
+	TRY(vec_resize(&tallier->pieces, ends[tallier->ends.count - 1] + 1));
+	for (struct gatherer *own = first; own < end; own++) {
+		vec_each(piece, &own->pieces)
+			tallier->pieces.at[ends[piece->owner]++] = *piece;
+		vec_deinit(&own->pieces);
 	}
 	return NULL;
 }
 
-/* The sum is missing if it does not fit its type, and the mean is right even then. */
-static void add_up(const struct field *field, const uint64_t *ordered, size_t count,
-		   struct pidx_value *stats)
+static struct pidx_error *summarise_row(void *context, unsigned worker, size_t row)
 {
-	bool is_signed = field->type == PIDX_TYPE_SIGNED;
-	uint64_t low = 0;
-	int64_t high = 0; /* the two make 128 bits */
+	struct tallier *tallier = context;
 
-	for (size_t i = 0; i < count; i++) {
-		uint64_t value = field_ordered(field, ordered[i]);
+	for (size_t tally = row * SIDES; tally < (row + 1) * SIDES; tally++) {
+		size_t first = tally ? tallier->ends.at[tally - 1] : 0;
 
-		high += __builtin_add_overflow(low, value, &low);
-		high -= is_signed && value > INT64_MAX;
+		TRY(statistics_find(&tallier->field, tallier->pieces.at + first,
+				    tallier->ends.at[tally] - first,
+				    &tallier->workers[worker].scratch,
+				    tallier->tallies->stats[row][tally % SIDES]));
 	}
-	bool fits = high == -(is_signed && low > INT64_MAX);
-	double sum = fits && is_signed ? (double)(int64_t)low : (double)high * 0x1p64 + (double)low;
-
-	stats[STAT_SUM] = (struct pidx_value){ .number = fits ? low : 0, .missing = !fits };
-	stats[STAT_MEAN] = (struct pidx_value){ .real = sum / (double)count };
-}
-
-static uint64_t whole_mean(const uint64_t *values, size_t count)
-{
-	uint64_t mean = 0, rest = 0;
-
-	for (size_t i = 0; i < count; i++) {
-		rest += values[i] % count;
-		mean += values[i] / count + rest / count;
-		rest %= count;
-	}
-	return mean;
-}
-
-/* A percentile is the least value that so many are at or below. */
-static void summarise(const struct field *field, const uint64_t *ordered, size_t count,
-		      struct pidx_value *stats)
-{
-	static const struct {
-		enum statistic statistic;
-		unsigned percent;
-	} ranks[] = { { STAT_MIN, 0 },
-		      { STAT_P50, 50 },
-		      { STAT_P90, 90 },
-		      { STAT_P99, 99 },
-		      { STAT_MAX, 100 } };
-
-	for (size_t i = 0; i < STATISTICS; i++)
-		stats[i] = (struct pidx_value){ .missing = true };
-	stats[STAT_COUNT] = (struct pidx_value){ .number = count };
-	if (!count)
-		return;
-	add_up(field, ordered, count, stats);
-	if (mean_is_whole(field->type))
-		stats[STAT_MEAN].number = whole_mean(ordered, count);
-	for (size_t i = 0; i < COUNT_OF(ranks); i++) {
-		uint64_t rank = ((uint64_t)count * ranks[i].percent + 99) / 100;
-
-		stats[ranks[i].statistic] = (struct pidx_value){
-			.number = field_ordered(field, ordered[rank ? rank - 1 : 0])
-		};
-	}
+	return NULL;
 }
 
 struct pidx_error *tallies_of_field(struct tallies *tallies, const struct grouping *grouping,
 				    const row_sums *sums, size_t rows, struct arena *arena)
 {
-	SCOPED(tallier_deinit) struct tallier tallier = { .grouping = grouping, .sums = sums };
-	SCOPED(vec_deinit) vec_keyed spare = { 0 };
-	SCOPED(vec_deinit) vec_u64 ends = { 0 }, ordered = { 0 };
-
-	tallier.field = grouping->selection->measured;
-	TRY(selection_scan(grouping->selection, true, add_values, &tallier));
-	TRY(sort_keyed(&tallier.found, &spare));
-	vec_deinit(&spare);
-
-	/* Dealt out to their tallies, the values stay in order. */
-	TRY(vec_resize(&ends, rows * SIDES + 1));
-	TRY(vec_resize(&ordered, tallier.found.count + 1));
-	vec_each(item, &tallier.found)
-		ends.at[item->value + 1]++;
-	for (size_t i = 1; i < ends.count; i++)
-		ends.at[i] += ends.at[i - 1];
-	vec_each(item, &tallier.found)
-		ordered.at[ends.at[item->value]++] = item->key;
+	const struct selection *selection = grouping->selection;
+	SCOPED(tallier_deinit)
+	struct tallier tallier = { grouping, sums, tallies, rows, .field = selection->measured };
 
 	tallies->type = tallier.field.type;
 	TRY(arena_new(arena, &tallies->stats, rows + 1));
-	for (size_t i = 0, first = 0; i < rows * SIDES; first = (size_t)ends.at[i++])
-		summarise(&tallier.field, ordered.at + first, (size_t)ends.at[i] - first,
-			  tallies->stats[i / SIDES][i % SIDES]);
-	return NULL;
+	TRY(arena_new(arena, &tallies->errors, rows + 1));
+	if (tallies_count_errors(selection->plan))
+		TRY(field_look_up(&selection->scope, bytes_of("errno"), FIELD_SPELLED_OUT,
+				  &tallier.error));
+	TRY(selection_scan(selection, true, add_values, &tallier));
+	TRY(order_pieces(&tallier));
+	return parallel_for(selection->rows < VALUES_PER_JOB ? 1 : selection->plan->query.jobs,
+			    rows, summarise_row, &tallier);
 }

@@ -9,3 +9,9 @@ MUST struct pidx_error *tallies_of_field(struct tallies *tallies, const struct g
 					 const row_sums *sums, size_t rows, struct arena *arena);
 MUST struct pidx_error *tallies_of_periods(struct tallies *tallies, const struct grouping *grouping,
 					   const row_sums *sums, size_t rows, struct arena *arena);
+
+/* The statistics of system calls come with the number of those that failed. */
+static inline bool tallies_count_errors(const struct plan *plan)
+{
+	return plan->query.stats && plan->query.rows == PIDX_ROWS_SYSCALLS;
+}
