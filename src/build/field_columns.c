@@ -1,6 +1,10 @@
 /* Turning the fields of a block's rows into columns. */
 #include "build/field_rows.h"
 
+enum {
+	AHEAD = 8
+};
+
 static inline struct pidx_error *add_number(struct field_rows *rows, uint32_t column, uint32_t row,
 					    uint64_t number)
 {
@@ -91,15 +95,32 @@ static struct pidx_error *encode(struct field_rows *rows, struct column_builder 
 	return NULL;
 }
 
+/* The rows of one pid lie all over the run. */
+static inline void fetch_ahead(const struct field_rows *rows, const struct keyed *order)
+{
+	if (order[AHEAD + AHEAD].value < rows->rows.count)
+		__builtin_prefetch(&rows->rows.at[order[AHEAD + AHEAD].value]);
+	if (order[AHEAD].value < rows->rows.count) {
+		const char *values = (const char *)(rows->values.at +
+						    rows->rows.at[order[AHEAD].value].first_value);
+
+		__builtin_prefetch(values);
+		__builtin_prefetch(values + 64);
+	}
+}
+
 struct pidx_error *field_rows_write(struct field_rows *rows, const struct keyed *order,
 				    size_t count, uint32_t block, struct index_writer *writer)
 {
 	if (!rows->rows.count)
 		return NULL;
 	TRY(vec_resize(&rows->builders, SAMPLED_COLUMNS + rows->plan->trace_columns.ends.count));
-	for (uint32_t i = 0; i < count; i++)
+	for (uint32_t i = 0; i < count; i++) {
+		if (count - i > 2 * (size_t)AHEAD)
+			fetch_ahead(rows, order + i);
 		if (order[i].value < rows->rows.count)
 			TRY(add_row(rows, &rows->rows.at[order[i].value], i));
+	}
 	vec_each(column, &rows->in_use) {
 		TRY(encode(rows, &rows->builders.at[*column], count));
 		TRY(index_write_field(writer, index_key_of_column(block, *column), &rows->encoded));

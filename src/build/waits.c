@@ -2,12 +2,13 @@
 
 #include "build/wait_evidence.h"
 #include "rows/set.h"
-#include "waits/schedule.h"
+#include "waits/replay.h"
 #include "waits/summary.h"
 #include "waits/wait_rows.h"
 
 enum {
-	NAME_SLOTS = 1024
+	NAME_SLOTS = 256,
+	BATCH_EVENTS = 1 << 16 /* phases and samples, which one thread writes in one go */
 };
 
 /* A thread under the name that it had for a while. */
@@ -19,6 +20,15 @@ struct cached_name {
 	char unnamed[16];
 };
 
+/* What one thread writes rows with. */
+struct scribe {
+	const struct maker *maker;
+	struct wait_rows rows;
+	struct row_writer writer;
+	uint64_t doubt_ns[DOUBTS];
+	struct cached_name names[NAME_SLOTS];
+};
+
 struct maker {
 	const struct inputs *inputs;
 	struct pidx_index *samples;
@@ -26,10 +36,10 @@ struct maker {
 	struct schedule schedule;
 	vec_keyed by_start; /* the values are lives, and the places timelines */
 	vec_u32 timelines;  /* by life */
-	struct wait_rows rows;
-	struct row_writer writer;
-	struct wait_summary summary;
-	struct cached_name names[NAME_SLOTS];
+	vec_u32 batches;    /* the first timeline of each, and then the count */
+	struct wait_rows declared;
+	struct pidx_error *(*write)(struct scribe *scribe, uint32_t timeline);
+	struct scribe *scribes[PARALLEL_MAX];
 };
 
 /* A part of a phase, which becomes one row. */
@@ -65,16 +75,23 @@ static void maker_destroy(struct maker **pointer)
 	schedule_deinit(&maker->schedule);
 	vec_deinit(&maker->by_start);
 	vec_deinit(&maker->timelines);
-	wait_rows_deinit(&maker->rows);
-	row_writer_deinit(&maker->writer);
+	vec_deinit(&maker->batches);
+	for (size_t i = 0; i < PARALLEL_MAX; i++) {
+		if (!maker->scribes[i])
+			continue;
+		wait_rows_deinit(&maker->scribes[i]->rows);
+		row_writer_deinit(&maker->scribes[i]->writer);
+		free(maker->scribes[i]);
+	}
 	free(maker);
 }
 
 /* Valid until the next call. */
-static inline struct pidx_error *find_name(struct maker *maker, int32_t pid, int32_t tid,
+static inline struct pidx_error *find_name(struct scribe *scribe, int32_t pid, int32_t tid,
 					   uint64_t time, const struct cached_name **out)
 {
-	struct cached_name *name = &maker->names[(uint32_t)tid % NAME_SLOTS];
+	const struct maker *maker = scribe->maker;
+	struct cached_name *name = &scribe->names[(uint32_t)tid % NAME_SLOTS];
 	struct moment moment = { time, UINT64_MAX - 1 };
 
 	*out = name;
@@ -87,12 +104,13 @@ static inline struct pidx_error *find_name(struct maker *maker, int32_t pid, int
 	name->comm = comm == TIMELINE_UNNAMED
 			     ? name->unnamed
 			     : strings_at(&maker->inputs->recording.sideband.names, comm);
-	return rows_thread(maker->rows.rows, maker->samples, pid, tid, name->comm, &name->thread);
+	return rows_thread(scribe->rows.rows, maker->samples, pid, tid, name->comm, &name->thread);
 }
 
-static struct pidx_error *describe_waker(struct maker *maker, const struct phase *phase,
+static struct pidx_error *describe_waker(struct scribe *scribe, const struct phase *phase,
 					 struct interval *interval, struct named_thread *named)
 {
+	const struct maker *maker = scribe->maker;
 	const struct sched_event *waking = phase->waking;
 	int32_t pid = waking->pid, tid = waking->tid;
 	const struct cached_name *name;
@@ -105,7 +123,7 @@ static struct pidx_error *describe_waker(struct maker *maker, const struct phase
 		pid = pid == tid ? waking->other : pid;
 		tid = waking->other;
 	}
-	TRY(find_name(maker, pid, tid, waking->time, &name));
+	TRY(find_name(scribe, pid, tid, waking->time, &name));
 	*named = (struct named_thread){ tid, name->comm };
 	interval->waker_thread = name->thread;
 	interval->waker_has_stack =
@@ -115,8 +133,9 @@ static struct pidx_error *describe_waker(struct maker *maker, const struct phase
 	return NULL;
 }
 
-static struct pidx_error *write_piece(struct maker *maker, uint32_t timeline, struct piece piece)
+static struct pidx_error *write_piece(struct scribe *scribe, uint32_t timeline, struct piece piece)
 {
+	const struct maker *maker = scribe->maker;
 	const struct life *life = &maker->schedule.lives.at[maker->by_start.at[timeline].value];
 	struct sample_place place = { .stack = (uint32_t)maker->samples->summary.stack_count - 1 };
 	const struct cached_name *name;
@@ -128,7 +147,7 @@ static struct pidx_error *write_piece(struct maker *maker, uint32_t timeline, st
 		return NULL;
 	if (piece.sample)
 		place = piece.sample->place;
-	TRY(find_name(maker, life->pid, life->tid,
+	TRY(find_name(scribe, life->pid, life->tid,
 		      piece.sample ? piece.sample->time : piece.named_at, &name));
 	struct interval interval = { piece.start,
 				     piece.end,
@@ -144,21 +163,21 @@ static struct pidx_error *write_piece(struct maker *maker, uint32_t timeline, st
 				     .has_stack = piece.sample };
 
 	if (interval.waker_kind >= WAKER_THREAD)
-		TRY(describe_waker(maker, piece.phase, &interval, &waker));
-	TRY(wait_row_make(&maker->rows, &interval, waker, values, &row));
+		TRY(describe_waker(scribe, piece.phase, &interval, &waker));
+	TRY(wait_row_make(&scribe->rows, &interval, waker, values, &row));
 	wait_row_link(&interval, timeline, values, &row);
 	row.pid = life->pid;
 	row.order = timeline;
 	row.aside = maker->gathered.aside.at + place.aside + 1;
 	row.aside_count = (size_t)maker->gathered.aside.at[place.aside];
-	maker->summary.wall_ns += row.period;
-	maker->summary.doubt_ns[piece.phase->doubt] += row.period;
-	return row_writer_add(&maker->writer, &row);
+	scribe->doubt_ns[piece.phase->doubt] += row.period;
+	return row_writer_add(&scribe->writer, &row);
 }
 
 /* A new thread has its parent's name until it runs, so its first wait takes the next one. */
-static struct pidx_error *write_waits(struct maker *maker, uint32_t timeline)
+static struct pidx_error *write_waits(struct scribe *scribe, uint32_t timeline)
 {
+	const struct maker *maker = scribe->maker;
 	const struct life *life = &maker->schedule.lives.at[maker->by_start.at[timeline].value];
 	uint64_t start = life->start;
 
@@ -173,18 +192,19 @@ static struct pidx_error *write_waits(struct maker *maker, uint32_t timeline)
 
 		if (!phase_is_off_cpu(phase))
 			continue;
-		TRY(write_piece(maker, timeline, piece));
+		TRY(write_piece(scribe, timeline, piece));
 		piece.start = woken_at > start ? woken_at : start;
 		piece.end = phase->end;
 		piece.state = STATE_WOKEN;
-		TRY(write_piece(maker, timeline, piece));
+		TRY(write_piece(scribe, timeline, piece));
 	}
 	return NULL;
 }
 
 /* A sample stands for what its thread ran since the one before, and the last for the rest too. */
-static struct pidx_error *write_runs(struct maker *maker, uint32_t timeline)
+static struct pidx_error *write_runs(struct scribe *scribe, uint32_t timeline)
 {
+	const struct maker *maker = scribe->maker;
 	const struct life *life = &maker->schedule.lives.at[maker->by_start.at[timeline].value];
 	const struct sched_event *const *samples = life->samples.at;
 	uint64_t start = life->start;
@@ -202,13 +222,13 @@ static struct pidx_error *write_runs(struct maker *maker, uint32_t timeline)
 		     next++) {
 			piece.sample = samples[next];
 			piece.end = samples[next]->time;
-			TRY(write_piece(maker, timeline, piece));
+			TRY(write_piece(scribe, timeline, piece));
 			piece.start = piece.end > piece.start ? piece.end : piece.start;
 		}
 		if (phase->state == STATE_RUNNING && life->samples.count)
 			piece.sample = samples[next];
 		piece.end = phase->end;
-		TRY(write_piece(maker, timeline, piece));
+		TRY(write_piece(scribe, timeline, piece));
 	}
 	return NULL;
 }
@@ -216,6 +236,7 @@ static struct pidx_error *write_runs(struct maker *maker, uint32_t timeline)
 static struct pidx_error *number_timelines(struct maker *maker)
 {
 	SCOPED(vec_deinit) vec_keyed spare = { 0 };
+	size_t in_batch = BATCH_EVENTS;
 
 	for (size_t i = 0; i < maker->schedule.lives.count; i++) {
 		const struct life *life = &maker->schedule.lives.at[i];
@@ -225,34 +246,61 @@ static struct pidx_error *number_timelines(struct maker *maker)
 			TRY(vec_push(&maker->by_start, (struct keyed){ life->start, i }));
 	}
 	TRY(sort_keyed(&maker->by_start, &spare));
-	for (uint32_t i = 0; i < maker->by_start.count; i++)
+	for (uint32_t i = 0; i < maker->by_start.count; i++) {
+		const struct life *life = &maker->schedule.lives.at[maker->by_start.at[i].value];
+
 		maker->timelines.at[maker->by_start.at[i].value] = i;
-	maker->summary.timelines = (uint32_t)maker->by_start.count;
-	return NULL;
+		if (in_batch >= BATCH_EVENTS) {
+			TRY(vec_push(&maker->batches, i));
+			in_batch = 0;
+		}
+		in_batch += life->phases.count + life->samples.count;
+	}
+	return vec_push(&maker->batches, (uint32_t)maker->by_start.count);
+}
+
+static struct pidx_error *write_batch(void *context, unsigned worker, size_t batch)
+{
+	struct maker *maker = context;
+	struct scribe **scribe = &maker->scribes[worker];
+
+	if (!*scribe) {
+		if (!(*scribe = calloc(1, sizeof(**scribe))))
+			return error_no_memory();
+		(*scribe)->maker = maker;
+		(*scribe)->rows = maker->declared;
+		(*scribe)->writer.rows = maker->declared.rows;
+	}
+	for (uint32_t i = maker->batches.at[batch]; i < maker->batches.at[batch + 1]; i++)
+		TRY(maker->write(*scribe, i));
+	return row_writer_flush(&(*scribe)->writer);
 }
 
 static struct pidx_error *write_rows(struct maker *maker, struct rows *rows)
 {
-	const struct wait_events *events = &maker->gathered.events;
-	struct wait_summary *summary = &maker->summary;
+	const struct evidence *evidence = &maker->gathered.evidence;
+	struct wait_summary summary = {
+		.estimated_returns = maker->schedule.estimated_returns,
+		.timelines = (uint32_t)maker->by_start.count,
+		.flags = (maker->gathered.events.stops_have_stacks ? WAITS_HAVE_STACKS : 0) |
+			 (evidence->has_wakings ? WAITS_HAVE_WAKINGS : 0) |
+			 (evidence->has_clock ? WAITS_HAVE_SAMPLES : 0) |
+			 (evidence->is_system_wide ? WAITS_ARE_SYSTEM_WIDE : 0)
+	};
 
-	maker->writer.rows = rows;
-	TRY(wait_rows_declare(&maker->rows, rows, "wall"));
-	for (uint32_t i = 0; i < summary->timelines; i++)
-		TRY(write_waits(maker, i));
-	TRY(row_writer_flush(&maker->writer));
-	summary->off_cpu = rows->events.at->total;
-	summary->off_cpu_blocks = (uint32_t)rows->blocks.count;
-	for (uint32_t i = 0; i < summary->timelines; i++)
-		TRY(write_runs(maker, i));
-	TRY(row_writer_flush(&maker->writer));
-	summary->estimated_returns = maker->schedule.estimated_returns;
-	summary->flags = (events->stops_have_stacks ? WAITS_HAVE_STACKS : 0) |
-			 (events->has_wakings ? WAITS_HAVE_WAKINGS : 0) |
-			 (events->has_clock ? WAITS_HAVE_SAMPLES : 0) |
-			 (maker->gathered.evidence.is_system_wide ? WAITS_ARE_SYSTEM_WIDE : 0);
+	TRY(wait_rows_declare(&maker->declared, rows, "wall"));
+	maker->write = write_waits;
+	TRY(parallel_for(maker->inputs->jobs, maker->batches.count - 1, write_batch, maker));
+	summary.off_cpu = rows->events.at->total;
+	summary.off_cpu_blocks = (uint32_t)rows->blocks.count;
+	maker->write = write_runs;
+	TRY(parallel_for(maker->inputs->jobs, maker->batches.count - 1, write_batch, maker));
+	summary.wall_ns = rows->events.at->total.period;
+	for (size_t i = 0; i < PARALLEL_MAX; i++)
+		for (size_t doubt = 0; maker->scribes[i] && doubt < DOUBTS; doubt++)
+			summary.doubt_ns[doubt] += maker->scribes[i]->doubt_ns[doubt];
 	return rows_put(rows, DB_META, index_key_of_name(WAIT_SUMMARY_KEY),
-			(struct bytes){ (const void *)summary, sizeof(*summary) });
+			(struct bytes){ (const void *)&summary, sizeof(summary) });
 }
 
 struct pidx_error *waits_make(const struct inputs *inputs, struct pidx_index *samples,
@@ -267,8 +315,11 @@ struct pidx_error *waits_make(const struct inputs *inputs, struct pidx_index *sa
 	TRY(evidence_gather(&inputs->recording, samples, &maker->gathered));
 	TRY(schedule_replay(&maker->gathered.evidence, &maker->schedule));
 	TRY(number_timelines(maker));
-	if (!maker->summary.timelines)
+	if (!maker->by_start.count)
 		return NULL;
-	TRY(rows_create((struct rows_options){ .are_intervals = true, .set = ROW_SET_WAITS }, out));
+	TRY(rows_create((struct rows_options){ .are_intervals = true,
+					       .summed_column_plus_one = WAIT_STATE + 1,
+					       .set = ROW_SET_WAITS },
+			out));
 	return write_rows(maker, *out);
 }

@@ -183,6 +183,7 @@ struct pidx_error *index_adopt_rows(struct pidx_index *index)
 	TRY(index_append_strings(index, value, &added.first));
 	TRY(move_string(index, added, &own.note));
 	index->note = index_string(index, own.note);
+	index->summed_columns = own.summed_columns;
 	index->has_intervals = own.flags & ROW_SET_HAS_INTERVALS;
 	index->summary.has_cpu = !!(own.flags & ROW_SET_HAS_CPU);
 	TRY(adopt_events(index, added));

@@ -110,6 +110,17 @@ static struct pidx_error *add_inherited(const struct field_source *source, uint3
 	return NULL;
 }
 
+bool stored_field_is_summed(const struct stored_field *field)
+{
+	bool is_summed = true;
+
+	for (const struct field_source *source = field->sources->first; source;
+	     source = source->next)
+		is_summed &= !source->is_inherited && source->column < ROW_SET_SAMPLE_COLUMN &&
+			     source->part->index->summed_columns >> source->column & 1;
+	return is_summed;
+}
+
 struct pidx_error *stored_field_read(struct pidx_index *index, const struct stored_field *field,
 				     uint32_t block, struct stored_values *out)
 {

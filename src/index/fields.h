@@ -45,7 +45,9 @@ MUST struct pidx_error *stored_schema(struct pidx_index *index, struct stored_sc
  */
 MUST struct pidx_error *stored_field_find(struct pidx_index *index, const char *name,
 					  const bool *events, const struct stored_field **out);
-/* From any thread. Needs BLOCKS. No row of a block of totals has a value. */
+/* Whether every block of totals has it too, which only those of a set of rows can. */
+bool stored_field_is_summed(const struct stored_field *field);
+/* From any thread. Needs BLOCKS. Otherwise no row of a block of totals has a value. */
 MUST struct pidx_error *stored_field_read(struct pidx_index *index,
 					  const struct stored_field *field, uint32_t block,
 					  struct stored_values *out);

@@ -95,6 +95,8 @@ struct row_set_summary {
 	uint64_t first_time, last_time; /* the first is above the last if no row has a time */
 	uint32_t note;			/* among its own strings */
 	uint32_t flags;
+	uint32_t summed_columns; /* a bit for each that its blocks of totals have too */
+	uint32_t unused;
 };
 
 /* An event of a set, and an event of the samples whose fields its rows inherit. */

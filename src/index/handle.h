@@ -62,7 +62,8 @@ struct pidx_index {
 	/* Of a derived index; see derived.h. */
 	struct pidx_index *origin; /* otherwise NULL */
 	struct value_store held;
-	enum row_set row_set; /* if its rows are stored */
+	enum row_set row_set;	 /* if its rows are stored */
+	uint32_t summed_columns; /* a bit for each that its blocks of totals have too */
 	bool has_own_rows, has_intervals;
 	const char *note;		   /* for each query of its rows; may be NULL or empty */
 	const char *advice;		   /* to go below a table of them; may be NULL */

@@ -13,12 +13,36 @@ struct row_buffer {
 	vec_u8 encoded[HALVES];
 };
 
+struct row_total {
+	struct row_total_key {
+		uint64_t value; /* of the column that is kept */
+		uint32_t thread, stack, has;
+		uint16_t event;
+		uint8_t mode, end;
+	} key;
+	struct pidx_weight weight;
+	int32_t pid;
+};
+
+enum {
+	RECENT_TOTALS = 64
+};
+
+struct row_totals {
+	DICT(struct row_total) sums;
+	uint32_t recent[RECENT_TOTALS]; /* in `sums`, by a quick hash; may be stale */
+};
+
 _Static_assert((int)ROW_SET_SAMPLE_COLUMN == MOST_ROW_COLUMNS, "it follows those of the fields");
 
 void row_writer_deinit(struct row_writer *writer)
 {
 	struct row_buffer *buffer = writer->buffer;
 
+	if (writer->totals)
+		dict_deinit(&writer->totals->sums);
+	free(writer->totals);
+	writer->totals = NULL;
 	if (!buffer)
 		return;
 	block_rows_deinit(&buffer->block);
@@ -49,10 +73,9 @@ static void widen(struct index_block *listed, const struct source_row *row, bool
 	listed->last_pid = row->pid > listed->last_pid ? row->pid : listed->last_pid;
 }
 
-struct pidx_error *row_writer_add(struct row_writer *writer, const struct source_row *row)
+static inline struct pidx_error *add_row(struct row_writer *writer, const struct source_row *row,
+					 uint64_t samples)
 {
-	if (!writer->buffer && !(writer->buffer = calloc(1, sizeof(*writer->buffer))))
-		return error_no_memory();
 	struct row_buffer *buffer = writer->buffer;
 
 	for (uint32_t left = row->has; left; left &= left - 1)
@@ -64,9 +87,9 @@ struct pidx_error *row_writer_add(struct row_writer *writer, const struct source
 							      << ROW_SET_SAMPLE_COLUMN;
 	if (row->aside_count)
 		TRY(block_rows_add_aside(&buffer->block, row->aside, 0, row->aside_count));
-	BLOCK_ROWS_ADD(&buffer->block, row, 1);
+	BLOCK_ROWS_ADD(&buffer->block, row, samples);
 	widen(&buffer->listed, row, writer->rows->options.are_intervals);
-	return buffer->block.count == BLOCK_ROWS ? row_writer_flush(writer) : NULL;
+	return NULL;
 }
 
 /* Adds the block to what describes the set. */
@@ -77,7 +100,7 @@ static struct pidx_error *list_block(struct rows *rows, const struct row_buffer 
 	struct row_set_summary *summary = &rows->summary;
 	SCOPED_LOCK(&rows->lock);
 
-	for (size_t i = 0; i < block->count; i++) {
+	for (size_t i = 0; !(buffer->listed.flags & BLOCK_TOTALS) && i < block->count; i++) {
 		uint64_t time = block->values[COLUMN_TIME][i],
 			 period = block->values[COLUMN_PERIOD][i];
 		struct pidx_weight *total = &rows->events.at[block->values[COLUMN_EVENT][i]].total;
@@ -150,16 +173,17 @@ static struct pidx_error *put_column(struct rows *rows, struct row_buffer *buffe
 			(struct bytes){ encoded->at, encoded->count });
 }
 
-struct pidx_error *row_writer_flush(struct row_writer *writer)
+static struct pidx_error *end_block(struct row_writer *writer, uint32_t flags)
 {
 	struct row_buffer *buffer = writer->buffer;
 	uint32_t number;
 
 	if (!buffer || !buffer->block.count)
 		return NULL;
+	buffer->listed.flags = flags;
 	TRY(list_block(writer->rows, buffer, &number));
 	TRY(block_rows_encode(&buffer->block, buffer->encoded));
-	for (enum block_half half = 0; half < HALVES; half++)
+	for (enum block_half half = 0; half < index_block_halves(&buffer->listed); half++)
 		TRY(rows_put(
 			writer->rows, index_block_database(&buffer->listed, half),
 			index_key_of_block(&buffer->listed, number),
@@ -169,4 +193,75 @@ struct pidx_error *row_writer_flush(struct row_writer *writer)
 			TRY(put_column(writer->rows, buffer, number, column));
 	buffer->listed = (struct index_block){ 0 };
 	return NULL;
+}
+
+static struct pidx_error *end_rows(struct row_writer *writer)
+{
+	return end_block(writer, writer->rows->options.summed_column_plus_one ? BLOCK_SUMMED : 0);
+}
+
+struct pidx_error *row_writer_flush(struct row_writer *writer)
+{
+	uint64_t values[MOST_ROW_COLUMNS];
+
+	TRY(end_rows(writer));
+	if (!writer->totals)
+		return NULL;
+	vec_each(total, &writer->totals->sums) {
+		values[writer->rows->options.summed_column_plus_one - 1] = total->key.value;
+		TRY(add_row(writer,
+			    &(struct source_row){ .period = total->weight.period,
+						  .thread = total->key.thread,
+						  .stack = total->key.stack,
+						  .pid = total->pid,
+						  .cpu = -1,
+						  .event = total->key.event,
+						  .mode = total->key.mode,
+						  .end = total->key.end,
+						  .has = total->key.has,
+						  .values = values },
+			    total->weight.samples));
+	}
+	dict_clear(&writer->totals->sums);
+	return end_block(writer, BLOCK_TOTALS);
+}
+
+/* Neighbouring rows mostly have one of a few keys. */
+static inline struct pidx_error *add_to_totals(struct row_totals *totals,
+					       const struct source_row *row, unsigned column)
+{
+	uint32_t has = row->has & 1U << column;
+	uint64_t value = has ? row->values[column] : 0;
+	uint32_t *recent = &totals->recent[(row->stack * 5ULL + value) % RECENT_TOTALS];
+	struct row_total *total = *recent < totals->sums.count ? &totals->sums.at[*recent] : NULL;
+
+	if (!total || total->key.stack != row->stack || total->key.thread != row->thread ||
+	    total->key.value != value || total->key.has != has || total->key.event != row->event ||
+	    total->key.mode != row->mode || total->key.end != row->end) {
+		struct row_total_key key = { value,	 row->thread, row->stack, has,
+					     row->event, row->mode,   row->end };
+
+		TRY(dict_get(&totals->sums, &key, &total));
+		*recent = (uint32_t)(total - totals->sums.at);
+		total->pid = row->pid;
+	}
+	weight_add(&total->weight, (struct pidx_weight){ .samples = 1, .period = row->period });
+	return NULL;
+}
+
+struct pidx_error *row_writer_add(struct row_writer *writer, const struct source_row *row)
+{
+	unsigned summed_plus_one = writer->rows->options.summed_column_plus_one;
+
+	if (!writer->buffer && !(writer->buffer = calloc(1, sizeof(*writer->buffer))))
+		return error_no_memory();
+	TRY(add_row(writer, row, 1));
+	if (summed_plus_one) {
+		if (!writer->totals && !(writer->totals = calloc(1, sizeof(*writer->totals))))
+			return error_no_memory();
+		TRY(add_to_totals(writer->totals, row, summed_plus_one - 1));
+		if (writer->totals->sums.count == BLOCK_ROWS)
+			return row_writer_flush(writer);
+	}
+	return writer->buffer->block.count == BLOCK_ROWS ? end_rows(writer) : NULL;
 }

@@ -21,6 +21,8 @@ struct rows_options {
 	bool are_intervals;
 	/* With a writer, blocks go to it as they fill up. Without one, they stay in memory. */
 	struct index_writer *writer;
+	/* If not 0, there are blocks of totals too. Of the columns, they keep this one less one. */
+	unsigned summed_column_plus_one;
 	enum row_set set; /* under which it is stored, if it is */
 };
 
@@ -75,10 +77,11 @@ MUST PRINTF(2) struct pidx_error *rows_note(struct rows *rows, const char *forma
 struct row_writer {
 	struct rows *rows;
 	struct row_buffer *buffer;
+	struct row_totals *totals;
 };
 
 MUST struct pidx_error *row_writer_add(struct row_writer *writer, const struct source_row *row);
-/* Ends the block in hand. */
+/* Ends the block in hand, and that of the totals. */
 MUST struct pidx_error *row_writer_flush(struct row_writer *writer);
 void row_writer_deinit(struct row_writer *writer);
 

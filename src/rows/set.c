@@ -1,6 +1,6 @@
 /* What describes a set of rows, and where its values go. */
-#include "base/parse.h"
 #include "rows/set.h"
+#include "base/parse.h"
 
 #define BYTES_OF_VEC(vec)                                                                          \
 	((struct bytes){ (const void *)(vec).at, (vec).count * sizeof(*(vec).at) })
@@ -15,6 +15,8 @@ struct pidx_error *rows_create(struct rows_options options, struct rows **out)
 			       .summary = { .first_time = UINT64_MAX,
 					    .flags = options.are_intervals ? ROW_SET_HAS_INTERVALS
 									   : 0 } };
+	if (options.summed_column_plus_one)
+		(*out)->summary.summed_columns = 1U << (options.summed_column_plus_one - 1);
 	return NULL;
 }
 

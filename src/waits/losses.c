@@ -1,5 +1,12 @@
 #include "waits/losses.h"
 
+#define REPORT_LAG_NS 1000000
+
+/* The times of a CPU's last two events. */
+struct latest {
+	uint64_t last, before;
+};
+
 static int compare_losses(const void *a, const void *b)
 {
 	const struct loss *x = a, *y = b;
@@ -29,26 +36,38 @@ static bool has_losses(const struct evidence *evidence)
 	return false;
 }
 
-/* A buffer takes nothing from when it is full, after its last record, until it reports the loss. */
+/*
+ * A buffer takes nothing from when it is full, after its last record, until it reports the loss.
+ * The record that comes with that report was given its time a moment before.
+ */
+static uint64_t start_of_loss(const struct sched_event *report, struct latest latest)
+{
+	uint64_t from = latest.last + REPORT_LAG_NS < report->time ? latest.last : latest.before,
+		 told_ns = report->lost_us * 1000ULL;
+
+	if (told_ns <= report->time - from)
+		return from;
+	return told_ns < report->time ? report->time - told_ns : 0;
+}
+
 struct pidx_error *losses_find(const struct evidence *evidence, const vec_keyed *order,
 			       struct losses *out)
 {
-	SCOPED(vec_deinit) vec_u64 latest = { 0 }; /* by CPU plus one */
+	SCOPED_VEC(struct latest) cpus = { 0 }; /* by CPU plus one */
 
 	if (!has_losses(evidence))
 		return NULL;
-	TRY(vec_resize(&latest, MOST_CPUS + 1));
+	TRY(vec_resize(&cpus, MOST_CPUS + 1));
 	vec_each(next, order) {
 		const struct sched_event *event = &evidence->events.at[next->value];
-		struct loss loss = { latest.at[event->cpu + 1], event->time, event->cpu };
+		struct latest latest = cpus.at[event->cpu + 1], of_any = cpus.at[0];
 
-		latest.at[0] = latest.at[event->cpu + 1] = event->time;
+		cpus.at[event->cpu + 1] = (struct latest){ event->time, latest.last };
+		cpus.at[0] = (struct latest){ event->time, of_any.last };
 		if (event->kind != SCHED_LOSS)
 			continue;
-		if (event->lost_us * 1000ULL > loss.until - loss.from)
-			loss.from = loss.until - (event->lost_us * 1000ULL < loss.until
-							  ? event->lost_us * 1000ULL
-							  : loss.until);
+		struct loss loss = { start_of_loss(event, latest), event->time, event->cpu };
+
 		out->cpu_is_unknown |= loss.cpu == ANY_CPU;
 		TRY(vec_push(&out->list, loss));
 		TRY(vec_push(&out->list, (struct loss){ loss.from, loss.until, ANY_CPU }));

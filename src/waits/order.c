@@ -20,9 +20,28 @@ static int compare_ranks(const void *a, const void *b)
 	return x->key != y->key ? COMPARE(x->key, y->key) : COMPARE(x->value, y->value);
 }
 
+static bool is_copy(const struct sched_event *a, const struct sched_event *b)
+{
+	return a->time == b->time && a->kind == b->kind && a->tid == b->tid && a->cpu == b->cpu &&
+	       a->other == b->other;
+}
+
+/* A perf that is overloaded may write a stretch of records twice. */
+static void drop_copies(const struct evidence *evidence, vec_keyed *order)
+{
+	const struct sched_event *events = evidence->events.at;
+	size_t kept = 1;
+
+	for (size_t i = 1; i < order->count; i++)
+		if (!is_copy(&events[order->at[i].value], &events[order->at[kept - 1].value]))
+			order->at[kept++] = order->at[i];
+	order->count = kept;
+}
+
 struct pidx_error *evidence_sort(const struct evidence *evidence, vec_keyed *order)
 {
 	SCOPED(vec_deinit) vec_keyed spare = { 0 };
+	bool has_ties = false;
 
 	TRY(vec_reserve(order, evidence->events.count));
 	vec_each(event, &evidence->events)
@@ -40,7 +59,10 @@ struct pidx_error *evidence_sort(const struct evidence *evidence, vec_keyed *ord
 		for (size_t i = first; i < end; i++)
 			order->at[i].key = rank_of(&evidence->events.at[order->at[i].value]);
 		qsort(order->at + first, end - first, sizeof(*order->at), compare_ranks);
+		has_ties = true;
 	}
+	if (has_ties)
+		drop_copies(evidence, order);
 	return NULL;
 }
 

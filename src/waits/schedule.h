@@ -39,10 +39,6 @@ struct schedule {
 	uint64_t estimated_returns; /* waits whose end is taken from the next sample */
 };
 
-void schedule_deinit(struct schedule *schedule);
-/* Rewrites the tids of tracepoints in the evidence as the samples spell them. */
-MUST struct pidx_error *schedule_replay(struct evidence *evidence, struct schedule *out);
-
 static inline bool phase_is_off_cpu(const struct phase *phase)
 {
 	return phase->state != STATE_RUNNING && phase->doubt != DOUBT_LOST &&

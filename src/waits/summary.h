@@ -15,7 +15,7 @@ enum {
 	WAITS_ARE_SYSTEM_WIDE = 8
 };
 
-/* The blocks of the time off the CPU come first. Each group is by timeline, and then by time. */
+/* The blocks of the time off the CPU come first. Each is by timeline, and then by time. */
 struct wait_summary {
 	struct pidx_weight off_cpu;
 	uint64_t wall_ns, doubt_ns[DOUBTS];

@@ -1,5 +1,6 @@
 #include "waits/timelines.h"
 
+#include "base/sort.h"
 #include "index/field_tables.h"
 #include "waits/sources.h"
 #include "waits/summary.h"
@@ -8,7 +9,8 @@
 /* Reads one of the two groups of blocks, a row at a time. */
 struct row_cursor {
 	struct pidx_index *index;
-	uint32_t next_block, end_block;
+	vec_keyed blocks; /* the values are their numbers */
+	size_t next_block;
 	size_t row;
 	struct block block;
 	struct field_value values[WAIT_COLUMNS];
@@ -24,7 +26,7 @@ static struct pidx_error *malformed(const struct pidx_index *index)
 
 static struct pidx_error *open_block(struct row_cursor *cursor)
 {
-	uint32_t number = cursor->next_block++;
+	uint32_t number = (uint32_t)cursor->blocks.at[cursor->next_block++].value;
 
 	cursor->row = 0;
 	TRY(index_block(cursor->index, number, true, &cursor->block));
@@ -58,7 +60,7 @@ static struct pidx_error *next_row(struct row_cursor *cursor)
 
 	cursor->timeline = UINT64_MAX;
 	while (cursor->row == block->rows) {
-		if (cursor->next_block == cursor->end_block)
+		if (cursor->next_block == cursor->blocks.count)
 			return NULL;
 		TRY(open_block(cursor));
 	}
@@ -122,24 +124,48 @@ static struct pidx_error *append(const struct row_cursor *from, uint32_t timelin
 	return vec_push(&out->intervals, *interval);
 }
 
+/* Several threads wrote them. A row's order is its timeline, so the first rows sort them. */
+static struct pidx_error *list_blocks(struct row_cursor *cursor, size_t first, size_t end,
+				      size_t *rows)
+{
+	SCOPED(vec_deinit) vec_keyed spare = { 0 };
+
+	for (uint32_t i = (uint32_t)first; i < end; i++) {
+		if (cursor->index->tables.blocks[i].flags & BLOCK_TOTALS)
+			continue;
+		TRY(index_block(cursor->index, i, true, &cursor->block));
+		if (cursor->block.rows)
+			TRY(vec_push(
+				&cursor->blocks,
+				(struct keyed){ block_at(&cursor->block, COLUMN_ORDER, 0), i }));
+		*rows += cursor->block.rows;
+	}
+	cursor->block.rows = 0;
+	return sort_keyed(&cursor->blocks, &spare);
+}
+
+static void cursors_destroy(struct row_cursor **pair)
+{
+	for (size_t i = 0; *pair && i < 2; i++)
+		vec_deinit(&(*pair)[i].blocks);
+	free(*pair);
+}
+
 static struct pidx_error *merge(struct pidx_index *wall, const struct wait_summary *summary,
 				struct timelines *out)
 {
-	SCOPED(release_memory) struct row_cursor *waits = calloc(2, sizeof(*waits));
-	size_t rows = 0;
+	SCOPED(cursors_destroy) struct row_cursor *waits = calloc(2, sizeof(*waits));
+	size_t rows = 0, blocks = index_count(wall, ARRAY_BLOCKS);
 
 	if (!waits)
 		return error_no_memory();
 	struct row_cursor *runs = waits + 1;
 
 	waits->index = runs->index = wall;
-	waits->end_block = runs->next_block = summary->off_cpu_blocks;
-	runs->end_block = (uint32_t)index_count(wall, ARRAY_BLOCKS);
-	if (runs->next_block > runs->end_block)
+	if (summary->off_cpu_blocks > blocks)
 		return malformed(wall);
-	for (size_t i = 0; i < runs->end_block; i++)
-		rows += wall->tables.blocks[i].rows < BLOCK_ROWS ? wall->tables.blocks[i].rows
-								 : BLOCK_ROWS;
+	TRY(list_blocks(waits, 0, summary->off_cpu_blocks, &rows));
+	TRY(list_blocks(runs, summary->off_cpu_blocks, blocks, &rows));
 	TRY(vec_reserve(&out->intervals, rows));
 	TRY(next_row(waits));
 	TRY(next_row(runs));

@@ -171,6 +171,10 @@ static const struct field_kind stored_kind = { .arrays = INDEX_NEEDS(BLOCKS),
 					       .load = load_stored,
 					       .spell = spell_stored };
 
+static const struct field_kind summed_kind = { .arrays = INDEX_NEEDS(BLOCKS),
+					       .load = load_stored,
+					       .spell = spell_stored };
+
 const char *pidx_key_name(enum pidx_key key)
 {
 	const struct field_kind *kind = field_kinds;
@@ -194,7 +198,9 @@ struct field field_of_stored(const struct field_scope *scope, const struct store
 							    [STORED_DURATION] =
 								    PIDX_TYPE_DURATION };
 
-	return (struct field){ stored->name, types[stored->type], &stored_kind, stored, scope };
+	return (struct field){ stored->name, types[stored->type],
+			       stored_field_is_summed(stored) ? &summed_kind : &stored_kind, stored,
+			       scope };
 }
 
 struct pidx_error *field_prepare(const struct field *field)

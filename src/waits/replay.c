@@ -1,4 +1,6 @@
 /* Hands each event to the threads that it concerns, and knows which life of a tid that is. */
+#include "waits/replay.h"
+
 #include "base/dict.h"
 #include "waits/exits.h"
 #include "waits/follower.h"
