@@ -310,12 +310,16 @@ struct pidx_error *waits_make(const struct inputs *inputs, struct pidx_index *sa
 
 	if (!maker)
 		return error_no_memory();
+	const struct evidence *evidence = &maker->gathered.evidence;
+
 	maker->inputs = inputs;
 	maker->samples = samples;
 	TRY(evidence_gather(&inputs->recording, samples, &maker->gathered));
 	TRY(schedule_replay(&maker->gathered.evidence, &maker->schedule));
 	TRY(number_timelines(maker));
-	if (!maker->by_start.count)
+	/* Only damage gives times so far apart, and it should not cost the samples their index. */
+	if (!maker->by_start.count ||
+	    evidence->end - evidence->start >= UINT64_MAX / maker->by_start.count)
 		return NULL;
 	TRY(rows_create((struct rows_options){ .are_intervals = true,
 					       .summed_column_plus_one = WAIT_STATE + 1,

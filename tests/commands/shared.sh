@@ -41,6 +41,17 @@ test_waits_wakers_and_critical_paths_of_other_machines() {
 	python3 "$check" waits wakers critical
 }
 
+test_simpleperfs_trace_offcpu() {
+	local folder=$TESTS/../../shared/recordings/public/simpleperf
+
+	[ -d "$folder" ] || skip "there is no ../shared"
+	# The program runs and sleeps in turn, each for half of its time.
+	pidx build -q "$folder/perf_with_trace_offcpu.data" -o old 2>/dev/null
+	pquery -i old --off-cpu --format json 2>/dev/null | jq -e '.events[0].period | . > 0.6e9 and . < 1.1e9'
+	pidx build -q "$folder/perf_with_trace_offcpu_v2.data" -o new 2>/dev/null
+	mostly 90 ';.*;' "$(pquery -i new --off-cpu --where 'state != unknown' --folded 2>/dev/null | sed 's/;/;;/' | grep -v ';;.unknown. ')"
+}
+
 test_public_tracepoints_have_perfs_text() {
 	local recording
 

@@ -1,5 +1,8 @@
 #include "harness.h"
 
+#include "waits/timelines.h"
+#include <pidx/about.h>
+
 #include "writer/buffer.h"
 
 #include <sanitizer/asan_interface.h>
@@ -93,6 +96,18 @@ void ask(struct pidx_index *index, struct pidx_query query, struct pidx_style st
 	pidx_error_free(error);
 }
 
+/* Reading them checks that they have no gaps, and name nothing that is not there. */
+static void check_timelines(struct pidx_index *index)
+{
+	struct timelines timelines = { 0 };
+	struct pidx_index *wall = NULL;
+
+	if (pidx_index_has_switches(index))
+		expect_success(timelines_read(index, "--wall", &wall, &timelines));
+	timelines_deinit(&timelines);
+	pidx_index_close(wall);
+}
+
 int64_t build_checked(struct pidx_build_options options)
 {
 	struct pidx_build_result result;
@@ -118,6 +133,7 @@ int64_t build_checked(struct pidx_build_options options)
 	for (size_t i = 0; i < report->table_count; i++)
 		samples += report->tables[i].selected.samples;
 	expect(samples == result.samples);
+	check_timelines(index);
 	pidx_report_free(report);
 	pidx_index_close(index);
 	return (int64_t)samples;

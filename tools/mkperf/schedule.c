@@ -315,8 +315,10 @@ static void exit_thread(struct world *world, struct cpu *cpu)
 
 	if (out)
 		encode_task(out, PERF_RECORD_EXIT, stamp, thread->parent_pid, thread->parent_pid);
-	change(world, thread, GONE, world->time);
+	/* Its last sched_switch shows that it lived a moment longer. */
+	change(world, thread, GONE, world->time + (world->is_wide && world->switched));
 	wake(world, cpu, thread->parent, false);
+	world->time++;
 	switch_to(world, cpu, GONE, find_thread(world, WOKEN, PREEMPTED));
 }
 
