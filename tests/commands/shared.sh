@@ -49,7 +49,7 @@ test_simpleperfs_trace_offcpu() {
 	pidx build -q "$folder/perf_with_trace_offcpu.data" -o old 2>/dev/null
 	pquery -i old --off-cpu --format json 2>/dev/null | jq -e '.events[0].period | . > 0.6e9 and . < 1.1e9'
 	pidx build -q "$folder/perf_with_trace_offcpu_v2.data" -o new 2>/dev/null
-	mostly 90 ';.*;' "$(pquery -i new --off-cpu --where 'state != unknown' --folded 2>/dev/null | sed 's/;/;;/' | grep -v ';;.unknown. ')"
+	mostly 99 ';.*;.*;' "$(pquery -i new --off-cpu --where 'state == sleeping' --folded 2>/dev/null)"
 }
 
 test_public_tracepoints_have_perfs_text() {

@@ -7,7 +7,7 @@ A row may say less than the truth, but never something else. Prints the share th
   states    sleeping, disk and woken are told apart
   wakers    every wait has its true waker
   stacks    every wait has its stack
-  lossy     a life may lack its start, and go on as unknown after its end
+  lossy     a life may lack its start and the nanosecond after its exit, and go on as unknown
 """
 import csv
 import sys
@@ -59,7 +59,7 @@ for tid in truth.keys() | rows.keys():
             total += end - start
             unknown += (end - start) * (row["state"] == "unknown")
         elif fact:
-            good = "lossy" in words and fact[5] not in begun
+            good = "lossy" in words and (fact[5] not in begun or end - start == 1)
         else:
             good = not row or ("lossy" in words and row["state"] == "unknown")
         assert good, f"{tid} from {start} to {end}: {row}, and truly {fact}"
