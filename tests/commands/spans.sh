@@ -50,7 +50,7 @@ test_every_view_takes_calls() {
 
 	two_calls
 	for view in --children -g --tree '--callers leaf' '--callees mid' --timeline=symbol '--annotate leaf' --samples \
-		--flamegraph '--symbol leaf' '--focus leaf' '--ip 0x10610' '--hide mid' '--export '{firefox,speedscope}; do
+		--flamegraph '--top-symbols '{'--symbol leaf','--focus leaf','--ip 0x10610','--hide mid'} '--export '{firefox,speedscope}; do
 		# shellcheck disable=SC2086
 		has "$(pquery --syscalls $view)" 'leaf|mid'
 	done
