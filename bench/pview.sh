@@ -10,7 +10,7 @@ ask() {
 }
 
 time_pview() {
-	local url server range hot flame='flamegraph=1&percent-limit=0.05'
+	local url server range hot flame='flamegraph=1&percent-limit=0.05&explorer'
 
 	table=pview
 	hot=$(hottest "$data")
@@ -22,13 +22,13 @@ time_pview() {
 		set -- "time=${range%-*}%25-${range#*-}%25" "$((${range#*-} - ${range%-*}))% of the time"
 		ask "First flame graph of $2" "$flame&$1&estimate=1"
 		ask "Exact flame graph of $2" "$flame&$1"
-		ask "Functions of $2" "children=1&limit=2000&$1"
+		ask "Functions of $2" "children=1&limit=200&explorer&$1"
 	done
 	ask 'Inverted flame graph' "$flame&inverted=1"
-	ask Timeline 'timeline=1&buckets=600&limit=6&sort=comm'
-	ask Picker 'sort=pid,comm&limit=200'
-	ask Search "focus=$hot&limit=1"
-	ask Callers "callers=$hot"
+	ask Timeline 'timeline=comm&buckets=600&limit=8&explorer'
+	ask Picker 'sort=pid&limit=200&explorer'
+	ask Search "$flame&search=$hot"
+	ask Callers "callers=$hot&explorer"
 	ask Source "annotate=$hot"
 	kill "$server"
 }

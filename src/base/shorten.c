@@ -108,7 +108,9 @@ static const char *take_operator(const char *at)
 		return at + 2;
 	if (*at == ' ')
 		return at + 1;
-	return at + strspn(at, "<>=!+-*/%&|^~,");
+	/* A later < opens template arguments. */
+	at += starts_with(at, "<<") ? 2 : *at == '<';
+	return at + strspn(at, ">=!+-*/%&|^~,");
 }
 
 /* Rust's <Type as Trait>::method is a method of Type. */

@@ -67,14 +67,26 @@ static bool is_of_waits(const struct explore_state *state)
 	return is(state->mode, "off-cpu") || is(state->mode, "wall");
 }
 
+static bool is_of_samples(const struct explore_state *state)
+{
+	return !state->mode || is(state->mode, "latency");
+}
+
+static bool is_of_path(const struct explore_state *state)
+{
+	return is(state->mode, "critical-path");
+}
+
 /* A panel shows one event. Where there are others, the command must say which. */
 static const char *event_of(const struct asking *asking)
 {
 	const struct pidx_index *index = asking->source->index;
 	size_t count = pidx_index_info(index).event_count;
 
-	if (asking->state.mode || asking->state.event)
-		return asking->state.mode ? NULL : asking->state.event;
+	if (!is_of_samples(&asking->state))
+		return NULL;
+	if (asking->state.event)
+		return asking->state.event;
 	for (size_t i = 0; i < count && (count > 1 || asking->state.diff); i++)
 		if (pidx_index_event(index, i).total.samples)
 			return pidx_index_event(index, i).name;
@@ -100,7 +112,10 @@ static void select_rows(struct asking *asking, const char *event)
 {
 	const struct explore_state *state = &asking->state;
 
-	flag(asking, state->mode, state->mode);
+	if (is_of_path(state) && state->tid)
+		option(asking, state->mode, state->tid);
+	else
+		flag(asking, state->mode, state->mode);
 	flag(asking, "wakers", state->wakers && is_of_waits(state));
 	option(asking, "event", event);
 	option(asking, "comm", state->comm);
@@ -130,6 +145,8 @@ static const char *key_of_lanes(const struct asking *asking)
 
 	if (state->field && !state->value)
 		return state->field;
+	if (is_of_path(state) && !is(state->field, "blocker"))
+		return "blocker";
 	if (state->pid || state->tid || processes == 1 || is_of_waits(state))
 		return "tid";
 	return state->comm || processes <= MANY_PROCESSES ? "pid" : "comm";
@@ -250,6 +267,9 @@ static void ask_values(struct asking *asking)
 	state->pid = is(state->pick, "comm") || is(state->pick, "pid") ? NULL : state->pid;
 	if (is(state->pick, "comm") || is(state->pick, "pid") || is(state->pick, "tid"))
 		state->tid = NULL;
+	/* Any thread has a path, and so all are offered. */
+	if (is_of_path(state) && !state->tid && !is(state->field, state->pick))
+		state->mode = "wall";
 	state->value = is(state->field, state->pick) ? NULL : state->value;
 	ask_table(asking, state->pick);
 	option(asking, "search", state->find);
@@ -279,7 +299,8 @@ struct pidx_error *panel_question(const struct explore_source *source,
 #define COPY(member) asking.state.member = state->member && *state->member ? state->member : NULL;
 	EXPLORE_STATE(COPY)
 #undef COPY
-	if (asking.state.mode && !is_of_waits(&asking.state) && !is(state->mode, "syscalls"))
+	if (!is_of_samples(&asking.state) && !is_of_waits(&asking.state) &&
+	    !is_of_path(&asking.state) && !is(state->mode, "syscalls"))
 		return error_usage("there is no mode '%s'", state->mode);
 	askers[panel](&asking);
 	return asking.error;

@@ -8,10 +8,11 @@
  * any text turns a flag on. The page has the same names in its URL.
  */
 #define EXPLORE_STATE(X)                                                                           \
-	X(mode)	  /* "off-cpu", "wall" or "syscalls" */                                            \
+	X(mode)	  /* "latency", "off-cpu", "wall", "critical-path" or "syscalls" */                \
 	X(wakers) /* stacks go on with those of their wakers */                                    \
 	X(event)                                                                                   \
-	X(comm) X(pid) X(tid) X(time) X(where) X(weight) X(ratio) X(show) X(hide)                  \
+	X(comm)                                                                                    \
+	X(pid) X(tid) X(time) X(where) X(weight) X(ratio) X(show) X(hide)                          \
 		X(field) /* that lanes go by, and whose `value` is selected if there is one */     \
 		X(value) X(diff) /* "share", or any other text to compare by weight */             \
 		X(merge)	 /* --merge-recursive */                                           \

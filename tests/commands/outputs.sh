@@ -66,6 +66,8 @@ test_the_svg_zooms_and_searches_in_a_browser() {
 		sample chain=U,0x10404 times=2
 	EOF
 	pquery --flamegraph --percent-limit 15 -o flame.svg
+	mkperf random large.data --symfs root --samples 130000 --functions 3000 --depth 20
+	pquery -i large.data --symfs root --flamegraph --percent-limit 1 -o large.svg
 	in_browser svg "file://$PWD/flame.svg"
 }
 

@@ -122,6 +122,13 @@ test_long_names_fit_a_narrow_page_and_are_found_as_shown() {
 	in_browser names "$url"
 }
 
+test_waits_have_lanes_by_state_and_lead_to_their_wakers() {
+	mkperf schedule perf.data --switches 150 --threads 4 --symfs root
+	pidx build -q --symfs root
+	serve
+	in_browser waits "$url"
+}
+
 test_a_recording_without_times_offers_no_range() {
 	with_app <<-EOF
 		event fields=0x23

@@ -43,7 +43,7 @@ function sameTable(shown, printed) {
 
 async function tables(page, id, selector) {
   const shown = await shownIn(page, selector), printed = textsOf(await commandOf(page, id));
-  assert.equal(shown.length, printed.length);
+  assert.equal(shown.length, printed.length, page.url());
   shown.forEach((table, i) => sameTable(table, printed[i]));
 }
 

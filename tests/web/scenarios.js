@@ -216,24 +216,24 @@ exports.walk = async (page) => {
   const { bucket_ns, series } = table("--timeline"), part = (...ends) => ends.map((end) => `+${(Math.round(end * bucket_ns * series.length) / 1e9).toFixed(9)}s`).join(",");
   const [{ pid }] = table("--sort", "pid").rows, [{ symbol, dso }] = table().rows, fn = `${symbol}  (${dso})`;
   const zoomed = async (depth) => {
-    await pointAtFrame(page, 0.3, depth);
-    await page.mouse.down();
-    await page.mouse.up();
-    assert.equal(state(page).zoom.split(";").length, depth);
+    await page.focus("#flame-view");
+    for (let i = 0; i < depth; i++) await page.keyboard.press("ArrowDown");
+    await page.keyboard.press("Enter");
+    assert.equal(state(page).zoom.split(";").length, depth, page.url());
     await everyPanel(page);
   };
   for (const wanted of [
     { fn, time: part(0.2, 0.5), search: "^f1\\d$", order: "-percent" },
-    { fn, pid, event: "task-clock", tab: "code", merge: 1, inverted: 1, window: part(0.1, 0.6), order: "symbol" },
+    { fn, pid, event: "task-clock", tab: "code", window: part(0.1, 0.6), order: "symbol" },
     { fn, where: "cpu < 3", weight: "cpu", field: "cpu", hide: "^f2", tab: "source" },
-    { fn, diff: 1, weight: "samples", field: "dso", value: dso, search: "f1" },
+    { fn, diff: 1, merge: 1, inverted: 1, weight: "samples", field: "dso", value: dso, search: "f1" },
     { fn, diff: "share", time: part(0, 0.3), order: "base_period" },
     { show: "^f1", ratio: "task-clock/cpu-clock", order: "task-clock/cpu-clock" },
   ]) {
     await visit(page, wanted);
     await everyPanel(page);
     await picker(page, wanted.field ? "value" : wanted.pid ? "tid" : "pid");
-    await zoomed(wanted.inverted || wanted.show ? 2 : 3);
+    await zoomed(wanted.time ? 3 : 2);
   }
 };
 
@@ -313,6 +313,27 @@ exports.names = async (page) => {
   }
 };
 
+exports.waits = async (page) => {
+  await page.selectOption("#mode", "wall");
+  await page.check("#wakers");
+  await everyPanel(page);
+  assert.deepEqual(new Set((await coloursOfLane(page, 1)).flat()), new Set(["running", "sleeping"]));
+
+  // From the longest sleep that a thread ended, to that thread.
+  const [wait] = pquery("--off-cpu", "--samples", "--where", "state == sleeping && waker_tid > 0", "-F", "time,tid,duration,waker_tid").samples.sort((a, b) => b.duration - a.duration);
+  await visit(page, { mode: "off-cpu", tid: wait.tid });
+  const { start_ns, bucket_ns, series } = table("--off-cpu", "--timeline", "--buckets", "600"), box = await page.locator("#time").boundingBox();
+  const { first_time_ns } = JSON.parse(execSync("pidx info --format json"));
+  await page.mouse.click(box.x + (box.width * (1e9 * wait.time + wait.duration / 2 - first_time_ns - start_ns)) / (bucket_ns * series.length), box.y + 10);
+  await everyPanel(page);
+  await page.click("#detail tbody tr");
+  assert.deepEqual([state(page).mode, state(page).tid], ["wall", `${wait.waker_tid}`]);
+
+  await visit(page, { mode: "critical-path", tid: wait.tid });
+  await everyPanel(page);
+  assert.ok((await commandOf(page, "table-panel")).includes(`--critical-path=${wait.tid}`));
+};
+
 exports.timeless = async (page) => {
   await reads(page, "time-hint", "no times");
   assert.ok(await page.isHidden("#time"));
@@ -389,6 +410,13 @@ exports.svg = async (page) => {
     await reads(page, "matched", matched);
     assert.equal(await page.locator("rect.match").count(), marks);
   }
+
+  // With too many stacks to carry, the share lies within bounds.
+  await page.goto(page.url().replace("flame.svg", "large.svg"));
+  page.once("dialog", (dialog) => dialog.accept("^f17$"));
+  await page.keyboard.press("/");
+  const [, least, most] = /([\d.]+)% to ([\d.]+)%/.exec(await page.textContent("#matched")), { percent } = table("-i", "large.data", "--focus", "^f17$");
+  assert.ok(least <= percent && percent <= most, `${least}, ${percent}, ${most}`);
 };
 
 exports.speedscope = async (page) => {

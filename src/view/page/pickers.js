@@ -136,7 +136,7 @@ export function pickers(session, events) {
     }
     field("wakers").checked = !!state.wakers;
     reveal("wakers", isOfWaits(state));
-    reveal("event", !state.mode);
+    reveal("event", !state.mode || state.mode === "latency");
     reveal("ratio", others.length && !state.mode && !state.diff);
     reveal("value", state.field);
   };

@@ -53,13 +53,15 @@ function moveAmongRows(event) {
 export function tableOf({ columns, rows, rows_cut }, { action, shows = () => true, heading }) {
   const isLate = (/** @type {Column} */ column) => Number(column.name === "dso");
   const shown = columns.filter(shows).sort((a, b) => isLate(a) - isLate(b));
+  // Figures give way before names do.
+  const isCrowded = shown.filter((column) => !column.dispensable).length > 5;
   /**
    * @param {Column} column
    * @param {HTMLElement} cell
    */
   const placed = (column, cell) => {
     cell.dataset.column = column.name;
-    cell.classList.toggle("spare", !!column.dispensable);
+    cell.classList.toggle("spare", column.dispensable ?? (isCrowded && shown.some(({ kind }) => kind === "function") && /^(samples|period)$/.test(column.name)));
     return cell;
   };
   const head = make("tr", ...shown.map((column) => {

@@ -101,7 +101,7 @@ export function timePanel(session) {
     const percent = within ? share(within.percent) : shares?.rows_cut ? "" : share(0);
     const name = [key !== "comm" && row.comm, row.cells.at(-1)].filter(Boolean).join(" ");
     const button = Object.assign(make("button", make("span.name", name), make("span.quiet", percent)), { title: name, disabled: value === null });
-    button.addEventListener("click", () => change({ [key === current().field ? "value" : key]: `${value}`, zoom: "" }));
+    button.addEventListener("click", () => change({ ...(/^(comm|pid|tid)$/.test(key) ? { [key]: `${value}` } : { field: key, value: `${value}` }), zoom: "" }));
     return button;
   }
 
@@ -134,7 +134,7 @@ export function timePanel(session) {
     key = valueOf(question, "timeline") ?? "";
     isHeat = !!valueOf(question, "time-quantum");
     byId("time-hint").textContent = !session.span ? "This recording has no times, so there is no range to select."
-      : `${isHeat ? `Each column is ${duration(table.bucket_ns * HEAT_ROWS)}, read downwards. ` : ""}Drag to select a range.`;
+      : `${isHeat ? `Each column is ${duration(table.bucket_ns * HEAT_ROWS)}, read downwards. ` : ""}Drag to select a range${isOfWaits(current()) && !isHeat ? ", or click a wait" : ""}.`;
     showLabels();
     draw();
     refreshStates();
