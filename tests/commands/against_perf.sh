@@ -172,3 +172,14 @@ test_fields_of_a_tracepoint() {
 	same "$(perf script -F trace | awk '$4 < 0 { n++; sum += $4 } END { print n, sum }')" \
 		"$(pquery --where 'ret < 0' --stats ret --sort event --format json | jq -r '.events[0].rows[0].stats | "\(.count) \(.sum)"')"
 }
+
+test_latency_and_parallelism() {
+	[[ $(perf report -h 2>&1 || true) = *--latency* ]] || skip "this perf has no --latency"
+	compile app branches.c -pthread
+	record --latency -- ./app
+	same "$(perf_rows parallelism,comm)" "$(our_rows parallelism,comm)"
+	{
+		perf report --stdio -q -t , -F latency,comm --sort comm | sed -nE 's/^ *([0-9.]+)% *, *(.*[^ ]) *$/\2,\1/p'
+		pquery --latency --sort comm --format json | jq -r '.events[].rows[] | "\(.comm),-\(.percent)"'
+	} | awk -F , '{ gap[$1] += $2 } END { for (comm in gap) if (gap[comm] ^ 2 > 0.0004) exit 1; exit NR < 4 }'
+}

@@ -2,6 +2,7 @@
 #include "unit.h"
 
 #include "causes/blockers.h"
+#include "causes/joined_stacks.h"
 #include "causes/parallelism.h"
 #include "causes/sweep.h"
 
@@ -191,6 +192,23 @@ TEST(critical_path_meets_each_wait_of_a_ring_once)
 	assert_int_equal(schedule.path.hops.count, (threads - 1) * rounds);
 	for (uint32_t i = 0; i < threads; i++)
 		assert_int_equal(time_in(&schedule, i), rounds);
+}
+
+TEST(a_long_chain_of_joined_stacks_keeps_its_start_and_its_last_piece)
+{
+	SCOPED(dict_deinit) joined_stacks stacks = { 0 };
+	uint32_t stack = NO_STACK;
+
+	for (uint32_t i = 0; i < 1000; i++)
+		ok(joined_stacks_add(&stacks, (struct stack_piece){ stack, i, i }, &stack));
+	assert_int_equal(stacks.at[stack].key.name, 999);
+	stack = stacks.at[stack].key.outer;
+	assert_int_equal(stacks.at[stack].key.name, NAME_OF_OMISSION);
+	for (uint32_t i = MOST_PIECES - 1; i--;) {
+		stack = stacks.at[stack].key.outer;
+		assert_int_equal(stacks.at[stack].key.name, i);
+	}
+	assert_int_equal(stacks.at[stack].key.outer, NO_STACK);
 }
 
 /* Jobs 1 and 2 start together. Job 3 starts when 1 ends, and ends last; 2 ends in between. */
