@@ -2,20 +2,33 @@
 #include "build/field_rows.h"
 
 enum {
-	AHEAD = 8
+	AHEAD = 8,
+	COMM_SIZE = 16
 };
+
+static struct pidx_error *begin_column(struct field_rows *rows, uint32_t column)
+{
+	struct column_builder *builder = &rows->builders.at[column];
+
+	TRY(vec_reserve(&builder->rows, rows->block_rows));
+	TRY(vec_reserve(&builder->numbers, rows->block_rows));
+	return vec_push(&rows->in_use, column);
+}
 
 static inline struct pidx_error *add_number(struct field_rows *rows, uint32_t column, uint32_t row,
 					    uint64_t number)
 {
 	struct column_builder *builder = &rows->builders.at[column];
+	size_t count = builder->rows.count;
 
-	if (!builder->rows.count)
-		TRY(vec_push(&rows->in_use, column));
-	else if (builder->rows.at[builder->rows.count - 1] == row)
+	if (__builtin_expect(!count, 0))
+		TRY(begin_column(rows, column));
+	else if (builder->rows.at[count - 1] == row)
 		return NULL; /* a format with two fields of one name */
-	TRY(vec_push(&builder->rows, row));
-	return vec_push(&builder->numbers, number);
+	builder->rows.at[count] = row;
+	builder->numbers.at[count] = number;
+	builder->rows.count = builder->numbers.count = count + 1;
+	return NULL;
 }
 
 static struct pidx_error *add_item(struct field_rows *rows, uint32_t column, uint32_t row,
@@ -30,6 +43,26 @@ static struct pidx_error *add_item(struct field_rows *rows, uint32_t column, uin
 	return add_number(rows, column, row, number);
 }
 
+/* Most strings are names of threads, which recur, and can be compared as two words. */
+static inline struct pidx_error *add_comm(struct field_rows *rows, uint32_t column, uint32_t row,
+					  const uint8_t *comm)
+{
+	uint64_t low = load_u64(comm, false), high = load_u64(comm + 8, false);
+	struct recent_comm *recent =
+		&rows->recent[((low + column) * 0x9e3779b97f4a7c15 + high) * 0x9e3779b97f4a7c15 >>
+			      (64 - RECENT_COMM_BITS)];
+
+	if (recent->low != low || recent->high != high || recent->column != column ||
+	    recent->block != rows->blocks) {
+		*recent =
+			(struct recent_comm){ low, high, .column = column, .block = rows->blocks };
+		TRY(item_set_add(&rows->builders.at[column].items,
+				 (struct bytes){ comm, strnlen((const char *)comm, COMM_SIZE) },
+				 &recent->item));
+	}
+	return add_number(rows, column, row, recent->item);
+}
+
 static struct pidx_error *add_payload(struct field_rows *rows, struct event_plan *event,
 				      uint32_t row, struct bytes payload)
 {
@@ -38,8 +71,17 @@ static struct pidx_error *add_payload(struct field_rows *rows, struct event_plan
 
 	vec_each(planned, &event->fields) {
 		const struct trace_field *field = planned->field;
+		bool is_plain = field->place == PLACE_FIXED && !field->is_array &&
+				(uint64_t)field->offset + field->size <= payload.size;
 
-		if (!trace_field_bytes(field, payload, swap, &bytes)) {
+		if (is_plain && field->type == TRACE_STRING && field->size == COMM_SIZE) {
+			TRY(add_comm(rows, planned->column, row, payload.data + field->offset));
+		} else if (is_plain && field->type == TRACE_SIGNED && field->size == 4 &&
+			   field->element_size == 4) {
+			int64_t number = (int32_t)load_u32(payload.data + field->offset, swap);
+
+			TRY(add_number(rows, planned->column, row, (uint64_t)number ^ SIGN_FLIP));
+		} else if (!trace_field_bytes(field, payload, swap, &bytes)) {
 			fits = false;
 		} else if (field->type == TRACE_STRING) {
 			TRY(add_item(rows, planned->column, row, bytes));
@@ -95,8 +137,9 @@ static struct pidx_error *encode(struct field_rows *rows, struct column_builder 
 	return NULL;
 }
 
-/* The rows of one pid lie all over the run. */
-static inline void fetch_ahead(const struct field_rows *rows, const struct keyed *order)
+/* The rows of one pid lie all over the run. gcc would drop a call that only fetches. */
+static inline __attribute__((always_inline)) void fetch_ahead(const struct field_rows *rows,
+							      const struct keyed *order)
 {
 	if (order[AHEAD + AHEAD].value < rows->rows.count)
 		__builtin_prefetch(&rows->rows.at[order[AHEAD + AHEAD].value]);
@@ -115,6 +158,8 @@ struct pidx_error *field_rows_write(struct field_rows *rows, const struct keyed 
 	if (!rows->rows.count)
 		return NULL;
 	TRY(vec_resize(&rows->builders, SAMPLED_COLUMNS + rows->plan->trace_columns.ends.count));
+	rows->block_rows = count;
+	rows->blocks++;
 	for (uint32_t i = 0; i < count; i++) {
 		if (count - i > 2 * (size_t)AHEAD)
 			fetch_ahead(rows, order + i);

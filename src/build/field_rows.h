@@ -23,6 +23,16 @@ struct readable_name {
 	uint64_t name;
 };
 
+enum {
+	RECENT_COMM_BITS = 9
+};
+
+/* The 16 bytes of a string, and its item in one column of one block. */
+struct recent_comm {
+	uint64_t low, high, item;
+	uint32_t column, block;
+};
+
 /* Zeroes but for the plan. */
 struct field_rows {
 	struct field_plan *plan;
@@ -33,6 +43,9 @@ struct field_rows {
 
 	VEC(struct column_builder) builders; /* by column */
 	vec_u32 in_use;
+	size_t block_rows; /* of the block in hand */
+	uint32_t blocks;   /* so far, with that one */
+	struct recent_comm recent[1 << RECENT_COMM_BITS];
 	vec_u64 present;
 	vec_u8 encoded;
 };

@@ -7,6 +7,7 @@
 #include "waits/wait_rows.h"
 
 enum {
+	AHEAD = 6, /* phases, whose events lie all over memory */
 	NAME_SLOTS = 256,
 	BATCH_EVENTS = 1 << 16 /* phases and samples, which one thread writes in one go */
 };
@@ -190,6 +191,10 @@ static struct pidx_error *write_waits(struct scribe *scribe, uint32_t timeline)
 		struct piece piece = { phase,	     start,	  woken_at,
 				       phase->state, phase->stop, is_new ? phase[1].end : start };
 
+		if (life->phases.count - i > AHEAD) {
+			__builtin_prefetch(phase[AHEAD].stop);
+			__builtin_prefetch(phase[AHEAD].waking);
+		}
 		if (!phase_is_off_cpu(phase))
 			continue;
 		TRY(write_piece(scribe, timeline, piece));

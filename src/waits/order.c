@@ -22,47 +22,46 @@ static int compare_ranks(const void *a, const void *b)
 
 static bool is_copy(const struct sched_event *a, const struct sched_event *b)
 {
-	return a->time == b->time && a->kind == b->kind && a->tid == b->tid && a->cpu == b->cpu &&
-	       a->other == b->other;
+	return a->kind == b->kind && a->tid == b->tid && a->cpu == b->cpu && a->other == b->other;
 }
 
-/* A perf that is overloaded may write a stretch of records twice. */
-static void drop_copies(const struct evidence *evidence, vec_keyed *order)
+/* Of events with one time. A perf that is overloaded may write a stretch of records twice. */
+static size_t settle_tie(const struct sched_event *events, struct keyed *tied, size_t count)
 {
-	const struct sched_event *events = evidence->events.at;
 	size_t kept = 1;
 
-	for (size_t i = 1; i < order->count; i++)
-		if (!is_copy(&events[order->at[i].value], &events[order->at[kept - 1].value]))
-			order->at[kept++] = order->at[i];
-	order->count = kept;
+	for (size_t i = 0; i < count; i++)
+		tied[i].key = rank_of(&events[tied[i].value]);
+	qsort(tied, count, sizeof(*tied), compare_ranks);
+	for (size_t i = 1; i < count; i++)
+		if (!is_copy(&events[tied[i].value], &events[tied[kept - 1].value]))
+			tied[kept++] = tied[i];
+	return kept;
 }
 
 struct pidx_error *evidence_sort(const struct evidence *evidence, vec_keyed *order)
 {
 	SCOPED(vec_deinit) vec_keyed spare = { 0 };
-	bool has_ties = false;
+	size_t kept = 0;
 
 	TRY(vec_reserve(order, evidence->events.count));
-	vec_each(event, &evidence->events)
-		if (event->kind != SCHED_PRESENT)
+	for (size_t i = 0; i < evidence->events.count; i++)
+		if (evidence->events.at[i].kind != SCHED_PRESENT)
 			order->at[order->count++] =
-				(struct keyed){ event->time - evidence->start,
-						(uint64_t)(event - evidence->events.at) };
+				(struct keyed){ evidence->events.at[i].time - evidence->start, i };
 	TRY(sort_keyed(order, &spare));
 	for (size_t first = 0, end; first < order->count; first = end) {
 		for (end = first + 1;
 		     end < order->count && order->at[end].key == order->at[first].key;)
 			end++;
-		if (end - first == 1)
-			continue;
-		for (size_t i = first; i < end; i++)
-			order->at[i].key = rank_of(&evidence->events.at[order->at[i].value]);
-		qsort(order->at + first, end - first, sizeof(*order->at), compare_ranks);
-		has_ties = true;
+		size_t count = end - first == 1 ? 1
+						: settle_tie(evidence->events.at, order->at + first,
+							     end - first);
+
+		for (size_t i = 0; i < count; i++)
+			order->at[kept++] = order->at[first + i];
 	}
-	if (has_ties)
-		drop_copies(evidence, order);
+	order->count = kept;
 	return NULL;
 }
 

@@ -6,6 +6,10 @@
 #include "waits/follower.h"
 #include "waits/order.h"
 
+enum {
+	AHEAD = 24 /* events, which lie in memory by pid and not by time */
+};
+
 /* Only a thread whose own switches or samples are recorded has a life. */
 struct known_tid {
 	int32_t key;
@@ -299,8 +303,11 @@ struct pidx_error *schedule_replay(struct evidence *evidence, struct schedule *o
 	TRY(evidence_unify_tids(evidence, &order));
 	TRY(losses_find(evidence, &order, &replay.all.losses));
 	TRY(list_tids(&replay));
-	vec_each(next, &order)
-		TRY(take_event(&replay, &evidence->events.at[next->value]));
+	for (size_t i = 0; i < order.count; i++) {
+		if (order.count - i > AHEAD)
+			__builtin_prefetch(&evidence->events.at[order.at[i + AHEAD].value].cpu);
+		TRY(take_event(&replay, &evidence->events.at[order.at[i].value]));
+	}
 	TRY(finish_lives(&replay));
 	out->estimated_returns = replay.all.estimated_returns;
 	return evidence->is_system_wide && evidence->has_wakings ? NULL
