@@ -21,4 +21,6 @@ time_waits() {
 	measure 10 "$query"; note_time '--wall --sort tid,state' "$peer"
 	measure 10 "pquery -i $data --off-cpu --folded"; note_time '--off-cpu --folded' "$peer"
 	measure 5 "pquery -i $data --off-cpu --sort waker --time 5%-95%"; note_time '--off-cpu --sort waker --time 5%-95%' "$peer"
+	measure 5 "pquery -i $data --wakers"; note_time '--wakers' "$peer"
+	measure 5 "pquery -i $data --critical-path"; note_cost '--critical-path'
 }

@@ -147,8 +147,8 @@ test_every_view_and_export_shows_joined_stacks() {
 		same "$(folded $rows | total)" "$(pquery $rows --samples --format csv -F period | total)"
 		has "$(pquery $rows --samples)" ' t103.* \(\[threads\]\)'
 		has "$(pquery $rows --children)" ' t103$'
-		has "$(pquery $rows --tree)" 't103$'
-		has "$(pquery $rows -g address)" 't103'
+		has "$(pquery $rows --tree --percent-limit 0)" 't103'
+		has "$(pquery $rows -g 0,address)" 't103'
 		has "$(pquery $rows --timeline)" ' t103 '
 		for format in --flamegraph '--export pprof' '--export firefox' '--export speedscope'; do
 			# shellcheck disable=SC2086
