@@ -25,7 +25,7 @@ static const struct telling_name in_kernel[] = {
 	{ "io_schedule", STACK_IO },
 	{ "futex_wait", STACK_FUTEX },
 	{ "do_futex", STACK_FUTEX },
-	{ "do_wait_", STACK_OTHER },
+	{ "do_wait_", STACK_UNNAMED }, /* a helper of other waits, so its callers decide */
 	{ "do_wait", STACK_CHILD },
 	{ "kernel_wait", STACK_CHILD },
 	{ "kernel_clone", STACK_VFORK },
@@ -67,8 +67,10 @@ static void read_kernel_name(struct reading *reading, const char *name)
 	if (reading->in_backlog && starts_with(name, "__dev_queue_xmit"))
 		reading->kernel = STACK_LOOPBACK;
 	for (size_t i = 0; !reading->kernel && i < COUNT_OF(in_kernel); i++)
-		if (starts_with(name, in_kernel[i].part))
+		if (starts_with(name, in_kernel[i].part)) {
 			reading->kernel = in_kernel[i].kind;
+			return;
+		}
 }
 
 static void read_frame(const struct pidx_index *index, uint32_t number, struct reading *reading)

@@ -203,3 +203,22 @@ test_a_real_sleep_is_found_in_each_kind_of_recording() {
 		((slept >= 190000000 && slept <= $(pquery --wall --format json 2>/dev/null | jq '.events[0].period')))
 	done
 }
+
+test_the_kernels_functions_tell_what_a_bare_sample_does_not() {
+	local function time=0
+
+	printf '%s\n' 'c0000000 T _text' 'c0000100 T schedule' 'c0000200 t io_schedule' \
+		'c0000300 t irqentry_exit' 'c0000400 t pipe_read' 'c0001000 T _etext' >kallsyms
+	{
+		echo "event config=3 period=1 fields=$SAMPLED : context-switches"
+		echo "event fields=$SAMPLED : cpu-clock"
+		echo 'mmap kernel old pid=0xffffffff start=0xc0000000 length=0x1000 offset=0xc0000000 : [kernel.kallsyms]_text'
+		for function in 2 3 4; do
+			echo "sample pid=10 kernel $(at $((time + 1))) chain=K,0xc0000110,0xc0000${function}10,U,0x10610"
+			time=$((time + 1 + 10 * function))
+			echo "sample event=1 $(at $time) chain=U,0x10510"
+		done
+	} | program
+	pidx build -q --kallsyms kallsyms
+	same 'disk 20;preempted 30;sleeping 40' "$(milliseconds state --off-cpu -i perf.data.pidx)"
+}
