@@ -35,6 +35,7 @@ struct pidx_build_options {
 	void (*progress)(void *context, const char *stage, double done);
 	void (*warn)(void *context, const char *line);
 	void *context;
+	bool no_branches;
 };
 
 struct pidx_build_result {

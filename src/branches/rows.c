@@ -4,6 +4,9 @@
 
 struct pidx_error *branches_demand(const struct pidx_index *stored)
 {
+	if (strstr(index_string(stored, stored->summary.options), " --no-branches"))
+		return error_new("%s was built with --no-branches; build it again without",
+				 stored->path);
 	if (index_predates_branches(stored))
 		return error_outdated(
 			"%s lacks its branches: it was built before pidx stored them; build it again from its recording",

@@ -1,19 +1,20 @@
 #include "branches/traces.h"
 
 enum {
-	RECENT_BITS = 14
+	RECENT_SLOTS = 1 << 17,
+	SLOTS_OF_BRANCH = 4 /* a cache line. Branches that ran together have numbers close by */
 };
 
-/* Most traces of a block recur, and are counted here without a probe. */
+/* Most traces recur, and are counted here without a probe. */
 struct recent_trace {
 	uint32_t branch, next;
-	uint32_t count, mispredicted; /* a block has too few entries to overflow them */
+	uint32_t count, mispredicted;
 };
 
 struct counter {
-	traces traces;
+	struct recent_trace recent[RECENT_SLOTS];
 	uint32_t part, event; /* of the recent ones */
-	struct recent_trace recent[1 << RECENT_BITS];
+	traces traces;
 };
 
 struct counting {
@@ -71,7 +72,8 @@ static struct pidx_error *move_out(struct counter *counter, struct recent_trace 
 static struct pidx_error *move_all_out(struct counter *counter)
 {
 	for (size_t i = 0; i < COUNT_OF(counter->recent); i++)
-		TRY(move_out(counter, &counter->recent[i]));
+		if (counter->recent[i].count)
+			TRY(move_out(counter, &counter->recent[i]));
 	return NULL;
 }
 
@@ -95,9 +97,12 @@ static struct pidx_error *count_stack(struct counter *counter, const struct trac
 		if (!role)
 			continue;
 		struct recent_trace *recent =
-			&counter->recent[(branch * 5 + next * 0x9e3779b1U) % (1U << RECENT_BITS)];
+			&counter->recent[(branch * SLOTS_OF_BRANCH +
+					  (next * 0x9e3779b1U >> 16) % SLOTS_OF_BRANCH) %
+					 RECENT_SLOTS];
 
-		if (recent->branch != branch || recent->next != next) {
+		if (recent->branch != branch || recent->next != next ||
+		    recent->count == UINT32_MAX) {
 			TRY(move_out(counter, recent));
 			*recent = (struct recent_trace){ .branch = branch, .next = next };
 		}
@@ -123,32 +128,36 @@ static struct pidx_error *count_event(struct counter *counter, const struct trac
 		TRY(branch_store_sequence(part->store, block, SEQUENCE_OUTCOMES, row, &outcomes));
 		TRY(count_stack(counter, part, path, outcomes));
 	}
-	return move_all_out(counter);
+	return NULL;
 }
 
 static struct pidx_error *count_block(void *context, unsigned worker, const struct picked *picked)
 {
 	struct counting *counting = context;
 	struct counter **counter = &counting->counters[worker];
-	const struct traced_part *part =
-		&counting->tracer->parts.at[picked->part - counting->index->parts];
+	uint32_t part_number = (uint32_t)(picked->part - counting->index->parts);
+	const struct traced_part *part = &counting->tracer->parts.at[part_number];
 	uint32_t number = picked->number - picked->part->firsts[ARRAY_BLOCKS];
 	const struct branch_block *block;
 	bool is_done[BLOCK_ROWS] = { 0 };
 
 	if (!part->store || !branch_store_depth(part->store, number))
 		return NULL;
-	if (!*counter && !(*counter = calloc(1, sizeof(**counter))))
+	if (!*counter && !(*counter = table_alloc(1, sizeof(**counter))))
 		return error_no_memory();
 	TRY(branch_store_block(part->store, number, &block));
-	(*counter)->part = (uint32_t)(part - counting->tracer->parts.at);
 	for (size_t i = 0; i < picked->count; i++) {
+		uint32_t event = (uint32_t)block_at(&picked->block, COLUMN_EVENT, picked->rows[i]);
+
 		if (is_done[i])
 			continue;
-		(*counter)->event =
-			(uint32_t)block_at(&picked->block, COLUMN_EVENT, picked->rows[i]);
+		if ((*counter)->part != part_number || (*counter)->event != event)
+			TRY(move_all_out(*counter));
+		(*counter)->part = part_number;
+		(*counter)->event = event;
 		TRY(count_event(*counter, part, block, picked, is_done));
 	}
+	branch_store_release_paths(part->store, block);
 	return NULL;
 }
 
@@ -167,10 +176,20 @@ struct pidx_error *tracer_count(struct tracer *tracer, const struct selection *s
 	struct counting counting = { .tracer = tracer, .index = selection->index };
 
 	TRY(selection_scan(selection, true, count_block, &counting));
-	for (size_t i = 0; i < PARALLEL_MAX; i++)
-		if (counting.counters[i])
-			vec_each(trace, &counting.counters[i]->traces)
-				TRY(add_trace(&tracer->traces, *trace));
+	for (size_t i = 0; i < PARALLEL_MAX; i++) {
+		struct counter *counter = counting.counters[i];
+
+		if (!counter)
+			continue;
+		TRY(move_all_out(counter));
+		if (!tracer->traces.count) {
+			dict_deinit(&tracer->traces);
+			tracer->traces = counter->traces;
+			counter->traces = (traces){ 0 };
+		}
+		vec_each(trace, &counter->traces)
+			TRY(add_trace(&tracer->traces, *trace));
+	}
 	return NULL;
 }
 

@@ -1,7 +1,10 @@
 #include "build/branch_rows.h"
 
+#include "base/arena.h"
+
 enum {
-	CACHE_BITS = 16,
+	CACHE_BITS = 17,
+	CACHE_SLOTS = 1 << CACHE_BITS,
 	MOST_BRANCHES_EXPECTED = 1 << 18
 };
 
@@ -13,15 +16,17 @@ static const size_t full_table_sizes[SEQUENCE_KINDS] = {
 struct cached_branch {
 	uint64_t from, to, version;
 	uint32_t number;
-};
+}; /* the version of a free slot is 0 */
 
 /* Only a thread that meets a branch stack has this. */
 struct branch_room {
-	struct cached_branch cache[1 << CACHE_BITS];
+	/* Open addressing, since a miss costs five lookups. It is emptied when it gets full. */
+	struct cached_branch cache[CACHE_SLOTS];
+	size_t cached;
 
 	/* Of the sample in hand. */
 	uint32_t values[SEQUENCE_KINDS][LONGEST_SEQUENCE];
-	uint8_t encoded[LARGEST_SEQUENCE_SIZE];
+	uint8_t encoded[SEQUENCE_KINDS][LARGEST_SEQUENCE_SIZE];
 	struct branch_row row;
 	uint32_t branch_count;
 };
@@ -88,28 +93,48 @@ static uint32_t outcome_of(struct branch branch)
 	       branch.in_transaction * OUTCOME_IN_TRANSACTION | branch.abort * OUTCOME_ABORT;
 }
 
+static inline bool is_cached(const struct cached_branch *slot, struct branch branch,
+			     uint64_t version)
+{
+	return !((slot->from ^ branch.from) | (slot->to ^ branch.to) | (slot->version ^ version));
+}
+
 /* Sets the room's values, and the depth of its row, which leaves out empty entries at the end. */
 static struct pidx_error *read_entries(struct branch_rows *rows, const struct branch_sample *sample)
 {
 	struct branch_room *room = rows->room;
 	const struct sample copy = { .branches = sample->sample->branches };
 	const uint64_t version = sample->version;
-	uint32_t branch_count = 0, depth = 0;
+	const size_t count = sample_branch_count(&copy);
+	uint32_t *path = room->values[SEQUENCE_PATH], branch_count = 0, depth = 0;
 
-	for (uint32_t i = 0; i < sample_branch_count(&copy); i++) {
+	if (room->cached > CACHE_SLOTS / 4 * 3) {
+		memset(room->cache, 0, sizeof(room->cache));
+		room->cached = 0;
+	}
+	/* Until the second pass, the path holds the slots that are being fetched. */
+	for (size_t i = 0; i < count; i++) {
 		struct branch branch = sample_branch(&copy, i);
-		struct cached_branch *cached =
-			&room->cache[(branch.from * 5 + branch.to + version) * 0x9e3779b97f4a7c15 >>
-				     (64 - CACHE_BITS)];
 
-		if ((cached->from ^ branch.from) | (cached->to ^ branch.to) |
-		    (cached->version ^ version))
-			TRY(look_up(rows->set, sample, branch.from, branch.to, cached));
-		room->values[SEQUENCE_PATH][i] = cached->number;
+		path[i] = (uint32_t)((branch.from * 5 + branch.to + version) * 0x9e3779b97f4a7c15 >>
+				     (64 - CACHE_BITS));
+		__builtin_prefetch(&room->cache[path[i]]);
 		room->values[SEQUENCE_OUTCOMES][i] = outcome_of(branch);
 		room->values[SEQUENCE_CYCLES][i] = branch.cycles;
-		branch_count += cached->number != 0;
-		depth = cached->number ? i + 1 : depth;
+	}
+	for (uint32_t i = 0; i < count; i++) {
+		struct branch branch = sample_branch(&copy, i);
+		size_t slot = path[i];
+
+		while (!is_cached(&room->cache[slot], branch, version) && room->cache[slot].version)
+			slot = (slot + 1) % CACHE_SLOTS;
+		if (!room->cache[slot].version) {
+			room->cached++;
+			TRY(look_up(rows->set, sample, branch.from, branch.to, &room->cache[slot]));
+		}
+		path[i] = room->cache[slot].number;
+		branch_count += path[i] != 0;
+		depth = path[i] ? i + 1 : depth;
 	}
 	room->branch_count = branch_count;
 	room->row.depth = depth;
@@ -127,7 +152,8 @@ static struct pidx_error *write_table(struct branch_rows *rows, struct sequence_
 	return NULL;
 }
 
-static struct pidx_error *add_sequence(struct branch_rows *rows, enum sequence_kind kind)
+static struct pidx_error *add_sequence(struct branch_rows *rows, enum sequence_kind kind,
+				       struct bytes encoded)
 {
 	struct sequence_table *table = &rows->tables[kind];
 	struct branch_room *room = rows->room;
@@ -137,11 +163,24 @@ static struct pidx_error *add_sequence(struct branch_rows *rows, enum sequence_k
 		TRY(write_table(rows, table));
 	if (!table->number)
 		table->number = ++rows->set->table_count;
-	TRY(item_set_add(&table->items,
-			 sequence_encode(room->values[kind], room->row.depth, room->encoded),
-			 &item));
+	TRY(item_set_add(&table->items, encoded, &item));
 	room->row.columns[kind][SEQUENCE_TABLE] = table->number;
 	room->row.columns[kind][SEQUENCE_ITEM] = (uint32_t)item;
+	return NULL;
+}
+
+static struct pidx_error *add_sequences(struct branch_rows *rows)
+{
+	struct branch_room *room = rows->room;
+	struct bytes encoded[SEQUENCE_KINDS];
+
+	for (size_t kind = 0; kind < SEQUENCE_KINDS; kind++) {
+		encoded[kind] =
+			sequence_encode(room->values[kind], room->row.depth, room->encoded[kind]);
+		item_set_fetch(&rows->tables[kind].items, encoded[kind]);
+	}
+	for (enum sequence_kind kind = 0; kind < SEQUENCE_KINDS; kind++)
+		TRY(add_sequence(rows, kind, encoded[kind]));
 	return NULL;
 }
 
@@ -149,14 +188,12 @@ struct pidx_error *branch_rows_read(struct branch_rows *rows, const struct branc
 {
 	if (!rows->room) {
 		TRY(vec_resize(&rows->of_event, rows->set->of_event.count));
-		rows->room = calloc(1, sizeof(*rows->room));
+		rows->room = table_alloc(1, sizeof(*rows->room));
 		if (!rows->room)
 			return error_no_memory();
 	}
 	TRY(read_entries(rows, from));
-	for (enum sequence_kind kind = 0; rows->room->row.depth && kind < SEQUENCE_KINDS; kind++)
-		TRY(add_sequence(rows, kind));
-	return NULL;
+	return rows->room->row.depth ? add_sequences(rows) : NULL;
 }
 
 struct pidx_error *branch_rows_add(struct branch_rows *rows, size_t row, uint32_t event)

@@ -280,7 +280,8 @@ static struct pidx_error *resolve_sample(struct worker *worker, const struct rec
 		TRY(field_rows_add(&worker->run.fields, i, worker->run.rows.at[i].event,
 				   &(struct field_sample){ &sample, row.event, task->user.mappings,
 							   task->kernel.mappings }));
-	if (sample.branches.count && attr_has_branches(&event->attr))
+	if (sample.branches.count && attr_has_branches(&event->attr) &&
+	    !stage->world->objects->finder->options->no_branches)
 		TRY(add_branches(worker, task, &sample, first_row));
 	TRY(frames_add(&worker->frames, task, &worker->chain, first_row));
 	return worker->run.rows.count >= RUN_ROWS ? flush(worker) : NULL;

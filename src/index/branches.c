@@ -1,5 +1,6 @@
 #include "index/branches.h"
 
+#include "base/file.h"
 #include "index/values.h"
 
 bool index_predates_branches(const struct pidx_index *index)
@@ -124,6 +125,20 @@ struct pidx_error *branch_store_load_table(struct branch_store *store, uint64_t 
 		return branch_store_damaged(store);
 	store->tables[number] = items;
 	return NULL;
+}
+
+void branch_store_release_paths(const struct branch_store *store, const struct branch_block *block)
+{
+	const struct column *tables = &block->columns[SEQUENCE_PATH][SEQUENCE_TABLE];
+
+	/* A thread's later tables have higher numbers. */
+	for (uint64_t row = 0, last = 0; row < tables->count; row++) {
+		uint64_t table = column_at(tables, (size_t)row);
+
+		if (table > last && store->tables[table])
+			mapped_release(store->tables[table]->bytes);
+		last = table > last ? table : last;
+	}
 }
 
 static struct pidx_error *verify_block(struct branch_store *store, uint32_t number)

@@ -31,6 +31,8 @@ void branch_store_close(struct branch_store **store);
 /* Of a block whose depth is not 0. */
 MUST struct pidx_error *branch_store_block(struct branch_store *store, uint32_t number,
 					   const struct branch_block **out);
+/* Gives back the pages of the tables of a block's paths, which stay readable. */
+void branch_store_release_paths(const struct branch_store *store, const struct branch_block *block);
 MUST struct pidx_error *branch_store_load_table(struct branch_store *store, uint64_t number);
 ERROR_MAKER struct pidx_error *branch_store_damaged(const struct branch_store *store);
 /* Reads and checks all that is stored of branches. */

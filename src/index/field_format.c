@@ -25,6 +25,13 @@ struct bytes item_set_at(const struct item_set *set, uint64_t number)
 	return (struct bytes){ size ? set->bytes.at + start : (const uint8_t *)"", size };
 }
 
+void item_set_fetch(const struct item_set *set, struct bytes item)
+{
+	if (set->slots.at)
+		__builtin_prefetch(
+			&set->slots.at[XXH3_64bits(item.data, item.size) >> 32 & set->slots.mask]);
+}
+
 struct pidx_error *item_set_add(struct item_set *set, struct bytes item, uint64_t *number)
 {
 	struct slots *slots = &set->slots;

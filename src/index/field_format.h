@@ -66,6 +66,8 @@ struct item_set {
 void item_set_deinit(struct item_set *set);
 void item_set_clear(struct item_set *set);
 MUST struct pidx_error *item_set_add(struct item_set *set, struct bytes item, uint64_t *number);
+/* Brings the slot that adding it will probe into the cache. */
+void item_set_fetch(const struct item_set *set, struct bytes item);
 struct bytes item_set_at(const struct item_set *set, uint64_t number);
 
 /* Replaces the contents of `out`. */

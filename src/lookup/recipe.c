@@ -26,6 +26,7 @@ void recipe_spell_options(const struct pidx_build_options *options, struct text 
 		add_option(words, "--map-adjust", options->map_adjustments[i]);
 	text_puts(words, options->debuginfod ? " --debuginfod" : "");
 	text_puts(words, options->no_lines ? " --no-lines" : "");
+	text_puts(words, options->no_branches ? " --no-branches" : "");
 	text_puts(words,
 		  options->unwinder == PIDX_UNWINDER_LIBUNWIND ? " --unwinder libunwind" : "");
 }

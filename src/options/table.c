@@ -264,6 +264,8 @@ static const struct option_entry building[] = {
 	  APPEND(build.adjustments), MARK(build.given) },
 	{ "--debuginfod", NULL, BUILDERS, "fetch missing files from $DEBUGINFOD_URLS",
 	  FLAG(build.values.debuginfod), MARK(build.given) },
+	{ "--no-branches", NULL, BUILDERS, "skip the branch records of perf record -b",
+	  FLAG(build.values.no_branches), MARK(build.given) },
 	{ "--no-lines", NULL, BUILDERS, "skip source lines and inlined frames",
 	  FLAG(build.values.no_lines), MARK(build.given) },
 	{ "--unwinder", NULL, BUILDERS, "for copies of the stack; libunwind is a second opinion",

@@ -118,6 +118,13 @@ static void ask_everything(struct pidx_index *index, unsigned choice)
 		&(struct pidx_query){ .sort = "comm,pid,tid,cpu,dso,symbol,addr,time,host" },
 		&(struct pidx_query){ .sort = "srcline,srcfile",
 				      .inlining = PIDX_INLINE_EVERYWHERE },
+		&(struct pidx_query){
+			.rows = PIDX_ROWS_BRANCHES,
+			.sort = "addr_from,dso_to,symbol_to,srcline_from,mispredict,cycles" },
+		&(struct pidx_query){ .rows = PIDX_ROWS_BRANCHES,
+				      .view = PIDX_VIEW_SAMPLES,
+				      .optional_fields = "*" },
+		&(struct pidx_query){ .view = PIDX_VIEW_ANNOTATE, .function = "main" },
 		&(struct pidx_query){ .children = true, .merge = PIDX_MERGE_INDIRECT },
 		&(struct pidx_query){ .view = PIDX_VIEW_CALLGRAPH, .callgraph = "caller,address" },
 		&(struct pidx_query){ .filters = { [PIDX_FILTER_IP] = "0x10400-0x20500",
@@ -143,6 +150,14 @@ static void ask_everything(struct pidx_index *index, unsigned choice)
 	     format++)
 		ask(index, (struct pidx_query){ .view = PIDX_VIEW_EXPORT },
 		    (struct pidx_style){ .format = format });
+	ask(index,
+	    (struct pidx_query){ .view = PIDX_VIEW_LLVM_PROFILE,
+				 .filters[PIDX_FILTER_DSO] = "app" },
+	    (struct pidx_style){ .format = PIDX_FORMAT_LLVM_PROFGEN });
+	ask(index,
+	    (struct pidx_query){ .view = PIDX_VIEW_BOLT_PROFILE,
+				 .filters[PIDX_FILTER_DSO] = "app" },
+	    (struct pidx_style){ .format = PIDX_FORMAT_BOLT });
 	style.format %= PIDX_FORMAT_CSV;
 	pidx_error_free(pidx_write_info(index, &style, stream));
 	pidx_error_free(pidx_write_health(index, &style, stream));
