@@ -286,8 +286,8 @@ void shorten_name(const char *name, size_t columns, struct text *out)
 {
 	SCOPED(short_forms_deinit) struct short_forms forms = { .name = name };
 
-	for (const char *form = name; form && !fits(form, columns);)
-		form = short_forms_next(&forms);
+	for (bool is_done = fits(name, columns); !is_done;)
+		is_done = !short_forms_next(&forms) || fits(text_string(&forms.form), columns);
 	shorten_text(forms.form.size ? text_string(&forms.form) : name, columns, out);
 	out->failed |= forms.form.failed;
 }

@@ -12,7 +12,7 @@ const char *finding_path(const struct pidx_health *health, const struct pidx_fin
 	for (size_t i = 0; i < health->search_count; i++) {
 		const struct pidx_search *search = &health->searches[i];
 
-		if (strcmp(search->dso, finding->subject) != 0)
+		if (strcmp(search->dso, finding->subject) != 0 || starts_with(search->path, "//"))
 			continue;
 		if (search->unnamed == finding->samples)
 			return search->path;

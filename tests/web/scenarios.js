@@ -196,12 +196,12 @@ exports.functions = async (page) => {
   await everyPanel(page);
   const { total_samples } = table("--children").rows.find((row) => row.symbol === "twice");
   assert.ok(total_samples < table("--callers", "twice").samples);
-  await reads(page, "function-total", `${total_samples.toLocaleString("en")} samples`);
+  await reads(page, "function-total", `${total_samples} samples`);
   assert.deepEqual(await cells(page, "#detail"), [["100.00%", "main"]]);
   for (const tab of ["#tab-code", "#tab-source"]) {
     await page.click(tab);
     await everyPanel(page);
-    await reads(page, "function-total", `${total_samples.toLocaleString("en")} samples`);
+    await reads(page, "function-total", `${total_samples} samples`);
   }
   await reads(page, "detail", "sink += i;");
   await reads(page, "detail", "Linetwice.c");
@@ -356,7 +356,7 @@ exports.namesakes = async (page) => {
   await page.mouse.up();
   await settled(page);
   await pointAtFrame(page, 0.5, 2);
-  await reads(page, "tip", "1 samples, 7.69%lib.so");
+  await reads(page, "tip", "1 sample, 7.69%lib.so");
 
   // `third` calls both helpers.
   for (const [part, callers] of [[0.1, ["first", "third"]], [0.9, ["second", "third"]]]) {

@@ -82,7 +82,8 @@ void flame_put_figures(const struct flame *flame, const struct pidx_report *repo
 	} else {
 		put_sum(flame, report, weight, out);
 		put_number(out, weight.samples * report->one_in, 0);
-		text_puts(out, report->has_intervals ? " intervals" : " samples");
+		text_puts(out, report->has_intervals ? " interval" : " sample");
+		text_append(out, "s", weight.samples * report->one_in != 1);
 	}
 	text_puts(out, ", ");
 	put_percent(out, pidx_weigh(report, weight), pidx_weigh(report, flame->table->selected), 0);

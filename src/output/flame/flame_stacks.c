@@ -9,16 +9,17 @@
 #include "output/digits.h"
 
 enum {
-	MOST_LISTED = 300000 /* frames, at about four bytes each */
+	MOST_LISTED = 1000000 /* frames, at about four bytes each */
 };
 
 static bool lists_all(const struct flame *flame)
 {
+	const struct pidx_branch *branch = flame->table->rows->tree;
 	size_t frames = 0;
 
-	for (const struct pidx_branch *branch = flame->table->rows->tree; branch;
-	     branch = pidx_branch_next(branch))
-		frames += branch->length + 3;
+	do
+		frames += branch->length + 3; /* its figures take as much room as three */
+	while ((branch = pidx_branch_next(branch)));
 	return frames <= MOST_LISTED;
 }
 

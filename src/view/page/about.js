@@ -1,6 +1,6 @@
 // The recording's header, the health report and the keys, each in a dialog.
 import { get } from "./ask.js";
-import { byId, count, make, samplesText } from "./dom.js";
+import { byId, make, samplesText } from "./dom.js";
 
 const KEYS = [
   ["/", "Search. Matches are marked, and the table lists only those"],
@@ -33,7 +33,7 @@ function open(title, ...contents) {
  */
 const healthOf = (title, { samples, unnamed, findings }) => [
   make("h3", title),
-  make("p", `${count(unnamed)} of ${count(samples)} samples have no function name.${findings.length ? "" : " Nothing is missing or in doubt."}`),
+  make("p", `${unnamed} of ${samples} samples have no function name.${findings.length ? "" : " Nothing is missing or in doubt."}`),
   ...findings.map((one) => make("div.finding",
     make("p", make("strong", one.path || one.subject || "The recording"), one.samples ? `, ${samplesText(one.samples)}: ` : ": ", one.detail),
     make("p.quiet", `Remedy: ${one.remedy}`),

@@ -96,9 +96,7 @@ export function legend(element, entries) {
 }
 
 /** @param {number} number */
-export const count = (number) => number.toLocaleString("en");
-/** @param {number} number */
-export const samplesText = (number) => `${count(number)} sample${number === 1 ? "" : "s"}`;
+export const samplesText = (number) => `${number} sample${number === 1 ? "" : "s"}`;
 /** @param {number} percent */
 export const share = (percent) => `${percent.toFixed(2)}%`;
 /** @param {number} nanoseconds */

@@ -1,5 +1,5 @@
 // A table with the columns and cells that pquery prints.
-import { count, make } from "./dom.js";
+import { make } from "./dom.js";
 import { fitted } from "./names.js";
 
 /**
@@ -79,6 +79,6 @@ export function tableOf({ columns, rows, rows_cut }, { action, shows = () => tru
     return line;
   }));
   body.addEventListener("keydown", moveAmongRows);
-  const rest = rows_cut ? [make("caption.quiet", `${count(rows_cut)} more ${rows_cut === 1 ? "is" : "are"} not listed.`)] : [];
+  const rest = rows_cut ? [make("caption.quiet", `${rows_cut} more ${rows_cut === 1 ? "is" : "are"} not listed.`)] : [];
   return make("table", ...rest, make("thead", head), body);
 }
