@@ -147,7 +147,7 @@ static struct pidx_error *advise(struct row_maker *maker, const struct thread_ti
 
 	return arena_printf(
 		&maker->wall->arena, &maker->advice,
-		"The lifetime of %s (tid %d). A blocker is the thread at the end of a chain of waits.\n"
+		"The lifetime of %s (tid %d), by the thread at the end of each chain of waits\n"
 		"See what one did with --where 'blocker_tid == TID' and --folded or --flamegraph",
 		index_string(maker->wall, maker->wall->tables.threads[last->thread].comm),
 		timeline->tid);

@@ -57,6 +57,15 @@ test_a_name_that_matches_one_thing_is_accepted() {
 	has "$(picked --comm redis)" '^pquery: --comm redis stands for redis-server$'
 }
 
+test_kernel_is_the_one_that_has_samples() {
+	with_app <<-EOF
+		mmap kernel old pid=-1 start=0xffffffff81000000 length=0x1000 offset=0xffffffff81000000 : [kernel.kallsyms]_text
+		sample kernel pid=10 chain=K,0xffffffff81000100,U,0x10410
+	EOF
+	pidx build -q 2>/dev/null
+	same 'app;main 1' "$(stacks --hide-dso kernel)"
+}
+
 test_a_whole_name_goes_first() {
 	workload
 	same 'sched:sched_waking main' "$(picked -e sched_waking --symbol main)"

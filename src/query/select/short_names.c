@@ -24,6 +24,7 @@ struct kind {
 	const char *separators; /* of parts */
 	bool ends_only;		/* a short name may leave out only scopes, and a place */
 	bool is_noted;		/* since the answer may not show the whole name */
+	bool (*is_absent)(const struct pidx_index *index, uint32_t number); /* may be NULL */
 };
 
 struct expansion {
@@ -75,6 +76,17 @@ static bool calls_binary(const struct pidx_index *index, uint32_t number, const 
 	return binary_is_called(index, number, list);
 }
 
+/* Every index lists a guest's kernel beside the host's. */
+static bool is_kernel_without_frames(const struct pidx_index *index, uint32_t number)
+{
+	if (!(index->tables.binaries[number].flags & BINARY_IN_KERNEL))
+		return false;
+	for (size_t i = 0; i < index_count(index, ARRAY_FRAMES); i++)
+		if (index->tables.frames[i].binary == number)
+			return false;
+	return true;
+}
+
 static bool calls_thread(const struct pidx_index *index, uint32_t number, const char *list,
 			 struct text *room)
 {
@@ -91,7 +103,8 @@ static bool calls_function(const struct pidx_index *index, uint32_t number, cons
 /* A hyphen does not part the name of an event: ref-cycles are not cycles. */
 static const struct kind events = { ARRAY_EVENTS, event_name, calls_event, .separators = ":/," },
 			 binaries = { ARRAY_BINARIES, binary_name, calls_binary,
-				      .separators = ".-[] " },
+				      .separators = ".-[] ",
+				      .is_absent = is_kernel_without_frames },
 			 threads = { ARRAY_THREADS, thread_name, calls_thread,
 				     ".-/: ", .is_noted = true },
 			 functions = { ARRAY_FUNCTIONS, function_name,	   calls_function,
@@ -164,7 +177,10 @@ static struct candidates find_candidates(const struct expansion *expansion, cons
 
 		if (kind->is_called(index, i, is_piece ? expansion->list : item, &room))
 			return (struct candidates){ 0 };
-		candidates_offer(&candidates, name, fit_in(kind, name, item));
+		enum fit fit = fit_in(kind, name, item);
+
+		if (fit != FIT_NONE && !(kind->is_absent && kind->is_absent(index, i)))
+			candidates_offer(&candidates, name, fit);
 	}
 	return candidates;
 }
@@ -259,7 +275,9 @@ struct pidx_error *short_names_expand(struct pidx_index *index, struct pidx_quer
 
 		if (!expansion.list || !can_be_split(&expansion))
 			continue;
-		TRY(index_load(index, 1U << expansion.kind->array));
+		TRY(index_load(index,
+			       1U << expansion.kind->array |
+				       (expansion.kind->is_absent ? INDEX_NEEDS(FRAMES) : 0)));
 		TRY(expand_list(&expansion, &list));
 		TRY(arena_printf(arena, lists[i].list, "%s", text_string(&list)));
 	}
