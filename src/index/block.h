@@ -29,6 +29,12 @@ enum column_name {
 	COLUMNS,
 };
 
+/* The others have a value for each row. */
+static inline bool column_is_a_list(size_t name)
+{
+	return name == COLUMN_ASIDE || name == COLUMN_ADDRESSES;
+}
+
 enum block_half {
 	HALF_OF_SAMPLES,
 	HALF_OF_ADDRESSES, /* which blocks of totals lack */

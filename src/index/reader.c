@@ -132,7 +132,7 @@ static bool half_holds(const struct pidx_index *index, const struct block *block
 	bool sound = block->rows <= BLOCK_ROWS;
 
 	for (size_t name = half_first_column(half); name < half_first_column(half + 1); name++)
-		sound &= columns[name].count == block->rows || name >= COLUMN_ASIDE;
+		sound &= columns[name].count == block->rows || column_is_a_list(name);
 	if (half == HALF_OF_ADDRESSES)
 		return sound &&
 		       column_stays_below(&columns[COLUMN_ASIDE],

@@ -15,7 +15,7 @@ struct pidx_error *block_rows_encode(struct block_rows *block, vec_u8 out[HALVES
 			const vec_u64 *list =
 				name == COLUMN_ASIDE ? &block->aside : &block->addresses;
 
-			TRY(name >= COLUMN_ASIDE
+			TRY(column_is_a_list(name)
 				    ? column_encode(list->at, list->count, &out[half])
 				    : column_encode(block->values[name], block->count, &out[half]));
 		}
