@@ -170,6 +170,14 @@ static bool belongs(const struct text_place *place, const struct measure *measur
 	       place->of_events == ((measure->when & WITH_GROUP) != 0);
 }
 
+static void fit_to_place(const struct text_place *place, struct pidx_column *column)
+{
+	column->title = place->title ? place->title : column->title;
+	if (place->of_weight || place->subject)
+		column->subject = place->of_weight ? PIDX_SUBJECT_WEIGHT : place->subject;
+	column->dispensable = place->dispensable;
+}
+
 struct pidx_error *schema_lay_out(struct schema *schema, unsigned facts, bool weighs_samples)
 {
 	const char *weight = weighs_samples ? "samples" : facts & WITH_SUM ? "sum" : "period";
@@ -184,13 +192,8 @@ struct pidx_error *schema_lay_out(struct schema *schema, unsigned facts, bool we
 			if (!belongs(place, schema->sources.at[i].measure, weight))
 				continue;
 			TRY(vec_push(&schema->text, i));
-			if (!place->name)
-				continue;
-			column->title = place->title ? place->title : column->title;
-			if (place->of_weight || place->subject)
-				column->subject =
-					place->of_weight ? PIDX_SUBJECT_WEIGHT : place->subject;
-			column->dispensable = place->dispensable;
+			if (place->name)
+				fit_to_place(place, column);
 		}
 	}
 	return NULL;

@@ -126,7 +126,7 @@ struct pidx_error *event_group_merge(struct event_group *group, struct tables *t
 		struct event_weight weight = { .self = sum->weight };
 		struct row_key key = sum->key;
 
-		if (places.at[key.event] == group->events.count)
+		if (key.event >= places.count || places.at[key.event] == group->events.count)
 			continue;
 		if (totals.count)
 			weight.total = totals.at[i];
