@@ -58,7 +58,11 @@ void put_amount(const struct pidx_report *report, const struct pidx_table *table
 		put_number(out, amount, 0);
 		return;
 	}
-	put_fixed(out, (uint64_t)llrint((double)amount / 1e5), 1);
+	/* printf is slow, so it only decides the halves. */
+	if (amount % 100000 == 50000)
+		text_printf(out, "%.1f", (double)amount / 1e6);
+	else
+		put_fixed(out, (uint64_t)llrint((double)amount / 1e5), 1);
 	text_puts(out, " ms");
 }
 
