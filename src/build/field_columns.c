@@ -6,39 +6,26 @@ enum {
 	COMM_SIZE = 16
 };
 
-static struct pidx_error *begin_column(struct field_rows *rows, uint32_t column)
-{
-	struct column_builder *builder = &rows->builders.at[column];
-
-	TRY(vec_reserve(&builder->rows, rows->block_rows));
-	TRY(vec_reserve(&builder->numbers, rows->block_rows));
-	return vec_push(&rows->in_use, column);
-}
-
 static inline struct pidx_error *add_number(struct field_rows *rows, uint32_t column, uint32_t row,
 					    uint64_t number)
 {
 	struct column_builder *builder = &rows->builders.at[column];
-	size_t count = builder->rows.count;
 
-	if (__builtin_expect(!count, 0))
-		TRY(begin_column(rows, column));
-	else if (builder->rows.at[count - 1] == row)
+	if (!builder->values.numbers.count)
+		TRY(vec_push(&rows->in_use, column));
+	else if (block_column_has(&builder->values, row))
 		return NULL; /* a format with two fields of one name */
-	builder->rows.at[count] = row;
-	builder->numbers.at[count] = number;
-	builder->rows.count = builder->numbers.count = count + 1;
-	return NULL;
+	return block_column_add(&builder->values, row, number);
 }
 
 static struct pidx_error *add_item(struct field_rows *rows, uint32_t column, uint32_t row,
 				   struct bytes item)
 {
 	struct column_builder *builder = &rows->builders.at[column];
-	uint64_t number =
-		builder->numbers.count ? builder->numbers.at[builder->numbers.count - 1] : 0;
+	const vec_u64 *numbers = &builder->values.numbers;
+	uint64_t number = numbers->count ? numbers->at[numbers->count - 1] : 0;
 
-	if (!builder->numbers.count || !bytes_same(item, item_set_at(&builder->items, number)))
+	if (!numbers->count || !bytes_same(item, item_set_at(&builder->items, number)))
 		TRY(item_set_add(&builder->items, item, &number));
 	return add_number(rows, column, row, number);
 }
@@ -63,6 +50,15 @@ static inline struct pidx_error *add_comm(struct field_rows *rows, uint32_t colu
 	return add_number(rows, column, row, recent->item);
 }
 
+/* As trace_field_number, and with the coding's flip, but from one load and without a branch. */
+static inline uint64_t number_in_word(const struct planned_field *planned, struct bytes payload,
+				      bool swap)
+{
+	uint64_t word = load_u64(payload.data + planned->word_end - sizeof(word), swap);
+
+	return ((word >> planned->shift & planned->mask) ^ planned->sign) + planned->bias;
+}
+
 static struct pidx_error *add_payload(struct field_rows *rows, struct event_plan *event,
 				      uint32_t row, struct bytes payload)
 {
@@ -71,16 +67,14 @@ static struct pidx_error *add_payload(struct field_rows *rows, struct event_plan
 
 	vec_each(planned, &event->fields) {
 		const struct trace_field *field = planned->field;
-		bool is_plain = field->place == PLACE_FIXED && !field->is_array &&
-				(uint64_t)field->offset + field->size <= payload.size;
 
-		if (is_plain && field->type == TRACE_STRING && field->size == COMM_SIZE) {
+		if (planned->word_end && planned->least_size <= payload.size) {
+			TRY(add_number(rows, planned->column, row,
+				       number_in_word(planned, payload, swap)));
+		} else if (field->type == TRACE_STRING && field->place == PLACE_FIXED &&
+			   field->size == COMM_SIZE &&
+			   (uint64_t)field->offset + COMM_SIZE <= payload.size) {
 			TRY(add_comm(rows, planned->column, row, payload.data + field->offset));
-		} else if (is_plain && field->type == TRACE_SIGNED && field->size == 4 &&
-			   field->element_size == 4) {
-			int64_t number = (int32_t)load_u32(payload.data + field->offset, swap);
-
-			TRY(add_number(rows, planned->column, row, (uint64_t)number ^ SIGN_FLIP));
 		} else if (!trace_field_bytes(field, payload, swap, &bytes)) {
 			fits = false;
 		} else if (field->type == TRACE_STRING) {
@@ -98,11 +92,12 @@ static struct pidx_error *add_payload(struct field_rows *rows, struct event_plan
 	return add_item(rows, SAMPLED_PAYLOAD, row, payload);
 }
 
+_Static_assert(SAMPLED_PAYLOAD == SAMPLED_COLUMNS - 1, "its bytes follow its own value");
+
 static struct pidx_error *add_row(struct field_rows *rows, const struct field_row *from,
 				  uint32_t row)
 {
-	const uint64_t *value = rows->values.at + from->first_value,
-		       *payload = value + __builtin_popcount(from->columns);
+	const uint64_t *value = rows->values.at + from->first_value;
 
 	for (uint32_t left = from->columns; left; left &= left - 1, value++) {
 		enum sampled_column column = (enum sampled_column)__builtin_ctz(left);
@@ -110,30 +105,13 @@ static struct pidx_error *add_row(struct field_rows *rows, const struct field_ro
 		if (column == SAMPLED_PAYLOAD)
 			TRY(add_payload(
 				rows, &rows->plan->events.at[from->event], row,
-				(struct bytes){ (const uint8_t *)payload, (size_t)*value }));
+				(struct bytes){ (const uint8_t *)(value + 1), (size_t)*value }));
 		else if (column == SAMPLED_DATA_BINARY || column == SAMPLED_VARIABLE ||
 			 column == SAMPLED_DATA_PATH || column == SAMPLED_CGROUP)
 			TRY(add_item(rows, column, row, item_set_at(&rows->names, *value)));
 		else
 			TRY(add_number(rows, column, row, *value));
 	}
-	return NULL;
-}
-
-static struct pidx_error *encode(struct field_rows *rows, struct column_builder *builder,
-				 size_t count)
-{
-	rows->present.count = 0;
-	TRY(vec_resize(&rows->present, count));
-	vec_each(row, &builder->rows)
-		rows->present.at[*row] = 1;
-	const vec_u64 columns[VALUES_COLUMNS] = {
-		[VALUES_PRESENT] = rows->present, [VALUES_NUMBERS] = builder->numbers
-	};
-
-	TRY(field_value_encode(&builder->items, columns, VALUES_COLUMNS, &rows->encoded));
-	builder->rows.count = builder->numbers.count = 0;
-	item_set_clear(&builder->items);
 	return NULL;
 }
 
@@ -158,7 +136,6 @@ struct pidx_error *field_rows_write(struct field_rows *rows, const struct keyed 
 	if (!rows->rows.count)
 		return NULL;
 	TRY(vec_resize(&rows->builders, SAMPLED_COLUMNS + rows->plan->trace_columns.ends.count));
-	rows->block_rows = count;
 	rows->blocks++;
 	for (uint32_t i = 0; i < count; i++) {
 		if (count - i > 2 * (size_t)AHEAD)
@@ -167,7 +144,10 @@ struct pidx_error *field_rows_write(struct field_rows *rows, const struct keyed 
 			TRY(add_row(rows, &rows->rows.at[order[i].value], i));
 	}
 	vec_each(column, &rows->in_use) {
-		TRY(encode(rows, &rows->builders.at[*column], count));
+		struct column_builder *builder = &rows->builders.at[*column];
+
+		TRY(field_column_encode(&builder->items, &builder->values, count, &rows->encoded));
+		item_set_clear(&builder->items);
 		TRY(index_write_field(writer, index_key_of_column(block, *column), &rows->encoded));
 	}
 	rows->in_use.count = 0;

@@ -30,6 +30,25 @@ static enum field_coding coding_of(enum trace_type type)
 	return codings[type];
 }
 
+/* The word ends with the number, unless it is the first of the raw data. */
+static void find_word(struct planned_field *planned, bool is_big_endian)
+{
+	const struct trace_field *field = planned->field;
+	uint64_t size = field->element_size, end = field->offset + (planned->element + 1) * size,
+		 word_end = end < 8 ? 8 : end, field_end = (uint64_t)field->offset + field->size;
+
+	if (field->place != PLACE_FIXED || field->type == TRACE_STRING || end > field_end ||
+	    field_end > UINT16_MAX)
+		return;
+	planned->word_end = (uint32_t)word_end;
+	planned->least_size = (uint32_t)(field_end > word_end ? field_end : word_end);
+	planned->shift =
+		8 * (uint32_t)(is_big_endian ? word_end - end : 8 - (word_end - end) - size);
+	planned->mask = UINT64_MAX >> (64 - 8 * size);
+	planned->sign = field->type == TRACE_SIGNED ? 1ULL << (8 * size - 1) : 0;
+	planned->bias = planned->sign ? SIGN_FLIP - planned->sign : 0;
+}
+
 /* Events share the column of a name and a type. */
 static struct pidx_error *plan_field(struct field_plan *plan, struct event_plan *event,
 				     const struct trace_field *field)
@@ -48,10 +67,12 @@ static struct pidx_error *plan_field(struct field_plan *plan, struct event_plan 
 		TRY(text_check(&key));
 		TRY(item_set_add(&plan->trace_columns,
 				 (struct bytes){ (uint8_t *)key.bytes, key.size }, &column));
-		TRY(vec_push(
-			&event->fields,
-			(struct planned_field){ field, i, SAMPLED_COLUMNS + (uint32_t)column,
-						field->place == PLACE_FIXED || !field->is_array }));
+		struct planned_field planned = { field, i, SAMPLED_COLUMNS + (uint32_t)column,
+						 .was_met = field->place == PLACE_FIXED ||
+							    !field->is_array };
+
+		find_word(&planned, HOST_BIG_ENDIAN != tracing_data_swaps(&plan->tracing));
+		TRY(vec_push(&event->fields, planned));
 	}
 	return NULL;
 }

@@ -40,6 +40,11 @@ struct planned_field {
 	const struct trace_field *field;
 	uint32_t element, column;
 	atomic_bool was_met; /* an array's length may vary */
+	/* Of most numbers: where the 64-bit word that holds it ends, and how to take it out. Else
+	 * 0. */
+	uint32_t word_end, shift;
+	uint32_t least_size; /* of raw data that holds the word and the whole field */
+	uint64_t mask, sign, bias;
 };
 
 struct event_plan {

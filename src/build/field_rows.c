@@ -14,8 +14,7 @@ struct taken {
 void field_rows_deinit(struct field_rows *rows)
 {
 	vec_each(builder, &rows->builders) {
-		vec_deinit(&builder->rows);
-		vec_deinit(&builder->numbers);
+		vec_deinit(&builder->values.numbers);
 		item_set_deinit(&builder->items);
 	}
 	vec_deinit(&rows->builders);
@@ -24,7 +23,6 @@ void field_rows_deinit(struct field_rows *rows)
 	item_set_deinit(&rows->names);
 	dict_deinit(&rows->readable);
 	vec_deinit(&rows->in_use);
-	vec_deinit(&rows->present);
 	vec_deinit(&rows->encoded);
 }
 

@@ -13,8 +13,7 @@ struct field_row {
 
 /* One column of the block in hand. */
 struct column_builder {
-	vec_u32 rows;
-	vec_u64 numbers;
+	struct block_column values;
 	struct item_set items;
 };
 
@@ -43,10 +42,8 @@ struct field_rows {
 
 	VEC(struct column_builder) builders; /* by column */
 	vec_u32 in_use;
-	size_t block_rows; /* of the block in hand */
-	uint32_t blocks;   /* so far, with that one */
+	uint32_t blocks; /* so far, with the one in hand */
 	struct recent_comm recent[1 << RECENT_COMM_BITS];
-	vec_u64 present;
 	vec_u8 encoded;
 };
 

@@ -5,7 +5,8 @@ enum {
 	LARGE_PID = BLOCK_ROWS / 4
 };
 enum {
-	AHEAD = 16
+	AHEAD = 16,
+	RECENT_TOTALS = 256
 };
 
 void run_deinit(struct run *run)
@@ -119,15 +120,25 @@ static struct pidx_error *write_samples(struct run *run, const struct keyed *ord
 static struct pidx_error *sum_stacks(struct run *run, const struct keyed *order, size_t count,
 				     bool *pays)
 {
+	uint32_t recent[RECENT_TOTALS] = { 0 }; /* numbers of totals, plus one */
+
 	dict_clear(&run->stack_totals);
 	*pays = true;
 	for (size_t i = 0; i < count && *pays; i++) {
 		const struct row *row = &run->rows.at[order[i].value];
-		struct stack_total wanted = { .key = { row->stack, row->thread, row->event,
-						       row->mode, row->end } },
-				   *total;
+		uint32_t *slot =
+			&recent[(row->stack + row->event * 5U + row->thread * 3) % RECENT_TOTALS];
+		struct stack_total *total = *slot ? &run->stack_totals.at[*slot - 1] : NULL;
 
-		TRY(dict_get(&run->stack_totals, &wanted.key, &total));
+		if (!total || total->key.stack != row->stack || total->key.thread != row->thread ||
+		    total->key.event != row->event || total->key.mode != row->mode ||
+		    total->key.end != row->end) {
+			struct stack_total wanted = { .key = { row->stack, row->thread, row->event,
+							       row->mode, row->end } };
+
+			TRY(dict_get(&run->stack_totals, &wanted.key, &total));
+			*slot = (uint32_t)(total - run->stack_totals.at) + 1;
+		}
 		total->weight.samples++;
 		total->weight.period += row->period;
 		*pays = run->stack_totals.count <= count / 2;

@@ -17,44 +17,88 @@ static uint64_t bytes_for(uint64_t count, size_t width)
 	return (count * width + 7) / 8;
 }
 
-/* It writes into the padding too. */
-static void pack(const uint64_t *values, size_t count, uint64_t least, size_t width, uint8_t *to)
+/* `group` values go with each store. It writes into the padding too. */
+static inline __attribute__((always_inline)) void pack_groups(const uint64_t *values, size_t count,
+							      uint64_t least, size_t width,
+							      size_t group, uint8_t *to)
 {
 	uint64_t held = 0;
 
-	for (size_t i = 0, bits = 0; width && i < count; i++) {
-		held |= (values[i] - least) << bits;
+	for (size_t i = 0, bits = 0; i < count; i += group) {
+		uint64_t word = 0;
+
+		if (count - i >= group) {
+#pragma GCC unroll 8
+			for (size_t nth = group; nth--;)
+				word = (group > 1 ? word << width : 0) | (values[i + nth] - least);
+		} else {
+			for (size_t nth = count - i; nth--;)
+				word = word << width | (values[i + nth] - least);
+		}
+		held |= word << bits;
 		memcpy(to, &(uint64_t){ htole64(held) }, sizeof(held));
-		bits += width;
+		bits += group * width;
 		to += bits / 8;
 		held = width == 64 ? 0 : held >> (bits & WIDEST_UNALIGNED);
 		bits %= 8;
 	}
 }
 
-struct pidx_error *column_encode(const uint64_t *values, size_t count, vec_u8 *out)
+static void pack(const uint64_t *values, size_t count, uint64_t least, size_t width, uint8_t *to)
 {
-	uint64_t least = count ? values[0] : 0, most = least;
-	bool is_constant =
-		count < 2 || memcmp(values, values + 1, (count - 1) * sizeof(*values)) == 0;
+	if (width > WIDEST_UNALIGNED / 2)
+		pack_groups(values, count, least, width, 1, to);
+	else if (width > WIDEST_UNALIGNED / 8)
+		pack_groups(values, count, least, width, 2, to);
+	else if (width)
+		pack_groups(values, count, least, width, 8, to);
+}
 
-	for (size_t i = 0; !is_constant && i < count; i++) {
-		least = values[i] < least ? values[i] : least;
-		most = values[i] > most ? values[i] : most;
+/* Two at a time, so that no comparison waits for the one before. */
+static void find_bounds(const uint64_t *values, size_t count, uint64_t *least, uint64_t *most)
+{
+	uint64_t low[2] = { values[0], values[count - 1] }, high[2] = { low[0], low[1] };
+
+	for (size_t i = 0; i + 1 < count; i += 2) {
+		low[0] = values[i] < low[0] ? values[i] : low[0];
+		high[0] = values[i] > high[0] ? values[i] : high[0];
+		low[1] = values[i + 1] < low[1] ? values[i + 1] : low[1];
+		high[1] = values[i + 1] > high[1] ? values[i + 1] : high[1];
 	}
-	size_t width = most == least ? 0 : 64 - (size_t)__builtin_clzll(most - least);
+	*least = low[0] < low[1] ? low[0] : low[1];
+	*most = high[0] > high[1] ? high[0] : high[1];
+}
 
-	width = width > WIDEST_UNALIGNED ? 64 : width;
-
+/* Leaves room for the values after it. */
+static struct pidx_error *put_head(size_t count, uint64_t least, size_t width, vec_u8 *out)
+{
 	TRY(put_word(out, count));
 	TRY(put_word(out, least));
 	TRY(vec_push(out, (uint8_t)width));
-	size_t size = (size_t)bytes_for(count, width);
+	return vec_reserve(out, (size_t)bytes_for(count, width) + PADDING);
+}
 
-	TRY(vec_reserve(out, size + PADDING));
+struct pidx_error *column_encode(const uint64_t *values, size_t count, vec_u8 *out)
+{
+	uint64_t least = count ? values[0] : 0, most = least;
+
+	if (count > 1 && memcmp(values, values + 1, (count - 1) * sizeof(*values)) != 0)
+		find_bounds(values, count, &least, &most);
+	size_t width = most == least ? 0 : 64 - (size_t)__builtin_clzll(most - least);
+
+	width = width > WIDEST_UNALIGNED ? 64 : width;
+	TRY(put_head(count, least, width, out));
 	pack(values, count, least, width, out->at + out->count);
-	out->count += size;
+	out->count += (size_t)bytes_for(count, width);
 	return NULL;
+}
+
+struct pidx_error *column_encode_flags(const uint8_t *bits, size_t count, size_t ones, vec_u8 *out)
+{
+	size_t width = ones && ones < count;
+
+	TRY(put_head(count, ones == count, width, out));
+	return vec_append(out, bits, (size_t)bytes_for(count, width));
 }
 
 struct pidx_error *columns_end(vec_u8 *out)

@@ -15,6 +15,9 @@ typedef VEC(uint8_t) vec_u8;
 
 /* Appends a column. columns_end follows the last. */
 MUST struct pidx_error *column_encode(const uint64_t *values, size_t count, vec_u8 *out);
+/* The same, for zeroes and so many `ones`, which are packed already: 8 in a byte, lowest first. */
+MUST struct pidx_error *column_encode_flags(const uint8_t *bits, size_t count, size_t ones,
+					    vec_u8 *out);
 MUST struct pidx_error *columns_end(vec_u8 *out);
 /* False if the bytes do not begin with that many columns. The values are not checked. */
 bool columns_decode(struct bytes bytes, struct column *columns, size_t count);

@@ -55,13 +55,29 @@ struct pidx_error *item_set_add(struct item_set *set, struct bytes item, uint64_
 	return NULL;
 }
 
-struct pidx_error *field_value_encode(const struct item_set *items, const vec_u64 *columns,
-				      size_t count, vec_u8 *out)
+static struct pidx_error *begin_value(const struct item_set *items, vec_u8 *out)
 {
 	out->count = 0;
 	TRY(vec_append(out, &(uint64_t){ htole64(items->bytes.count) }, sizeof(uint64_t)));
 	TRY(vec_append(out, items->bytes.at, items->bytes.count));
-	TRY(column_encode(items->ends.at, items->ends.count, out));
+	return column_encode(items->ends.at, items->ends.count, out);
+}
+
+struct pidx_error *field_column_encode(const struct item_set *items, struct block_column *column,
+				       size_t rows, vec_u8 *out)
+{
+	TRY(begin_value(items, out));
+	TRY(column_encode_flags(column->present, rows, column->numbers.count, out));
+	TRY(column_encode(column->numbers.at, column->numbers.count, out));
+	memset(column->present, 0, sizeof(column->present));
+	column->numbers.count = 0;
+	return columns_end(out);
+}
+
+struct pidx_error *field_value_encode(const struct item_set *items, const vec_u64 *columns,
+				      size_t count, vec_u8 *out)
+{
+	TRY(begin_value(items, out));
 	for (size_t i = 0; i < count; i++)
 		TRY(column_encode(columns[i].at, columns[i].count, out));
 	return columns_end(out);

@@ -73,6 +73,30 @@ struct bytes item_set_at(const struct item_set *set, uint64_t number);
 /* Replaces the contents of `out`. */
 MUST struct pidx_error *field_value_encode(const struct item_set *items, const vec_u64 *columns,
 					   size_t count, vec_u8 *out);
+
+/* One field of a block, while it is filled. Zeroes make it. */
+struct block_column {
+	vec_u64 numbers; /* of the rows that have one */
+	uint8_t present[BLOCK_ROWS / 8];
+};
+
+static inline bool block_column_has(const struct block_column *column, size_t row)
+{
+	return column->present[row / 8] >> row % 8 & 1;
+}
+
+/* Rows come in rising order, each once. */
+static inline MUST struct pidx_error *block_column_add(struct block_column *column, size_t row,
+						       uint64_t number)
+{
+	column->present[row / 8] |= (uint8_t)(1U << row % 8);
+	return vec_push(&column->numbers, number);
+}
+
+/* Replaces the contents of `out` with the value of a block of that many rows, and empties `column`.
+ */
+MUST struct pidx_error *field_column_encode(const struct item_set *items,
+					    struct block_column *column, size_t rows, vec_u8 *out);
 /* False if it is malformed. The numbers in `columns` are not checked. */
 bool field_value_decode(struct bytes value, struct item_list *items, struct column *columns,
 			size_t count);

@@ -65,6 +65,8 @@ static struct pidx_error *ask_for_fields(const struct pidx_style *style, struct 
 	TRY(formats[style->format]->list_fields(style, &needed, &optional));
 	if (query->rows == PIDX_ROWS_BRANCHES && query->view == PIDX_VIEW_SAMPLES && !style->fields)
 		words_add(&optional, bytes_of("*"));
+	if (query->rows == PIDX_ROWS_SYSCALLS && query->view == PIDX_VIEW_SAMPLES && !style->fields)
+		words_add(&optional, bytes_of("syscall,ret,errno"));
 	size_t split = needed.size + 1;
 
 	text_putc(&needed, '\0');

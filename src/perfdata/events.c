@@ -26,6 +26,8 @@ struct pidx_error *events_add(struct events *events, const struct attr *attr, st
 		TRY(vec_push(&events->list.at[number].ids, id));
 		TRY(dict_get(&events->by_id, &id, &entry));
 		entry->event = number;
+		events->by_low_bits[id % COUNT_OF(events->by_low_bits)] =
+			(uint32_t)(entry - events->by_id.at);
 	}
 	if (!attr_has(attr, ATTR_SAMPLE_ID_ALL) || !(attr->sample_type & PERF_SAMPLE_TIME))
 		events->untimed = true;
@@ -41,8 +43,8 @@ static int id_word(uint64_t type)
 		return 0;
 	if (!(type & PERF_SAMPLE_ID))
 		return -1;
-	return __builtin_popcountll(
-		type & (PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR));
+	return !!(type & PERF_SAMPLE_IP) + !!(type & PERF_SAMPLE_TID) +
+	       !!(type & PERF_SAMPLE_TIME) + !!(type & PERF_SAMPLE_ADDR);
 }
 
 struct pidx_error *events_check(const struct events *events)
@@ -64,7 +66,11 @@ struct pidx_error *events_check(const struct events *events)
 
 struct event *events_by_id(const struct events *events, uint64_t id)
 {
-	const struct event_by_id *entry = dict_find(&events->by_id, &id);
+	uint32_t guess = events->by_low_bits[id % COUNT_OF(events->by_low_bits)];
+	const struct event_by_id *entry =
+		guess < events->by_id.count && events->by_id.at[guess].key == id
+			? &events->by_id.at[guess]
+			: dict_find(&events->by_id, &id);
 
 	if (entry)
 		return &events->list.at[entry->event];

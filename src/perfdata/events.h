@@ -26,6 +26,7 @@ struct event_by_id {
 struct events {
 	VEC(struct event) list;
 	DICT(struct event_by_id) by_id;
+	uint32_t by_low_bits[256]; /* a guess in `by_id`. The kernel numbers events in a row */
 	bool swap;
 	bool untimed;	    /* some records carry no time, so only their offsets order them */
 	bool order_matters; /* samples hold running counts */

@@ -3,10 +3,10 @@
 enum {
 	TIMES = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
 	COUNTER_EXTRAS = PERF_FORMAT_ID | READ_FORMAT_LOST,
-	/* The fields that an ordinary -g sample has none of. */
-	RARE_FIELDS =
-		~(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
-		  PERF_SAMPLE_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN),
+	/* The fields that an ordinary sample with -g or of a tracepoint has none of. */
+	RARE_FIELDS = ~(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
+			PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD |
+			PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW),
 };
 
 static inline struct words take_words(struct cursor *c, uint64_t count, size_t words_each)
@@ -78,12 +78,10 @@ static struct bytes take_stack(struct cursor *c)
 	return stack;
 }
 
-static void decode_after_chain(struct cursor *c, const struct attr *attr, struct sample *sample)
+static void decode_after_raw(struct cursor *c, const struct attr *attr, struct sample *sample)
 {
 	uint64_t type = attr->sample_type;
 
-	if (type & PERF_SAMPLE_RAW)
-		sample->raw = cursor_bytes(c, cursor_u32(c));
 	if (type & PERF_SAMPLE_BRANCH_STACK) {
 		uint64_t count = cursor_u64(c);
 
@@ -170,10 +168,12 @@ bool sample_decode(const struct record *record, const struct attr *attr, bool sw
 		sample->counters = take_counters(&c, attr->read_format);
 	if (type & PERF_SAMPLE_CALLCHAIN)
 		sample->chain = take_words(&c, cursor_u64(&c), 1);
-	if (type & (uint32_t)RARE_FIELDS) {
+	if (type & PERF_SAMPLE_RAW)
+		sample->raw = cursor_bytes(&c, cursor_u32(&c));
+	if (type & (uint32_t)RARE_FIELDS || attr->has_wait_in_raw) {
 		struct cursor rest = c;
 
-		decode_after_chain(&rest, attr, sample);
+		decode_after_raw(&rest, attr, sample);
 		return !rest.overrun && (!attr->has_wait_in_raw ||
 					 take_wait(cursor_over(sample->raw, swap), sample));
 	}

@@ -10,7 +10,8 @@ enum {
 /* Zeroes make an empty one. */
 struct block_rows {
 	size_t count;
-	uint64_t values[COLUMN_ASIDE][BLOCK_ROWS];
+	/* A cache line more, or the values of a row would all compete for one set of the cache. */
+	uint64_t values[COLUMN_ASIDE][BLOCK_ROWS + 8];
 	vec_u64 aside, addresses;
 	uint32_t places[1 << ADDRESS_PLACE_BITS]; /* in `addresses`, by hash; may be stale */
 };

@@ -5,9 +5,7 @@
 struct row_buffer {
 	struct block_rows block;
 	struct index_block listed;
-	uint64_t has[BLOCK_ROWS];		    /* a bit for each column */
-	vec_u64 numbers[ROW_SET_SAMPLE_COLUMN + 1]; /* by column, of the rows that have one */
-	vec_u64 present;
+	struct block_column columns[ROW_SET_SAMPLE_COLUMN + 1];
 	vec_u32 item_plus_one; /* by the number of a string, in the column in hand */
 	struct item_set items;
 	vec_u8 encoded[HALVES];
@@ -46,9 +44,8 @@ void row_writer_deinit(struct row_writer *writer)
 	if (!buffer)
 		return;
 	block_rows_deinit(&buffer->block);
-	for (size_t i = 0; i < COUNT_OF(buffer->numbers); i++)
-		vec_deinit(&buffer->numbers[i]);
-	vec_deinit(&buffer->present);
+	for (size_t i = 0; i < COUNT_OF(buffer->columns); i++)
+		vec_deinit(&buffer->columns[i].numbers);
 	vec_deinit(&buffer->item_plus_one);
 	item_set_deinit(&buffer->items);
 	for (size_t half = 0; half < HALVES; half++)
@@ -79,12 +76,11 @@ static inline struct pidx_error *add_row(struct row_writer *writer, const struct
 	struct row_buffer *buffer = writer->buffer;
 
 	for (uint32_t left = row->has; left; left &= left - 1)
-		TRY(vec_push(&buffer->numbers[__builtin_ctz(left)],
-			     row->values[__builtin_ctz(left)]));
+		TRY(block_column_add(&buffer->columns[__builtin_ctz(left)], buffer->block.count,
+				     row->values[__builtin_ctz(left)]));
 	if (row->sample)
-		TRY(vec_push(&buffer->numbers[ROW_SET_SAMPLE_COLUMN], row->sample - 1));
-	buffer->has[buffer->block.count] = row->has | (uint64_t) !!row->sample
-							      << ROW_SET_SAMPLE_COLUMN;
+		TRY(block_column_add(&buffer->columns[ROW_SET_SAMPLE_COLUMN], buffer->block.count,
+				     row->sample - 1));
 	if (row->aside_count)
 		TRY(block_rows_add_aside(&buffer->block, row->aside, 0, row->aside_count));
 	BLOCK_ROWS_ADD(&buffer->block, row, samples);
@@ -151,24 +147,17 @@ static bool is_signed(const struct rows *rows, unsigned column)
 static struct pidx_error *put_column(struct rows *rows, struct row_buffer *buffer, uint32_t block,
 				     unsigned column)
 {
-	vec_u64 *numbers = &buffer->numbers[column];
+	vec_u64 *numbers = &buffer->columns[column].numbers;
 	vec_u8 *encoded = &buffer->encoded[0];
 
-	TRY(vec_resize(&buffer->present, buffer->listed.rows));
-	for (size_t i = 0; i < buffer->present.count; i++)
-		buffer->present.at[i] = buffer->has[i] >> column & 1;
 	if ((uint64_t)rows->string_columns >> column & 1)
 		TRY(list_strings(rows, buffer, numbers));
 	if (is_signed(rows, column))
 		vec_each(number, numbers)
 			*number ^= SIGN_FLIP;
-	const vec_u64 columns[VALUES_COLUMNS] = {
-		[VALUES_PRESENT] = buffer->present, [VALUES_NUMBERS] = *numbers
-	};
-
-	TRY(field_value_encode(&buffer->items, columns, VALUES_COLUMNS, encoded));
+	TRY(field_column_encode(&buffer->items, &buffer->columns[column], buffer->listed.rows,
+				encoded));
 	item_set_clear(&buffer->items);
-	numbers->count = 0;
 	return rows_put(rows, DB_FIELDS, index_key_of_column(block, column),
 			(struct bytes){ encoded->at, encoded->count });
 }
@@ -188,8 +177,8 @@ static struct pidx_error *end_block(struct row_writer *writer, uint32_t flags)
 			writer->rows, index_block_database(&buffer->listed, half),
 			index_key_of_block(&buffer->listed, number),
 			(struct bytes){ buffer->encoded[half].at, buffer->encoded[half].count }));
-	for (unsigned column = 0; column < COUNT_OF(buffer->numbers); column++)
-		if (buffer->numbers[column].count)
+	for (unsigned column = 0; column < COUNT_OF(buffer->columns); column++)
+		if (buffer->columns[column].numbers.count)
 			TRY(put_column(writer->rows, buffer, number, column));
 	buffer->listed = (struct index_block){ 0 };
 	return NULL;

@@ -134,6 +134,10 @@ int64_t build_checked(struct pidx_build_options options)
 		samples += report->tables[i].selected.samples;
 	expect(samples == result.samples);
 	check_timelines(index);
+	ask(index, (struct pidx_query){ .rows = PIDX_ROWS_SYSCALLS, .sort = "syscall,id" },
+	    (struct pidx_style){ 0 });
+	ask(index, (struct pidx_query){ .rows = PIDX_ROWS_SPAN, .span = "sys_enter,sys_exit" },
+	    (struct pidx_style){ 0 });
 	pidx_report_free(report);
 	pidx_index_close(index);
 	return (int64_t)samples;

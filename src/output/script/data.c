@@ -31,6 +31,10 @@ static const struct {
 	[DATA_FROM_SYMBOL] = { "symbol_from", 0, PIDX_TYPE_STRING, false },
 	[DATA_TO] = { "addr_to", 0, PIDX_TYPE_ADDRESS, false },
 	[DATA_TO_SYMBOL] = { "symbol_to", 0, PIDX_TYPE_STRING, false },
+	/* Nor for a system call. */
+	[DATA_CALL] = { "syscall", 0, PIDX_TYPE_STRING, false },
+	[DATA_RESULT] = { "ret", 0, PIDX_TYPE_SIGNED, false },
+	[DATA_ERROR] = { "errno", 0, PIDX_TYPE_STRING, false },
 };
 
 void script_data_list(unsigned fields, struct text *list)
@@ -117,9 +121,27 @@ static void put_source(struct script_data *data, const struct pidx_sample *sampl
 	text_spaces(out, data->widest_source - (out->size - start));
 }
 
+/* As in "openat = -2 ENOENT". */
+static void put_call(const struct script_data *data, const struct pidx_sample *sample,
+		     struct text *out)
+{
+	struct pidx_value result = value_of(data, sample, DATA_RESULT),
+			  error = value_of(data, sample, DATA_ERROR);
+
+	put_string(value_of(data, sample, DATA_CALL), "", out);
+	if (!result.missing) {
+		text_puts(out, " = ");
+		put_signed(out, result.integer, 0);
+	}
+	text_puts(out, error.missing ? "" : " ");
+	put_string(error, "", out);
+}
+
 void put_script_data(struct script_data *data, const struct pidx_sample *sample, unsigned fields,
 		     bool names_address, struct text *out)
 {
+	if (data->columns[DATA_CALL] != SIZE_MAX)
+		put_call(data, sample, out);
 	if (fields & FIELD(TRACE))
 		put_string(value_of(data, sample, DATA_TRACE), "", out);
 	if (fields & FIELD(ADDR))

@@ -100,6 +100,7 @@ static const char *how_to_record(struct bytes name)
 	} sources[] = { { "daddr,dso_daddr,symbol_daddr,dpage,dcacheline", "perf record -d" },
 			{ "local_weight,mem,tlb,snoop,op", "perf mem record" },
 			{ "blocker,blocker_pid,blocker_tid", "--critical-path" },
+			{ "syscall,errno", "--syscalls" },
 			{ "cgroup", "perf record --all-cgroups" },
 			{ "trace", "a tracepoint, as in perf record -e sched:sched_switch" } };
 
