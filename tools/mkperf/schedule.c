@@ -328,7 +328,7 @@ static void step(struct world *world, struct cpu *cpu)
 	struct thread *next = find_thread(world, WOKEN, PREEMPTED),
 		      *sleeper = find_thread(world, SLEEPING, DISK);
 
-	if (!cpu->running && next)
+	if (next && (!cpu->running || (choice >= 88 && choice < 95)))
 		switch_to(world, cpu, PREEMPTED, next);
 	else if (sleeper && (choice < 6 || (!cpu->running && choice < 20)))
 		wake(world, cpu, sleeper, true);
@@ -341,8 +341,6 @@ static void step(struct world *world, struct cpu *cpu)
 			     WORK + cpu->running->tid % VARIANTS, &(struct buffer){ 0 });
 	else if (choice < 88)
 		switch_to(world, cpu, choice < 83 ? SLEEPING : DISK, next);
-	else if (choice < 95 && next)
-		switch_to(world, cpu, PREEMPTED, next);
 	else if (choice < 99)
 		fork_thread(world, cpu);
 	else if (cpu->running->parent)
