@@ -107,7 +107,7 @@ fresh:
 
 include tools/install/install.mk
 
-C_FILES = $(shell find src include tools tests bench -name node_modules -prune -o \( -name '*.[ch]' -o -name '*.cc' \) -print)
+C_FILES = $(shell find src include tools tests bench docs -name node_modules -prune -o \( -name '*.[ch]' -o -name '*.cc' \) -print)
 SCRIPTS = $(shell grep -rlE --exclude-dir=node_modules '^.!/(usr/)?bin/(env )?(ba)?sh|^. shellcheck shell' .ci tools tests bench)
 TIDY = $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 
