@@ -37,6 +37,7 @@ struct instruction {
 	uint8_t size, flow, effect_count;
 	bool conditional; /* it may also do nothing */
 	bool padding;
+	bool calls_next;		     /* with FLOW_NEXT */
 	bool jumps_to_import;		     /* with FLOW_RETURN */
 	int32_t distance;		     /* from its start to the target of a jump or a call */
 	uint64_t clobbers;		     /* a bit for each register that gets any other value */

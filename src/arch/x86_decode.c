@@ -121,7 +121,8 @@ static bool describe_flow(const struct x86_decoder *decoder, struct instruction 
 
 	switch (decoded->id) {
 	case X86_INS_CALL:
-		if (direct && operand->imm == decoded->size) /* only to learn its own address */
+		out->calls_next = direct && operand->imm == decoded->size;
+		if (out->calls_next) /* only to learn its own address */
 			push(decoder->arch, NO_REGISTER, out);
 		else
 			goes(out,

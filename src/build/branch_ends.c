@@ -4,7 +4,8 @@
 #include "base/text.h"
 
 enum {
-	PIECE_FRAMES = 8192
+	PIECE_FRAMES = 8192,
+	X86_LOCK = 0xf0
 };
 
 /* Frames of one binary, by rising address. */
@@ -64,6 +65,15 @@ static bool is_own_code(struct sweep *sweep, uint64_t address)
 	return !starts_with(section->name, ".plt") && strcmp(section->name, ".iplt") != 0;
 }
 
+/* glibc jumps over the prefix while a process has one thread. */
+static bool follows_lock_prefix(const struct elf_file *file, uint64_t address)
+{
+	struct cursor before = elf_code_at(file, address - 1);
+
+	return (file->arch == &arch_x86_64 || file->arch == &arch_i386) &&
+	       cursor_u8(&before) == X86_LOCK;
+}
+
 static bool is_inside_instruction(struct sweep *sweep, const struct symbol *function,
 				  uint64_t address)
 {
@@ -75,7 +85,7 @@ static bool is_inside_instruction(struct sweep *sweep, const struct symbol *func
 
 		sweep->next = instruction ? sweep->next + instruction->size : 0;
 	}
-	return sweep->next > address;
+	return sweep->next > address && !follows_lock_prefix(sweep->file, address);
 }
 
 static bool never_goes_on(const struct instruction *instruction)
@@ -86,8 +96,9 @@ static bool never_goes_on(const struct instruction *instruction)
 
 static bool is_call_return_or_direct_jump(const struct instruction *instruction)
 {
-	return never_goes_on(instruction) && instruction->flow != FLOW_JUMP_INDIRECT &&
-	       instruction->flow != FLOW_TRAP && !instruction->jumps_to_import;
+	return instruction->calls_next ||
+	       (never_goes_on(instruction) && instruction->flow != FLOW_JUMP_INDIRECT &&
+		instruction->flow != FLOW_TRAP && !instruction->jumps_to_import);
 }
 
 /* Neighbours share a stretch, so each instruction is visited once. */

@@ -105,11 +105,11 @@ static const struct option_entry rows[] = {
 	{ "--syscalls", NULL, QUERIES, "each system call, from its entry to its exit", ROWS(SYSCALLS) },
 	{ "--span", "ENTER,EXIT", QUERIES, "each pair of those events in a thread",
 	  TEXT(query.span), ROWS(SPAN), .completion = "events" },
+	{ "-b --branches --branch-stack", NULL, QUERIES, "each branch record of perf record -b",
+	  ROWS(BRANCHES) },
 };
 
 static const struct option_entry views[] = {
-	{ "-b --branches --branch-stack", NULL, QUERIES, "the rows are the branch records of perf record -b",
-	  ROWS(BRANCHES) },
 	{ "--top-symbols", NULL, QUERIES, "functions by self weight (the default)",
 	  VIEW(TABLE, VIEW_HAS_ROWS | VIEW_IS_FLAT | VIEW_IS_JUDGED) },
 	{ "-s --sort", "KEYS", QUERIES,

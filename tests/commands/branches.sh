@@ -130,6 +130,21 @@ test_a_build_may_skip_branches() {
 	refuses 1 'built with --no-branches' pquery -b
 }
 
+test_an_index_from_before_branches_is_built_again() {
+	with_app <<-EOF
+		$BRANCH_EVENT
+		sample ip=0x10610 branches=0x10510,0x10600
+	EOF
+	pidx build -q -o whole.pidx
+	mdb_dump -n -a whole.pidx | sed '/^database=branches/,/^DATA=END/ { s/^database=.*/database=other/ }' |
+		mdb_load -n perf.data.pidx 2>/dev/null
+	mv perf.data away
+	same 'leaf 1' "$(rows symbol)"
+	refuses 1 'built before pidx stored them' pquery -b
+	mv away perf.data
+	same 'mid 1' "$(rows symbol_from -b 2>/dev/null)"
+}
+
 test_an_address_follows_its_mapping() {
 	with_app <<-EOF
 		$BRANCH_EVENT

@@ -14,6 +14,12 @@ static APART long number(const char **text)
 {
 	long value = 0;
 
+#ifdef __x86_64__
+	/* A jump into an instruction, and a call that goes straight on. */
+	__asm__ volatile("testq %%rsp, %%rsp; jz 1f; lock; 1: orl $0, (%%rsp);"
+			 "subq $128, %%rsp; call 2f; 2: addq $136, %%rsp" ::
+				 : "cc");
+#endif
 	while (is_digit(**text))
 		value = 10 * value + *(*text)++ - '0';
 	return value;
