@@ -65,6 +65,9 @@ enum pidx_filter {
 	PIDX_FILTERS,
 };
 
+/* The keys of a table of branches, unless others are asked for. */
+#define PIDX_BRANCH_KEYS "comm,dso_from,symbol_from,symbol_to,cycles"
+
 /* What the rows are. */
 enum pidx_rows {
 	PIDX_ROWS_SAMPLES,

@@ -82,7 +82,7 @@ struct pidx_error *branch_rows_choose(struct pidx_query *query)
 	    query->view == PIDX_VIEW_BOLT_PROFILE)
 		query->rows = PIDX_ROWS_SAMPLES;
 	if (query->view == PIDX_VIEW_TABLE && !query->sort && !query->children)
-		query->sort = "comm,dso_from,symbol_from,symbol_to,cycles";
+		query->sort = PIDX_BRANCH_KEYS;
 	return NULL;
 }
 

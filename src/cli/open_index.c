@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "cli/command.h"
 #include "cli/guard.h"
+#include "index/branches.h"
 #include "index/fields.h"
 #include "lookup/lookup.h"
 #include "lookup/recipe.h"
@@ -193,7 +194,7 @@ bool renew_index(const char *path, unsigned jobs, struct pidx_index **index)
 	struct recipe recipe;
 	enum file_kind kind;
 
-	if (!index_predates_fields(old))
+	if (!index_predates_fields(old) && !index_predates_branches(old))
 		return false;
 	command_check(source_kind(path, &kind));
 	command_check(recipe_check(old, &recipe));

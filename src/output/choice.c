@@ -119,7 +119,9 @@ struct pidx_error *choice_add_keys(const char *fields, struct pidx_query *query,
 
 	if (query->view != PIDX_VIEW_TABLE && query->view != PIDX_VIEW_CALLGRAPH)
 		return NULL;
-	text_puts(&keys, query->sort ? query->sort : words_amend(fields) ? "dso,symbol" : "");
+	const char *usual = query->rows == PIDX_ROWS_BRANCHES ? PIDX_BRANCH_KEYS : "dso,symbol";
+
+	text_puts(&keys, query->sort ? query->sort : words_amend(fields) ? usual : "");
 	for (struct word word; take_column(&list, &word);) {
 		text_set(&name, "%.*s", BYTES_ARGUMENTS(word.name));
 		if (word.sign == '-' || holds(text_string(&keys), text_string(&name)))

@@ -62,6 +62,7 @@ test_tables_are_those_of_perf() {
 	same "$(table_by_perf)" "$(rows $keys -b | add_up)"
 	same "$(table_by_perf --sort dso_from,dso_to,mispredict | sed 's/ N / 0 /; s/ Y / 1 /')" "$(rows dso_from,dso_to,mispredict -b | add_up)"
 	same "$(pquery -b --sort $keys)" "$(pquery -b)"
+	same "$(pquery -b --sort $keys,mispredict --format csv)" "$(pquery -b -F +mispredict --format csv)"
 	has "$(rows srcline_from,srcline_to -b)" '^tokens.c:[0-9]+ tokens.c:[0-9]+ [0-9]+$'
 }
 
