@@ -28,7 +28,8 @@ CODE := -fPIC -fno-semantic-interposition -fstack-protector-strong -fstack-clash
 
 QUERY_PACKAGES := lmdb libxxhash libutf8proc libdeflate
 BUILD_PACKAGES := libelf libdw libzstd liblzma
-PACKAGE_FLAGS := $(shell pkg-config --cflags $(QUERY_PACKAGES) $(BUILD_PACKAGES) libmicrohttpd)
+PACKAGE_FLAGS := $(shell pkg-config --cflags $(QUERY_PACKAGES) $(BUILD_PACKAGES) libmicrohttpd) \
+	$(shell pkg-config --cflags-only-I ncursesw)
 QUERY_LIBS := $(shell pkg-config --libs $(QUERY_PACKAGES)) -liberty -lm
 BUILD_LIBS := $(shell pkg-config --libs $(BUILD_PACKAGES)) $(QUERY_LIBS)
 
@@ -65,8 +66,8 @@ $(BUILD)/pidx: $(call objects,src/cli/pidx*.c src/record/*.c) $(CLI) $(BUILD_HAL
 $(BUILD)/pquery: $(call objects,src/cli/pquery*.c) $(CLI) $(QUERY_HALF)
 	$(LINK) $(QUERY_LIBS)
 
-$(BUILD)/pview: $(call objects,src/cli/pview*.c src/explore/*.c src/view/*.c) $(CLI) $(QUERY_HALF)
-	$(LINK) $(QUERY_LIBS) $(shell pkg-config --libs libmicrohttpd)
+$(BUILD)/pview: $(call objects,src/cli/pview*.c src/explore/*.c src/view/*.c src/tui/*.c src/tui/*/*.c) $(CLI) $(QUERY_HALF)
+	$(LINK) $(QUERY_LIBS) $(shell pkg-config --libs libmicrohttpd ncursesw)
 
 $(BUILD)/mkperf: $(call objects,tools/mkperf/*.c) $(WRITER)
 	$(LINK) $(BUILD_LIBS)
@@ -74,7 +75,10 @@ $(BUILD)/mkperf: $(call objects,tools/mkperf/*.c) $(WRITER)
 $(BUILD)/bench-api: $(call objects,bench/api.c) $(QUERY_HALF)
 	$(LINK) $(QUERY_LIBS)
 
-$(BUILD)/unit-tests: $(call objects,tests/unit/*.c) $(WRITER) $(OPTIONS) $(BUILD_HALF) $(QUERY_HALF)
+$(BUILD)/bench-terminal: $(call objects,bench/terminal.c)
+	$(LINK) -lutil
+
+$(BUILD)/unit-tests: $(call objects,tests/unit/*.c src/tui/command_lines.c) $(WRITER) $(OPTIONS) $(BUILD_HALF) $(QUERY_HALF)
 	$(LINK) $(BUILD_LIBS) $(shell pkg-config --libs cmocka)
 
 $(BUILD)/obj/%.o: %.c GNUmakefile
@@ -95,7 +99,7 @@ test: all $(BUILD)/unit-tests $(WEB_TOOLS)
 demo: all
 	tools/demo
 
-bench: all $(BUILD)/bench-api $(WEB_TOOLS)
+bench: all $(BUILD)/bench-api $(BUILD)/bench-terminal $(WEB_TOOLS)
 	bench/run $(BUILD)
 
 cross: all

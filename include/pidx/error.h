@@ -14,8 +14,9 @@ enum pidx_error_kind {
 	PIDX_FAILED, /* the input or the system is at fault */
 	PIDX_USAGE,  /* an option is malformed */
 	PIDX_NO_MEMORY,
-	PIDX_NO_MATCH, /* a query selects no sample */
-	PIDX_OUTDATED, /* the index is older than a field that a query needs: build it again */
+	PIDX_NO_MATCH,	/* a query selects no sample */
+	PIDX_OUTDATED,	/* the index is older than a field that a query needs: build it again */
+	PIDX_CANCELLED, /* by the query's `is_cancelled` */
 };
 
 /* One line without control characters, valid until the error is freed. */

@@ -150,6 +150,10 @@ struct pidx_query {
 	const char *order_by; /* a table's column; after a '-', in reverse */
 	bool exact_names;     /* for rows and frames; and `comm` for rows by pid or tid alone */
 	bool keeps_narrow; /* a flame graph may keep what is below `narrowest`, if that is cheap */
+
+	/* Optional. It is called often, from several threads. Once it says so, the query fails. */
+	bool (*is_cancelled)(void *context);
+	void *cancel_context;
 };
 
 /* Each says which members of struct pidx_value hold a value. */

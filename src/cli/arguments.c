@@ -107,6 +107,7 @@ void arguments_read(struct request *request, const struct program *program, int 
 		    argv[optind][0] != '-')
 			value = argv[optind++];
 		command_check(request_take(request, entry, value));
+		command_check(vec_push(&request->given, (struct option_given){ entry, value }));
 		if (request->errand)
 			run_errand(request->errand, program);
 	}

@@ -1,8 +1,7 @@
 #include "cli/command.h"
 
-#include "base/text.h"
-
 #include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -41,6 +40,16 @@ void command_check(struct pidx_error *error)
 		return;
 	command_say("%s", pidx_error_message(error));
 	_exit(pidx_error_kind(error) == PIDX_USAGE ? EXIT_USAGE : EXIT_FAILURE);
+}
+
+const char *command_find(const char *name, struct text *path)
+{
+	char self[PATH_MAX] = "";
+
+	if (readlink("/proc/self/exe", self, sizeof(self) - 1) < 0)
+		strncpy(self, program_invocation_name, sizeof(self) - 1);
+	text_set(path, "%.*s%s", (int)(path_base(self) - self), self, name);
+	return access(text_string(path), X_OK) == 0 ? path->bytes : name;
 }
 
 void command_print(const char *text)

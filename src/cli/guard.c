@@ -19,7 +19,7 @@ static _Noreturn void leave_with(const char *message)
 }
 
 /* A fault that no file explains is a bug, and ends the program as it would without a handler. */
-static void on_fault(int signal_number, siginfo_t *fault, void *context)
+void guard_on_fault(int signal_number, siginfo_t *fault, void *context)
 {
 	(void)context;
 	if (values_are_being_read())
@@ -30,10 +30,10 @@ static void on_fault(int signal_number, siginfo_t *fault, void *context)
 	raise(signal_number);
 }
 
-static void catch_fault(int signal_number)
+static void catch_fault(int signal_number, fault_handler *handler)
 {
 	sigaction(signal_number,
-		  &(struct sigaction){ .sa_sigaction = on_fault, .sa_flags = SA_SIGINFO }, NULL);
+		  &(struct sigaction){ .sa_sigaction = handler, .sa_flags = SA_SIGINFO }, NULL);
 }
 
 void guard_file_size(void)
@@ -43,15 +43,20 @@ void guard_file_size(void)
 
 void guard_mappings(void)
 {
-	catch_fault(SIGBUS);
+	catch_fault(SIGBUS, guard_on_fault);
 	guard_file_size();
 }
 
 /* Values have checksums, but LMDB trusts its own pages, and damage to those can crash it. */
-void guard_index(void)
+void guard_index_with(fault_handler *handler)
 {
 	static const int signals[] = { SIGBUS, SIGSEGV, SIGFPE, SIGABRT };
 
 	for (size_t i = 0; i < COUNT_OF(signals); i++)
-		catch_fault(signals[i]);
+		catch_fault(signals[i], handler);
+}
+
+void guard_index(void)
+{
+	guard_index_with(guard_on_fault);
 }

@@ -10,7 +10,6 @@
 #include "lookup/source.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <pidx/about.h>
 #include <spawn.h>
 #include <sys/wait.h>
@@ -25,17 +24,6 @@ struct build_order {
 	unsigned jobs;
 	bool no_cache;
 };
-
-/* The pidx that was built or installed with this program, or else the one on the path. */
-static const char *find_pidx(struct text *path)
-{
-	char self[PATH_MAX] = "";
-
-	if (readlink("/proc/self/exe", self, sizeof(self) - 1) < 0)
-		strncpy(self, program_invocation_name, sizeof(self) - 1);
-	text_set(path, "%.*spidx", (int)(path_base(self) - self), self);
-	return access(text_string(path), X_OK) == 0 ? path->bytes : "pidx";
-}
 
 static void spell_command(const struct build_order *order, struct text *command)
 {
@@ -74,7 +62,8 @@ static int run_build(const struct build_order *order)
 	posix_spawn_file_actions_init(&actions);
 	if (order->folder)
 		posix_spawn_file_actions_addchdir_np(&actions, order->folder);
-	errno = posix_spawnp(&child, find_pidx(&program), &actions, NULL, words.we_wordv, environ);
+	errno = posix_spawnp(&child, command_find("pidx", &program), &actions, NULL, words.we_wordv,
+			     environ);
 	if (errno || UNINTERRUPTED(waitpid(child, &status, 0)) < 0)
 		command_check(error_system("cannot run pidx to index %s", order->recording));
 	posix_spawn_file_actions_destroy(&actions);

@@ -1,5 +1,7 @@
 #include "cli/pquery.h"
 
+#include <unistd.h>
+
 static const struct program pquery = {
 	"pquery",
 	FOR_PQUERY,
@@ -17,9 +19,21 @@ static const struct program pquery = {
 		"  pquery --diff old.data --fail-above 5\n",
 };
 
+/* pview has the terminal's libraries. Under the name pquery, it reads our options. */
+static void become_explorer(char **argv)
+{
+	SCOPED_TEXT path = { 0 };
+
+	argv[0] = "pquery";
+	execvp(command_find("pview", &path), argv);
+	command_check(error_system("cannot run pview for --tui"));
+}
+
 void request_read(struct request *request, int argc, char **argv)
 {
 	request->user = FOR_PQUERY;
 	arguments_read(request, &pquery, argc, argv);
+	if (request->tui)
+		become_explorer(argv);
 	arguments_settle_inputs(request);
 }

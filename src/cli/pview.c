@@ -1,3 +1,4 @@
+#include "cli/pview.h"
 #include "base/file.h"
 #include "cli/arguments.h"
 #include "cli/command.h"
@@ -15,13 +16,14 @@
 static const struct program pview = {
 	"pview",
 	FOR_PVIEW,
-	"pview shows a perf recording in the browser, live from its index, which it builds if need be.\n"
+	"pview shows a perf recording in the browser or the terminal, live from its index.\n"
 	"\n"
 	"  pview [-i INDEX | -i perf.data] [OPTION]...\n"
 	"\n"
 	"Ctrl-C ends it.\n",
 	.closing = "Examples:\n"
 		   "  pview -i new.data --diff old.data\n"
+		   "  pview --tui\n"
 		   "  ssh -L 8080:127.0.0.1:8080 HOST pview --port 8080\n",
 };
 
@@ -84,12 +86,19 @@ static void serve(const struct request *request, const struct explore_source *so
 
 int main(int argc, char **argv)
 {
-	SCOPED(request_deinit) struct request request = { .user = FOR_PVIEW };
+	/* pquery --tui runs this program under its own name. */
+	bool is_pquery = strcmp(program_invocation_short_name, "pquery") == 0;
+	SCOPED(request_deinit)
+	struct request request = { .user = is_pquery ? FOR_PQUERY : FOR_PVIEW };
+	struct place first = { 0 };
 
 	arguments_read(&request, &pview, argc, argv);
 	arguments_settle_inputs(&request);
 	if (request.inputs.count > 1)
-		command_misused("pview takes one -i; --diff compares it with another");
+		command_misused("%s takes one -i; --diff compares it with another",
+				is_pquery ? "--tui" : "pview");
+	if (request.tui)
+		tui_prepare(&request, &first);
 	struct explore_source source = { .path = request.inputs.at[0],
 					 .base_path = request.base,
 					 .source_dirs = request.query.source_dirs,
@@ -100,7 +109,10 @@ int main(int argc, char **argv)
 		source.base = open_index(request.base, source.jobs, &request.build, false);
 		command_check(pidx_index_join(&source.index, 1, source.base, &source.compared));
 	}
-	serve(&request, &source);
+	if (request.tui)
+		tui_show(&source, &first);
+	else
+		serve(&request, &source);
 	pidx_index_close(source.compared);
 	pidx_index_close(source.base);
 	pidx_index_close(source.index);

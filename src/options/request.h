@@ -50,12 +50,18 @@ struct record_options {
 	bool wall, syscalls;
 };
 
+struct option_given {
+	const struct option_entry *entry;
+	const char *value; /* or NULL */
+};
+
 /* Zeroes but for `user`. It borrows the values of its options. */
 struct request {
 	enum option_user user;
 	enum request_errand errand;
 	struct arena arena;
 	vec_string inputs, words; /* of -i; those that are no options */
+	VEC(struct option_given) given; /* on the command line */
 	const char *base, *output;
 	struct build_options build;
 	struct record_options record;
@@ -67,7 +73,7 @@ struct request {
 	double fail_above;
 	unsigned port;
 	bool has_limit, has_percent_limit, has_format, has_fail_above;
-	bool no_pager, no_browser, no_hints, quiet;
+	bool no_pager, no_browser, tui, no_hints, quiet;
 	bool keeps_old_index;	  /* even if it predates a field that is asked for */
 	bool compares, estimates; /* over HTTP */
 };

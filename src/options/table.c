@@ -241,6 +241,7 @@ static const struct option_entry output[] = {
 	/* perf needs these to show the samples, and to read a recording of another user. */
 	{ "-n --show-nr-samples", NULL, FOR_PQUERY, NULL, IGNORED },
 	{ "-f --force", NULL, BUILDERS | READERS, NULL, IGNORED },
+	{ "--tui", NULL, FOR_PQUERY | FOR_PVIEW, "explore in the terminal", FLAG(tui) },
 	{ "--port", "N", FOR_PVIEW, "on 127.0.0.1; any free one by default",
 	  NUMBER(port, 0, UINT16_MAX) },
 	{ "--no-browser", NULL, FOR_PVIEW, "only print the URL", FLAG(no_browser) },

@@ -201,6 +201,7 @@ void request_deinit(struct request *request)
 	arena_deinit(&request->arena);
 	vec_deinit(&request->inputs);
 	vec_deinit(&request->words);
+	vec_deinit(&request->given);
 	vec_deinit(&request->build.symbol_paths);
 	vec_deinit(&request->build.adjustments);
 }

@@ -4,14 +4,14 @@
 #include "query/table/matched.h"
 #include "query/table/row_names.h"
 
-static struct pidx_error *name_frames(struct report *report, const struct exact_names *names)
+static struct pidx_error *name_frames(struct report *report, const struct exact_names *names,
+				      const struct pidx_branch *root)
 {
 	struct legend *legend = &report->legend;
 	SCOPED_TEXT name = { 0 };
 
 	TRY(vec_resize(&legend->exact_names, legend_first_thread(report->index)));
-	for (const struct pidx_branch *branch = report->tables.shown.at->root; branch;
-	     branch = pidx_branch_next(branch)) {
+	for (const struct pidx_branch *branch = root; branch; branch = pidx_branch_next(branch)) {
 		for (uint32_t i = 0; i < branch->length; i++) {
 			uint32_t label = branch->labels[i];
 
@@ -33,8 +33,10 @@ static struct pidx_error *name_functions(struct report *report)
 	if (!report->tables.shown.count || !(of_frames || report->plan.has_key[PIDX_KEY_SYMBOL]))
 		return NULL;
 	TRY(exact_names_init(&names, report->index, report->plan.query.demangle));
-	return of_frames ? name_frames(report, &names)
-			 : rows_name_functions(&report->tables, &names);
+	vec_each(shown, &report->tables.shown)
+		if (shown->root && (of_frames || report->plan.view->of_neighbours))
+			TRY(name_frames(report, &names, shown->root));
+	return of_frames ? NULL : rows_name_functions(&report->tables, &names);
 }
 
 struct pidx_error *report_finish(struct report *report, size_t limit)

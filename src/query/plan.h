@@ -90,6 +90,14 @@ static inline uint64_t plan_weigh(const struct plan *plan, struct pidx_weight we
 	return plan->query.weigh_samples ? weight.samples : weight.period;
 }
 
+/* For each piece of a long loop: fails if the query has been cancelled. */
+static inline MUST struct pidx_error *plan_may_go_on(const struct plan *plan)
+{
+	return plan->query.is_cancelled && plan->query.is_cancelled(plan->query.cancel_context)
+		       ? error_of(PIDX_CANCELLED, "the query was cancelled")
+		       : NULL;
+}
+
 static inline bool plan_groups_events(const struct plan *plan)
 {
 	return plan->query.group || plan->query.ratio;

@@ -107,3 +107,45 @@ PROPERTY(a_damaged_binary_costs_no_sample, 200)
 	damage("root/app", random);
 	assert_int_equal(build_and_count(), SAMPLES);
 }
+
+static bool counts_down(void *left)
+{
+	return (*(unsigned *)left)-- == 0;
+}
+
+PROPERTY(a_query_can_be_cancelled_at_any_point, 3)
+{
+	const struct pidx_query queries[] = { { .children = true },
+					      { .view = PIDX_VIEW_FLAMEGRAPH },
+					      { .view = PIDX_VIEW_TIMELINE, .hide = "." } };
+	struct pidx_build_result result;
+	struct pidx_index *index;
+
+	write_inputs(random);
+	ok(pidx_build(&(struct pidx_build_options){ .symfs = "root", .no_cache = true }, &result));
+	ok(pidx_index_open(result.output, &index));
+	for (size_t i = 0; i < COUNT_OF(queries); i++) {
+		struct pidx_report *report = NULL;
+		unsigned allowed = 0;
+
+		for (; !report; allowed++) {
+			struct pidx_query query = queries[i];
+			unsigned left = allowed;
+
+			query.jobs = 1;
+			query.is_cancelled = counts_down;
+			query.cancel_context = &left;
+			struct pidx_error *error = pidx_query_run(index, &query, &report);
+
+			/* It was told to stop if the count has wrapped. */
+			assert_int_equal(error != NULL, left > allowed);
+			assert_true(!error || pidx_error_kind(error) == PIDX_CANCELLED);
+			pidx_error_free(error);
+		}
+		assert_true(allowed > 2);
+		assert_int_equal(report->tables->selected.samples, SAMPLES);
+		pidx_report_free(report);
+	}
+	pidx_index_close(index);
+	assert_int_equal(remove(result.output), 0);
+}

@@ -81,7 +81,7 @@ static void put_file(struct writer *writer, const char *path, const char *note, 
 	text_putc(&writer->sink.text, '\n');
 }
 
-static void put_source(const struct lister *lister, struct text *raw)
+const char *listing_file_note(const struct pidx_listed *item)
 {
 	static const char *const notes[] = {
 		[PIDX_SOURCE_VERIFIED] = "",
@@ -92,6 +92,12 @@ static void put_source(const struct lister *lister, struct text *raw)
 			" is not shown: it is newer than the build, and may have been edited",
 		[PIDX_SOURCE_CHANGED] = " is not shown: it is not the text that was compiled",
 	};
+
+	return *item->file ? notes[item->source] : "No line information";
+}
+
+static void put_source(const struct lister *lister, struct text *raw)
+{
 	struct writer *writer = lister->writer;
 	const struct pidx_listing *listing = lister->listing;
 	struct text *out = &writer->sink.text;
@@ -100,8 +106,7 @@ static void put_source(const struct lister *lister, struct text *raw)
 	     item < listing->lines + listing->line_count; item++) {
 		if (item == listing->lines || item->file != item[-1].file) {
 			text_putc(out, '\n');
-			put_file(writer, item->file,
-				 *item->file ? notes[item->source] : "No line information", raw);
+			put_file(writer, item->file, listing_file_note(item), raw);
 		} else if (item->line != item[-1].line + 1 && item->text) {
 			put_weights(lister, &(struct pidx_listed){ 0 });
 			text_printf(out, "%8s\n", "...");
@@ -115,7 +120,7 @@ static void put_source(const struct lister *lister, struct text *raw)
 	}
 }
 
-static const char *heading_of_code(const struct pidx_listing *listing)
+const char *listing_code_heading(const struct pidx_listing *listing)
 {
 	if (!listing->instruction_count)
 		return "# No instructions: the index keeps the code only of functions with samples of their own";
@@ -146,7 +151,7 @@ void write_text_listing(struct writer *writer, const struct pidx_row *row,
 			    SAMPLES_WIDTH, "Samples", SHARE_WIDTH, "Self", SAMPLES_WIDTH,
 			    "Samples");
 	put_source(&lister, &raw);
-	text_printf(out, "\n%s\n", heading_of_code(listing));
+	text_printf(out, "\n%s\n", listing_code_heading(listing));
 	if (listing->has_branches)
 		text_printf(out, "#%*s%*s%*s\n",
 			    (1 + lister.shows_totals) * (SHARE_WIDTH + SAMPLES_WIDTH) +

@@ -8,6 +8,9 @@ void write_text_branches(struct writer *writer, const struct pidx_table *table,
 			 const struct pidx_branch *first, const struct pidx_branch *end);
 void write_text_listing(struct writer *writer, const struct pidx_row *row,
 			const struct pidx_listing *listing);
+/* What follows the name of an item's file above its lines, and the comment above instructions. */
+const char *listing_file_note(const struct pidx_listed *item);
+const char *listing_code_heading(const struct pidx_listing *listing);
 /* The bars of a timeline, on the scale of the table's rows or of their sum. */
 void write_text_series(struct writer *writer, const uint64_t *series, uint64_t highest);
 /* The time axis, the sum of all rows, and the option that selects its peak. */

@@ -259,6 +259,7 @@ static struct pidx_error *weigh_by_field(const struct field *field, struct picke
 struct pidx_error *selection_pick(const struct selection *selection, uint32_t number,
 				  struct picked *picked)
 {
+	TRY(plan_may_go_on(selection->plan));
 	picked->part = index_part_of(selection->index, ARRAY_BLOCKS, number);
 	TRY(index_block(selection->index, number, selection->needs & FIELD_OF_ADDRESSES,
 			&picked->block));

@@ -232,6 +232,7 @@ static struct pidx_error *rewrite_chunk(void *context, unsigned worker, size_t c
 	const struct column *stored;
 
 	(void)worker;
+	TRY(plan_may_go_on(hider->plan));
 	TRY(index_chunk_of(overlay->underlying, CHUNK_OF_PATHS, first, &stored));
 	overlay->chunks[CHUNK_OF_PATHS][chunk] = stored;
 	TRY(index_chunk_of(overlay->underlying, CHUNK_OF_STACKS, first, &stored));

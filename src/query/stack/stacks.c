@@ -278,6 +278,7 @@ static struct pidx_error *visit_bin(void *context, unsigned worker, size_t bin)
 	struct stacks *stacks = visiting->stacks;
 	struct spelling spelling;
 
+	TRY(plan_may_go_on(visiting->legend->plan));
 	TRY(sort_bin(visiting, visitor, bin));
 	for (size_t i = 0; i < visitor->order.count;) {
 		struct stack_sum sum = *sum_at(stacks, bin, &visitor->order.at[i]);

@@ -221,6 +221,7 @@ static struct pidx_error *grow_branch(struct forest *forest, unsigned worker,
 	size_t first = grower->piles[task->pile].count - task->count;
 	struct pidx_branch *branch = task->branch, *children;
 
+	TRY(plan_may_go_on(forest->tables->plan));
 	grower->run.count = 0;
 	if (branch->parent)
 		TRY(vec_push(&grower->run, task->label));
