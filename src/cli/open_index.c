@@ -183,7 +183,8 @@ bool renew_index(const char *path, unsigned jobs, struct pidx_index **index)
 	struct recipe recipe;
 	enum file_kind kind;
 
-	if (!index_predates_fields(old) && !index_predates_branches(old))
+	if (!index_predates_fields(old) && !index_predates_branches(old) &&
+	    old->summary.row_sets >= ROW_SETS)
 		return false;
 	command_check(source_kind(path, &kind));
 	command_check(recipe_check(old, &recipe));

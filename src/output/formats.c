@@ -67,6 +67,9 @@ static struct pidx_error *ask_for_fields(const struct pidx_style *style, struct 
 		words_add(&optional, bytes_of("*"));
 	if (query->rows == PIDX_ROWS_SYSCALLS && query->view == PIDX_VIEW_SAMPLES && !style->fields)
 		words_add(&optional, bytes_of("syscall,ret,errno"));
+	if ((query->rows == PIDX_ROWS_WALL || query->rows == PIDX_ROWS_OFF_CPU) &&
+	    query->view == PIDX_VIEW_SAMPLES && style->format == PIDX_FORMAT_TEXT && !style->fields)
+		words_add(&optional, bytes_of("state,waker"));
 	size_t split = needed.size + 1;
 
 	text_putc(&needed, '\0');

@@ -117,6 +117,7 @@ test_a_waking_may_overtake_the_switch() {
 		$(switch_out 7)
 		$(switch_in 100)
 	EOF
+	has "$(pquery --off-cpu --samples --tid 10)" '1.005000: +1000000 off-cpu: woken waker=app$'
 	same 'sleeping null 93;woken 11 1' "$(milliseconds state,waker_tid --off-cpu --tid 10)"
 }
 

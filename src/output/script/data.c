@@ -35,6 +35,9 @@ static const struct {
 	[DATA_CALL] = { "syscall", 0, PIDX_TYPE_STRING, false },
 	[DATA_RESULT] = { "ret", 0, PIDX_TYPE_SIGNED, false },
 	[DATA_ERROR] = { "errno", 0, PIDX_TYPE_STRING, false },
+	/* Nor for a wait. */
+	[DATA_STATE] = { "state", 0, PIDX_TYPE_STRING, false },
+	[DATA_WAKER] = { "waker", 0, PIDX_TYPE_STRING, false },
 };
 
 void script_data_list(unsigned fields, struct text *list)
@@ -121,6 +124,17 @@ static void put_source(struct script_data *data, const struct pidx_sample *sampl
 	text_spaces(out, data->widest_source - (out->size - start));
 }
 
+/* As in "sleeping waker=make". */
+static void put_wait(const struct script_data *data, const struct pidx_sample *sample,
+		     struct text *out)
+{
+	struct pidx_value waker = value_of(data, sample, DATA_WAKER);
+
+	put_string(value_of(data, sample, DATA_STATE), "", out);
+	text_puts(out, waker.missing ? "" : " waker=");
+	put_string(waker, "", out);
+}
+
 /* As in "openat = -2 ENOENT". */
 static void put_call(const struct script_data *data, const struct pidx_sample *sample,
 		     struct text *out)
@@ -142,6 +156,8 @@ void put_script_data(struct script_data *data, const struct pidx_sample *sample,
 {
 	if (data->columns[DATA_CALL] != SIZE_MAX)
 		put_call(data, sample, out);
+	if (data->columns[DATA_STATE] != SIZE_MAX)
+		put_wait(data, sample, out);
 	if (fields & FIELD(TRACE))
 		put_string(value_of(data, sample, DATA_TRACE), "", out);
 	if (fields & FIELD(ADDR))

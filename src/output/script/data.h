@@ -29,6 +29,8 @@ enum data_column {
 	DATA_CALL,
 	DATA_RESULT,
 	DATA_ERROR,
+	DATA_STATE,
+	DATA_WAKER,
 	DATA_COLUMNS
 };
 
