@@ -8,7 +8,7 @@ PROPERTY(a_sequence_reads_as_it_was_written_and_no_part_of_it_is_taken_for_one, 
 	uint8_t room[LARGEST_SEQUENCE_SIZE] = { 0 };
 	size_t count = BELOW(8) ? BELOW(40) : LONGEST_SEQUENCE;
 	uint64_t limit = 1ULL << BELOW(33);
-	struct column read = { 0 };
+	struct column read = { .bytes = room };
 
 	for (size_t i = 0; i < count; i++)
 		values[i] = (uint32_t)BELOW(limit);
