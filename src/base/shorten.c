@@ -210,18 +210,19 @@ static void mark_stages(const char *name, char *stages)
 
 static void spell(const struct short_forms *forms, struct text *out)
 {
-	bool follows_bracket = false;
+	const char *stages = forms->stages.bytes, stage = (char)forms->stage;
 
 	out->size = 0;
-	for (size_t i = 0; i < forms->stages.size; i++) {
-		bool is_kept = forms->stages.bytes[i] > (char)forms->stage;
+	for (size_t at = 0, size = forms->stages.size; at < size;) {
+		size_t first = at;
 
-		if (is_kept)
-			text_putc(out, forms->name[i]);
-		else if (follows_bracket)
+		while (at < size && stages[at] > stage)
+			at++;
+		text_append(out, forms->name + first, at - first);
+		if (at > 1 && opens(forms->name[at - 1]) && stages[at] <= STAGE_PARAMETERS)
 			text_puts(out, SHORTEN_MARK);
-		follows_bracket = is_kept && opens(forms->name[i]) && i &&
-				  forms->stages.bytes[i + 1] <= STAGE_PARAMETERS;
+		while (at < size && stages[at] <= stage)
+			at++;
 	}
 }
 
@@ -229,6 +230,9 @@ const char *short_forms_next(struct short_forms *forms)
 {
 	size_t length = strlen(forms->name), last = forms->stage ? forms->form.size : length;
 
+	/* Most names of C have nothing to lose. */
+	if (!strpbrk(forms->name, "<([:./ "))
+		return NULL;
 	if (!forms->stage) {
 		text_spaces(&forms->stages, length + 1);
 		forms->form.failed = forms->stages.failed;
@@ -239,6 +243,8 @@ const char *short_forms_next(struct short_forms *forms)
 	}
 	while (forms->stage + 1 < STAGE_NEVER) {
 		forms->stage++;
+		if (!memchr(forms->stages.bytes, (int)forms->stage, length))
+			continue;
 		spell(forms, &forms->form);
 		if (forms->form.size && forms->form.size < last)
 			return text_string(&forms->form);

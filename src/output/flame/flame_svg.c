@@ -2,6 +2,7 @@
 #include "base/embed.h"
 #include "base/hash.h"
 #include "base/shorten.h"
+#include "output/digits.h"
 #include "output/flame/flame_stacks.h"
 #include "output/flame/flame_writers.h"
 
@@ -53,7 +54,23 @@ static void put_colour(const struct drawing *drawing, struct pidx_weight weight,
 		green = label->inlined ? 205 : 160 + shade / 2;
 		blue = label->inlined ? 170 : 235;
 	}
-	text_printf(out, "#%02x%02x%02x", red, green, blue);
+	text_putc(out, '#');
+	put_hex(out, red << 16 | green << 8 | blue, 6, '0');
+}
+
+/* A frame has many attributes, and printf would take most of the time. */
+static void put_whole(struct text *out, const char *opening, uint64_t value)
+{
+	text_puts(out, opening);
+	put_number(out, value, 0);
+	text_putc(out, '"');
+}
+
+static void put_length(struct text *out, const char *opening, double value)
+{
+	text_puts(out, opening);
+	put_fixed(out, (uint64_t)llrint(value * 1e4), 4);
+	text_putc(out, '"');
 }
 
 static void put_caption(struct drawing *drawing, const char *name, double width)
@@ -78,15 +95,23 @@ static void put_frame(struct drawing *drawing, struct box box, const struct pidx
 	size_t y =
 		ABOVE + ROW * (report->inverted ? box.depth : drawing->flame->rows - 1 - box.depth);
 
-	text_printf(out, " data-depth=\"%zu\"><title>%.*s (", box.depth, BYTES_ARGUMENTS(name));
+	put_whole(out, " data-depth=\"", box.depth);
+	text_puts(out, "><title>");
+	text_append(out, name.data, name.size);
+	text_puts(out, " (");
 	drawing->raw.size = 0;
 	flame_put_figures(drawing->flame, report, total, &drawing->raw);
 	text_escape(out, text_string(&drawing->raw), ESCAPE_XML);
-	text_printf(out, ")</title><rect x=\"%.4f\" y=\"%zu\" width=\"%.4f\" height=\"%d\" fill=\"",
-		    x, y, width, ROW - 1);
+	put_length(out, ")</title><rect x=\"", x);
+	put_whole(out, " y=\"", y);
+	put_length(out, " width=\"", width);
+	put_whole(out, " height=\"", ROW - 1);
+	text_puts(out, " fill=\"");
 	put_colour(drawing, total, label, name);
-	text_printf(out, "\"%s/><text x=\"%.0f\" y=\"%zu\">",
-		    label && label->matches ? " class=\"match\"" : "", x + 3, y + ROW - 5);
+	text_puts(out, label && label->matches ? "\" class=\"match\"" : "\"");
+	put_whole(out, "/><text x=\"", (uint64_t)llrint(x + 3));
+	put_whole(out, " y=\"", y + ROW - 5);
+	text_putc(out, '>');
 	put_caption(drawing, label ? label_text(*label, NAME_PLAIN, &drawing->raw) : "all", width);
 	text_puts(out, "</text></g>\n");
 }
@@ -151,7 +176,7 @@ struct pidx_error *write_flame_svg(struct writer *writer)
 				pidx_report_label(writer->report, box->branch->labels[i]);
 
 			TRY(flame_number(&flame, box->branch->labels[i], &number));
-			text_printf(&writer->sink.text, "<g data-name=\"%" PRIu32 "\"", number);
+			put_whole(&writer->sink.text, "<g data-name=\"", number);
 			put_frame(&drawing, *box, &label,
 				  names_get(&writer->names, box->branch->labels[i]));
 		}
