@@ -22,6 +22,7 @@ install: $(COMMANDS:%=install-%) $(BUILD)/libpidx.so
 	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libpidx.so"
 	install -Dm644 -t "$(DESTDIR)$(INCLUDEDIR)/pidx" include/pidx/*.h
 	install -Dm644 -t "$(DESTDIR)$(DOCDIR)" docs/*.md docs/*.svg CHANGELOG.md
+	install -Dm644 -t "$(DESTDIR)$(DOCDIR)/examples" docs/examples/*
 	install -Dm755 -t "$(DESTDIR)$(DATADIR)/pidx" tools/install/complete
 	$(call install_output,$(FILL_IN) tools/install/pidx.pc.in,$(LIBDIR)/pkgconfig/pidx.pc)
 	$(call install_output,$(FILL_IN) tools/install/completion.zsh,$(ZSHDIR)/_pidx)
@@ -35,8 +36,9 @@ uninstall: $(COMMANDS:%=uninstall-%)
 	$(RM) $(patsubst %,"$(DESTDIR)$(LIBDIR)/%",libpidx.so.$(VERSION) $(SONAME) libpidx.so pkgconfig/pidx.pc)
 	$(RM) "$(DESTDIR)$(ZSHDIR)/_pidx" "$(DESTDIR)$(DATADIR)/pidx/complete"
 	$(RM) $(patsubst %,"$(DESTDIR)$(DOCDIR)/%",$(notdir $(wildcard docs/*.md docs/*.svg)) CHANGELOG.md)
+	$(RM) $(patsubst docs/%,"$(DESTDIR)$(DOCDIR)/%",$(wildcard docs/examples/*))
 	$(RM) $(patsubst include/%,"$(DESTDIR)$(INCLUDEDIR)/%",$(wildcard include/pidx/*.h))
-	-$(RM) -d "$(DESTDIR)$(INCLUDEDIR)/pidx" "$(DESTDIR)$(DOCDIR)" "$(DESTDIR)$(DATADIR)/pidx"
+	-$(RM) -d "$(DESTDIR)$(INCLUDEDIR)/pidx" "$(DESTDIR)$(DOCDIR)/examples" "$(DESTDIR)$(DOCDIR)" "$(DESTDIR)$(DATADIR)/pidx"
 
 $(COMMANDS:%=uninstall-%): uninstall-%:
 	$(RM) "$(DESTDIR)$(BINDIR)/$*" "$(DESTDIR)$(MANDIR)/man1/$*.1" "$(DESTDIR)$(BASHDIR)/$*"
