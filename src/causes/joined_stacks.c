@@ -184,6 +184,7 @@ static struct pidx_error *add_path(struct path_writer *writer, uint32_t stack, s
 }
 
 /* It calls itself no deeper than a stack has pieces. */
+// NOLINTNEXTLINE(misc-no-recursion)
 static struct pidx_error *add_paths_after(struct path_writer *writer, uint32_t outer, size_t depth)
 {
 	const uint32_t *first = &writer->first_in_order.at[(uint32_t)(outer + 1)];

@@ -105,6 +105,7 @@ static void draw_schedule(struct schedule *schedule, uint64_t *random)
 }
 
 /* The intervals of the chain at one moment, found from scratch. Returns how many there are. */
+// NOLINTNEXTLINE(misc-no-recursion)
 static size_t naive_chain(const struct schedule *schedule, uint32_t timeline, uint64_t time,
 			  unsigned seen, uint32_t *out)
 {

@@ -115,6 +115,11 @@ static void add_unmapped(struct speller *speller, const struct legend *legend, s
 	speller->steps.count = count + 1;
 }
 
+static inline bool stops_merging(const struct legend *legend, uint32_t frame)
+{
+	return legend->plan->query.merge && legend->index->tables.frames[frame].flags & FRAME_JOINT;
+}
+
 struct pidx_error *speller_spell(struct speller *speller, const struct labels *labels,
 				 uint32_t path, struct spelling *out)
 {
@@ -143,7 +148,7 @@ struct pidx_error *speller_spell(struct speller *speller, const struct labels *l
 			add_unmapped(speller, legend, *step, node->frame, labels->numbers_aside);
 			continue;
 		}
-		if (query->merge && legend->index->tables.frames[node->frame].flags & FRAME_JOINT)
+		if (stops_merging(legend, node->frame))
 			joint = speller->steps.count;
 		for (; step < end; step++) {
 			size_t at = query->merge ? depth_after_merging(speller, query->merge, joint,
