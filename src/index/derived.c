@@ -102,9 +102,10 @@ static struct pidx_error *share_names(const struct pidx_index *index, struct ind
 	SCOPED(vec_deinit) vec_u32 offsets = { 0 };
 	uint64_t name;
 
+	TRY(vec_reserve(&offsets, 1));
 	for (struct index_thread *thread = threads; thread < threads + count; thread++) {
 		TRY(item_set_add(&names, bytes_of(index_string(index, thread->comm)), &name));
-		if (name == offsets.count)
+		if (name >= offsets.count)
 			TRY(vec_push(&offsets, thread->comm));
 		thread->comm = offsets.at[name];
 	}

@@ -97,6 +97,7 @@ static struct pidx_error *add_inherited(const struct field_source *source, uint3
 			continue;
 		if (wanted >= index_count(file, ARRAY_BLOCKS))
 			return index_damaged(part, "a row names a sample that is not there");
+		values->present = 0;
 		memset(values->has, 0, sizeof(values->has));
 		TRY(add_column(file, source, (uint32_t)wanted, speller, values));
 		for (size_t row = first; row < rows; row++) {

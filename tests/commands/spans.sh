@@ -25,7 +25,7 @@ with_syscalls() {
 
 # A read in leaf from 2 s to 5 s, and a close in mid that fails, from 6 s to 7 s.
 two_calls() {
-	with_syscalls "$@" <<-EOF
+	with_syscalls <<-EOF
 		enter 0 t=2000000000 chain=0x10610,0x10510,0x10410
 		leave 0 4 t=5000000000
 		enter 3 t=6000000000 chain=0x10520,0x10410
