@@ -39,8 +39,8 @@ void paint_start_colours(void)
 {
 	start_color();
 	use_default_colors();
-	for (short tone = TONE_HOT; tone < TONES; tone++)
-		init_pair(tone, looks[tone].text,
+	for (int tone = TONE_HOT; tone < TONES; tone++)
+		init_pair((short)tone, looks[tone].text,
 			  (short)(COLORS >= 256 ? looks[tone].fine_ground : looks[tone].ground));
 }
 

@@ -52,9 +52,11 @@ static void draw(struct ui *ui)
 	const struct sheet *sheet = ui_ask(ui, &ui->place.state, PANEL_SOURCE, NULL);
 	bool has_source = false;
 
-	if (!sheet)
+	if (!sheet) {
 		ui_say(ui, TONE_PLAIN,
 		       "Press a on a function, in the table or in the flame graph.");
+		return;
+	}
 	if (!ui_show(ui, sheet))
 		return;
 	vec_each(line, &sheet->lines)

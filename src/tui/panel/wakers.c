@@ -5,9 +5,11 @@ static void draw(struct ui *ui)
 {
 	const struct sheet *sheet = ui_ask(ui, &ui->place.state, PANEL_WAKERS, NULL);
 
-	if (!sheet)
+	if (!sheet) {
 		ui_say(ui, TONE_PLAIN,
 		       "Wakers go with the modes off-CPU and wall clock, which m chooses. `pidx record --wall` records what they need.");
+		return;
+	}
 	if (!ui_show(ui, sheet))
 		return;
 	vec_each(line, &sheet->lines)

@@ -27,7 +27,9 @@ static struct pidx_error *add_columns(struct sheet *sheet, const struct pidx_rep
 			continue;
 		}
 		TRY(sheet_add_column(sheet, column_flat_name(column, &name), column->title));
-		sheet->columns.at[sheet->columns.count - 1].is_dispensable = column->dispensable;
+		/* Shares and times of both kinds leave a narrow screen no room for more. */
+		sheet->columns.at[sheet->columns.count - 1].is_dispensable =
+			column->dispensable || (report->has_intervals && sheet->columns.count > 4);
 	}
 	return text_check(&name);
 }
