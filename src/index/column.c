@@ -3,8 +3,7 @@
 #include <endian.h>
 
 enum {
-	PADDING = 8,
-	WIDEST_UNALIGNED = 56 /* bits that one load holds, wherever they start */
+	PADDING = 8
 };
 
 static struct pidx_error *put_word(vec_u8 *out, uint64_t word)
@@ -124,19 +123,46 @@ bool columns_decode(struct bytes bytes, struct column *columns, size_t count)
 	return !c.overrun && c.left >= PADDING;
 }
 
+/*
+ * Whether the first `groups` times `in_group` values are below a bound that fits their width. With
+ * what the bound lacks of a power of two added, any other carries into its neighbour. Each eighth
+ * group begins at the same bit of a byte.
+ */
+static bool groups_stay_below(const struct column *column, size_t in_group, size_t groups,
+			      uint64_t bound)
+{
+	const size_t stride = in_group * column->width, end = groups * stride;
+	uint64_t lowest_bits = 0, carries = 0;
+
+	for (size_t i = 0; i < in_group; i++)
+		lowest_bits |= 1ULL << i * column->width;
+	for (size_t bit = 0; bit < end && bit < 8 * stride; bit += stride) {
+		uint64_t addend = (column->mask + 1 - bound) * lowest_bits << bit % 8, all = 0;
+
+		for (size_t at = bit / 8, stop = (end - bit % 8 + 7) / 8; at < stop; at += stride) {
+			uint64_t word = load_u64(column->bytes + at, HOST_BIG_ENDIAN);
+
+			all |= (word + addend) ^ word ^ addend;
+		}
+		carries |= all >> bit % 8;
+	}
+	return !(carries & lowest_bits << column->width);
+}
+
 bool column_stays_below(const struct column *column, uint64_t limit)
 {
-	const uint64_t width = column->width, end = width * column->count;
-	uint64_t most = 0;
-
 	if (!column->count || (column->base < limit && column->mask < limit - column->base))
 		return true;
-	for (uint64_t bit = 0; bit < end; bit += width) {
-		uint64_t value = column_bits_at(column, bit);
+	if (column->base >= limit)
+		return false;
+	size_t in_group = WIDEST_UNALIGNED / column->width,
+	       groups = in_group ? column->count / in_group : 0;
+	bool below = !groups || groups_stay_below(column, in_group, groups, limit - column->base);
 
-		most = value > most ? value : most;
-	}
-	return column->base < limit && most < limit - column->base;
+	for (size_t row = groups * in_group; row < column->count; row++)
+		below &= column_bits_at(column, (uint64_t)row * column->width) <
+			 limit - column->base;
+	return below;
 }
 
 /* One load serves four narrow values. */

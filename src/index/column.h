@@ -4,6 +4,10 @@
 #include "base/cursor.h"
 #include "base/vec.h"
 
+enum {
+	WIDEST_UNALIGNED = 56 /* bits that one load holds, wherever they start */
+};
+
 /* Read in place. */
 struct column {
 	const uint8_t *bytes;

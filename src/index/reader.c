@@ -200,21 +200,24 @@ static bool stacks_hold(const struct pidx_index *index, const struct column *col
 static bool paths_hold(const struct pidx_index *index, const struct column *columns, uint64_t first,
 		       size_t rows)
 {
-	bool sound = true;
+	const struct column parents = columns[PATH_PARENT], shares = columns[PATH_SHARED],
+			    starts = columns[PATH_FIRST];
 
-	if (columns[PATH_PARENT].count != rows || columns[PATH_SHARED].count != rows ||
-	    columns[PATH_FIRST].count != rows + 1)
+	if (parents.count != rows || shares.count != rows || starts.count != rows + 1 ||
+	    !column_stays_below(&shares, DEEPEST_STACK))
 		return false;
-	for (size_t row = 0; row < rows; row++) {
-		uint64_t shared = column_at(&columns[PATH_SHARED], row),
-			 start = column_at(&columns[PATH_FIRST], row),
-			 end = column_at(&columns[PATH_FIRST], row + 1);
+	uint64_t start = column_at(&starts, 0);
 
-		sound &= (column_at(&columns[PATH_PARENT], row) < first + row + !shared) &
-			 (start < end) & (end <= columns[PATH_FRAMES].count) &
-			 (shared < DEEPEST_STACK) & (end - start + shared <= DEEPEST_STACK);
+	for (size_t row = 0; row < rows; row++) {
+		uint64_t shared = column_at(&shares, row), end = column_at(&starts, row + 1);
+
+		if (end <= start || end - start > DEEPEST_STACK - shared ||
+		    column_at(&parents, row) >= first + row + !shared)
+			return false;
+		start = end;
 	}
-	return sound && column_stays_below(&columns[PATH_FRAMES], index_count(index, ARRAY_FRAMES));
+	return start <= columns[PATH_FRAMES].count &&
+	       column_stays_below(&columns[PATH_FRAMES], index_count(index, ARRAY_FRAMES));
 }
 
 static struct pidx_error *read_chunk(struct pidx_index *index, enum chunk_kind kind,

@@ -4,7 +4,7 @@
 #include "build/stack_tree.h"
 #include "index/block.h"
 
-PROPERTY(columns_give_back_their_values, 40)
+PROPERTY(columns_give_back_their_values, 600)
 {
 	SCOPED(vec_deinit) vec_u8 encoded = { 0 };
 	struct column columns[4];

@@ -133,14 +133,12 @@ static struct pidx_error *choose_leaves(struct places *places, struct pidx_index
 	return index_has_totals(index) ? find_blocks(places, index) : NULL;
 }
 
-/* For each path, the depth of its first frame that matches. */
+/* For each path, one more than the depth of its first frame that matches; 0 if none does. */
 struct matcher {
 	struct pidx_index *index;
 	vec_bool frames;
 	vec_u32 depths;
 };
-
-#define NO_MATCH UINT32_MAX
 
 static void matcher_deinit(struct matcher *matcher)
 {
@@ -167,6 +165,27 @@ static struct pidx_error *match_frames(struct matcher *matcher, const struct pla
 	return NULL;
 }
 
+/* The first frame from `at` on that matches, or else `end`. One load serves three narrow ones. */
+static inline size_t next_match(const struct column *frames, const bool *matches, size_t at,
+				size_t end)
+{
+	const struct column three = { frames->bytes, .mask = UINT64_MAX };
+	const uint64_t width = frames->width, mask = frames->mask;
+	const bool *from_base = matches + frames->base;
+
+	for (; 3 * width <= WIDEST_UNALIGNED && at + 3 <= end; at += 3) {
+		uint64_t word = column_bits_at(&three, at * width);
+
+		if (from_base[word & mask] || from_base[(word >>= width) & mask] ||
+		    from_base[word >> width & mask])
+			break;
+	}
+	while (at < end && !matches[column_at(frames, at)])
+		at++;
+	return at;
+}
+
+/* The frames of a chunk's paths lie end to end, and most paths have no match. */
 static struct pidx_error *match_own_frames(void *context, unsigned worker, size_t chunk)
 {
 	struct matcher *matcher = context;
@@ -176,47 +195,50 @@ static struct pidx_error *match_own_frames(void *context, unsigned worker, size_
 	(void)worker;
 	TRY(index_chunk_of(matcher->index, CHUNK_OF_PATHS, first, &columns));
 	const struct column frames = columns[PATH_FRAMES], starts = columns[PATH_FIRST];
-	const bool *matches = matcher->frames.at;
+	size_t end = (size_t)column_at(&starts, starts.count - 1);
 
-	for (size_t row = 0, end = (size_t)column_at(&starts, 0); row < columns[PATH_PARENT].count;
-	     row++) {
-		size_t start = end, at = start;
+	for (size_t row = 0;; row++) {
+		size_t at = next_match(&frames, matcher->frames.at, (size_t)column_at(&starts, row),
+				       end);
 
-		for (end = (size_t)column_at(&starts, row + 1);
-		     at < end && !matches[column_at(&frames, at)];)
-			at++;
-		matcher->depths.at[first + row] =
-			at < end ? (uint32_t)(column_at(&columns[PATH_SHARED], row) + at - start)
-				 : NO_MATCH;
+		if (at == end)
+			return NULL;
+		while (column_at(&starts, row + 1) <= at)
+			row++;
+		matcher->depths.at[first + row] = (uint32_t)(column_at(&columns[PATH_SHARED], row) +
+							     at - column_at(&starts, row) + 1);
 	}
-	return NULL;
 }
 
 /* A parent precedes the paths that fork off it, so one pass hands its match down. */
+static void hand_down(const struct column *columns, size_t first, uint32_t *depths, bool matching,
+		      bool *kept)
+{
+	const struct column parents = columns[PATH_PARENT], shares = columns[PATH_SHARED];
+
+	for (size_t row = 0; row < parents.count; row++) {
+		uint32_t above = depths[column_at(&parents, row)];
+
+		if (above && above <= column_at(&shares, row))
+			depths[first + row] = above;
+		if ((depths[first + row] != 0) != matching)
+			kept[first + row] = false;
+	}
+}
+
 static struct pidx_error *keep_paths(struct places *places, struct pidx_index *index,
 				     const struct plan *plan, const vec_bool *functions,
 				     bool matching)
 {
 	SCOPED(matcher_deinit) struct matcher matcher = { .index = index };
+	size_t chunks = chunks_for(index->summary.stack_count);
 
 	TRY(match_frames(&matcher, plan, functions));
 	TRY(vec_resize(&matcher.depths, index->summary.stack_count));
-	TRY(parallel_for(plan->query.jobs, chunks_for(matcher.depths.count), match_own_frames,
-			 &matcher));
-	for (uint32_t i = 0, *depths = matcher.depths.at; i < matcher.depths.count; i++) {
-		const struct column *columns = index->chunks[CHUNK_OF_PATHS][i >> CHUNK_BITS];
-
-		/* In a joined index, the last chunk of each part leaves a gap. */
-		if (i % CHUNK_ROWS >= columns[PATH_PARENT].count)
-			continue;
-		uint64_t shared = column_at(&columns[PATH_SHARED], i % CHUNK_ROWS);
-		uint32_t above = shared ? depths[column_at(&columns[PATH_PARENT], i % CHUNK_ROWS)]
-					: NO_MATCH;
-
-		if (above < shared)
-			depths[i] = above;
-		places->paths.at[i] &= (depths[i] != NO_MATCH) == matching;
-	}
+	TRY(parallel_for(plan->query.jobs, chunks, match_own_frames, &matcher));
+	for (size_t chunk = 0; matcher.depths.count && chunk < chunks; chunk++)
+		hand_down(index->chunks[CHUNK_OF_PATHS][chunk], chunk << CHUNK_BITS,
+			  matcher.depths.at, matching, places->paths.at);
 	return NULL;
 }
 
