@@ -129,7 +129,11 @@ static struct pidx_error *select_and_sum(struct report *report)
 	selection->needs |= report->keys.needs;
 	TRY(weighing_wholes(selection, &report->wholes));
 	TRY(grouping_init(&report->grouping, selection, &report->keys));
-	TRY(grouping_sum(&report->grouping, &report->sums));
+	/* Such a view makes sums of its own. These would only tell what filters and lists miss. */
+	if (plan->view->within_function && !has_filter(&plan->query) &&
+	    !strchr(plan->query.function, ','))
+		return NULL;
+	TRY(grouping_sum_uncut(&report->grouping, &report->sums));
 	if (!report->sums.count && timeless)
 		return error_no_match("no sample that has a time is selected; %s",
 				      text_string(&report->notes));

@@ -20,6 +20,8 @@ struct scan {
 	struct time_steps steps; /* without a width unless intervals come step by step */
 	bool are_relative;
 	vec_u32 blocks;
+	const struct slice_sets *sets; /* in place of those */
+	parallel_task *end_set;
 	struct picked *picked[PARALLEL_MAX];
 };
 
@@ -223,15 +225,20 @@ static struct pidx_error *pick_by_places(const struct selection *selection, stru
 }
 
 /* One of each run of that many, by a hash, since a fixed stride could beat with the program. */
-static void pick_rows(size_t one_in, uint32_t block, struct picked *picked)
+static void pick_rows(size_t one_in, struct row_slice slice, struct picked *picked)
 {
-	picked->count = one_in == 1 ? picked->block.rows : 0;
-	for (uint16_t row = 0; one_in == 1 && row < BLOCK_ROWS; row++)
-		picked->rows[row] = row;
-	for (size_t first = 0; one_in > 1 && first < picked->block.rows; first += one_in) {
-		size_t row = first + XXH3_64bits_withSeed(&block, sizeof(block), first) % one_in;
+	size_t end = slice.first + slice.count;
 
-		if (row < picked->block.rows)
+	end = end < picked->block.rows ? end : picked->block.rows;
+	picked->count = one_in == 1 ? end - slice.first : 0;
+	for (uint16_t i = 0; one_in == 1 && i < BLOCK_ROWS; i++)
+		picked->rows[i] = slice.first + i;
+	for (size_t first = slice.first; one_in > 1 && first < end; first += one_in) {
+		size_t row =
+			first +
+			XXH3_64bits_withSeed(&slice.block, sizeof(slice.block), first) % one_in;
+
+		if (row < end)
 			picked->rows[picked->count++] = (uint16_t)row;
 	}
 }
@@ -256,9 +263,11 @@ static struct pidx_error *weigh_by_field(const struct field *field, struct picke
 }
 
 /* Each filter is a pass of its own over the rows that are left. */
-struct pidx_error *selection_pick(const struct selection *selection, uint32_t number,
-				  struct picked *picked)
+static struct pidx_error *pick_slice(const struct selection *selection, struct row_slice slice,
+				     struct picked *picked)
 {
+	uint32_t number = slice.block;
+
 	TRY(plan_may_go_on(selection->plan));
 	picked->part = index_part_of(selection->index, ARRAY_BLOCKS, number);
 	TRY(index_block(selection->index, number, selection->needs & FIELD_OF_ADDRESSES,
@@ -266,7 +275,7 @@ struct pidx_error *selection_pick(const struct selection *selection, uint32_t nu
 	picked->number = number;
 	picked->periods = picked->uncut_periods = picked->block.columns[COLUMN_PERIOD];
 	picked->uncut_times = picked->block.columns[COLUMN_TIME];
-	pick_rows(selection->one_in, number, picked);
+	pick_rows(selection->one_in, slice, picked);
 	pick_by_fields(selection, &selection->index->tables.blocks[number], picked);
 	if (picked->part->index->branches)
 		TRY(branch_rows_pick(picked));
@@ -275,6 +284,12 @@ struct pidx_error *selection_pick(const struct selection *selection, uint32_t nu
 		TRY(condition_pick(selection->where, picked));
 	return selection->weight.kind && picked->count ? weigh_by_field(&selection->weight, picked)
 						       : NULL;
+}
+
+struct pidx_error *selection_pick(const struct selection *selection, uint32_t number,
+				  struct picked *picked)
+{
+	return pick_slice(selection, (struct row_slice){ number, 0, BLOCK_ROWS }, picked);
 }
 
 static struct pidx_error *visit_pieces(const struct scan *scan, unsigned worker,
@@ -290,17 +305,33 @@ static struct pidx_error *visit_pieces(const struct scan *scan, unsigned worker,
 	return NULL;
 }
 
-static struct pidx_error *scan_block(void *context, unsigned worker, size_t item)
+static struct pidx_error *scan_slice(struct scan *scan, unsigned worker, struct row_slice slice)
 {
-	struct scan *scan = context;
 	struct picked **picked = &scan->picked[worker];
 
 	if (!*picked && !(*picked = malloc(selection_picked_size(scan->selection))))
 		return error_no_memory();
-	TRY(selection_pick(scan->selection, scan->blocks.at[item], *picked));
+	TRY(pick_slice(scan->selection, slice, *picked));
 	return scan->steps.width && scan->selection->cuts_intervals
 		       ? visit_pieces(scan, worker, *picked)
 		       : scan->visit(scan->context, worker, *picked);
+}
+
+static struct pidx_error *scan_block(void *context, unsigned worker, size_t item)
+{
+	struct scan *scan = context;
+
+	return scan_slice(scan, worker, (struct row_slice){ scan->blocks.at[item], 0, BLOCK_ROWS });
+}
+
+static struct pidx_error *scan_set(void *context, unsigned worker, size_t set)
+{
+	struct scan *scan = context;
+	const struct slice_sets *sets = scan->sets;
+
+	for (size_t i = set ? sets->ends.at[set - 1] : 0; i < sets->ends.at[set]; i++)
+		TRY(scan_slice(scan, worker, sets->slices.at[i]));
+	return scan->end_set(scan->context, worker, set);
 }
 
 static int compare_pids(const void *a, const void *b)
@@ -364,17 +395,35 @@ static struct pidx_error *run_scan(struct scan *scan, bool each_sample)
 			    scan->blocks.count, scan_block, scan);
 }
 
+static struct scan scan_by_keys(const struct selection *selection, selection_visitor *visit,
+				void *context)
+{
+	const struct plan *plan = selection->plan;
+
+	return (struct scan){ .selection = selection,
+			      .visit = visit,
+			      .context = context,
+			      .steps.width =
+				      plan->has_key[PIDX_KEY_TIME] ? plan->time_quantum : 0 };
+}
+
 struct pidx_error *selection_scan(const struct selection *selection, bool each_sample,
 				  selection_visitor *visit, void *context)
 {
-	const struct plan *plan = selection->plan;
-	SCOPED(scan_deinit)
-	struct scan scan = { .selection = selection,
-			     .visit = visit,
-			     .context = context,
-			     .steps.width = plan->has_key[PIDX_KEY_TIME] ? plan->time_quantum : 0 };
+	SCOPED(scan_deinit) struct scan scan = scan_by_keys(selection, visit, context);
 
 	return run_scan(&scan, each_sample);
+}
+
+struct pidx_error *selection_scan_sets(const struct selection *selection,
+				       const struct slice_sets *sets, selection_visitor *visit,
+				       parallel_task *end_set, void *context)
+{
+	SCOPED(scan_deinit) struct scan scan = scan_by_keys(selection, visit, context);
+
+	scan.sets = sets;
+	scan.end_set = end_set;
+	return parallel_for(selection->plan->query.jobs, sets->ends.count, scan_set, &scan);
 }
 
 struct pidx_error *selection_scan_steps(const struct selection *selection, struct time_steps steps,

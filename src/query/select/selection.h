@@ -1,6 +1,7 @@
 /* The samples that a plan's filters select, found block by block and in parallel. */
 #pragma once
 
+#include "base/parallel.h"
 #include "query/select/condition.h"
 #include "query/select/intervals.h"
 #include "query/select/places.h"
@@ -28,6 +29,18 @@ struct selection {
 typedef struct pidx_error *selection_visitor(void *context, unsigned worker,
 					     const struct picked *picked);
 
+/* Some neighbouring rows of a block. */
+struct row_slice {
+	uint32_t block;
+	uint16_t first, count;
+};
+
+/* Slices in sets. Each row that a scan would meet is in one of them. */
+struct slice_sets {
+	VEC(struct row_slice) slices;
+	VEC(size_t) ends; /* of each set */
+};
+
 /* `selection` starts as zeroes. */
 MUST struct pidx_error *selection_init(struct selection *selection, struct pidx_index *index,
 				       const struct plan *plan);
@@ -43,6 +56,11 @@ MUST struct pidx_error *selection_scan(const struct selection *selection, bool e
 MUST struct pidx_error *selection_scan_steps(const struct selection *selection,
 					     struct time_steps steps, selection_visitor *visit,
 					     void *context);
+
+/* As selection_scan, but one thread visits all of a set, and then calls `end_set`. */
+MUST struct pidx_error *selection_scan_sets(const struct selection *selection,
+					    const struct slice_sets *sets, selection_visitor *visit,
+					    parallel_task *end_set, void *context);
 
 /* Whether the lists of pids, tids and names hold it. */
 bool selection_takes_thread(const struct pidx_index *index, const struct plan *plan,

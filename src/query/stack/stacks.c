@@ -190,9 +190,13 @@ static struct pidx_error *label_aside(vec_u64 *aside, struct legend *legend)
 struct pidx_error *stacks_gather(struct stacks *stacks, struct legend *legend,
 				 const struct grouping *grouping, const row_sums *sums)
 {
-	struct gathering gathering = { stacks,	      legend,
-				       grouping,      sums,
-				       FEWEST_RECENT, sums && sums->count ? sums->at->shown : 0 };
+	bool has_all_sums = sums && sums->count && !grouping->cut.count;
+	struct gathering gathering = { .stacks = stacks,
+				       .legend = legend,
+				       .grouping = grouping,
+				       .sums = sums,
+				       .recent_count = FEWEST_RECENT,
+				       .same_shown = has_all_sums ? sums->at->shown : 0 };
 
 	pthread_mutex_init(&stacks->lock, NULL);
 	for (stacks->bin_shift = SMALLEST_BIN_BITS;

@@ -26,6 +26,8 @@ void grouping_deinit(struct grouping *grouping)
 	free(grouping->tuples);
 	vec_deinit(&grouping->thread_stands_for);
 	vec_deinit(&grouping->function_stands_for);
+	cutoffs_deinit(&grouping->cut);
+	vec_deinit(&grouping->cut_functions);
 }
 
 static struct pidx_error *represent(representatives *seen, struct representative wanted,

@@ -5,6 +5,7 @@
 #include "query/model/keys.h"
 #include "query/model/tuples.h"
 #include "query/select/selection.h"
+#include "query/table/cutoff.h"
 
 /* Each member is 0 unless a sort key needs it. Threads and functions stand for all that sort alike.
  */
@@ -32,6 +33,9 @@ struct grouping {
 	uint64_t time_quantum; /* 0 unless it goes by time */
 	struct grouper **workers;
 	size_t recent_count;
+	/* Of the rows that grouping_sum_uncut has left out; both are empty if it kept all. */
+	cutoffs cut;
+	vec_bool cut_functions;
 };
 
 /* `grouping` starts as zeroes. */
@@ -39,6 +43,8 @@ MUST struct pidx_error *grouping_init(struct grouping *grouping, const struct se
 				      const struct keys *keys);
 void grouping_deinit(struct grouping *grouping);
 MUST struct pidx_error *grouping_sum(const struct grouping *grouping, row_sums *out);
+/* The same, but it may leave out rows that the plan's limits are sure to cut. */
+MUST struct pidx_error *grouping_sum_uncut(struct grouping *grouping, row_sums *out);
 /* For each picked row, the `shown` of the sum that it went into, which must not change between
  * calls unless grouping_forget follows. */
 MUST struct pidx_error *grouping_find(const struct grouping *grouping, const row_sums *sums,

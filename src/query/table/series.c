@@ -2,13 +2,16 @@
 
 enum {
 	USUAL_BUCKETS = 60,
-	MOST_BUCKETS = 10000
+	MOST_BUCKETS = 10000,
+	MOST_OWN_CELLS = 1 << 20
 };
 
 struct bucketing {
 	const struct tables *tables;
 	const struct buckets *steps;
 	size_t lines; /* a series for each shown row, and then one for each event */
+	uint64_t *cells;
+	bool shares_cells; /* they are too many for each thread to have its own */
 	struct {
 		_Alignas(64) vec_u64 cells;
 	} workers[PARALLEL_MAX];
@@ -68,33 +71,78 @@ static struct pidx_error *choose_buckets(const struct tables *tables, struct buc
 	return NULL;
 }
 
+/* Neighbouring samples often go to one cell, so a shared one is seldom written. */
+struct pending {
+	uint64_t *cell, weight;
+};
+
+static inline void add_pending(struct pending *pending, uint64_t *cell, uint64_t weight)
+{
+	if (cell != pending->cell) {
+		if (pending->weight)
+			__atomic_fetch_add(pending->cell, pending->weight, __ATOMIC_RELAXED);
+		*pending = (struct pending){ cell, 0 };
+	}
+	pending->weight += weight;
+}
+
+static inline __attribute__((always_inline)) struct pidx_error *
+add_rows(const struct bucketing *bucketing, const struct picked *picked, const uint32_t *shown,
+	 uint64_t *cells, bool are_shared)
+{
+	const struct tables *tables = bucketing->tables;
+	const struct block *block = &picked->block;
+	const struct column times = block->columns[COLUMN_TIME],
+			    events = block->columns[COLUMN_EVENT],
+			    weights = block->columns[tables->plan->query.weigh_samples
+							     ? COLUMN_SAMPLES
+							     : COLUMN_PERIOD];
+	const size_t buckets = bucketing->steps->count, of_events = tables->shown.count;
+	const uint64_t start = part_span(picked->part).first + bucketing->steps->first_ns,
+		       width = bucketing->steps->width_ns;
+	struct pending of_event = { 0 }, of_row = { 0 };
+	uint64_t bucket = 0, edge = 0; /* where that begins */
+
+	for (size_t i = 0; i < picked->count; i++) {
+		size_t row = picked->rows[i];
+		uint64_t time = column_at(&times, row) - start, weight = column_at(&weights, row);
+
+		if (time < edge || time - edge >= width) {
+			bucket = time / width;
+			edge = bucket * width;
+			if (bucket >= buckets)
+				return index_damaged(tables->index,
+						     "a sample lies outside its time span");
+		}
+		uint64_t *in_all = &cells[(of_events + column_at(&events, row)) * buckets + bucket];
+
+		if (are_shared)
+			add_pending(&of_event, in_all, weight);
+		else
+			*in_all += weight;
+		if (shown[i] && are_shared)
+			add_pending(&of_row, &cells[(shown[i] - 1) * buckets + bucket], weight);
+		else if (shown[i])
+			cells[(shown[i] - 1) * buckets + bucket] += weight;
+	}
+	add_pending(&of_event, NULL, 0);
+	add_pending(&of_row, NULL, 0);
+	return NULL;
+}
+
 static struct pidx_error *add_block(void *context, unsigned worker, const struct picked *picked)
 {
 	struct bucketing *bucketing = context;
 	const struct tables *tables = bucketing->tables;
-	const struct buckets *steps = bucketing->steps;
-	const struct block *block = &picked->block;
-	size_t buckets = steps->count,
-	       of_events = bucketing->lines - index_count(tables->index, ARRAY_EVENTS);
-	uint64_t start = part_span(picked->part).first + steps->first_ns;
-	vec_u64 *cells = &bucketing->workers[worker].cells;
-
+	vec_u64 *own = &bucketing->workers[worker].cells;
 	uint32_t shown[BLOCK_ROWS];
 
-	TRY(vec_resize(cells, bucketing->lines * buckets));
 	TRY(grouping_find(tables->grouping, tables->sums, worker, picked, shown));
-	for (size_t i = 0; i < picked->count; i++) {
-		size_t row = picked->rows[i];
-		uint64_t bucket = (block_at(block, COLUMN_TIME, row) - start) / steps->width_ns;
-		uint64_t weight = plan_weigh(tables->plan, row_weight(block, row));
-		if (bucket >= buckets)
-			return index_damaged(tables->index, "a sample lies outside its time span");
-		cells->at[(of_events + block_at(block, COLUMN_EVENT, row)) * buckets + bucket] +=
-			weight;
-		if (shown[i])
-			cells->at[(shown[i] - 1) * buckets + bucket] += weight;
-	}
-	return NULL;
+	if (bucketing->shares_cells)
+		return add_rows(bucketing, picked, shown, bucketing->cells, true);
+	if (worker)
+		TRY(vec_resize(own, bucketing->lines * bucketing->steps->count));
+	return add_rows(bucketing, picked, shown, worker ? own->at : bucketing->cells, false);
 }
 
 /* The series of each shown row, and then of each event. */
@@ -107,10 +155,12 @@ static struct pidx_error *sum_series(const struct tables *tables, const struct b
 				       .lines = tables->shown.count +
 						index_count(tables->index, ARRAY_EVENTS) };
 
+	TRY(arena_new(tables->arena, cells, bucketing.lines * steps->count));
+	bucketing.cells = *cells;
+	bucketing.shares_cells = bucketing.lines * steps->count > MOST_OWN_CELLS;
 	TRY(selection_scan_steps(tables->grouping->selection,
 				 (struct time_steps){ steps->first_ns, steps->width_ns }, add_block,
 				 &bucketing));
-	TRY(arena_new(tables->arena, cells, bucketing.lines * steps->count));
 	for (size_t worker = 0; worker < tables->plan->query.jobs; worker++)
 		for (size_t i = 0; i < bucketing.workers[worker].cells.count; i++)
 			(*cells)[i] += bucketing.workers[worker].cells.at[i];

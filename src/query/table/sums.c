@@ -1,4 +1,5 @@
 /* Adding the selected samples up by row, and finding a sample's row again. */
+#include "query/select/thread_sets.h"
 #include "query/table/grouping.h"
 
 enum {
@@ -30,8 +31,13 @@ struct grouper {
 
 struct summing {
 	const struct grouping *grouping;
-	struct {
+	struct summer {
 		_Alignas(64) row_sums sums;
+		/* Where it sums one set of threads after another: */
+		vec_u32 guesses; /* the number of a sum, in the place of each recent one */
+		VEC(struct row_sum) admitted;
+		cutoffs cutoffs;
+		vec_bool functions;
 	} workers[PARALLEL_MAX];
 };
 
@@ -183,10 +189,8 @@ static inline size_t slot_of(const struct grouping *grouping, struct row_key key
 	       (grouping->recent_count - 1);
 }
 
-FOR_EACH_KIND bool holds_key(const struct recent_sum *recent, struct row_key key, enum kind kind)
+FOR_EACH_KIND bool holds_key(const struct row_key *held, struct row_key key, enum kind kind)
 {
-	const struct row_key *held = &recent->key;
-
 	return held->function == key.function && held->thread == key.thread &&
 	       held->event == key.event &&
 	       (kind != GENERAL ||
@@ -202,7 +206,7 @@ FOR_EACH_KIND void find_rows(const struct grouping *grouping, const struct picke
 		struct row_key key = key_of(grouping, picked, own, i, kind);
 		struct recent_sum *slot = &own->recent[slot_of(grouping, key)];
 
-		if (!slot->knows_shown || !holds_key(slot, key, kind)) {
+		if (!slot->knows_shown || !holds_key(&slot->key, key, kind)) {
 			slot->key = key;
 			const struct row_sum *sum = dict_find(sums, &slot->key);
 
@@ -306,6 +310,13 @@ static struct pidx_error *add_batch(row_sums *sums, const struct row_sum *items,
 	return NULL;
 }
 
+static struct pidx_error *add_all(row_sums *sums, const struct row_sum *items, size_t count)
+{
+	for (size_t first = 0; first < count; first += BATCH)
+		TRY(add_batch(sums, items + first, count - first < BATCH ? count - first : BATCH));
+	return NULL;
+}
+
 static struct pidx_error *add_leaving(struct grouper *own, row_sums *sums)
 {
 	size_t count = own->leaving_count;
@@ -338,7 +349,7 @@ FOR_EACH_KIND struct pidx_error *sum_rows(const struct grouping *grouping,
 		struct pidx_weight weight = { 0 };
 		struct recent_sum *slot = &own->recent[slot_of(grouping, key)];
 
-		if (!holds_key(slot, key, kind) || slot->in_base != in_base) {
+		if (!holds_key(&slot->key, key, kind) || slot->in_base != in_base) {
 			TRY(move_to_sums(own, slot, sums));
 			slot->key = key;
 			slot->in_base = in_base;
@@ -385,8 +396,13 @@ static struct pidx_error *sum_block(void *context, unsigned worker, const struct
 
 static void summing_deinit(struct summing *summing)
 {
-	for (size_t i = 0; i < PARALLEL_MAX; i++)
-		dict_deinit(&summing->workers[i].sums);
+	for (struct summer *own = summing->workers; own < summing->workers + PARALLEL_MAX; own++) {
+		dict_deinit(&own->sums);
+		vec_deinit(&own->guesses);
+		vec_deinit(&own->admitted);
+		cutoffs_deinit(&own->cutoffs);
+		vec_deinit(&own->functions);
+	}
 }
 
 struct pidx_error *grouping_sum(const struct grouping *grouping, row_sums *out)
@@ -407,9 +423,103 @@ struct pidx_error *grouping_sum(const struct grouping *grouping, row_sums *out)
 			TRY(move_to_sums(own, &own->recent[slot], out));
 		if (own)
 			TRY(add_leaving(own, out));
-		for (size_t first = 0; first < sums->count; first += BATCH)
-			TRY(add_batch(out, sums->at + first,
-				      sums->count - first < BATCH ? sums->count - first : BATCH));
+		TRY(add_all(out, sums->at, sums->count));
+	}
+	return NULL;
+}
+
+/* The sums of one set are few enough to be added to where they are. */
+FOR_EACH_KIND struct pidx_error *sum_rows_of_set(const struct grouping *grouping,
+						 const struct picked *picked, struct summer *summer,
+						 struct grouper *own, enum kind kind)
+{
+	row_sums *sums = &summer->sums;
+
+	for (size_t i = 0; i < picked->count; i++) {
+		struct row_key key = key_of(grouping, picked, own, i, kind);
+		uint32_t *guess = &summer->guesses.at[slot_of(grouping, key)];
+
+		if (*guess >= sums->count || !holds_key(&sums->at[*guess].key, key, kind)) {
+			struct row_key wanted = key;
+			struct row_sum *sum;
+
+			TRY(dict_get(sums, &wanted, &sum));
+			*guess = (uint32_t)(sum - sums->at);
+		}
+		weight_add(&sums->at[*guess].weight, row_weight(&picked->block, picked->rows[i]));
+	}
+	return NULL;
+}
+
+static struct pidx_error *sum_slice(void *context, unsigned worker, const struct picked *picked)
+{
+	struct summing *summing = context;
+	const struct grouping *grouping = summing->grouping;
+	struct summer *summer = &summing->workers[worker];
+	struct grouper *own;
+
+	TRY(vec_resize(&summer->guesses, grouping->recent_count));
+	TRY(prepare(grouping, worker, picked, &own));
+	return grouping_is_simple(grouping)
+		       ? sum_rows_of_set(grouping, picked, summer, own, SIMPLE)
+		       : sum_rows_of_set(grouping, picked, summer, own, GENERAL);
+}
+
+/* No other set adds to these sums, so those that will be cut need no more room. */
+static struct pidx_error *end_set(void *context, unsigned worker, size_t set)
+{
+	struct summing *summing = context;
+	const struct grouping *grouping = summing->grouping;
+	const struct plan *plan = grouping->selection->plan;
+	struct summer *own = &summing->workers[worker];
+	bool admitted;
+
+	(void)set;
+	TRY(vec_resize(&own->cutoffs, grouping->cut.count));
+	TRY(vec_resize(&own->functions, grouping->cut_functions.count));
+	vec_each(sum, &own->sums) {
+		TRY(cutoff_offer(&own->cutoffs.at[sum->key.event], plan,
+				 plan_weigh(plan, sum->weight), sum->weight, &admitted));
+		if (admitted)
+			TRY(vec_push(&own->admitted, *sum));
+		else if (own->functions.count)
+			own->functions.at[sum->key.function] = true;
+	}
+	dict_clear(&own->sums);
+	return NULL;
+}
+
+/* Each thread has many rows, which are ranked by their own weight, and most of which are cut. */
+static bool may_cut_early(const struct grouping *grouping)
+{
+	const struct plan *plan = grouping->selection->plan;
+
+	return plan_cuts_rows(plan) && plan->view->takes & TAKES_SORT && !plan->compares &&
+	       !plan->query.children && !plan_groups_events(plan) &&
+	       (plan->has_key[PIDX_KEY_PID] || plan->has_key[PIDX_KEY_TID]) &&
+	       (grouping_needs_frames(grouping) || !grouping_is_simple(grouping));
+}
+
+struct pidx_error *grouping_sum_uncut(struct grouping *grouping, row_sums *out)
+{
+	const struct selection *selection = grouping->selection;
+	SCOPED(slice_sets_deinit) struct slice_sets sets = { 0 };
+
+	if (may_cut_early(grouping))
+		TRY(thread_sets_make(selection, grouping_needs_each_sample(grouping),
+				     &grouping->thread_stands_for, &sets));
+	if (!sets.ends.count)
+		return grouping_sum(grouping, out);
+	SCOPED(summing_deinit) struct summing summing = { .grouping = grouping };
+
+	TRY(vec_resize(&grouping->cut, index_count(selection->index, ARRAY_EVENTS)));
+	TRY(vec_resize(&grouping->cut_functions, grouping->function_stands_for.count));
+	TRY(selection_scan_sets(selection, &sets, sum_slice, end_set, &summing));
+	for (struct summer *own = summing.workers; own < summing.workers + PARALLEL_MAX; own++) {
+		cutoffs_add(&grouping->cut, &own->cutoffs);
+		for (size_t i = 0; i < own->functions.count; i++)
+			grouping->cut_functions.at[i] |= own->functions.at[i];
+		TRY(add_all(out, own->admitted.at, own->admitted.count));
 	}
 	return NULL;
 }

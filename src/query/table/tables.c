@@ -8,7 +8,8 @@
 #include "query/table/ties.h"
 
 enum {
-	AHEAD = 16 /* sums, which in the order of the rows lie all over memory */
+	AHEAD = 16, /* sums, which in the order of the rows lie all over memory */
+	FEWEST_TIES_SORTED = 256
 };
 
 struct lookalikes {
@@ -21,6 +22,7 @@ struct lookalikes {
 struct maker {
 	struct tables *tables;
 	vec_keyed order, spare; /* the values are numbers of sums */
+	cutoffs cutoffs;
 	struct ties ties;
 	DICT(struct lookalikes) lookalikes;
 };
@@ -39,6 +41,7 @@ static void maker_deinit(struct maker *maker)
 {
 	vec_deinit(&maker->order);
 	vec_deinit(&maker->spare);
+	cutoffs_deinit(&maker->cutoffs);
 	ties_deinit(&maker->ties);
 	dict_deinit(&maker->lookalikes);
 }
@@ -110,36 +113,57 @@ static struct pidx_error *describe(const struct tables *tables, const struct row
 }
 
 /* Rows of one weight go by that of each event of a group, by their keys, and by their function. */
-static struct pidx_error *break_ties(struct maker *maker, struct keyed *order, size_t count)
+static struct pidx_error *fill_cells(struct maker *maker, const struct row_sum *sum, size_t place,
+				     struct arena *arena)
 {
 	const struct tables *tables = maker->tables;
 	const struct keys *keys = tables->grouping->keys;
 	size_t events = tables->group->events.count;
-	struct ties *ties = &maker->ties;
-	SCOPED_ARENA arena = { 0 };
+	struct ordered_cell *cells = &maker->ties.cells.at[place * maker->ties.width];
 	struct pidx_row row;
+
+	for (size_t event = 0; event < events; event++) {
+		const struct event_weight *weight =
+			&tables->group->weights
+				 .at[(size_t)(sum - tables->sums->at) * events + event];
+
+		*cells++ = ordered_number(~plan_weigh(
+			tables->plan, tables->plan->query.children ? weight->total : weight->self));
+	}
+	TRY(describe(tables, sum, arena, &row));
+	keys_order(keys, &row, cells);
+	cells[keys->fields.count] = ordered_number(sum->key.function);
+	return NULL;
+}
+
+/*
+ * Puts the first `wanted` in order, and spoils the values of the others. The best so far are held
+ * at the front, and once they have been sorted, a row that follows them all is passed over.
+ */
+static struct pidx_error *break_ties(struct maker *maker, struct keyed *order, size_t count,
+				     size_t wanted)
+{
+	const struct tables *tables = maker->tables;
+	struct ties *ties = &maker->ties;
+	size_t held = 0, most_held = 2 * wanted + FEWEST_TIES_SORTED;
+	SCOPED_ARENA arena = { 0 };
 
 	if (count < 2)
 		return NULL;
-	ties->width = events + keys->fields.count + 1;
-	TRY(vec_reserve(&ties->cells, count * ties->width));
+	ties->width = tables->group->events.count + tables->grouping->keys->fields.count + 1;
+	TRY(vec_reserve(&ties->cells, (count < most_held ? count : most_held) * ties->width));
 	for (size_t i = 0; i < count; i++) {
-		const struct row_sum *sum = sum_in_order(tables, order, i, count);
-		struct ordered_cell *cells = &ties->cells.at[i * ties->width];
-
-		for (size_t event = 0; event < events; event++) {
-			const struct event_weight *weight =
-				&tables->group->weights.at[order[i].value * events + event];
-
-			*cells++ = ordered_number(~plan_weigh(
-				tables->plan,
-				tables->plan->query.children ? weight->total : weight->self));
+		if (held == most_held) {
+			TRY(ties_break(ties, order, held));
+			for (held = 0; held < wanted; held++)
+				TRY(fill_cells(maker, &tables->sums->at[order[held].value], held,
+					       &arena));
 		}
-		TRY(describe(tables, sum, &arena, &row));
-		keys_order(keys, &row, cells);
-		cells[keys->fields.count] = ordered_number(sum->key.function);
+		TRY(fill_cells(maker, sum_in_order(tables, order, i, count), held, &arena));
+		if (i < most_held || ties_compare(ties, held, wanted - 1) < 0)
+			order[held++].value = order[i].value;
 	}
-	return ties_break(ties, order, count);
+	return ties_break(ties, order, held);
 }
 
 static struct pidx_error *count_lookalikes(struct maker *maker, uint32_t function_number,
@@ -166,9 +190,11 @@ static struct pidx_error *find_lookalikes(struct maker *maker)
 {
 	const struct tables *tables = maker->tables;
 	bool of_neighbours = tables->plan->view->of_neighbours;
+	const vec_bool *cut = &tables->grouping->cut_functions;
 	SCOPED_VEC(bool) seen = { 0 };
 	uint32_t count;
 
+	TRY(vec_append(&seen, cut->at, cut->count));
 	TRY(vec_resize(&seen, index_count(tables->index, ARRAY_FUNCTIONS)));
 	vec_each(sum, tables->sums)
 		if (sum->key.function != ROW_OF_NO_FUNCTION)
@@ -254,11 +280,12 @@ static struct pidx_error *show_row(struct tables *tables, const struct pidx_tabl
 	return vec_push(&tables->shown, shown);
 }
 
-static void total_and_cut(const struct tables *tables, struct pidx_table *table,
-			  struct keyed *order, size_t count)
+static void total_and_cut(const struct tables *tables, const struct cutoff *cutoff,
+			  struct pidx_table *table, struct keyed *order, size_t count)
 {
 	const struct plan *plan = tables->plan;
 
+	table->selected = cutoff->cut_weight;
 	for (size_t i = 0; i < count; i++) {
 		const struct row_sum *sum = sum_in_order(tables, order, i, count);
 
@@ -286,7 +313,7 @@ static void total_and_cut(const struct tables *tables, struct pidx_table *table,
 	table->row_count = COUNT_BEFORE(order, count, item, 100 * (double)item->key >= least);
 	if (plan->query.limit && plan->query.limit < table->row_count)
 		table->row_count = plan->query.limit;
-	table->rows_cut = count - table->row_count;
+	table->rows_cut = cutoff->cut_count + count - table->row_count;
 }
 
 static struct pidx_error *fill_table(struct maker *maker, struct pidx_table *table,
@@ -298,11 +325,11 @@ static struct pidx_error *fill_table(struct maker *maker, struct pidx_table *tab
 		       tables->grouping->time_quantum;
 	struct pidx_row *rows;
 
-	total_and_cut(tables, table, order, count);
+	total_and_cut(tables, &maker->cutoffs.at[order->key], table, order, count);
 	for (size_t first = 0, end; first < table->row_count; first = end) {
 		for (end = first + 1; end < count && order[end].key == order[first].key;)
 			end++;
-		TRY(break_ties(maker, order + first, end - first));
+		TRY(break_ties(maker, order + first, end - first, table->row_count - first));
 	}
 	/* As in perf, rows that go by time first come in its order. */
 	for (size_t i = 0; by_time && i < table->row_count; i++)
@@ -343,6 +370,32 @@ struct pidx_error *tables_keep_selected(struct tables *tables)
 	return NULL;
 }
 
+/* By event, which is left as the key, and then by rank. Most that will be cut are left out. */
+static struct pidx_error *order_sums(struct maker *maker)
+{
+	const struct tables *tables = maker->tables;
+	/* Otherwise the shares are not of these sums, and a comparison looks at every row. */
+	bool cuts = plan_cuts_rows(tables->plan) && !tables->selected.count, admitted = true;
+
+	TRY(vec_resize(&maker->cutoffs, index_count(tables->index, ARRAY_EVENTS)));
+	cutoffs_add(&maker->cutoffs, &tables->grouping->cut);
+	for (size_t i = 0; i < tables->sums->count; i++) {
+		struct row_sum *sum = &tables->sums->at[i];
+		uint64_t its_rank = rank(tables, sum);
+
+		sum->shown = 0;
+		if (cuts)
+			TRY(cutoff_offer(&maker->cutoffs.at[sum->key.event], tables->plan, its_rank,
+					 sum->weight, &admitted));
+		if (admitted)
+			TRY(vec_push(&maker->order, (struct keyed){ ~its_rank, i }));
+	}
+	TRY(sort_keyed(&maker->order, &maker->spare));
+	vec_each(item, &maker->order)
+		item->key = tables->sums->at[item->value].key.event;
+	return sort_keyed(&maker->order, &maker->spare);
+}
+
 struct pidx_error *tables_make(struct tables *tables)
 {
 	SCOPED(maker_deinit)
@@ -354,15 +407,7 @@ struct pidx_error *tables_make(struct tables *tables)
 		TRY(tables_keep_selected(tables));
 	if (tables->plan->query.children && plan_marks_rows(tables->plan))
 		grouping_forget(tables->grouping);
-	for (size_t i = 0; i < tables->sums->count; i++) {
-		tables->sums->at[i].shown = 0;
-		TRY(vec_push(&maker.order,
-			     (struct keyed){ ~rank(tables, &tables->sums->at[i]), i }));
-	}
-	TRY(sort_keyed(&maker.order, &maker.spare));
-	vec_each(item, &maker.order)
-		item->key = tables->sums->at[item->value].key.event;
-	TRY(sort_keyed(&maker.order, &maker.spare));
+	TRY(order_sums(&maker));
 	if (names_code(tables->plan))
 		TRY(find_lookalikes(&maker));
 

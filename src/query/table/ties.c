@@ -7,12 +7,10 @@ void ties_deinit(struct ties *ties)
 	vec_deinit(&ties->spare);
 }
 
-static int compare_rows(const void *first, const void *second, void *context)
+int ties_compare(const struct ties *ties, size_t first, size_t second)
 {
-	const struct ties *ties = context;
-	const struct ordered_cell
-		*a = &ties->cells.at[((const struct keyed *)first)->value * ties->width],
-		*b = &ties->cells.at[((const struct keyed *)second)->value * ties->width];
+	const struct ordered_cell *a = &ties->cells.at[first * ties->width],
+				  *b = &ties->cells.at[second * ties->width];
 
 	for (const struct ordered_cell *end = a + ties->width; a < end; a++, b++) {
 		int order = a->string == b->string   ? 0
@@ -23,6 +21,12 @@ static int compare_rows(const void *first, const void *second, void *context)
 			return order ? order : COMPARE(a->number, b->number);
 	}
 	return 0;
+}
+
+static int compare_rows(const void *first, const void *second, void *ties)
+{
+	return ties_compare(ties, ((const struct keyed *)first)->value,
+			    ((const struct keyed *)second)->value);
 }
 
 /* Where the first cells differ only in their numbers, a radix sort does most of the work. */

@@ -12,5 +12,7 @@ struct ties {
 };
 
 void ties_deinit(struct ties *ties);
+/* Of the rows at two places among the cells. */
+int ties_compare(const struct ties *ties, size_t first, size_t second);
 /* `rows` are as many as the cells are for, and in their order. Moves only their values. */
 MUST struct pidx_error *ties_break(struct ties *ties, struct keyed *rows, size_t count);
