@@ -30,6 +30,9 @@ struct pidx_error *pidx_reader_sample(struct pidx_reader *reader, size_t number,
 /* The same but quicker, without `labels`, `depth`, `function` and `address`. */
 struct pidx_error *pidx_reader_outline(struct pidx_reader *reader, size_t number,
 				       const struct pidx_sample **out);
+/* Between the two: without only `labels` and `depth`. */
+struct pidx_error *pidx_reader_leaf(struct pidx_reader *reader, size_t number,
+				    const struct pidx_sample **out);
 /* The time of the last of those, on the clock by which all inputs are in order. */
 uint64_t pidx_reader_shared_time(const struct pidx_reader *reader);
 /* Any sample's `stack`. It is quickest in rising order. */

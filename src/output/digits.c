@@ -1,27 +1,59 @@
 #include "output/digits.h"
 
-#include <inttypes.h>
 #include <math.h>
 
-static inline void put_digits(struct text *text, uint64_t number, unsigned decimals, size_t width)
-{
-	size_t length = 1;
+static const uint64_t powers_of_ten[] = {
+	1e0,  1e1,  1e2,  1e3,	1e4,  1e5,  1e6,  1e7,	1e8,  1e9,
+	1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19
+};
 
-	for (uint64_t rest = number; rest >= 10; rest /= 10)
-		length++;
-	length = decimals ? (length > decimals ? length : decimals + 1) + 1 : length;
+/* A bit is worth 1233 / 4096 of a digit. */
+static inline size_t count_digits(uint64_t number)
+{
+	size_t at_least = (size_t)(64 - __builtin_clzll(number | 1)) * 1233 >> 12;
+
+	return at_least + ((number | 1) >= powers_of_ten[at_least]);
+}
+
+/* Writes the last `count` digits, and returns the number that the others make. */
+static inline uint64_t spell_last(char *start, uint64_t number, size_t count)
+{
+	static const char pairs[] = "00010203040506070809101112131415161718192021222324"
+				    "25262728293031323334353637383940414243444546474849"
+				    "50515253545556575859606162636465666768697071727374"
+				    "75767778798081828384858687888990919293949596979899";
+
+	for (; count >= 2; count -= 2, number /= 100)
+		memcpy(start + count - 2, pairs + number % 100 * 2, 2);
+	if (!count)
+		return number;
+	*start = (char)('0' + number % 10);
+	return number / 10;
+}
+
+uint64_t spell_digits(char *start, uint64_t number, size_t count)
+{
+	return spell_last(start, number, count);
+}
+
+static inline __attribute__((always_inline)) void put_digits(struct text *text, uint64_t number,
+							     unsigned decimals, size_t width)
+{
+	size_t digits = count_digits(number), whole = digits > decimals ? digits - decimals : 1,
+	       length = decimals ? whole + 1 + decimals : whole;
+
 	if (width > length)
 		text_spaces(text, width - length);
 	if (text->room - text->size <= length && !text_grow(text, length))
 		return;
-	char *start = text->bytes + text->size, *next = start + length;
+	char *start = text->bytes + text->size;
 
 	text->size += length;
-	for (unsigned place = 0; next > start; place++, number /= 10) {
-		if (decimals && place == decimals)
-			*--next = '.';
-		*--next = (char)('0' + number % 10);
+	if (decimals) {
+		number = spell_last(start + whole + 1, number, decimals);
+		start[whole] = '.';
 	}
+	spell_last(start, number, whole);
 }
 
 void put_number(struct text *text, uint64_t number, size_t width)
@@ -31,10 +63,16 @@ void put_number(struct text *text, uint64_t number, size_t width)
 
 void put_signed(struct text *text, int64_t number, size_t width)
 {
-	if (number < 0)
-		text_printf(text, "%*" PRId64, (int)width, number);
-	else
+	if (number >= 0) {
 		put_number(text, (uint64_t)number, width);
+		return;
+	}
+	size_t length = 1 + count_digits(-(uint64_t)number);
+
+	if (width > length)
+		text_spaces(text, width - length);
+	text_putc(text, '-');
+	put_number(text, -(uint64_t)number, 0);
 }
 
 void put_change(struct text *text, uint64_t now, uint64_t before)

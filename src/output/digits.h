@@ -19,3 +19,5 @@ void put_percent(struct text *text, uint64_t part, uint64_t whole, size_t width)
 void put_fixed(struct text *text, uint64_t number, unsigned decimals);
 /* With the largest unit that leaves a digit before the point. */
 void put_duration(struct text *out, uint64_t nanoseconds);
+/* Writes the last `count` digits in place, and returns the number that the others make. */
+uint64_t spell_digits(char *start, uint64_t number, size_t count);

@@ -11,7 +11,7 @@ struct writer {
 	const struct format *format;
 	struct sink sink;
 	struct names names; /* a view that shows frames begins with names_init */
-	struct text cell;   /* of a text table, while it is measured for its place */
+	struct text cell; /* one that is measured for its place, or quoted, before it is written */
 };
 
 /* What a view's report holds. */

@@ -46,6 +46,13 @@ struct pidx_error *pidx_reader_outline(struct pidx_reader *reader, size_t number
 	return samples_describe(reader->stream, &reader->own, number);
 }
 
+struct pidx_error *pidx_reader_leaf(struct pidx_reader *reader, size_t number,
+				    const struct pidx_sample **out)
+{
+	*out = &reader->own.sample;
+	return samples_place(reader->stream, &reader->own, number);
+}
+
 uint64_t pidx_reader_shared_time(const struct pidx_reader *reader)
 {
 	return reader->own.shared_time;

@@ -283,6 +283,7 @@ struct pidx_error *samples_take(struct sample_stream *stream, struct sample_read
 				size_t most)
 {
 	reader->rows.count = reader->aside.count = reader->loaded.count = 0;
+	reader->has_paths = reader->has_leaves = false;
 	TRY(vec_push(&reader->aside, 0));
 	while (stream && reader->rows.count < most) {
 		while (stream->next_waiting < stream->waiting.count &&
@@ -323,6 +324,27 @@ static struct pidx_error *spell_values(const vec_field *fields, struct sample_re
 	return NULL;
 }
 
+/* In a pass of their own, the loads for all rows overlap. */
+static struct pidx_error *find_paths(struct pidx_index *index, struct sample_reader *reader)
+{
+	vec_each(row, &reader->rows)
+		TRY(index_stack(index, row->stack, STACK_PATH, &row->path));
+	reader->has_paths = true;
+	return NULL;
+}
+
+static struct pidx_error *find_leaves(struct pidx_index *index, struct sample_reader *reader)
+{
+	vec_each(row, &reader->rows)
+		TRY(index_stack(index, row->stack, STACK_LEAF, &row->leaf));
+	vec_each(row, &reader->rows) {
+		__builtin_prefetch(&index->tables.frames[row->leaf]);
+		__builtin_prefetch(&index->tables.mappings[row->mapping]);
+	}
+	reader->has_leaves = true;
+	return NULL;
+}
+
 struct pidx_error *samples_describe(const struct sample_stream *stream,
 				    struct sample_reader *reader, size_t number)
 {
@@ -333,6 +355,8 @@ struct pidx_error *samples_describe(const struct sample_stream *stream,
 	const struct part_clock *clock = clock_of(stream, row->part);
 	bool is_dated = clock->has_date && row->time && row->time < PIDX_NO_TIME;
 
+	if (!reader->has_paths)
+		TRY(find_paths(index, reader));
 	reader->shared_time = shifted(row->time, clock->shift);
 	reader->sample = (struct pidx_sample){
 		.time = row->time,
@@ -344,15 +368,12 @@ struct pidx_error *samples_describe(const struct sample_stream *stream,
 		.tid = thread->tid,
 		.cpu = row->cpu,
 		.thread = row->thread,
+		.stack = row->path,
 		.period = row->period,
 		.has_stack = event->has_stacks,
 		.unmapped = &reader->aside.at[row->aside + 1]
 	};
-	const vec_field *fields = &stream->fields;
-
-	if (fields->count)
-		TRY(spell_values(fields, reader, number));
-	return index_stack(index, row->stack, STACK_PATH, &reader->sample.stack);
+	return stream->fields.count ? spell_values(&stream->fields, reader, number) : NULL;
 }
 
 struct pidx_error *samples_spell_stack(const struct sample_stream *stream,
@@ -362,26 +383,38 @@ struct pidx_error *samples_spell_stack(const struct sample_stream *stream,
 	return speller_spell(&reader->speller, &stream->labels, stack, out);
 }
 
-struct pidx_error *samples_spell(const struct sample_stream *stream, struct sample_reader *reader,
+struct pidx_error *samples_place(const struct sample_stream *stream, struct sample_reader *reader,
 				 size_t number)
 {
 	struct pidx_index *index = stream->index;
 	const struct sample_row *row = &reader->rows.at[number];
-	struct spelling spelling;
-	uint32_t leaf;
+
+	if (!reader->has_leaves)
+		TRY(find_leaves(index, reader));
+	uint32_t sampled = row->leaf;
 
 	TRY(samples_describe(stream, reader, number));
+	/* Unless frames are hidden, the leaf is the sampled one. */
+	if (index_stored(index) != index)
+		TRY(sampled_frame(index, row->stack, &sampled));
+	reader->sample.address = frame_address(index, row->mapping, sampled);
+	reader->sample.function =
+		function_charged(index, stream->selection->plan, &index->tables.frames[row->leaf]);
+	return NULL;
+}
+
+struct pidx_error *samples_spell(const struct sample_stream *stream, struct sample_reader *reader,
+				 size_t number)
+{
+	struct spelling spelling;
+
+	TRY(samples_place(stream, reader, number));
 	TRY(samples_spell_stack(stream, reader, reader->sample.stack, &spelling));
-	if (reader->speller.aside_count > reader->aside.at[row->aside])
-		return index_damaged(index, "a sample lacks addresses");
+	if (reader->speller.aside_count > reader->aside.at[reader->rows.at[number].aside])
+		return index_damaged(stream->index, "a sample lacks addresses");
 	TRY(vec_reserve(&reader->labels, spelling.count));
 	for (size_t i = spelling.kept; i < spelling.count; i++)
 		reader->labels.at[i] = spelling.steps[i].label;
-	TRY(sampled_frame(index, row->stack, &leaf));
-	reader->sample.address = frame_address(index, row->mapping, leaf);
-	TRY(index_stack(index, row->stack, STACK_LEAF, &leaf));
-	reader->sample.function =
-		function_charged(index, stream->selection->plan, &index->tables.frames[leaf]);
 	reader->sample.labels = reader->labels.at;
 	reader->sample.depth = spelling.count;
 	return NULL;

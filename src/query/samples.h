@@ -11,13 +11,15 @@ struct sample_row {
 	const struct index_part *part;
 	uint32_t thread, stack, mapping, event;
 	int32_t cpu;
-	uint32_t aside; /* where the count of its addresses aside is, and then those */
+	uint32_t aside;	     /* where the count of its addresses aside is, and then those */
+	uint32_t path, leaf; /* of its stack, once the reader has looked those up */
 };
 
 /* One thread's. Zeroes make it. */
 struct sample_reader {
 	struct speller speller;
 	VEC(struct sample_row) rows;
+	bool has_paths, has_leaves;
 	vec_u64 aside;
 	vec_value loaded; /* for each row in turn, the values of the wanted fields */
 	vec_value values; /* of `sample` */
@@ -43,7 +45,10 @@ MUST struct pidx_error *samples_take(struct sample_stream *stream, struct sample
 /* Sets the reader's sample from one of its rows, but for its stack. */
 MUST struct pidx_error *samples_describe(const struct sample_stream *stream,
 					 struct sample_reader *reader, size_t row);
-/* Sets that too. */
+/* Sets its address and function too. */
+MUST struct pidx_error *samples_place(const struct sample_stream *stream,
+				      struct sample_reader *reader, size_t row);
+/* Sets all of it. */
 MUST struct pidx_error *samples_spell(const struct sample_stream *stream,
 				      struct sample_reader *reader, size_t row);
 /* Any of the `stack` numbers of the samples. It is quickest in rising order. */

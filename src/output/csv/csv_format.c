@@ -3,59 +3,45 @@
 #include "output/csv/csv_table.h"
 #include "output/flame/flame_writers.h"
 #include "output/flame/folded.h"
-#include "output/samples/records.h"
+#include "output/samples/record_lines.h"
 
-struct lister {
-	struct records records;
-	struct {
-		_Alignas(64) struct text text;
-	} stacks[PARALLEL_MAX];
-};
-
-static void lister_deinit(struct lister *lister)
+static void put_record_value(struct writer *own, const struct record_column *column, bool is_first,
+			     struct pidx_value value)
 {
-	records_deinit(&lister->records);
-	for (size_t i = 0; i < PARALLEL_MAX; i++)
-		text_deinit(&lister->stacks[i].text);
+	(void)is_first;
+	csv_typed(own, column->type, value);
 }
 
-static struct pidx_error *put_sample(void *context, struct writer *own, struct listed_sample listed)
+static void put_record_stack(struct writer *own, const struct record_column *column, bool is_first,
+			     struct pidx_stack stack)
 {
-	struct lister *lister = context;
-	struct record *record = records_start(&lister->records, own->report, listed);
-	struct text *stack = &lister->stacks[listed.worker].text;
+	(void)column;
+	(void)is_first;
+	own->cell.size = 0;
+	for (size_t i = 0; i < stack.depth; i++) {
+		struct bytes name = record_frame(own, stack.labels[i]);
 
-	vec_each(column, &lister->records.columns) {
-		if (column->part != PART_STACK) {
-			csv_typed(own, column->type, record_value(record, column));
-			continue;
-		}
-		stack->size = 0;
-		for (size_t i = 0; i < listed.sample->depth; i++) {
-			struct bytes name = record_frame(own, record, i);
-
-			if (i)
-				text_putc(stack, ';');
-			text_append(stack, name.data, name.size);
-		}
-		csv_escaped(own, bytes_in_text(stack));
+		if (i)
+			text_putc(&own->cell, ';');
+		text_append(&own->cell, name.data, name.size);
 	}
-	csv_end_line(own);
-	return stack->failed ? error_no_memory() : NULL;
+	csv_escaped(own, bytes_in_text(&own->cell));
 }
 
 static struct pidx_error *write_samples(struct writer *writer)
 {
-	SCOPED(lister_deinit) struct lister lister = { 0 };
+	static const struct record_syntax syntax = { NULL, put_record_value, put_record_stack,
+						     csv_end_line };
+	SCOPED(records_deinit) struct records records = { 0 };
 
 	TRY(names_init(&writer->names, writer->report, NAME_PLAIN, ESCAPE_FOLDED));
-	TRY(records_init(&lister.records, writer, ESCAPE_TERMINAL));
+	TRY(records_init(&records, writer, ESCAPE_TERMINAL));
 	if (!writer->style->quiet) {
-		vec_each(column, &lister.records.columns)
+		vec_each(column, &records.columns)
 			csv_escaped(writer, bytes_of(column->name));
 		csv_end_line(writer);
 	}
-	return samples_list(writer, put_sample, &lister);
+	return record_lines_write(writer, &records, &syntax);
 }
 
 static void put_folded_line(struct writer *writer, const struct folded_line *line)

@@ -1,7 +1,9 @@
 /* The Firefox Profiler's processed format, version 46, in which each thread has tables of its own.
  */
+#include "base/parallel.h"
 #include "output/export/firefox_waits.h"
 #include "output/json.h"
+#include "output/spool.h"
 
 #include <pidx/about.h>
 
@@ -9,6 +11,12 @@ enum {
 	CATEGORY_USER = 1,
 	CATEGORY_KERNEL,
 	CATEGORY_WAITING
+};
+
+enum {
+	PIECE_SAMPLES = 1 << 11,
+	LARGEST_IN_PIECE = 1 << 14, /* samples of a thread */
+	CONSTANTS_AT_ONCE = 1 << 12
 };
 
 /* Gives the items that one thread uses numbers of its own, in order of use. */
@@ -21,15 +29,27 @@ struct cpu_unit {
 	uint64_t periods;
 };
 
+/* What one worker writes threads with. */
 struct exporter {
 	struct writer *writer;
 	struct json json;
-	struct profile profile;
+	const struct profile *profile;
+	const struct firefox_waits *waits;
+	const uint8_t *category_of_frame;
+	const struct cpu_unit *cpu_unit; /* NULL unless the periods measure the use of the CPU */
 	struct renumbering nodes, frames, functions;
 	vec_u32 label_of_function, path;
-	VEC(uint8_t) category_of_frame;
-	const struct cpu_unit *cpu_unit; /* NULL unless the periods measure the use of the CPU */
+};
+
+struct document {
+	struct profile profile;
 	struct firefox_waits waits;
+	VEC(uint8_t) category_of_frame;
+	size_t next, end; /* of the threads in hand */
+	struct piece {
+		_Alignas(64) struct exporter exporter;
+		size_t first, end;
+	} pieces[PARALLEL_MAX];
 };
 
 static void exporter_deinit(struct exporter *exporter)
@@ -42,12 +62,18 @@ static void exporter_deinit(struct exporter *exporter)
 	}
 	vec_deinit(&exporter->label_of_function);
 	vec_deinit(&exporter->path);
-	vec_deinit(&exporter->category_of_frame);
-	profile_deinit(&exporter->profile);
-	firefox_waits_deinit(&exporter->waits);
 }
 
-static struct pidx_error *use(struct renumbering *numbers, uint32_t item)
+static void document_deinit(struct document *document)
+{
+	for (size_t i = 0; i < PARALLEL_MAX; i++)
+		exporter_deinit(&document->pieces[i].exporter);
+	vec_deinit(&document->category_of_frame);
+	profile_deinit(&document->profile);
+	firefox_waits_deinit(&document->waits);
+}
+
+static inline struct pidx_error *use(struct renumbering *numbers, uint32_t item)
 {
 	if (numbers->own_plus_one.at[item])
 		return NULL;
@@ -65,7 +91,7 @@ static struct pidx_error *start_over(struct renumbering *numbers, size_t items)
 /* A stack's prefix must come before it. */
 static struct pidx_error *use_stack(struct exporter *exporter, uint32_t node)
 {
-	const struct profile *profile = &exporter->profile;
+	const struct profile *profile = exporter->profile;
 
 	for (; node && !exporter->nodes.own_plus_one.at[node];
 	     node = profile->nodes.at[node - 1].parent)
@@ -94,13 +120,26 @@ static struct pidx_error *use_stack(struct exporter *exporter, uint32_t node)
 		json_end_array(json);                                                              \
 	} while (0)
 
+/* The literal has at most seven characters, so that with its comma it is one store. */
 static void put_constant(struct exporter *exporter, const char *name, size_t count,
 			 const char *literal)
 {
-	struct json *json = &exporter->json;
-	size_t length = strlen(literal);
+	struct text *out = exporter->json.out;
+	size_t length = strlen(literal) + 1;
+	char item[8] = ",";
 
-	COLUMN(name, count, text_append(json_value(json, NULL), literal, length));
+	memcpy(item + 1, literal, length - 1);
+	json_array(&exporter->json, name);
+	text_append(out, literal, count ? length - 1 : 0);
+	for (size_t i = 1; i < count && sink_drain(&exporter->writer->sink) &&
+			   text_grow(out, CONSTANTS_AT_ONCE * sizeof(item));) {
+		char *next = out->bytes + out->size;
+
+		for (size_t end = i + CONSTANTS_AT_ONCE; i < count && i < end; i++, next += length)
+			memcpy(next, item, sizeof(item));
+		out->size = (size_t)(next - out->bytes);
+	}
+	json_end_array(&exporter->json);
 }
 
 static void begin_table(struct json *json, const char *name, size_t length)
@@ -141,9 +180,9 @@ static const struct cpu_unit *cpu_unit_of(const struct exporter *exporter)
 {
 	static const struct cpu_unit time = { "µs", 1000 }, cycles = { "variable CPU cycles", 1 };
 	const struct pidx_report *report = exporter->writer->report;
-	const struct profile *profile = &exporter->profile;
+	const struct profile *profile = exporter->profile;
 
-	if (report->weight || (report->has_intervals && !exporter->waits.has_states))
+	if (report->weight || (report->has_intervals && !exporter->waits->has_states))
 		return NULL;
 	if (profile->unit == UNIT_NANOSECONDS)
 		return pidx_event_is_called(profile->event, "offcpu-time") ? NULL : &time;
@@ -155,9 +194,9 @@ static void put_cpu_delta(struct exporter *exporter, const struct profile_thread
 			  uint64_t *used)
 {
 	uint64_t unit = exporter->cpu_unit->periods, before = *used / unit;
-	const struct profile_sample *sample = profile_sample(&exporter->profile, thread, i);
+	const struct profile_sample *sample = profile_sample(exporter->profile, thread, i);
 
-	if (thread->tid && !firefox_wait_of(&exporter->waits, sample).state)
+	if (thread->tid && !firefox_wait_of(exporter->waits, sample).state)
 		*used += sample->period;
 	json_number(&exporter->json, NULL, *used / unit - before);
 }
@@ -165,7 +204,7 @@ static void put_cpu_delta(struct exporter *exporter, const struct profile_thread
 /* The viewer takes a sample's use of the CPU to be that since the one before. */
 static uint64_t end_of(const struct exporter *exporter, const struct profile_sample *sample)
 {
-	return sample->time + (exporter->waits.has_states ? sample->period : 0);
+	return sample->time + (exporter->waits->has_states ? sample->period : 0);
 }
 
 static void put_samples(struct exporter *exporter, const struct profile_thread *thread)
@@ -173,7 +212,7 @@ static void put_samples(struct exporter *exporter, const struct profile_thread *
 	static const char *const weight_types[] = {
 		[UNIT_COUNT] = "samples", [UNIT_NANOSECONDS] = "tracing-ms", [UNIT_BYTES] = "bytes"
 	};
-	const struct profile *profile = &exporter->profile;
+	const struct profile *profile = exporter->profile;
 	struct json *json = &exporter->json;
 	enum profile_unit unit = profile_weight_unit(profile, exporter->writer->report);
 	uint64_t used = 0;
@@ -199,9 +238,9 @@ static void put_stacks_and_frames(struct exporter *exporter)
 {
 	static const char *const unused[] = { "nativeSymbol", "innerWindowID", "implementation",
 					      "column" };
-	const struct profile *profile = &exporter->profile;
+	const struct profile *profile = exporter->profile;
 	const vec_u32 *nodes = &exporter->nodes.used, *frames = &exporter->frames.used;
-	const uint8_t *categories = exporter->category_of_frame.at;
+	const uint8_t *categories = exporter->category_of_frame;
 	struct json *json = &exporter->json;
 
 	begin_table(json, "stackTable", nodes->count);
@@ -211,7 +250,7 @@ static void put_stacks_and_frames(struct exporter *exporter)
 	       put_own(json, &exporter->frames, profile->nodes.at[nodes->at[i] - 1].frame));
 	COLUMN("category", nodes->count,
 	       json_number(json, NULL,
-			   firefox_node_waits(&exporter->waits, nodes->at[i])
+			   firefox_node_waits(exporter->waits, nodes->at[i])
 				   ? CATEGORY_WAITING
 				   : categories[profile->nodes.at[nodes->at[i] - 1].frame]));
 	put_constant(exporter, "subcategory", nodes->count, "0");
@@ -232,23 +271,36 @@ static void put_stacks_and_frames(struct exporter *exporter)
 	json_end_object(json);
 }
 
-/* The strings of function N are 2N, its name, and 2N + 1, its file or else its binary. */
+/*
+ * The strings of function N are 2N, its name, and 2N + 1, its file or else its binary. The two are
+ * kept as the label's name.
+ */
 static void put_function_strings(struct exporter *exporter, uint32_t function)
 {
 	struct writer *writer = exporter->writer;
-	struct pidx_label label =
-		pidx_report_label(writer->report, exporter->label_of_function.at[function]);
+	uint32_t number = exporter->label_of_function.at[function];
 
-	json_escaped(&exporter->json, NULL,
-		     names_get(&writer->names, exporter->label_of_function.at[function]));
-	json_tight(&exporter->json);
-	json_string(&exporter->json, NULL, label.file ? label.file : label.path ? label.path : "");
+	if (!writer->names.known[number].data) {
+		struct pidx_label label = pidx_report_label(writer->report, number);
+
+		writer->cell.size = 0;
+		names_put(&writer->names, number, &writer->cell);
+		text_puts(&writer->cell, "\",\"");
+		text_escape(&writer->cell,
+			    label.file	 ? label.file
+			    : label.path ? label.path
+					 : "",
+			    ESCAPE_JSON);
+		names_keep(&writer->names, number, bytes_in_text(&writer->cell));
+		writer->sink.text.failed |= writer->cell.failed;
+	}
+	json_escaped(&exporter->json, NULL, writer->names.known[number]);
 }
 
 static void put_functions(struct exporter *exporter)
 {
 	const vec_u32 *functions = &exporter->functions.used;
-	const state_names *states = &exporter->waits.states;
+	const state_names *states = &exporter->waits->states;
 	struct json *json = &exporter->json;
 
 	begin_table(json, "funcTable", functions->count);
@@ -278,13 +330,13 @@ static void put_marker_data(struct json *json, struct firefox_wait wait)
 static struct pidx_error *put_markers(struct exporter *exporter,
 				      const struct profile_thread *thread)
 {
-	const struct firefox_waits *waits = &exporter->waits;
+	const struct firefox_waits *waits = exporter->waits;
 	struct json *json = &exporter->json;
 	SCOPED_VEC(const struct profile_sample *) marked = { 0 };
 
 	for (size_t i = 0; waits->has_states && i < thread->count; i++)
-		if (firefox_wait_of(waits, profile_sample(&exporter->profile, thread, i)).state)
-			TRY(vec_push(&marked, profile_sample(&exporter->profile, thread, i)));
+		if (firefox_wait_of(waits, profile_sample(exporter->profile, thread, i)).state)
+			TRY(vec_push(&marked, profile_sample(exporter->profile, thread, i)));
 	begin_table(json, "markers", marked.count);
 	COLUMN("category", marked.count, json_number(json, NULL, CATEGORY_WAITING));
 	COLUMN("data", marked.count, put_marker_data(json, firefox_wait_of(waits, marked.at[i])));
@@ -326,9 +378,10 @@ static void begin_thread(struct json *json, const struct profile_thread *thread,
 
 static struct pidx_error *put_thread(struct exporter *exporter, const struct profile_thread *thread)
 {
-	const struct profile *profile = &exporter->profile;
+	const struct profile *profile = exporter->profile;
 	struct json *json = &exporter->json;
 
+	TRY(vec_resize(&exporter->label_of_function, exporter->writer->report->label_count));
 	TRY(start_over(&exporter->nodes, profile->nodes.count));
 	TRY(start_over(&exporter->frames, profile->frames.count));
 	TRY(start_over(&exporter->functions, exporter->label_of_function.count));
@@ -356,7 +409,7 @@ static void put_category(struct json *json, const char *name, const char *colour
 
 static void put_meta(struct exporter *exporter)
 {
-	const struct profile *profile = &exporter->profile;
+	const struct profile *profile = exporter->profile;
 	struct json *json = &exporter->json;
 	SCOPED_TEXT product = { 0 };
 
@@ -366,7 +419,7 @@ static void put_meta(struct exporter *exporter)
 	json_real(json, "startTime", (double)profile->wall_time / 1e6, 3);
 	json_real(json, "interval",
 		  profile->unit == UNIT_NANOSECONDS && exporter->cpu_unit &&
-				  profile->samples.count && !exporter->waits.has_states
+				  profile->samples.count && !exporter->waits->has_states
 			  ? (double)profile->samples.at[0].period / 1e6
 			  : 1,
 		  6);
@@ -384,7 +437,7 @@ static void put_meta(struct exporter *exporter)
 	json_bool(json, "debug", false);
 	json_bool(json, "symbolicated", true);
 	json_array(json, "markerSchema");
-	if (exporter->waits.has_states)
+	if (exporter->waits->has_states)
 		text_puts(json_value(json, NULL), FIREFOX_WAIT_SCHEMA);
 	json_end_array(json);
 	json_bool(json, "usesOnlyOneStackType", true);
@@ -394,38 +447,111 @@ static void put_meta(struct exporter *exporter)
 	put_category(json, "Other", "grey");
 	put_category(json, "User", "yellow");
 	put_category(json, "Kernel", "orange");
-	if (exporter->waits.has_states)
+	if (exporter->waits->has_states)
 		put_category(json, "Waiting", "lightblue");
 	json_end_array(json);
 	json_end_object(json);
 }
 
+static bool is_small(const struct profile_thread *thread)
+{
+	return thread->count <= LARGEST_IN_PIECE;
+}
+
+static struct pidx_error *take_piece(void *context, unsigned worker, bool *done)
+{
+	struct document *document = context;
+	struct piece *piece = &document->pieces[worker];
+
+	*done = document->next == document->end;
+	piece->first = document->next;
+	for (size_t samples = 0; samples < PIECE_SAMPLES && document->next < document->end;)
+		samples += document->profile.threads.at[document->next++].count;
+	piece->end = document->next;
+	return NULL;
+}
+
+static struct exporter *exporter_for(struct document *document, unsigned worker,
+				     struct writer *writer)
+{
+	struct exporter *exporter = &document->pieces[worker].exporter;
+
+	exporter->writer = writer;
+	exporter->json.out = &writer->sink.text;
+	exporter->profile = &document->profile;
+	exporter->waits = &document->waits;
+	exporter->category_of_frame = document->category_of_frame.at;
+	exporter->cpu_unit = cpu_unit_of(exporter);
+	return exporter;
+}
+
+static struct pidx_error *put_piece(void *context, unsigned worker, struct writer *own)
+{
+	struct document *document = context;
+	struct exporter *exporter = exporter_for(document, worker, own);
+	const struct piece *piece = &document->pieces[worker];
+
+	exporter->json.needs_comma = piece->first;
+	for (size_t i = piece->first; i < piece->end; i++)
+		TRY(put_thread(exporter, &document->profile.threads.at[i]));
+	return NULL;
+}
+
+/*
+ * A piece is held in memory, so a large thread goes straight to the output. So do all of them where
+ * the workers' numbers for the nodes would take more room than the samples.
+ */
+static struct pidx_error *put_threads(struct document *document, struct writer *writer)
+{
+	const struct profile *profile = &document->profile;
+	const struct profile_thread *threads = profile->threads.at;
+	bool spools = profile->nodes.count * sizeof(uint32_t) * pidx_report_jobs(writer->report) <=
+		      profile->samples.count * sizeof(struct profile_sample);
+
+	while (document->next < profile->threads.count) {
+		size_t samples = 0;
+
+		document->end = document->next;
+		do
+			samples += threads[document->end++].count;
+		while (document->end < profile->threads.count &&
+		       is_small(&threads[document->end]) == is_small(&threads[document->next]));
+		if (spools && is_small(&threads[document->next]) && samples > LARGEST_IN_PIECE) {
+			TRY(spool(writer, (struct spool_steps){ take_piece, put_piece }, document));
+		} else {
+			document->pieces->first = document->next;
+			document->pieces->end = document->end;
+			TRY(put_piece(document, 0, writer));
+		}
+		document->next = document->end;
+	}
+	return NULL;
+}
+
 static struct pidx_error *write_firefox(struct writer *writer)
 {
-	SCOPED(exporter_deinit)
-	struct exporter exporter = { .writer = writer, .json.out = &writer->sink.text };
-	const struct profile *profile = &exporter.profile;
-	struct json *json = &exporter.json;
+	SCOPED(document_deinit) struct document document = { 0 };
 
 	TRY(names_init(&writer->names, writer->report, NAME_PLAIN, ESCAPE_JSON));
-	TRY(firefox_waits_prepare(&exporter.waits, writer->report, &exporter.profile));
-	TRY(profile_gather(&exporter.profile, writer->report, FRAME_PER_LINE));
-	TRY(firefox_waits_find(&exporter.waits, profile));
-	TRY(vec_resize(&exporter.label_of_function, writer->report->label_count));
-	vec_each(frame, &profile->frames)
-		TRY(vec_push(&exporter.category_of_frame,
+	TRY(firefox_waits_prepare(&document.waits, writer->report, &document.profile));
+	TRY(profile_gather(&document.profile, writer->report, FRAME_PER_LINE));
+	TRY(firefox_waits_find(&document.waits, &document.profile));
+	vec_each(frame, &document.profile.frames)
+		TRY(vec_push(&document.category_of_frame,
 			     pidx_report_label(writer->report, frame->label).in_kernel
 				     ? CATEGORY_KERNEL
 				     : CATEGORY_USER));
-	exporter.cpu_unit = cpu_unit_of(&exporter);
+	struct exporter *exporter = exporter_for(&document, 0, writer);
+	struct json *json = &exporter->json;
+
 	json_object(json, NULL);
-	put_meta(&exporter);
+	put_meta(exporter);
 	json_line(json, 0);
 	put_empty_array(json, "libs");
 	put_empty_array(json, "pages");
 	json_array(json, "threads");
-	vec_each(thread, &profile->threads)
-		TRY(put_thread(&exporter, thread));
+	TRY(put_threads(&document, writer));
+	json->out = &writer->sink.text;
 	json_end_array(json);
 	json_finish(json);
 	return NULL;

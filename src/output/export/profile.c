@@ -3,7 +3,8 @@
 #include <pidx/reader.h>
 
 enum {
-	BATCH = 1024
+	BATCH = 1024,
+	RECENT = 1 << 13
 };
 
 /* A child that does not come right after its parent. Most do, and need no entry. */
@@ -20,7 +21,12 @@ struct gatherer {
 	vec_u32 frame_of_label; /* plus one */
 	vec_u32 last_nodes;	/* of the last stack, root first */
 	struct pidx_reader *reader;
+	/* A stack that recurs soon is listed once. A sample's `node` is at first its place here. */
 	vec_keyed by_stack;
+	struct recent_stack {
+		uint32_t stack_plus_one, place;
+	} recent[RECENT];
+	vec_u32 thread_of_sample;
 	uint64_t start; /* the shared time of the first sample */
 };
 
@@ -31,6 +37,7 @@ static void gatherer_deinit(struct gatherer *gatherer)
 	dict_deinit(&gatherer->forks);
 	pidx_reader_close(gatherer->reader);
 	vec_deinit(&gatherer->by_stack);
+	vec_deinit(&gatherer->thread_of_sample);
 }
 
 void profile_deinit(struct profile *profile)
@@ -140,8 +147,11 @@ static struct pidx_error *add_sample(struct gatherer *gatherer, const struct pid
 	struct profile *profile = gatherer->profile;
 	uint64_t now = pidx_reader_shared_time(gatherer->reader);
 	struct profile_thread *thread;
+	struct recent_stack *recent = &gatherer->recent[sample->stack % RECENT];
 	uint32_t tags = 0;
 
+	if (profile->samples.count == UINT32_MAX)
+		return error_new("there are too many samples for one profile; select some");
 	if (profile->is_tagged)
 		TRY(number_tags(gatherer, sample, &tags));
 	if (!profile->samples.count) {
@@ -153,17 +163,20 @@ static struct pidx_error *add_sample(struct gatherer *gatherer, const struct pid
 	 */
 	if (now < PIDX_NO_TIME)
 		profile->duration = now - gatherer->start;
-	TRY(vec_push(&gatherer->by_stack, (struct keyed){ sample->stack, profile->samples.count }));
+	if (recent->stack_plus_one != sample->stack + 1) {
+		*recent = (struct recent_stack){ sample->stack + 1,
+						 (uint32_t)gatherer->by_stack.count };
+		TRY(vec_push(&gatherer->by_stack, (struct keyed){ sample->stack, recent->place }));
+	}
 	TRY(dict_get(&profile->threads, &sample->thread, &thread));
 	*thread = (struct profile_thread){ sample->thread, sample->pid, sample->tid,
 					   sample->comm,   0,		thread->count + 1 };
-	TRY(vec_push(&profile->order, (struct keyed){ (uint64_t)(thread - profile->threads.at),
-						      profile->samples.count }));
+	TRY(vec_push(&gatherer->thread_of_sample, (uint32_t)(thread - profile->threads.at)));
 	return vec_push(
 		&profile->samples,
 		(struct profile_sample){ profile->duration,
 					 gatherer->report->weigh_samples ? 1 : sample->period,
-					 sample->period, 0, tags });
+					 sample->period, recent->place, tags });
 }
 
 /* By label, since the order in which stacks are stored depends on the build's threads. */
@@ -187,14 +200,47 @@ static struct pidx_error *sort_frames(struct profile *profile)
 	return NULL;
 }
 
+static struct pidx_error *number_stacks(struct gatherer *gatherer)
+{
+	SCOPED(vec_deinit) vec_keyed spare = { 0 };
+	SCOPED(vec_deinit) vec_u32 nodes = { 0 };
+	uint32_t node = 0;
+
+	TRY(sort_keyed(&gatherer->by_stack, &spare));
+	vec_deinit(&spare);
+	TRY(vec_resize(&nodes, gatherer->by_stack.count));
+	if (!nodes.count)
+		return NULL;
+	vec_each(item, &gatherer->by_stack) {
+		if (item == gatherer->by_stack.at || item->key != item[-1].key)
+			TRY(number_stack(gatherer, (uint32_t)item->key, &node));
+		nodes.at[item->value] = node;
+	}
+	vec_each(sample, &gatherer->profile->samples)
+		sample->node = nodes.at[sample->node];
+	return NULL;
+}
+
+/* Each thread's `first` starts at its end, and moves back as its samples are placed. */
+static struct pidx_error *order_by_thread(struct profile *profile, const vec_u32 *thread_of_sample)
+{
+	size_t end = 0;
+
+	vec_each(thread, &profile->threads)
+		thread->first = end += thread->count;
+	TRY(vec_resize(&profile->order, thread_of_sample->count));
+	for (size_t i = thread_of_sample->count; i--;)
+		profile->order.at[--profile->threads.at[thread_of_sample->at[i]].first] =
+			(uint32_t)i;
+	return NULL;
+}
+
 struct pidx_error *profile_gather(struct profile *profile, struct pidx_report *report,
 				  enum frame_grain grain)
 {
 	SCOPED(gatherer_deinit)
 	struct gatherer gatherer = { .profile = profile, .report = report, .grain = grain };
-	SCOPED(vec_deinit) vec_keyed spare = { 0 };
-	uint32_t node = 0;
-	size_t first = 0, taken;
+	size_t taken;
 
 	profile->host = "";
 	profile->event = report->table_count ? report->tables->event : "samples";
@@ -210,18 +256,9 @@ struct pidx_error *profile_gather(struct profile *profile, struct pidx_report *r
 			TRY(add_sample(&gatherer, sample));
 		}
 	} while (taken);
-	TRY(sort_keyed(&gatherer.by_stack, &spare));
-	vec_each(item, &gatherer.by_stack) {
-		if (item == gatherer.by_stack.at || item->key != item[-1].key)
-			TRY(number_stack(&gatherer, (uint32_t)item->key, &node));
-		profile->samples.at[item->value].node = node;
-	}
+	TRY(number_stacks(&gatherer));
 	TRY(sort_frames(profile));
-	vec_each(thread, &profile->threads) {
-		thread->first = first;
-		first += thread->count;
-	}
-	return sort_keyed(&profile->order, &spare);
+	return order_by_thread(profile, &gatherer.thread_of_sample);
 }
 
 struct pidx_error *profile_frames(const struct profile *profile, uint32_t node, vec_u32 *out)

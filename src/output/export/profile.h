@@ -56,7 +56,7 @@ struct profile {
 	VEC(struct profile_node) nodes;
 	DICT(struct profile_thread) threads;
 	VEC(struct profile_sample) samples;
-	vec_keyed order; /* the values are numbers of samples: by thread, and then in time order */
+	vec_u32 order; /* numbers of samples: by thread, and then in time order */
 	DICT(struct profile_tag) tags;
 	const bool *is_tagged; /* by the report's columns; set by a caller that wants tags */
 	size_t deepest;
@@ -75,7 +75,7 @@ MUST struct pidx_error *profile_frames(const struct profile *profile, uint32_t n
 static inline const struct profile_sample *
 profile_sample(const struct profile *profile, const struct profile_thread *thread, size_t i)
 {
-	return &profile->samples.at[profile->order.at[thread->first + i].value];
+	return &profile->samples.at[profile->order.at[thread->first + i]];
 }
 
 /* Of the samples' `weight`. */

@@ -3,32 +3,42 @@
 #include "output/flame/folded.h"
 #include "output/json/json_table.h"
 #include "output/json/json_values.h"
-#include "output/samples/records.h"
+#include "output/samples/record_lines.h"
 
-static struct pidx_error *put_sample(void *context, struct writer *own, struct listed_sample listed)
+static void begin_record(struct writer *own, bool is_first_record)
 {
-	struct records *records = context;
-	struct record *record = records_start(records, own->report, listed);
-	struct json json = { &own->sink.text, !listed.is_first };
+	struct json json = { &own->sink.text, !is_first_record };
 
 	json_line(&json, 1);
 	json_object(&json, NULL);
-	vec_each(column, &records->columns) {
-		if (column->part != PART_STACK) {
-			json_typed(&json, column->name, column->type, record_value(record, column));
-			continue;
-		}
-		json_array(&json, column->name);
-		for (size_t i = 0; i < listed.sample->depth; i++)
-			json_escaped(&json, NULL, record_frame(own, record, i));
-		json_end_array(&json);
-	}
-	json_end_object(&json);
-	return NULL;
+}
+
+static void put_record_value(struct writer *own, const struct record_column *column, bool is_first,
+			     struct pidx_value value)
+{
+	json_typed(&(struct json){ &own->sink.text, !is_first }, column->name, column->type, value);
+}
+
+static void put_record_stack(struct writer *own, const struct record_column *column, bool is_first,
+			     struct pidx_stack stack)
+{
+	struct json json = { &own->sink.text, !is_first };
+
+	json_array(&json, column->name);
+	for (size_t i = 0; i < stack.depth; i++)
+		json_escaped(&json, NULL, record_frame(own, stack.labels[i]));
+	json_end_array(&json);
+}
+
+static void end_record(struct writer *own)
+{
+	json_end_object(&(struct json){ .out = &own->sink.text });
 }
 
 static struct pidx_error *write_samples(struct writer *writer)
 {
+	static const struct record_syntax syntax = { begin_record, put_record_value,
+						     put_record_stack, end_record };
 	SCOPED(records_deinit) struct records records = { 0 };
 	struct json json = { .out = &writer->sink.text };
 
@@ -36,7 +46,7 @@ static struct pidx_error *write_samples(struct writer *writer)
 	TRY(records_init(&records, writer, ESCAPE_JSON));
 	json_object(&json, NULL);
 	json_array(&json, "samples");
-	TRY(samples_list(writer, put_sample, &records));
+	TRY(record_lines_write(writer, &records, &syntax));
 	json_end_array(&json);
 	json_finish(&json);
 	return NULL;

@@ -3,8 +3,6 @@
 #include "base/parallel.h"
 #include "output/spool.h"
 
-#include <pidx/reader.h>
-
 enum {
 	BATCH = 256
 };
@@ -13,7 +11,7 @@ struct listing {
 	struct pidx_report *report;
 	sample_writer *put;
 	void *context;
-	bool begun;
+	bool only_leaves, begun;
 	struct batch {
 		struct pidx_reader *reader;
 		size_t count;
@@ -66,10 +64,12 @@ static struct pidx_error *put_batch(void *context, unsigned worker, struct write
 	struct batch batch = listing->batches[worker];
 
 	for (size_t i = 0; i < batch.count; i++) {
-		struct listed_sample listed = { .worker = worker,
+		struct listed_sample listed = { .reader = batch.reader,
+						.worker = worker,
 						.is_first = batch.is_first && !i };
 
-		TRY(pidx_reader_sample(batch.reader, i, &listed.sample));
+		TRY((listing->only_leaves ? pidx_reader_leaf : pidx_reader_sample)(batch.reader, i,
+										   &listed.sample));
 		TRY(listing->put(listing->context, own, listed));
 	}
 	return NULL;
@@ -91,6 +91,16 @@ struct pidx_error *samples_list(struct writer *writer, sample_writer *put, void 
 {
 	SCOPED(listing_deinit)
 	struct listing listing = { .report = writer->report, .put = put, .context = context };
+
+	return spool(writer, (struct spool_steps){ take_batch, put_batch }, &listing);
+}
+
+struct pidx_error *samples_list_leaves(struct writer *writer, sample_writer *put, void *context)
+{
+	SCOPED(listing_deinit)
+	struct listing listing = {
+		.report = writer->report, .put = put, .context = context, .only_leaves = true
+	};
 
 	return spool(writer, (struct spool_steps){ take_batch, put_batch }, &listing);
 }

@@ -3,16 +3,23 @@
 
 #include "output/writer.h"
 
+#include <pidx/reader.h>
+
 struct listed_sample {
 	const struct pidx_sample *sample;
-	unsigned worker; /* below PARALLEL_MAX */
+	struct pidx_reader *reader; /* that it came from */
+	unsigned worker;	    /* below PARALLEL_MAX */
 	bool is_first;
 };
 
 typedef struct pidx_error *sample_writer(void *context, struct writer *own, struct listed_sample);
 
 MUST struct pidx_error *samples_list(struct writer *writer, sample_writer *put, void *context);
-/* The same on this thread alone, for a format in which a sample depends on those before it. */
+/* The same without `labels` and `depth`, for a format that asks the reader for few stacks. */
+MUST struct pidx_error *samples_list_leaves(struct writer *writer, sample_writer *put,
+					    void *context);
+/* As samples_list, on this thread alone, for a format in which a sample depends on those before it.
+ */
 MUST struct pidx_error *samples_list_in_turn(struct writer *writer, sample_writer *put,
 					     void *context);
 /* Also of a caller that nothing maps. */

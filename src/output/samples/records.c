@@ -1,9 +1,6 @@
 #include "output/samples/records.h"
 
-#include "base/units.h"
 #include "output/words.h"
-
-#include <time.h>
 
 #define USUAL_COLUMNS                                                                              \
 	"host,wall_time,wall_time_ns,time_ns,event,comm,pid,tid,cpu,period,addr,dso,symbol,stack"
@@ -138,86 +135,4 @@ void records_deinit(struct records *records)
 {
 	vec_deinit(&records->columns);
 	arena_deinit(&records->arena);
-}
-
-struct record *records_start(struct records *records, const struct pidx_report *report,
-			     struct listed_sample listed)
-{
-	struct record *record = &records->of_worker[listed.worker];
-
-	record->sample = listed.sample;
-	record->function = pidx_report_label(report, listed.sample->function);
-	return record;
-}
-
-/* As in ISO 8601, in UTC. */
-static const char *spell_date(struct record *record, uint64_t nanoseconds)
-{
-	static const char seconds[] = "00.000000000Z";
-	uint64_t minute = nanoseconds / (60ULL * NS_PER_SECOND),
-		 rest = nanoseconds % (60ULL * NS_PER_SECOND);
-	struct tm date;
-
-	if ((minute != record->minute || !record->minute_length) &&
-	    gmtime_r(&(time_t){ (time_t)(minute * 60) }, &date))
-		record->minute_length = strftime(
-			record->date, sizeof(record->date) - sizeof(seconds), "%FT%H:%M:", &date);
-	record->minute = minute;
-	char *digits = memcpy(record->date + record->minute_length, seconds, sizeof(seconds));
-
-	for (size_t i = sizeof(seconds); rest && i--;) {
-		if (digits[i] == '0') {
-			digits[i] = (char)('0' + rest % 10);
-			rest /= 10;
-		}
-	}
-	return record->date;
-}
-
-static struct pidx_value string_value(const char *string)
-{
-	return (struct pidx_value){ .string = string ? string : "[unknown]" };
-}
-
-struct pidx_value record_value(struct record *record, const struct record_column *column)
-{
-	const struct pidx_sample *sample = record->sample;
-	const struct pidx_value missing = { .missing = true };
-
-	switch (column->part) {
-	case PART_HOST:
-		return string_value(sample->host);
-	case PART_WALL_TIME:
-		return sample->wall_time ? string_value(spell_date(record, sample->wall_time))
-					 : missing;
-	case PART_WALL_TIME_NS:
-		return sample->wall_time ? (struct pidx_value){ .number = sample->wall_time }
-					 : missing;
-	case PART_TIME:
-		return sample->time < PIDX_NO_TIME ? (struct pidx_value){ .number = sample->time }
-						   : missing;
-	case PART_EVENT:
-		return string_value(sample->event);
-	case PART_COMM:
-		return string_value(sample->comm);
-	case PART_PID:
-		return (struct pidx_value){ .integer = sample->pid };
-	case PART_TID:
-		return (struct pidx_value){ .integer = sample->tid };
-	case PART_CPU:
-		return (struct pidx_value){ .integer = sample->cpu };
-	case PART_PERIOD:
-		return (struct pidx_value){ .number = sample->period };
-	case PART_ADDRESS:
-		return (struct pidx_value){ .number = sample->address };
-	case PART_DSO:
-		return string_value(record->function.binary);
-	case PART_SYMBOL:
-		return string_value(record->function.name);
-	case PART_FIELD:
-		return sample->values[column->value];
-	case PART_STACK:
-		break;
-	}
-	return missing;
 }

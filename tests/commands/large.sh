@@ -1,0 +1,52 @@
+# shellcheck shell=bash
+# The short cuts that queries take on many samples of many processes, against the plain way.
+
+many_processes() {
+	mkperf random perf.data --samples 140000 --processes 64 --functions 120 --depth 3 --symfs root "$@"
+	pidx build perf.data --symfs root >/dev/null 2>&1
+}
+
+# cuts_alike JQ-FILTER-OF-ROWS 'CUTTING OPTIONS' OPTION...
+cuts_alike() {
+	# shellcheck disable=SC2086
+	pquery --format json -j 3 $2 "${@:3}" | jq -c '.events[] | [.samples, .period, .rows]' >cut.json
+	pquery --format json "${@:3}" | jq -c ".events[] | [.samples, .period, (.rows | $1)]" >whole.json
+	has "$(head -c 200 whole.json)" '^\[[0-9]+,[0-9]+,\[\{'
+	cmp whole.json cut.json
+}
+
+test_a_cut_table_is_the_top_of_the_whole() {
+	many_processes --events 2
+	cuts_alike '.[:40]' '--limit 40' --sort pid,symbol
+	cuts_alike '.[:300]' '--limit 300' --sort symbol,tid --weight samples --time 0%-100% --where 'cpu < 2'
+	# Nearly all of these weigh the same.
+	cuts_alike '.[:150]' '--limit 150' --sort tid,time --time-quantum 1us --weight samples --time 0%-3%
+}
+
+test_cut_rows_are_counted_and_weighed() {
+	many_processes
+	pquery --sort pid,symbol --weight samples --format json | jq '.events[0].rows[].samples' >weights
+	same "$(awk 'NR > 10 { n++; sum += $1 } END { printf "# %d more rows hold %.2f%%", n, sum / 1400 }' weights)" \
+		"$(pquery --sort pid,symbol --weight samples --limit 10 | grep 'more rows')"
+	same "$(awk '$1 < 70 { n++; sum += $1 } END { printf "# %d more rows hold %.2f%%", n, sum / 1400 }' weights)" \
+		"$(pquery --sort pid,symbol --weight samples --percent-limit 0.05 | grep 'more rows')"
+	same "$(pquery --sort pid,symbol --callgraph --format json --percent-limit 0.05 | jq -c '.events[0].rows[0]')" \
+		"$(pquery --sort pid,symbol --callgraph --format json --limit 1 | jq -c '.events[0].rows[0]')"
+}
+
+test_a_timeline_of_many_rows() {
+	many_processes
+	cuts_alike '.[:20]' '--limit 20' --timeline --sort tid --buckets 10000 -j 3
+}
+
+test_records_and_profiles_of_many_threads() {
+	many_processes
+	same "$(pquery --sort comm,pid,symbol --format json | jq -r '.events[0].rows[] | "\(.comm),\(.pid),\(.symbol) \(.samples)"' | sort | cksum)" \
+		"$(pquery --samples --format csv -F comm,pid,symbol -j 3 | awk 'NR > 1 { n[$0]++ } END { for (k in n) print k, n[k] }' | sort | cksum)"
+	same "$(pquery --folded --weight samples | sort | cksum)" \
+		"$(pquery --samples --format csv -F comm,stack -j 3 | awk 'NR > 1 { sub(",", ";"); n[$0]++ } END { for (k in n) print k, n[k] }' | sort | cksum)"
+	pquery --export firefox -j 3 >profile.json
+	same '[140000,true]' "$(jq -c '[([.threads[].samples.length] | add),
+		all(.threads[]; (.stringArray | length) == 2 * .funcTable.length and
+			all(.samples, .stackTable, .frameTable, .funcTable; .length as $n | all(.[] | arrays; length == $n)))]' profile.json)"
+}
