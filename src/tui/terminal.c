@@ -15,6 +15,12 @@ enum {
 	ESCAPE_MILLISECONDS = 25 /* that the rest of a key's sequence may take */
 };
 
+/*
+ * The state of ncurses is global, and so is its lock. The main thread holds it unless it waits, so
+ * that a thread which has faulted can restore the terminal without being drawn over.
+ */
+static pthread_mutex_t curses_lock = PTHREAD_MUTEX_INITIALIZER;
+
 struct pidx_error *terminal_check(void)
 {
 	return isatty(STDIN_FILENO) && isatty(STDOUT_FILENO)
@@ -42,6 +48,7 @@ struct pidx_error *terminal_open(struct terminal *terminal)
 {
 	const char *no_colour = getenv("NO_COLOR"), *name = getenv("TERM");
 
+	pthread_mutex_lock(&curses_lock);
 	TRY(take_signals(terminal));
 	/* For this thread alone: the patterns of queries must match as they do in pquery. */
 	terminal->locale = newlocale(LC_CTYPE_MASK, "", (locale_t)0);
@@ -84,10 +91,13 @@ void terminal_close(struct terminal *terminal)
 		pthread_sigmask(SIG_SETMASK, &terminal->mask_before, NULL);
 	}
 	*terminal = (struct terminal){ .ending = terminal->ending };
+	pthread_mutex_unlock(&curses_lock);
 }
 
 void terminal_rescue(void)
 {
+	if (gettid() != getpid())
+		pthread_mutex_lock(&curses_lock);
 	endwin();
 }
 
@@ -155,7 +165,9 @@ struct input terminal_wait(struct terminal *terminal, int also, int milliseconds
 
 	if (key != ERR)
 		return translate(terminal, key);
+	pthread_mutex_unlock(&curses_lock);
 	poll(watched, COUNT_OF(watched), milliseconds);
+	pthread_mutex_lock(&curses_lock);
 	if (watched[1].revents)
 		take_signal(terminal);
 	else if (watched[0].revents & (POLLHUP | POLLERR | POLLNVAL))

@@ -47,7 +47,8 @@ struct terminal {
 
 /* Fails unless standard input and output are a terminal. */
 MUST struct pidx_error *terminal_check(void);
-/* Threads that start later do not take the signals that it waits for. */
+/* For the main thread, which closes it also after an error. Later threads do not take its signals.
+ */
 MUST struct pidx_error *terminal_open(struct terminal *terminal);
 void terminal_close(struct terminal *terminal);
 /* For the handler of a fault, after which the program ends. */
