@@ -9,6 +9,7 @@ enum {
 
 struct listing {
 	struct pidx_report *report;
+	batch_starter *begin; /* or NULL */
 	sample_writer *put;
 	void *context;
 	bool only_leaves, begun;
@@ -63,6 +64,8 @@ static struct pidx_error *put_batch(void *context, unsigned worker, struct write
 	const struct listing *listing = context;
 	struct batch batch = listing->batches[worker];
 
+	if (listing->begin)
+		TRY(listing->begin(listing->context, worker, batch.reader, batch.count));
 	for (size_t i = 0; i < batch.count; i++) {
 		struct listed_sample listed = { .reader = batch.reader,
 						.worker = worker,
@@ -95,12 +98,15 @@ struct pidx_error *samples_list(struct writer *writer, sample_writer *put, void 
 	return spool(writer, (struct spool_steps){ take_batch, put_batch }, &listing);
 }
 
-struct pidx_error *samples_list_leaves(struct writer *writer, sample_writer *put, void *context)
+struct pidx_error *samples_list_leaves(struct writer *writer, batch_starter *begin,
+				       sample_writer *put, void *context)
 {
 	SCOPED(listing_deinit)
-	struct listing listing = {
-		.report = writer->report, .put = put, .context = context, .only_leaves = true
-	};
+	struct listing listing = { .report = writer->report,
+				   .put = put,
+				   .context = context,
+				   .begin = begin,
+				   .only_leaves = true };
 
 	return spool(writer, (struct spool_steps){ take_batch, put_batch }, &listing);
 }

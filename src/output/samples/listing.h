@@ -13,11 +13,14 @@ struct listed_sample {
 };
 
 typedef struct pidx_error *sample_writer(void *context, struct writer *own, struct listed_sample);
+/* Comes before the samples that a worker's reader has taken. */
+typedef struct pidx_error *batch_starter(void *context, unsigned worker, struct pidx_reader *reader,
+					 size_t count);
 
 MUST struct pidx_error *samples_list(struct writer *writer, sample_writer *put, void *context);
 /* The same without `labels` and `depth`, for a format that asks the reader for few stacks. */
-MUST struct pidx_error *samples_list_leaves(struct writer *writer, sample_writer *put,
-					    void *context);
+MUST struct pidx_error *samples_list_leaves(struct writer *writer, batch_starter *begin,
+					    sample_writer *put, void *context);
 /* As samples_list, on this thread alone, for a format in which a sample depends on those before it.
  */
 MUST struct pidx_error *samples_list_in_turn(struct writer *writer, sample_writer *put,

@@ -8,7 +8,8 @@
 
 enum {
 	LONGEST_KEPT = 1 << 10, /* bytes; deep stacks seldom recur */
-	MOST_KEPT = 4 << 20	/* by one thread, which then forgets all */
+	MOST_KEPT = 8 << 20,	/* in one cache, which then forgets all */
+	CACHE_LINE = 64
 };
 
 /* What a cell follows from. */
@@ -16,7 +17,8 @@ enum subject {
 	OF_SAMPLE,
 	OF_THREAD_AND_EVENT,
 	OF_FUNCTION,
-	OF_STACK
+	OF_STACK,
+	SUBJECTS
 };
 
 static const enum subject subject_of_part[PART_FIELD + 1] = {
@@ -43,10 +45,17 @@ struct kept_cells {
 	uint32_t offset, size;
 };
 
+struct cell_cache {
+	DICT(struct kept_cells) kept;
+	struct text text;
+};
+
 /* One thread's. */
 struct record {
-	_Alignas(64) DICT(struct kept_cells) kept;
-	struct text kept_text;
+	_Alignas(
+		64) struct cell_cache caches[SUBJECTS]; /* apart, so that the small ones stay hot */
+	VEC(struct pidx_value) values;			/* by column */
+	VEC(struct kept_cells) coming;
 	uint64_t minute; /* that `date` is for */
 	char date[48];
 	size_t minute_length;
@@ -62,9 +71,13 @@ struct lister {
 static void lister_deinit(struct lister *lister)
 {
 	vec_deinit(&lister->runs);
-	for (size_t i = 0; i < PARALLEL_MAX; i++) {
-		dict_deinit(&lister->workers[i].kept);
-		text_deinit(&lister->workers[i].kept_text);
+	for (struct record *own = lister->workers; own < lister->workers + PARALLEL_MAX; own++) {
+		for (size_t i = 0; i < SUBJECTS; i++) {
+			dict_deinit(&own->caches[i].kept);
+			text_deinit(&own->caches[i].text);
+		}
+		vec_deinit(&own->values);
+		vec_deinit(&own->coming);
 	}
 }
 
@@ -93,7 +106,7 @@ static struct pidx_value string_value(const char *string)
 	return (struct pidx_value){ .string = string ? string : "[unknown]" };
 }
 
-/* A string is valid until the next call. */
+/* A string is valid until the next call for its column. */
 static inline struct pidx_value value_of(struct record *record, const struct pidx_report *report,
 					 const struct pidx_sample *sample,
 					 const struct record_column *column)
@@ -141,18 +154,19 @@ static inline struct pidx_value value_of(struct record *record, const struct pid
 static struct pidx_error *put_cells(struct lister *lister, struct writer *own,
 				    const struct listed_sample *listed, struct column_run run)
 {
+	struct record *record = &lister->workers[listed->worker];
+	const struct record_column *columns = lister->records->columns.at;
 	struct pidx_stack stack;
 
+	/* A value that is passed on as soon as it is made would stall the processor. */
+	for (size_t i = run.first; i < run.end; i++)
+		record->values.at[i] = value_of(record, own->report, listed->sample, &columns[i]);
 	for (size_t i = run.first; i < run.end; i++) {
-		const struct record_column *column = &lister->records->columns.at[i];
-
-		if (column->part == PART_STACK) {
+		if (columns[i].part == PART_STACK) {
 			TRY(pidx_reader_stack(listed->reader, listed->sample->stack, &stack));
-			lister->syntax->put_stack(own, column, !i, stack);
+			lister->syntax->put_stack(own, &columns[i], !i, stack);
 		} else {
-			lister->syntax->put_value(own, column, !i,
-						  value_of(&lister->workers[listed->worker],
-							   own->report, listed->sample, column));
+			lister->syntax->put_value(own, &columns[i], !i, record->values.at[i]);
 		}
 	}
 	return NULL;
@@ -166,41 +180,75 @@ static struct kept_key key_of(const struct pidx_sample *sample, struct column_ru
 				  run.subject == OF_STACK ? sample->stack : sample->function };
 }
 
-static struct pidx_error *keep(struct record *record, struct kept_key key, const char *text,
+static struct pidx_error *keep(struct cell_cache *cache, struct kept_key key, const char *text,
 			       size_t size)
 {
 	struct kept_cells *kept;
 
-	if (record->kept_text.size + record->kept.count * sizeof(*kept) > MOST_KEPT) {
-		dict_clear(&record->kept);
-		record->kept_text.size = 0;
+	if (cache->text.size + cache->kept.count * sizeof(*kept) > MOST_KEPT) {
+		dict_clear(&cache->kept);
+		cache->text.size = 0;
 	}
-	TRY(dict_get(&record->kept, &key, &kept));
-	kept->offset = (uint32_t)record->kept_text.size;
+	TRY(dict_get(&cache->kept, &key, &kept));
+	kept->offset = (uint32_t)cache->text.size;
 	kept->size = (uint32_t)size;
-	text_append(&record->kept_text, text, size);
-	return text_check(&record->kept_text);
+	text_append(&cache->text, text, size);
+	return text_check(&cache->text);
 }
 
 static struct pidx_error *put_shared_cells(struct lister *lister, struct writer *own,
 					   const struct listed_sample *listed,
 					   struct column_run run)
 {
-	struct record *record = &lister->workers[listed->worker];
+	struct cell_cache *cache = &lister->workers[listed->worker].caches[run.subject];
 	struct kept_key key = key_of(listed->sample, run);
-	const struct kept_cells *kept = dict_find(&record->kept, &key);
+	const struct kept_cells *kept = dict_find(&cache->kept, &key);
 	struct text *out = &own->sink.text;
 	size_t start = out->size;
 
 	if (kept) {
-		text_append(out, record->kept_text.bytes + kept->offset, kept->size);
+		text_append(out, cache->text.bytes + kept->offset, kept->size);
 		return NULL;
 	}
 	TRY(put_cells(lister, own, listed, run));
 	TRY(text_check(out));
 	return out->size - start <= LONGEST_KEPT
-		       ? keep(record, key, out->bytes + start, out->size - start)
+		       ? keep(cache, key, out->bytes + start, out->size - start)
 		       : NULL;
+}
+
+/* Stacks lie all over memory, and fetched together they are waited for only once. */
+static struct pidx_error *fetch_stacks(struct record *record, struct column_run run,
+				       struct pidx_reader *reader, size_t count)
+{
+	const struct cell_cache *cache = &record->caches[OF_STACK];
+	const struct pidx_sample *sample;
+
+	TRY(vec_resize(&record->coming, count));
+	for (size_t i = 0; i < record->coming.count; i++) {
+		TRY(pidx_reader_outline(reader, i, &sample));
+		record->coming.at[i].key = key_of(sample, run);
+	}
+	dict_fetch(&cache->kept, record->coming.at, record->coming.count);
+	vec_each(coming, &record->coming) {
+		const struct kept_cells *kept = dict_find(&cache->kept, &coming->key);
+
+		for (size_t at = 0; kept && at < kept->size; at += CACHE_LINE)
+			__builtin_prefetch(cache->text.bytes + kept->offset + at);
+	}
+	return NULL;
+}
+
+static struct pidx_error *begin_batch(void *context, unsigned worker, struct pidx_reader *reader,
+				      size_t count)
+{
+	struct lister *lister = context;
+	struct record *record = &lister->workers[worker];
+
+	vec_each(run, &lister->runs)
+		if (run->subject == OF_STACK)
+			TRY(fetch_stacks(record, *run, reader, count));
+	return vec_resize(&record->values, lister->records->columns.count);
 }
 
 static struct pidx_error *put_record(void *context, struct writer *own, struct listed_sample listed)
@@ -228,5 +276,5 @@ struct pidx_error *record_lines_write(struct writer *writer, const struct record
 			TRY(vec_push(&lister.runs, (struct column_run){ subject, i, i }));
 		lister.runs.at[lister.runs.count - 1].end++;
 	}
-	return samples_list_leaves(writer, put_record, &lister);
+	return samples_list_leaves(writer, begin_batch, put_record, &lister);
 }

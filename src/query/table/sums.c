@@ -191,11 +191,12 @@ static inline size_t slot_of(const struct grouping *grouping, struct row_key key
 
 FOR_EACH_KIND bool holds_key(const struct row_key *held, struct row_key key, enum kind kind)
 {
-	return held->function == key.function && held->thread == key.thread &&
-	       held->event == key.event &&
-	       (kind != GENERAL ||
-		(held->line == key.line && held->address == key.address && held->time == key.time &&
-		 held->cpu == key.cpu && held->file == key.file && held->tuple == key.tuple));
+	/* With ==, two members are compared as one through memory, which stalls. */
+	return !((held->function ^ key.function) | (held->thread ^ key.thread) |
+		 (held->event ^ key.event)) &&
+	       (kind != GENERAL || !((held->line ^ key.line) | (held->address ^ key.address) |
+				     (held->time ^ key.time) | (held->cpu ^ key.cpu) |
+				     (held->file ^ key.file) | (held->tuple ^ key.tuple)));
 }
 
 FOR_EACH_KIND void find_rows(const struct grouping *grouping, const struct picked *picked,
