@@ -115,12 +115,12 @@ static struct pidx_error *gather_sets(struct slicer *slicer, uint64_t rows, stru
 struct pidx_error *thread_sets_make(const struct selection *selection, bool each_sample,
 				    const vec_u32 *stands_for, struct slice_sets *out)
 {
+	/* An estimate picks from whole blocks. */
+	if (selection->one_in > 1 || selection->rows / SET_ROWS < FEWEST_SETS)
+		return NULL;
 	SCOPED(slicer_deinit) struct slicer slicer = { .index = selection->index };
 	uint64_t rows = 0;
 
-	/* An estimate picks from whole blocks. */
-	if (selection->one_in > 1)
-		return NULL;
 	TRY(selection_blocks(selection, each_sample, &slicer.blocks));
 	vec_each(block, &slicer.blocks)
 		rows += selection->index->tables.blocks[*block].rows;

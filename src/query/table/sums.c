@@ -397,7 +397,9 @@ static struct pidx_error *sum_block(void *context, unsigned worker, const struct
 
 static void summing_deinit(struct summing *summing)
 {
-	for (struct summer *own = summing->workers; own < summing->workers + PARALLEL_MAX; own++) {
+	unsigned jobs = summing->grouping->selection->plan->query.jobs;
+
+	for (struct summer *own = summing->workers; own < summing->workers + jobs; own++) {
 		dict_deinit(&own->sums);
 		vec_deinit(&own->guesses);
 		vec_deinit(&own->admitted);
