@@ -1,6 +1,7 @@
 #include "build/wait_events.h"
 
 #include "base/parse.h"
+#include "perfdata/features.h"
 #include "trace/library.h"
 
 #include <inttypes.h>
@@ -181,6 +182,19 @@ static void choose_samples(const struct recording *recording, struct wait_events
 	}
 }
 
+/* Newer perf writes the switch records of all CPUs, even if it samples only some. */
+static bool misses_cpus(const struct recording *recording, const struct event *stops)
+{
+	const struct event *widest = NULL;
+
+	vec_each(event, &recording->events.list)
+		if (attr_has(&event->attr, ATTR_CONTEXT_SWITCH) &&
+		    (!widest || event->ids.count > widest->ids.count))
+			widest = event;
+	widest = widest ? widest : stops;
+	return widest && features_limit_cpus(recording, widest);
+}
+
 struct pidx_error *wait_events_choose(const struct recording *recording, struct wait_events *out)
 {
 	const struct event *sched_switch = find_sched_switch(recording),
@@ -208,6 +222,7 @@ struct pidx_error *wait_events_choose(const struct recording *recording, struct 
 		out->list.at[uses[i].event - recording->events.list.at] = uses[i].use;
 		out->has_wakings |= uses[i].use.kind == SCHED_WAKING;
 	}
+	out->misses_cpus = misses_cpus(recording, sched_switch ? sched_switch : counted);
 	out->has_stops = sched_switch || counted;
 	out->stops_have_stacks = has_stacks(sched_switch) || has_stacks(counted);
 	return sched_switch ? learn_states(recording, sched_switch, &out->states) : NULL;

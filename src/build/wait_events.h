@@ -21,6 +21,7 @@ struct wait_events {
 	VEC(struct wait_event) list; /* by event */
 	struct state_bits states;
 	bool has_stops, stops_have_stacks, has_wakings, has_clock;
+	bool misses_cpus; /* the switches of some CPUs were not recorded */
 };
 
 /* Whether it shows when threads leave the CPU. */

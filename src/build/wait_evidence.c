@@ -323,6 +323,7 @@ struct pidx_error *evidence_gather(const struct recording *recording, struct pid
 	add_tasks(recording, samples, evidence);
 	find_span(samples, evidence);
 	evidence->has_wakings = out->events.has_wakings;
+	evidence->misses_cpus = out->events.misses_cpus;
 	evidence->has_clock = out->events.has_clock;
 	evidence->ends_in_loss = sideband->lost_samples > sideband->lost_records;
 	return NULL;

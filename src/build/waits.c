@@ -290,6 +290,7 @@ static struct pidx_error *write_rows(struct maker *maker, struct rows *rows)
 		.flags = (maker->gathered.events.stops_have_stacks ? WAITS_HAVE_STACKS : 0) |
 			 (evidence->has_wakings ? WAITS_HAVE_WAKINGS : 0) |
 			 (evidence->has_clock ? WAITS_HAVE_SAMPLES : 0) |
+			 (evidence->misses_cpus ? WAITS_MISS_CPUS : 0) |
 			 (evidence->is_system_wide ? WAITS_ARE_SYSTEM_WIDE : 0)
 	};
 

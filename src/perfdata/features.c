@@ -11,6 +11,34 @@ bool features_bit(const struct recording *recording, const uint8_t *bitmap, uint
 	return load_u64(bitmap + bit / 64 * 8, swap) >> bit % 64 & 1;
 }
 
+/* -C may follow other letters, as in -gC0. */
+static bool may_name_cpus(struct bytes word)
+{
+	if (word.size < 2 || word.data[0] != '-')
+		return false;
+	return word.data[1] == '-' ? word.size >= strlen("--cpu") &&
+					     !memcmp(word.data, "--cpu", strlen("--cpu"))
+				   : memchr(word.data, 'C', word.size) != NULL;
+}
+
+/*
+ * An event has an id for each CPU, or with --per-thread for each thread. And the option may be one
+ * of the workload. So it takes both signs.
+ */
+bool features_limit_cpus(const struct recording *recording, const struct event *event)
+{
+	struct cursor counts = features_cursor(recording, FEATURE_NRCPUS),
+		      command = features_cursor(recording, FEATURE_CMDLINE);
+
+	cursor_u32(&counts); /* those that there could be; then those online */
+	if (event->ids.count >= cursor_u32(&counts))
+		return false;
+	for (uint32_t left = cursor_u32(&command); left && command.left; left--)
+		if (may_name_cpus(features_string(&command)))
+			return true;
+	return false;
+}
+
 bool features_follow_at_once(const struct recording *recording, struct bytes file)
 {
 	struct cursor c = cursor_over(file, recording->events.swap);

@@ -21,6 +21,8 @@ struct clock_reference {
 
 /* False if the recording has none. */
 bool features_clock(const struct recording *recording, struct clock_reference *out);
+/* Whether the recorder opened that event on only some of the CPUs, as perf record -C does. */
+bool features_limit_cpus(const struct recording *recording, const struct event *event);
 /* One bit of a bitmap that is made of the writer's longs. */
 bool features_bit(const struct recording *recording, const uint8_t *bitmap, uint64_t bit);
 /* Tells a finished recording without records from one whose recorder was killed. */

@@ -71,6 +71,7 @@ struct evidence {
 	uint64_t start, end;		/* of the recording */
 	bool has_wakings, is_system_wide;
 	bool has_clock;	   /* a running thread is sampled at short intervals */
+	bool misses_cpus;  /* it has the switches of only some of them */
 	bool ends_in_loss; /* records were lost, and no later one said so */
 };
 

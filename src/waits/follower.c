@@ -33,11 +33,23 @@ static struct phase phase_of(enum thread_state state, enum doubt doubt, int32_t 
 	};
 }
 
+/* Off the CPUs that were recorded, it may have been woken and run on another any number of times.
+ */
+static void doubt_wait(struct phase *wait)
+{
+	const struct sched_event *stop = wait->stop;
+
+	*wait = phase_of(STATE_UNKNOWN, DOUBT_NO_RETURN, ANY_CPU);
+	wait->stop = stop;
+}
+
 static struct pidx_error *turn(struct follower *follower, uint64_t time, struct phase next)
 {
 	if (time > follower->since) {
 		if (follower->now.state == STATE_RUNNING)
 			follower->unsampled_ns += time - follower->since;
+		else if (follower->all->evidence->misses_cpus)
+			doubt_wait(&follower->now);
 		follower->now.end = follower->since = time;
 		TRY(vec_push(&follower->life.phases, follower->now));
 	}
@@ -93,7 +105,8 @@ static struct pidx_error *resume_unseen(struct follower *follower, uint64_t time
 		return NULL;
 	}
 	follower->all->unseen_returns += time > follower->since;
-	if (!follower->has_records && follower->all->evidence->has_clock) {
+	if (!follower->has_records && follower->all->evidence->has_clock &&
+	    !follower->all->evidence->misses_cpus) {
 		follower->all->estimated_returns += time > follower->since;
 		return turn_running(follower, time > earliest + lead_ns ? time - lead_ns : earliest,
 				    cpu);

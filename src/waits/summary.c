@@ -9,9 +9,16 @@ enum {
 	NOTABLE_PERCENT = 1
 };
 
-static const struct {
+struct reason {
 	const char *why, *remedy;
-} doubts[DOUBTS] = {
+};
+
+static const struct reason other_cpus = {
+	"only some CPUs were recorded, and threads that seem to wait may have run on the others",
+	"record without -C"
+};
+
+static const struct reason doubts[DOUBTS] = {
 	[DOUBT_LOST] = { "records of switches are missing",
 			 "record with a larger buffer (-m); --sample-cpu confines a loss to its CPU" },
 	[DOUBT_NO_RETURN] = { "the recording shows when threads stopped, but not when they ran again",
@@ -66,12 +73,15 @@ struct pidx_error *wait_summary_explain(const struct wait_summary *summary, stru
 	for (size_t i = DOUBT_NONE + 1; i < DOUBTS; i++) {
 		if (!summary->doubt_ns[i])
 			continue;
-		finding.remedy = doubts[i].remedy;
+		const struct reason *reason =
+			i == DOUBT_NO_RETURN && summary->flags & WAITS_MISS_CPUS ? &other_cpus
+										 : &doubts[i];
+
+		finding.remedy = reason->remedy;
 		TRY(arena_printf(arena, &finding.detail,
 				 "the state is unknown for %.3f ms of --wall (%.1f%%): %s",
 				 (double)summary->doubt_ns[i] / 1e6,
-				 percent_of(summary->doubt_ns[i], summary->wall_ns),
-				 doubts[i].why));
+				 percent_of(summary->doubt_ns[i], summary->wall_ns), reason->why));
 		TRY(vec_push(out, finding));
 	}
 	if (!summary->estimated_returns)

@@ -12,7 +12,8 @@ enum {
 	WAITS_HAVE_STACKS = 1,
 	WAITS_HAVE_WAKINGS = 2,
 	WAITS_HAVE_SAMPLES = 4, /* of an event that running time can be shared by */
-	WAITS_ARE_SYSTEM_WIDE = 8
+	WAITS_ARE_SYSTEM_WIDE = 8,
+	WAITS_MISS_CPUS = 16 /* which is then the reason for all DOUBT_NO_RETURN */
 };
 
 /* The blocks of the time off the CPU come first. Each is by timeline, and then by time. */

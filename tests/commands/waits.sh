@@ -59,6 +59,28 @@ test_what_the_evidence_lacks_is_unknown() {
 	same "$(times state --wall --where 'state == unknown')" "$(times state --off-cpu --where 'state == unknown')"
 }
 
+test_a_thread_that_leaves_the_recorded_cpus_is_not_known_to_wait() {
+	local evidence
+
+	for evidence in wide,records,switch,waking,clock wide,switch,waking wide,records counted,clock; do
+		echo "$evidence"
+		schedule 3 "cpu0,$evidence" --option -C0
+		same 'running unknown' "$(times state --wall | cut -d' ' -f1 | xargs)"
+		same '' "$(times state --off-cpu)"
+		has "$(pidx health)" 'only some CPUs were recorded'
+		has "$(pquery --off-cpu 2>&1)" 'is unknown, and only --wall shows it'
+	done
+	schedule 3 cpu0,wide,records,switch,waking --option --cpu=0 --pipe
+	same 'running unknown' "$(times state --critical-path | cut -d' ' -f1 | xargs)"
+	schedule 3 wide,records --option --per-thread
+	same 0 "$(unknown_percent)"
+}
+
+test_the_option_of_a_workload_limits_no_cpus() {
+	record --switch-events -- env -C / sleep 0.01
+	has "$(times state --off-cpu)" sleeping
+}
+
 test_lost_records_leave_unknown_time_and_nothing_wrong() {
 	local seed=0 evidence words percent
 
@@ -116,6 +138,7 @@ test_inputs_are_added_and_compared() {
 	done
 	same "$({ times comm,state,waker --wall -i 1.pidx && times comm,state,waker --wall -i 2.pidx; } | add_up)" \
 		"$(times comm,state,waker --wall -i 1.pidx -i 2.pidx)"
+	same 1 "$(pquery --wall -i 1.pidx -i 2.pidx 2>&1 >/dev/null | grep -o 'waits stop in the scheduler' | wc -l)"
 	same "$(times symbol --off-cpu -i 1.pidx)" "$(pquery --off-cpu -i 2.pidx --diff 1.pidx --sort symbol --format json |
 		jq -r '.events[].rows[] | "\(.symbol) \(.base_period)"' | sort)"
 }

@@ -21,7 +21,8 @@ static const char help[] =
 	"  mkperf schedule OUT        seeded threads that run, wait, wake each other, fork and exit\n"
 	"      --seed N  --switches N  --threads N  --cpus N  --symfs FOLDER\n"
 	"      --evidence WORDS       any of records, switch, waking, counted (context-switches), clock,\n"
-	"                             wide (as with -a) and nocpu; by default records,switch,waking,clock\n"
+	"                             wide (as with -a), cpu0 (as with -C0) and nocpu;\n"
+	"                             by default records,switch,waking,clock\n"
 	"      --losses N             so many steps in a thousand start a loss of records\n"
 	"      --tid-offset N         of the tids in tracepoints, as in a pid namespace\n"
 	"      --truth FILE           write each interval there: tid life start end state function waker,\n"
@@ -30,7 +31,7 @@ static const char help[] =
 	"\n"
 	"The form of OUT, which may be - with --pipe:\n"
 	"  --big-endian  --32-bit  --pipe  --zstd 1|2  --old-magic  --unfinished  --attr-size N\n"
-	"  --hostname NAME  --os-release NAME  --arch NAME\n";
+	"  --hostname NAME  --os-release NAME  --arch NAME  --option WORD (of its command line)\n";
 
 void build_id_of(const char *name, uint8_t *id)
 {
@@ -79,6 +80,7 @@ int main(int argc, char **argv)
 		{ "unfinished", .flag = &form.unfinished },
 		{ "zstd", .number = &compression },
 		{ "attr-size", .number = &attr_size },
+		{ "option", .text = &form.option },
 		{ "hostname", .text = &form.hostname },
 		{ "os-release", .text = &form.os_release },
 		{ "arch", .text = &form.arch },

@@ -21,6 +21,7 @@ enum {
 	STEP_NS = 40000,
 	ROUND = 300,
 	HARD_INTERRUPT = 0x08,
+	FLAG_CONTEXT_SWITCH = 1 << 26,
 	NO_TID = -1
 };
 
@@ -60,7 +61,7 @@ struct world {
 	struct container *container;
 	const struct workload *workload;
 	const struct writer_event *first, *clock, *switched, *waking, *waking_new, *counted;
-	bool has_records, is_wide;
+	bool has_records, is_wide, is_of_one_cpu;
 	uint64_t random, losses, time, switches;
 	uint32_t lives;
 	struct cpu cpus[MOST_CPUS];
@@ -127,7 +128,8 @@ static void report_loss(struct cpu *cpu, struct stamp stamp)
 /* NULL if the record is lost, or is one that only a system-wide recording has. */
 static struct buffer *buffer_for(struct world *world, struct cpu *cpu, struct stamp stamp)
 {
-	if (!stamp.event || (!world->is_wide && (int32_t)stamp.tid <= 0))
+	if (!stamp.event || (!world->is_wide && (int32_t)stamp.tid <= 0) ||
+	    (world->is_of_one_cpu && cpu != world->cpus))
 		return NULL;
 	if (stamp.time < cpu->losing_until) {
 		cpu->lost++;
@@ -363,7 +365,7 @@ static const struct writer_event *add_event(struct world *world, const char *wor
 {
 	if (!has_word(world, word))
 		return NULL;
-	event.flags = FLAG_SAMPLE_ID_ALL;
+	event.flags = FLAG_SAMPLE_ID_ALL | (has_word(world, "records") ? FLAG_CONTEXT_SWITCH : 0);
 	event.sample_type = (USUAL_FIELDS | PERF_SAMPLE_IDENTIFIER |
 			     (event.type == PERF_TYPE_TRACEPOINT ? PERF_SAMPLE_RAW : 0)) &
 			    ~(has_word(world, "nocpu") ? PERF_SAMPLE_CPU : 0);
@@ -427,6 +429,7 @@ static void add_events(struct world *world)
 			  (struct writer_event){ "dummy", .type = PERF_TYPE_SOFTWARE,
 						 .config = PERF_COUNT_SW_DUMMY, .period = 1 });
 	world->has_records = has_word(world, "records");
+	world->is_of_one_cpu = has_word(world, "cpu0");
 	world->is_wide = has_word(world, "wide");
 }
 

@@ -24,7 +24,8 @@ enum {
 	VERSION,
 	ARCH,
 	NRCPUS,
-	EVENT_DESC = 12,
+	CMDLINE = 11,
+	EVENT_DESC,
 	COMPRESSED = 27,
 	FEATURES
 };
@@ -118,6 +119,11 @@ static struct buffer make_feature(const struct container *container, unsigned fe
 	} else if (feature == NRCPUS) {
 		put_int(&out, 8, 4);
 		put_int(&out, 4, 4);
+	} else if (feature == CMDLINE && form->option) {
+		put_int(&out, 3, 4);
+		put_feature_string(&out, "perf");
+		put_feature_string(&out, "record");
+		put_feature_string(&out, form->option);
 	} else if (feature == EVENT_DESC) {
 		put_event_descriptions(container, &out);
 	} else if (feature == COMPRESSED && form->compression) {

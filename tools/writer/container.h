@@ -16,6 +16,7 @@ struct container_form {
 	unsigned compression; /* 1 for COMPRESSED records, 2 for COMPRESSED2 */
 	size_t attr_size;
 	const char *hostname, *os_release, *arch;
+	const char *option; /* of perf record, for the command line; NULL for no command line */
 };
 
 struct container {
