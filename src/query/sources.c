@@ -43,17 +43,39 @@ struct pidx_error *source_choose(struct pidx_query *query, bool compares)
 }
 
 static struct pidx_error *open_part(const struct pidx_query *query, struct pidx_index *stored,
-				    bool names_it, struct text *notes, struct pidx_index **out)
+				    struct pidx_index **out)
 {
 	const struct source_kind *kind = &kinds[query->rows];
 
 	TRY((causes_are_wanted(query) ? causes_open : kind->open)(stored, query, out));
 	if (!*out)
 		return error_new("%s: %s needs %s", stored->path, kind->option, kind->needs);
-	if (!(*out)->note || !*(*out)->note)
-		return NULL;
-	return notes_add(notes, "%s%s%s", names_it ? stored->path : "", names_it ? ": " : "",
-			 (*out)->note);
+	return NULL;
+}
+
+static const char *note_of(const struct pidx_index *part)
+{
+	return part->note ? part->note : "";
+}
+
+/* What holds for all inputs is said once. */
+static struct pidx_error *add_notes(const struct source *source, const struct pidx_index *stored,
+				    struct text *notes)
+{
+	const char *first = note_of(source->parts.at[0]);
+	bool differ = false;
+
+	vec_each(part, &source->parts)
+		differ |= strcmp(note_of(*part), first) != 0;
+	if (!differ)
+		return *first ? notes_add(notes, "%s%s",
+					  source->parts.count > 1 ? "in each input: " : "", first)
+			      : NULL;
+	for (size_t i = 0; i < source->parts.count; i++)
+		if (*note_of(source->parts.at[i]))
+			TRY(notes_add(notes, "%s: %s", stored->parts[i].index->path,
+				      note_of(source->parts.at[i])));
+	return NULL;
 }
 
 struct pidx_error *source_open(struct source *source, const struct pidx_query *query,
@@ -66,8 +88,8 @@ struct pidx_error *source_open(struct source *source, const struct pidx_query *q
 		return NULL;
 	TRY(vec_resize(&source->parts, stored->part_count));
 	for (size_t i = 0; i < stored->part_count; i++)
-		TRY(open_part(query, stored->parts[i].index, stored->is_joined, notes,
-			      &source->parts.at[i]));
+		TRY(open_part(query, stored->parts[i].index, &source->parts.at[i]));
+	TRY(add_notes(source, stored, notes));
 	if (stored->is_joined)
 		TRY(pidx_index_join(source->parts.at, count,
 				    stored->compares ? source->parts.at[count] : NULL,
