@@ -22,12 +22,15 @@ struct name_cache {
 	struct period valid; /* for which the process has that table */
 	uint32_t table;
 	struct named_call calls[RECENT_CALLS];
+	uint32_t stack_plus_one;
+	bool is_int80;			 /* that stack */
 	uint64_t errors[LAST_ERRNO + 1]; /* strings plus one */
 };
 
 struct namer {
 	const struct inputs *inputs;
-	const struct pidx_index *samples;
+	struct pidx_index *samples;
+	bool has_int80; /* on any stack */
 	struct rows *rows;
 	struct syscall_events events;
 	struct syscall_tables tables;
@@ -111,6 +114,43 @@ static struct pidx_error *name_error(const struct namer *namer, unsigned number,
 	return NULL;
 }
 
+/* Whoever enters an x86-64 kernel with int 0x80 makes a 32-bit call. Its entry code is named so. */
+static bool enters_by_int80(const struct pidx_index *index, uint32_t number)
+{
+	const struct index_function *function = &index->tables.functions[number];
+
+	return index->tables.binaries[function->binary].flags & BINARY_IN_KERNEL &&
+	       strcasestr(index_string(index, function->names[PIDX_DEMANGLE_NONE]), "int80");
+}
+
+static struct pidx_error *look_for_int80(struct namer *namer)
+{
+	TRY(index_load(namer->samples,
+		       INDEX_NEEDS(FRAMES) | INDEX_NEEDS(FUNCTIONS) | INDEX_NEEDS(BINARIES)));
+	for (uint32_t i = 0; i < index_count(namer->samples, ARRAY_FUNCTIONS); i++)
+		namer->has_int80 |= enters_by_int80(namer->samples, i);
+	return NULL;
+}
+
+static struct pidx_error *read_entry(struct pidx_index *index, uint32_t stack,
+				     struct name_cache *cache)
+{
+	struct index_path path;
+	uint32_t number;
+
+	cache->stack_plus_one = stack + 1;
+	cache->is_int80 = false;
+	TRY(index_stack(index, stack, STACK_PATH, &number));
+	TRY(index_path(index, number, &path));
+	for (uint32_t depth = path.length; depth--;) {
+		while (depth < path.shared)
+			TRY(index_path(index, path.parent, &path));
+		cache->is_int80 |= enters_by_int80(
+			index, index->tables.frames[path_frame(&path, depth)].function);
+	}
+	return NULL;
+}
+
 static struct pidx_error *describe(void *context, unsigned worker, const struct mark *pair,
 				   struct source_row *row, uint64_t *values)
 {
@@ -128,8 +168,12 @@ static struct pidx_error *describe(void *context, unsigned worker, const struct 
 		cache->pid = row->pid;
 		cache->table = table_at(namer->inputs, row->pid, moment, &cache->valid);
 	}
-	if (!call->string_plus_one || call->table != cache->table || call->call != pair->call) {
-		*call = (struct named_call){ .table = cache->table, .call = pair->call };
+	if (namer->has_int80 && cache->stack_plus_one != row->stack + 1)
+		TRY(read_entry(namer->samples, row->stack, cache));
+	uint32_t table = cache->is_int80 ? SCMP_ARCH_X86 : cache->table;
+
+	if (!call->string_plus_one || call->table != table || call->call != pair->call) {
+		*call = (struct named_call){ .table = table, .call = pair->call };
 		TRY(name_call(namer, call));
 	}
 	values[SPAN_CALL_NAME] = call->string_plus_one - 1;
@@ -188,8 +232,10 @@ struct pidx_error *syscalls_make(const struct inputs *inputs, struct pidx_index 
 	TRY(rows_create((struct rows_options){ .are_intervals = true, .set = ROW_SET_SYSCALLS },
 			out));
 	namer.rows = *out;
-	if (namer.events.are_raw)
+	if (namer.events.are_raw) {
 		TRY(load_names(&namer));
+		TRY(look_for_int80(&namer));
+	}
 	TRY(rows_add_field(*out, (struct row_field){ "syscall", CODING_STRING, SPAN_CALL_NAME }));
 	TRY(rows_add_field(*out, (struct row_field){ "errno", CODING_STRING, SPAN_ERROR_NAME }));
 	return span_rows_make(samples, &recipe, *out);
