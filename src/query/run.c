@@ -1,5 +1,6 @@
 /* Running a query: select, sum by row, let the view make its tables, and describe those. */
 #include "base/text.h"
+#include "index/branches.h"
 #include "query/finish.h"
 #include "query/model/views.h"
 #include "query/notes.h"
@@ -97,6 +98,18 @@ static bool selects_from_base(const struct report *report)
 	return false;
 }
 
+/* A listing is of use without the counts, so they do not ask for a new build. */
+static struct pidx_error *note_missing_branches(const struct pidx_index *index, struct text *notes)
+{
+	for (size_t i = 0; i < index->part_count; i++)
+		if (index_predates_branches(index->parts[i].index))
+			TRY(notes_add(
+				notes,
+				"%s lacks its branches, so they are not counted; build it again from its recording",
+				index->parts[i].index->path));
+	return NULL;
+}
+
 static struct pidx_error *prepare(struct report *report, const struct pidx_query *query)
 {
 	struct plan *plan = &report->plan;
@@ -104,6 +117,8 @@ static struct pidx_error *prepare(struct report *report, const struct pidx_query
 	TRY(plan_parse(plan, query));
 	TRY(views_choose(plan, query));
 	plan->is_measured = index_has_intervals(report->index);
+	if (query->view == PIDX_VIEW_ANNOTATE)
+		TRY(note_missing_branches(report->index, &report->notes));
 	if (hiding_is_wanted(query)) {
 		TRY(index_load(report->index, INDEX_NEEDS(FUNCTIONS) | INDEX_NEEDS(BINARIES)));
 		TRY(items_check_hiding(report->index, plan, &report->notes));

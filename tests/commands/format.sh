@@ -33,6 +33,28 @@ test_an_index_of_each_version_opens() {
 	test -e "$TESTS/indexes/format-$(pidx info --format json | jq .format).pidx.xz"
 }
 
+test_older_indexes_are_built_again_or_explained_for_each_source() {
+	local kept rows
+
+	[ "$(getconf LONG_BIT) $(printf '\1\0' | od -An -td2 | xargs)" = '64 1' ] || skip 'they are of a 64-bit, little-endian host'
+	tar xf "$TESTS/indexes/sources.tar.xz"
+	pidx build -q -o new.pidx 2>/dev/null
+	for kept in format-1.pidx before-rows.pidx; do
+		# shellcheck disable=SC2086
+		for rows in --off-cpu --wall --wakers --critical-path --latency --syscalls '--span sys_enter,sys_exit' -b; do
+			echo "$kept $rows"
+			mv perf.data away
+			refuses 1 "$kept lacks .*build it again" pquery -i new.pidx -i $kept $rows
+			mv away perf.data
+			cp $kept perf.data.pidx
+			has "$(pquery $rows 2>/dev/null)" '^# Samples: [1-9]'
+			same "$(pquery -i new.pidx $rows 2>/dev/null)" "$(pquery $rows 2>/dev/null)"
+		done
+		has "$(pquery -i $kept --annotate leaf 2>&1)" 'lacks its branches, so they are not counted'
+	done
+	lacks "$(pquery -i new.pidx --annotate leaf 2>&1)" 'lacks its branches'
+}
+
 test_an_unknown_database_is_ignored() {
 	mkperf random perf.data --symfs root
 	pidx build -q --symfs root
