@@ -58,6 +58,11 @@ void put_amount(const struct pidx_report *report, const struct pidx_table *table
 		put_number(out, amount, 0);
 		return;
 	}
+	/* Measured times are exact, however short. */
+	if (report->has_intervals) {
+		put_duration(out, amount);
+		return;
+	}
 	/* printf is slow, so it only decides the halves. */
 	if (amount % 100000 == 50000)
 		text_printf(out, "%.1f", (double)amount / 1e6);

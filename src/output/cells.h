@@ -13,6 +13,12 @@ const char *cell_string(const struct pidx_column *column, const struct pidx_row 
 /* The weight that a branch's percentage is of. */
 uint64_t branch_base(const struct pidx_report *report, const struct pidx_table *table,
 		     const struct pidx_branch *branch);
+/* Whether the weights are the lengths of intervals. */
+static inline bool weighs_time(const struct pidx_report *report)
+{
+	return report->has_intervals && !report->weight && !report->weigh_samples;
+}
+
 /* A weight: time where the period is time, and otherwise the count. */
 void put_amount(const struct pidx_report *report, const struct pidx_table *table, uint64_t amount,
 		struct text *out);

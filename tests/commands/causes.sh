@@ -149,6 +149,8 @@ test_every_view_and_export_shows_joined_stacks() {
 		has "$(pquery $rows --children)" ' t103$'
 		has "$(pquery $rows --tree --percent-limit 0)" 't103'
 		has "$(pquery $rows -g 0,address)" 't103'
+		has "$(pquery $rows --tree --percent-limit 0)" '\[wake-up\]$'
+		lacks "$(pquery $rows -g 0,address)" '(%--| )--(\+|$)'
 		has "$(pquery $rows --timeline)" ' t103 '
 		for format in --flamegraph '--export pprof' '--export firefox' '--export speedscope'; do
 			# shellcheck disable=SC2086

@@ -60,6 +60,21 @@ test_every_view_takes_calls() {
 	has "$(pquery --syscalls --list-fields)" 'duration +duration'
 }
 
+test_times_are_printed_as_times() {
+	two_calls
+	has "$(pquery --syscalls --annotate leaf)" '100.00% +3.00 s +0'
+	has "$(pquery --syscalls --annotate mid)" 'With its callees it has 4.00 s, and itself 1.00 s'
+	has "$(pquery --syscalls --annotate mid --weight samples)" 'it has 2 samples, and itself 1$'
+	has "$(pquery --syscalls --tree -g period)" '[| ]--3.00 s--leaf'
+	has "$(pquery --syscalls --sort period --where 'period > 2s')" ' 3.00 s$'
+	has "$(pquery --syscalls --histogram period)" ' s '
+	has "$(pquery --syscalls --children --weight duration)" 'sum of duration 4.00 s'
+	lacks "$(pquery --syscalls --children --weight duration)" 000000
+	mv perf.data.pidx base.pidx
+	with_syscalls <<<$'enter 39 t=1000000000\nleave 39 10 t=1000004000'
+	has "$(pquery --syscalls --diff base.pidx)" '\+4.00 us +0 ns .* getpid$'
+}
+
 test_windows_and_steps_cut_calls() {
 	two_calls
 	same $'app;main;mid 500000000\napp;main;mid;leaf 1000000000' "$(pquery --syscalls --folded --time 4,6.5)"
@@ -98,6 +113,18 @@ test_calls_are_named_for_the_architecture_and_the_process() {
 		mips64 0x7f0000000000 4 syscall_4
 		x86_64 0x7f0000000000 -101 syscall_-101
 	EOF
+}
+
+test_a_call_by_int_0x80_has_its_32_bit_name() {
+	with_syscalls <<-EOF
+		ksymbol start=0xffffffffc0000000 length=0x100 : do_int80_emulation
+		ksymbol start=0xffffffffc0001000 length=0x100 : do_syscall_64
+		enter 20 kernel=1 chain=K,0xffffffffc0000010,U,0x10610
+		leave 20 10
+		enter 20 kernel=1 chain=K,0xffffffffc0001010,U,0x10610
+		leave 20 4
+	EOF
+	same $'getpid 10 1\nwritev 4 1' "$(rows syscall,ret --syscalls | sort)"
 }
 
 test_what_has_no_pair_is_counted() {

@@ -77,7 +77,7 @@ void flame_put_figures(const struct flame *flame, const struct pidx_report *repo
 		put_change_of(flame, report, weight, out);
 		return;
 	}
-	if (report->has_intervals && !report->weight && !report->weigh_samples) {
+	if (weighs_time(report)) {
 		put_duration(out, weight.period * report->one_in);
 	} else {
 		put_sum(flame, report, weight, out);

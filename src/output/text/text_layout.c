@@ -99,7 +99,10 @@ static void measure_number(struct writer *writer, const struct pidx_table *table
 			   struct text_column *column, struct text *room)
 {
 	enum pidx_type type = column->schema->type;
-	bool varies = type == PIDX_TYPE_REAL || type == PIDX_TYPE_DURATION;
+	bool varies =
+		type == PIDX_TYPE_REAL || type == PIDX_TYPE_DURATION ||
+		(writer->report->has_intervals &&
+		 (type == PIDX_TYPE_CHANGE || column->schema->subject == PIDX_SUBJECT_WEIGHT));
 	size_t least = least_width(column->schema), ends[2] = { 0, 0 }, widest = column->width;
 	double low = INFINITY, high = -INFINITY;
 	struct pidx_value batch[BATCH];

@@ -16,6 +16,20 @@ struct lister {
 	bool shows_totals;
 };
 
+static void put_size(const struct pidx_report *report, struct pidx_weight weight, size_t width,
+		     struct text *out)
+{
+	SCOPED_TEXT time = { 0 };
+
+	if (!weighs_time(report)) {
+		put_number(out, weight.samples, width);
+		return;
+	}
+	put_duration(&time, weight.period);
+	text_printf(out, "%*s", (int)width, text_string(&time));
+	out->failed |= time.failed;
+}
+
 static void put_weight(struct writer *writer, struct pidx_weight weight, struct pidx_weight whole)
 {
 	if (!weight.samples) {
@@ -24,7 +38,7 @@ static void put_weight(struct writer *writer, struct pidx_weight weight, struct 
 	}
 	put_share(writer, pidx_weigh(writer->report, weight), pidx_weigh(writer->report, whole),
 		  SHARE_WIDTH - 1);
-	put_number(&writer->sink.text, weight.samples, SAMPLES_WIDTH);
+	put_size(writer->report, weight, SAMPLES_WIDTH, &writer->sink.text);
 }
 
 /* Where nothing is called, totals would only repeat the self weights. */
@@ -129,6 +143,20 @@ const char *listing_code_heading(const struct pidx_listing *listing)
 		       : "# Sampled addresses; the index does not have this code";
 }
 
+static void put_totals_heading(const struct lister *lister)
+{
+	const struct pidx_report *report = lister->writer->report;
+	const char *title = weighs_time(report) ? "Time" : "Samples";
+	struct text *out = &lister->writer->sink.text;
+
+	text_puts(out, "\n# With its callees it has ");
+	put_size(report, lister->listing->total, 0, out);
+	text_puts(out, weighs_time(report) ? ", and itself " : " samples, and itself ");
+	put_size(report, lister->row->weight, 0, out);
+	text_printf(out, "\n#%*s%*s%*s%*s\n", SHARE_WIDTH - 1, "Total", SAMPLES_WIDTH, title,
+		    SHARE_WIDTH, "Self", SAMPLES_WIDTH, title);
+}
+
 void write_text_listing(struct writer *writer, const struct pidx_row *row,
 			const struct pidx_listing *listing)
 {
@@ -144,12 +172,7 @@ void write_text_listing(struct writer *writer, const struct pidx_row *row,
 			 0);
 	}
 	if (lister.shows_totals)
-		text_printf(out,
-			    "\n# With its callees it has %" PRIu64 " samples, and itself %" PRIu64
-			    "\n#%*s%*s%*s%*s\n",
-			    listing->total.samples, row->weight.samples, SHARE_WIDTH - 1, "Total",
-			    SAMPLES_WIDTH, "Samples", SHARE_WIDTH, "Self", SAMPLES_WIDTH,
-			    "Samples");
+		put_totals_heading(&lister);
 	put_source(&lister, &raw);
 	text_printf(out, "\n%s\n", listing_code_heading(listing));
 	if (listing->has_branches)

@@ -24,7 +24,11 @@ static void put_summary(const struct pidx_report *report, const struct pidx_tabl
 		put_duration(out, table->selected.period);
 	} else {
 		text_escape(out, report->weight ? report->weight : "period", ESCAPE_TERMINAL);
-		text_printf(out, " %" PRIu64, table->selected.period);
+		text_putc(out, ' ');
+		if (report->weight && table->period_is_time)
+			put_duration(out, table->selected.period);
+		else
+			put_number(out, table->selected.period, 0);
 	}
 	if (table->selected.samples != table->whole.samples) {
 		text_puts(out, " (");

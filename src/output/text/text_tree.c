@@ -16,6 +16,11 @@ static void put_worth(const struct drawing *drawing, struct pidx_weight weight, 
 {
 	const struct pidx_report *report = drawing->writer->report;
 
+	if (report->graph_value == PIDX_VALUE_PERIOD && report->has_intervals &&
+	    drawing->table->period_is_time && report->graph_mode != PIDX_GRAPH_FOLDED) {
+		put_duration(drawing->out, weight.period);
+		return;
+	}
 	if (report->graph_value != PIDX_VALUE_PERCENT) {
 		put_number(drawing->out,
 			   report->graph_value == PIDX_VALUE_COUNT ? weight.samples : weight.period,
@@ -31,13 +36,25 @@ static inline void start_line(struct drawing *drawing, const char *text)
 	text_puts(drawing->out, text);
 }
 
+/* The `--` between the stacks of a thread and its waker would be lost among the lines. */
+static bool is_joint(struct writer *writer, uint32_t label)
+{
+	if (!writer->report->has_intervals)
+		return false;
+	struct bytes name = names_get(&writer->names, label);
+
+	return name.size == 2 && memcmp(name.data, "--", 2) == 0;
+}
+
 /* The first goes on the line that has been begun. */
 static void put_frames(struct drawing *drawing, const struct pidx_branch *branch)
 {
 	for (uint32_t i = 0; i < branch->length; i++) {
 		if (i)
 			start_line(drawing, "");
-		if (drawing->writer->style->screen_columns)
+		if (is_joint(drawing->writer, branch->labels[i]))
+			text_puts(drawing->out, "[wake-up]");
+		else if (drawing->writer->style->screen_columns)
 			put_fitted_function(drawing->writer,
 					    names_get(&drawing->writer->names, branch->labels[i]),
 					    drawing->indent.size + 1);

@@ -186,7 +186,10 @@ const char *pidx_key_name(enum pidx_key key)
 
 struct field field_of_kind(const struct field_scope *scope, const struct field_kind *kind)
 {
-	return (struct field){ kind->name, kind->type, kind, .scope = scope };
+	bool is_length = kind->load == load_period && index_has_intervals(scope->index);
+
+	return (struct field){ kind->name, is_length ? PIDX_TYPE_DURATION : kind->type, kind,
+			       .scope = scope };
 }
 
 struct field field_of_stored(const struct field_scope *scope, const struct stored_field *stored)

@@ -140,7 +140,7 @@ static const struct text_place text_places[] = {
 	{ "period", "Time", WITH_TIME, WITH_BASE | WITH_STATS | WITH_GROUP | WITH_BARS,
 	  .subject = PIDX_SUBJECT_DURATION },
 	{ "samples", .unless = WITH_BASE | WITH_SERIES | WITH_STATS | WITH_GROUP },
-	{ "sum", .unless = WITH_BASE | WITH_SERIES | WITH_STATS | WITH_GROUP },
+	{ "sum", .unless = WITH_BASE | WITH_SERIES | WITH_STATS | WITH_GROUP, .subject = PIDX_SUBJECT_WEIGHT },
 	{ "percent", .when = WITH_BARS, .subject = PIDX_SUBJECT_BAR },
 
 	{ "mean", "Base mean", .object = "base_stats" },

@@ -58,7 +58,8 @@ struct pidx_label legend_describe(const struct legend *legend, uint32_t label)
 	struct pidx_label out = { .function = site.function,
 				  .inlined = function->inlined,
 				  .in_kernel = binary->flags & BINARY_IN_KERNEL,
-				  .has_address = site.frame && !(frame->flags & FRAME_ASIDE),
+				  .has_address = site.frame &&
+						 !(frame->flags & (FRAME_ASIDE | FRAME_JOINT)),
 				  .is_return = frame->flags & FRAME_RETURN,
 				  .address = frame->address,
 				  .file_offset = frame->offset,
