@@ -2,8 +2,30 @@
 #include "build/field_rows.h"
 
 enum {
-	AHEAD = 8,
-	COMM_SIZE = 16
+	/* By so many rows, a payload is hashed ahead, and what that needs is fetched. */
+	AHEAD = 4,
+	VALUES_AHEAD = 16,
+	ROW_AHEAD = 32,
+	COMM_SIZE = 16,
+	NO_DECODING = BLOCK_ROWS
+};
+
+/* The fields of one payload, as one event has them. */
+struct decoding {
+	uint32_t event;
+	uint16_t number;
+	bool fits;
+};
+
+/* Of the block in hand. */
+struct payloads {
+	size_t decodings;
+	uint32_t hashes[AHEAD];		     /* of the next rows */
+	struct decoding by_item[BLOCK_ROWS]; /* the latest */
+	uint16_t decoding_of_row[BLOCK_ROWS];
+	/* By decoding, for the column in hand. */
+	uint64_t numbers[NO_DECODING + 1];
+	bool has[NO_DECODING + 1];
 };
 
 static inline struct pidx_error *add_number(struct field_rows *rows, uint32_t column, uint32_t row,
@@ -59,10 +81,11 @@ static inline uint64_t number_in_word(const struct planned_field *planned, struc
 	return ((word >> planned->shift & planned->mask) ^ planned->sign) + planned->bias;
 }
 
-static struct pidx_error *add_payload(struct field_rows *rows, struct event_plan *event,
-				      uint32_t row, struct bytes payload)
+/* `row` is the number of the decoding. */
+static struct pidx_error *decode_payload(struct field_rows *rows, struct event_plan *event,
+					 uint32_t row, struct bytes payload, bool *fits)
 {
-	bool swap = tracing_data_swaps(&rows->plan->tracing), fits = true;
+	bool swap = tracing_data_swaps(&rows->plan->tracing);
 	struct bytes bytes;
 
 	vec_each(planned, &event->fields) {
@@ -76,7 +99,7 @@ static struct pidx_error *add_payload(struct field_rows *rows, struct event_plan
 			   (uint64_t)field->offset + COMM_SIZE <= payload.size) {
 			TRY(add_comm(rows, planned->column, row, payload.data + field->offset));
 		} else if (!trace_field_bytes(field, payload, swap, &bytes)) {
-			fits = false;
+			*fits = false;
 		} else if (field->type == TRACE_STRING) {
 			TRY(add_item(rows, planned->column, row, bytes));
 		} else if ((planned->element + 1) * field->element_size <= bytes.size) {
@@ -87,9 +110,62 @@ static struct pidx_error *add_payload(struct field_rows *rows, struct event_plan
 					       (field->type == TRACE_SIGNED ? SIGN_FLIP : 0)));
 		}
 	}
-	if (!fits)
-		event->misfits++;
-	return add_item(rows, SAMPLED_PAYLOAD, row, payload);
+	return NULL;
+}
+
+/* Raw data recurs, so its fields are taken out only when it is new to the block or to the event. */
+static struct pidx_error *add_payload(struct field_rows *rows, uint32_t event, uint32_t row,
+				      struct bytes payload)
+{
+	struct event_plan *plan = &rows->plan->events.at[event];
+	struct item_set *items = &rows->builders.at[SAMPLED_PAYLOAD].items;
+	struct payloads *payloads = rows->payloads;
+	size_t known = items->ends.count;
+	uint64_t item;
+
+	TRY(item_set_add_hashed(items, payload, payloads->hashes[row % AHEAD], &item));
+	struct decoding *decoding = &payloads->by_item[item];
+
+	if (item == known || decoding->event != event) {
+		*decoding = (struct decoding){ event, (uint16_t)payloads->decodings++, true };
+		TRY(decode_payload(rows, plan, decoding->number, payload, &decoding->fits));
+	}
+	if (!decoding->fits)
+		plan->misfits++;
+	payloads->decoding_of_row[row] = decoding->number;
+	return add_number(rows, SAMPLED_PAYLOAD, row, item);
+}
+
+/* Turns a column with a row for each decoding into one with the rows of the block. */
+static struct pidx_error *spread(struct payloads *payloads, struct block_column *column,
+				 size_t count)
+{
+	const uint16_t *decodings = payloads->decoding_of_row;
+	size_t filled = 0;
+
+	TRY(vec_reserve(&column->numbers, count + 1 - column->numbers.count));
+	uint64_t *numbers = column->numbers.at;
+
+	for (size_t i = 0; i < payloads->decodings; i++) {
+		payloads->numbers[i] = numbers[filled];
+		filled += payloads->has[i] = block_column_has(column, i);
+	}
+	filled = 0;
+	for (size_t first = 0; first < count; first += 8) {
+		unsigned present = 0;
+
+#pragma GCC unroll 8
+		for (size_t bit = 0; bit < 8; bit++) {
+			size_t decoding = decodings[first + bit], has = payloads->has[decoding];
+
+			numbers[filled] = payloads->numbers[decoding];
+			filled += has;
+			present |= (unsigned)has << bit;
+		}
+		column->present[first / 8] = (uint8_t)present;
+	}
+	column->numbers.count = filled;
+	return NULL;
 }
 
 _Static_assert(SAMPLED_PAYLOAD == SAMPLED_COLUMNS - 1, "its bytes follow its own value");
@@ -104,7 +180,7 @@ static struct pidx_error *add_row(struct field_rows *rows, const struct field_ro
 
 		if (column == SAMPLED_PAYLOAD)
 			TRY(add_payload(
-				rows, &rows->plan->events.at[from->event], row,
+				rows, from->event, row,
 				(struct bytes){ (const uint8_t *)(value + 1), (size_t)*value }));
 		else if (column == SAMPLED_DATA_BINARY || column == SAMPLED_VARIABLE ||
 			 column == SAMPLED_DATA_PATH || column == SAMPLED_CGROUP)
@@ -119,15 +195,53 @@ static struct pidx_error *add_row(struct field_rows *rows, const struct field_ro
 static inline __attribute__((always_inline)) void fetch_ahead(const struct field_rows *rows,
 							      const struct keyed *order)
 {
-	if (order[AHEAD + AHEAD].value < rows->rows.count)
-		__builtin_prefetch(&rows->rows.at[order[AHEAD + AHEAD].value]);
-	if (order[AHEAD].value < rows->rows.count) {
-		const char *values = (const char *)(rows->values.at +
-						    rows->rows.at[order[AHEAD].value].first_value);
+	if (order[ROW_AHEAD].value < rows->rows.count)
+		__builtin_prefetch(&rows->rows.at[order[ROW_AHEAD].value]);
+	if (order[VALUES_AHEAD].value < rows->rows.count) {
+		const char *values =
+			(const char *)(rows->values.at +
+				       rows->rows.at[order[VALUES_AHEAD].value].first_value);
 
 		__builtin_prefetch(values);
 		__builtin_prefetch(values + 64);
 	}
+}
+
+static inline void hash_payload(struct field_rows *rows, const struct keyed *order, size_t row)
+{
+	if (order[row].value >= rows->rows.count)
+		return;
+	const struct field_row *from = &rows->rows.at[order[row].value];
+
+	if (!(from->columns >> SAMPLED_PAYLOAD))
+		return;
+	const uint64_t *size = rows->values.at + from->first_value;
+
+	for (uint32_t left = from->columns ^ 1U << SAMPLED_PAYLOAD; left; left &= left - 1)
+		size++;
+	rows->payloads->hashes[row % AHEAD] =
+		item_set_fetch(&rows->builders.at[SAMPLED_PAYLOAD].items,
+			       (struct bytes){ (const uint8_t *)(size + 1), (size_t)*size });
+}
+
+static struct pidx_error *add_rows(struct field_rows *rows, const struct keyed *order, size_t count)
+{
+	struct payloads *payloads = rows->payloads;
+
+	payloads->decodings = 0;
+	for (size_t i = 0; i < count || i % 8; i++)
+		payloads->decoding_of_row[i] = NO_DECODING;
+	for (size_t i = 0; i < count && i < AHEAD; i++)
+		hash_payload(rows, order, i);
+	for (uint32_t i = 0; i < count; i++) {
+		if (count - i > ROW_AHEAD)
+			fetch_ahead(rows, order + i);
+		if (order[i].value < rows->rows.count)
+			TRY(add_row(rows, &rows->rows.at[order[i].value], i));
+		if (count - i > AHEAD)
+			hash_payload(rows, order, i + AHEAD);
+	}
+	return NULL;
 }
 
 struct pidx_error *field_rows_write(struct field_rows *rows, const struct keyed *order,
@@ -135,17 +249,16 @@ struct pidx_error *field_rows_write(struct field_rows *rows, const struct keyed 
 {
 	if (!rows->rows.count)
 		return NULL;
+	if (!rows->payloads && !(rows->payloads = calloc(1, sizeof(*rows->payloads))))
+		return error_no_memory();
 	TRY(vec_resize(&rows->builders, SAMPLED_COLUMNS + rows->plan->trace_columns.ends.count));
 	rows->blocks++;
-	for (uint32_t i = 0; i < count; i++) {
-		if (count - i > 2 * (size_t)AHEAD)
-			fetch_ahead(rows, order + i);
-		if (order[i].value < rows->rows.count)
-			TRY(add_row(rows, &rows->rows.at[order[i].value], i));
-	}
+	TRY(add_rows(rows, order, count));
 	vec_each(column, &rows->in_use) {
 		struct column_builder *builder = &rows->builders.at[*column];
 
+		if (*column >= SAMPLED_COLUMNS && rows->payloads->decodings < count)
+			TRY(spread(rows->payloads, &builder->values, count));
 		TRY(field_column_encode(&builder->items, &builder->values, count, &rows->encoded));
 		item_set_clear(&builder->items);
 		TRY(index_write_field(writer, index_key_of_column(block, *column), &rows->encoded));

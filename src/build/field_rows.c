@@ -23,6 +23,7 @@ void field_rows_deinit(struct field_rows *rows)
 	item_set_deinit(&rows->names);
 	dict_deinit(&rows->readable);
 	vec_deinit(&rows->in_use);
+	free(rows->payloads);
 	vec_deinit(&rows->encoded);
 }
 

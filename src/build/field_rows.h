@@ -42,6 +42,7 @@ struct field_rows {
 
 	VEC(struct column_builder) builders; /* by column */
 	vec_u32 in_use;
+	struct payloads *payloads;
 	uint32_t blocks; /* so far, with the one in hand */
 	struct recent_comm recent[1 << RECENT_COMM_BITS];
 	vec_u8 encoded;

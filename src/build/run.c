@@ -6,6 +6,7 @@ enum {
 };
 enum {
 	AHEAD = 16,
+	ROWS_AHEAD = 40,
 	RECENT_TOTALS = 256
 };
 
@@ -29,21 +30,20 @@ void run_deinit(struct run *run)
 	free(run->block);
 }
 
+/* It has no times yet. */
 static struct index_block describe(const struct run *run, const struct keyed *order, size_t count,
 				   uint32_t flags)
 {
-	struct index_block listed = { .first_time = UINT64_MAX,
-				      .first_pid = run->rows.at[order[0].value].pid,
-				      .last_pid = run->rows.at[order[count - 1].value].pid,
-				      .flags = flags };
+	return (struct index_block){ .first_time = UINT64_MAX,
+				     .first_pid = run->rows.at[order[0].value].pid,
+				     .last_pid = run->rows.at[order[count - 1].value].pid,
+				     .flags = flags };
+}
 
-	for (size_t i = 0; i < count; i++) {
-		uint64_t time = run->rows.at[order[i].value].time;
-
-		listed.first_time = time < listed.first_time ? time : listed.first_time;
-		listed.last_time = time > listed.last_time ? time : listed.last_time;
-	}
-	return listed;
+static inline void widen(struct index_block *listed, uint64_t first, uint64_t last)
+{
+	listed->first_time = first < listed->first_time ? first : listed->first_time;
+	listed->last_time = last > listed->last_time ? last : listed->last_time;
 }
 
 static struct pidx_error *write_block(struct run *run, struct index_block listed, uint32_t *number)
@@ -77,42 +77,53 @@ static struct pidx_error *note_leaf(struct run *run, const struct row *row, uint
 	return vec_push(&run->sampled_in, (struct sampled){ row->frame, block });
 }
 
+/* Widens `all` to the times of the block. */
 static struct pidx_error *write_one_block(struct run *run, const struct keyed *order, size_t count,
-					  uint32_t flags)
+					  struct index_block *all)
 {
-	struct index_block listed = describe(run, order, count, flags);
+	struct index_block listed = describe(run, order, count, all->flags);
+	struct time_span times = run->times;
 	uint32_t number;
 
 	for (size_t i = 0; i < count; i++) {
 		const struct row *row = &run->rows.at[order[i].value];
 
-		TRY(block_rows_add_aside(run->block, run->aside.at, row->aside, row->aside_count));
+		if (count - i > ROWS_AHEAD) {
+			__builtin_prefetch(&run->rows.at[order[i + ROWS_AHEAD].value].time);
+			__builtin_prefetch(&run->rows.at[order[i + ROWS_AHEAD].value].end);
+		}
+		if (row->aside_count)
+			TRY(block_rows_add_aside(run->block, run->aside.at, row->aside,
+						 row->aside_count));
 		BLOCK_ROWS_ADD(run->block, row, 1);
+		widen(&listed, row->time, row->time);
 		if (row->time < PIDX_NO_TIME)
-			time_span_add(&run->times,
-				      (struct time_span){ row->time, row->time, true });
+			time_span_add(&times, (struct time_span){ row->time, row->time, true });
 	}
+	run->times = times;
+	widen(all, listed.first_time, listed.last_time);
 	TRY(write_block(run, listed, &number));
-	TRY(field_rows_write(&run->fields, order, count, number, run->writer));
-	TRY(branch_rows_write(&run->branches, order, count, number));
 	for (size_t i = 0; i < count; i++) {
 		uint32_t ahead = run->rows.at[order[i + AHEAD < count ? i + AHEAD : i].value].frame;
 
+		if (count - i > ROWS_AHEAD)
+			__builtin_prefetch(&run->rows.at[order[i + ROWS_AHEAD].value].frame);
 		if (ahead < run->leaves.count)
 			__builtin_prefetch(&run->leaves.at[ahead], 1);
 		TRY(note_leaf(run, &run->rows.at[order[i].value], number));
 	}
 	run->samples += count;
-	return NULL;
+	TRY(field_rows_write(&run->fields, order, count, number, run->writer));
+	return branch_rows_write(&run->branches, order, count, number);
 }
 
+/* The blocks get the flags of `all`. */
 static struct pidx_error *write_samples(struct run *run, const struct keyed *order, size_t count,
-					uint32_t flags)
+					struct index_block *all)
 {
 	for (size_t first = 0; first < count; first += BLOCK_ROWS)
 		TRY(write_one_block(run, order + first,
-				    count - first < BLOCK_ROWS ? count - first : BLOCK_ROWS,
-				    flags));
+				    count - first < BLOCK_ROWS ? count - first : BLOCK_ROWS, all));
 	return NULL;
 }
 
@@ -152,10 +163,12 @@ static struct pidx_error *write_large_pid(struct run *run, const struct keyed *o
 	bool pays;
 
 	TRY(sum_stacks(run, order, count, &pays));
-	TRY(write_samples(run, order, count, pays ? BLOCK_SUMMED : 0));
+	struct index_block listed = describe(run, order, count, pays ? BLOCK_SUMMED : 0);
+
+	TRY(write_samples(run, order, count, &listed));
 	if (!pays)
 		return NULL;
-	struct index_block listed = describe(run, order, count, BLOCK_TOTALS);
+	listed.flags = BLOCK_TOTALS;
 	vec_each(total, &run->stack_totals) {
 		struct row row = { .period = total->weight.period,
 				   .stack = total->key.stack,
@@ -203,7 +216,8 @@ struct pidx_error *run_flush(struct run *run)
 			    : vec_append(&run->small_pids, order + first, end - first));
 	}
 	run->rows.count = run->aside.count = 0;
-	TRY(write_samples(run, run->small_pids.at, run->small_pids.count, 0));
+	TRY(write_samples(run, run->small_pids.at, run->small_pids.count,
+			  &(struct index_block){ 0 }));
 	field_rows_clear(&run->fields);
 	run->branches.rows.count = 0;
 	return NULL;

@@ -25,20 +25,33 @@ struct bytes item_set_at(const struct item_set *set, uint64_t number)
 	return (struct bytes){ size ? set->bytes.at + start : (const uint8_t *)"", size };
 }
 
-void item_set_fetch(const struct item_set *set, struct bytes item)
+static inline uint32_t hash_of(struct bytes item)
 {
+	return (uint32_t)(XXH3_64bits(item.data, item.size) >> 32);
+}
+
+uint32_t item_set_fetch(const struct item_set *set, struct bytes item)
+{
+	uint32_t hash = hash_of(item);
+
 	if (set->slots.at)
-		__builtin_prefetch(
-			&set->slots.at[XXH3_64bits(item.data, item.size) >> 32 & set->slots.mask]);
+		__builtin_prefetch(&set->slots.at[hash & set->slots.mask]);
+	return hash;
 }
 
 struct pidx_error *item_set_add(struct item_set *set, struct bytes item, uint64_t *number)
 {
+	return item_set_add_hashed(set, item, hash_of(item), number);
+}
+
+struct pidx_error *item_set_add_hashed(struct item_set *set, struct bytes item, uint32_t hash,
+				       uint64_t *number)
+{
 	struct slots *slots = &set->slots;
+	uint64_t tag = hash;
 
 	if (2 * slots->used >= slots->mask)
 		TRY(slots_grow(slots));
-	uint64_t tag = XXH3_64bits(item.data, item.size) >> 32;
 	size_t i = tag & slots->mask;
 
 	for (; slots->at[i]; i = (i + 1) & slots->mask) {

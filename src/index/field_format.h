@@ -66,8 +66,10 @@ struct item_set {
 void item_set_deinit(struct item_set *set);
 void item_set_clear(struct item_set *set);
 MUST struct pidx_error *item_set_add(struct item_set *set, struct bytes item, uint64_t *number);
-/* Brings the slot that adding it will probe into the cache. */
-void item_set_fetch(const struct item_set *set, struct bytes item);
+/* Brings the slot that adding it will probe into the cache, and returns the item's hash. */
+uint32_t item_set_fetch(const struct item_set *set, struct bytes item);
+MUST struct pidx_error *item_set_add_hashed(struct item_set *set, struct bytes item, uint32_t hash,
+					    uint64_t *number);
 struct bytes item_set_at(const struct item_set *set, uint64_t number);
 
 /* Replaces the contents of `out`. */
