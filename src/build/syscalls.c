@@ -214,7 +214,7 @@ static struct pidx_error *load_names(struct namer *namer)
 }
 
 struct pidx_error *syscalls_make(const struct inputs *inputs, struct pidx_index *samples,
-				 struct rows **out)
+				 struct index_writer *writer, struct rows **out)
 {
 	SCOPED(namer_deinit) struct namer namer = { .inputs = inputs, .samples = samples };
 	struct span_recipe recipe = { .event = "syscalls",
@@ -229,7 +229,9 @@ struct pidx_error *syscalls_make(const struct inputs *inputs, struct pidx_index 
 	if (!namer.events.roles.count || namer.events.flaw ||
 	    (namer.events.are_raw && !recipe.marking.call))
 		return NULL;
-	TRY(rows_create((struct rows_options){ .are_intervals = true, .set = ROW_SET_SYSCALLS },
+	TRY(rows_create((struct rows_options){ .are_intervals = true,
+					       .writer = writer,
+					       .set = ROW_SET_SYSCALLS },
 			out));
 	namer.rows = *out;
 	if (namer.events.are_raw) {

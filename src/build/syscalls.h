@@ -7,6 +7,6 @@
 bool syscalls_apply(const struct inputs *inputs);
 /* Leaves *out NULL if the events cannot be paired. */
 MUST struct pidx_error *syscalls_make(const struct inputs *inputs, struct pidx_index *samples,
-				      struct rows **out);
+				      struct index_writer *writer, struct rows **out);
 MUST struct pidx_error *breaks_write(const struct recording *recording,
 				     struct index_writer *writer);

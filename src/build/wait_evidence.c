@@ -5,9 +5,15 @@
 #include "waits/losses.h"
 #include "waits/stack_kinds.h"
 
+#include <stdatomic.h>
 #include <stdio.h>
 
 #define QUIET_NS 100000000
+#define NO_TRAITS ((struct event_traits){ .first_time = UINT64_MAX })
+
+enum {
+	SWITCHES_AT_ONCE = 1 << 16
+};
 
 /* Of a tracepoint's common_flags. */
 enum {
@@ -39,7 +45,9 @@ struct gatherer {
 	struct gathered *out;
 	const struct stored_field *fields[FIELDS];
 	struct block_reader *readers[PARALLEL_MAX];
-	pthread_mutex_t lock; /* of the count of the events, and of the addresses aside */
+	const struct recording *recording;
+	atomic_bool *stack_is_read;
+	pthread_mutex_t lock; /* of all in `out` but the events themselves */
 };
 
 void gathered_deinit(struct gathered *gathered)
@@ -56,11 +64,39 @@ static void gatherer_deinit(struct gatherer *gatherer)
 			vec_deinit(&gatherer->readers[i]->aside);
 		free(gatherer->readers[i]);
 	}
+	free((void *)gatherer->stack_is_read);
 }
 
 static int32_t sound_cpu(int32_t cpu)
 {
 	return cpu >= 0 && cpu < MOST_CPUS ? cpu : ANY_CPU;
+}
+
+static inline void note_traits(struct event_traits *traits, const struct sched_event *event)
+{
+	if (event->kind == SCHED_PRESENT)
+		return;
+	traits->first_time = event->time < traits->first_time ? event->time : traits->first_time;
+	traits->last_time = event->time > traits->last_time ? event->time : traits->last_time;
+	traits->has_losses |= event->kind == SCHED_LOSS;
+	traits->shows_idle_task |= !event->tid & (event->kind >= SCHED_SWITCH);
+	if (event->kernel_tid != event->tid && event->kernel_tid) {
+		traits->has_other_namespace |= event->tid > 0;
+		traits->has_given_up_tids |= event->tid < 0;
+	}
+}
+
+static void add_traits(struct gatherer *gatherer, struct event_traits more)
+{
+	struct event_traits *all = &gatherer->out->evidence.traits;
+	SCOPED_LOCK(&gatherer->lock);
+
+	all->first_time = more.first_time < all->first_time ? more.first_time : all->first_time;
+	all->last_time = more.last_time > all->last_time ? more.last_time : all->last_time;
+	all->has_losses |= more.has_losses;
+	all->shows_idle_task |= more.shows_idle_task;
+	all->has_other_namespace |= more.has_other_namespace;
+	all->has_given_up_tids |= more.has_given_up_tids;
 }
 
 /* Until its stack has been looked at, a waking from a soft interrupt is WAKER_NONE. */
@@ -112,7 +148,37 @@ static struct pidx_error *keep_aside(struct gatherer *gatherer, const struct sou
 	return vec_append(aside, sample->aside, sample->aside_count);
 }
 
-static bool is_used(const struct gatherer *gatherer, const struct block *block, size_t row)
+static struct pidx_error *read_stack(struct gatherer *gatherer, uint32_t stack)
+{
+	enum stack_kind kind;
+	SCOPED_LOCK(&gatherer->lock);
+
+	if (gatherer->stack_is_read[stack])
+		return NULL;
+	TRY(stack_kind_find(gatherer->samples, stack, &kind));
+	gatherer->out->evidence.stack_kinds.at[stack] = (uint8_t)kind;
+	gatherer->stack_is_read[stack] = true;
+	return NULL;
+}
+
+/* Each distinct stack is read once. */
+static inline struct pidx_error *look_at_stack(struct gatherer *gatherer, struct sched_event *event)
+{
+	bool is_soft = event->kind < SCHED_SWITCH && event->kind >= SCHED_WAKING &&
+		       event->waker_kind == WAKER_NONE;
+
+	if (!gatherer->stack_is_read[event->place.stack] &&
+	    (is_soft || event->kind >= SCHED_SWITCH))
+		TRY(read_stack(gatherer, event->place.stack));
+	if (is_soft)
+		event->waker_kind =
+			evidence_stack_kind(&gatherer->out->evidence, event) == STACK_LOOPBACK
+				? WAKER_THREAD
+				: WAKER_INTERRUPT;
+	return NULL;
+}
+
+static inline bool is_used(const struct gatherer *gatherer, const struct block *block, size_t row)
 {
 	return gatherer->out->events.list.at[block_at(block, COLUMN_EVENT, row)].is_used &&
 	       block_at(block, COLUMN_TIME, row) - 1 < PIDX_NO_TIME - 1;
@@ -132,9 +198,9 @@ static struct sched_event *take_room(struct gatherer *gatherer, const struct blo
 	return count ? evidence->events.at + evidence->events.count - count : NULL;
 }
 
-static struct pidx_error *read_block(void *context, unsigned worker, size_t number)
+static struct pidx_error *read_block(struct gatherer *gatherer, unsigned worker, size_t number)
 {
-	struct gatherer *gatherer = context;
+	struct event_traits traits = NO_TRAITS;
 	struct pidx_index *samples = gatherer->samples;
 	struct block_reader **reader = &gatherer->readers[worker];
 	struct source_row sample;
@@ -165,52 +231,10 @@ static struct pidx_error *read_block(void *context, unsigned worker, size_t numb
 		read_details(&gatherer->out->events, &sample, (*reader)->values, row, event);
 		if (sample.aside_count)
 			TRY(keep_aside(gatherer, &sample, event));
-		event++;
+		TRY(look_at_stack(gatherer, event));
+		note_traits(&traits, event++);
 	}
-	return NULL;
-}
-
-static struct pidx_error *read_samples(const struct recording *recording,
-				       struct pidx_index *samples, struct gathered *out)
-{
-	SCOPED(gatherer_deinit)
-	struct gatherer gatherer = { samples, out, .lock = PTHREAD_MUTEX_INITIALIZER };
-	SCOPED_VEC(bool) traced = { 0 };
-
-	vec_each(event, &out->events.list)
-		TRY(vec_push(&traced, event->is_used && event->kind >= SCHED_WAKING));
-	for (size_t i = 0; i < FIELDS; i++) {
-		TRY(stored_field_find(samples, field_names[i], traced.at, &gatherer.fields[i]));
-		if (gatherer.fields[i] && gatherer.fields[i]->type == STORED_STRING)
-			gatherer.fields[i] = NULL;
-	}
-	TRY(vec_push(&out->aside, 0));
-	return parallel_for(recording->jobs, index_count(samples, ARRAY_BLOCKS), read_block,
-			    &gatherer);
-}
-
-/* Each distinct stack is looked at once. */
-static struct pidx_error *read_stacks(struct pidx_index *samples, struct evidence *evidence)
-{
-	SCOPED_VEC(bool) is_read = { 0 };
-
-	TRY(vec_resize(&is_read, (size_t)samples->summary.stack_count));
-	TRY(vec_resize(&evidence->stack_kinds, is_read.count));
-	vec_each(event, &evidence->events) {
-		bool is_soft = event->kind < SCHED_SWITCH && event->kind >= SCHED_WAKING &&
-			       event->waker_kind == WAKER_NONE;
-		enum stack_kind kind;
-
-		if ((is_soft || event->kind >= SCHED_SWITCH) && !is_read.at[event->place.stack]) {
-			TRY(stack_kind_find(samples, event->place.stack, &kind));
-			evidence->stack_kinds.at[event->place.stack] = (uint8_t)kind;
-			is_read.at[event->place.stack] = true;
-		}
-		if (is_soft)
-			event->waker_kind = evidence_stack_kind(evidence, event) == STACK_LOOPBACK
-						    ? WAKER_THREAD
-						    : WAKER_INTERRUPT;
-	}
+	add_traits(gatherer, traits);
 	return NULL;
 }
 
@@ -225,37 +249,79 @@ static bool tells_preemptions(const struct recording *recording)
 	       (major == 4 && minor >= 17);
 }
 
-static void add_switches(const struct recording *recording, struct evidence *evidence)
+/* They are the first events. One without a time stays there, as the presence of no thread. */
+static void add_switches(struct gatherer *gatherer, size_t first)
 {
-	enum thread_state unflagged = tells_preemptions(recording) ? STATE_SLEEPING : STATE_UNKNOWN;
+	const struct switches *switches = &gatherer->recording->sideband.switches;
+	enum thread_state unflagged =
+		tells_preemptions(gatherer->recording) ? STATE_SLEEPING : STATE_UNKNOWN;
+	struct event_traits traits = NO_TRAITS;
 
-	vec_each(record, &recording->sideband.switches.records) {
-		struct sched_event event = { .time = record->time, .cpu = sound_cpu(record->cpu) };
-		uint64_t lost_us = (record->time - record->lost_since + 999) / 1000;
+	for (size_t i = first; i < switches->records.count && i - first < SWITCHES_AT_ONCE; i++) {
+		const struct switch_record *record = &switches->records.at[i];
+		struct sched_event *event = &gatherer->out->evidence.events.at[i];
 
-		if (!record->time || record->time >= PIDX_NO_TIME)
-			continue;
-		if (record->kind == SWITCH_LOST) {
-			event.kind = SCHED_LOSS;
-			if (event.cpu == ANY_CPU && record->lost_since - 1 < record->time)
-				event.lost_us =
+		*event =
+			(struct sched_event){ .time = record->time, .cpu = sound_cpu(record->cpu) };
+		if (!record->time || record->time >= PIDX_NO_TIME) {
+			event->kind = SCHED_PRESENT;
+		} else if (record->kind == SWITCH_LOST) {
+			uint64_t lost_us = (record->time - record->lost_since + 999) / 1000;
+
+			event->kind = SCHED_LOSS;
+			if (event->cpu == ANY_CPU && record->lost_since - 1 < record->time)
+				event->lost_us =
 					lost_us < UINT32_MAX ? (uint32_t)lost_us : UINT32_MAX;
 		} else {
-			event.kind = record->kind == SWITCH_IN ? SCHED_IN : SCHED_OUT;
-			event.state = record->kind == SWITCH_OUT ? unflagged : STATE_PREEMPTED;
-			event.pid = record->pid;
-			event.tid = record->tid;
+			event->kind = record->kind == SWITCH_IN ? SCHED_IN : SCHED_OUT;
+			event->state = record->kind == SWITCH_OUT ? unflagged : STATE_PREEMPTED;
+			event->pid = record->pid;
+			event->tid = record->tid;
 		}
-		evidence->events.at[evidence->events.count++] = event;
+		note_traits(&traits, event);
 	}
+	add_traits(gatherer, traits);
 }
 
-static bool shows_idle_task(const struct evidence *evidence)
+/* The items are the blocks, and then batches of switch records. */
+static struct pidx_error *gather_item(void *context, unsigned worker, size_t item)
 {
-	vec_each(event, &evidence->events)
-		if (!event->tid && event->kind >= SCHED_SWITCH)
-			return true;
-	return false;
+	struct gatherer *gatherer = context;
+	size_t blocks = index_count(gatherer->samples, ARRAY_BLOCKS);
+
+	if (item < blocks)
+		return read_block(gatherer, worker, item);
+	add_switches(gatherer, (item - blocks) * SWITCHES_AT_ONCE);
+	return NULL;
+}
+
+static struct pidx_error *add_samples_and_switches(const struct recording *recording,
+						   struct pidx_index *samples, struct gathered *out)
+{
+	SCOPED(gatherer_deinit)
+	struct gatherer gatherer = { samples, out, .recording = recording,
+				     .lock = PTHREAD_MUTEX_INITIALIZER };
+	SCOPED_VEC(bool) traced = { 0 };
+	size_t stacks = (size_t)samples->summary.stack_count,
+	       switches = recording->sideband.switches.records.count;
+
+	vec_each(event, &out->events.list)
+		TRY(vec_push(&traced, event->is_used && event->kind >= SCHED_WAKING));
+	for (size_t i = 0; i < FIELDS; i++) {
+		TRY(stored_field_find(samples, field_names[i], traced.at, &gatherer.fields[i]));
+		if (gatherer.fields[i] && gatherer.fields[i]->type == STORED_STRING)
+			gatherer.fields[i] = NULL;
+	}
+	TRY(vec_push(&out->aside, 0));
+	TRY(vec_resize(&out->evidence.stack_kinds, stacks));
+	if (!(gatherer.stack_is_read = calloc(stacks, sizeof(*gatherer.stack_is_read))))
+		return error_no_memory();
+	out->evidence.traits = NO_TRAITS;
+	out->evidence.events.count = switches;
+	return parallel_for(recording->jobs,
+			    index_count(samples, ARRAY_BLOCKS) +
+				    (switches + SWITCHES_AT_ONCE - 1) / SWITCHES_AT_ONCE,
+			    gather_item, &gatherer);
 }
 
 /*
@@ -286,20 +352,18 @@ static void add_tasks(const struct recording *recording, const struct pidx_index
 			event.other = change->kind == CHANGE_FORK ? change->parent_tid
 								  : change->parent_pid;
 		}
+		note_traits(&evidence->traits, &event);
 		evidence->events.at[evidence->events.count++] = event;
 	}
 }
 
 static void find_span(const struct pidx_index *samples, struct evidence *evidence)
 {
-	evidence->start = samples->summary.first_time ? samples->summary.first_time : UINT64_MAX;
-	evidence->end = samples->summary.last_time;
-	vec_each(event, &evidence->events) {
-		if (event->kind == SCHED_PRESENT)
-			continue;
-		evidence->start = event->time < evidence->start ? event->time : evidence->start;
-		evidence->end = event->time > evidence->end ? event->time : evidence->end;
-	}
+	uint64_t first = samples->summary.first_time, last = samples->summary.last_time;
+
+	evidence->start =
+		first && first < evidence->traits.first_time ? first : evidence->traits.first_time;
+	evidence->end = last > evidence->traits.last_time ? last : evidence->traits.last_time;
 }
 
 struct pidx_error *evidence_gather(const struct recording *recording, struct pidx_index *samples,
@@ -315,11 +379,12 @@ struct pidx_error *evidence_gather(const struct recording *recording, struct pid
 	for (size_t i = 0; i < out->events.list.count; i++)
 		if (out->events.list.at[i].is_used)
 			most += (size_t)samples->tables.events[i].total.samples;
+	if (most >= UINT32_MAX)
+		return error_new("it has too many events of the scheduler");
 	TRY(vec_reserve(&evidence->events, most));
-	TRY(read_samples(recording, samples, out));
-	TRY(read_stacks(samples, evidence));
-	add_switches(recording, evidence);
-	evidence->is_system_wide = sideband->switches.is_cpu_wide || shows_idle_task(evidence);
+	TRY(add_samples_and_switches(recording, samples, out));
+	evidence->is_system_wide =
+		sideband->switches.is_cpu_wide || evidence->traits.shows_idle_task;
 	add_tasks(recording, samples, evidence);
 	find_span(samples, evidence);
 	evidence->has_wakings = out->events.has_wakings;

@@ -7,7 +7,7 @@
 #include "waits/wait_rows.h"
 
 enum {
-	AHEAD = 6, /* phases, whose events lie all over memory */
+	AHEAD = 12, /* phases, whose events lie all over memory */
 	NAME_SLOTS = 256,
 	BATCH_EVENTS = 1 << 16 /* phases and samples, which one thread writes in one go */
 };
@@ -175,6 +175,15 @@ static struct pidx_error *write_piece(struct scribe *scribe, uint32_t timeline, 
 	return row_writer_add(&scribe->writer, &row);
 }
 
+/* It may lie across two cache lines. gcc would drop a call that only fetches. */
+static inline __attribute__((always_inline)) void fetch_event(const struct sched_event *event)
+{
+	if (event) {
+		__builtin_prefetch(&event->time);
+		__builtin_prefetch(&event->state);
+	}
+}
+
 /* A new thread has its parent's name until it runs, so its first wait takes the next one. */
 static struct pidx_error *write_waits(struct scribe *scribe, uint32_t timeline)
 {
@@ -192,8 +201,8 @@ static struct pidx_error *write_waits(struct scribe *scribe, uint32_t timeline)
 				       phase->state, phase->stop, is_new ? phase[1].end : start };
 
 		if (life->phases.count - i > AHEAD) {
-			__builtin_prefetch(phase[AHEAD].stop);
-			__builtin_prefetch(phase[AHEAD].waking);
+			fetch_event(phase[AHEAD].stop);
+			fetch_event(phase[AHEAD].waking);
 		}
 		if (!phase_is_off_cpu(phase))
 			continue;
@@ -310,7 +319,7 @@ static struct pidx_error *write_rows(struct maker *maker, struct rows *rows)
 }
 
 struct pidx_error *waits_make(const struct inputs *inputs, struct pidx_index *samples,
-			      struct rows **out)
+			      struct index_writer *writer, struct rows **out)
 {
 	SCOPED(maker_destroy) struct maker *maker = calloc(1, sizeof(*maker));
 
@@ -321,13 +330,14 @@ struct pidx_error *waits_make(const struct inputs *inputs, struct pidx_index *sa
 	maker->inputs = inputs;
 	maker->samples = samples;
 	TRY(evidence_gather(&inputs->recording, samples, &maker->gathered));
-	TRY(schedule_replay(&maker->gathered.evidence, &maker->schedule));
+	TRY(schedule_replay(&maker->gathered.evidence, inputs->jobs, &maker->schedule));
 	TRY(number_timelines(maker));
 	/* Only damage gives times so far apart, and it should not cost the samples their index. */
 	if (!maker->by_start.count ||
 	    evidence->end - evidence->start >= UINT64_MAX / maker->by_start.count)
 		return NULL;
 	TRY(rows_create((struct rows_options){ .are_intervals = true,
+					       .writer = writer,
 					       .summed_column_plus_one = WAIT_STATE + 1,
 					       .set = ROW_SET_WAITS },
 			out));

@@ -10,4 +10,4 @@ bool waits_apply(const struct inputs *inputs);
 MUST struct pidx_error *waits_add_blank_stack(struct resolved *resolved);
 /* Leaves *out NULL if no thread has a timeline. */
 MUST struct pidx_error *waits_make(const struct inputs *inputs, struct pidx_index *samples,
-				   struct rows **out);
+				   struct index_writer *writer, struct rows **out);

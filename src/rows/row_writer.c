@@ -2,11 +2,18 @@
 #include "rows/block_rows.h"
 #include "rows/set.h"
 
+enum {
+	BUFFER_COLUMNS = ROW_SET_SAMPLE_COLUMN + 1
+};
+
 struct row_buffer {
 	struct block_rows block;
 	struct index_block listed;
-	struct block_column columns[ROW_SET_SAMPLE_COLUMN + 1];
-	vec_u32 item_plus_one; /* by the number of a string, in the column in hand */
+	/* By column and row, and padded as those of the block. Most are never touched. */
+	uint64_t (*values)[BLOCK_ROWS + 8];
+	uint64_t has[BLOCK_ROWS];   /* a bit for each column in which the row has a value */
+	struct block_column column; /* the one in hand. Its numbers are among `values` */
+	vec_u32 item_plus_one;	    /* by the number of a string, in the column in hand */
 	struct item_set items;
 	vec_u8 encoded[HALVES];
 };
@@ -23,7 +30,7 @@ struct row_total {
 };
 
 enum {
-	RECENT_TOTALS = 64
+	RECENT_TOTALS = 1024
 };
 
 struct row_totals {
@@ -44,8 +51,7 @@ void row_writer_deinit(struct row_writer *writer)
 	if (!buffer)
 		return;
 	block_rows_deinit(&buffer->block);
-	for (size_t i = 0; i < COUNT_OF(buffer->columns); i++)
-		vec_deinit(&buffer->columns[i].numbers);
+	free(buffer->values);
 	vec_deinit(&buffer->item_plus_one);
 	item_set_deinit(&buffer->items);
 	for (size_t half = 0; half < HALVES; half++)
@@ -54,7 +60,7 @@ void row_writer_deinit(struct row_writer *writer)
 	writer->buffer = NULL;
 }
 
-static void widen(struct index_block *listed, const struct source_row *row, bool is_interval)
+static inline void widen(struct index_block *listed, const struct source_row *row, bool is_interval)
 {
 	uint64_t last = is_interval && row->time < PIDX_NO_TIME
 				? interval_last(row->time, row->period)
@@ -70,17 +76,20 @@ static void widen(struct index_block *listed, const struct source_row *row, bool
 	listed->last_pid = row->pid > listed->last_pid ? row->pid : listed->last_pid;
 }
 
-static inline struct pidx_error *add_row(struct row_writer *writer, const struct source_row *row,
-					 uint64_t samples)
+static inline __attribute__((always_inline)) struct pidx_error *
+add_row(struct row_writer *writer, const struct source_row *row, uint64_t samples)
 {
 	struct row_buffer *buffer = writer->buffer;
 
+	const uint64_t *values = row->values;
+	uint64_t(*columns)[BLOCK_ROWS + 8] = buffer->values;
+	size_t number = buffer->block.count;
+
 	for (uint32_t left = row->has; left; left &= left - 1)
-		TRY(block_column_add(&buffer->columns[__builtin_ctz(left)], buffer->block.count,
-				     row->values[__builtin_ctz(left)]));
+		columns[__builtin_ctz(left)][number] = values[__builtin_ctz(left)];
 	if (row->sample)
-		TRY(block_column_add(&buffer->columns[ROW_SET_SAMPLE_COLUMN], buffer->block.count,
-				     row->sample - 1));
+		columns[ROW_SET_SAMPLE_COLUMN][number] = row->sample - 1;
+	buffer->has[number] = row->has | (uint64_t)(row->sample != 0) << ROW_SET_SAMPLE_COLUMN;
 	if (row->aside_count)
 		TRY(block_rows_add_aside(&buffer->block, row->aside, 0, row->aside_count));
 	BLOCK_ROWS_ADD(&buffer->block, row, samples);
@@ -144,10 +153,31 @@ static bool is_signed(const struct rows *rows, unsigned column)
 	return false;
 }
 
+/* Makes it the column in hand, without the rows that lack a value. */
+static void take_column(struct row_buffer *buffer, unsigned column, bool is_full)
+{
+	uint64_t *numbers = buffer->values[column];
+	size_t rows = buffer->listed.rows, count = is_full ? rows : 0;
+
+	for (size_t first = 0; !is_full && first < rows; first += 8) {
+		unsigned present = 0;
+
+		for (size_t row = first; row < first + 8 && row < rows; row++) {
+			unsigned has = buffer->has[row] >> column & 1;
+
+			numbers[count] = numbers[row];
+			count += has;
+			present |= has << row % 8;
+		}
+		buffer->column.present[first / 8] = (uint8_t)present;
+	}
+	buffer->column.numbers = (vec_u64){ numbers, count, count };
+}
+
 static struct pidx_error *put_column(struct rows *rows, struct row_buffer *buffer, uint32_t block,
 				     unsigned column)
 {
-	vec_u64 *numbers = &buffer->columns[column].numbers;
+	vec_u64 *numbers = &buffer->column.numbers;
 	vec_u8 *encoded = &buffer->encoded[0];
 
 	if ((uint64_t)rows->string_columns >> column & 1)
@@ -155,11 +185,27 @@ static struct pidx_error *put_column(struct rows *rows, struct row_buffer *buffe
 	if (is_signed(rows, column))
 		vec_each(number, numbers)
 			*number ^= SIGN_FLIP;
-	TRY(field_column_encode(&buffer->items, &buffer->columns[column], buffer->listed.rows,
-				encoded));
+	TRY(field_column_encode(&buffer->items, &buffer->column, buffer->listed.rows, encoded));
 	item_set_clear(&buffer->items);
 	return rows_put(rows, DB_FIELDS, index_key_of_column(block, column),
 			(struct bytes){ encoded->at, encoded->count });
+}
+
+static struct pidx_error *put_columns(struct rows *rows, struct row_buffer *buffer, uint32_t block)
+{
+	uint64_t in_any = 0, in_all = UINT64_MAX;
+
+	for (size_t row = 0; row < buffer->listed.rows; row++) {
+		in_any |= buffer->has[row];
+		in_all &= buffer->has[row];
+	}
+	for (; in_any; in_any &= in_any - 1) {
+		unsigned column = (unsigned)__builtin_ctzll(in_any);
+
+		take_column(buffer, column, in_all >> column & 1);
+		TRY(put_column(rows, buffer, block, column));
+	}
+	return NULL;
 }
 
 static struct pidx_error *end_block(struct row_writer *writer, uint32_t flags)
@@ -177,9 +223,7 @@ static struct pidx_error *end_block(struct row_writer *writer, uint32_t flags)
 			writer->rows, index_block_database(&buffer->listed, half),
 			index_key_of_block(&buffer->listed, number),
 			(struct bytes){ buffer->encoded[half].at, buffer->encoded[half].count }));
-	for (unsigned column = 0; column < COUNT_OF(buffer->columns); column++)
-		if (buffer->columns[column].numbers.count)
-			TRY(put_column(writer->rows, buffer, number, column));
+	TRY(put_columns(writer->rows, buffer, number));
 	buffer->listed = (struct index_block){ 0 };
 	return NULL;
 }
@@ -221,7 +265,7 @@ static inline struct pidx_error *add_to_totals(struct row_totals *totals,
 {
 	uint32_t has = row->has & 1U << column;
 	uint64_t value = has ? row->values[column] : 0;
-	uint32_t *recent = &totals->recent[(row->stack * 5ULL + value) % RECENT_TOTALS];
+	uint32_t *recent = &totals->recent[(row->stack * 7ULL + value) % RECENT_TOTALS];
 	struct row_total *total = *recent < totals->sums.count ? &totals->sums.at[*recent] : NULL;
 
 	if (!total || total->key.stack != row->stack || total->key.thread != row->thread ||
@@ -243,6 +287,9 @@ struct pidx_error *row_writer_add(struct row_writer *writer, const struct source
 	unsigned summed_plus_one = writer->rows->options.summed_column_plus_one;
 
 	if (!writer->buffer && !(writer->buffer = calloc(1, sizeof(*writer->buffer))))
+		return error_no_memory();
+	if (!writer->buffer->values &&
+	    !(writer->buffer->values = malloc(BUFFER_COLUMNS * sizeof(*writer->buffer->values))))
 		return error_no_memory();
 	TRY(add_row(writer, row, 1));
 	if (summed_plus_one) {

@@ -33,6 +33,7 @@ struct row_field {
 	unsigned column; /* below MOST_ROW_COLUMNS */
 };
 
+/* Where speed matters, name every member: gcc clears the rest with a slow string instruction. */
 struct source_row {
 	uint64_t time, period;
 	uint32_t thread, stack, mapping;
@@ -88,7 +89,7 @@ void row_writer_deinit(struct row_writer *writer);
 /* One of these ends the set. rows_open is index_derive, with the rows in place of the origin's. */
 MUST struct pidx_error *rows_open(struct rows *rows, struct pidx_index *origin,
 				  struct pidx_index **out);
-MUST struct pidx_error *rows_store(struct rows *rows, struct index_writer *writer);
+MUST struct pidx_error *rows_store(struct rows *rows); /* of one with a writer */
 
 /* Of a row of the index as it is stored. */
 static inline uint64_t rows_sample_number(uint32_t block, size_t row)

@@ -200,15 +200,8 @@ struct pidx_error *rows_open(struct rows *rows, struct pidx_index *origin, struc
 	return index_adopt_rows(*out);
 }
 
-struct pidx_error *rows_store(struct rows *rows, struct index_writer *writer)
+struct pidx_error *rows_store(struct rows *rows)
 {
-	rows->options.writer = writer;
-	vec_each(held, &rows->held.values) {
-		struct index_key key = { .size = held->key.size };
-
-		memcpy(key.bytes, held->key.bytes, key.size);
-		TRY(rows_put(rows, held->key.database, key, held->value));
-	}
 	return put_description(rows);
 }
 
@@ -232,6 +225,9 @@ struct pidx_error *source_row_read(const struct pidx_index *index, const struct 
 				    .mode = (uint8_t)block_at(block, COLUMN_MODE, row),
 				    .end = (uint8_t)block_at(block, COLUMN_END, row),
 				    .aside = aside->count ? aside->at + 1 : NULL,
-				    .aside_count = aside->count ? aside->count - 1 : 0 };
+				    .aside_count = aside->count ? aside->count - 1 : 0,
+				    .sample = 0,
+				    .has = 0,
+				    .values = NULL };
 	return NULL;
 }

@@ -65,7 +65,16 @@ enum stack_kind {
 	STACK_LOOPBACK, /* a sender delivers its own packet, in a soft interrupt */
 };
 
+/* What is noted of the events as they are made, so that nothing need search them for it. */
+struct event_traits {
+	uint64_t first_time, last_time; /* UINT64_MAX and 0 without any */
+	bool has_losses, shows_idle_task;
+	bool has_other_namespace; /* a tracepoint spells its own tid differently */
+	bool has_given_up_tids;	  /* which a tracepoint still knows */
+};
+
 struct evidence {
+	struct event_traits traits;
 	VEC(struct sched_event) events; /* in any order, but records in that of the file */
 	VEC(uint8_t) stack_kinds;	/* by stack, for those of switches */
 	uint64_t start, end;		/* of the recording */
@@ -79,6 +88,12 @@ static inline void evidence_deinit(struct evidence *evidence)
 {
 	vec_deinit(&evidence->events);
 	vec_deinit(&evidence->stack_kinds);
+}
+
+/* The first event of one of so many equal shares. */
+static inline size_t evidence_share(const struct evidence *evidence, size_t share, size_t shares)
+{
+	return (size_t)((uint64_t)evidence->events.count * share / shares);
 }
 
 static inline enum stack_kind evidence_stack_kind(const struct evidence *evidence,

@@ -3,6 +3,10 @@
 /* Unless all wakings are recorded, only a wait this short is put down to one that came early. */
 #define SHORT_WAIT_NS 2000000
 
+enum {
+	SPARE_PHASES = 4
+};
+
 static uint64_t later(uint64_t a, uint64_t b)
 {
 	return a > b ? a : b;
@@ -43,15 +47,32 @@ static void doubt_wait(struct phase *wait)
 	wait->stop = stop;
 }
 
-static struct pidx_error *turn(struct follower *follower, uint64_t time, struct phase next)
+struct pidx_error *follower_reserve(struct follower *follower, size_t phases)
+{
+	struct life *life = &follower->life;
+	const struct phase *old = life->phases.at;
+
+	life->phases.room = life->phases.count + phases + SPARE_PHASES;
+	TRY(arena_new(follower->all->phases, &life->phases.at, life->phases.room));
+	if (old)
+		memcpy(life->phases.at, old, life->phases.count * sizeof(*old));
+	return NULL;
+}
+
+static inline struct pidx_error *turn(struct follower *follower, uint64_t time, struct phase next)
 {
 	if (time > follower->since) {
 		if (follower->now.state == STATE_RUNNING)
 			follower->unsampled_ns += time - follower->since;
 		else if (follower->all->evidence->misses_cpus)
 			doubt_wait(&follower->now);
-		follower->now.end = follower->since = time;
-		TRY(vec_push(&follower->life.phases, follower->now));
+		if (follower->life.phases.count == follower->life.phases.room)
+			TRY(follower_reserve(follower, follower->life.phases.count));
+		struct phase *ended = &follower->life.phases.at[follower->life.phases.count++];
+
+		*ended = follower->now;
+		ended->end = follower->since = time;
+		__builtin_prefetch(ended + 3, 1);
 	}
 	follower->now = next;
 	follower->stray = 0;

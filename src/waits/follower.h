@@ -10,6 +10,7 @@
 /* What holds for all threads. */
 struct circumstances {
 	const struct evidence *evidence;
+	struct arena *phases;
 	struct losses losses;
 	uint64_t seen_returns, unseen_returns, estimated_returns;
 };
@@ -39,6 +40,8 @@ struct waker {
 
 /* `follower` is zeroes but for its life's pid and tid, `all` and `has_records`. */
 void follower_begin(struct follower *follower, uint64_t time);
+/* Makes room for so many more phases, and a few besides. */
+MUST struct pidx_error *follower_reserve(struct follower *follower, size_t phases);
 /* Directly after follower_begin. */
 void follower_fork(struct follower *follower, struct waker parent);
 /* An event of its own, from SCHED_EXEC on, shows that it runs. It may stop or exit with that. */

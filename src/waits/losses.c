@@ -28,14 +28,6 @@ static void merge_overlaps(struct losses *losses)
 	losses->list.count = kept ? (size_t)(kept - losses->list.at) + 1 : 0;
 }
 
-static bool has_losses(const struct evidence *evidence)
-{
-	vec_each(event, &evidence->events)
-		if (event->kind == SCHED_LOSS)
-			return true;
-	return false;
-}
-
 /*
  * A buffer takes nothing from when it is full, after its last record, until it reports the loss.
  * The record that comes with that report was given its time a moment before.
@@ -50,16 +42,16 @@ static uint64_t start_of_loss(const struct sched_event *report, struct latest la
 	return told_ns < report->time ? report->time - told_ns : 0;
 }
 
-struct pidx_error *losses_find(const struct evidence *evidence, const vec_keyed *order,
+struct pidx_error *losses_find(const struct evidence *evidence, const vec_u32 *order,
 			       struct losses *out)
 {
 	SCOPED_VEC(struct latest) cpus = { 0 }; /* by CPU plus one */
 
-	if (!has_losses(evidence))
+	if (!evidence->traits.has_losses)
 		return NULL;
 	TRY(vec_resize(&cpus, MOST_CPUS + 1));
 	vec_each(next, order) {
-		const struct sched_event *event = &evidence->events.at[next->value];
+		const struct sched_event *event = &evidence->events.at[*next];
 		struct latest latest = cpus.at[event->cpu + 1], of_any = cpus.at[0];
 
 		cpus.at[event->cpu + 1] = (struct latest){ event->time, latest.last };

@@ -1,7 +1,6 @@
 /* The stretches of time for which a CPU's records are missing. */
 #pragma once
 
-#include "base/sort.h"
 #include "waits/evidence.h"
 
 enum {
@@ -21,7 +20,7 @@ struct losses {
 	bool cpu_is_unknown; /* of some */
 };
 
-MUST struct pidx_error *losses_find(const struct evidence *evidence, const vec_keyed *order,
+MUST struct pidx_error *losses_find(const struct evidence *evidence, const vec_u32 *order,
 				    struct losses *out);
 /* Narrows a stretch to the first and the last moment of loss within it. False if there is none. */
 bool losses_within(const struct losses *losses, struct loss *stretch);

@@ -1,6 +1,41 @@
 #include "waits/order.h"
 
 #include "base/dict.h"
+#include "base/parallel.h"
+#include "base/sort.h"
+
+#define DROPPED UINT32_MAX
+
+enum {
+	SLICE_EVENTS = 4096, /* on average, at least */
+	MOST_SLICES = 1 << 14,
+	AHEAD = 16
+};
+
+/* Events are dealt into slices of time, which are small enough to be sorted within the cache. */
+struct sorter {
+	const struct evidence *evidence;
+	uint32_t *order;
+	size_t shares, slices;
+	unsigned shift; /* from a time since the first to its slice */
+	/* By share of the events, and slice: first their count, and then the place for the next. */
+	vec_u32 places;
+	VEC(uint16_t) slice_of_event; /* `slices` for one that has no time */
+	struct {
+		_Alignas(64) vec_keyed items, spare;
+		bool has_dropped;
+	} workers[PARALLEL_MAX];
+};
+
+static void sorter_deinit(struct sorter *sorter)
+{
+	vec_deinit(&sorter->places);
+	vec_deinit(&sorter->slice_of_event);
+	for (size_t i = 0; i < PARALLEL_MAX; i++) {
+		vec_deinit(&sorter->workers[i].items);
+		vec_deinit(&sorter->workers[i].spare);
+	}
+}
 
 /* Records keep the order of the file. Samples come in no fixed order, so their contents decide. */
 static uint64_t rank_of(const struct sched_event *event)
@@ -39,29 +74,124 @@ static size_t settle_tie(const struct sched_event *events, struct keyed *tied, s
 	return kept;
 }
 
-struct pidx_error *evidence_sort(const struct evidence *evidence, vec_keyed *order)
+static uint32_t *places_of(const struct sorter *sorter, size_t share)
 {
-	SCOPED(vec_deinit) vec_keyed spare = { 0 };
+	return sorter->places.at + share * (sorter->slices + 1);
+}
+
+static struct pidx_error *count_share(void *context, unsigned worker, size_t share)
+{
+	const struct sorter *sorter = context;
+	const struct evidence *evidence = sorter->evidence;
+	uint32_t *counts = places_of(sorter, share);
+	size_t end = evidence_share(evidence, share + 1, sorter->shares);
+
+	(void)worker;
+	for (size_t i = evidence_share(evidence, share, sorter->shares); i < end; i++) {
+		const struct sched_event *event = &evidence->events.at[i];
+		size_t slice = event->kind == SCHED_PRESENT
+				       ? sorter->slices
+				       : (size_t)((event->time - evidence->traits.first_time) >>
+						  sorter->shift);
+
+		sorter->slice_of_event.at[i] = (uint16_t)slice;
+		counts[slice]++;
+	}
+	return NULL;
+}
+
+static struct pidx_error *deal_share(void *context, unsigned worker, size_t share)
+{
+	const struct sorter *sorter = context;
+	uint32_t *places = places_of(sorter, share);
+	size_t end = evidence_share(sorter->evidence, share + 1, sorter->shares);
+
+	(void)worker;
+	for (size_t i = evidence_share(sorter->evidence, share, sorter->shares); i < end; i++)
+		sorter->order[places[sorter->slice_of_event.at[i]]++] = (uint32_t)i;
+	return NULL;
+}
+
+static struct pidx_error *sort_slice(void *context, unsigned worker, size_t slice)
+{
+	struct sorter *sorter = context;
+	const struct sched_event *events = sorter->evidence->events.at;
+	const uint32_t *ends = places_of(sorter, sorter->shares - 1);
+	uint32_t *order = sorter->order + (slice ? ends[slice - 1] : 0),
+		 *end = sorter->order + ends[slice];
+	vec_keyed *items = &sorter->workers[worker].items;
+	size_t count = (size_t)(end - order);
+
+	items->count = 0;
+	TRY(vec_reserve(items, count));
+	for (size_t i = 0; i < count; i++) {
+		if (count - i > AHEAD)
+			__builtin_prefetch(&events[order[i + AHEAD]]);
+		items->at[i] =
+			(struct keyed){ events[order[i]].time - sorter->evidence->traits.first_time,
+					order[i] };
+	}
+	items->count = count;
+	TRY(sort_keyed(items, &sorter->workers[worker].spare));
+	for (size_t first = 0, next; first < count; first = next) {
+		for (next = first + 1; next < count && items->at[next].key == items->at[first].key;)
+			next++;
+		size_t kept =
+			next - first == 1 ? 1 : settle_tie(events, items->at + first, next - first);
+
+		for (size_t i = 0; i < kept; i++)
+			*order++ = (uint32_t)items->at[first + i].value;
+	}
+	sorter->workers[worker].has_dropped |= order < end;
+	while (order < end)
+		*order++ = DROPPED;
+	return NULL;
+}
+
+static void close_gaps(vec_u32 *order)
+{
 	size_t kept = 0;
 
-	TRY(vec_reserve(order, evidence->events.count));
-	for (size_t i = 0; i < evidence->events.count; i++)
-		if (evidence->events.at[i].kind != SCHED_PRESENT)
-			order->at[order->count++] =
-				(struct keyed){ evidence->events.at[i].time - evidence->start, i };
-	TRY(sort_keyed(order, &spare));
-	for (size_t first = 0, end; first < order->count; first = end) {
-		for (end = first + 1;
-		     end < order->count && order->at[end].key == order->at[first].key;)
-			end++;
-		size_t count = end - first == 1 ? 1
-						: settle_tie(evidence->events.at, order->at + first,
-							     end - first);
-
-		for (size_t i = 0; i < count; i++)
-			order->at[kept++] = order->at[first + i];
-	}
+	vec_each(number, order)
+		if (*number != DROPPED)
+			order->at[kept++] = *number;
 	order->count = kept;
+}
+
+struct pidx_error *evidence_sort(const struct evidence *evidence, unsigned jobs, vec_u32 *order)
+{
+	SCOPED(sorter_deinit) struct sorter sorter = { evidence, .shares = jobs };
+	size_t count = evidence->events.count;
+	uint64_t span = evidence->traits.last_time - evidence->traits.first_time;
+	uint32_t place = 0;
+	bool has_dropped = false;
+
+	if (!evidence->traits.last_time)
+		return NULL;
+	while (span >> sorter.shift > count / SLICE_EVENTS + 1 ||
+	       span >> sorter.shift >= MOST_SLICES)
+		sorter.shift++;
+	sorter.slices = (size_t)(span >> sorter.shift) + 1;
+	TRY(vec_reserve(order, count));
+	sorter.order = order->at;
+	TRY(vec_reserve(&sorter.slice_of_event, count));
+	TRY(vec_resize(&sorter.places, sorter.shares * (sorter.slices + 1)));
+	TRY(parallel_for(jobs, sorter.shares, count_share, &sorter));
+	for (size_t slice = 0; slice <= sorter.slices; slice++) {
+		order->count = place;
+		for (size_t share = 0; share < sorter.shares; share++) {
+			uint32_t *own = &places_of(&sorter, share)[slice];
+
+			place += *own;
+			*own = place - *own;
+		}
+	}
+	TRY(parallel_for(jobs, sorter.shares, deal_share, &sorter));
+	TRY(parallel_for(jobs, sorter.slices, sort_slice, &sorter));
+	for (size_t i = 0; i < jobs; i++)
+		has_dropped |= sorter.workers[i].has_dropped;
+	if (has_dropped)
+		close_gaps(order);
 	return NULL;
 }
 
@@ -91,14 +221,14 @@ static struct pidx_error *learn_alias(aliases *known, const struct sched_event *
 }
 
 /* A thread may be woken before it is first sampled, so each event goes by the next sample. */
-static struct pidx_error *leave_namespace(struct evidence *evidence, const vec_keyed *order)
+static struct pidx_error *leave_namespace(struct evidence *evidence, const vec_u32 *order)
 {
 	SCOPED(dict_deinit) aliases known = { 0 };
 
 	vec_each(next, order)
-		TRY(learn_alias(&known, &evidence->events.at[next->value]));
+		TRY(learn_alias(&known, &evidence->events.at[*next]));
 	for (size_t i = order->count; i--;) {
-		struct sched_event *event = &evidence->events.at[order->at[i].value];
+		struct sched_event *event = &evidence->events.at[order->at[i]];
 
 		TRY(learn_alias(&known, event));
 		if (event->tid < 0 && event->kernel_tid)
@@ -109,11 +239,12 @@ static struct pidx_error *leave_namespace(struct evidence *evidence, const vec_k
 	return NULL;
 }
 
-struct pidx_error *evidence_unify_tids(struct evidence *evidence, const vec_keyed *order)
+struct pidx_error *evidence_unify_tids(struct evidence *evidence, const vec_u32 *order)
 {
-	vec_each(event, &evidence->events)
-		if (event->tid > 0 && event->kernel_tid && event->kernel_tid != event->tid)
-			return leave_namespace(evidence, order);
+	if (evidence->traits.has_other_namespace)
+		return leave_namespace(evidence, order);
+	if (!evidence->traits.has_given_up_tids)
+		return NULL;
 	vec_each(event, &evidence->events)
 		if (event->tid < 0 && event->kernel_tid)
 			event->tid = event->kernel_tid;

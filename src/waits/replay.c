@@ -2,11 +2,13 @@
 #include "waits/replay.h"
 
 #include "base/dict.h"
+#include "base/parallel.h"
 #include "waits/exits.h"
 #include "waits/follower.h"
 #include "waits/order.h"
 
 enum {
+	RECENT_TIDS = 1024,
 	AHEAD = 24 /* events, which lie in memory by pid and not by time */
 };
 
@@ -14,7 +16,13 @@ enum {
 struct known_tid {
 	int32_t key;
 	uint32_t life; /* the latest, or NO_TIMELINE */
+	uint32_t sampled_stops, recorded_stops;
 	bool is_watched, has_records, was_present;
+};
+
+struct known_tids {
+	DICT(struct known_tid) all;
+	uint32_t recent[RECENT_TIDS]; /* in `all`, by the low bits; may be stale */
 };
 
 struct process {
@@ -32,7 +40,8 @@ struct live_thread {
 struct replay {
 	struct circumstances all;
 	struct schedule *out;
-	DICT(struct known_tid) tids;
+	struct known_tids tids;
+	VEC(struct known_tids) shares; /* the same, of each share of the events */
 	DICT(struct process) processes;
 	VEC(struct live_thread) threads; /* by life */
 	vec_u64 last_stops;		 /* by CPU: of those that name no next thread */
@@ -40,7 +49,6 @@ struct replay {
 
 static void life_deinit(struct life *life)
 {
-	vec_deinit(&life->phases);
 	vec_deinit(&life->samples);
 }
 
@@ -50,6 +58,7 @@ void schedule_deinit(struct schedule *schedule)
 		life_deinit(life);
 	vec_deinit(&schedule->lives);
 	vec_deinit(&schedule->endings);
+	arena_deinit(&schedule->phases);
 }
 
 static void replay_deinit(struct replay *replay)
@@ -59,7 +68,10 @@ static void replay_deinit(struct replay *replay)
 	vec_deinit(&replay->threads);
 	vec_deinit(&replay->all.losses.list);
 	vec_deinit(&replay->last_stops);
-	dict_deinit(&replay->tids);
+	dict_deinit(&replay->tids.all);
+	vec_each(share, &replay->shares)
+		dict_deinit(&share->all);
+	vec_deinit(&replay->shares);
 	dict_deinit(&replay->processes);
 }
 
@@ -68,29 +80,69 @@ static bool is_waking(const struct sched_event *event)
 	return event->kind == SCHED_WAKING || event->kind == SCHED_WAKING_NEW;
 }
 
-/* A waker may be a stranger to the recording: its sample also goes to the events of the woken. */
-static struct pidx_error *list_tids(struct replay *replay)
+static inline struct known_tid *look_up(struct known_tids *tids, int32_t tid)
 {
-	struct known_tid *known = NULL;
+	uint32_t *recent = &tids->recent[(uint32_t)tid % RECENT_TIDS];
 
-	vec_each(event, &replay->all.evidence->events) {
-		bool is_record = event->kind == SCHED_OUT || event->kind == SCHED_IN;
+	if (*recent < tids->all.count && tids->all.at[*recent].key == tid)
+		return &tids->all.at[*recent];
+	struct known_tid *known = dict_find(&tids->all, &(int32_t){ tid });
+
+	if (known)
+		*recent = (uint32_t)(known - tids->all.at);
+	return known;
+}
+
+/* A waker may be a stranger to the recording: its sample also goes to the events of the woken. */
+static struct pidx_error *list_share(void *context, unsigned worker, size_t share)
+{
+	struct replay *replay = context;
+	const struct evidence *evidence = replay->all.evidence;
+	struct known_tids *tids = &replay->shares.at[share];
+	size_t end = evidence_share(evidence, share + 1, replay->shares.count);
+
+	(void)worker;
+	for (size_t i = evidence_share(evidence, share, replay->shares.count); i < end; i++) {
+		const struct sched_event *event = &evidence->events.at[i];
 
 		if (event->tid <= 0 || event->kind == SCHED_LOSS || is_waking(event))
 			continue;
-		if (!known || known->key != event->tid)
-			TRY(dict_get(&replay->tids, &event->tid, &known));
-		known->life = NO_TIMELINE;
-		known->has_records |= is_record;
+		struct known_tid *known = look_up(tids, event->tid);
+
+		if (!known)
+			TRY(dict_get(&tids->all, &event->tid, &known));
+		known->sampled_stops += event->kind == SCHED_SWITCH || event->kind == SCHED_STOP;
+		known->recorded_stops += event->kind == SCHED_OUT;
+		known->has_records |= event->kind == SCHED_OUT || event->kind == SCHED_IN;
 		known->was_present |= event->kind == SCHED_PRESENT;
 		known->is_watched |= event->kind != SCHED_PRESENT;
 	}
 	return NULL;
 }
 
-static struct known_tid *find_tid(struct replay *replay, int32_t tid)
+static struct pidx_error *list_tids(struct replay *replay, unsigned jobs)
 {
-	struct known_tid *known = dict_find(&replay->tids, &tid);
+	struct known_tid *known;
+
+	TRY(vec_resize(&replay->shares, jobs));
+	TRY(parallel_for(jobs, jobs, list_share, replay));
+	vec_each(share, &replay->shares) {
+		vec_each(part, &share->all) {
+			TRY(dict_get(&replay->tids.all, &part->key, &known));
+			known->life = NO_TIMELINE;
+			known->sampled_stops += part->sampled_stops;
+			known->recorded_stops += part->recorded_stops;
+			known->has_records |= part->has_records;
+			known->was_present |= part->was_present;
+			known->is_watched |= part->is_watched;
+		}
+	}
+	return NULL;
+}
+
+static inline struct known_tid *find_tid(struct replay *replay, int32_t tid)
+{
+	struct known_tid *known = tid > 0 ? look_up(&replay->tids, tid) : NULL;
 
 	return known && (known->is_watched || replay->all.evidence->is_system_wide) ? known : NULL;
 }
@@ -103,7 +155,12 @@ static struct pidx_error *begin_life(struct replay *replay, struct known_tid *kn
 						    .has_records = known->has_records },
 				      .creator = NO_TIMELINE };
 
-	if (known->life != NO_TIMELINE)
+	/* Most tids have one life, with a run and a wait for each stop. */
+	if (known->life == NO_TIMELINE)
+		TRY(follower_reserve(&thread.follower,
+				     2 * (size_t)(known->has_records ? known->recorded_stops
+								     : known->sampled_stops)));
+	else
 		TRY(follower_finish(&replay->threads.at[known->life].follower, time));
 	follower_begin(&thread.follower, time);
 	known->life = (uint32_t)replay->threads.count;
@@ -294,19 +351,23 @@ static struct pidx_error *finish_lives(struct replay *replay)
 	return NULL;
 }
 
-struct pidx_error *schedule_replay(struct evidence *evidence, struct schedule *out)
+struct pidx_error *schedule_replay(struct evidence *evidence, unsigned jobs, struct schedule *out)
 {
-	SCOPED(replay_deinit) struct replay replay = { .all.evidence = evidence, .out = out };
-	SCOPED(vec_deinit) vec_keyed order = { 0 };
+	SCOPED(replay_deinit)
+	struct replay replay = { .all = { .evidence = evidence, .phases = &out->phases },
+				 .out = out };
+	SCOPED(vec_deinit) vec_u32 order = { 0 };
 
-	TRY(evidence_sort(evidence, &order));
+	TRY(evidence_sort(evidence, jobs, &order));
 	TRY(evidence_unify_tids(evidence, &order));
 	TRY(losses_find(evidence, &order, &replay.all.losses));
-	TRY(list_tids(&replay));
+	TRY(list_tids(&replay, jobs));
 	for (size_t i = 0; i < order.count; i++) {
-		if (order.count - i > AHEAD)
-			__builtin_prefetch(&evidence->events.at[order.at[i + AHEAD].value].cpu);
-		TRY(take_event(&replay, &evidence->events.at[order.at[i].value]));
+		if (order.count - i > AHEAD) {
+			__builtin_prefetch(&evidence->events.at[order.at[i + AHEAD]].time);
+			__builtin_prefetch(&evidence->events.at[order.at[i + AHEAD]].state);
+		}
+		TRY(take_event(&replay, &evidence->events.at[order.at[i]]));
 	}
 	TRY(finish_lives(&replay));
 	out->estimated_returns = replay.all.estimated_returns;

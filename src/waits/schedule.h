@@ -1,6 +1,7 @@
 /* When each thread ran and waited: the evidence, replayed. It points into the evidence. */
 #pragma once
 
+#include "base/arena.h"
 #include "waits/evidence.h"
 
 /* A run on a CPU, a whole wait, or unknown time. It starts where the one before it ends. */
@@ -20,7 +21,7 @@ struct phase {
 struct life {
 	uint64_t start;
 	int32_t pid, tid;
-	VEC(struct phase) phases;
+	VEC(struct phase) phases; /* in the arena of the schedule */
 	VEC(const struct sched_event *) samples;
 };
 
@@ -35,6 +36,7 @@ struct ending {
 /* Zeroes make an empty one. */
 struct schedule {
 	VEC(struct life) lives;
+	struct arena phases;
 	VEC(struct ending) endings; /* in time order */
 	uint64_t estimated_returns; /* waits whose end is taken from the next sample */
 };
