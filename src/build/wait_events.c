@@ -223,6 +223,10 @@ struct pidx_error *wait_events_choose(const struct recording *recording, struct 
 		out->has_wakings |= uses[i].use.kind == SCHED_WAKING;
 	}
 	out->misses_cpus = misses_cpus(recording, sched_switch ? sched_switch : counted);
+	for (size_t i = 0; i < out->list.count; i++)
+		out->samples_miss_cpus |=
+			out->list.at[i].is_used &&
+			features_limit_cpus(recording, &recording->events.list.at[i]);
 	out->has_stops = sched_switch || counted;
 	out->stops_have_stacks = has_stacks(sched_switch) || has_stacks(counted);
 	return sched_switch ? learn_states(recording, sched_switch, &out->states) : NULL;

@@ -22,6 +22,7 @@ struct wait_events {
 	struct state_bits states;
 	bool has_stops, stops_have_stacks, has_wakings, has_clock;
 	bool misses_cpus; /* the switches of some CPUs were not recorded */
+	bool samples_miss_cpus;
 };
 
 /* Whether it shows when threads leave the CPU. */

@@ -389,6 +389,7 @@ struct pidx_error *evidence_gather(const struct recording *recording, struct pid
 	find_span(samples, evidence);
 	evidence->has_wakings = out->events.has_wakings;
 	evidence->misses_cpus = out->events.misses_cpus;
+	evidence->samples_miss_cpus = out->events.samples_miss_cpus;
 	evidence->has_clock = out->events.has_clock;
 	evidence->ends_in_loss = sideband->lost_samples > sideband->lost_records;
 	return NULL;

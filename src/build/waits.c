@@ -2,6 +2,7 @@
 
 #include "build/wait_evidence.h"
 #include "rows/set.h"
+#include "waits/losses.h"
 #include "waits/replay.h"
 #include "waits/summary.h"
 #include "waits/wait_rows.h"
@@ -35,9 +36,10 @@ struct maker {
 	struct pidx_index *samples;
 	struct gathered gathered;
 	struct schedule schedule;
-	vec_keyed by_start; /* the values are lives, and the places timelines */
-	vec_u32 timelines;  /* by life */
-	vec_u32 batches;    /* the first timeline of each, and then the count */
+	vec_keyed by_start;	    /* the values are lives, and the places timelines */
+	vec_u32 timelines;	    /* by life */
+	vec_u32 batches;	    /* the first timeline of each, and then the count */
+	bool is_sampled[MOST_CPUS]; /* only if some CPUs are not */
 	struct wait_rows declared;
 	struct pidx_error *(*write)(struct scribe *scribe, uint32_t timeline);
 	struct scribe *scribes[PARALLEL_MAX];
@@ -215,6 +217,20 @@ static struct pidx_error *write_waits(struct scribe *scribe, uint32_t timeline)
 	return NULL;
 }
 
+static void find_sampled_cpus(struct maker *maker)
+{
+	vec_each(event, &maker->gathered.evidence.events)
+		if (event->kind == SCHED_SAMPLE && event->cpu >= 0)
+			maker->is_sampled[event->cpu] = true;
+}
+
+/* The samples of other CPUs say nothing of what ran on one that perf record -C left out. */
+static bool is_sampled_run(const struct maker *maker, const struct phase *phase)
+{
+	return phase->state == STATE_RUNNING && (!maker->gathered.evidence.samples_miss_cpus ||
+						 phase->cpu < 0 || maker->is_sampled[phase->cpu]);
+}
+
 /* A sample stands for what its thread ran since the one before, and the last for the rest too. */
 static struct pidx_error *write_runs(struct scribe *scribe, uint32_t timeline)
 {
@@ -231,7 +247,9 @@ static struct pidx_error *write_runs(struct scribe *scribe, uint32_t timeline)
 
 		if (phase_is_off_cpu(phase))
 			continue;
-		for (; phase->state == STATE_RUNNING && next + 1 < life->samples.count &&
+		bool is_sampled = is_sampled_run(maker, phase);
+
+		for (; is_sampled && next + 1 < life->samples.count &&
 		       samples[next]->time < phase->end;
 		     next++) {
 			piece.sample = samples[next];
@@ -239,7 +257,7 @@ static struct pidx_error *write_runs(struct scribe *scribe, uint32_t timeline)
 			TRY(write_piece(scribe, timeline, piece));
 			piece.start = piece.end > piece.start ? piece.end : piece.start;
 		}
-		if (phase->state == STATE_RUNNING && life->samples.count)
+		if (is_sampled && life->samples.count)
 			piece.sample = samples[next];
 		piece.end = phase->end;
 		TRY(write_piece(scribe, timeline, piece));
@@ -332,6 +350,8 @@ struct pidx_error *waits_make(const struct inputs *inputs, struct pidx_index *sa
 	TRY(evidence_gather(&inputs->recording, samples, &maker->gathered));
 	TRY(schedule_replay(&maker->gathered.evidence, inputs->jobs, &maker->schedule));
 	TRY(number_timelines(maker));
+	if (evidence->samples_miss_cpus)
+		find_sampled_cpus(maker);
 	/* Only damage gives times so far apart, and it should not cost the samples their index. */
 	if (!maker->by_start.count ||
 	    evidence->end - evidence->start >= UINT64_MAX / maker->by_start.count)

@@ -79,9 +79,10 @@ struct evidence {
 	VEC(uint8_t) stack_kinds;	/* by stack, for those of switches */
 	uint64_t start, end;		/* of the recording */
 	bool has_wakings, is_system_wide;
-	bool has_clock;	   /* a running thread is sampled at short intervals */
-	bool misses_cpus;  /* it has the switches of only some of them */
-	bool ends_in_loss; /* records were lost, and no later one said so */
+	bool has_clock;		/* a running thread is sampled at short intervals */
+	bool misses_cpus;	/* it has the switches of only some of them */
+	bool samples_miss_cpus; /* it has the samples of only some, wakings included */
+	bool ends_in_loss;	/* records were lost, and no later one said so */
 };
 
 static inline void evidence_deinit(struct evidence *evidence)

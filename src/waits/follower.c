@@ -96,9 +96,11 @@ static struct pidx_error *turn_unknown(struct follower *follower, uint64_t time,
 static void explain_wait(struct follower *follower, uint64_t end)
 {
 	const struct phase *early = &follower->early;
+	const struct evidence *evidence = follower->all->evidence;
+	bool has_all_wakings = evidence->is_system_wide && !evidence->samples_miss_cpus;
 
 	if (early->waking && early->woken_at + SWITCH_NS >= follower->since &&
-	    (follower->all->evidence->is_system_wide || end - follower->since <= SHORT_WAIT_NS))
+	    (has_all_wakings || end - follower->since <= SHORT_WAIT_NS))
 		set_waker(&follower->now,
 			  (struct waker){ early->waking, early->waker, early->waker_kind },
 			  follower->since);

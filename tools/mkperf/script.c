@@ -93,6 +93,7 @@ static void add_event(struct script *script, struct line *line)
 		.read_format = number(line, "read", 0),
 		.flags = number(line, "flags", FLAG_SAMPLE_ID_ALL),
 		.precise_ip = number(line, "precise", 0),
+		.cpus = number(line, "cpus", 1),
 		.clockid = number(line, "clockid", 0),
 		.branch_type = number(line, "branches", 0),
 		.user_registers = number(line, "registers", 0),

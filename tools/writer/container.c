@@ -154,6 +154,8 @@ static void put_pipe_header(const struct container *container, struct buffer *ou
 
 		encode_attr(out, &container->events[i], container->form.attr_size);
 		put_int(out, container->events[i].id, 8);
+		for (uint64_t cpu = 1; cpu < container->events[i].cpus; cpu++)
+			put_int(out, container->events[i].id + cpu * WRITER_MOST_EVENTS, 8);
 		record_end(out, start, NULL);
 	}
 	for (unsigned feature = 0; feature < FEATURES; feature++) {

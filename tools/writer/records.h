@@ -21,6 +21,7 @@ struct writer_event {
 	uint64_t id, type, config, period, sample_type, read_format, branch_type;
 	uint64_t flags; /* the one-bit fields, from bit 0 */
 	uint64_t precise_ip, user_registers, interrupt_registers, stack_size, clockid;
+	uint64_t cpus; /* in a pipe it has an id for each, of which records use the first */
 };
 
 /* The fields that end every record but a sample. */
