@@ -77,9 +77,7 @@ struct pidx_error *branch_rows_open(struct pidx_index *stored, const struct pidx
 
 struct pidx_error *branch_rows_choose(struct pidx_query *query)
 {
-	/* These read whole branch stacks from the samples. */
-	if (query->view == PIDX_VIEW_ANNOTATE || query->view == PIDX_VIEW_LLVM_PROFILE ||
-	    query->view == PIDX_VIEW_BOLT_PROFILE)
+	if (view_reads_whole_branch_stacks(query->view))
 		query->rows = PIDX_ROWS_SAMPLES;
 	if (query->view == PIDX_VIEW_TABLE && !query->sort && !query->children)
 		query->sort = PIDX_BRANCH_KEYS;

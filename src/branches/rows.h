@@ -24,3 +24,10 @@ MUST struct pidx_error *branch_rows_pick(struct picked *picked);
 /* Sets out[row] for each picked row to its entry in one of its sample's sequences. */
 MUST struct pidx_error *branch_rows_entries(const struct picked *picked, enum sequence_kind kind,
 					    uint64_t *out);
+
+/* These read them from the samples, so single branches are never their rows. */
+static inline bool view_reads_whole_branch_stacks(enum pidx_view view)
+{
+	return view == PIDX_VIEW_ANNOTATE || view == PIDX_VIEW_LLVM_PROFILE ||
+	       view == PIDX_VIEW_BOLT_PROFILE;
+}

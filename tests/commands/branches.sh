@@ -144,6 +144,7 @@ test_an_index_from_before_branches_is_built_again() {
 	refuses 1 'built before pidx stored them' pquery -b
 	mv away perf.data
 	same 'mid 1' "$(rows symbol_from -b 2>/dev/null)"
+	refuses 2 'listings and profiles select whole samples' pquery -b --annotate leaf --where 'mispredict == 1'
 }
 
 test_an_address_follows_its_mapping() {

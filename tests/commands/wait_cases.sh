@@ -58,11 +58,26 @@ test_running_time_is_shared_among_the_samples() {
 	has "$(pquery --wall --flamegraph 2>/dev/null)" 'main \(9.00 ms'
 }
 
+test_a_run_on_a_cpu_without_samples_has_no_stack() {
+	program --pipe --option -C0 <<-EOF
+		event fields=$SAMPLED : cpu-clock
+		event config=9 fields=$SAMPLED flags=0x4040000 cpus=4 : dummy
+		sample $(at 2) chain=U,0x10610,0x10410
+		$(switch_out 3)
+		$(switch_in 10 cpu=1)
+		$(switch_out 30 cpu=1)
+		$(switch_in 31)
+		exit $(at 33)
+	EOF
+	same 'running [unknown] 20;running leaf 5;sleeping [unknown] 8' "$(milliseconds state,symbol --wall)"
+}
+
 test_one_line_says_that_wall_exists() {
 	program <<<"sample ip=0x10610"$'\n'"$(switch_out 3)"
 	same 1 "$(pquery 2>&1 >/dev/null | grep -c -e --wall)"
 	same 1 "$(pquery 2>&1 >/dev/null | grep -c -e --wall)"
 	same 1 "$(pidx build 2>&1 | grep -c -e --wall)"
+	refuses 2 'comes from --wall or --off-cpu' pquery --sort state
 	program <<<'sample ip=0x10610'
 	lacks "$(pquery 2>&1)" --wall
 	refuses 1 'needs the context switches.*--switch-events.*sched:sched_switch' pquery --off-cpu

@@ -138,6 +138,7 @@ test_inputs_are_added_and_compared() {
 	done
 	same "$({ times comm,state,waker --wall -i 1.pidx && times comm,state,waker --wall -i 2.pidx; } | add_up)" \
 		"$(times comm,state,waker --wall -i 1.pidx -i 2.pidx)"
+	lacks "$(pquery --wall -i 1.pidx --diff 1.pidx 2>/dev/null)" '~'
 	same 1 "$(pquery --wall -i 1.pidx -i 2.pidx 2>&1 >/dev/null | grep -o 'waits stop in the scheduler' | wc -l)"
 	same "$(times symbol --off-cpu -i 1.pidx)" "$(pquery --off-cpu -i 2.pidx --diff 1.pidx --sort symbol --format json |
 		jq -r '.events[].rows[] | "\(.symbol) \(.base_period)"' | sort)"

@@ -1,6 +1,7 @@
 #include "query/model/field_names.h"
 
 #include "branches/fields.h"
+#include "branches/rows.h"
 #include "query/model/parallelism_field.h"
 #include "query/select/nearest.h"
 
@@ -99,6 +100,8 @@ static const char *how_to_record(struct bytes name)
 		const char *fields, *how;
 	} sources[] = { { "daddr,dso_daddr,symbol_daddr,dpage,dcacheline", "perf record -d" },
 			{ "local_weight,mem,tlb,snoop,op", "perf mem record" },
+			{ "state,waker,waker_tid", "--wall or --off-cpu" },
+			{ "duration", "--wall, --off-cpu, --syscalls or --span" },
 			{ "blocker,blocker_pid,blocker_tid", "--critical-path" },
 			{ "syscall,errno", "--syscalls" },
 			{ "cgroup", "perf record --all-cgroups" },
@@ -121,8 +124,10 @@ static struct pidx_error *explain_unknown(const struct field_scope *scope, struc
 	if (stored)
 		return explain_unselected(scope, stored);
 	if (find_among(branch_field_kinds, name, FIELD_SPELLED_OUT))
-		return error_usage("the field '%s' is of branches; it needs --branches",
-				   nearest.wanted);
+		return error_usage("the field '%s' is of branches; %s", nearest.wanted,
+				   view_reads_whole_branch_stacks(scope->plan->query.view)
+					   ? "listings and profiles select whole samples"
+					   : "it needs --branches");
 	if (how_to_record(name))
 		return error_usage("the samples have no field '%s'; it comes from %s",
 				   nearest.wanted, how_to_record(name));

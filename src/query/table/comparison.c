@@ -52,9 +52,10 @@ uint64_t comparison_whole(const struct plan *plan, struct sides all)
 /* Within two deviations, a change may be chance. */
 bool comparison_is_noise(const struct plan *plan, struct sides row, struct sides all)
 {
-	return fabs(change(plan, row, all)) <=
-	       2 * sqrt(estimate(plan, row.now, all.now).variance +
-			estimate(plan, row.before, all.before).variance);
+	return !plan->is_measured &&
+	       fabs(change(plan, row, all)) <=
+		       2 * sqrt(estimate(plan, row.now, all.now).variance +
+				estimate(plan, row.before, all.before).variance);
 }
 
 double comparison_growth(const struct plan *plan, struct sides row, struct sides all)
