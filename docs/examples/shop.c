@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#define NAMED __attribute__((noinline, noclone))
+#define NAMED __attribute__((noinline))
 
 enum {
 	CUSTOMERS = 4000,

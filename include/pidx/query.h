@@ -102,7 +102,8 @@ enum pidx_key {
 	PIDX_KEYS,
 };
 
-/* Zeroes ask for the functions of the whole recording, by period. */
+/* Zeroes ask for the functions of the whole recording, by period. New members go at the end. */
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding)
 struct pidx_query {
 	const char *filters[PIDX_FILTERS]; /* lists, as typed; NULL selects all */
 	enum pidx_view view;

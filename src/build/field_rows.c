@@ -29,7 +29,7 @@ void field_rows_deinit(struct field_rows *rows)
 
 static void take_if(struct taken *taken, bool condition, enum sampled_column column, uint64_t value)
 {
-	taken->columns |= (uint32_t)condition << column;
+	taken->columns |= condition ? 1U << column : 0;
 	taken->values[column] = value;
 }
 

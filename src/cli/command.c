@@ -34,10 +34,8 @@ void command_misused(const char *format, ...)
 	_exit(EXIT_USAGE);
 }
 
-void command_check(struct pidx_error *error)
+void command_fail(struct pidx_error *error)
 {
-	if (!error)
-		return;
 	command_say("%s", pidx_error_message(error));
 	_exit(pidx_error_kind(error) == PIDX_USAGE ? EXIT_USAGE : EXIT_FAILURE);
 }

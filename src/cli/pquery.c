@@ -109,7 +109,7 @@ int main(int argc, char **argv)
 	SCOPED(vec_deinit) indexes opened = { 0 };
 	struct pidx_index *joined = NULL;
 	struct destination destination = { 0 };
-	struct pidx_report *report;
+	struct pidx_report *report = NULL;
 	SCOPED(release_memory) char *style_memory = NULL;
 	unsigned mode = 0666;
 
@@ -117,10 +117,9 @@ int main(int argc, char **argv)
 	command_check(pidx_style_prepare(&request.style, &request.query, &style_memory));
 	command_check(pidx_query_check(&request.query));
 	destination_prepare(&request);
-	vec_each(input, &request.inputs)
-		open_input(&request, *input, &opened, &mode);
-	if (request.base)
-		open_input(&request, request.base, &opened, &mode);
+	do
+		open_input(&request, input_path(&request, opened.count), &opened, &mode);
+	while (opened.count < request.inputs.count + !!request.base);
 	command_check(answer(&request, &opened, &joined, &report));
 	if (report->note)
 		command_say("%s", report->note);

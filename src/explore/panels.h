@@ -7,25 +7,37 @@
  * Each is NULL or empty by default. One that is named after an option of pquery is its value, and
  * any text turns a flag on. The page has the same names in its URL.
  */
-#define EXPLORE_STATE(X)                                                                           \
-	X(mode)	  /* "latency", "off-cpu", "wall", "critical-path" or "syscalls" */                \
-	X(wakers) /* stacks go on with those of their wakers */                                    \
-	X(event)                                                                                   \
-	X(comm)                                                                                    \
-	X(pid) X(tid) X(time) X(where) X(weight) X(ratio) X(show) X(hide)                          \
-		X(field) /* that lanes go by, and whose `value` is selected if there is one */     \
-		X(value) X(diff) /* "share", or any other text to compare by weight */             \
-		X(merge)	 /* --merge-recursive */                                           \
-		X(inlined)	 /* "all" or "none" */                                             \
-		X(inverted) X(zoom) X(search)                                                      \
-			X(order) /* of the functions, as --order-by takes it */                    \
-		X(fn)		 /* the chosen function, by its exact name */                      \
-		X(window)	 /* the time that the timeline shows, as --time takes it */        \
-		X(buckets)	 /* of the timeline */                                             \
-		X(quantum)	 /* in place of that, the length of one */                         \
-		X(lanes)	 /* a list of the threads that the timeline has given */           \
-		X(pick)		 /* the field whose values a picker lists */                       \
-		X(find)		 /* what is searched for among those */
+// clang-format off
+#define EXPLORE_STATE(X) \
+	X(mode) /* "latency", "off-cpu", "wall", "critical-path" or "syscalls" */ \
+	X(wakers) /* stacks go on with those of their wakers */ \
+	X(event) \
+	X(comm) \
+	X(pid) \
+	X(tid) \
+	X(time) \
+	X(where) \
+	X(weight) \
+	X(ratio) \
+	X(show) \
+	X(hide) \
+	X(field) /* that lanes go by, and whose `value` is selected if there is one */ \
+	X(value) \
+	X(diff) /* "share", or any other text to compare by weight */ \
+	X(merge) /* --merge-recursive */ \
+	X(inlined) /* "all" or "none" */ \
+	X(inverted) \
+	X(zoom) \
+	X(search) \
+	X(order) /* of the functions, as --order-by takes it */ \
+	X(fn) /* the chosen function, by its exact name */ \
+	X(window) /* the time that the timeline shows, as --time takes it */ \
+	X(buckets) /* of the timeline */ \
+	X(quantum) /* in place of that, the length of one */ \
+	X(lanes) /* a list of the threads that the timeline has given */ \
+	X(pick) /* the field whose values a picker lists */ \
+	X(find) /* what is searched for among those */
+// clang-format on
 
 struct explore_state {
 #define MEMBER(name) const char *name;

@@ -102,18 +102,18 @@ struct pidx_error *pidx_index_open(const char *path, struct pidx_index **out)
 	return error;
 }
 
+/* A derived index owns its origin, unless that is the stored one. */
 void pidx_index_close(struct pidx_index *index)
 {
-	if (!index)
-		return;
-	stored_fields_close(index);
-	branch_store_close(&index->branches);
-	values_close(index);
-	arena_deinit(&index->arena);
-	value_store_deinit(&index->held);
-	if (index->origin && index->origin->origin)
-		pidx_index_close(index->origin);
-	free(index);
+	for (struct pidx_index *next; index; index = next) {
+		next = index->origin && index->origin->origin ? index->origin : NULL;
+		stored_fields_close(index);
+		branch_store_close(&index->branches);
+		values_close(index);
+		arena_deinit(&index->arena);
+		value_store_deinit(&index->held);
+		free(index);
+	}
 }
 
 struct pidx_error *pidx_index_verify(struct pidx_index *index)

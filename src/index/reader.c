@@ -28,6 +28,7 @@ static bool references_hold(const struct pidx_index *index, const struct array_l
 	return sound;
 }
 
+// NOLINTBEGIN(misc-no-recursion): a derived index loads from its origin, and there are few levels
 static struct pidx_error *load_array(struct pidx_index *index, enum index_array array)
 {
 	const struct array_layout *layout = &index_arrays[array];
@@ -124,6 +125,7 @@ struct pidx_error *index_load(struct pidx_index *index, unsigned arrays)
 {
 	return index->underlying ? borrow_arrays(index, arrays) : load_arrays(index, arrays);
 }
+// NOLINTEND(misc-no-recursion)
 
 static bool half_holds(const struct pidx_index *index, const struct block *block,
 		       enum block_half half)

@@ -60,7 +60,7 @@ struct request {
 	enum option_user user;
 	enum request_errand errand;
 	struct arena arena;
-	vec_string inputs, words; /* of -i; those that are no options */
+	vec_string inputs, words;	/* of -i; those that are no options */
 	VEC(struct option_given) given; /* on the command line */
 	const char *base, *output;
 	struct build_options build;

@@ -5,12 +5,20 @@
 #pragma once
 
 /* For --format. */
-#define REPORT_FORMATS(ENTRY)                                                                      \
-	ENTRY(TEXT, text, "text")                                                                  \
-	ENTRY(JSON, json, "json") ENTRY(CSV, csv, "csv") ENTRY(TSV, tsv, "tsv")
+// clang-format off
+#define REPORT_FORMATS(ENTRY) \
+	ENTRY(TEXT, text, "text") \
+	ENTRY(JSON, json, "json") \
+	ENTRY(CSV, csv, "csv") \
+	ENTRY(TSV, tsv, "tsv")
+// clang-format on
 
 /* For --export. */
-#define EXPORT_FORMATS(ENTRY)                                                                      \
-	ENTRY(PPROF, pprof, "pprof")                                                               \
-	ENTRY(FIREFOX, firefox, "firefox") ENTRY(SPEEDSCOPE, speedscope, "speedscope")             \
-		ENTRY(LLVM_PROFGEN, llvm_profgen, "llvm-profgen") ENTRY(BOLT, bolt, "bolt")
+// clang-format off
+#define EXPORT_FORMATS(ENTRY) \
+	ENTRY(PPROF, pprof, "pprof") \
+	ENTRY(FIREFOX, firefox, "firefox") \
+	ENTRY(SPEEDSCOPE, speedscope, "speedscope") \
+	ENTRY(LLVM_PROFGEN, llvm_profgen, "llvm-profgen") \
+	ENTRY(BOLT, bolt, "bolt")
+// clang-format on

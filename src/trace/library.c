@@ -64,10 +64,10 @@ static void replace_dynamic_arrays(struct bytes printing, struct text *out)
 	struct cursor c = cursor_over(printing, false);
 
 	for (const uint8_t *found; (found = memmem(c.next, c.left, call, strlen(call)));) {
-		struct bytes before = cursor_bytes(&c, (size_t)(found - c.next));
+		text_append(out, c.next, (size_t)(found - c.next));
+		cursor_take(&c, (size_t)(found - c.next));
 		const uint8_t *comma = memchr(c.next, ',', c.left);
 
-		text_append(out, before.data, before.size);
 		if (!comma ||
 		    !bytes_start_with((struct bytes){ comma, c.left - (size_t)(comma - c.next) },
 				      of_bytes))

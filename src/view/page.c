@@ -5,10 +5,21 @@
 
 #include <string.h>
 
-#define SCRIPTS(X)                                                                                 \
-	X(about)                                                                                   \
-	X(ask) X(dom) X(flame) X(functions) X(main) X(names) X(pickers) X(plot) X(state) X(tables) \
-		X(time)
+// clang-format off
+#define SCRIPTS(X) \
+	X(about) \
+	X(ask) \
+	X(dom) \
+	X(flame) \
+	X(functions) \
+	X(main) \
+	X(names) \
+	X(pickers) \
+	X(plot) \
+	X(state) \
+	X(tables) \
+	X(time)
+// clang-format on
 #define EMBED_SCRIPT(name) EMBED(page_##name, "src/view/page/" #name ".js");
 #define LIST_SCRIPT(name) { #name ".js", "text/javascript; charset=utf-8", page_##name },
 

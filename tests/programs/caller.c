@@ -5,7 +5,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-__attribute__((noinline)) int descend(int depth)
+int descend(int depth);
+
+__attribute__((noinline)) int descend(int depth) // NOLINT(misc-no-recursion)
 {
 	return depth ? descend(depth - 1) + 1 : 0;
 }

@@ -49,7 +49,8 @@ static APART long evaluate(const char **text) // NOLINT(misc-no-recursion)
 {
 	long value = 0;
 
-	for (int operation = '+'; operation && operation != ')'; operation = *(*text)++) {
+	for (int operation = '+'; operation && operation != ')';
+	     operation = (unsigned char)*(*text)++) {
 		if (**text == '(') {
 			++*text;
 			value = apply(operation, value, evaluate(text));

@@ -265,7 +265,7 @@ static struct pidx_error *decide(struct condition *condition, struct decider *de
 struct pidx_error *condition_pick(struct condition *condition, struct picked *picked)
 {
 	SCOPED(release_memory) struct stored_values *values = NULL;
-	bool holds[BLOCK_ROWS];
+	bool holds[BLOCK_ROWS] = { 0 };
 
 	if (!picked->count)
 		return NULL;
