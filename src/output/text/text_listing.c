@@ -16,8 +16,8 @@ struct lister {
 	bool shows_totals;
 };
 
-static void put_size(const struct pidx_report *report, struct pidx_weight weight, size_t width,
-		     struct text *out)
+void listing_put_size(const struct pidx_report *report, struct pidx_weight weight, size_t width,
+		      struct text *out)
 {
 	SCOPED_TEXT time = { 0 };
 
@@ -30,6 +30,11 @@ static void put_size(const struct pidx_report *report, struct pidx_weight weight
 	out->failed |= time.failed;
 }
 
+const char *listing_size_title(const struct pidx_report *report)
+{
+	return weighs_time(report) ? "Time" : "Samples";
+}
+
 static void put_weight(struct writer *writer, struct pidx_weight weight, struct pidx_weight whole)
 {
 	if (!weight.samples) {
@@ -38,7 +43,7 @@ static void put_weight(struct writer *writer, struct pidx_weight weight, struct 
 	}
 	put_share(writer, pidx_weigh(writer->report, weight), pidx_weigh(writer->report, whole),
 		  SHARE_WIDTH - 1);
-	put_size(writer->report, weight, SAMPLES_WIDTH, &writer->sink.text);
+	listing_put_size(writer->report, weight, SAMPLES_WIDTH, &writer->sink.text);
 }
 
 /* Where nothing is called, totals would only repeat the self weights. */
@@ -146,13 +151,13 @@ const char *listing_code_heading(const struct pidx_listing *listing)
 static void put_totals_heading(const struct lister *lister)
 {
 	const struct pidx_report *report = lister->writer->report;
-	const char *title = weighs_time(report) ? "Time" : "Samples";
+	const char *title = listing_size_title(report);
 	struct text *out = &lister->writer->sink.text;
 
 	text_puts(out, "\n# With its callees it has ");
-	put_size(report, lister->listing->total, 0, out);
+	listing_put_size(report, lister->listing->total, 0, out);
 	text_puts(out, weighs_time(report) ? ", and itself " : " samples, and itself ");
-	put_size(report, lister->row->weight, 0, out);
+	listing_put_size(report, lister->row->weight, 0, out);
 	text_printf(out, "\n#%*s%*s%*s%*s\n", SHARE_WIDTH - 1, "Total", SAMPLES_WIDTH, title,
 		    SHARE_WIDTH, "Self", SAMPLES_WIDTH, title);
 }

@@ -47,7 +47,7 @@ static struct pidx_error *add_item(struct lister *l, const struct pidx_listed *i
 		figure_share(sheet, pidx_weigh(l->report, item->weight),
 			     pidx_weigh(l->report, l->row->weight));
 		line.cells[SELF] = sheet_take(sheet);
-		put_number(&sheet->scratch, item->weight.samples, 0);
+		listing_put_size(l->report, item->weight, 0, &sheet->scratch);
 		line.cells[SAMPLES] = sheet_take(sheet);
 	}
 	return sheet_add_line(sheet, line);
@@ -94,7 +94,7 @@ struct pidx_error *sheet_of_listing(struct sheet *sheet, struct pidx_report *rep
 
 	TRY(sheet_add_column(sheet, "total_percent", "Total"));
 	TRY(sheet_add_column(sheet, "percent", "Self"));
-	TRY(sheet_add_column(sheet, "samples", "Samples"));
+	TRY(sheet_add_column(sheet, "samples", listing_size_title(report)));
 	TRY(sheet_add_column(sheet, "place", "At"));
 	for (l.depth = 0; l.depth < 2; l.depth++) {
 		for (size_t i = 0; !error && i < table->row_count; i++) {
