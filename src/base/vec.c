@@ -2,6 +2,8 @@
 
 #include "base/arena.h"
 
+#include <stddef.h>
+
 /* Every VEC has this layout. It is copied in and out, which keeps the aliasing rules. */
 typedef VEC(char) any_vec;
 
@@ -39,20 +41,24 @@ struct pidx_error *vec_grow(void *vec, size_t item_size, size_t extra)
 	return NULL;
 }
 
+/* It goes by single members: a wider load of one that was just stored would stall. */
 struct pidx_error *vec_add_items(void *vec, size_t item_size, const void *items, size_t count)
 {
+	size_t old, room;
+	char *at;
+
 	if (!count)
 		return NULL;
-	TRY(vec_grow(vec, item_size, count));
-	any_vec any = load(vec);
-	char *end = any.at + any.count * item_size;
-
+	memcpy(&old, (char *)vec + offsetof(any_vec, count), sizeof(old));
+	memcpy(&room, (char *)vec + offsetof(any_vec, room), sizeof(room));
+	if (room - old < count)
+		TRY(vec_grow(vec, item_size, count));
+	memcpy(&at, (char *)vec + offsetof(any_vec, at), sizeof(at));
 	if (items)
-		memcpy(end, items, count * item_size);
+		memcpy(at + old * item_size, items, count * item_size);
 	else
-		memset(end, 0, count * item_size);
-	any.count += count;
-	memcpy(vec, &any, sizeof(any));
+		memset(at + old * item_size, 0, count * item_size);
+	memcpy((char *)vec + offsetof(any_vec, count), &(size_t){ old + count }, sizeof(old));
 	return NULL;
 }
 

@@ -12,21 +12,22 @@ void sideband_deinit(struct sideband *sideband)
 	strings_deinit(&sideband->names);
 }
 
-struct cursor sideband_split(const struct events *events, const struct record *record,
-			     struct trailer *trailer)
+/* Returns what comes before it. */
+static inline struct bytes read_trailer(const struct events *events, const struct record *record,
+					struct trailer *trailer)
 {
 	const struct event *event = events_of_sideband(events, record);
 	struct cursor whole = cursor_over(record->body, events->swap);
 
 	*trailer = (struct trailer){ .pid = -1, .tid = -1, .cpu = -1 };
 	if (!event || !attr_has(&event->attr, ATTR_SAMPLE_ID_ALL))
-		return whole;
+		return record->body;
 
 	uint64_t type = event->attr.sample_type &
 			(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID |
 			 PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER);
 	size_t size = 8 * (size_t)__builtin_popcountll(type);
-	struct cursor front = cursor_over(cursor_bytes(&whole, whole.left - size), events->swap);
+	struct bytes front = cursor_bytes(&whole, whole.left - size);
 
 	if (type & PERF_SAMPLE_TID) {
 		trailer->pid = (int32_t)cursor_u32(&whole);
@@ -42,6 +43,12 @@ struct cursor sideband_split(const struct events *events, const struct record *r
 	if (trailer->time == UINT64_MAX) /* what some writers put for "no time" */
 		trailer->time = 0;
 	return front;
+}
+
+struct cursor sideband_split(const struct events *events, const struct record *record,
+			     struct trailer *trailer)
+{
+	return cursor_over(read_trailer(events, record, trailer), events->swap);
 }
 
 static struct pidx_error *take_file(struct sideband *sideband, struct cursor *c,
@@ -138,18 +145,15 @@ static enum switch_kind kind_of_switch(uint16_t misc)
 	return misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? SWITCH_OUT_PREEMPTED : SWITCH_OUT;
 }
 
-static struct pidx_error *take_switch(struct sideband *sideband, const struct trailer *trailer,
-				      enum switch_kind kind)
+static inline struct pidx_error *take_switch(struct sideband *sideband,
+					     const struct trailer *trailer, enum switch_kind kind)
 {
-	return switches_add(&sideband->switches, (struct switch_record){ .time = trailer->time,
-									 .pid = trailer->pid,
-									 .tid = trailer->tid,
-									 .cpu = trailer->cpu,
-									 .kind = kind });
+	return switches_add(&sideband->switches, kind, trailer->time, trailer->pid, trailer->tid,
+			    trailer->cpu);
 }
 
-struct pidx_error *sideband_add(struct sideband *sideband, const struct events *events,
-				const struct record *record, bool *malformed)
+static struct pidx_error *take_other(struct sideband *sideband, const struct events *events,
+				     const struct record *record, bool *malformed)
 {
 	unsigned mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	struct trailer trailer;
@@ -184,10 +188,6 @@ struct pidx_error *sideband_add(struct sideband *sideband, const struct events *
 			&sideband->interruptions,
 			(struct interruption){ trailer.time, trailer.cpu, INTERRUPTION_LOSS }));
 		return take_switch(sideband, &trailer, SWITCH_LOST);
-	case PERF_RECORD_SWITCH:
-	case PERF_RECORD_SWITCH_CPU_WIDE:
-		sideband->switches.is_cpu_wide |= record->type == PERF_RECORD_SWITCH_CPU_WIDE;
-		return take_switch(sideband, &trailer, kind_of_switch(record->misc));
 	case PERF_RECORD_LOST_SAMPLES:
 		sideband->lost_samples += record->misc & MISC_LOST_TO_FILTER ? 0 : cursor_u64(&c);
 		return NULL;
@@ -207,4 +207,17 @@ struct pidx_error *sideband_add(struct sideband *sideband, const struct events *
 							    ? INTERRUPTION_EXEC
 							    : INTERRUPTION_FORK }));
 	return vec_push(&sideband->changes, change);
+}
+
+/* Switch records may be as many as the samples, so they take a short way. */
+struct pidx_error *sideband_add(struct sideband *sideband, const struct events *events,
+				const struct record *record, bool *malformed)
+{
+	struct trailer trailer;
+
+	if (record->type != PERF_RECORD_SWITCH && record->type != PERF_RECORD_SWITCH_CPU_WIDE)
+		return take_other(sideband, events, record, malformed);
+	read_trailer(events, record, &trailer);
+	sideband->switches.is_cpu_wide |= record->type == PERF_RECORD_SWITCH_CPU_WIDE;
+	return take_switch(sideband, &trailer, kind_of_switch(record->misc));
 }

@@ -10,6 +10,10 @@
 #include "base/parallel.h"
 #include "perfdata/recording.h"
 
+enum {
+	STRIDES_AHEAD = 12
+};
+
 struct stride {
 	const uint8_t *start;
 	uint32_t size, samples;
@@ -37,11 +41,20 @@ static inline const struct stride *strides_at(struct strides *strides, const uin
 {
 	for (; strides->piece < strides->piece_count; strides->piece++, strides->next = 0) {
 		const struct stride *all = strides->pieces[strides->piece].found.at;
+		size_t count = strides->pieces[strides->piece].found.count;
 
-		for (; strides->next < strides->pieces[strides->piece].found.count; strides->next++)
+		for (; strides->next < count; strides->next++) {
 			if (all[strides->next].start >= place)
 				return all[strides->next].start == place ? &all[strides->next]
 									 : NULL;
+			/* The scan reads the records between strides. */
+			if (count - strides->next > STRIDES_AHEAD) {
+				const struct stride *ahead = &all[strides->next + STRIDES_AHEAD];
+
+				__builtin_prefetch(ahead->start + ahead->size);
+				__builtin_prefetch(ahead->start - 1);
+			}
+		}
 	}
 	return NULL;
 }

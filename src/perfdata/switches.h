@@ -31,6 +31,7 @@ struct switches {
 	bool round_has_records;
 };
 
-MUST struct pidx_error *switches_add(struct switches *switches, struct switch_record record);
+MUST struct pidx_error *switches_add(struct switches *switches, enum switch_kind kind,
+				     uint64_t time, int32_t pid, int32_t tid, int32_t cpu);
 /* perf has emptied each CPU's buffer once more. */
 void switches_end_round(struct switches *switches);

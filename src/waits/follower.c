@@ -30,7 +30,7 @@ static void set_waker(struct phase *phase, struct waker waker, uint64_t time)
 	phase->waker_kind = waker.kind & 127;
 }
 
-static struct phase phase_of(enum thread_state state, enum doubt doubt, int32_t cpu)
+static inline struct phase phase_of(enum thread_state state, enum doubt doubt, int32_t cpu)
 {
 	return (struct phase){
 		.state = state & 15, .doubt = doubt & 15, .cpu = (int16_t)cpu, .waker = NO_TIMELINE
@@ -59,7 +59,7 @@ struct pidx_error *follower_reserve(struct follower *follower, size_t phases)
 	return NULL;
 }
 
-static inline struct pidx_error *turn(struct follower *follower, uint64_t time, struct phase next)
+static struct pidx_error *end_phase(struct follower *follower, uint64_t time)
 {
 	if (time > follower->since) {
 		if (follower->now.state == STATE_RUNNING)
@@ -74,8 +74,14 @@ static inline struct pidx_error *turn(struct follower *follower, uint64_t time, 
 		ended->end = follower->since = time;
 		__builtin_prefetch(ended + 3, 1);
 	}
-	follower->now = next;
 	follower->stray = 0;
+	return NULL;
+}
+
+static struct pidx_error *turn(struct follower *follower, uint64_t time, struct phase next)
+{
+	TRY(end_phase(follower, time));
+	follower->now = next;
 	return NULL;
 }
 
@@ -113,7 +119,9 @@ static struct pidx_error *turn_running(struct follower *follower, uint64_t time,
 	if (is_blocked(&follower->now) && !follower->now.waker_kind)
 		explain_wait(follower, time);
 	follower->early.waking = NULL;
-	return turn(follower, time, phase_of(STATE_RUNNING, DOUBT_NONE, cpu));
+	TRY(end_phase(follower, time));
+	follower->now = phase_of(STATE_RUNNING, DOUBT_NONE, cpu);
+	return NULL;
 }
 
 /* It runs at `time`, and no switch has said so. It has probably run for `lead_ns`. */
@@ -224,14 +232,15 @@ static unsigned state_of_stop(const struct follower *follower, const struct sche
 static struct pidx_error *stop(struct follower *follower, const struct sched_event *event)
 {
 	unsigned state = state_of_stop(follower, event);
-	struct phase wait = phase_of(state, state == STATE_UNKNOWN ? DOUBT_NO_STATE : DOUBT_NONE,
-				     event->cpu < 0 ? follower->now.cpu : event->cpu);
+	int32_t cpu = event->cpu < 0 ? follower->now.cpu : event->cpu;
 
-	wait.stop = follower->stack;
+	TRY(end_phase(follower, event->time));
+	follower->now = phase_of(state, state == STATE_UNKNOWN ? DOUBT_NO_STATE : DOUBT_NONE, cpu);
+	follower->now.stop = follower->stack;
 	follower->described = follower->stack = NULL;
 	if (state == STATE_DEAD)
 		follower->is_dead = follower->has_exited = true;
-	return turn(follower, event->time, wait);
+	return NULL;
 }
 
 /* For an event of a thread that seemed not to run. */

@@ -47,13 +47,63 @@ void wait_rows_deinit(struct wait_rows *waits);
 /* The value of a string field for a thread's name. */
 MUST struct pidx_error *wait_rows_name_thread(struct wait_rows *waits, uint32_t thread,
 					      const char *comm, uint64_t *name);
+
 /*
  * Sets all of a row of event 0 but its pid, order and addresses aside. The row refers to `values`,
  * which has room for WAIT_FIELD_COLUMNS or more. `waker` matters only if the waker is a thread.
  */
-MUST struct pidx_error *wait_row_make(struct wait_rows *waits, const struct interval *interval,
-				      struct named_thread waker, uint64_t *values,
-				      struct source_row *out);
+static inline MUST struct pidx_error *wait_row_make(struct wait_rows *waits,
+						    const struct interval *interval,
+						    struct named_thread waker, uint64_t *values,
+						    struct source_row *out)
+{
+	*out = (struct source_row){ .time = interval->start,
+				    .period = interval->end - interval->start,
+				    .thread = interval->thread,
+				    .stack = interval->stack,
+				    .mapping = interval->mapping,
+				    .order = 0,
+				    .pid = 0,
+				    .event = 0,
+				    .aside = NULL,
+				    .aside_count = 0,
+				    .sample = 0,
+				    .cpu = interval->cpu,
+				    .mode = interval->mode,
+				    .end = interval->stack_end,
+				    .has = 1 << WAIT_STATE | 1 << WAIT_DURATION,
+				    .values = values };
+	values[WAIT_STATE] = waits->state_names[interval->state];
+	values[WAIT_DURATION] = out->period;
+	if (interval->waker_kind == WAKER_NONE)
+		return NULL;
+	out->has |= 1 << WAIT_WAKER;
+	if (interval->waker_kind < WAKER_THREAD) {
+		values[WAIT_WAKER] = waits->waker_names[interval->waker_kind];
+		return NULL;
+	}
+	out->has |= 1 << WAIT_WAKER_TID;
+	values[WAIT_WAKER_TID] = (uint64_t)(int64_t)waker.tid;
+	return wait_rows_name_thread(waits, interval->waker_thread, waker.comm,
+				     &values[WAIT_WAKER]);
+}
+
 /* Gives such a row what timelines_read needs too. `values` has room for WAIT_COLUMNS. */
-void wait_row_link(const struct interval *interval, uint32_t timeline, uint64_t *values,
-		   struct source_row *row);
+static inline void wait_row_link(const struct interval *interval, uint32_t timeline,
+				 uint64_t *values, struct source_row *row)
+{
+	values[WAIT_TIMELINE] = timeline;
+	values[WAIT_FLAGS] = interval->state | interval->waker_kind << WAIT_WAKER_KIND_SHIFT |
+			     (interval->has_stack ? WAIT_HAS_STACK : 0);
+	values[WAIT_WAKER_TIMELINE] = interval->waker;
+	values[WAIT_WAKER_THREAD] = interval->waker_thread;
+	values[WAIT_WAKER_STACK] = interval->waker_stack;
+	values[WAIT_WAKER_MAPPING] = interval->waker_mapping;
+	row->has |= 1 << WAIT_TIMELINE | 1 << WAIT_FLAGS;
+	if (interval->waker != NO_TIMELINE)
+		row->has |= 1 << WAIT_WAKER_TIMELINE;
+	if (interval->waker_kind >= WAKER_THREAD)
+		row->has |= 1 << WAIT_WAKER_THREAD;
+	if (interval->waker_has_stack)
+		row->has |= 1 << WAIT_WAKER_STACK | 1 << WAIT_WAKER_MAPPING;
+}
