@@ -19,6 +19,8 @@ struct decoding {
 
 /* Of the block in hand. */
 struct payloads {
+	/* If few recurred in the block before, each row has the decoding of its own number. */
+	bool go_by_row;
 	size_t decodings;
 	uint32_t hashes[AHEAD];		     /* of the next rows */
 	struct decoding by_item[BLOCK_ROWS]; /* the latest */
@@ -126,8 +128,10 @@ static struct pidx_error *add_payload(struct field_rows *rows, uint32_t event, u
 	TRY(item_set_add_hashed(items, payload, payloads->hashes[row % AHEAD], &item));
 	struct decoding *decoding = &payloads->by_item[item];
 
-	if (item == known || decoding->event != event) {
-		*decoding = (struct decoding){ event, (uint16_t)payloads->decodings++, true };
+	if (payloads->go_by_row || item == known || decoding->event != event) {
+		*decoding = (struct decoding){
+			event, (uint16_t)(payloads->go_by_row ? row : payloads->decodings++), true
+		};
 		TRY(decode_payload(rows, plan, decoding->number, payload, &decoding->fits));
 	}
 	if (!decoding->fits)
@@ -254,10 +258,13 @@ struct pidx_error *field_rows_write(struct field_rows *rows, const struct keyed 
 	TRY(vec_resize(&rows->builders, SAMPLED_COLUMNS + rows->plan->trace_columns.ends.count));
 	rows->blocks++;
 	TRY(add_rows(rows, order, count));
+	bool must_spread = !rows->payloads->go_by_row && rows->payloads->decodings < count;
+
+	rows->payloads->go_by_row = rows->builders.at[SAMPLED_PAYLOAD].items.ends.count > count / 2;
 	vec_each(column, &rows->in_use) {
 		struct column_builder *builder = &rows->builders.at[*column];
 
-		if (*column >= SAMPLED_COLUMNS && rows->payloads->decodings < count)
+		if (*column >= SAMPLED_COLUMNS && must_spread)
 			TRY(spread(rows->payloads, &builder->values, count));
 		TRY(field_column_encode(&builder->items, &builder->values, count, &rows->encoded));
 		item_set_clear(&builder->items);

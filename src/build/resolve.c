@@ -70,8 +70,7 @@ static struct pidx_error *find_task(struct worker *worker, const struct sample *
 	const struct timeline *timeline = worker->stage->timeline;
 	struct task *task = *out = &worker->tasks[(uint32_t)sample->tid % TASK_SLOTS];
 
-	/* As two words: one load of both would have to wait for their separate stores. */
-	if (!((task->tid ^ sample->tid) | (task->pid ^ sample->pid)) &&
+	if (task->tid == sample->tid && task->pid == sample->pid &&
 	    period_holds(&task->valid, moment))
 		return NULL;
 	task->pid = sample->pid;

@@ -45,7 +45,6 @@ struct gatherer {
 	struct gathered *out;
 	const struct stored_field *fields[FIELDS];
 	struct block_reader *readers[PARALLEL_MAX];
-	const struct recording *recording;
 	atomic_bool *stack_is_read;
 	pthread_mutex_t lock; /* of all in `out` but the events themselves */
 };
@@ -65,11 +64,6 @@ static void gatherer_deinit(struct gatherer *gatherer)
 		free(gatherer->readers[i]);
 	}
 	free((void *)gatherer->stack_is_read);
-}
-
-static int32_t sound_cpu(int32_t cpu)
-{
-	return cpu >= 0 && cpu < MOST_CPUS ? cpu : ANY_CPU;
 }
 
 static inline void note_traits(struct event_traits *traits, const struct sched_event *event)
@@ -249,37 +243,16 @@ static bool tells_preemptions(const struct recording *recording)
 	       (major == 4 && minor >= 17);
 }
 
-/* They are the first events. One without a time stays there, as the presence of no thread. */
-static void add_switches(struct gatherer *gatherer, size_t first)
+static void note_switches(struct gatherer *gatherer, size_t first)
 {
-	const struct switches *switches = &gatherer->recording->sideband.switches;
-	enum thread_state unflagged =
-		tells_preemptions(gatherer->recording) ? STATE_SLEEPING : STATE_UNKNOWN;
+	const struct evidence *evidence = &gatherer->out->evidence;
+	/* The count of the real one changes meanwhile. */
+	const struct evidence records = { .switches = evidence->switches };
 	struct event_traits traits = NO_TRAITS;
+	struct sched_event room;
 
-	for (size_t i = first; i < switches->records.count && i - first < SWITCHES_AT_ONCE; i++) {
-		const struct switch_record *record = &switches->records.at[i];
-		struct sched_event *event = &gatherer->out->evidence.events.at[i];
-
-		*event =
-			(struct sched_event){ .time = record->time, .cpu = sound_cpu(record->cpu) };
-		if (!record->time || record->time >= PIDX_NO_TIME) {
-			event->kind = SCHED_PRESENT;
-		} else if (record->kind == SWITCH_LOST) {
-			uint64_t lost_us = (record->time - record->lost_since + 999) / 1000;
-
-			event->kind = SCHED_LOSS;
-			if (event->cpu == ANY_CPU && record->lost_since - 1 < record->time)
-				event->lost_us =
-					lost_us < UINT32_MAX ? (uint32_t)lost_us : UINT32_MAX;
-		} else {
-			event->kind = record->kind == SWITCH_IN ? SCHED_IN : SCHED_OUT;
-			event->state = record->kind == SWITCH_OUT ? unflagged : STATE_PREEMPTED;
-			event->pid = record->pid;
-			event->tid = record->tid;
-		}
-		note_traits(&traits, event);
-	}
+	for (size_t i = first; i < evidence->switch_count && i - first < SWITCHES_AT_ONCE; i++)
+		note_traits(&traits, evidence_event(&records, i, &room));
 	add_traits(gatherer, traits);
 }
 
@@ -291,7 +264,7 @@ static struct pidx_error *gather_item(void *context, unsigned worker, size_t ite
 
 	if (item < blocks)
 		return read_block(gatherer, worker, item);
-	add_switches(gatherer, (item - blocks) * SWITCHES_AT_ONCE);
+	note_switches(gatherer, (item - blocks) * SWITCHES_AT_ONCE);
 	return NULL;
 }
 
@@ -299,8 +272,7 @@ static struct pidx_error *add_samples_and_switches(const struct recording *recor
 						   struct pidx_index *samples, struct gathered *out)
 {
 	SCOPED(gatherer_deinit)
-	struct gatherer gatherer = { samples, out, .recording = recording,
-				     .lock = PTHREAD_MUTEX_INITIALIZER };
+	struct gatherer gatherer = { samples, out, .lock = PTHREAD_MUTEX_INITIALIZER };
 	SCOPED_VEC(bool) traced = { 0 };
 	size_t stacks = (size_t)samples->summary.stack_count,
 	       switches = recording->sideband.switches.records.count;
@@ -317,7 +289,9 @@ static struct pidx_error *add_samples_and_switches(const struct recording *recor
 	if (!(gatherer.stack_is_read = calloc(stacks, sizeof(*gatherer.stack_is_read))))
 		return error_no_memory();
 	out->evidence.traits = NO_TRAITS;
-	out->evidence.events.count = switches;
+	out->evidence.switches = recording->sideband.switches.records.at;
+	out->evidence.switch_count = switches;
+	out->evidence.unflagged = tells_preemptions(recording) ? STATE_SLEEPING : STATE_UNKNOWN;
 	return parallel_for(recording->jobs,
 			    index_count(samples, ARRAY_BLOCKS) +
 				    (switches + SWITCHES_AT_ONCE - 1) / SWITCHES_AT_ONCE,
@@ -371,7 +345,7 @@ struct pidx_error *evidence_gather(const struct recording *recording, struct pid
 {
 	const struct sideband *sideband = &recording->sideband;
 	struct evidence *evidence = &out->evidence;
-	size_t most = sideband->switches.records.count + sideband->changes.count;
+	size_t most = sideband->changes.count;
 
 	TRY(wait_events_choose(recording, &out->events));
 	TRY(index_load(samples, INDEX_NEEDS(BLOCKS) | INDEX_NEEDS(THREADS) | INDEX_NEEDS(FRAMES) |
@@ -379,7 +353,7 @@ struct pidx_error *evidence_gather(const struct recording *recording, struct pid
 	for (size_t i = 0; i < out->events.list.count; i++)
 		if (out->events.list.at[i].is_used)
 			most += (size_t)samples->tables.events[i].total.samples;
-	if (most >= UINT32_MAX)
+	if (most + sideband->switches.records.count >= UINT32_MAX)
 		return error_new("it has too many events of the scheduler");
 	TRY(vec_reserve(&evidence->events, most));
 	TRY(add_samples_and_switches(recording, samples, out));

@@ -140,6 +140,18 @@ static inline void clear(struct sample *sample)
 		sample->code_page_size = 0;
 }
 
+_Static_assert(offsetof(struct sample, tid) == offsetof(struct sample, pid) + sizeof(int32_t),
+	       "they are stored as one");
+
+/* In one store, since a load of both would have to wait for two. */
+static inline void take_task(struct cursor *c, struct sample *sample)
+{
+	uint64_t both = cursor_u64(c);
+
+	both = c->swap ? both << 32 | both >> 32 : both;
+	memcpy((char *)sample + offsetof(struct sample, pid), &both, sizeof(both));
+}
+
 bool sample_decode(const struct record *record, const struct attr *attr, bool swap,
 		   struct sample *sample)
 {
@@ -150,10 +162,8 @@ bool sample_decode(const struct record *record, const struct attr *attr, bool sw
 	sample->mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	sample->id = take_if(&c, type & PERF_SAMPLE_IDENTIFIER);
 	sample->ip = take_if(&c, type & PERF_SAMPLE_IP);
-	if (type & PERF_SAMPLE_TID) {
-		sample->pid = (int32_t)cursor_u32(&c);
-		sample->tid = (int32_t)cursor_u32(&c);
-	}
+	if (type & PERF_SAMPLE_TID)
+		take_task(&c, sample);
 	sample->time = take_if(&c, type & PERF_SAMPLE_TIME);
 	sample->address = take_if(&c, type & PERF_SAMPLE_ADDR);
 	if (type & PERF_SAMPLE_ID)

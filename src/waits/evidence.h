@@ -1,7 +1,14 @@
 /* What a recording shows of the scheduler, whichever records and events it came from. */
 #pragma once
 
+#include "perfdata/switches.h"
+#include "pidx/query.h"
 #include "waits/interval.h"
+
+enum {
+	ANY_CPU = -1,
+	MOST_CPUS = INT16_MAX
+};
 
 /* Events of one time are taken in this order, but for the two kinds of switch record. */
 enum sched_kind {
@@ -76,8 +83,13 @@ struct event_traits {
 struct evidence {
 	struct event_traits traits;
 	VEC(struct sched_event) events; /* in any order, but records in that of the file */
-	VEC(uint8_t) stack_kinds;	/* by stack, for those of switches */
-	uint64_t start, end;		/* of the recording */
+	/* These are numbered after the events. They are small, and become events only in passing.
+	 */
+	const struct switch_record *switches;
+	size_t switch_count;
+	enum thread_state unflagged; /* after a switch record that is not marked as a preemption */
+	VEC(uint8_t) stack_kinds;    /* by stack, for those of switches */
+	uint64_t start, end;	     /* of the recording */
 	bool has_wakings, is_system_wide;
 	bool has_clock;		/* a running thread is sampled at short intervals */
 	bool misses_cpus;	/* it has the switches of only some of them */
@@ -91,10 +103,55 @@ static inline void evidence_deinit(struct evidence *evidence)
 	vec_deinit(&evidence->stack_kinds);
 }
 
+static inline size_t evidence_count(const struct evidence *evidence)
+{
+	return evidence->events.count + evidence->switch_count;
+}
+
+static inline int32_t sound_cpu(int32_t cpu)
+{
+	return cpu >= 0 && cpu < MOST_CPUS ? cpu : ANY_CPU;
+}
+
+/* A switch record is spelled out in `room`. One without a time is the presence of no thread. */
+static inline __attribute__((always_inline)) const struct sched_event *
+evidence_event(const struct evidence *evidence, size_t number, struct sched_event *room)
+{
+	if (number < evidence->events.count)
+		return &evidence->events.at[number];
+	const struct switch_record *record = &evidence->switches[number - evidence->events.count];
+
+	*room = (struct sched_event){ .time = record->time, .cpu = sound_cpu(record->cpu) };
+	if (!record->time || record->time >= PIDX_NO_TIME) {
+		room->kind = SCHED_PRESENT;
+	} else if (record->kind == SWITCH_LOST) {
+		uint64_t lost_us = (record->time - record->lost_since + 999) / 1000;
+
+		room->kind = SCHED_LOSS;
+		if (room->cpu == ANY_CPU && record->lost_since - 1 < record->time)
+			room->lost_us = lost_us < UINT32_MAX ? (uint32_t)lost_us : UINT32_MAX;
+	} else {
+		room->kind = record->kind == SWITCH_IN ? SCHED_IN : SCHED_OUT;
+		room->state = (uint8_t)(record->kind == SWITCH_OUT ? evidence->unflagged
+								   : STATE_PREEMPTED);
+		room->pid = record->pid;
+		room->tid = record->tid;
+	}
+	return room;
+}
+
+/* Either kind begins with its time. */
+static inline const uint64_t *evidence_time(const struct evidence *evidence, size_t number)
+{
+	return number < evidence->events.count
+		       ? &evidence->events.at[number].time
+		       : &evidence->switches[number - evidence->events.count].time;
+}
+
 /* The first event of one of so many equal shares. */
 static inline size_t evidence_share(const struct evidence *evidence, size_t share, size_t shares)
 {
-	return (size_t)((uint64_t)evidence->events.count * share / shares);
+	return (size_t)((uint64_t)evidence_count(evidence) * share / shares);
 }
 
 static inline enum stack_kind evidence_stack_kind(const struct evidence *evidence,

@@ -51,7 +51,8 @@ struct pidx_error *losses_find(const struct evidence *evidence, const vec_u32 *o
 		return NULL;
 	TRY(vec_resize(&cpus, MOST_CPUS + 1));
 	vec_each(next, order) {
-		const struct sched_event *event = &evidence->events.at[*next];
+		struct sched_event room;
+		const struct sched_event *event = evidence_event(evidence, *next, &room);
 		struct latest latest = cpus.at[event->cpu + 1], of_any = cpus.at[0];
 
 		cpus.at[event->cpu + 1] = (struct latest){ event->time, latest.last };

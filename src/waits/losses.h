@@ -3,11 +3,6 @@
 
 #include "waits/evidence.h"
 
-enum {
-	ANY_CPU = -1,
-	MOST_CPUS = INT16_MAX
-};
-
 struct loss {
 	uint64_t from, until;
 	int32_t cpu;

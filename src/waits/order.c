@@ -61,15 +61,17 @@ static bool is_copy(const struct sched_event *a, const struct sched_event *b)
 }
 
 /* Of events with one time. A perf that is overloaded may write a stretch of records twice. */
-static size_t settle_tie(const struct sched_event *events, struct keyed *tied, size_t count)
+static size_t settle_tie(const struct evidence *evidence, struct keyed *tied, size_t count)
 {
+	struct sched_event room, other;
 	size_t kept = 1;
 
 	for (size_t i = 0; i < count; i++)
-		tied[i].key = rank_of(&events[tied[i].value]);
+		tied[i].key = rank_of(evidence_event(evidence, (size_t)tied[i].value, &room));
 	qsort(tied, count, sizeof(*tied), compare_ranks);
 	for (size_t i = 1; i < count; i++)
-		if (!is_copy(&events[tied[i].value], &events[tied[kept - 1].value]))
+		if (!is_copy(evidence_event(evidence, (size_t)tied[i].value, &room),
+			     evidence_event(evidence, (size_t)tied[kept - 1].value, &other)))
 			tied[kept++] = tied[i];
 	return kept;
 }
@@ -88,7 +90,8 @@ static struct pidx_error *count_share(void *context, unsigned worker, size_t sha
 
 	(void)worker;
 	for (size_t i = evidence_share(evidence, share, sorter->shares); i < end; i++) {
-		const struct sched_event *event = &evidence->events.at[i];
+		struct sched_event room;
+		const struct sched_event *event = evidence_event(evidence, i, &room);
 		size_t slice = event->kind == SCHED_PRESENT
 				       ? sorter->slices
 				       : (size_t)((event->time - evidence->traits.first_time) >>
@@ -115,7 +118,7 @@ static struct pidx_error *deal_share(void *context, unsigned worker, size_t shar
 static struct pidx_error *sort_slice(void *context, unsigned worker, size_t slice)
 {
 	struct sorter *sorter = context;
-	const struct sched_event *events = sorter->evidence->events.at;
+	const struct evidence *evidence = sorter->evidence;
 	const uint32_t *ends = places_of(sorter, sorter->shares - 1);
 	uint32_t *order = sorter->order + (slice ? ends[slice - 1] : 0),
 		 *end = sorter->order + ends[slice];
@@ -126,18 +129,19 @@ static struct pidx_error *sort_slice(void *context, unsigned worker, size_t slic
 	TRY(vec_reserve(items, count));
 	for (size_t i = 0; i < count; i++) {
 		if (count - i > AHEAD)
-			__builtin_prefetch(&events[order[i + AHEAD]]);
-		items->at[i] =
-			(struct keyed){ events[order[i]].time - sorter->evidence->traits.first_time,
-					order[i] };
+			__builtin_prefetch(evidence_time(evidence, order[i + AHEAD]));
+		items->at[i] = (struct keyed){
+			*evidence_time(evidence, order[i]) - evidence->traits.first_time, order[i]
+		};
 	}
 	items->count = count;
 	TRY(sort_keyed(items, &sorter->workers[worker].spare));
 	for (size_t first = 0, next; first < count; first = next) {
 		for (next = first + 1; next < count && items->at[next].key == items->at[first].key;)
 			next++;
-		size_t kept =
-			next - first == 1 ? 1 : settle_tie(events, items->at + first, next - first);
+		size_t kept = next - first == 1
+				      ? 1
+				      : settle_tie(evidence, items->at + first, next - first);
 
 		for (size_t i = 0; i < kept; i++)
 			*order++ = (uint32_t)items->at[first + i].value;
@@ -161,7 +165,7 @@ static void close_gaps(vec_u32 *order)
 struct pidx_error *evidence_sort(const struct evidence *evidence, unsigned jobs, vec_u32 *order)
 {
 	SCOPED(sorter_deinit) struct sorter sorter = { evidence, .shares = jobs };
-	size_t count = evidence->events.count;
+	size_t count = evidence_count(evidence);
 	uint64_t span = evidence->traits.last_time - evidence->traits.first_time;
 	uint32_t place = 0;
 	bool has_dropped = false;
@@ -226,8 +230,11 @@ static struct pidx_error *leave_namespace(struct evidence *evidence, const vec_u
 	SCOPED(dict_deinit) aliases known = { 0 };
 
 	vec_each(next, order)
-		TRY(learn_alias(&known, &evidence->events.at[*next]));
+		if (*next < evidence->events.count)
+			TRY(learn_alias(&known, &evidence->events.at[*next]));
 	for (size_t i = order->count; i--;) {
+		if (order->at[i] >= evidence->events.count)
+			continue;
 		struct sched_event *event = &evidence->events.at[order->at[i]];
 
 		TRY(learn_alias(&known, event));

@@ -103,7 +103,8 @@ static struct pidx_error *list_share(void *context, unsigned worker, size_t shar
 
 	(void)worker;
 	for (size_t i = evidence_share(evidence, share, replay->shares.count); i < end; i++) {
-		const struct sched_event *event = &evidence->events.at[i];
+		struct sched_event room;
+		const struct sched_event *event = evidence_event(evidence, i, &room);
 
 		if (event->tid <= 0 || event->kind == SCHED_LOSS || is_waking(event))
 			continue;
@@ -363,11 +364,16 @@ struct pidx_error *schedule_replay(struct evidence *evidence, unsigned jobs, str
 	TRY(losses_find(evidence, &order, &replay.all.losses));
 	TRY(list_tids(&replay, jobs));
 	for (size_t i = 0; i < order.count; i++) {
+		struct sched_event room; /* the schedule points to no switch record */
+
 		if (order.count - i > AHEAD) {
-			__builtin_prefetch(&evidence->events.at[order.at[i + AHEAD]].time);
-			__builtin_prefetch(&evidence->events.at[order.at[i + AHEAD]].state);
+			const char *ahead =
+				(const char *)evidence_time(evidence, order.at[i + AHEAD]);
+
+			__builtin_prefetch(ahead);
+			__builtin_prefetch(ahead + sizeof(room) - 1);
 		}
-		TRY(take_event(&replay, &evidence->events.at[order.at[i]]));
+		TRY(take_event(&replay, evidence_event(evidence, order.at[i], &room)));
 	}
 	TRY(finish_lives(&replay));
 	out->estimated_returns = replay.all.estimated_returns;
