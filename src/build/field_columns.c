@@ -21,6 +21,7 @@ struct decoding {
 struct payloads {
 	/* If few recurred in the block before, each row has the decoding of its own number. */
 	bool go_by_row;
+	bool are_in_all_rows;
 	size_t decodings;
 	uint32_t hashes[AHEAD];		     /* of the next rows */
 	struct decoding by_item[BLOCK_ROWS]; /* the latest */
@@ -154,6 +155,12 @@ static struct pidx_error *spread(struct payloads *payloads, struct block_column 
 		payloads->numbers[i] = numbers[filled];
 		filled += payloads->has[i] = block_column_has(column, i);
 	}
+	if (filled == payloads->decodings && payloads->are_in_all_rows) {
+		for (size_t row = 0; row < count; row++)
+			numbers[row] = payloads->numbers[decodings[row]];
+		column->numbers.count = count; /* and a full column's bits are not read */
+		return NULL;
+	}
 	filled = 0;
 	for (size_t first = 0; first < count; first += 8) {
 		unsigned present = 0;
@@ -260,6 +267,8 @@ struct pidx_error *field_rows_write(struct field_rows *rows, const struct keyed 
 	TRY(add_rows(rows, order, count));
 	bool must_spread = !rows->payloads->go_by_row && rows->payloads->decodings < count;
 
+	rows->payloads->are_in_all_rows =
+		rows->builders.at[SAMPLED_PAYLOAD].values.numbers.count == count;
 	rows->payloads->go_by_row = rows->builders.at[SAMPLED_PAYLOAD].items.ends.count > count / 2;
 	vec_each(column, &rows->in_use) {
 		struct column_builder *builder = &rows->builders.at[*column];

@@ -30,11 +30,15 @@ static void set_waker(struct phase *phase, struct waker waker, uint64_t time)
 	phase->waker_kind = waker.kind & 127;
 }
 
-static inline struct phase phase_of(enum thread_state state, enum doubt doubt, int32_t cpu)
+/* In place: copying one that was just made by member would stall. */
+static inline void begin_phase(struct phase *phase, enum thread_state state, enum doubt doubt,
+			       int32_t cpu)
 {
-	return (struct phase){
-		.state = state & 15, .doubt = doubt & 15, .cpu = (int16_t)cpu, .waker = NO_TIMELINE
-	};
+	memset(phase, 0, sizeof(*phase));
+	phase->waker = NO_TIMELINE;
+	phase->cpu = (int16_t)cpu;
+	phase->state = state & 15;
+	phase->doubt = doubt & 15;
 }
 
 /* Off the CPUs that were recorded, it may have been woken and run on another any number of times.
@@ -43,7 +47,7 @@ static void doubt_wait(struct phase *wait)
 {
 	const struct sched_event *stop = wait->stop;
 
-	*wait = phase_of(STATE_UNKNOWN, DOUBT_NO_RETURN, ANY_CPU);
+	begin_phase(wait, STATE_UNKNOWN, DOUBT_NO_RETURN, ANY_CPU);
 	wait->stop = stop;
 }
 
@@ -78,24 +82,25 @@ static struct pidx_error *end_phase(struct follower *follower, uint64_t time)
 	return NULL;
 }
 
-static struct pidx_error *turn(struct follower *follower, uint64_t time, struct phase next)
+static inline struct pidx_error *turn(struct follower *follower, uint64_t time,
+				      enum thread_state state, enum doubt doubt, int32_t cpu)
 {
 	TRY(end_phase(follower, time));
-	follower->now = next;
+	begin_phase(&follower->now, state, doubt, cpu);
 	return NULL;
 }
 
 /* From `time` on, it may have run or not. */
 static struct pidx_error *turn_unknown(struct follower *follower, uint64_t time, enum doubt doubt)
 {
-	struct phase unknown = phase_of(STATE_UNKNOWN, doubt, ANY_CPU);
+	const struct sched_event *stop = doubt == DOUBT_NO_RETURN ? follower->now.stop : NULL;
 
-	if (doubt == DOUBT_NO_RETURN)
-		unknown.stop = follower->now.stop;
 	if (is_blocked(&follower->now) && !follower->now.waker_kind)
 		follower->now.waker_kind = WAKER_UNKNOWN;
 	follower->now.is_cut_short = true;
-	return turn(follower, time, unknown);
+	TRY(turn(follower, time, STATE_UNKNOWN, doubt, ANY_CPU));
+	follower->now.stop = stop;
+	return NULL;
 }
 
 /* A waker on another CPU may be quicker than the switch, and then no other waking follows. */
@@ -119,9 +124,7 @@ static struct pidx_error *turn_running(struct follower *follower, uint64_t time,
 	if (is_blocked(&follower->now) && !follower->now.waker_kind)
 		explain_wait(follower, time);
 	follower->early.waking = NULL;
-	TRY(end_phase(follower, time));
-	follower->now = phase_of(STATE_RUNNING, DOUBT_NONE, cpu);
-	return NULL;
+	return turn(follower, time, STATE_RUNNING, DOUBT_NONE, cpu);
 }
 
 /* It runs at `time`, and no switch has said so. It has probably run for `lead_ns`. */
@@ -131,7 +134,7 @@ static struct pidx_error *resume_unseen(struct follower *follower, uint64_t time
 	uint64_t earliest = later(follower->since, follower->now.woken_at);
 
 	if (follower->now.doubt == DOUBT_NO_STOP && returns_are_recorded(follower)) {
-		follower->now = phase_of(STATE_RUNNING, DOUBT_NONE, cpu);
+		begin_phase(&follower->now, STATE_RUNNING, DOUBT_NONE, cpu);
 		follower->stray = 0;
 		return NULL;
 	}
@@ -158,7 +161,7 @@ static struct pidx_error *pass_losses(struct follower *follower, uint64_t time)
 	if (follower->now.doubt == DOUBT_NO_STOP)
 		lost.from = follower->since;
 	TRY(turn_unknown(follower, lost.from, DOUBT_LOST));
-	return turn(follower, lost.until, phase_of(STATE_UNKNOWN, DOUBT_NO_STOP, ANY_CPU));
+	return turn(follower, lost.until, STATE_UNKNOWN, DOUBT_NO_STOP, ANY_CPU);
 }
 
 /* Comes before every event. */
@@ -175,12 +178,12 @@ static inline struct pidx_error *advance(struct follower *follower, uint64_t tim
 void follower_begin(struct follower *follower, uint64_t time)
 {
 	follower->life.start = follower->since = follower->seen = time;
-	follower->now = phase_of(STATE_UNKNOWN, DOUBT_NO_STOP, ANY_CPU);
+	begin_phase(&follower->now, STATE_UNKNOWN, DOUBT_NO_STOP, ANY_CPU);
 }
 
 void follower_fork(struct follower *follower, struct waker parent)
 {
-	follower->now = phase_of(STATE_WOKEN, DOUBT_NONE, ANY_CPU);
+	begin_phase(&follower->now, STATE_WOKEN, DOUBT_NONE, ANY_CPU);
 	set_waker(&follower->now, parent, follower->since);
 }
 
@@ -234,8 +237,8 @@ static struct pidx_error *stop(struct follower *follower, const struct sched_eve
 	unsigned state = state_of_stop(follower, event);
 	int32_t cpu = event->cpu < 0 ? follower->now.cpu : event->cpu;
 
-	TRY(end_phase(follower, event->time));
-	follower->now = phase_of(state, state == STATE_UNKNOWN ? DOUBT_NO_STATE : DOUBT_NONE, cpu);
+	TRY(turn(follower, event->time, state, state == STATE_UNKNOWN ? DOUBT_NO_STATE : DOUBT_NONE,
+		 cpu));
 	follower->now.stop = follower->stack;
 	follower->described = follower->stack = NULL;
 	if (state == STATE_DEAD)
@@ -309,8 +312,7 @@ struct pidx_error *follower_finish(struct follower *follower, uint64_t time)
 	uint64_t seen = follower->seen;
 
 	if (follower->has_exited)
-		return follower->now.state == STATE_RUNNING ? turn(follower, seen, follower->now)
-							    : NULL;
+		return follower->now.state == STATE_RUNNING ? end_phase(follower, seen) : NULL;
 	follower->has_exited = true;
 	TRY(advance(follower, time));
 	if (follower->all->evidence->ends_in_loss)
@@ -319,5 +321,5 @@ struct pidx_error *follower_finish(struct follower *follower, uint64_t time)
 		TRY(turn_unknown(follower, follower->since, DOUBT_LOST));
 	else if (follower->now.state != STATE_RUNNING && !silence_means_waiting(follower))
 		TRY(turn_unknown(follower, follower->now.woken_at, DOUBT_NO_RETURN));
-	return turn(follower, time, follower->now);
+	return end_phase(follower, time);
 }
