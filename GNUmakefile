@@ -1,5 +1,6 @@
 # make            the commands and libraries, in build/
-# make test       all tests; with SANITIZE=address,undefined or SANITIZE=thread under those
+# make test       all tests; with SANITIZE=address,undefined or SANITIZE=thread under those;
+#                 with ONLY=PATTERN those that match
 # make lint       clang-format, clang-tidy, shellcheck, ESLint and tsc
 # make demo       the main job, on an example and on a fresh recording
 # make bench      timings beside perf, samply and hotspot
@@ -94,7 +95,7 @@ $(WEB_TOOLS): tests/web/package-lock.json
 	npm ci --silent --ignore-scripts --no-audit --prefix tests/web
 
 test: all $(BUILD)/unit-tests $(WEB_TOOLS)
-	tests/run $(BUILD)
+	tests/run $(BUILD) '$(ONLY)'
 
 demo: all
 	tools/demo
@@ -121,8 +122,11 @@ lint: $(TIDY) $(WEB_TOOLS)
 	tests/web/node_modules/.bin/eslint --max-warnings 0 -c tests/web/eslint.config.js src tests bench
 	tests/web/node_modules/.bin/tsc -p tests/web
 
+# With its default of 225,000 steps a function, the analyzer alone takes a quarter of CI's time.
+ANALYZER_STEPS ?= 50000
 $(BUILD)/tidy/%.ok: % .clang-tidy $(filter %.h,$(C_FILES))
-	clang-tidy --quiet $< -- $(LANGUAGE) -Itools $(PACKAGE_FLAGS) $(WARNINGS)
+	clang-tidy --quiet $< -- $(LANGUAGE) -Itools $(PACKAGE_FLAGS) $(WARNINGS) \
+		-Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_STEPS)
 	@mkdir -p $(@D) && touch $@
 
 format:

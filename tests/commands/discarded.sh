@@ -41,7 +41,7 @@ is_one_twin() {
 
 	pidx build -q --symfs /
 	found=$(places | grep -v ':0' | paste -sd ,)
-	printf '%s\n' "$@" | grep -qxF -- "$found" || fail "no one twin: $found"
+	grep -qxF -- "$found" <<<"$(printf '%s\n' "$@")" || fail "no one twin: $found"
 }
 
 test_a_folded_function_has_the_name_lines_and_calls_of_one_twin() {

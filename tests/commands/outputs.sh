@@ -80,7 +80,7 @@ test_a_zoom_holds_the_stacks_that_begin_with_it() {
 	workload
 	zoom=$(stacks | awk -F ';' 'NF > 6 && !found++ { print $1 ";" $2 ";" $3 ";" $4 }')
 	same "$(boxes | grep "^${zoom}[; ]")" "$(boxes --zoom "$zoom")"
-	same "$(stacks | grep "^${zoom}[; ]" | sed 's/.* //' | add_up)" "$(boxes --zoom "$zoom" | head -n 1 | sed 's/.* //')"
+	same "$(stacks | grep "^${zoom}[; ]" | sed 's/.* //' | add_up)" "$(boxes --zoom "$zoom" | sed -n 1p | sed 's/.* //')"
 	same "$(for depth in 1 2 3; do stacks | grep "^$(cut -d ';' -f "-$depth" <<<"$zoom")[; ]" | sed 's/.* //' | add_up; done)" \
 		"$(pquery --flamegraph --format json --zoom "$zoom" | jq '.above[1:][].samples')"
 	zoom=$(rows symbol | awk 'NR == 1 { print $1 }')

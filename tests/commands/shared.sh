@@ -123,7 +123,8 @@ run_cases() {
 	[[ $BUILD != */address* && $BUILD != */thread ]] || skip 'the build without sanitizers runs these'
 	[ "$(uname -m)" = x86_64 ] || skip "they hold x86-64 code"
 	may_record
-	PATH=$TESTS/programs/steady:$PATH
+	# A case may mount something over the folder.
+	PATH=/proc/$$/root$TESTS/programs/steady:$PATH
 	# shellcheck disable=SC2231
 	for case in "$cases"/$1.sh; do
 		echo "$case"

@@ -115,7 +115,7 @@ check_rows() {
 	shown=$(figures <<<"$1")
 	text=$(offered "${@:2}")
 	has "$shown" '[0-9]'
-	same "$(figures <<<"$text" | head -n "$(wc -l <<<"$shown")")" "$shown"
+	same "$(figures <<<"$text" | sed -n "1,$(wc -l <<<"$shown")p")" "$shown"
 	check_summary "$text"
 }
 
@@ -127,7 +127,7 @@ check_table() {
 check_frame() {
 	local line
 
-	line=$(body | head -n 1)
+	line=$(body | sed -n 1p)
 	offered
 	has "$(sed -n 's/.*<title>\([^<]*\)<.*/\1/p' flame.svg)" "^$(awk -F '  ' '{ print $2 ".*[( ]" $1 }' <<<"$line" | sed 's/+/[+]/g')\)?\$"
 }
@@ -209,7 +209,7 @@ test_every_figure_is_that_of_the_offered_command() {
 	check_table
 	same 'f1 f10 f11' "$(body 1 | grep -oE 'f[0-9]+' | sort -u | paste -sd ' ')"
 	press 0 R type:task-clock/cpu-clock
-	same "$(offered | figures | head -n 5)" "$(body 1 | figures | head -n 5)"
+	same "$(offered | figures | sed -n 1,5p)" "$(body 1 | figures | sed -n 1,5p)"
 	press 0 t
 	check_rows "$(body 2 | sed -E 's/ app[0-9]+ / /')"
 	press Escape 7
@@ -292,20 +292,20 @@ test_the_mouse_and_the_timeline() {
 	click 26 0
 	press / type:^mid$
 	has "$(sed -n 3p screen)" 'matched 70.00%$'
-	has "$(listed 3 | head -n 1)" '^matches [^ ]+ [^ ]+$'
-	has "$(listed 2 | head -n 1)" '^all [^ ]+ [^ ]+ [^ ]+ [^ ]+$'
+	has "$(listed 3 | sed -n 1p)" '^matches [^ ]+ [^ ]+$'
+	has "$(listed 2 | sed -n 1p)" '^all [^ ]+ [^ ]+ [^ ]+ [^ ]+$'
 	click 40 5 66
 	has "$(sed -n 3p screen)" ' 3 samples.* 30.00% of the whole'
 	press +
-	has "$(listed 0 | head -n 1)" ' \+0\.[89][0-9]*s \+2\.[0-9]+s$'
+	has "$(listed 0 | sed -n 1p)" ' \+0\.[89][0-9]*s \+2\.[0-9]+s$'
 	press - 0 j Enter
 	has "$(sed -n 2p screen)" ' pid 21$'
 	press 0 2
 	click 3 6
-	has "$(listed 0 | head -n 1)" '^9 samples, 90.00% main app$'
+	has "$(listed 0 | sed -n 1p)" '^9 samples, 90.00% main app$'
 	press j Enter k
 	has "$(tail -n 3 screen | tr -d '\\\n')" "--zoom 'app;main;mid'"
-	has "$(listed 0 | head -n 1)" '^9 samples, 90.00% main app$'
+	has "$(listed 0 | sed -n 1p)" '^9 samples, 90.00% main app$'
 	quit
 }
 
