@@ -63,6 +63,15 @@ struct pidx_error *follower_reserve(struct follower *follower, size_t phases)
 	return NULL;
 }
 
+void follower_take_room(struct follower *follower, struct follower *finished)
+{
+	struct life *old = &finished->life;
+
+	follower->life.phases.at = old->phases.at + old->phases.count;
+	follower->life.phases.room = old->phases.room - old->phases.count;
+	old->phases.room = old->phases.count;
+}
+
 static struct pidx_error *end_phase(struct follower *follower, uint64_t time)
 {
 	if (time > follower->since) {

@@ -42,6 +42,8 @@ struct waker {
 void follower_begin(struct follower *follower, uint64_t time);
 /* Makes room for so many more phases, and a few besides. */
 MUST struct pidx_error *follower_reserve(struct follower *follower, size_t phases);
+/* In place of that: takes the room that a finished one has left. */
+void follower_take_room(struct follower *follower, struct follower *finished);
 /* Directly after follower_begin. */
 void follower_fork(struct follower *follower, struct waker parent);
 /* An event of its own, from SCHED_EXEC on, shows that it runs. It may stop or exit with that. */

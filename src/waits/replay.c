@@ -156,13 +156,15 @@ static struct pidx_error *begin_life(struct replay *replay, struct known_tid *kn
 						    .has_records = known->has_records },
 				      .creator = NO_TIMELINE };
 
-	/* Most tids have one life, with a run and a wait for each stop. */
-	if (known->life == NO_TIMELINE)
-		TRY(follower_reserve(&thread.follower,
-				     2 * (size_t)(known->has_records ? known->recorded_stops
-								     : known->sampled_stops)));
-	else
+	/* A tid has room for a run and a wait for each stop, which its lives share. */
+	if (known->life == NO_TIMELINE) {
+		size_t stops = known->has_records ? known->recorded_stops : known->sampled_stops;
+
+		TRY(follower_reserve(&thread.follower, 2 * stops));
+	} else {
 		TRY(follower_finish(&replay->threads.at[known->life].follower, time));
+		follower_take_room(&thread.follower, &replay->threads.at[known->life].follower);
+	}
 	follower_begin(&thread.follower, time);
 	known->life = (uint32_t)replay->threads.count;
 	return vec_push(&replay->threads, thread);
