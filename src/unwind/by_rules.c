@@ -83,10 +83,11 @@ static inline bool was_popped(const struct machine *machine, const struct recove
 
 static inline void restore_registers(struct machine *machine, const struct rule *rule, uint64_t cfa)
 {
+	const size_t count = rule->count;
 	uint64_t values[ARCH_REGISTERS], known = machine->known;
 	const struct arch *arch = machine->arch;
 
-	for (size_t i = 0; i < rule->count; i++) {
+	for (size_t i = 0; i < count; i++) {
 		const struct recovery *recovery = &rule->registers[i];
 
 		enum evaluation result = recover(machine, recovery, cfa, &values[i]);
@@ -100,7 +101,7 @@ static inline void restore_registers(struct machine *machine, const struct rule 
 		      !rule->signal))
 			known &= ~(1ULL << recovery->target);
 	}
-	for (size_t i = 0; i < rule->count; i++)
+	for (size_t i = 0; i < count; i++)
 		machine->registers[rule->registers[i].target] = values[i];
 	machine->known = known;
 	if (rule->restores_sp)
