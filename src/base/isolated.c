@@ -60,7 +60,9 @@ static _Noreturn void serve(size_t first, size_t count, isolated_task *task, voi
 		send_all(&(uint64_t){ answer.size }, sizeof(uint64_t));
 		send_all(answer.bytes, answer.size);
 	}
-	_exit(EXIT_SUCCESS);
+	/* At _exit, ThreadSanitizer would report the parent's threads as never joined. */
+	syscall(SYS_exit_group, EXIT_SUCCESS);
+	__builtin_unreachable();
 }
 
 static struct pidx_error *receive_all(int fd, struct text *out)
