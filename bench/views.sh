@@ -14,7 +14,7 @@ time_views() {
 	done
 	for view in '--sort comm,dso' '--sort comm,tid,srcline --limit 100' '--sort pid,symbol --limit 100' --children --tree '--tree --inverted' '--tree --merge-recursive' \
 		'--callers FN' '--callees FN' --timeline --timeline=function '--annotate FN' '--symbol FN' '--focus ^FN' '--diff BASE' \
-		'--tree --pid PID' '--tree --time 50%-51%'; do
+		'--tree --pid PID' '--tree --time 20%-21%'; do
 		measure 5 "pquery -i $data $(sed "s/FN/$hot/; s/BASE/$data/; s/PID/$pid/" <<<"$view")"; note_time "$view"
 	done
 	while IFS=$'\t' read -r view seconds; do

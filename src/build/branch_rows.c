@@ -3,14 +3,14 @@
 #include "base/arena.h"
 
 enum {
-	CACHE_BITS = 17,
+	CACHE_BITS = 16,
 	CACHE_SLOTS = 1 << CACHE_BITS,
 	MOST_BRANCHES_EXPECTED = 1 << 18
 };
 
 /* Paths recur over longer times than the others, which are mostly noise. */
 static const size_t full_table_sizes[SEQUENCE_KINDS] = {
-	[SEQUENCE_PATH] = 4 << 20, [SEQUENCE_OUTCOMES] = 256 << 10, [SEQUENCE_CYCLES] = 512 << 10
+	[SEQUENCE_PATH] = 1536 << 10, [SEQUENCE_OUTCOMES] = 256 << 10, [SEQUENCE_CYCLES] = 512 << 10
 };
 
 struct cached_branch {
