@@ -161,6 +161,14 @@ static struct pidx_error *open_file(const struct pidx_index *index)
 	uint32_t head[LMDB_HEAD_WORDS] = { 0 };
 	SCOPED_FD fd = -1;
 
+	/* LMDB maps as much as its header says. If the file itself fits, that is more than there
+	 * is. */
+	if (result == ENOMEM) {
+		SCOPED_MAPPED whole = { 0 };
+
+		TRY(mapped_open(index->path, &whole));
+		return index_damaged(index, "its header gives an impossible size");
+	}
 	if (result != MDB_INVALID && result != MDB_VERSION_MISMATCH)
 		return check(index, result);
 	TRY(file_open_regular(index->path, &fd));
