@@ -13,7 +13,7 @@
 	 PERF_SAMPLE_WEIGHT_STRUCT | PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_CGROUP |                  \
 	 PERF_SAMPLE_DATA_PAGE_SIZE | PERF_SAMPLE_CODE_PAGE_SIZE)
 
-/* The columns of any event. Those of tracepoints' fields are numbered after them. */
+/* The columns of any event. Each event has its own for its payloads, from the last on. */
 enum sampled_column {
 	SAMPLED_ADDRESS,
 	SAMPLED_DATA_BINARY,
@@ -35,21 +35,16 @@ enum {
 	MOST_ELEMENTS = 64 /* of an array, that are fields */
 };
 
-/* A field of a tracepoint, or one element of it. */
-struct planned_field {
+/* A field of a tracepoint whose length or offset is in the raw data. */
+struct varying_field {
 	const struct trace_field *field;
-	uint32_t element, column;
-	atomic_bool was_met; /* an array's length may vary */
-	/* Of most numbers: where the 64-bit word that holds it ends, and how to take it out. Else
-	 * 0. */
-	uint32_t word_end, shift;
-	uint32_t least_size; /* of raw data that holds the word and the whole field */
-	uint64_t mask, sign, bias;
+	atomic_uint most_elements;
 };
 
 struct event_plan {
 	const struct trace_layout *layout; /* NULL unless it is a tracepoint with a sound format */
-	VEC(struct planned_field) fields;
+	uint64_t least_size;		   /* of raw data that fits it */
+	VEC(struct varying_field) varying;
 	atomic_uint columns_met; /* a bit for each sampled_column */
 	atomic_ullong misfits;	 /* samples whose raw data does not fit the format */
 };
@@ -62,7 +57,6 @@ struct field_plan {
 	struct tracing_data tracing;
 	VEC(struct trace_layout) layouts;
 	struct pidx_error *trace_failure; /* why no format could be read */
-	struct item_set trace_columns;	  /* a coding in one byte, and a name */
 	struct variables variables;
 	struct shared_set code_addresses; /* address; binary: in the kernel, named by a text */
 };
@@ -77,4 +71,9 @@ MUST struct pidx_error *field_plan_write(const struct field_plan *plan,
 static inline bool has_payloads(const struct attr *attr)
 {
 	return attr->type == PERF_TYPE_TRACEPOINT && attr->sample_type & PERF_SAMPLE_RAW;
+}
+
+static inline uint32_t payload_column(uint32_t event)
+{
+	return SAMPLED_PAYLOAD + event;
 }

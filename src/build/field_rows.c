@@ -23,7 +23,7 @@ void field_rows_deinit(struct field_rows *rows)
 	item_set_deinit(&rows->names);
 	dict_deinit(&rows->readable);
 	vec_deinit(&rows->in_use);
-	free(rows->payloads);
+	payload_encoder_deinit(&rows->encoder);
 	vec_deinit(&rows->encoded);
 }
 
@@ -141,6 +141,28 @@ static struct pidx_error *note_code_addresses(struct field_plan *plan,
 	return NULL;
 }
 
+/* Notes how long its arrays are. */
+static bool fits_format(struct event_plan *event, struct bytes payload, bool swap)
+{
+	bool fits = payload.size >= event->least_size;
+	struct bytes bytes;
+
+	vec_each(varying, &event->varying) {
+		unsigned most = atomic_load_explicit(&varying->most_elements, memory_order_relaxed);
+
+		if (!trace_field_bytes(varying->field, payload, swap, &bytes)) {
+			fits = false;
+			continue;
+		}
+		while (bytes.size >= (most + 1ULL) * varying->field->element_size &&
+		       !atomic_compare_exchange_weak(&varying->most_elements, &most,
+						     (unsigned)bytes.size /
+							     varying->field->element_size))
+			continue;
+	}
+	return fits;
+}
+
 static struct pidx_error *take_payload(struct field_plan *plan, const struct field_sample *from,
 				       struct taken *taken)
 {
@@ -151,6 +173,8 @@ static struct pidx_error *take_payload(struct field_plan *plan, const struct fie
 		event->misfits++;
 		return NULL;
 	}
+	if (!fits_format(event, payload, tracing_data_swaps(&plan->tracing)))
+		event->misfits++;
 	take_if(taken, true, SAMPLED_PAYLOAD, payload.size);
 	return event->layout->prints_symbols ? note_code_addresses(plan, event->layout, from)
 					     : NULL;
@@ -185,8 +209,10 @@ struct pidx_error *field_rows_add(struct field_rows *rows, size_t row, uint32_t 
 	struct taken taken;
 
 	taken.columns = 0;
-	TRY(take_access(rows, attr, from, &taken));
-	take_numbers(attr->sample_type, from->sample, &taken);
+	if (attr->sample_type & FIELD_SAMPLE_TYPES) {
+		TRY(take_access(rows, attr, from, &taken));
+		take_numbers(attr->sample_type, from->sample, &taken);
+	}
 	if (attr->sample_type & PERF_SAMPLE_CGROUP)
 		TRY(take_cgroup(rows, from->sample->cgroup, &taken));
 	if (counted == from->event && plan->events.at[counted].layout)

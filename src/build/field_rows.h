@@ -3,6 +3,7 @@
 
 #include "base/sort.h"
 #include "build/field_plan.h"
+#include "index/payload_format.h"
 
 /* What a row of the run has beyond the usual. */
 struct field_row {
@@ -22,16 +23,6 @@ struct readable_name {
 	uint64_t name;
 };
 
-enum {
-	RECENT_COMM_BITS = 9
-};
-
-/* The 16 bytes of a string, and its item in one column of one block. */
-struct recent_comm {
-	uint64_t low, high, item;
-	uint32_t column, block;
-};
-
 /* Zeroes but for the plan. */
 struct field_rows {
 	struct field_plan *plan;
@@ -42,9 +33,7 @@ struct field_rows {
 
 	VEC(struct column_builder) builders; /* by column */
 	vec_u32 in_use;
-	struct payloads *payloads;
-	uint32_t blocks; /* so far, with the one in hand */
-	struct recent_comm recent[1 << RECENT_COMM_BITS];
+	struct payload_encoder encoder;
 	vec_u8 encoded;
 };
 

@@ -40,7 +40,7 @@ static const struct sampled_field {
 
 struct table {
 	struct item_set items;
-	vec_u64 columns[SCHEMA_COLUMNS];
+	vec_u64 columns[MOST_VALUE_COLUMNS];
 };
 
 static void table_deinit(struct table *table)
@@ -48,6 +48,16 @@ static void table_deinit(struct table *table)
 	item_set_deinit(&table->items);
 	for (size_t i = 0; i < COUNT_OF(table->columns); i++)
 		vec_deinit(&table->columns[i]);
+}
+
+struct schema {
+	struct table fields, layouts;
+};
+
+static void schema_deinit(struct schema *schema)
+{
+	table_deinit(&schema->fields);
+	table_deinit(&schema->layouts);
 }
 
 static struct pidx_error *table_add(struct table *table, const uint64_t *row, size_t columns)
@@ -62,7 +72,7 @@ static struct pidx_error *table_write(const struct table *table, size_t columns,
 {
 	SCOPED(vec_deinit) vec_u8 encoded = { 0 };
 
-	if (!table->items.ends.count)
+	if (!table->items.ends.count && !table->columns[0].count)
 		return NULL;
 	TRY(field_value_encode(&table->items, table->columns, columns, &encoded));
 	return index_write_field(writer, index_key_of_name(name), &encoded);
@@ -76,8 +86,57 @@ static unsigned low_bits_of(enum unit unit, const char *arch)
 	return unit == UNIT_PAGE ? 12 : 0;
 }
 
-static struct pidx_error *list_event(const struct field_plan *plan, size_t event,
-				     struct table *schema)
+static struct pidx_error *list_field(struct schema *schema, const char *name,
+				     uint64_t row[SCHEMA_COLUMNS],
+				     const uint64_t layout[LAYOUT_COLUMNS])
+{
+	TRY(item_set_add(&schema->fields.items, bytes_of(name), &row[SCHEMA_NAME]));
+	TRY(table_add(&schema->fields, row, SCHEMA_COLUMNS));
+	return table_add(&schema->layouts, layout, LAYOUT_COLUMNS);
+}
+
+/* Those that any sample had. */
+static uint32_t count_elements(const struct event_plan *event, const struct trace_field *field)
+{
+	vec_each(varying, &event->varying)
+		if (varying->field == field)
+			return varying->most_elements;
+	return field->size / field->element_size;
+}
+
+static struct pidx_error *list_trace_field(const struct field_plan *plan, uint32_t event,
+					   const struct trace_field *field, struct schema *schema)
+{
+	static const enum field_coding codings[] = { [TRACE_UNSIGNED] = CODING_UNSIGNED,
+						     [TRACE_SIGNED] = CODING_SIGNED,
+						     [TRACE_ADDRESS] = CODING_ADDRESS,
+						     [TRACE_STRING] = CODING_STRING };
+	uint32_t count = field->is_array ? count_elements(&plan->events.at[event], field) : 1;
+	uint64_t row[SCHEMA_COLUMNS] = { [SCHEMA_EVENT] = event,
+					 [SCHEMA_CODING] = codings[field->type],
+					 [SCHEMA_COLUMN] = payload_column(event) };
+	uint64_t layout[LAYOUT_COLUMNS] = {
+		[LAYOUT_ELEMENT_SIZE] = field->element_size,
+		[LAYOUT_OFFSET] = field->offset,
+		[LAYOUT_SIZE] = field->size,
+		[LAYOUT_PLACE] = field->place,
+		[LAYOUT_BIG_ENDIAN] = HOST_BIG_ENDIAN != tracing_data_swaps(&plan->tracing)
+	};
+	SCOPED_TEXT name = { 0 };
+
+	for (uint32_t i = 0; i < count && i < MOST_ELEMENTS; i++) {
+		text_set(&name, "trace.%s", field->name);
+		if (field->is_array)
+			text_printf(&name, "[%u]", i);
+		TRY(text_check(&name));
+		layout[LAYOUT_ELEMENT] = i;
+		TRY(list_field(schema, text_string(&name), row, layout));
+	}
+	return NULL;
+}
+
+static struct pidx_error *list_event(const struct field_plan *plan, uint32_t event,
+				     struct schema *schema)
 {
 	const struct event_plan *planned = &plan->events.at[event];
 	unsigned columns = planned->columns_met | (planned->layout ? 1U << SAMPLED_PAYLOAD : 0);
@@ -88,24 +147,16 @@ static struct pidx_error *list_event(const struct field_plan *plan, size_t event
 		if (!(columns >> field->column & 1))
 			continue;
 		row[SCHEMA_CODING] = field->coding;
-		row[SCHEMA_COLUMN] = field->column;
+		row[SCHEMA_COLUMN] =
+			field->column == SAMPLED_PAYLOAD ? payload_column(event) : field->column;
 		row[SCHEMA_LOW_BITS] = low_bits_of(field->unit, plan->recording->arch);
-		TRY(item_set_add(&schema->items, bytes_of(field->name), &row[SCHEMA_NAME]));
-		TRY(table_add(schema, row, SCHEMA_COLUMNS));
+		TRY(list_field(schema, field->name, row, (uint64_t[LAYOUT_COLUMNS]){ 0 }));
 	}
-	vec_each(field, &planned->fields) {
-		struct bytes key =
-			item_set_at(&plan->trace_columns, field->column - SAMPLED_COLUMNS);
-
-		if (!field->was_met)
-			continue;
-		row[SCHEMA_CODING] = key.data[0];
-		row[SCHEMA_COLUMN] = field->column;
-		row[SCHEMA_LOW_BITS] = 0;
-		TRY(item_set_add(&schema->items, (struct bytes){ key.data + 1, key.size - 1 },
-				 &row[SCHEMA_NAME]));
-		TRY(table_add(schema, row, SCHEMA_COLUMNS));
-	}
+	if (!planned->layout)
+		return NULL;
+	vec_each(field, &planned->layout->fields)
+		if (strcmp(field->name, "common_type") != 0)
+			TRY(list_trace_field(plan, event, field, schema));
 	return NULL;
 }
 
@@ -155,10 +206,11 @@ static struct pidx_error *write_tracing(const struct field_plan *plan, struct in
 
 struct pidx_error *field_plan_write(const struct field_plan *plan, struct index_writer *writer)
 {
-	SCOPED(table_deinit) struct table schema = { 0 };
+	SCOPED(schema_deinit) struct schema schema = { 0 };
 
-	for (size_t event = 0; event < plan->events.count; event++)
+	for (uint32_t event = 0; event < plan->events.count; event++)
 		TRY(list_event(plan, event, &schema));
-	TRY(table_write(&schema, SCHEMA_COLUMNS, "schema", writer));
+	TRY(table_write(&schema.fields, SCHEMA_COLUMNS, "schema", writer));
+	TRY(table_write(&schema.layouts, LAYOUT_COLUMNS, "layouts", writer));
 	return plan->layouts.count ? write_tracing(plan, writer) : NULL;
 }

@@ -92,6 +92,11 @@ struct pidx_error *column_encode(const uint64_t *values, size_t count, vec_u8 *o
 	return NULL;
 }
 
+struct pidx_error *column_encode_same(uint64_t value, size_t count, vec_u8 *out)
+{
+	return put_head(count, value, 0, out);
+}
+
 struct pidx_error *column_encode_flags(const uint8_t *bits, size_t count, size_t ones, vec_u8 *out)
 {
 	size_t width = ones && ones < count;

@@ -100,7 +100,7 @@ bool field_value_decode(struct bytes value, struct item_list *items, struct colu
 			size_t count)
 {
 	struct cursor c = cursor_over(value, HOST_BIG_ENDIAN);
-	struct column all[1 + SCHEMA_COLUMNS];
+	struct column all[1 + MOST_VALUE_COLUMNS];
 	uint64_t end = 0;
 
 	items->bytes = cursor_bytes(&c, cursor_u64(&c));

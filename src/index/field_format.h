@@ -10,7 +10,7 @@ enum field_coding {
 	CODING_SIGNED = 1,  /* with the top bit flipped, so that small values are close together */
 	CODING_ADDRESS = 2, /* without as many low bits as the schema says */
 	CODING_STRING = 3,  /* an item of the same value */
-	CODING_PAYLOAD = 4, /* the same, and the item is a tracepoint's raw data */
+	CODING_PAYLOAD = 4, /* a tracepoint's raw data; see payload_format.h */
 	/* Parts of perf's data_src. */
 	CODING_MEMORY_LEVEL = 5,
 	CODING_MEMORY_TLB = 6,
@@ -38,6 +38,18 @@ enum {
 	SCHEMA_COLUMN, /* fields that are made of the same numbers share one */
 	SCHEMA_LOW_BITS,
 	SCHEMA_COLUMNS
+};
+
+/* `layouts` says for each row of `schema` where the field lies in its column's raw data. */
+enum {
+	LAYOUT_ELEMENT_SIZE, /* 0 if it is not a part of raw data */
+	LAYOUT_OFFSET,
+	LAYOUT_SIZE,
+	LAYOUT_PLACE,
+	LAYOUT_ELEMENT,
+	LAYOUT_BIG_ENDIAN,
+	LAYOUT_COLUMNS,
+	MOST_VALUE_COLUMNS = LAYOUT_COLUMNS
 };
 
 /* The value of a block and a column. */

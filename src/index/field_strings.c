@@ -63,11 +63,11 @@ static struct bytes find_kernel_name(const void *context, uint64_t *address)
 	return item_at_number(&tracing->items, column_at(&columns[TRACING_SYMBOL_NAME], row));
 }
 
-static struct pidx_error *print_payloads(struct pidx_index *part, const struct item_list *items,
+static struct pidx_error *print_payloads(struct pidx_index *part,
+					 const struct column_values *payloads,
 					 struct trace_texts *out)
 {
 	SCOPED(tracing_data_deinit) struct tracing_data data = { 0 };
-	SCOPED_VEC(struct bytes) payloads = { 0 };
 	struct field_value tracing;
 	const struct column *columns = tracing.columns;
 
@@ -78,13 +78,11 @@ static struct pidx_error *print_payloads(struct pidx_index *part, const struct i
 	    !column_stays_below(&columns[TRACING_SYMBOL_NAME], tracing.items.ends.count))
 		return index_damaged(part, "the formats of its tracepoints are malformed");
 	TRY(tracing_data_read(item_at_number(&tracing.items, 0), &data));
-	for (size_t i = 0; i < items->ends.count; i++)
-		TRY(vec_push(&payloads, item_at_number(items, i)));
 	return trace_texts_make(&data, (struct kernel_names){ find_kernel_name, &tracing },
-				payloads.at, payloads.count, out);
+				payloads->items.at, payloads->items.count, out);
 }
 
-static struct pidx_error *number_items(struct pidx_index *index, const struct item_list *items,
+static struct pidx_error *number_items(struct pidx_index *index, const struct bytes *items,
 				       const struct trace_texts *texts, vec_u64 *strings)
 {
 	SCOPED_LOCK(&index->fields->lock);
@@ -93,22 +91,22 @@ static struct pidx_error *number_items(struct pidx_index *index, const struct it
 		TRY(number_string(index,
 				  texts->starts.count
 					  ? bytes_of(texts->pool.bytes + texts->starts.at[i])
-					  : item_at_number(items, i),
+					  : items[i],
 				  &strings->at[i]));
 	return NULL;
 }
 
 static struct pidx_error *spell_items(struct pidx_index *index, const struct field_source *source,
-				      const struct item_list *items, vec_u64 *numbers)
+				      struct column_values *values)
 {
 	SCOPED(trace_texts_deinit) struct trace_texts texts = { 0 };
 	SCOPED(vec_deinit) vec_u64 strings = { 0 };
 
 	if (source->coding == CODING_PAYLOAD)
-		TRY(print_payloads(index_file(source->part->index), items, &texts));
-	TRY(vec_resize(&strings, items->ends.count));
-	TRY(number_items(index, items, &texts, &strings));
-	const vec_u64 known = strings, own = *numbers;
+		TRY(print_payloads(index_file(source->part->index), values, &texts));
+	TRY(vec_resize(&strings, values->items.count));
+	TRY(number_items(index, values->items.at, &texts, &strings));
+	const vec_u64 known = strings, own = values->numbers;
 
 	vec_each(number, &own) {
 		if (*number >= known.count)
@@ -136,14 +134,14 @@ static void spell_number(enum field_coding coding, uint64_t number, struct text 
 }
 
 struct pidx_error *field_strings_number(struct pidx_index *index, const struct field_source *source,
-					const struct item_list *items, vec_u64 *numbers)
+					struct column_values *values)
 {
 	SCOPED_DICT(struct spelled) known = { 0 };
 	SCOPED_TEXT text = { 0 };
 
 	if (source->coding == CODING_STRING || source->coding == CODING_PAYLOAD)
-		return spell_items(index, source, items, numbers);
-	vec_each(number, numbers) {
+		return spell_items(index, source, values);
+	vec_each(number, &values->numbers) {
 		__auto_type entry = known.at;
 
 		TRY(dict_get(&known, number, &entry));

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/slab.h"
-#include "index/field_format.h"
 #include "index/fields.h"
+#include "index/payload_fields.h"
 
 /* A column of one part that holds values of a field. */
 struct field_source {
@@ -11,6 +11,7 @@ struct field_source {
 	enum field_coding coding;
 	uint32_t column;
 	unsigned low_bits;
+	struct payload_field in_payload;
 	bool is_inherited; /* the column is of the samples that the part's rows name */
 	bool *of_event;	   /* by the events of the whole */
 	struct field_source *next;
@@ -39,7 +40,7 @@ enum stored_type coding_type(enum field_coding coding);
 struct field_value {
 	bool found;
 	struct item_list items;
-	struct column columns[SCHEMA_COLUMNS];
+	struct column columns[MOST_VALUE_COLUMNS];
 };
 
 MUST struct pidx_error *field_value_get(struct pidx_index *part, struct index_key key,
@@ -47,4 +48,4 @@ MUST struct pidx_error *field_value_get(struct pidx_index *part, struct index_ke
 /* Replaces each of a column's numbers by that of the string which it stands for. */
 MUST struct pidx_error *field_strings_number(struct pidx_index *index,
 					     const struct field_source *source,
-					     const struct item_list *items, vec_u64 *numbers);
+					     struct column_values *values);

@@ -1,40 +1,79 @@
 /* Reading one field of one block. */
 #include "index/field_tables.h"
+#include "index/values.h"
 
-/* The numbers of the rows that have one, in the order of the rows. */
-static struct pidx_error *read_numbers(struct pidx_index *part, const struct field_source *source,
-				       uint32_t block, struct field_value *value, vec_u64 *numbers)
+static struct pidx_error *read_plain(const struct field_source *source,
+				     const struct field_value *value, struct column_values *out)
 {
-	size_t rows = part->tables.blocks[block].rows;
-	const struct column *present = &value->columns[VALUES_PRESENT],
-			    *stored = &value->columns[VALUES_NUMBERS];
-	size_t count = 0;
+	const uint64_t flip = source->coding == CODING_SIGNED ? SIGN_FLIP : 0,
+		       kept = UINT64_MAX << source->low_bits;
+	size_t count = value->columns[VALUES_NUMBERS].count;
 
-	numbers->count = 0;
+	TRY(vec_reserve(&out->numbers, count));
+	uint64_t *at = out->numbers.at;
+
+	out->numbers.count = count;
+	column_unpack(&value->columns[VALUES_NUMBERS], at);
+	for (size_t i = 0; (flip || ~kept) && i < count; i++)
+		at[i] = (at[i] ^ flip) & kept;
+	for (size_t i = 0; i < value->items.ends.count; i++)
+		TRY(vec_push(&out->items, item_at_number(&value->items, i)));
+	return NULL;
+}
+
+static struct pidx_error *read_payloads(struct pidx_index *part, const struct field_source *source,
+					uint32_t block, const struct field_value *tails,
+					struct column_values *out)
+{
+	struct payloads payloads;
+	struct bytes heads;
+
+	payloads.tails = tails->items;
+	payloads.tail_numbers = tails->columns[VALUES_NUMBERS];
+	TRY(values_get_if_there(part, DB_FIELDS,
+				index_key_of_column(block, source->column | PAYLOAD_HEADS),
+				&heads));
+	if (!payloads_decode(heads, &payloads))
+		return index_damaged(part, "the raw data of a tracepoint is malformed");
+	return payloads_read(&payloads, &source->in_payload, source->coding, out);
+}
+
+/* Of 64 rows from the first, which is a multiple of that: a bit for each that is present. */
+static inline uint64_t present_bits(const struct column *present, size_t first)
+{
+	uint64_t bits = present->width ? load_u64(present->bytes + first / 8, HOST_BIG_ENDIAN)
+				       : -present->base;
+
+	return present->count - first < 64 ? bits & ((1ULL << (present->count - first)) - 1) : bits;
+}
+
+/* `out` is empty. */
+static struct pidx_error *read_values(struct pidx_index *part, const struct field_source *source,
+				      uint32_t block, struct column *present,
+				      struct column_values *out)
+{
+	size_t rows = part->tables.blocks[block].rows, count = 0;
+	struct field_value value;
+
 	if (rows > BLOCK_ROWS)
 		return index_damaged(part, "a block of samples is malformed");
 	if (part->slices)
 		block = part->slices[block].block;
 	TRY(field_value_get(part, index_key_of_column(block, source->column), VALUES_COLUMNS,
-			    value));
-	if (!value->found)
+			    &value));
+	*present = value.columns[VALUES_PRESENT];
+	if (!value.found)
 		return NULL;
-	if (!present->width)
-		count = present->base ? rows : 0;
-	for (size_t row = 0; present->width && present->count == rows && row < rows; row++)
-		count += column_at(present, row) != 0;
-	if (present->count != rows || stored->count != count)
-		return index_damaged(part, "the values of a field do not fit their block");
-	TRY(vec_reserve(numbers, count));
-	const uint64_t flip = source->coding == CODING_SIGNED ? SIGN_FLIP : 0,
-		       kept = UINT64_MAX << source->low_bits;
-	uint64_t *at = numbers->at;
+	bool are_flags =
+		present->count == rows && present->base <= 1 && present->base + present->width <= 1;
 
-	numbers->count = count;
-	column_unpack(stored, at);
-	for (size_t i = 0; (flip || ~kept) && i < count; i++)
-		at[i] = (at[i] ^ flip) & kept;
-	return NULL;
+	for (size_t first = 0; are_flags && first < rows; first += 64)
+		count += (size_t)__builtin_popcountll(present_bits(present, first));
+	if (!are_flags || value.columns[VALUES_NUMBERS].count != count)
+		return index_damaged(part, "the values of a field do not fit their block");
+	return source->in_payload.element_size || source->coding == CODING_PAYLOAD
+		       ? read_payloads(part, source, block, &value, out)
+		       : read_plain(source, &value, out);
 }
 
 static inline void set_value(struct stored_values *values, size_t row, uint64_t value)
@@ -51,26 +90,32 @@ static void clear_values(struct stored_values *values, size_t rows)
 	memset(values->at, 0, rows * sizeof(*values->at));
 }
 
-/* Adds a column of one of the blocks of `part` to `out`. Strings are numbered for `speller`. */
+/* Adds a column of one of the blocks of `part` to `out`. Strings are numbered for `numberer`. */
 static struct pidx_error *add_column(struct pidx_index *part, const struct field_source *source,
-				     uint32_t block, struct pidx_index *speller,
+				     uint32_t block, struct pidx_index *numberer,
 				     struct stored_values *out)
 {
-	SCOPED(vec_deinit) vec_u64 numbers = { 0 };
-	struct field_value value;
+	SCOPED(column_values_deinit) struct column_values values = { 0 };
+	struct column present;
 
-	TRY(read_numbers(part, source, block, &value, &numbers));
-	if (speller && numbers.count)
-		TRY(field_strings_number(speller, source, &value.items, &numbers));
-	if (numbers.count && numbers.count == part->tables.blocks[block].rows) {
-		out->present = numbers.count;
-		memset(out->has, true, numbers.count);
-		memcpy(out->at, numbers.at, numbers.count * sizeof(*out->at));
+	TRY(read_values(part, source, block, &present, &values));
+	if (!values.numbers.count)
+		return NULL;
+	if (numberer)
+		TRY(field_strings_number(numberer, source, &values));
+	const uint64_t *number = values.numbers.at;
+	const bool *lacks = values.lacks.count ? values.lacks.at : NULL;
+
+	if (values.numbers.count == present.count) {
+		out->present = present.count;
+		memset(out->has, true, present.count);
+		memcpy(out->at, number, present.count * sizeof(*out->at));
 		return NULL;
 	}
-	for (size_t row = 0, next = 0; next < numbers.count; row++)
-		if (column_at(&value.columns[VALUES_PRESENT], row))
-			set_value(out, row, numbers.at[next++]);
+	for (size_t first = 0; first < present.count; first += 64)
+		for (uint64_t left = present_bits(&present, first); left; left &= left - 1)
+			if (!lacks || !*lacks++)
+				set_value(out, first + (size_t)__builtin_ctzll(left), *number++);
 	return NULL;
 }
 
@@ -78,7 +123,7 @@ static const struct field_source sample_numbers = { .column = ROW_SET_SAMPLE_COL
 
 /* Each block of samples that the rows name is read once. */
 static struct pidx_error *add_inherited(const struct field_source *source, uint32_t block,
-					struct pidx_index *speller, struct stored_values *out)
+					struct pidx_index *numberer, struct stored_values *out)
 {
 	struct pidx_index *part = source->part->index, *file = index_file(part);
 	size_t rows = part->tables.blocks[block].rows;
@@ -99,7 +144,7 @@ static struct pidx_error *add_inherited(const struct field_source *source, uint3
 			return index_damaged(part, "a row names a sample that is not there");
 		values->present = 0;
 		memset(values->has, 0, sizeof(values->has));
-		TRY(add_column(file, source, (uint32_t)wanted, speller, values));
+		TRY(add_column(file, source, (uint32_t)wanted, numberer, values));
 		for (size_t row = first; row < rows; row++) {
 			if (!samples->has[row] || samples->at[row] / BLOCK_ROWS != wanted)
 				continue;
@@ -126,7 +171,7 @@ struct pidx_error *stored_field_read(struct pidx_index *index, const struct stor
 				     uint32_t block, struct stored_values *out)
 {
 	const struct index_part *part = index_part_of(index, ARRAY_BLOCKS, block);
-	struct pidx_index *speller = field->type == STORED_STRING ? index : NULL;
+	struct pidx_index *numberer = field->type == STORED_STRING ? index : NULL;
 	size_t rows = index->tables.blocks[block].rows;
 
 	if (rows > BLOCK_ROWS)
@@ -137,21 +182,22 @@ struct pidx_error *stored_field_read(struct pidx_index *index, const struct stor
 	     source = source->next) {
 		/* The type was chosen for other events than those of such a column. */
 		if (source->part != part ||
-		    (coding_type(source->coding) == STORED_STRING && !speller))
+		    (coding_type(source->coding) == STORED_STRING && !numberer))
 			continue;
-		TRY(source->is_inherited ? add_inherited(source, block, speller, out)
-					 : add_column(part->index, source, block, speller, out));
+		TRY(source->is_inherited ? add_inherited(source, block, numberer, out)
+					 : add_column(part->index, source, block, numberer, out));
 	}
 	return NULL;
 }
 
 static struct pidx_error *verify_column(struct pidx_index *part, const struct field_source *source)
 {
-	SCOPED(vec_deinit) vec_u64 numbers = { 0 };
-	struct field_value value;
+	for (uint32_t block = 0; block < index_count(part, ARRAY_BLOCKS); block++) {
+		SCOPED(column_values_deinit) struct column_values values = { 0 };
+		struct column present;
 
-	for (uint32_t block = 0; block < index_count(part, ARRAY_BLOCKS); block++)
-		TRY(read_numbers(part, source, block, &value, &numbers));
+		TRY(read_values(part, source, block, &present, &values));
+	}
 	return NULL;
 }
 
@@ -171,7 +217,7 @@ struct pidx_error *stored_fields_verify(struct pidx_index *index)
 	for (size_t i = 0; i < schema.count; i++) {
 		for (const struct field_source *source = schema.fields[i].sources->first; source;
 		     source = source->next) {
-			if (!source->is_inherited)
+			if (!source->is_inherited && !source->in_payload.element_size)
 				TRY(verify_column(source->part->index, source));
 		}
 	}

@@ -76,19 +76,48 @@ static struct pidx_error *add_source(const struct pidx_index *index, struct fiel
 	return NULL;
 }
 
+static bool has_rows(const struct field_value *value, size_t column_count, size_t rows)
+{
+	for (size_t i = 0; i < column_count; i++)
+		if (value->columns[i].count != rows)
+			return false;
+	return true;
+}
+
+/* False if it could not be read from any raw data. */
+static bool read_layout(const struct field_value *layouts, size_t row, struct payload_field *out)
+{
+	const struct column *columns = layouts->columns;
+
+	if (!layouts->found)
+		return true;
+	*out = (struct payload_field){
+		.offset = (uint32_t)column_at(&columns[LAYOUT_OFFSET], row),
+		.size = (uint32_t)column_at(&columns[LAYOUT_SIZE], row),
+		.element = (uint32_t)column_at(&columns[LAYOUT_ELEMENT], row),
+		.element_size = (uint32_t)column_at(&columns[LAYOUT_ELEMENT_SIZE], row),
+		.place = (enum trace_place)column_at(&columns[LAYOUT_PLACE], row),
+		.is_big_endian = column_at(&columns[LAYOUT_BIG_ENDIAN], row)
+	};
+	return !(out->element_size & (out->element_size - 1)) &&
+	       out->element_size <= PAYLOAD_WORD &&
+	       (out->place == PLACE_FIXED || out->place == PLACE_TAIL ||
+		out->size == sizeof(uint32_t));
+}
+
 /* Adds the part's own fields; or with a `heir`, those that one of its events inherits. */
 static struct pidx_error *add_schema(const struct pidx_index *index, struct field_tables *tables,
 				     const struct index_part *part, const struct row_set_heir *heir)
 {
 	struct pidx_index *owner = heir ? index_file(part->index) : part->index;
-	struct field_value schema;
+	struct field_value schema, layouts;
 	const struct column *columns = schema.columns;
-	bool sound = true;
 
 	TRY(field_value_get(owner, index_key_of_name("schema"), SCHEMA_COLUMNS, &schema));
-	for (size_t i = 0; i < SCHEMA_COLUMNS; i++)
-		sound &= columns[i].count == columns[0].count;
-	if (!sound || columns[0].count > owner->size ||
+	TRY(field_value_get(owner, index_key_of_name("layouts"), LAYOUT_COLUMNS, &layouts));
+	if (!has_rows(&schema, SCHEMA_COLUMNS, columns[0].count) ||
+	    !has_rows(&layouts, LAYOUT_COLUMNS, layouts.found ? columns[0].count : 0) ||
+	    columns[0].count > owner->size ||
 	    !column_stays_below(&columns[SCHEMA_NAME], schema.items.ends.count) ||
 	    !column_stays_below(&columns[SCHEMA_EVENT], index_count(owner, ARRAY_EVENTS)) ||
 	    !column_stays_below(&columns[SCHEMA_LOW_BITS], 64))
@@ -104,6 +133,8 @@ static struct pidx_error *add_schema(const struct pidx_index *index, struct fiel
 			.low_bits = (unsigned)column_at(&columns[SCHEMA_LOW_BITS], row)
 		};
 
+		if (!read_layout(&layouts, row, &source.in_payload))
+			return index_damaged(part->index, "its list of fields is malformed");
 		if (heir && event != heir->sampled)
 			continue;
 		event = heir ? heir->event : event;

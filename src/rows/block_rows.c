@@ -3,7 +3,7 @@
 void block_rows_deinit(struct block_rows *block)
 {
 	vec_deinit(&block->aside);
-	vec_deinit(&block->addresses);
+	vec_deinit(&block->addresses.values);
 }
 
 struct pidx_error *block_rows_encode(struct block_rows *block, vec_u8 out[HALVES])
@@ -13,7 +13,7 @@ struct pidx_error *block_rows_encode(struct block_rows *block, vec_u8 out[HALVES
 		for (size_t name = half_first_column(half); name < half_first_column(half + 1);
 		     name++) {
 			const vec_u64 *list =
-				name == COLUMN_ASIDE ? &block->aside : &block->addresses;
+				name == COLUMN_ASIDE ? &block->aside : &block->addresses.values;
 
 			TRY(column_is_a_list(name)
 				    ? column_encode(list->at, list->count, &out[half])
@@ -21,6 +21,6 @@ struct pidx_error *block_rows_encode(struct block_rows *block, vec_u8 out[HALVES
 		}
 		TRY(columns_end(&out[half]));
 	}
-	block->count = block->aside.count = block->addresses.count = 0;
+	block->count = block->aside.count = block->addresses.values.count = 0;
 	return NULL;
 }

@@ -1,47 +1,32 @@
 /* The rows of one block while it is filled: of samples, or of any other set. */
 #pragma once
 
+#include "base/value_list.h"
 #include "index/block.h"
-
-enum {
-	ADDRESS_PLACE_BITS = 13
-};
 
 /* Zeroes make an empty one. */
 struct block_rows {
 	size_t count;
 	/* A cache line more, or the values of a row would all compete for one set of the cache. */
 	uint64_t values[COLUMN_ASIDE][BLOCK_ROWS + 8];
-	vec_u64 aside, addresses;
-	uint32_t places[1 << ADDRESS_PLACE_BITS]; /* in `addresses`, by hash; may be stale */
+	vec_u64 aside;
+	struct value_list addresses;
 };
 
 void block_rows_deinit(struct block_rows *block);
 /* Replaces the contents of `out`, and empties the block. */
 MUST struct pidx_error *block_rows_encode(struct block_rows *block, vec_u8 out[HALVES]);
 
-/*
- * Adds the addresses aside of the next row, which are `count` from `all[first]` on. Most of them
- * recur. One that has dropped out of the table is merely listed again.
- */
+/* Adds the addresses aside of the next row, which are `count` from `all[first]` on. */
 static inline MUST struct pidx_error *
 block_rows_add_aside(struct block_rows *block, const uint64_t *all, size_t first, size_t count)
 {
-	vec_u64 *aside = &block->aside, *addresses = &block->addresses;
+	vec_u64 *aside = &block->aside;
 
 	TRY(vec_reserve(aside, count));
-	TRY(vec_reserve(addresses, count));
-	for (size_t nth = 0; nth < count; nth++) {
-		uint64_t address = all[first + nth];
-		uint32_t *place =
-			&block->places[address * 0x9e3779b97f4a7c15 >> (64 - ADDRESS_PLACE_BITS)];
-
-		if (*place >= addresses->count || addresses->at[*place] != address) {
-			*place = (uint32_t)addresses->count;
-			addresses->at[addresses->count++] = address;
-		}
-		aside->at[aside->count++] = *place;
-	}
+	TRY(vec_reserve(&block->addresses.values, count));
+	for (size_t nth = 0; nth < count; nth++)
+		aside->at[aside->count++] = value_list_add(&block->addresses, all[first + nth]);
 	return NULL;
 }
 
