@@ -1,5 +1,7 @@
 #include "base/parse.h"
 
+#define EACH_BYTE(value) (UINT64_MAX / 255 * (value))
+
 static bool is_blank(uint8_t c)
 {
 	return c == ' ' || (c >= '\t' && c <= '\r');
@@ -53,22 +55,29 @@ bool lines_next(struct lines *lines, struct bytes *line)
 	return false;
 }
 
-struct bytes parse_word(struct bytes *rest)
+size_t parse_word_size(struct bytes text)
 {
-	struct bytes word = { rest->data, 0 };
+	size_t size = 0;
 
 	/* Eight bytes at a time, while none is a space or below. */
-	for (const uint64_t ones = UINT64_MAX / 255; rest->size - word.size >= 8; word.size += 8) {
-		uint64_t bytes = load_u64(word.data + word.size, HOST_BIG_ENDIAN),
-			 low = (bytes - ones * '!') & ~bytes & ones * 0x80;
+	for (; text.size - size >= 8; size += 8) {
+		uint64_t bytes = load_u64(text.data + size, HOST_BIG_ENDIAN),
+			 low = (bytes - EACH_BYTE('!')) & ~bytes & EACH_BYTE(0x80);
 
 		if (low) {
-			word.size += (size_t)__builtin_ctzll(low) / 8;
+			size += (size_t)__builtin_ctzll(low) / 8;
 			break;
 		}
 	}
-	while (word.size < rest->size && !is_blank(word.data[word.size]))
-		word.size++;
+	while (size < text.size && !is_blank(text.data[size]))
+		size++;
+	return size;
+}
+
+struct bytes parse_word(struct bytes *rest)
+{
+	struct bytes word = { rest->data, parse_word_size(*rest) };
+
 	*rest = bytes_trim(skip(*rest, word.size));
 	return word;
 }
@@ -98,8 +107,36 @@ static bool has_hex_prefix(struct bytes text)
 	return text.size >= 2 && text.data[0] == '0' && (text.data[1] | 0x20) == 'x';
 }
 
+/* The top bit of each byte that lies in the range. All bytes must be below 128. */
+static uint64_t bytes_between(uint64_t bytes, unsigned first, unsigned last)
+{
+	return (bytes + EACH_BYTE(0x80 - first)) & ~(bytes + EACH_BYTE(0x7f - last)) &
+	       EACH_BYTE(0x80);
+}
+
+static inline bool parse_eight_hex_digits(const uint8_t *text, uint64_t *out)
+{
+	uint64_t bytes = load_u64(text, !HOST_BIG_ENDIAN),
+		 letters = bytes_between(bytes | EACH_BYTE(0x20), 'a', 'f'),
+		 value = (bytes & EACH_BYTE(0xf)) + (letters >> 7) * 9;
+
+	value = (value | value >> 4) & 0x00ff00ff00ff00ff;
+	value = (value | value >> 8) & 0x0000ffff0000ffff;
+	*out = (uint32_t)(value | value >> 16);
+	return !(bytes & EACH_BYTE(0x80)) &&
+	       (letters | bytes_between(bytes, '0', '9')) == EACH_BYTE(0x80);
+}
+
 bool parse_hex(struct bytes text, uint64_t *out)
 {
+	uint64_t high, low;
+
+	/* kallsyms has over 100,000 such addresses. */
+	if (text.size == 16 && parse_eight_hex_digits(text.data, &high) &&
+	    parse_eight_hex_digits(text.data + 8, &low)) {
+		*out = high << 32 | low;
+		return true;
+	}
 	return parse_digits(has_hex_prefix(text) ? skip(text, 2) : text, 16, out);
 }
 

@@ -27,6 +27,8 @@ bool lines_next(struct lines *lines, struct bytes *line);
 struct bytes bytes_trim(struct bytes bytes);
 /* Takes what comes before the first separator, trimmed. False once `rest` is used up. */
 bool parse_field(struct bytes *rest, char separator, struct bytes *field);
+/* How many non-blanks it starts with. */
+size_t parse_word_size(struct bytes text);
 /* Takes a run of non-blanks and the blanks after it. */
 struct bytes parse_word(struct bytes *rest);
 

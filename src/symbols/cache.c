@@ -9,7 +9,7 @@
 
 /* Raise the version with any change to the tables' layout or to the rules that make them. */
 enum {
-	VERSION = 5,
+	VERSION = 6,
 	LABEL_SIZE = 256
 };
 enum {
@@ -56,11 +56,12 @@ static const struct header *read_entry(struct bytes file, struct bytes *parts)
 static bool holds_together(const struct symtab *symtab)
 {
 	bool sound = !symtab->names.count || !symtab->names.at[symtab->names.count - 1];
+	uint64_t text_size = symtab_text_size(symtab);
 
 	vec_each(range, &symtab->ranges)
 		sound &= range->symbol < symtab->symbols.count;
 	vec_each(symbol, &symtab->symbols)
-		sound &= symbol->name < symtab->names.count &&
+		sound &= symbol->name < text_size &&
 			 symbol->alias_count <
 				 symtab->symbols.count - (size_t)(symbol - symtab->symbols.at);
 	return sound;
@@ -87,16 +88,19 @@ bool cache_read(const char *folder, const struct cache_key *key, struct mapped *
 
 bool cache_load(const char *folder, const struct cache_key *key, struct symtab *symtab)
 {
+	struct symtab loaded = *symtab;
 	struct bytes parts[CACHE_PARTS];
 
-	if (cache_read(folder, key, &symtab->backing, parts) && parts[SYMBOLS].size % 8 == 0) {
-		VIEW(symtab->symbols, parts[SYMBOLS]);
-		VIEW(symtab->ranges, parts[RANGES]);
-		VIEW(symtab->names, parts[NAMES]);
-		if (holds_together(symtab))
+	if (cache_read(folder, key, &loaded.backing, parts) && parts[SYMBOLS].size % 8 == 0) {
+		VIEW(loaded.symbols, parts[SYMBOLS]);
+		VIEW(loaded.ranges, parts[RANGES]);
+		VIEW(loaded.names, parts[NAMES]);
+		if (holds_together(&loaded)) {
+			*symtab = loaded;
 			return true;
+		}
 	}
-	symtab_deinit(symtab);
+	mapped_close(&loaded.backing);
 	return false;
 }
 

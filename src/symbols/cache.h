@@ -30,7 +30,7 @@ bool cache_read(const char *folder, const struct cache_key *key, struct mapped *
 		struct bytes parts[CACHE_PARTS]);
 MUST struct pidx_error *cache_write(const char *folder, const struct cache_key *key,
 				    const char *label, const struct bytes parts[CACHE_PARTS]);
-/* The same for a table of symbols. */
+/* The same for a table of symbols. Its string tables are not stored: set only those to load it. */
 bool cache_load(const char *folder, const struct cache_key *key, struct symtab *symtab);
 MUST struct pidx_error *cache_store(const char *folder, const struct cache_key *key,
 				    const char *label, const struct symtab *symtab);

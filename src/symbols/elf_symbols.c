@@ -19,12 +19,12 @@ struct reader {
 };
 
 /* Where a section's symbols lie. */
-struct home {
+struct symbol_section {
 	uint64_t base, end;
 	bool code, beside_code, descriptors, loaded;
 };
 
-typedef VEC(struct home) homes;
+typedef VEC(struct symbol_section) symbol_sections;
 
 static void reader_deinit(struct reader *reader)
 {
@@ -43,8 +43,8 @@ static bool is_beside_code(const struct elf_file *file, const GElf_Shdr *section
 	return false;
 }
 
-static struct pidx_error *list_homes(const struct reader *reader, const struct elf_file *file,
-				     homes *out)
+static struct pidx_error *list_sections(const struct reader *reader, const struct elf_file *file,
+					symbol_sections *out)
 {
 	bool relocatable = file->header.e_type == ET_REL;
 
@@ -56,7 +56,7 @@ static struct pidx_error *list_homes(const struct reader *reader, const struct e
 		if (relocatable && reader->runtime &&
 		    elf_section_at(reader->runtime, out->count, &real))
 			start = real.header.sh_offset;
-		TRY(vec_push(out, (struct home){
+		TRY(vec_push(out, (struct symbol_section){
 					  .base = relocatable ? start : 0,
 					  .end = start + section.header.sh_size,
 					  .code = section.header.sh_flags & SHF_EXECINSTR,
@@ -89,20 +89,21 @@ static struct pidx_error *rename_call_stub(struct symtab *symtab, const char *na
 }
 
 static bool place_symbol(const struct reader *reader, const struct elf_file *file,
-			 const GElf_Sym *symbol, const struct home *home, struct raw_symbol *raw)
+			 const GElf_Sym *symbol, const struct symbol_section *section,
+			 struct raw_symbol *raw)
 {
 	unsigned type = GELF_ST_TYPE(symbol->st_info), binding = GELF_ST_BIND(symbol->st_info);
 	bool function = type == STT_FUNC || type == STT_GNU_IFUNC;
 
 	*raw = (struct raw_symbol){
-		.start = home->base + symbol->st_value,
+		.start = section->base + symbol->st_value,
 		.size = symbol->st_size,
-		.limit = home->end,
+		.limit = section->end,
 		.weak = binding == STB_WEAK,
 		.global = binding == STB_GLOBAL,
 		.resolver = type == STT_GNU_IFUNC,
 	};
-	if (function && home->descriptors && reader->runtime) {
+	if (function && section->descriptors && reader->runtime) {
 		struct cursor descriptor = elf_at_address(reader->runtime, raw->start);
 
 		raw->start = cursor_u64(&descriptor);
@@ -113,44 +114,67 @@ static bool place_symbol(const struct reader *reader, const struct elf_file *fil
 	raw->start -= raw->thumb;
 	/* A symbol without a size marks a place, and would claim the nameless data after it. */
 	if (reader->wants_data)
-		return home->loaded && raw->size && (function || type == STT_OBJECT);
+		return section->loaded && raw->size && (function || type == STT_OBJECT);
 	if (type == STT_NOTYPE && GELF_ST_VISIBILITY(symbol->st_other) == STV_HIDDEN && !raw->size)
 		return false;
-	return type == STT_OBJECT ? home->code || home->beside_code
-				  : home->code && (function || type == STT_NOTYPE);
+	return type == STT_OBJECT ? section->code || section->beside_code
+				  : section->code && (function || type == STT_NOTYPE);
 }
 
-static struct pidx_error *read_table(struct reader *reader, const struct elf_file *file,
-				     const struct section *table, const homes *sections)
+static bool find_table(const struct elf_file *file, uint32_t type, struct section *table)
 {
-	Elf_Data *symbols = elf_getdata(table->handle, NULL), *extended = NULL;
-	struct section section = { 0 };
-	uint32_t base;
+	for (table->handle = NULL; file && elf_next_section(file, table);)
+		if (table->header.sh_type == type)
+			return true;
+	return false;
+}
+
+/* Empty unless they are sound. */
+static struct bytes strings_of(const struct elf_file *file, uint32_t type)
+{
+	struct section table, strings;
+
+	if (!find_table(file, type, &table) ||
+	    !elf_section_at(file, table.header.sh_link, &strings))
+		return (struct bytes){ 0 };
+	struct bytes names = elf_section_bytes(file, &strings);
+
+	return names.size && !names.data[names.size - 1] ? names : (struct bytes){ 0 };
+}
+
+void elf_symbols_use_strings(const struct elf_file *runtime, const struct elf_file *full,
+			     struct symtab *symtab)
+{
+	symtab->string_tables[0] = strings_of(full, SHT_SYMTAB);
+	symtab->string_tables[1] = strings_of(runtime, SHT_DYNSYM);
+}
+
+/* `base` is the offset that the first of the names has in the table that is being made. */
+static struct pidx_error *read_table(struct reader *reader, const struct elf_file *file,
+				     uint32_t type, struct bytes names, uint32_t base)
+{
+	SCOPED(vec_deinit) symbol_sections sections = { 0 };
+	struct section table, section = { 0 };
 	GElf_Sym symbol;
 	Elf32_Word far_index = 0;
 
+	if (!names.size || !find_table(file, type, &table))
+		return NULL;
+	Elf_Data *symbols = elf_getdata(table.handle, NULL), *extended = NULL;
+
 	while (elf_next_section(file, &section))
 		if (section.header.sh_type == SHT_SYMTAB_SHNDX &&
-		    section.header.sh_link == elf_ndxscn(table->handle))
+		    section.header.sh_link == elf_ndxscn(table.handle))
 			extended = elf_getdata(section.handle, NULL);
-	if (!symbols || !elf_section_at(file, table->header.sh_link, &section))
-		return NULL;
-	struct bytes names = elf_section_bytes(file, &section);
-	if (!names.size || names.data[names.size - 1])
-		return NULL;
-	/* With room for the names of stubs, so that these are not copied again. */
-	TRY(vec_reserve(&reader->symtab->names, names.size + names.size / 4));
-	TRY(vec_reserve(&reader->raw, symbols->d_size / sizeof(Elf32_Sym)));
-	TRY(symtab_add_name(reader->symtab, names, "", &base));
-
+	TRY(list_sections(reader, file, &sections));
 	for (int i = 1; gelf_getsymshndx(symbols, extended, i, &symbol, &far_index); i++) {
 		size_t index = symbol.st_shndx < SHN_LORESERVE ? symbol.st_shndx
 			       : symbol.st_shndx == SHN_XINDEX ? far_index
 							       : 0;
 		struct raw_symbol raw;
 
-		if (index >= sections->count || symbol.st_name >= names.size ||
-		    !place_symbol(reader, file, &symbol, &sections->at[index], &raw))
+		if (index >= sections.count || symbol.st_name >= names.size ||
+		    !place_symbol(reader, file, &symbol, &sections.at[index], &raw))
 			continue;
 		const char *name = (const char *)names.data + symbol.st_name;
 		if (!symbol.st_name || is_marker(name, &symbol))
@@ -163,16 +187,33 @@ static struct pidx_error *read_table(struct reader *reader, const struct elf_fil
 	return NULL;
 }
 
-static struct pidx_error *read_tables(struct reader *reader, const struct elf_file *file,
-				      uint32_t type)
+static size_t count_symbols(const struct elf_file *file, uint32_t type)
 {
-	SCOPED(vec_deinit) homes sections = { 0 };
+	struct section table;
 
-	TRY(list_homes(reader, file, &sections));
-	for (struct section table = { 0 }; elf_next_section(file, &table);)
-		if (table.header.sh_type == type)
-			return read_table(reader, file, &table, &sections);
-	return NULL;
+	return find_table(file, type, &table)
+		       ? elf_section_bytes(file, &table).size /
+				 (elf_word_size(file) == 8 ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym))
+		       : 0;
+}
+
+/* Names are left in the files, since few of them will be needed. */
+static struct pidx_error *read_full_table(struct reader *reader, const struct elf_file *full)
+{
+	elf_symbols_use_strings(reader->runtime, full, reader->symtab);
+	if (symtab_text_size(reader->symtab) > UINT32_MAX)
+		return error_new("its names add up to more than 4 GB");
+	TRY(vec_reserve(&reader->raw, count_symbols(full, SHT_SYMTAB) +
+					      count_symbols(reader->runtime, SHT_DYNSYM)));
+	return read_table(reader, full, SHT_SYMTAB, reader->symtab->string_tables[0], 0);
+}
+
+static struct pidx_error *read_dynamic_table(struct reader *reader)
+{
+	const struct bytes *strings = reader->symtab->string_tables;
+
+	return read_table(reader, reader->runtime, SHT_DYNSYM, strings[1],
+			  (uint32_t)strings[0].size);
 }
 
 /* Damaged data gives nothing. */
@@ -213,7 +254,11 @@ static struct pidx_error *read_mini_debug(struct reader *reader)
 		     reader->runtime->path));
 	TRY(error_forgive(elf_file_copy((struct bytes){ (uint8_t *)image.bytes, image.size },
 					section.name, &inner)));
-	return inner ? read_tables(reader, inner, SHT_SYMTAB) : NULL;
+	struct bytes names = strings_of(inner, SHT_SYMTAB);
+	uint32_t base;
+
+	TRY(symtab_add_name(reader->symtab, names, "", &base));
+	return read_table(reader, inner, SHT_SYMTAB, names, base);
 }
 
 static struct pidx_error *read_go_functions(struct reader *reader, const struct elf_file *named)
@@ -246,12 +291,11 @@ struct pidx_error *elf_symbols_read(const struct elf_file *runtime, const struct
 {
 	SCOPED(reader_deinit) struct reader reader = { .runtime = runtime, .symtab = symtab };
 
-	if (full)
-		TRY(read_tables(&reader, full, SHT_SYMTAB));
-	else if (runtime)
-		TRY(read_mini_debug(&reader));
+	TRY(read_full_table(&reader, full));
 	if (runtime) {
-		TRY(read_tables(&reader, runtime, SHT_DYNSYM));
+		if (!full)
+			TRY(read_mini_debug(&reader));
+		TRY(read_dynamic_table(&reader));
 		TRY(read_go_functions(&reader, full));
 		TRY(plt_symbols_add(runtime, symtab, &reader.raw));
 	}
@@ -264,10 +308,8 @@ struct pidx_error *elf_variables_read(const struct elf_file *runtime, const stru
 	SCOPED(reader_deinit)
 	struct reader reader = { .runtime = runtime, .symtab = symtab, .wants_data = true };
 
-	if (full)
-		TRY(read_tables(&reader, full, SHT_SYMTAB));
-	if (runtime)
-		TRY(read_tables(&reader, runtime, SHT_DYNSYM));
+	TRY(read_full_table(&reader, full));
+	TRY(read_dynamic_table(&reader));
 	return symtab_finish(symtab, &reader.raw, SYMTAB_BEST_ALIAS);
 }
 

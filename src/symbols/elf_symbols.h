@@ -4,6 +4,10 @@
 #include "symbols/elf_file.h"
 #include "symbols/symtab.h"
 
+/* Sets only the string tables, as reading does. */
+void elf_symbols_use_strings(const struct elf_file *runtime, const struct elf_file *full,
+			     struct symtab *symtab);
+
 /*
  * Reads .symtab from `full`, or else MiniDebugInfo from `runtime`; then .dynsym, Go's table and
  * the PLT stubs from `runtime`. Either may be NULL. In a relocatable file, addresses are file

@@ -7,17 +7,17 @@ enum {
 	LAST_SYMBOL_REACH = 8192
 };
 enum {
-	SHORT_LINE = 32
+	SHORT_LINE = 32,
+	ADDRESS_DIGITS = 16,
+	NAME_COLUMN = ADDRESS_DIGITS + 3
 };
 
-static uint32_t offset_of(const struct kallsyms *list, struct bytes part)
+static void set_symbol(const struct kallsyms *list, uint8_t type, struct bytes name,
+		       struct kernel_symbol *symbol)
 {
-	return part.size ? (uint32_t)((const char *)part.data - list->text.bytes) : 0;
-}
-
-static struct bytes part_at(const struct kallsyms *list, uint32_t offset, uint16_t size)
-{
-	return (struct bytes){ (const uint8_t *)list->text.bytes + offset, size };
+	symbol->name = (uint32_t)(name.data - list->text.data);
+	symbol->name_size = (uint16_t)name.size;
+	symbol->code = (type | 0x20) == 't' || (type | 0x20) == 'w';
 }
 
 static bool parse_line(const struct kallsyms *list, struct bytes line, struct kernel_symbol *symbol)
@@ -27,98 +27,142 @@ static bool parse_line(const struct kallsyms *list, struct bytes line, struct ke
 	struct bytes module = parse_word(&line);
 
 	if (!parse_hex(address, &symbol->address) || type.size != 1 || !name.size ||
-	    name.size > UINT16_MAX || module.size > UINT16_MAX)
+	    name.size > UINT16_MAX)
 		return false;
-	if (module.size && module.data[0] == '#')
-		module.size = 0;
-	symbol->name = offset_of(list, name);
-	symbol->name_size = (uint16_t)name.size;
-	symbol->module = offset_of(list, module);
-	symbol->module_size = (uint16_t)module.size;
-	symbol->code = (type.data[0] | 0x20) == 't' || (type.data[0] | 0x20) == 'w';
-	return !module.size || module.data[0] == '[';
+	set_symbol(list, type.data[0], name, symbol);
+	symbol->in_module = module.size && module.data[0] != '#';
+	return !symbol->in_module || module.data[0] == '[';
 }
 
-struct pidx_error *kallsyms_parse(struct kallsyms *list)
+/* Takes a line as a 64-bit kernel writes it for a symbol of its own, which nearly all are. */
+static bool take_usual_line(const struct kallsyms *list, struct lines *lines,
+			    struct kernel_symbol *symbol)
 {
-	struct lines lines = { .rest = { (const uint8_t *)list->text.bytes, list->text.size } };
+	const uint8_t *line = lines->rest.data;
 
-	if (list->text.size > UINT32_MAX)
+	if (lines->rest.size <= NAME_COLUMN || line[ADDRESS_DIGITS] != ' ' ||
+	    line[ADDRESS_DIGITS + 1] <= ' ' || line[ADDRESS_DIGITS + 2] != ' ')
+		return false;
+	struct bytes rest = { line + NAME_COLUMN, lines->rest.size - NAME_COLUMN };
+	size_t size = parse_word_size(rest);
+
+	if (!size || size > UINT16_MAX || size == rest.size || rest.data[size] != '\n' ||
+	    !parse_hex((struct bytes){ line, ADDRESS_DIGITS }, &symbol->address))
+		return false;
+	set_symbol(list, line[ADDRESS_DIGITS + 1], (struct bytes){ rest.data, size }, symbol);
+	symbol->in_module = false;
+	lines->rest = (struct bytes){ rest.data + size + 1, rest.size - size - 1 };
+	lines->number++;
+	return true;
+}
+
+struct pidx_error *kallsyms_parse(struct bytes text, struct kallsyms *list)
+{
+	struct lines lines = { .rest = text };
+
+	list->text = text;
+	if (text.size > UINT32_MAX)
 		return error_new("larger than 4 GB");
 	TRY(lines_check(&lines));
-	TRY(vec_reserve(&list->symbols, list->text.size / SHORT_LINE));
+	TRY(vec_reserve(&list->symbols, text.size / SHORT_LINE));
 	list->all_zero = true;
-	for (struct bytes line; lines_next(&lines, &line);) {
-		struct kernel_symbol symbol;
+	for (struct bytes line;; list->symbols.count++) {
+		TRY(vec_reserve(&list->symbols, 1));
+		struct kernel_symbol *symbol = &list->symbols.at[list->symbols.count];
 
-		if (!parse_line(list, line, &symbol))
-			return error_new("line %zu: expected ADDRESS TYPE NAME [MODULE]",
-					 lines.number);
-		list->all_zero &= !symbol.address;
-		TRY(vec_push(&list->symbols, symbol));
+		if (!take_usual_line(list, &lines, symbol)) {
+			if (!lines_next(&lines, &line))
+				return NULL;
+			if (!parse_line(list, line, symbol))
+				return error_new("line %zu: expected ADDRESS TYPE NAME [MODULE]",
+						 lines.number);
+		}
+		list->all_zero &= !symbol->address;
 	}
-	return NULL;
 }
 
 struct pidx_error *kallsyms_read(const struct place *place, struct kallsyms *list)
 {
-	SCOPED_MAPPED member = { 0 };
+	TRY(place->member ? place_map(place, &list->mapped)
+			  : error_forgive(mapped_open(place->path, &list->mapped)));
+	struct bytes text = list->mapped.bytes;
 
-	if (place->member) {
-		TRY(place_map(place, &member));
-		if (member.bytes.size)
-			text_append(&list->text, member.bytes.data, member.bytes.size);
-		TRY(text_check(&list->text));
-	} else {
-		TRY(file_read_all(place->path, &list->text));
+	/* /proc and pipes cannot be mapped. */
+	if (!text.size && !place->member) {
+		TRY(file_read_all(place->path, &list->read));
+		text = (struct bytes){ (const uint8_t *)list->read.bytes, list->read.size };
 	}
-	return error_in(kallsyms_parse(list), "%s", place->path);
+	return error_in(kallsyms_parse(text, list), "%s", place->path);
 }
 
 void kallsyms_deinit(struct kallsyms *list)
 {
-	text_deinit(&list->text);
+	mapped_close(&list->mapped);
+	text_deinit(&list->read);
 	vec_deinit(&list->symbols);
 }
 
 uint64_t kallsyms_address(const struct kallsyms *list, const char *name)
 {
-	size_t size = strlen(name);
+	struct bytes wanted = bytes_of(name);
 
 	vec_each(symbol, &list->symbols)
-		if (symbol->name_size == size && !symbol->module &&
-		    memcmp(list->text.bytes + symbol->name, name, size) == 0)
+		if (!symbol->in_module && bytes_same(kallsyms_name(list, symbol), wanted))
 			return symbol->address;
 	return 0;
+}
+
+static inline bool belongs_to(const struct kallsyms *list, const struct kernel_symbol *symbol,
+			      const char *module)
+{
+	if (!symbol->in_module || !*module)
+		return !symbol->in_module && !*module;
+	struct bytes rest = { list->text.data + symbol->name, list->text.size - symbol->name };
+
+	parse_word(&rest);
+	return bytes_equal(parse_word(&rest), module);
+}
+
+static bool is_in_order(const struct kallsyms *list, uint64_t shift)
+{
+	uint64_t last = 0;
+
+	vec_each(symbol, &list->symbols) {
+		if (symbol->in_module)
+			continue;
+		if (symbol->address + shift < last)
+			return false;
+		last = symbol->address + shift;
+	}
+	return true;
 }
 
 struct pidx_error *kallsyms_table(const struct kallsyms *list, const char *module, uint64_t shift,
 				  struct symtab *symtab)
 {
-	SCOPED(vec_deinit) raw_symbols raw = { 0 };
-	size_t module_size = strlen(module);
+	SCOPED(symtab_maker_deinit)
+	struct symtab_maker maker = { .symtab = symtab, .rule = SYMTAB_LAST_ALIAS };
+	SCOPED(vec_deinit) raw_symbols unsorted = { 0 };
+	bool in_order = !*module && is_in_order(list, shift);
 
-	if (!module_size) {
-		TRY(vec_reserve(&raw, list->symbols.count));
+	if (in_order) {
+		TRY(symtab_maker_reserve(&maker, list->symbols.count));
 		TRY(vec_reserve(&symtab->names, list->text.size));
 	}
-
 	vec_each(symbol, &list->symbols) {
-		struct bytes name = part_at(list, symbol->name, symbol->name_size);
-		struct raw_symbol one = { .start = symbol->address + shift };
+		struct bytes name = kallsyms_name(list, symbol);
+		struct raw_symbol one = { .start = symbol->address + shift, .limit = UINT64_MAX };
 
-		if (symbol->module_size != module_size || bytes_start_with(name, "$") ||
-		    bytes_start_with(name, ".L") ||
-		    !bytes_equal(part_at(list, symbol->module, symbol->module_size), module))
+		if (!belongs_to(list, symbol, module) || bytes_start_with(name, "$") ||
+		    bytes_start_with(name, ".L"))
 			continue;
 		/* Data, and the marks at the ends of text, only end the function before them. */
 		if (!symbol->code || bytes_equal(name, "_etext") || bytes_equal(name, "_einittext"))
 			name.size = 0;
-		one.limit = UINT64_MAX;
 		TRY(symtab_add_name(symtab, name, "", &one.name));
-		TRY(vec_push(&raw, one));
+		TRY(in_order ? symtab_maker_add(&maker, &one) : vec_push(&unsorted, one));
 	}
-	TRY(symtab_finish(symtab, &raw, SYMTAB_LAST_ALIAS));
+	TRY(in_order ? symtab_maker_finish(&maker) : symtab_finish(symtab, &unsorted, maker.rule));
 	if (symtab->ranges.count) {
 		struct symbol_range *last = &symtab->ranges.at[symtab->ranges.count - 1];
 

@@ -7,20 +7,29 @@
 
 struct kernel_symbol {
 	uint64_t address;
-	uint32_t name, module; /* offsets in the text; the module is 0 for the kernel itself */
-	uint16_t name_size, module_size;
-	bool code;
+	uint32_t name; /* its offset in the text */
+	uint16_t name_size;
+	bool in_module, code;
 };
 
 struct kallsyms {
-	struct text text;
+	struct bytes text; /* in one of the next two, if it is from a file */
+	struct mapped mapped;
+	struct text read;
 	VEC(struct kernel_symbol) symbols;
 	bool all_zero;
 };
 
+static inline struct bytes kallsyms_name(const struct kallsyms *list,
+					 const struct kernel_symbol *symbol)
+{
+	return (struct bytes){ list->text.data + symbol->name, symbol->name_size };
+}
+
 /* `list` starts as zeroes. */
 MUST struct pidx_error *kallsyms_read(const struct place *place, struct kallsyms *list);
-MUST struct pidx_error *kallsyms_parse(struct kallsyms *list);
+/* The text must outlive the list. */
+MUST struct pidx_error *kallsyms_parse(struct bytes text, struct kallsyms *list);
 void kallsyms_deinit(struct kallsyms *list);
 /* The address of one of the kernel's own symbols, or 0. */
 uint64_t kallsyms_address(const struct kallsyms *list, const char *name);

@@ -120,9 +120,7 @@ static bool key_of_list(const struct search *search, const struct place *place, 
 	if (!search->finder->cache_folder.size || place->member || stat(place->path, &status) ||
 	    !S_ISREG(status.st_mode) || (own != kernel && !own->build_id.size))
 		return false;
-	const uint64_t facts[] = { path_stamp(place->path),
-				   status.st_dev,
-				   nanoseconds_of(status.st_ctim),
+	const uint64_t facts[] = { file_stamp(&status),
 				   XXH3_64bits(kernel->reference, strlen(kernel->reference)),
 				   XXH3_64bits(own->name, strlen(own->name)),
 				   kernel->file_offset,

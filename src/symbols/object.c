@@ -39,6 +39,7 @@ static struct pidx_error *read_symbols(struct finder *finder, const struct binar
 				     ? finder->cache_folder.bytes
 				     : NULL;
 
+	elf_symbols_use_strings(runtime, full, &object->symtab);
 	if (folder && cache_load(folder, &key, &object->symtab))
 		return NULL;
 	struct pidx_error *error = elf_symbols_read(runtime, full, &object->symtab);

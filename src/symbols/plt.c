@@ -57,7 +57,7 @@ static const char *resolver_name(const struct plt *plt, uint64_t address)
 		if (raw->resolver && raw->start == address &&
 		    (!best || symtab_prefers(plt->symtab, raw, best)))
 			best = raw;
-	return best ? plt->symtab->names.at + best->name : NULL;
+	return best ? symtab_text(plt->symtab, best->name) : NULL;
 }
 
 static const char *target_name(const struct plt *plt, const struct section *relocations,

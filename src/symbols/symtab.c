@@ -2,13 +2,11 @@
 
 #include "base/sort.h"
 
-/* One symbol's claim to addresses. Where claims overlap, the highest rank holds. */
-struct claim {
-	uint64_t start, end;
-	uint32_t symbol, rank;
+/* Once they are sorted, symbols and their names lie all over memory, and are prefetched. */
+enum {
+	NAMES_AHEAD = 8,
+	SYMBOLS_AHEAD = 2 * NAMES_AHEAD
 };
-
-typedef VEC(struct claim) claims;
 
 void symtab_deinit(struct symtab *symtab)
 {
@@ -24,15 +22,18 @@ void symtab_deinit(struct symtab *symtab)
 struct pidx_error *symtab_add_name(struct symtab *symtab, struct bytes name, const char *suffix,
 				   uint32_t *offset)
 {
-	size_t tail = strlen(suffix) + 1;
+	size_t tail = *suffix ? strlen(suffix) + 1 : 1;
 
-	if (name.size + tail > UINT32_MAX - symtab->names.count)
+	if (symtab_text_size(symtab) + name.size + tail > UINT32_MAX)
 		return error_new("its names add up to more than 4 GB");
-	*offset = (uint32_t)symtab->names.count;
+	*offset = (uint32_t)symtab_text_size(symtab);
 	TRY(vec_reserve(&symtab->names, name.size + tail));
+	char *to = symtab->names.at + symtab->names.count;
+
 	if (name.size)
-		memcpy(symtab->names.at + *offset, name.data, name.size);
-	memcpy(symtab->names.at + *offset + name.size, suffix, tail);
+		memcpy(to, name.data, name.size);
+	for (size_t i = 0; i < tail; i++)
+		to[name.size + i] = suffix[i];
 	symtab->names.count += name.size + tail;
 	return NULL;
 }
@@ -40,7 +41,7 @@ struct pidx_error *symtab_add_name(struct symtab *symtab, struct bytes name, con
 bool symtab_prefers(const struct symtab *symtab, const struct raw_symbol *a,
 		    const struct raw_symbol *b)
 {
-	const char *name_a = symtab->names.at + a->name, *name_b = symtab->names.at + b->name;
+	const char *name_a = symtab_text(symtab, a->name), *name_b = symtab_text(symtab, b->name);
 
 	if (!a->size != !b->size)
 		return a->size;
@@ -58,138 +59,133 @@ bool symtab_prefers(const struct symtab *symtab, const struct raw_symbol *a,
 
 static const char *raw_name(const struct symtab *symtab, const struct raw_symbol *raw)
 {
-	return symtab->names.at + raw->name;
+	return symtab_text(symtab, raw->name);
+}
+
+static struct symbol symbol_of(const struct raw_symbol *raw)
+{
+	return (struct symbol){ raw->start, raw->name, 0, raw->thumb, raw->size != 0 };
 }
 
 /* Adds the symbols at one address: the chosen one, then its aliases. Returns the chosen one. */
-static const struct raw_symbol *add_aliases(struct symtab *symtab, const struct raw_symbol *raw,
-					    const struct keyed *group, size_t count,
+static const struct raw_symbol *add_aliases(struct symtab *symtab, const raw_symbols *group,
 					    enum symtab_rule rule)
 {
-	const struct raw_symbol *best = &raw[group[0].value];
+	const struct raw_symbol *best = group->at, *end = group->at + group->count;
 
-	for (size_t i = 1; i < count; i++) {
-		const struct raw_symbol *other = &raw[group[i].value];
-
+	for (const struct raw_symbol *other = best + 1; other < end; other++)
 		if (rule == SYMTAB_LAST_ALIAS ? *raw_name(symtab, other)
 					      : symtab_prefers(symtab, other, best))
 			best = other;
-	}
 	struct symbol *chosen = &symtab->symbols.at[symtab->symbols.count++];
-	*chosen = (struct symbol){ best->start, best->name, 0, best->thumb, best->size != 0 };
-	for (size_t i = 0; count > 1 && i < count; i++) {
-		const struct raw_symbol *other = &raw[group[i].value];
 
-		if (*raw_name(symtab, other) &&
+	*chosen = symbol_of(best);
+	for (const struct raw_symbol *other = group->at; other < end; other++) {
+		if (other != best && *raw_name(symtab, other) &&
 		    strcmp(raw_name(symtab, other), raw_name(symtab, best)) != 0) {
-			symtab->symbols.at[symtab->symbols.count++] =
-				(struct symbol){ other->start, other->name, 0, other->thumb,
-						 other->size != 0 };
+			symtab->symbols.at[symtab->symbols.count++] = symbol_of(other);
 			chosen->alias_count++;
 		}
 	}
 	return best;
 }
 
-static void claim_by_address(struct symtab *symtab, const struct raw_symbol *raw,
-			     const vec_keyed *order, enum symtab_rule rule, claims *out)
+/* Where symbols overlap, the one that starts last holds. */
+static inline struct pidx_error *add_ranges_below(struct symtab_maker *maker, uint64_t limit)
 {
-	uint64_t sized_end = 0;
+	while (maker->begun.count) {
+		struct symbol_range range = maker->begun.at[maker->begun.count - 1];
 
-	for (size_t first = 0, next; first < order->count; first = next) {
-		uint64_t start = order->at[first].key;
-		uint32_t number = (uint32_t)symtab->symbols.count;
+		maker->begun.count -= range.end <= limit;
+		bool goes_on = range.end > limit;
 
-		for (next = first + 1; next < order->count && order->at[next].key == start;)
-			next++;
-		const struct raw_symbol *best =
-			add_aliases(symtab, raw, order->at + first, next - first, rule);
-		uint64_t end = add_saturating(start, best->size);
-
-		if (best->size) {
-			sized_end = end > sized_end ? end : sized_end;
-		} else if (start >= sized_end) { /* else it is a label within a function */
-			end = next < order->count && order->at[next].key < best->limit
-				      ? order->at[next].key
-				      : best->limit;
+		range.start = maker->done;
+		range.end = goes_on ? limit : range.end;
+		if (range.start < range.end) {
+			TRY(vec_push(&maker->symtab->ranges, range));
+			maker->done = range.end;
 		}
-		if (end > start && *raw_name(symtab, best))
-			out->at[out->count++] = (struct claim){ start, end, number, number };
-	}
-}
-
-static void heap_push(claims *heap, struct claim claim)
-{
-	size_t at = heap->count++;
-
-	for (; at && heap->at[(at - 1) / 2].rank < claim.rank; at = (at - 1) / 2)
-		heap->at[at] = heap->at[(at - 1) / 2];
-	heap->at[at] = claim;
-}
-
-static void heap_pop(claims *heap)
-{
-	struct claim moved = heap->at[--heap->count];
-	size_t at = 0;
-
-	for (size_t child; (child = 2 * at + 1) < heap->count; at = child) {
-		child += child + 1 < heap->count && heap->at[child + 1].rank > heap->at[child].rank;
-		if (heap->at[child].rank <= moved.rank)
+		if (goes_on)
 			break;
-		heap->at[at] = heap->at[child];
 	}
-	heap->at[at] = moved;
+	maker->done = limit;
+	return NULL;
 }
 
-/* Sweeps upwards through claims that are sorted by their start. */
-static struct pidx_error *settle(struct symtab *symtab, const claims *all)
+/* `next` is the address of the symbols that follow. */
+static struct pidx_error *end_group(struct symtab_maker *maker, uint64_t next)
 {
-	SCOPED(vec_deinit) claims heap = { 0 }; /* by rank */
-	claims *begun = &heap;
-	uint64_t at = 0;
+	struct symtab *symtab = maker->symtab;
+	uint32_t number = (uint32_t)symtab->symbols.count;
 
-	TRY(vec_reserve(&symtab->ranges, all->count));
-	for (size_t next = 0; next < all->count || begun->count;) {
-		/* Most claims overlap no other. */
-		for (; !begun->count && next + 1 < all->count &&
-		       all->at[next].end <= all->at[next + 1].start;
-		     next++)
-			TRY(vec_push(&symtab->ranges,
-				     (struct symbol_range){ all->at[next].start, all->at[next].end,
-							    all->at[next].symbol, 0 }));
-		if (!begun->count)
-			at = all->at[next].start;
-		while (!begun->count || (next < all->count && all->at[next].start == at)) {
-			TRY(vec_reserve(begun, 1));
-			heap_push(begun, all->at[next++]);
-		}
-		struct symbol_range range = { at, begun->at[0].end, begun->at[0].symbol, 0 };
+	TRY(vec_reserve(&symtab->symbols, maker->group.count));
+	const struct raw_symbol *best = add_aliases(symtab, &maker->group, maker->rule);
+	uint64_t end = add_saturating(best->start, best->size);
 
-		if (next < all->count && all->at[next].start < range.end)
-			range.end = all->at[next].start;
-		TRY(vec_push(&symtab->ranges, range));
-		for (at = range.end; begun->count && begun->at[0].end <= at;)
-			heap_pop(begun);
-	}
-	return NULL;
+	maker->group.count = 0;
+	if (best->size)
+		maker->sized_end = end > maker->sized_end ? end : maker->sized_end;
+	else if (best->start >= maker->sized_end) /* else it is a label within a function */
+		end = next < best->limit ? next : best->limit;
+	if (end <= best->start || !*raw_name(symtab, best))
+		return NULL;
+	TRY(add_ranges_below(maker, best->start));
+	return vec_push(&maker->begun, (struct symbol_range){ best->start, end, number, 0 });
+}
+
+struct pidx_error *symtab_maker_reserve(struct symtab_maker *maker, size_t symbols)
+{
+	TRY(vec_reserve(&maker->symtab->symbols, symbols));
+	return vec_reserve(&maker->symtab->ranges, symbols);
+}
+
+struct pidx_error *symtab_maker_add(struct symtab_maker *maker, const struct raw_symbol *raw)
+{
+	if (maker->group.count && maker->group.at[0].start != raw->start)
+		TRY(end_group(maker, raw->start));
+	return vec_push(&maker->group, *raw);
+}
+
+struct pidx_error *symtab_maker_finish(struct symtab_maker *maker)
+{
+	if (maker->group.count)
+		TRY(end_group(maker, UINT64_MAX));
+	return add_ranges_below(maker, UINT64_MAX);
+}
+
+void symtab_maker_deinit(struct symtab_maker *maker)
+{
+	vec_deinit(&maker->group);
+	vec_deinit(&maker->begun);
+}
+
+static struct pidx_error *sort_by_start(const raw_symbols *raw, vec_keyed *order)
+{
+	SCOPED(vec_deinit) vec_keyed spare = { 0 };
+
+	TRY(vec_reserve(order, raw->count));
+	for (size_t i = 0; i < raw->count; i++)
+		order->at[order->count++] = (struct keyed){ raw->at[i].start, i };
+	return sort_keyed(order, &spare);
 }
 
 struct pidx_error *symtab_finish(struct symtab *symtab, const raw_symbols *raw,
 				 enum symtab_rule rule)
 {
-	SCOPED(vec_deinit) vec_keyed order = { 0 }, spare = { 0 };
-	SCOPED(vec_deinit) claims all = { 0 };
+	SCOPED(symtab_maker_deinit) struct symtab_maker maker = { .symtab = symtab, .rule = rule };
+	SCOPED(vec_deinit) vec_keyed order = { 0 };
 
-	if (!raw->count)
-		return NULL;
-	TRY(vec_reserve(&order, raw->count));
-	for (size_t i = 0; i < raw->count; i++)
-		order.at[order.count++] = (struct keyed){ raw->at[i].start, i };
-	TRY(sort_keyed(&order, &spare));
-	TRY(vec_reserve(&all, raw->count));
-	TRY(vec_reserve(&symtab->symbols, raw->count));
-	claim_by_address(symtab, raw->at, &order, rule, &all);
-	return settle(symtab, &all);
+	TRY(sort_by_start(raw, &order));
+	TRY(symtab_maker_reserve(&maker, raw->count));
+	for (size_t i = 0; i < order.count; i++) {
+		if (i + SYMBOLS_AHEAD < order.count) {
+			__builtin_prefetch(&raw->at[order.at[i + SYMBOLS_AHEAD].value]);
+			__builtin_prefetch(
+				raw_name(symtab, &raw->at[order.at[i + NAMES_AHEAD].value]));
+		}
+		TRY(symtab_maker_add(&maker, &raw->at[order.at[i].value]));
+	}
+	return symtab_maker_finish(&maker);
 }
 
 const struct symbol_range *symtab_find(const struct symtab *symtab, uint64_t address)

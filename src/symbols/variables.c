@@ -54,13 +54,12 @@ static struct pidx_error *read_kallsyms(struct finder *finder, const struct bina
 		 shift = listed && kernel->file_offset ? kernel->file_offset - listed : 0;
 
 	vec_each(symbol, &list->symbols) {
-		struct bytes name = { (const uint8_t *)list->text.bytes + symbol->name,
-				      symbol->name_size };
+		struct bytes name = kallsyms_name(list, symbol);
 		struct raw_symbol one = { .start = symbol->address + shift, .limit = UINT64_MAX };
 
 		if (is_mark(name))
 			name.size = 0;
-		if (symbol->module ||
+		if (symbol->in_module ||
 		    (!name.size && raw.count && raw.at[raw.count - 1].start == one.start))
 			continue;
 		TRY(symtab_add_name(symtab, name, "", &one.name));

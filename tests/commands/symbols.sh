@@ -224,7 +224,7 @@ test_symbol_cache() {
 	mkdir empty
 	same '[unknown] 1' "$(name_with --symfs empty)"
 
-	sed -i s/right/wrong/ "$entry"
+	truncate -s -24 "$entry" && truncate -s +24 "$entry"
 	has "$(pidx cache list)" damaged
 	same 'right 1' "$(name_with --symfs root)"
 	truncate -s 100 "$entry"

@@ -22,7 +22,8 @@ static void use(const struct cache_key *key)
 		const struct symbol *symbol = range ? &symtab.symbols.at[range->symbol] : NULL;
 
 		for (uint32_t i = 0; symbol && i <= symbol->alias_count; i++)
-			expect(strlen(symtab_name(&symtab, symbol + i)) < symtab.names.count);
+			expect(strlen(symtab_name(&symtab, symbol + i)) <
+			       symtab_text_size(&symtab));
 	}
 }
 

@@ -67,6 +67,24 @@ PROPERTY(numbers_survive_printing, 200)
 	assert_true(parse_fixed(bytes_of(text.bytes), 9, &parsed) && parsed == value);
 }
 
+PROPERTY(a_full_address_is_read_as_its_digits_are, 2000)
+{
+	uint8_t digits[16], any = (uint8_t)BELOW(256);
+	uint64_t parsed;
+
+	for (size_t i = 0; i < sizeof(digits); i++)
+		digits[i] = (uint8_t) "123456789abcdefABCDEF"[BELOW(21)];
+	digits[BELOW(sizeof(digits))] = any;
+	SCOPED_TEXT text = { 0 };
+	struct bytes address = { digits, sizeof(digits) };
+	bool is_hex = any && strchr("0123456789abcdefABCDEF", any);
+
+	assert_int_equal(parse_hex(address, &parsed), is_hex);
+	if (is_hex)
+		assert_true(parsed ==
+			    strtoull(text_set(&text, "%.*s", BYTES_ARGUMENTS(address)), NULL, 16));
+}
+
 TEST(malformed_numbers_are_refused)
 {
 	static const char *const bad[] = {

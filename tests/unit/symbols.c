@@ -136,14 +136,14 @@ PROPERTY(kallsyms_names_an_address_by_the_last_symbol_before_it, 200)
 		uint64_t at = BELOW(ADDRESSES);
 		bool module = BELOW(4) == 0, data = !starts[at] && BELOW(4) == 0;
 
-		text_printf(&list.text, BELOW(2) ? "%" PRIx64 " %c %c%s" : "%" PRIX64 "  %c %c%s",
+		text_printf(&list.read, BELOW(2) ? "%" PRIx64 " %c %c%s" : "%" PRIX64 "  %c %c%s",
 			    base + at, data ? 'D' : "tTwW"[BELOW(4)], 'a' + entry,
 			    module ? "\t[other]" : "");
-		end_line_as_people_do(&list.text, random);
+		end_line_as_people_do(&list.read, random);
 		if (!module)
 			starts[at] = (char)(data ? '-' : 'a' + entry);
 	}
-	ok(kallsyms_parse(&list));
+	ok(kallsyms_parse(bytes_of(text_string(&list.read)), &list));
 	ok(kallsyms_table(&list, "", shift, &symtab));
 	for (uint64_t at = 0; at < ADDRESSES; at++) {
 		if (starts[at])
