@@ -9,12 +9,23 @@
  */
 #pragma once
 
-#include "waits/interval.h"
+#include "causes/timelines.h"
 
 /* A child that is gone this soon after a waking did it on its way out, as by closing a pipe. */
 enum {
 	LONGEST_EXIT_NS = 10 * 1000 * 1000
 };
 
-/* For each interval a timeline, or NO_TIMELINE. `out` starts empty. */
-MUST struct pidx_error *blockers_find(const struct timelines *timelines, vec_u32 *out);
+/* Zeroes make it. */
+struct blockers {
+	const struct timelines *timelines;
+	VEC(struct relative) relatives; /* by timeline */
+	vec_u32 reapers; /* by timeline: the parent of its process, if that is in another */
+	VEC(struct block_exits) of_blocks;
+	VEC(struct exit_wait) exit_waits; /* by timeline, and then by time */
+};
+
+MUST struct pidx_error *blockers_find(struct blockers *blockers, const struct timelines *timelines);
+void blockers_deinit(struct blockers *blockers);
+/* Of an interval of `timeline`: another timeline, or NO_TIMELINE. */
+uint32_t blocker_of(const struct blockers *blockers, uint32_t timeline, interval_id interval);

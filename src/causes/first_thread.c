@@ -21,18 +21,49 @@ static bool is_listed(const struct pidx_index *index, const struct index_thread 
 	return false;
 }
 
-static uint32_t find_listed(const struct pidx_index *index, const struct timelines *timelines,
-			    const char *list)
+/* A thread may have changed its name. */
+static bool was_listed(const struct timelines *timelines, const struct thread_timeline *timeline,
+		       const char *list)
 {
-	vec_each(timeline, &timelines->threads) {
-		const struct interval *first = &timelines->intervals.at[timeline->first];
+	const struct pidx_index *index = timelines->wall;
+	uint64_t last = UINT64_MAX;
 
-		for (const struct interval *at = first; at < first + timeline->count; at++)
-			if ((at == first || at->thread != at[-1].thread) &&
-			    is_listed(index, &index->tables.threads[at->thread], list))
-				return (uint32_t)(timeline - timelines->threads.at);
+	for (size_t group = 0; group < GROUPS; group++) {
+		for (interval_id id = timeline->groups[group].first;
+		     id < timeline->groups[group].end; id = timelines_next(timelines, id)) {
+			uint64_t thread =
+				column_at(&timelines_block(timelines, id)->columns[COLUMN_THREAD],
+					  id % BLOCK_ROWS);
+
+			if (thread != last &&
+			    is_listed(index, &index->tables.threads[thread], list))
+				return true;
+			last = thread;
+		}
 	}
-	return NO_TIMELINE;
+	return false;
+}
+
+struct listed_tid {
+	int32_t key;
+};
+
+static struct pidx_error *find_listed(const struct timelines *timelines, const char *list,
+				      uint32_t *out)
+{
+	const struct pidx_index *index = timelines->wall;
+	SCOPED_DICT(struct listed_tid) tids = { 0 };
+	struct listed_tid *added;
+
+	for (size_t i = 0; i < index_count(index, ARRAY_THREADS); i++)
+		if (is_listed(index, &index->tables.threads[i], list))
+			TRY(dict_get(&tids, &index->tables.threads[i].tid, &added));
+	*out = NO_TIMELINE;
+	for (uint32_t i = 0; i < timelines->threads.count && *out == NO_TIMELINE; i++)
+		if (dict_find(&tids, &timelines->threads.at[i].tid) &&
+		    was_listed(timelines, &timelines->threads.at[i], list))
+			*out = i;
+	return NULL;
 }
 
 static uint32_t find_main_thread(const struct timelines *timelines)
@@ -43,14 +74,15 @@ static uint32_t find_main_thread(const struct timelines *timelines)
 	return 0;
 }
 
-struct pidx_error *first_thread_find(const struct pidx_index *index,
-				     const struct timelines *timelines, const char *list,
+struct pidx_error *first_thread_find(const struct timelines *timelines, const char *list,
 				     uint32_t *out)
 {
+	const struct pidx_index *index = timelines->wall;
+
 	if (!timelines->threads.count)
 		return error_no_match("%s: --critical-path: the recording has no threads",
 				      index->path);
-	*out = find_listed(index, timelines, *list ? list : COMMAND_BEFORE_EXEC);
+	TRY(find_listed(timelines, *list ? list : COMMAND_BEFORE_EXEC, out));
 	if (*out == NO_TIMELINE && *list)
 		return error_no_match(
 			"%s: --critical-path: no thread has the tid or name '%s'; --wall --sort comm,tid lists them, and a list may name one for each recording",

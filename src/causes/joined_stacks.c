@@ -10,7 +10,7 @@ enum {
 
 /* Walks the tree of the joined stacks depth first, which is the order in which paths are stored. */
 struct path_writer {
-	const joined_stacks *stacks;
+	const struct joined_stacks *stacks;
 	struct pidx_index *origin, *derived;
 	struct added_frames added;
 	vec_keyed order;	/* the stacks, by the one that they go on from */
@@ -37,47 +37,72 @@ static void path_writer_deinit(struct path_writer *writer)
 	vec_deinit(&writer->encoded);
 }
 
-static struct pidx_error *number_piece(joined_stacks *stacks, struct stack_piece piece,
-				       uint32_t *out)
+void joined_stacks_deinit(struct joined_stacks *stacks)
+{
+	dict_deinit(&stacks->all);
+}
+
+static struct pidx_error *number_piece(struct joined_stacks *stacks, struct stack_piece piece,
+				       uint64_t use, uint32_t *out)
 {
 	struct joined_stack *stack;
 
-	TRY(dict_get(stacks, &piece, &stack));
-	stack->pieces = piece.outer == NO_STACK ? 1 : stacks->at[piece.outer].pieces + 1;
-	*out = (uint32_t)(stack - stacks->at);
-	return stacks->count < INT32_MAX ? NULL : error_new("there are too many joined stacks");
+	TRY(dict_get(&stacks->all, &piece, &stack));
+	if (!stack->pieces || use < stack->first_use)
+		stack->first_use = use;
+	stack->pieces = piece.outer == NO_STACK ? 1 : stacks->all.at[piece.outer].pieces + 1;
+	*out = (uint32_t)(stack - stacks->all.at);
+	return stacks->all.count < INT32_MAX ? NULL : error_new("there are too many joined stacks");
 }
 
-struct pidx_error *joined_stacks_add(joined_stacks *stacks, struct stack_piece piece, uint32_t *out)
+struct pidx_error *joined_stacks_add(struct joined_stacks *stacks, struct stack_piece piece,
+				     uint64_t use, uint32_t *out)
 {
-	if (piece.outer != NO_STACK && stacks->at[piece.outer].pieces >= MOST_PIECES) {
-		while (stacks->at[piece.outer].pieces >= MOST_PIECES)
-			piece.outer = stacks->at[piece.outer].key.outer;
+	SCOPED_LOCK(&stacks->lock);
+
+	if (piece.outer != NO_STACK && stacks->all.at[piece.outer].pieces >= MOST_PIECES) {
+		while (stacks->all.at[piece.outer].pieces >= MOST_PIECES)
+			piece.outer = stacks->all.at[piece.outer].key.outer;
 		TRY(number_piece(stacks,
 				 (struct stack_piece){ piece.outer, NAME_OF_OMISSION, NO_STACK },
-				 &piece.outer));
+				 use, &piece.outer));
 	}
-	return number_piece(stacks, piece, out);
+	return number_piece(stacks, piece, use, out);
+}
+
+static struct pidx_error *list_names(struct path_writer *writer)
+{
+	const struct joined_stacks *stacks = writer->stacks;
+	SCOPED(vec_deinit) vec_keyed names = { 0 }, spare = { 0 };
+
+	vec_each(stack, &stacks->all)
+		if (stack->key.outer != NO_STACK)
+			TRY(vec_push(&names, (struct keyed){ stack->first_use, stack->key.name }));
+	TRY(sort_keyed(&names, &spare));
+	TRY(added_frames_name(&writer->added, NAME_OF_JOINT));
+	vec_each(name, &names)
+		TRY(added_frames_name(&writer->added, (uint32_t)name->value));
+	return NULL;
 }
 
 /* Those that go on from one stack are sorted by name and path, so neighbours share the most. */
 static struct pidx_error *sort_stacks(struct path_writer *writer)
 {
-	const joined_stacks *stacks = writer->stacks;
+	const struct joined_stacks *stacks = writer->stacks;
 	SCOPED(vec_deinit) vec_keyed spare = { 0 };
 
-	TRY(vec_resize(&writer->first_in_order, stacks->count + 2));
-	vec_each(stack, stacks) {
+	TRY(vec_resize(&writer->first_in_order, stacks->all.count + 2));
+	vec_each(stack, &stacks->all) {
 		uint32_t path = 0;
 
 		if (stack->key.stack != NO_STACK)
 			TRY(index_stack(writer->origin, stack->key.stack, STACK_PATH, &path));
 		TRY(vec_push(&writer->order, (struct keyed){ (uint64_t)stack->key.name << 32 | path,
-							     (uint64_t)(stack - stacks->at) }));
+							     (uint64_t)(stack - stacks->all.at) }));
 	}
 	TRY(sort_keyed(&writer->order, &spare));
 	vec_each(item, &writer->order) {
-		item->key = (uint32_t)(stacks->at[item->value].key.outer + 1);
+		item->key = (uint32_t)(stacks->all.at[item->value].key.outer + 1);
 		writer->first_in_order.at[item->key + 1]++;
 	}
 	for (size_t i = 1; i < writer->first_in_order.count; i++)
@@ -142,8 +167,8 @@ static struct pidx_error *put_paths(struct path_writer *writer)
 
 static struct pidx_error *put_stacks(struct path_writer *writer)
 {
-	for (size_t first = 0; first < writer->stacks->count; first += CHUNK_ROWS) {
-		size_t left = writer->stacks->count - first;
+	for (size_t first = 0; first < writer->stacks->all.count; first += CHUNK_ROWS) {
+		size_t left = writer->stacks->all.count - first;
 
 		for (size_t i = 0; i < STACK_COLUMNS; i++)
 			TRY(column_encode(writer->of_stacks[i].at + first,
@@ -178,7 +203,7 @@ static struct pidx_error *add_path(struct path_writer *writer, uint32_t stack, s
 		TRY(vec_push(frames, frame));
 		TRY(vec_push(&writer->owners, path));
 	}
-	return writer->path_count % CHUNK_ROWS && writer->path_count < writer->stacks->count
+	return writer->path_count % CHUNK_ROWS && writer->path_count < writer->stacks->all.count
 		       ? NULL
 		       : put_paths(writer);
 }
@@ -192,30 +217,27 @@ static struct pidx_error *add_paths_after(struct path_writer *writer, uint32_t o
 	for (uint32_t i = first[0]; i < first[1]; i++) {
 		uint32_t stack = (uint32_t)writer->order.at[i].value;
 
-		TRY(list_piece(writer, writer->stacks->at[stack].key));
+		TRY(list_piece(writer, writer->stacks->all.at[stack].key));
 		TRY(add_path(writer, stack, depth));
 		TRY(add_paths_after(writer, stack, writer->frames.count));
 	}
 	return NULL;
 }
 
-struct pidx_error *joined_stacks_install(const joined_stacks *stacks, struct pidx_index *origin,
-					 struct pidx_index *derived)
+struct pidx_error *joined_stacks_install(const struct joined_stacks *stacks,
+					 struct pidx_index *origin, struct pidx_index *derived)
 {
 	SCOPED(path_writer_deinit)
 	struct path_writer writer = { .stacks = stacks, .origin = origin, .derived = derived };
 
 	TRY(index_load(origin, INDEX_NEEDS(FRAMES)));
-	TRY(added_frames_name(&writer.added, NAME_OF_JOINT));
-	vec_each(stack, stacks)
-		if (stack->key.outer != NO_STACK)
-			TRY(added_frames_name(&writer.added, stack->key.name));
+	TRY(list_names(&writer));
 	TRY(added_frames_install(&writer.added, derived));
 	for (size_t i = 0; i < STACK_COLUMNS; i++)
-		TRY(vec_resize(&writer.of_stacks[i], stacks->count));
+		TRY(vec_resize(&writer.of_stacks[i], stacks->all.count));
 	TRY(sort_stacks(&writer));
 	TRY(add_paths_after(&writer, NO_STACK, 0));
 	TRY(put_stacks(&writer));
-	derived->summary.stack_count = stacks->count;
+	derived->summary.stack_count = stacks->all.count;
 	return index_expect_chunks(derived);
 }

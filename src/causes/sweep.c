@@ -7,30 +7,21 @@ struct level {
 };
 
 struct follower {
-	uint32_t passed; /* of its intervals */
-	bool on_chain;
+	struct interval_range left[GROUPS];
+	bool is_met, on_chain;
 };
 
-struct sweep {
-	struct critical_path *path;
-	const struct timelines *timelines;
-	const uint32_t *blockers;
-	uint64_t now;
-	uint32_t own;
-	VEC(struct level) chain;
-	VEC(struct follower) followers; /* by timeline */
-};
-
-void critical_path_deinit(struct critical_path *path)
+void sweep_deinit(struct sweep *sweep)
 {
-	vec_deinit(&path->hops);
-	vec_deinit(&path->segments);
-}
-
-static void sweep_deinit(struct sweep *sweep)
-{
+	vec_deinit(&sweep->hops);
+	vec_deinit(&sweep->segments);
 	vec_deinit(&sweep->chain);
 	vec_deinit(&sweep->followers);
+}
+
+static const struct thread_timeline *thread_of(const struct sweep *sweep, uint32_t timeline)
+{
+	return &sweep->blockers->timelines->threads.at[timeline];
 }
 
 static uint64_t earlier(uint64_t a, uint64_t b)
@@ -41,81 +32,90 @@ static uint64_t earlier(uint64_t a, uint64_t b)
 static bool may_follow(const struct sweep *sweep, uint32_t timeline)
 {
 	return timeline != NO_TIMELINE && !sweep->followers.at[timeline].on_chain &&
-	       sweep->now < sweep->timelines->threads.at[timeline].end;
+	       sweep->now < thread_of(sweep, timeline)->end;
 }
 
-static struct pidx_error *follow(struct sweep *sweep, struct level level)
+static inline struct pidx_error *follow(struct sweep *sweep, struct level level)
 {
-	level.end = earlier(level.end, sweep->timelines->threads.at[level.timeline].end);
-	sweep->followers.at[level.timeline].on_chain = true;
+	const struct thread_timeline *thread = thread_of(sweep, level.timeline);
+	struct follower *follower = &sweep->followers.at[level.timeline];
+
+	if (!follower->is_met)
+		memcpy(follower->left, thread->groups, sizeof(follower->left));
+	follower->is_met = follower->on_chain = true;
+	level.end = earlier(level.end, thread->end);
 	return vec_push(&sweep->chain, level);
 }
 
-static struct pidx_error *add_segment(struct sweep *sweep, uint32_t hop, uint32_t interval,
-				      uint64_t end)
+static inline struct pidx_error *add_segment(struct sweep *sweep, uint32_t hop,
+					     interval_id interval, uint64_t end)
 {
 	struct segment segment = { sweep->now, end, hop, interval, sweep->own };
 
 	sweep->now = end;
-	return vec_push(&sweep->path->segments, segment);
+	return vec_push(&sweep->segments, segment);
 }
 
 static struct pidx_error *step_before_fork(struct sweep *sweep, struct level level)
 {
-	const struct thread_timeline *thread = &sweep->timelines->threads.at[level.timeline];
+	const struct thread_timeline *thread = thread_of(sweep, level.timeline);
 
 	level.end = earlier(level.end, thread->start);
 	level.timeline = thread->parent;
 	if (may_follow(sweep, level.timeline))
 		return follow(sweep, level);
-	struct hop hop = sweep->path->hops.at[level.hop];
+	struct hop hop = sweep->hops.at[level.hop];
 
 	return add_segment(sweep, hop.outer, hop.wait, level.end);
 }
 
 static struct pidx_error *step(struct sweep *sweep, struct level level)
 {
-	const struct thread_timeline *thread = &sweep->timelines->threads.at[level.timeline];
-	const struct interval *intervals = sweep->timelines->intervals.at + thread->first;
-	uint32_t *passed = &sweep->followers.at[level.timeline].passed;
+	const struct timelines *timelines = sweep->blockers->timelines;
+	interval_id id;
 
-	if (sweep->now < thread->start)
+	if (sweep->now < thread_of(sweep, level.timeline)->start)
 		return step_before_fork(sweep, level);
-	while (intervals[*passed].end <= sweep->now)
-		++*passed;
-	uint32_t number = (uint32_t)thread->first + *passed, blocker = sweep->blockers[number];
-	uint64_t end = earlier(level.end, intervals[*passed].end);
+	TRY(timelines_seek(timelines, sweep->followers.at[level.timeline].left, sweep->now, &id));
+	uint32_t blocker = blocker_of(sweep->blockers, level.timeline, id);
+	uint64_t end =
+		earlier(level.end, interval_end(timelines_block(timelines, id), id % BLOCK_ROWS));
 
 	if (level.hop == NO_HOP)
-		sweep->own = number;
+		sweep->own = id;
 	if (!may_follow(sweep, blocker))
-		return add_segment(sweep, level.hop, number, end);
-	if (sweep->path->hops.count == NO_HOP)
+		return add_segment(sweep, level.hop, id, end);
+	if (sweep->hops.count == NO_HOP)
 		return error_new("the critical path has too many waits");
-	TRY(vec_push(&sweep->path->hops, (struct hop){ level.hop, number }));
-	return follow(sweep, (struct level){ end, blocker, (uint32_t)sweep->path->hops.count - 1 });
+	TRY(vec_push(&sweep->hops, (struct hop){ level.hop, id }));
+	return follow(sweep, (struct level){ end, blocker, (uint32_t)sweep->hops.count - 1 });
 }
 
-struct pidx_error *critical_path_add(struct critical_path *path, const struct timelines *timelines,
-				     const uint32_t *blockers, uint32_t timeline)
+static struct pidx_error *sweep_until(struct sweep *sweep, uint64_t end)
 {
-	SCOPED(sweep_deinit)
-	struct sweep sweep = { .path = path,
-			       .timelines = timelines,
-			       .blockers = blockers,
-			       .now = timelines->threads.at[timeline].start };
+	while (sweep->now < end) {
+		struct level last = sweep->chain.at[sweep->chain.count - 1];
 
-	TRY(vec_resize(&sweep.followers, timelines->threads.count));
-	TRY(follow(&sweep, (struct level){ UINT64_MAX, timeline, NO_HOP }));
-	while (sweep.chain.count) {
-		struct level last = sweep.chain.at[sweep.chain.count - 1];
-
-		if (sweep.now < last.end) {
-			TRY(step(&sweep, last));
+		if (sweep->now < last.end) {
+			TRY(step(sweep, last));
 			continue;
 		}
-		sweep.followers.at[last.timeline].on_chain = false;
-		sweep.chain.count--;
+		sweep->followers.at[last.timeline].on_chain = false;
+		sweep->chain.count--;
 	}
 	return NULL;
+}
+
+struct pidx_error *sweep_part(struct sweep *sweep, uint32_t timeline, uint64_t start, uint64_t end)
+{
+	TRY(vec_resize(&sweep->followers, sweep->blockers->timelines->threads.count));
+	vec_each(level, &sweep->chain)
+		sweep->followers.at[level->timeline].on_chain = false;
+	sweep->chain.count = sweep->hops.count = 0;
+	/* The segment that holds the moment before is of an earlier part. */
+	sweep->now = start - (start > thread_of(sweep, timeline)->start);
+	TRY(follow(sweep, (struct level){ UINT64_MAX, timeline, NO_HOP }));
+	TRY(sweep_until(sweep, start));
+	sweep->segments.count = 0;
+	return sweep_until(sweep, end);
 }

@@ -3,40 +3,48 @@
  * it up, and that thread's waits in turn.
  *
  * One sweep through time keeps the chain of waiting threads as a stack. A waker's own wait ends
- * before the wait that it holds up, so each wait is pushed once, and each interval is passed once.
+ * before the wait that it holds up, so each wait is pushed once. The chain at a moment follows from
+ * that moment alone, so several threads can each sweep a part of the lifetime.
  */
 #pragma once
 
-#include "waits/interval.h"
+#include "causes/blockers.h"
 
 #define NO_HOP UINT32_MAX
 
 /* A wait that is handed on. Hops refer to earlier ones. */
 struct hop {
 	uint32_t outer; /* the hop that led to the waiting thread; NO_HOP for the path's own */
-	uint32_t wait;	/* an interval */
+	interval_id wait;
 };
 
 /* A part of an interval that is not handed on. */
 struct segment {
 	uint64_t start, end;
 	uint32_t hop; /* the last of the chain that led here, or NO_HOP */
-	uint32_t interval;
-	uint32_t own; /* the interval of the path's own thread at that time */
+	interval_id interval;
+	interval_id own; /* the interval of the path's own thread at that time */
 };
 
-/* Zeroes make an empty one. */
-struct critical_path {
+/* One thread's. Zeroes but for `blockers`. */
+struct sweep {
+	const struct blockers *blockers;
 	VEC(struct hop) hops;
-	VEC(struct segment) segments; /* of each thread: in time order, and without gaps */
+	VEC(struct segment) segments; /* in time order, and without gaps */
+
+	uint64_t now;
+	interval_id own;
+	VEC(struct level) chain;
+	VEC(struct follower) followers; /* by timeline */
 };
 
-void critical_path_deinit(struct critical_path *path);
+void sweep_deinit(struct sweep *sweep);
 /*
- * Appends the path of one timeline. `blockers` has, for each interval, the timeline to which it is
- * handed, or NO_TIMELINE. Until a blocker is forked, its parent stands in. A wait stays where it is
- * while no blocker is alive, or if the blocker is itself waiting further up the chain.
+ * Replaces the hops and segments with a part of the path of `timeline`: the segments that start
+ * from `start` on and before `end`, a time within its life. Each call is for a later part.
+ *
+ * Until a blocker is forked, its parent stands in. A wait stays where it is while no blocker is
+ * alive, or if the blocker is itself waiting further up the chain.
  */
-MUST struct pidx_error *critical_path_add(struct critical_path *path,
-					  const struct timelines *timelines,
-					  const uint32_t *blockers, uint32_t timeline);
+MUST struct pidx_error *sweep_part(struct sweep *sweep, uint32_t timeline, uint64_t start,
+				   uint64_t end);

@@ -63,6 +63,49 @@ struct pidx_error *index_put_value(struct pidx_index *index, enum index_database
 	return value_store_put(&index->held, database, key, value);
 }
 
+struct pidx_error *index_share_blocks(struct pidx_index *index)
+{
+	TRY(index_load(index, INDEX_NEEDS(BLOCKS)));
+	struct index_block *blocks = index_copy_array(index, ARRAY_BLOCKS, 0);
+
+	if (!blocks)
+		return error_no_memory();
+	/* A scan passes over either the totals or the summed blocks, so all pass over these. */
+	for (size_t i = 0; i < index_count(index, ARRAY_BLOCKS); i++)
+		blocks[i].flags = blocks[i].flags & BLOCK_TOTALS ? BLOCK_TOTALS | BLOCK_SUMMED : 0;
+	return arena_new(&index->arena, &index->replaced, index_count(index, ARRAY_BLOCKS));
+}
+
+static void *allocate_locked(struct pidx_index *index, size_t size)
+{
+	SCOPED_LOCK(&index->lock);
+
+	return arena_alloc(&index->arena, size, 1);
+}
+
+struct pidx_error *index_replace_column(struct pidx_index *index, uint32_t block,
+					enum column_name name, const uint64_t *values)
+{
+	static const uint64_t zeroes;
+	struct replaced_columns *replaced = &index->replaced[block];
+	size_t rows = index->tables.blocks[block].rows;
+	SCOPED(vec_deinit) vec_u8 encoded = { 0 };
+
+	replaced->names |= 1U << name;
+	replaced->columns[name] = (struct column){ (const uint8_t *)&zeroes, .count = rows };
+	if (!values)
+		return NULL;
+	TRY(column_encode(values, rows, &encoded));
+	TRY(columns_end(&encoded));
+	uint8_t *kept = allocate_locked(index, encoded.count);
+
+	if (!kept)
+		return error_no_memory();
+	memcpy(kept, encoded.at, encoded.count);
+	columns_decode((struct bytes){ kept, encoded.count }, &replaced->columns[name], 1);
+	return NULL;
+}
+
 /* A writable copy of one of the arrays of the set. */
 static struct pidx_error *read_items(struct pidx_index *index, const char *name, size_t item_size,
 				     void *items, size_t *count)

@@ -38,5 +38,14 @@ MUST struct pidx_error *index_append_strings(struct pidx_index *index, struct by
 MUST struct pidx_error *index_put_value(struct pidx_index *index, enum index_database database,
 					struct index_key key, struct bytes value);
 
+/*
+ * Lets a derived index read the blocks of its origin, but for the columns that it then replaces.
+ * No query uses the origin's blocks of totals, since they sum the old values.
+ */
+MUST struct pidx_error *index_share_blocks(struct pidx_index *index);
+/* From any thread. `values` has one for each row; NULL stands for zeroes. */
+MUST struct pidx_error *index_replace_column(struct pidx_index *index, uint32_t block,
+					     enum column_name name, const uint64_t *values);
+
 /* Reads and checks every stored set of rows. */
 MUST struct pidx_error *index_verify_row_sets(struct pidx_index *index);

@@ -43,6 +43,12 @@ struct branch_slice {
 	uint32_t block, place;
 };
 
+/* The columns in which a block of a derived index differs from the same block of its origin. */
+struct replaced_columns {
+	unsigned names; /* a bit for each */
+	struct column columns[COLUMNS];
+};
+
 struct pidx_index {
 	struct index_part *parts;
 	size_t part_count;
@@ -69,6 +75,7 @@ struct pidx_index {
 	const char *advice;		   /* to go below a table of them; may be NULL */
 	struct branch_store *branches;	   /* of its origin, if its rows are branches */
 	const struct branch_slice *slices; /* then for each of its blocks */
+	struct replaced_columns *replaced; /* by block, if it shares its origin's blocks */
 
 	pthread_mutex_t lock; /* of what follows */
 	struct MDB_env *env;

@@ -170,12 +170,16 @@ struct pidx_error *index_block(struct pidx_index *index, uint32_t number, bool w
 {
 	const struct index_part *part = index_part_of(index, ARRAY_BLOCKS, number);
 	const struct branch_slice *slices = part->index->slices;
+	const struct replaced_columns *replaced = part->index->replaced;
 
 	block->columns[COLUMN_MAPPING].base = 0;
 	number -= part->firsts[ARRAY_BLOCKS];
 	for (enum block_half half = 0; half < (with_addresses ? HALVES : 1); half++)
-		TRY(slices ? read_half(part->index->origin, slices[number].block, half, block)
-			   : read_half(part->index, number, half, block));
+		TRY(read_half(slices || replaced ? part->index->origin : part->index,
+			      slices ? slices[number].block : number, half, block));
+	for (size_t name = 0; replaced && name < COLUMNS; name++)
+		if (replaced[number].names >> name & 1)
+			block->columns[name] = replaced[number].columns[name];
 	/* As in perf, each branch counts once, whatever its sample's period. */
 	if (slices)
 		block->columns[COLUMN_PERIOD] = block->columns[COLUMN_SAMPLES];

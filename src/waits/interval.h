@@ -55,28 +55,7 @@ struct interval {
 	uint8_t state, waker_kind;
 	uint8_t mode, stack_end; /* as the columns of a sample */
 	bool has_stack, waker_has_stack;
-	bool is_off_cpu; /* a row of --off-cpu, as some unknown time is */
 };
-
-/* One life of a tid: a tid that is used again has another. Idle tasks have none. */
-struct thread_timeline {
-	uint64_t start, end; /* from its fork or first trace, to its exit or the recording's end */
-	size_t first, count; /* its intervals: in time order, without gaps, and at least one */
-	int32_t pid, tid;
-	uint32_t parent; /* the timeline that forked it, or NO_TIMELINE */
-};
-
-/* Zeroes make an empty one. */
-struct timelines {
-	VEC(struct thread_timeline) threads; /* by start */
-	VEC(struct interval) intervals;
-};
-
-static inline void timelines_deinit(struct timelines *timelines)
-{
-	vec_deinit(&timelines->threads);
-	vec_deinit(&timelines->intervals);
-}
 
 /* When the thread was woken, for an interval whose waker_kind is not WAKER_NONE. */
 static inline uint64_t interval_waking_time(const struct interval *interval)

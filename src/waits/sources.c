@@ -4,8 +4,7 @@
 #include "waits/bpf.h"
 #include "waits/summary.h"
 
-/* The stored rows are those of --wall, and their first blocks are those of --off-cpu. */
-static struct pidx_error *keep_off_cpu(struct pidx_index *index, const struct wait_summary *summary)
+struct pidx_error *waits_keep_off_cpu(struct pidx_index *index, const struct wait_summary *summary)
 {
 	static const char name[] = "off-cpu";
 	struct index_event *event = index_copy_array(index, ARRAY_EVENTS, 0);
@@ -50,7 +49,7 @@ static struct pidx_error *open_waits(struct pidx_index *stored, const struct pid
 			&(*out)->arena, &(*out)->note, "%s%s%s", (*out)->note,
 			*(*out)->note ? "; " : "",
 			"waits stop in the scheduler: --show-dso PROGRAM charges them to its callers in the program"));
-	return off_cpu ? keep_off_cpu(*out, &summary) : NULL;
+	return off_cpu ? waits_keep_off_cpu(*out, &summary) : NULL;
 }
 
 struct pidx_error *waits_open_wall(struct pidx_index *stored, const struct pidx_query *query,

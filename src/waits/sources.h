@@ -2,6 +2,7 @@
 #pragma once
 
 #include "index/derived.h"
+#include "waits/summary.h"
 
 #define WAITS_NEED                                                                                 \
 	"the context switches: record with perf record --switch-events --sample-cpu -g -e cpu-clock -e sched:sched_switch -e sched:sched_waking, or with pidx record --wall"
@@ -11,3 +12,6 @@ MUST struct pidx_error *waits_open_wall(struct pidx_index *stored, const struct 
 					struct pidx_index **out);
 MUST struct pidx_error *waits_open_off_cpu(struct pidx_index *stored,
 					   const struct pidx_query *query, struct pidx_index **out);
+/* The stored rows are those of --wall. This leaves their first blocks: those of --off-cpu. */
+MUST struct pidx_error *waits_keep_off_cpu(struct pidx_index *index,
+					   const struct wait_summary *summary);

@@ -1,6 +1,6 @@
 #include "harness.h"
 
-#include "waits/timelines.h"
+#include "causes/timelines.h"
 #include <pidx/about.h>
 
 #include "writer/buffer.h"
@@ -96,16 +96,31 @@ void ask(struct pidx_index *index, struct pidx_query query, struct pidx_style st
 	pidx_error_free(error);
 }
 
-/* Reading them checks that they have no gaps, and name nothing that is not there. */
+/* They have no gaps, and name nothing that is not there. */
 static void check_timelines(struct pidx_index *index)
 {
-	struct timelines timelines = { 0 };
-	struct pidx_index *wall = NULL;
+	SCOPED(timelines_deinit) struct timelines timelines = { 0 };
+	uint64_t rows = 0;
+	interval_id id;
 
-	if (pidx_index_has_switches(index))
-		expect_success(timelines_read(index, "--wall", &wall, &timelines));
-	timelines_deinit(&timelines);
-	pidx_index_close(wall);
+	if (!pidx_index_has_switches(index))
+		return;
+	expect_success(timelines_open(&timelines, index, "--wall", 1));
+	expect_success(timelines_read_blocks(&timelines, ALL_GROUPS,
+					     READS(WAIT_WAKER_TIMELINE) | READS(WAIT_WAKER_THREAD) |
+						     READS(WAIT_WAKER_STACK) |
+						     READS(WAIT_WAKER_MAPPING)));
+	expect_success(timelines_list_threads(&timelines));
+	vec_each(thread, &timelines.threads) {
+		for (uint64_t time = thread->start; time < thread->end; rows++) {
+			expect_success(timelines_seek(&timelines, thread->groups, time, &id));
+			if (timelines_interval(&timelines, id).start != time)
+				abort();
+			time = timelines_interval(&timelines, id).end;
+		}
+	}
+	if (rows != timelines.rows)
+		abort();
 }
 
 int64_t build_checked(struct pidx_build_options options)

@@ -9,7 +9,7 @@ static struct pidx_error *read_steps(const struct field_scope *scope)
 	TRY(vec_resize(scope->parallelisms, index->part_count));
 	for (size_t i = 0; i < index->part_count; i++)
 		TRY(parallelism_read(index_file(index->parts[i].index), "the field parallelism",
-				     &scope->parallelisms->at[i]));
+				     scope->plan->query.jobs, &scope->parallelisms->at[i]));
 	return NULL;
 }
 
@@ -18,7 +18,8 @@ static struct pidx_error *load_parallelism(const struct field *field, const stru
 					   struct stored_values *out)
 {
 	const struct pidx_index *index = field->scope->index;
-	const parallelism *steps = &field->scope->parallelisms->at[picked->part - index->parts];
+	const struct parallelism *steps =
+		&field->scope->parallelisms->at[picked->part - index->parts];
 
 	for (const uint16_t *row = picked->rows; row < picked->rows + picked->count; row++) {
 		uint64_t time = column_at(&picked->uncut_times, *row);
