@@ -170,21 +170,30 @@ bool column_stays_below(const struct column *column, uint64_t limit)
 	return below;
 }
 
-/* One load serves four narrow values. */
+/* One load serves `group` values. Returns how many rows it has unpacked. */
+static inline __attribute__((always_inline)) size_t unpack_groups(struct column own, size_t group,
+								  uint64_t *restrict out)
+{
+	size_t row = 0;
+
+	for (uint64_t bit = 0; own.count - row >= group; row += group, bit += group * own.width) {
+		uint64_t word = load_u64(own.bytes + bit / 8, HOST_BIG_ENDIAN) >> bit % 8;
+
+#pragma GCC unroll 8
+		for (size_t nth = 0; nth < group; nth++, word >>= own.width)
+			out[row + nth] = own.base + (word & own.mask);
+	}
+	return row;
+}
+
 void column_unpack(const struct column *column, uint64_t *out)
 {
 	const struct column own = *column;
-	size_t row = 0;
+	size_t row = own.width <= WIDEST_UNALIGNED / 8	 ? unpack_groups(own, 8, out)
+		     : own.width <= WIDEST_UNALIGNED / 4 ? unpack_groups(own, 4, out)
+		     : own.width <= WIDEST_UNALIGNED / 2 ? unpack_groups(own, 2, out)
+							 : 0;
 
-	for (; own.width <= WIDEST_UNALIGNED / 4 && own.count - row >= 4; row += 4) {
-		uint64_t bit = (uint64_t)row * own.width;
-		uint64_t word = load_u64(own.bytes + bit / 8, HOST_BIG_ENDIAN) >> bit % 8;
-
-		out[row] = own.base + (word & own.mask);
-		out[row + 1] = own.base + ((word >>= own.width) & own.mask);
-		out[row + 2] = own.base + ((word >>= own.width) & own.mask);
-		out[row + 3] = own.base + (word >> own.width & own.mask);
-	}
 	for (; row < own.count; row++)
 		out[row] = column_at(&own, row);
 }

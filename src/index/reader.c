@@ -263,6 +263,23 @@ struct pidx_error *index_load_chunk(struct pidx_index *index, enum chunk_kind ki
 	return NULL;
 }
 
+struct pidx_error *index_stacks(struct pidx_index *index, unsigned column,
+				uint32_t *restrict stacks, size_t count)
+{
+	const struct column *_Atomic *chunks = index->chunks[CHUNK_OF_STACKS];
+
+	for (size_t i = 0; i < count; i++) {
+		const struct column *columns = atomic_load_explicit(
+			&chunks[stacks[i] >> CHUNK_BITS], memory_order_acquire);
+
+		if (__builtin_expect(!columns, 0))
+			TRY(index_stack(index, stacks[i], column, &stacks[i]));
+		else
+			stacks[i] = (uint32_t)column_at(&columns[column], stacks[i] % CHUNK_ROWS);
+	}
+	return NULL;
+}
+
 struct pidx_error *index_expect_chunks(struct pidx_index *index)
 {
 	for (size_t kind = 0; kind < CHUNK_KINDS; kind++)

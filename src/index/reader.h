@@ -118,6 +118,10 @@ static inline MUST struct pidx_error *index_stack(struct pidx_index *index, uint
 	return NULL;
 }
 
+/* The same for many: each stack gives way to its value. */
+MUST struct pidx_error *index_stacks(struct pidx_index *index, unsigned column, uint32_t *stacks,
+				     size_t count);
+
 struct index_path {
 	uint32_t parent, shared, length;
 	const struct column *frames;

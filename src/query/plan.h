@@ -85,6 +85,12 @@ static inline bool spans_hold(const spans *all, uint64_t value)
 	return false;
 }
 
+static inline void span_widen(struct span *span, struct span more)
+{
+	span->first = more.first < span->first ? more.first : span->first;
+	span->last = more.last > span->last ? more.last : span->last;
+}
+
 static inline uint64_t plan_weigh(const struct plan *plan, struct pidx_weight weight)
 {
 	return plan->query.weigh_samples ? weight.samples : weight.period;

@@ -56,6 +56,18 @@ static inline struct pidx_weight row_weight(const struct block *block, size_t ro
 				     .period = block_at(block, COLUMN_PERIOD, row) };
 }
 
+/* Looks up STACK_LEAF or STACK_PATH for each picked row. */
+static inline MUST struct pidx_error *picked_stacks(struct pidx_index *index,
+						    const struct picked *picked, unsigned column,
+						    uint32_t *restrict out)
+{
+	const struct column stacks = picked->block.columns[COLUMN_STACK];
+
+	for (size_t i = 0, count = picked->count; i < count; i++)
+		out[i] = (uint32_t)column_at(&stacks, picked->rows[i]);
+	return index_stacks(index, column, out, picked->count);
+}
+
 /* At run time. Needs FRAMES and MAPPINGS. */
 static inline uint64_t frame_address(const struct pidx_index *index, uint64_t mapping,
 				     uint32_t frame)

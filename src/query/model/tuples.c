@@ -59,21 +59,22 @@ static struct pidx_error *extend_by_small(struct tuples *tuples, const struct pi
 					  const struct stored_values *values,
 					  uint32_t *restrict numbers, size_t *done)
 {
-	uint32_t known[SMALL_VALUES] = { 0 };
+	uint32_t known[2 * SMALL_VALUES] = { 0 };
 	size_t i = 0;
 
 	for (size_t count = picked->count; i < count; i++) {
 		size_t row = picked->rows[i];
+		bool has = values->has[row];
+		uint64_t value = values->at[row] & -(uint64_t)has;
 
-		if (numbers[i] || !values->has[row] || values->at[row] >= SMALL_VALUES)
+		if (numbers[i] || value >= SMALL_VALUES)
 			break;
-		uint32_t *number = &known[values->at[row]];
+		uint32_t *number = &known[2 * value + has];
 
 		if (__builtin_expect(!*number, 0)) {
 			SCOPED_LOCK(&tuples->lock);
 
-			TRY(number_tuple(tuples, (struct tuple_end){ values->at[row], 0, true },
-					 number));
+			TRY(number_tuple(tuples, (struct tuple_end){ value, 0, has }, number));
 		}
 		numbers[i] = *number;
 	}
@@ -93,8 +94,8 @@ struct pidx_error *tuples_extend(struct tuples *tuples, const struct picked *pic
 		batch.count = 0;
 		for (size_t i = first; i < first + BATCH && i < picked->count; i++) {
 			size_t row = picked->rows[i];
-			struct tuple_end end = { values->has[row] ? values->at[row] : 0, numbers[i],
-						 values->has[row] };
+			struct tuple_end end = { values->at[row] & -(uint64_t)values->has[row],
+						 numbers[i], values->has[row] };
 			const struct recent *slot = slot_of(recent, end);
 
 			numbers[i] = slot->number;

@@ -65,12 +65,35 @@ static void show_cut_rows(struct picked *picked)
 		picked_column(picked, picked_cut_periods(picked));
 }
 
+/* The usual case, without a branch for each row. */
+static void cut_by_one(struct span window, struct picked *picked)
+{
+	const struct column times = picked->uncut_times, periods = picked->uncut_periods;
+	size_t kept = 0;
+
+	for (size_t i = 0, count = picked->count; i < count; i++) {
+		size_t row = picked->rows[kept] = picked->rows[i];
+		uint64_t time = column_at(&times, row), period = column_at(&periods, row),
+			 last = interval_last(time, period),
+			 from = window.first > time ? window.first : time,
+			 to = window.last < last ? window.last : last;
+
+		picked_cut_times(picked)[row] = htole64(from);
+		picked_cut_periods(picked)[row] = htole64(period ? to - from + 1 : 0);
+		kept += from <= to;
+	}
+	picked->count = kept;
+}
+
 void intervals_cut(spans windows, struct picked *picked)
 {
 	const struct column *times = &picked->uncut_times, *periods = &picked->uncut_periods;
 
-	KEEP(picked,
-	     cut_row(windows, extent(times, periods, row), column_at(periods, row), picked, row));
+	if (windows.count == 1)
+		cut_by_one(*windows.at, picked);
+	else
+		KEEP(picked, cut_row(windows, extent(times, periods, row), column_at(periods, row),
+				     picked, row));
 	show_cut_rows(picked);
 }
 

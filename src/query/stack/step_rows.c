@@ -23,7 +23,7 @@ static struct pidx_error *number_code_keys(struct step_rows *rows, const struct 
 			site.function = tables->index->tables.frames[site.frame].function;
 			site.source = tables->index->tables.frames[site.frame].source;
 		}
-		grouping_place(tables->grouping, site.function, site.source, &key);
+		grouping_key_of_code(tables->grouping, site.function, site.source, &key);
 		TRY(dict_get(&rows->code_keys, &key, &part));
 		TRY(vec_push(&rows->code_key_of_label, (uint32_t)(part - rows->code_keys.at)));
 	}
@@ -33,20 +33,18 @@ static struct pidx_error *number_code_keys(struct step_rows *rows, const struct 
 struct pidx_error *step_rows_init(struct step_rows *rows, const struct tables *tables,
 				  struct legend *legend)
 {
-	SCOPED_VEC(struct row_sum) copy = { 0 };
-	row_sums groups = *tables->sums; /* it borrows their hash slots */
-	struct key_part *part;
+	const struct grouping of_samples = grouping_without_code(tables->grouping);
+	struct row_sum *group;
 
-	TRY(vec_append(&copy, tables->sums->at, tables->sums->count));
-	groups.at = copy.at;
-	vec_each(sum, &groups) {
+	vec_each(sum, tables->sums) {
 		struct row_key key = sum->key;
 
 		key.function = key.file = key.line = 0;
-		TRY(dict_get(&rows->sample_keys, &key, &part));
-		sum->shown = (uint32_t)(part - rows->sample_keys.at) + 1;
+		TRY(dict_get(&rows->sample_keys, &key, &group));
+		group->shown = (uint32_t)(group - rows->sample_keys.at) + 1;
 	}
-	TRY(stacks_gather(&rows->stacks, legend, tables->grouping, &groups));
+	TRY(stacks_gather(&rows->stacks, legend, &of_samples, &rows->sample_keys));
+	grouping_forget(tables->grouping);
 	return number_code_keys(rows, tables);
 }
 

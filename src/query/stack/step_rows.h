@@ -14,7 +14,8 @@ struct key_part {
 
 struct step_rows {
 	struct stacks stacks;
-	DICT(struct key_part) code_keys, sample_keys;
+	DICT(struct key_part) code_keys;
+	row_sums sample_keys; /* without weights */
 	vec_u32 code_key_of_label;
 };
 

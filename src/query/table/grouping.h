@@ -29,6 +29,9 @@ struct grouping {
 	const struct keys *keys;
 	struct tuples *tuples;				/* NULL if every key has a fast path */
 	vec_u32 thread_stands_for, function_stands_for; /* empty if no key needs them */
+	/* The threads that stand for others, and for each thread the position of its own there. */
+	vec_u32 first_threads, number_of_thread;
+	vec_u32 function_of_frame; /* that stands for its own; only where scans read it */
 	bool by_cpu, by_address, by_file, by_line, by_inlined;
 	uint64_t time_quantum; /* 0 unless it goes by time */
 	struct grouper **workers;
@@ -50,6 +53,7 @@ MUST struct pidx_error *grouping_sum_uncut(struct grouping *grouping, row_sums *
 MUST struct pidx_error *grouping_find(const struct grouping *grouping, const row_sums *sums,
 				      unsigned worker, const struct picked *picked,
 				      uint32_t *shown);
+/* Drops what the threads have kept from their scans. */
 void grouping_forget(const struct grouping *grouping);
 /* The cells of a tuple, after the sums are made. */
 MUST struct pidx_error *grouping_values(const struct grouping *grouping, uint64_t tuple,
@@ -84,9 +88,19 @@ static inline bool grouping_reads_totals(const struct grouping *grouping)
 	       grouping_is_simple(grouping);
 }
 
+/* One whose keys have no function, file or line. It borrows all that it holds. */
+static inline struct grouping grouping_without_code(const struct grouping *grouping)
+{
+	struct grouping rest = *grouping;
+
+	rest.function_stands_for.count = 0;
+	rest.by_file = rest.by_line = rest.by_inlined = false;
+	return rest;
+}
+
 /* Sets the members of a key that follow from a function, and a source that may be 0. */
-static inline void grouping_place(const struct grouping *grouping, uint32_t function,
-				  uint32_t source, struct row_key *key)
+static inline void grouping_key_of_code(const struct grouping *grouping, uint32_t function,
+					uint32_t source, struct row_key *key)
 {
 	const struct index_tables *tables = &grouping->selection->index->tables;
 
@@ -97,4 +111,15 @@ static inline void grouping_place(const struct grouping *grouping, uint32_t func
 	}
 	if (grouping->function_stands_for.count)
 		key->function = grouping->function_stands_for.at[function];
+}
+
+static inline void grouping_key_of_frame(const struct grouping *grouping, uint32_t number,
+					 struct row_key *key)
+{
+	const struct index_frame *frame = &grouping->selection->index->tables.frames[number];
+
+	if (grouping_needs_sources(grouping))
+		grouping_key_of_code(grouping, frame->function, frame->source, key);
+	else if (grouping->function_stands_for.count)
+		key->function = grouping->function_of_frame.at[number];
 }

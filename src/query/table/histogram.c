@@ -26,12 +26,6 @@ static void histogram_deinit(struct histogram *histogram)
 	vec_deinit(&histogram->weights);
 }
 
-static void widen(struct span *span, struct span more)
-{
-	span->first = more.first < span->first ? more.first : span->first;
-	span->last = more.last > span->last ? more.last : span->last;
-}
-
 static struct pidx_error *find_spread(void *context, unsigned worker, const struct picked *picked)
 {
 	struct histogram *histogram = context;
@@ -46,11 +40,11 @@ static struct pidx_error *find_spread(void *context, unsigned worker, const stru
 			continue;
 		uint64_t value = field_ordered(&histogram->field, values->at[*row]);
 
-		widen(&spread, (struct span){ value, value });
+		span_widen(&spread, (struct span){ value, value });
 	}
 	SCOPED_LOCK(&histogram->lock);
 
-	widen(&histogram->spread, spread);
+	span_widen(&histogram->spread, spread);
 	return NULL;
 }
 
@@ -212,7 +206,7 @@ static struct pidx_error *fill_table(const struct histogram *histogram, const st
 		weight_add(&table->selected, weights[i].now);
 		weight_add(&table->before, weights[i].before);
 		if (!is_empty(weights[i]))
-			widen(&used, (struct span){ i, i });
+			span_widen(&used, (struct span){ i, i });
 	}
 	if (used.first > used.last)
 		return NULL;

@@ -1,11 +1,13 @@
 /* Adding the selected samples up by row, and finding a sample's row again. */
 #include "query/select/thread_sets.h"
-#include "query/table/grouping.h"
+#include "query/table/dense_keys.h"
 
 enum {
 	BATCH = 64,
-	LONG_RUN = 16,
-	FEW_TUPLES = 1 << 9
+	/* An array by key is cleared and fills the cache, so it has no more items than a thread has
+	 * rows, within these bounds. */
+	FEWEST_DENSE_KEYS = 1 << 14,
+	MOST_DENSE_KEYS = 1 << 21
 };
 
 /* Most rows go to a sum that was used a moment ago. Each thread finds those without a probe. */
@@ -16,17 +18,32 @@ struct recent_sum {
 	bool in_base, knows_shown;
 };
 
-/* What the keys need of the picked rows' leaves. In passes of their own, the loads overlap. */
-struct leaves {
-	uint32_t frames[BLOCK_ROWS], functions[BLOCK_ROWS];
-	uint64_t addresses[BLOCK_ROWS];
+/* The two sums lie apart, or they would be added as one vector, which waits longer for its store.
+ */
+struct dense_sum {
+	uint64_t samples;
+	uint32_t number;
+	uint64_t period;
 };
 
+/* What one thread keeps from block to block. */
 struct grouper {
-	struct leaves leaves;
-	struct row_sum leaving[BATCH]; /* the recent ones, for the sums */
+	/* Where the keys fit a small space: */
+	struct key_space space;
+	vec_u32 by_number; /* 0 until it is met; then its position in `met`, or its `shown`, plus
+			      one */
+	VEC(struct dense_sum) met;
+
+	/* For any others: */
+	struct recent_sum *recent;
 	size_t leaving_count;
-	struct recent_sum recent[];
+
+	/* These are not cleared. The last three are by picked row. */
+	struct row_sum leaving[BATCH]; /* on their way to the sums */
+	struct stored_values values;
+	uint32_t numbers[BLOCK_ROWS]; /* of the keys, or else of the leaves' frames */
+	uint32_t tuples[BLOCK_ROWS];
+	uint64_t addresses[BLOCK_ROWS];
 };
 
 struct summing {
@@ -41,111 +58,67 @@ struct summing {
 	} workers[PARALLEL_MAX];
 };
 
+/* In passes of their own, the loads overlap. */
 static struct pidx_error *find_leaves(const struct grouping *grouping, const struct picked *picked,
-				      struct leaves *leaves)
+				      struct grouper *own)
 {
 	struct pidx_index *index = grouping->selection->index;
-	size_t count = grouping_needs_frames(grouping) ? picked->count : 0;
 
-	for (size_t i = 0; i < count; i++)
-		TRY(index_stack(index, block_at(&picked->block, COLUMN_STACK, picked->rows[i]),
-				STACK_LEAF, &leaves->frames[i]));
-	for (size_t i = 0; i < count; i++)
-		leaves->functions[i] = index->tables.frames[leaves->frames[i]].function;
-	for (size_t i = 0; grouping->by_address && i < count; i++) {
+	if (grouping_needs_frames(grouping))
+		TRY(picked_stacks(index, picked, STACK_LEAF, own->numbers));
+	for (size_t i = 0; grouping->by_address && i < picked->count; i++) {
 		size_t row = picked->rows[i];
 
 		/* Unless frames are hidden, the leaf is the sampled one. */
 		if (index_stored(index) == index)
-			leaves->addresses[i] =
+			own->addresses[i] =
 				frame_address(index, block_at(&picked->block, COLUMN_MAPPING, row),
-					      leaves->frames[i]);
+					      own->numbers[i]);
 		else
-			TRY(sampled_address(index, &picked->block, row, &leaves->addresses[i]));
+			TRY(sampled_address(index, &picked->block, row, &own->addresses[i]));
 	}
 	return NULL;
 }
 
 static struct pidx_error *find_tuples(const struct grouping *grouping, const struct picked *picked,
-				      uint32_t *tuples)
+				      struct grouper *own)
 {
-	SCOPED(release_memory) struct stored_values *values = NULL;
-
-	TRY(field_room(&values));
-	memset(tuples, 0, picked->count * sizeof(*tuples));
+	memset(own->tuples, 0, picked->count * sizeof(*own->tuples));
 	vec_each(key, &grouping->keys->fields) {
 		if (key->kind->of_row)
 			continue;
-		TRY(field_load(key, picked, values));
-		TRY(tuples_extend(grouping->tuples, picked, values, tuples));
+		TRY(field_load(key, picked, &own->values));
+		TRY(tuples_extend(grouping->tuples, picked, &own->values, own->tuples));
 	}
 	return NULL;
 }
 
-/* The tuples of the picked rows lie after the recent sums, if there are any. */
-static inline uint32_t *tuples_of(const struct grouping *grouping, struct grouper *own)
-{
-	return (uint32_t *)(own->recent + grouping->recent_count);
-}
-
 /* Most groupings are simple, and their loops are compiled apart. */
 enum kind {
-	IN_RUNS, /* the key is no more than the thread and the event, and neighbours share it */
 	SIMPLE,
 	GENERAL
 };
 
 #define FOR_EACH_KIND static inline __attribute__((always_inline))
-#define CALL_FOR_KIND(function, grouping, picked, ...)                                             \
-	(!grouping_is_simple(grouping)	   ? function(grouping, picked, __VA_ARGS__, GENERAL)      \
-	 : comes_in_runs(grouping, picked) ? function(grouping, picked, __VA_ARGS__, IN_RUNS)      \
-					   : function(grouping, picked, __VA_ARGS__, SIMPLE))
-
-FOR_EACH_KIND size_t end_of_key(const struct picked *picked, size_t first, enum kind kind)
-{
-	const struct column *threads = &picked->block.columns[COLUMN_THREAD],
-			    *events = &picked->block.columns[COLUMN_EVENT];
-	size_t end = first + 1;
-
-	if (kind != IN_RUNS)
-		return end;
-	uint64_t thread = column_at(threads, picked->rows[first]),
-		 event = column_at(events, picked->rows[first]);
-
-	while (end < picked->count && column_at(threads, picked->rows[end]) == thread &&
-	       (!events->width || column_at(events, picked->rows[end]) == event))
-		end++;
-	return end;
-}
-
-/* A guess from the middle of the block. The end of each run costs a mispredicted branch. */
-static bool comes_in_runs(const struct grouping *grouping, const struct picked *picked)
-{
-	size_t middle = picked->count / 2;
-
-	return middle && !grouping_needs_frames(grouping) &&
-	       end_of_key(picked, middle, IN_RUNS) - middle >= LONG_RUN;
-}
+#define CALL_FOR_KIND(function, grouping, ...)                                                     \
+	(grouping_is_simple(grouping) ? function(grouping, __VA_ARGS__, SIMPLE)                    \
+				      : function(grouping, __VA_ARGS__, GENERAL))
 
 FOR_EACH_KIND struct row_key key_of(const struct grouping *grouping, const struct picked *picked,
 				    struct grouper *own, size_t i, enum kind kind)
 {
-	const struct leaves *leaves = &own->leaves;
-	const struct pidx_index *index = grouping->selection->index;
 	const struct block *block = &picked->block;
 	size_t row = picked->rows[i];
 	struct row_key key = { .event = (uint32_t)block_at(block, COLUMN_EVENT, row) };
 
 	if (grouping->thread_stands_for.count)
 		key.thread = grouping->thread_stands_for.at[block_at(block, COLUMN_THREAD, row)];
-	if (kind == SIMPLE ? grouping->function_stands_for.count : grouping_needs_frames(grouping))
-		grouping_place(grouping, leaves->functions[i],
-			       kind == GENERAL && grouping_needs_sources(grouping)
-				       ? index->tables.frames[leaves->frames[i]].source
-				       : 0,
-			       &key);
-	if (kind != GENERAL)
+	if (kind == SIMPLE && grouping->function_stands_for.count)
+		key.function = grouping->function_of_frame.at[own->numbers[i]];
+	if (kind == SIMPLE)
 		return key;
+	if (grouping_needs_frames(grouping))
+		grouping_key_of_frame(grouping, own->numbers[i], &key);
 	if (grouping->by_cpu)
 		key.cpu = (uint32_t)block_at(block, COLUMN_CPU, row);
 	if (grouping->time_quantum) {
@@ -155,9 +128,9 @@ FOR_EACH_KIND struct row_key key_of(const struct grouping *grouping, const struc
 			time < PIDX_NO_TIME ? time - time % grouping->time_quantum : PIDX_NO_TIME;
 	}
 	if (grouping->by_address)
-		key.address = leaves->addresses[i];
+		key.address = own->addresses[i];
 	if (grouping->tuples)
-		key.tuple = tuples_of(grouping, own)[i];
+		key.tuple = own->tuples[i];
 	return key;
 }
 
@@ -166,16 +139,58 @@ static struct pidx_error *prepare(const struct grouping *grouping, unsigned work
 {
 	struct grouper **own = &grouping->workers[worker];
 
-	if (!*own)
-		*own = table_alloc(
-			1, sizeof(**own) + grouping->recent_count * sizeof(struct recent_sum) +
-				   (grouping->tuples ? BLOCK_ROWS * sizeof(uint32_t) : 0));
+	if (!*own && (*own = malloc(sizeof(**own))))
+		memset(*own, 0, offsetof(struct grouper, leaving));
 	*out = *own;
 	if (!*own)
 		return error_no_memory();
-	if (grouping->tuples && picked->count)
-		TRY(find_tuples(grouping, picked, tuples_of(grouping, *own)));
-	return find_leaves(grouping, picked, &(*own)->leaves);
+	return grouping->tuples ? find_tuples(grouping, picked, *own) : NULL;
+}
+
+static struct pidx_error *prepare_hashing(const struct grouping *grouping,
+					  const struct picked *picked, struct grouper *own)
+{
+	if (!own->recent &&
+	    !(own->recent = table_alloc(grouping->recent_count, sizeof(*own->recent))))
+		return error_no_memory();
+	return find_leaves(grouping, picked, own);
+}
+
+/* A small space with the block's keys: the thread's own, a wider one, or else a new one. */
+static bool choose_space(const struct grouping *grouping, const struct picked *picked,
+			 const struct grouper *own, struct key_space *space)
+{
+	const struct selection *selection = grouping->selection;
+	uint64_t most = selection->rows / selection->plan->query.jobs;
+
+	if (grouping->by_address)
+		return false;
+	most = most < FEWEST_DENSE_KEYS ? FEWEST_DENSE_KEYS
+	       : most > MOST_DENSE_KEYS ? MOST_DENSE_KEYS
+					: most;
+	*space = key_space_of(grouping, picked,
+			      grouping->tuples ? tuples_count(grouping->tuples) : 0);
+	struct key_space wider = key_space_join(space, &own->space);
+
+	if (own->by_number.count && key_space_size(&wider) <= most)
+		*space = wider;
+	return key_space_size(space) <= most;
+}
+
+static bool is_new_space(const struct grouper *own, const struct key_space *space)
+{
+	return !own->by_number.count || memcmp(space, &own->space, sizeof(*space)) != 0;
+}
+
+static struct pidx_error *enter_space(struct grouper *own, const struct key_space *space)
+{
+	size_t size = (size_t)key_space_size(space);
+
+	vec_each(sum, &own->met)
+		own->by_number.at[sum->number] = 0;
+	own->met.count = 0;
+	own->space = *space;
+	return size > own->by_number.count ? vec_resize(&own->by_number, size) : NULL;
 }
 
 /* Functions alone get neighbouring slots, so that none meet; and so do threads alone. */
@@ -203,7 +218,7 @@ FOR_EACH_KIND void find_rows(const struct grouping *grouping, const struct picke
 			     const row_sums *sums, struct grouper *own, uint32_t *restrict shown,
 			     enum kind kind)
 {
-	for (size_t i = 0; i < picked->count;) {
+	for (size_t i = 0; i < picked->count; i++) {
 		struct row_key key = key_of(grouping, picked, own, i, kind);
 		struct recent_sum *slot = &own->recent[slot_of(grouping, key)];
 
@@ -214,59 +229,63 @@ FOR_EACH_KIND void find_rows(const struct grouping *grouping, const struct picke
 			slot->shown = sum ? sum->shown : 0;
 			slot->knows_shown = true;
 		}
-		for (size_t end = end_of_key(picked, i, kind); i < end; i++)
-			shown[i] = slot->shown;
+		shown[i] = slot->shown;
 	}
 }
 
-/* The block's rows differ in nothing but their tuples, which are small enough to index an array. */
-static bool has_few_tuples(const struct grouping *grouping, const struct picked *picked)
+static struct pidx_error *find_dense(const struct grouping *grouping, const struct picked *picked,
+				     const row_sums *sums, struct grouper *own,
+				     uint32_t *restrict shown)
 {
-	return grouping->tuples && grouping->keys->in_tuple == grouping->keys->fields.count &&
-	       !picked->block.columns[COLUMN_EVENT].width && picked->count >= FEW_TUPLES &&
-	       tuples_count(grouping->tuples) < FEW_TUPLES;
-}
+	uint32_t *known = own->by_number.at;
+	bool in_base;
 
-static struct row_key key_of_tuple(const struct picked *picked, uint32_t tuple)
-{
-	return (struct row_key){ .event = (uint32_t)block_at(&picked->block, COLUMN_EVENT, 0),
-				 .tuple = tuple };
-}
-
-static void find_few_tuples(const struct picked *picked, const uint32_t *tuples,
-			    const row_sums *sums, uint32_t *restrict shown)
-{
-	uint32_t shown_plus_one[FEW_TUPLES] = { 0 };
-
-	for (size_t i = 0; i < picked->count; i++) {
-		if (!shown_plus_one[tuples[i]]) {
-			struct row_key key = key_of_tuple(picked, tuples[i]);
+	TRY(key_space_number(&own->space, grouping, picked, own->tuples, shown));
+	for (size_t i = 0, count = picked->count; i < count; i++) {
+		if (__builtin_expect(!known[shown[i]], 0)) {
+			struct row_key key =
+				key_space_key(&own->space, grouping, shown[i], &in_base);
 			const struct row_sum *sum = dict_find(sums, &key);
 
-			shown_plus_one[tuples[i]] = (sum ? sum->shown : 0) + 1;
+			TRY(vec_push(&own->met, (struct dense_sum){ .number = shown[i] }));
+			known[shown[i]] = (sum ? sum->shown : 0) + 1;
 		}
-		shown[i] = shown_plus_one[tuples[i]] - 1;
+		shown[i] = known[shown[i]] - 1;
 	}
+	return NULL;
 }
 
 struct pidx_error *grouping_find(const struct grouping *grouping, const row_sums *sums,
 				 unsigned worker, const struct picked *picked, uint32_t *shown)
 {
+	struct key_space space;
 	struct grouper *own;
 
+	if (!picked->count)
+		return NULL;
 	TRY(prepare(grouping, worker, picked, &own));
-	if (has_few_tuples(grouping, picked))
-		find_few_tuples(picked, tuples_of(grouping, own), sums, shown);
-	else
-		CALL_FOR_KIND(find_rows, grouping, picked, sums, own, shown);
+	if (choose_space(grouping, picked, own, &space)) {
+		if (is_new_space(own, &space))
+			TRY(enter_space(own, &space));
+		return find_dense(grouping, picked, sums, own, shown);
+	}
+	TRY(prepare_hashing(grouping, picked, own));
+	CALL_FOR_KIND(find_rows, grouping, picked, sums, own, shown);
 	return NULL;
 }
 
 void grouping_forget(const struct grouping *grouping)
 {
-	for (size_t i = 0; i < PARALLEL_MAX; i++)
-		for (size_t slot = 0; grouping->workers[i] && slot < grouping->recent_count; slot++)
-			grouping->workers[i]->recent[slot].knows_shown = false;
+	for (struct grouper **own = grouping->workers; own < grouping->workers + PARALLEL_MAX;
+	     own++) {
+		if (!*own)
+			continue;
+		vec_deinit(&(*own)->by_number);
+		vec_deinit(&(*own)->met);
+		free((*own)->recent);
+		free(*own);
+		*own = NULL;
+	}
 }
 
 static inline struct pidx_error *add(row_sums *sums, struct row_key key, struct pidx_weight weight,
@@ -326,17 +345,25 @@ static struct pidx_error *add_leaving(struct grouper *own, row_sums *sums)
 	return add_batch(sums, own->leaving, count);
 }
 
-static inline struct pidx_error *move_to_sums(struct grouper *own, struct recent_sum *slot,
-					      row_sums *sums)
+static inline struct pidx_error *let_leave(struct grouper *own, const struct row_key *key,
+					   struct pidx_weight weight, bool in_base, row_sums *sums)
 {
-	if (!slot->weight.samples)
+	if (!weight.samples)
 		return NULL;
 	struct row_sum *item = &own->leaving[own->leaving_count++];
 
-	*item = (struct row_sum){ .key = slot->key };
-	*(slot->in_base ? &item->base : &item->weight) = slot->weight;
-	slot->weight = (struct pidx_weight){ 0 };
+	*item = (struct row_sum){ .key = *key };
+	*(in_base ? &item->base : &item->weight) = weight;
 	return own->leaving_count == BATCH ? add_leaving(own, sums) : NULL;
+}
+
+static inline struct pidx_error *move_to_sums(struct grouper *own, struct recent_sum *slot,
+					      row_sums *sums)
+{
+	struct pidx_weight weight = slot->weight;
+
+	slot->weight = (struct pidx_weight){ 0 };
+	return let_leave(own, &slot->key, weight, slot->in_base, sums);
 }
 
 FOR_EACH_KIND struct pidx_error *sum_rows(const struct grouping *grouping,
@@ -345,9 +372,8 @@ FOR_EACH_KIND struct pidx_error *sum_rows(const struct grouping *grouping,
 {
 	bool in_base = picked->part->is_base;
 
-	for (size_t i = 0; i < picked->count;) {
+	for (size_t i = 0; i < picked->count; i++) {
 		struct row_key key = key_of(grouping, picked, own, i, kind);
-		struct pidx_weight weight = { 0 };
 		struct recent_sum *slot = &own->recent[slot_of(grouping, key)];
 
 		if (!holds_key(&slot->key, key, kind) || slot->in_base != in_base) {
@@ -355,30 +381,63 @@ FOR_EACH_KIND struct pidx_error *sum_rows(const struct grouping *grouping,
 			slot->key = key;
 			slot->in_base = in_base;
 		}
-		for (size_t end = end_of_key(picked, i, kind); i < end; i++)
-			weight_add(&weight, row_weight(&picked->block, picked->rows[i]));
-		weight_add(&slot->weight, weight);
+		weight_add(&slot->weight, row_weight(&picked->block, picked->rows[i]));
 	}
 	return NULL;
 }
 
-static struct pidx_error *sum_few_tuples(const struct picked *picked, const uint32_t *tuples,
-					 row_sums *sums)
+static struct pidx_error *move_dense_to_sums(const struct grouping *grouping, struct grouper *own,
+					     row_sums *sums)
 {
-	struct pidx_weight weights[FEW_TUPLES] = { 0 };
+	bool in_base;
+
+	vec_each(sum, &own->met) {
+		struct row_key key = key_space_key(&own->space, grouping, sum->number, &in_base);
+
+		TRY(let_leave(
+			own, &key,
+			(struct pidx_weight){ .samples = sum->samples, .period = sum->period },
+			in_base, sums));
+	}
+	return NULL;
+}
+
+FOR_EACH_KIND void add_dense(const struct picked *picked, struct grouper *own, bool samples_vary,
+			     bool periods_vary)
+{
 	const struct column samples = picked->block.columns[COLUMN_SAMPLES],
 			    periods = picked->block.columns[COLUMN_PERIOD];
+	uint32_t *positions = own->by_number.at, met_count = (uint32_t)own->met.count;
+	struct dense_sum *met = own->met.at;
 
-	for (size_t i = 0; i < picked->count; i++) {
-		struct pidx_weight *sum = &weights[tuples[i]];
+	for (size_t i = 0, count = picked->count; i < count; i++) {
+		uint32_t number = own->numbers[i], row = picked->rows[i];
 
-		sum->samples += samples.width ? column_at(&samples, picked->rows[i]) : samples.base;
-		sum->period += column_at(&periods, picked->rows[i]);
+		if (__builtin_expect(!positions[number], 0)) {
+			met[met_count++] = (struct dense_sum){ .number = number };
+			positions[number] = met_count;
+		}
+		struct dense_sum *sum = &met[positions[number] - 1];
+
+		sum->samples += samples_vary ? column_at(&samples, row) : samples.base;
+		sum->period += periods_vary ? column_at(&periods, row) : periods.base;
 	}
-	for (uint32_t tuple = 0; tuple < FEW_TUPLES; tuple++)
-		if (weights[tuple].samples)
-			TRY(add(sums, key_of_tuple(picked, tuple), weights[tuple],
-				picked->part->is_base));
+	own->met.count = met_count;
+}
+
+static struct pidx_error *sum_dense(const struct grouping *grouping, const struct picked *picked,
+				    struct grouper *own)
+{
+	TRY(key_space_number(&own->space, grouping, picked, own->tuples, own->numbers));
+	size_t unmet = own->by_number.count - own->met.count;
+
+	TRY(vec_reserve(&own->met, unmet < picked->count ? unmet : picked->count));
+	if (picked->block.columns[COLUMN_SAMPLES].width)
+		add_dense(picked, own, true, true);
+	else if (picked->block.columns[COLUMN_PERIOD].width)
+		add_dense(picked, own, false, true);
+	else
+		add_dense(picked, own, false, false);
 	return NULL;
 }
 
@@ -386,13 +445,22 @@ static struct pidx_error *sum_block(void *context, unsigned worker, const struct
 {
 	struct summing *summing = context;
 	const struct grouping *grouping = summing->grouping;
+	row_sums *sums = &summing->workers[worker].sums;
+	struct key_space space;
 	struct grouper *own;
 
+	if (!picked->count)
+		return NULL;
 	TRY(prepare(grouping, worker, picked, &own));
-	if (has_few_tuples(grouping, picked))
-		return sum_few_tuples(picked, tuples_of(grouping, own),
-				      &summing->workers[worker].sums);
-	return CALL_FOR_KIND(sum_rows, grouping, picked, &summing->workers[worker].sums, own);
+	if (!choose_space(grouping, picked, own, &space)) {
+		TRY(prepare_hashing(grouping, picked, own));
+		return CALL_FOR_KIND(sum_rows, grouping, picked, sums, own);
+	}
+	if (is_new_space(own, &space)) {
+		TRY(move_dense_to_sums(grouping, own, sums));
+		TRY(enter_space(own, &space));
+	}
+	return sum_dense(grouping, picked, own);
 }
 
 static void summing_deinit(struct summing *summing)
@@ -422,11 +490,14 @@ struct pidx_error *grouping_sum(const struct grouping *grouping, row_sums *out)
 		struct grouper *own = grouping->workers[i];
 		const row_sums *sums = &summing.workers[i].sums;
 
-		for (size_t slot = 0; own && slot < grouping->recent_count; slot++)
+		if (!own)
+			continue;
+		TRY(move_dense_to_sums(grouping, own, out));
+		for (size_t slot = 0; own->recent && slot < grouping->recent_count; slot++)
 			TRY(move_to_sums(own, &own->recent[slot], out));
-		if (own)
-			TRY(add_leaving(own, out));
+		TRY(add_leaving(own, out));
 		TRY(add_all(out, sums->at, sums->count));
+		own->met.count = own->by_number.count = 0;
 	}
 	return NULL;
 }
@@ -461,11 +532,12 @@ static struct pidx_error *sum_slice(void *context, unsigned worker, const struct
 	struct summer *summer = &summing->workers[worker];
 	struct grouper *own;
 
+	if (!picked->count)
+		return NULL;
 	TRY(vec_resize(&summer->guesses, grouping->recent_count));
 	TRY(prepare(grouping, worker, picked, &own));
-	return grouping_is_simple(grouping)
-		       ? sum_rows_of_set(grouping, picked, summer, own, SIMPLE)
-		       : sum_rows_of_set(grouping, picked, summer, own, GENERAL);
+	TRY(find_leaves(grouping, picked, own));
+	return CALL_FOR_KIND(sum_rows_of_set, grouping, picked, summer, own);
 }
 
 /* No other set adds to these sums, so those that will be cut need no more room. */

@@ -405,8 +405,6 @@ struct pidx_error *tables_make(struct tables *tables)
 
 	if (tables->plan->compares && !tables->selected.count)
 		TRY(tables_keep_selected(tables));
-	if (tables->plan->query.children && plan_marks_rows(tables->plan))
-		grouping_forget(tables->grouping);
 	TRY(order_sums(&maker));
 	if (names_code(tables->plan))
 		TRY(find_lookalikes(&maker));

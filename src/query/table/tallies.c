@@ -16,7 +16,7 @@ struct gatherer {
 	struct stored_values *values;
 	struct arena memory;
 	value_pieces pieces;
-	vec_u32 places; /* by a row's `shown`; zeroes between blocks */
+	vec_u32 counts; /* by a row's `shown`, and then where its next value goes; or else zeroes */
 	vec_u32 met;	/* those that the block in hand has */
 };
 
@@ -40,7 +40,7 @@ static void tallier_deinit(struct tallier *tallier)
 		free(own->values);
 		arena_deinit(&own->memory);
 		vec_deinit(&own->pieces);
-		vec_deinit(&own->places);
+		vec_deinit(&own->counts);
 		vec_deinit(&own->met);
 	}
 	vec_deinit(&tallier->pieces);
@@ -95,31 +95,33 @@ static struct pidx_error *deal_values(const struct field *field, const struct pi
 				      const uint32_t *shown, struct gatherer *own)
 {
 	const uint64_t flip = field_ordered(field, 0), *values = own->values->at;
-	uint32_t *restrict places = own->places.at, first = 0;
+	uint32_t *restrict counts = own->counts.at, first = 0;
 	uint64_t *restrict dealt;
 
 	own->met.count = 0;
-	for (size_t i = 0; i < picked->count; i++)
-		if (shown[i] && !places[shown[i]]++)
-			TRY(vec_push(&own->met, shown[i]));
+	TRY(vec_reserve(&own->met, picked->count));
+	for (size_t i = 0, count = picked->count; i < count; i++)
+		if (__builtin_expect(!counts[shown[i]]++, 0) && shown[i])
+			own->met.at[own->met.count++] = shown[i];
+	counts[0] = 0;
 	vec_each(row, &own->met)
-		first += places[*row];
+		first += counts[*row];
 	TRY(arena_new(&own->memory, &dealt, first));
 	first = 0;
 	vec_each(row, &own->met) {
-		uint32_t count = places[*row];
+		uint32_t count = counts[*row];
 
 		TRY(vec_push(&own->pieces,
 			     (struct value_piece){ dealt + first, count,
 						   (*row - 1) * SIDES + side_of(picked) }));
-		places[*row] = first;
+		counts[*row] = first;
 		first += count;
 	}
 	for (size_t i = 0, count = picked->count; i < count; i++)
 		if (shown[i])
-			dealt[places[shown[i]]++] = values[picked->rows[i]] ^ flip;
+			dealt[counts[shown[i]]++] = values[picked->rows[i]] ^ flip;
 	vec_each(row, &own->met)
-		places[*row] = 0;
+		counts[*row] = 0;
 	return NULL;
 }
 
@@ -133,7 +135,7 @@ static struct pidx_error *add_values(void *context, unsigned worker, const struc
 		return NULL;
 	if (!own->values)
 		TRY(field_room(&own->values));
-	TRY(vec_resize(&own->places, tallier->rows + 1));
+	TRY(vec_resize(&own->counts, tallier->rows + 1));
 	TRY(grouping_find(tallier->grouping, tallier->sums, worker, picked, shown));
 	if (tallier->error.kind)
 		TRY(count_errors(tallier, picked, shown, own->values));
