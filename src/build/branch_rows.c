@@ -205,21 +205,21 @@ struct pidx_error *branch_rows_add(struct branch_rows *rows, size_t row, uint32_
 	return vec_push(&rows->rows, rows->room->row);
 }
 
-static const struct branch_row *row_of(const struct branch_rows *rows, const struct keyed *place)
+static const struct branch_row *row_of(const struct branch_rows *rows, uint32_t row)
 {
 	static const struct branch_row none;
 
-	return place->value < rows->rows.count ? &rows->rows.at[place->value] : &none;
+	return row < rows->rows.count ? &rows->rows.at[row] : &none;
 }
 
-struct pidx_error *branch_rows_write(struct branch_rows *rows, const struct keyed *order,
-				     size_t count, uint32_t block)
+struct pidx_error *branch_rows_write(struct branch_rows *rows, const uint32_t *order, size_t count,
+				     uint32_t block)
 {
 	uint32_t depth = 0;
 
 	for (size_t i = 0; rows->rows.count && i < count; i++)
-		if (row_of(rows, &order[i])->depth > depth)
-			depth = row_of(rows, &order[i])->depth;
+		if (row_of(rows, order[i])->depth > depth)
+			depth = row_of(rows, order[i])->depth;
 	if (!depth)
 		return NULL;
 	TRY(vec_push(&rows->depths, (struct block_depth){ block, depth }));
@@ -228,7 +228,7 @@ struct pidx_error *branch_rows_write(struct branch_rows *rows, const struct keye
 	for (size_t kind = 0; kind < SEQUENCE_KINDS; kind++) {
 		for (size_t column = 0; column < SEQUENCE_COLUMNS; column++) {
 			for (size_t i = 0; i < count; i++)
-				rows->column.at[i] = row_of(rows, &order[i])->columns[kind][column];
+				rows->column.at[i] = row_of(rows, order[i])->columns[kind][column];
 			TRY(column_encode(rows->column.at, count, &rows->encoded));
 		}
 	}

@@ -67,8 +67,8 @@ MUST struct pidx_error *branch_rows_read(struct branch_rows *rows,
 					 const struct branch_sample *from);
 /* Gives it to a row of the run, which counts that event. */
 MUST struct pidx_error *branch_rows_add(struct branch_rows *rows, size_t row, uint32_t event);
-/* The values of `order` are the rows of the run that make up a block. */
-MUST struct pidx_error *branch_rows_write(struct branch_rows *rows, const struct keyed *order,
+/* `order` has the rows of the run that make up a block. */
+MUST struct pidx_error *branch_rows_write(struct branch_rows *rows, const uint32_t *order,
 					  size_t count, uint32_t block);
 /* After the last block. One thread at a time. */
 MUST struct pidx_error *branch_rows_finish(struct branch_rows *rows);

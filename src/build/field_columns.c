@@ -66,17 +66,17 @@ static struct pidx_error *write_column(struct field_rows *rows, uint32_t column,
 	return index_write_field(writer, index_key_of_column(block, column), &rows->encoded);
 }
 
-struct pidx_error *field_rows_write(struct field_rows *rows, const struct keyed *order,
-				    size_t count, uint32_t block, struct index_writer *writer)
+struct pidx_error *field_rows_write(struct field_rows *rows, const uint32_t *order, size_t count,
+				    uint32_t block, struct index_writer *writer)
 {
 	if (!rows->rows.count)
 		return NULL;
 	TRY(vec_resize(&rows->builders, payload_column((uint32_t)rows->plan->events.count)));
 	for (uint32_t i = 0; i < count; i++) {
-		if (count - i > AHEAD && order[i + AHEAD].value < rows->rows.count)
-			__builtin_prefetch(&rows->rows.at[order[i + AHEAD].value]);
-		if (order[i].value < rows->rows.count)
-			TRY(add_row(rows, &rows->rows.at[order[i].value], i));
+		if (count - i > AHEAD && order[i + AHEAD] < rows->rows.count)
+			__builtin_prefetch(&rows->rows.at[order[i + AHEAD]]);
+		if (order[i] < rows->rows.count)
+			TRY(add_row(rows, &rows->rows.at[order[i]], i));
 	}
 	vec_each(column, &rows->in_use)
 		TRY(write_column(rows, *column, count, block, writer));

@@ -1,7 +1,6 @@
 /* The stored fields of one thread's samples, from their records to the columns of a block. */
 #pragma once
 
-#include "base/sort.h"
 #include "build/field_plan.h"
 #include "index/payload_format.h"
 
@@ -49,8 +48,8 @@ struct field_sample {
 /* For a row of the run, which counts `counted`: the sample's own event, or one of its group. */
 MUST struct pidx_error *field_rows_add(struct field_rows *rows, size_t row, uint32_t counted,
 				       const struct field_sample *from);
-/* The values of `order` are the rows of the run that make up a block. */
-MUST struct pidx_error *field_rows_write(struct field_rows *rows, const struct keyed *order,
+/* `order` has the rows of the run that make up a block. */
+MUST struct pidx_error *field_rows_write(struct field_rows *rows, const uint32_t *order,
 					 size_t count, uint32_t block, struct index_writer *writer);
 
 static inline void field_rows_clear(struct field_rows *rows)

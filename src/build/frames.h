@@ -8,7 +8,8 @@
 #include "build/resolved.h"
 
 enum {
-	FRAME_CACHE_BITS = 14
+	FRAME_CACHE_BITS = 14,
+	LONE_CACHE_BITS = 12
 };
 
 /* Of the stack up to one of its frames. */
@@ -39,6 +40,12 @@ struct cached_frame {
 	uint32_t frame, mapping; /* the frame is 0 where nothing is mapped */
 };
 
+/* A sample without callers needs no more than this. */
+struct lone_frame {
+	struct cached_frame cached;
+	uint32_t stack_plus_one;
+};
+
 struct waiting_sample {
 	struct task *task;
 	struct address_space user, kernel;
@@ -64,6 +71,7 @@ struct frame_maker {
 	VEC(struct missed_place) missed;
 	VEC(struct stack_step) steps; /* for each place */
 	struct cached_frame cache[1 << FRAME_CACHE_BITS];
+	struct lone_frame lone[1 << LONE_CACHE_BITS];
 };
 
 /* `maker` starts as zeroes. */

@@ -148,7 +148,7 @@ static struct pidx_error *add_rows(struct worker *worker, const struct event *ev
 	struct run *run = &worker->run;
 
 	if (!(event->attr.sample_type & PERF_SAMPLE_READ))
-		return vec_push(&run->rows, row);
+		return run_add(run, &row);
 	for (size_t i = 0; i < sample_counter_count(sample, &event->attr); i++) {
 		const struct event *counted = events_by_id(
 			&recording->events, sample_counter(sample, &event->attr, i).id);
@@ -160,7 +160,7 @@ static struct pidx_error *add_rows(struct worker *worker, const struct event *ev
 			worker->of_unknown_event++;
 		} else if (row.period) {
 			row.event = (uint16_t)(counted - recording->events.list.at);
-			TRY(vec_push(&run->rows, row));
+			TRY(run_add(run, &row));
 		}
 	}
 	return NULL;

@@ -18,9 +18,8 @@ void run_deinit(struct run *run)
 	branch_rows_deinit(&run->branches);
 	dict_deinit(&run->other_totals);
 	vec_deinit(&run->sampled_in);
-	vec_deinit(&run->order);
-	vec_deinit(&run->spare);
-	vec_deinit(&run->small_pids);
+	pid_order_deinit(&run->order);
+	vec_deinit(&run->frames);
 	vec_deinit(&run->leaves);
 	dict_deinit(&run->stack_totals);
 	for (size_t half = 0; half < HALVES; half++)
@@ -31,12 +30,12 @@ void run_deinit(struct run *run)
 }
 
 /* It has no times yet. */
-static struct index_block describe(const struct run *run, const struct keyed *order, size_t count,
+static struct index_block describe(const struct run *run, const uint32_t *order, size_t count,
 				   uint32_t flags)
 {
 	return (struct index_block){ .first_time = UINT64_MAX,
-				     .first_pid = run->rows.at[order[0].value].pid,
-				     .last_pid = run->rows.at[order[count - 1].value].pid,
+				     .first_pid = run->rows.at[order[0]].pid,
+				     .last_pid = run->rows.at[order[count - 1]].pid,
 				     .flags = flags };
 }
 
@@ -53,72 +52,95 @@ static struct pidx_error *write_block(struct run *run, struct index_block listed
 	return index_write_block(run->writer, &listed, run->encoded, number);
 }
 
-static struct pidx_error *note_leaf(struct run *run, const struct row *row, uint32_t block)
+static inline struct pidx_error *note_leaf(struct run *run, uint32_t frame, uint32_t event,
+					   uint64_t period, uint32_t block)
 {
-	if (row->frame >= run->leaves.count)
-		TRY(vec_resize(&run->leaves, (size_t)row->frame + row->frame / 4 + 1));
-	struct leaf_notes *leaf = &run->leaves.at[row->frame];
+	struct leaf_notes *leaf = &run->leaves.at[frame];
+	struct pidx_weight *total = &leaf->weight;
 
-	if (leaf->event != row->event && leaf->weight.samples) {
-		struct frame_total wanted = { .key = { row->frame, row->event } }, *total;
+	if (leaf->event != event && total->samples) {
+		struct frame_total wanted = { .key = { frame, event } }, *other;
 
-		TRY(dict_get(&run->other_totals, &wanted.key, &total));
-		total_add(&total->weight,
-			  (struct pidx_weight){ .samples = 1, .period = row->period });
+		TRY(dict_get(&run->other_totals, &wanted.key, &other));
+		total = &other->weight;
 	} else {
-		leaf->event = row->event;
-		total_add(&leaf->weight,
-			  (struct pidx_weight){ .samples = 1, .period = row->period });
+		leaf->event = event;
 	}
-	run->has_cpu |= row->cpu >= 0;
+	total_add(total, (struct pidx_weight){ .samples = 1, .period = period });
 	if (leaf->block_plus_one == block + 1)
 		return NULL;
 	leaf->block_plus_one = block + 1;
-	return vec_push(&run->sampled_in, (struct sampled){ row->frame, block });
+	return vec_push(&run->sampled_in, (struct sampled){ frame, block });
+}
+
+/* Of the block that was just written, whose columns are still there. */
+static struct pidx_error *note_leaves(struct run *run, size_t count, uint32_t block)
+{
+	const uint32_t *frames = run->frames.at;
+	uint32_t last = 0;
+
+	for (size_t i = 0; i < count; i++)
+		last = frames[i] > last ? frames[i] : last;
+	if (last >= run->leaves.count)
+		TRY(vec_resize(&run->leaves, (size_t)last + 1));
+	for (size_t i = 0; i < count; i++) {
+		if (count - i > AHEAD)
+			__builtin_prefetch(&run->leaves.at[frames[i + AHEAD]], 1);
+		TRY(note_leaf(run, frames[i], (uint32_t)run->block->values[COLUMN_EVENT][i],
+			      run->block->values[COLUMN_PERIOD][i], block));
+	}
+	return NULL;
+}
+
+static void note_times(struct run *run, struct index_block listed, size_t count)
+{
+	const uint64_t *times = run->block->values[COLUMN_TIME];
+
+	if (listed.last_time < PIDX_NO_TIME)
+		time_span_add(&run->times,
+			      (struct time_span){ listed.first_time, listed.last_time, true });
+	for (size_t i = 0; listed.last_time >= PIDX_NO_TIME && i < count; i++)
+		if (times[i] < PIDX_NO_TIME)
+			time_span_add(&run->times, (struct time_span){ times[i], times[i], true });
 }
 
 /* Widens `all` to the times of the block. */
-static struct pidx_error *write_one_block(struct run *run, const struct keyed *order, size_t count,
+static struct pidx_error *write_one_block(struct run *run, const uint32_t *order, size_t count,
 					  struct index_block *all)
 {
 	struct index_block listed = describe(run, order, count, all->flags);
-	struct time_span times = run->times;
-	uint32_t number;
+	const struct row *rows = run->rows.at;
+	struct block_rows *block = run->block;
+	uint32_t number, *frames = run->frames.at;
+	bool has_cpu = false;
 
 	for (size_t i = 0; i < count; i++) {
-		const struct row *row = &run->rows.at[order[i].value];
+		const struct row *row = &rows[order[i]];
 
 		if (count - i > ROWS_AHEAD) {
-			__builtin_prefetch(&run->rows.at[order[i + ROWS_AHEAD].value].time);
-			__builtin_prefetch(&run->rows.at[order[i + ROWS_AHEAD].value].end);
+			__builtin_prefetch(&rows[order[i + ROWS_AHEAD]].time);
+			__builtin_prefetch(&rows[order[i + ROWS_AHEAD]].end);
 		}
 		if (row->aside_count)
-			TRY(block_rows_add_aside(run->block, run->aside.at, row->aside,
+			TRY(block_rows_add_aside(block, run->aside.at, row->aside,
 						 row->aside_count));
-		BLOCK_ROWS_ADD(run->block, row, 1);
+		BLOCK_ROWS_ADD(block, row, 1);
+		frames[i] = row->frame;
+		has_cpu |= row->cpu >= 0;
 		widen(&listed, row->time, row->time);
-		if (row->time < PIDX_NO_TIME)
-			time_span_add(&times, (struct time_span){ row->time, row->time, true });
 	}
-	run->times = times;
+	run->has_cpu |= has_cpu;
+	run->samples += count;
+	note_times(run, listed, count);
 	widen(all, listed.first_time, listed.last_time);
 	TRY(write_block(run, listed, &number));
-	for (size_t i = 0; i < count; i++) {
-		uint32_t ahead = run->rows.at[order[i + AHEAD < count ? i + AHEAD : i].value].frame;
-
-		if (count - i > ROWS_AHEAD)
-			__builtin_prefetch(&run->rows.at[order[i + ROWS_AHEAD].value].frame);
-		if (ahead < run->leaves.count)
-			__builtin_prefetch(&run->leaves.at[ahead], 1);
-		TRY(note_leaf(run, &run->rows.at[order[i].value], number));
-	}
-	run->samples += count;
+	TRY(note_leaves(run, count, number));
 	TRY(field_rows_write(&run->fields, order, count, number, run->writer));
 	return branch_rows_write(&run->branches, order, count, number);
 }
 
 /* The blocks get the flags of `all`. */
-static struct pidx_error *write_samples(struct run *run, const struct keyed *order, size_t count,
+static struct pidx_error *write_samples(struct run *run, const uint32_t *order, size_t count,
 					struct index_block *all)
 {
 	for (size_t first = 0; first < count; first += BLOCK_ROWS)
@@ -127,16 +149,30 @@ static struct pidx_error *write_samples(struct run *run, const struct keyed *ord
 	return NULL;
 }
 
+/* A quick lower bound of the distinct stacks, which are numbered as they are met. */
+static size_t count_new_stacks(const struct run *run, const uint32_t *order, size_t count)
+{
+	size_t found = 0;
+
+	for (uint32_t i = 0, newest = 0; i < count && found + count - i > count / 2; i++) {
+		uint32_t stack = run->rows.at[order[i]].stack;
+
+		found += stack > newest;
+		newest = stack > newest ? stack : newest;
+	}
+	return found;
+}
+
 /* Totals are kept where they are at most half as many as the samples. */
-static struct pidx_error *sum_stacks(struct run *run, const struct keyed *order, size_t count,
+static struct pidx_error *sum_stacks(struct run *run, const uint32_t *order, size_t count,
 				     bool *pays)
 {
 	uint32_t recent[RECENT_TOTALS] = { 0 }; /* numbers of totals, plus one */
 
 	dict_clear(&run->stack_totals);
-	*pays = true;
+	*pays = count_new_stacks(run, order, count) <= count / 2;
 	for (size_t i = 0; i < count && *pays; i++) {
-		const struct row *row = &run->rows.at[order[i].value];
+		const struct row *row = &run->rows.at[order[i]];
 		uint32_t *slot =
 			&recent[(row->stack + row->event * 5U + row->thread * 3) % RECENT_TOTALS];
 		struct stack_total *total = *slot ? &run->stack_totals.at[*slot - 1] : NULL;
@@ -157,7 +193,7 @@ static struct pidx_error *sum_stacks(struct run *run, const struct keyed *order,
 	return NULL;
 }
 
-static struct pidx_error *write_large_pid(struct run *run, const struct keyed *order, size_t count)
+static struct pidx_error *write_large_pid(struct run *run, const uint32_t *order, size_t count)
 {
 	uint32_t number;
 	bool pays;
@@ -185,40 +221,29 @@ static struct pidx_error *write_large_pid(struct run *run, const struct keyed *o
 	return run->block->count ? write_block(run, listed, &number) : NULL;
 }
 
-/* The rows of a pid stay in the order of the file, which is close to that of time. */
-static struct pidx_error *sort_rows(struct run *run)
-{
-	run->order.count = 0;
-	TRY(vec_reserve(&run->order, run->rows.count));
-	vec_each(row, &run->rows) {
-		run->order.at[run->order.count] =
-			(struct keyed){ (uint32_t)row->pid ^ 0x80000000, run->order.count };
-		run->order.count++;
-	}
-	return sort_keyed(&run->order, &run->spare);
-}
-
 struct pidx_error *run_flush(struct run *run)
 {
+	struct pid_order *order = &run->order;
+	size_t done = 0;
+
 	if (!run->rows.count)
 		return NULL;
 	if (!run->block && !(run->block = calloc(1, sizeof(*run->block))))
 		return error_no_memory();
-	TRY(sort_rows(run));
-	run->small_pids.count = 0;
-	for (size_t first = 0, end; first < run->order.count; first = end) {
-		const struct keyed *order = run->order.at;
+	TRY(vec_reserve(&run->frames, BLOCK_ROWS));
+	TRY(pid_order_sort(order, LARGE_PID));
+	vec_each(pid, &order->sorted) {
+		size_t count = order->pids.at[pid->value].count;
 
-		for (end = first + 1; end < run->order.count && order[end].key == order[first].key;)
-			end++;
-		TRY(end - first >= LARGE_PID
-			    ? write_large_pid(run, order + first, end - first)
-			    : vec_append(&run->small_pids, order + first, end - first));
+		if (count < LARGE_PID)
+			break;
+		TRY(write_large_pid(run, order->rows.at + done, count));
+		done += count;
 	}
-	run->rows.count = run->aside.count = 0;
-	TRY(write_samples(run, run->small_pids.at, run->small_pids.count,
+	TRY(write_samples(run, order->rows.at + done, order->rows.count - done,
 			  &(struct index_block){ 0 }));
+	run->rows.count = run->aside.count = run->branches.rows.count = 0;
+	pid_order_clear(order);
 	field_rows_clear(&run->fields);
-	run->branches.rows.count = 0;
 	return NULL;
 }

@@ -4,10 +4,9 @@
  */
 #pragma once
 
-#include "base/dict.h"
-#include "base/sort.h"
 #include "build/branch_rows.h"
 #include "build/field_rows.h"
+#include "build/pid_order.h"
 #include "rows/block_rows.h"
 
 enum {
@@ -72,6 +71,7 @@ static inline void time_span_add(struct time_span *span, struct time_span more)
 struct run {
 	struct index_writer *writer;
 	VEC(struct row) rows;
+	struct pid_order order;
 	vec_u64 aside;
 	struct field_rows fields;
 	struct branch_rows branches;
@@ -84,7 +84,7 @@ struct run {
 	uint64_t samples;
 	bool has_cpu;
 
-	vec_keyed order, spare, small_pids;
+	vec_u32 frames; /* the leaves of the block in hand */
 	DICT(struct stack_total) stack_totals;
 	struct block_rows *block;
 	vec_u8 encoded[HALVES];
@@ -95,6 +95,12 @@ static inline void total_add(struct pidx_weight *sum, struct pidx_weight more)
 {
 	sum->samples += more.samples;
 	sum->period = add_saturating(sum->period, more.period);
+}
+
+static inline MUST struct pidx_error *run_add(struct run *run, const struct row *row)
+{
+	TRY(pid_order_add(&run->order, row->pid));
+	return vec_push(&run->rows, *row);
 }
 
 void run_deinit(struct run *run);

@@ -1,7 +1,7 @@
 #include "build/wait_evidence.h"
 
+#include "base/parallel.h"
 #include "index/fields.h"
-#include "rows/rows.h"
 #include "waits/losses.h"
 #include "waits/stack_kinds.h"
 
@@ -34,36 +34,27 @@ static const char *const field_names[FIELDS] = { "trace.common_pid", "trace.comm
 						 "trace.prev_state", "trace.next_pid",
 						 "trace.pid" };
 
-struct block_reader {
-	struct block block;
-	struct stored_values values[FIELDS];
-	vec_u64 aside;
-};
-
 struct gatherer {
 	struct pidx_index *samples;
 	struct gathered *out;
 	const struct stored_field *fields[FIELDS];
-	struct block_reader *readers[PARALLEL_MAX];
-	atomic_bool *stack_is_read;
-	pthread_mutex_t lock; /* of all in `out` but the events themselves */
+	struct stored_values *values[PARALLEL_MAX]; /* by field */
+	atomic_uchar *stack_kinds;		    /* plus one; 0 until the stack is read */
+	pthread_mutex_t lock;			    /* of all in `out` but the events themselves */
 };
 
 void gathered_deinit(struct gathered *gathered)
 {
 	vec_deinit(&gathered->events.list);
 	evidence_deinit(&gathered->evidence);
-	vec_deinit(&gathered->aside);
+	free(gathered->blocks);
 }
 
 static void gatherer_deinit(struct gatherer *gatherer)
 {
-	for (size_t i = 0; i < PARALLEL_MAX; i++) {
-		if (gatherer->readers[i])
-			vec_deinit(&gatherer->readers[i]->aside);
-		free(gatherer->readers[i]);
-	}
-	free((void *)gatherer->stack_is_read);
+	for (size_t i = 0; i < PARALLEL_MAX; i++)
+		free(gatherer->values[i]);
+	free((void *)gatherer->stack_kinds);
 }
 
 static inline void note_traits(struct event_traits *traits, const struct sched_event *event)
@@ -93,143 +84,157 @@ static void add_traits(struct gatherer *gatherer, struct event_traits more)
 	all->has_given_up_tids |= more.has_given_up_tids;
 }
 
-/* Until its stack has been looked at, a waking from a soft interrupt is WAKER_NONE. */
-static enum waker_kind waker_of(const struct wait_event *use, const struct stored_values *values,
-				size_t row)
-{
-	uint64_t flags = values[FLAGS].at[row];
-	bool is_idle = values[OWN_TID].has[row] && !values[OWN_TID].at[row];
-
-	if (flags & IN_HARD_INTERRUPT || is_idle)
-		return use->may_be_deferred ? WAKER_UNKNOWN : WAKER_INTERRUPT;
-	return flags & IN_SOFT_INTERRUPT ? WAKER_NONE : WAKER_THREAD;
-}
-
-static void read_details(const struct wait_events *events, const struct source_row *sample,
-			 const struct stored_values *values, size_t row, struct sched_event *event)
-{
-	const struct wait_event *use = &events->list.at[sample->event];
-
-	event->kind = use->kind;
-	event->state = STATE_UNKNOWN;
-	event->kernel_tid = (int32_t)values[OWN_TID].at[row];
-	if (use->kind == SCHED_SAMPLE) {
-		event->period_ns = use->counts_time && sample->period <= UINT32_MAX
-					   ? (uint32_t)sample->period
-					   : 0;
-	} else if (use->kind == SCHED_SWITCH && values[PREVIOUS_STATE].has[row]) {
-		event->state =
-			(uint8_t)state_of_bits(&events->states, values[PREVIOUS_STATE].at[row]);
-		event->other = (int32_t)values[NEXT_TID].at[row];
-	} else if (use->kind == SCHED_SWITCH) {
-		event->kind = SCHED_STOP;
-	} else if (use->kind == SCHED_WAKING || use->kind == SCHED_WAKING_NEW) {
-		event->waker_kind = (uint8_t)waker_of(use, values, row);
-		event->other = (int32_t)values[WOKEN_TID].at[row];
-	}
-}
-
-static struct pidx_error *keep_aside(struct gatherer *gatherer, const struct source_row *sample,
-				     struct sched_event *event)
-{
-	vec_u64 *aside = &gatherer->out->aside;
-	SCOPED_LOCK(&gatherer->lock);
-
-	if (aside->count >= UINT32_MAX)
-		return error_new("the stacks of the waits have too many unmapped callers");
-	event->place.aside = (uint32_t)aside->count;
-	TRY(vec_push(aside, sample->aside_count));
-	return vec_append(aside, sample->aside, sample->aside_count);
-}
-
 static struct pidx_error *read_stack(struct gatherer *gatherer, uint32_t stack)
 {
 	enum stack_kind kind;
 	SCOPED_LOCK(&gatherer->lock);
 
-	if (gatherer->stack_is_read[stack])
-		return NULL;
 	TRY(stack_kind_find(gatherer->samples, stack, &kind));
-	gatherer->out->evidence.stack_kinds.at[stack] = (uint8_t)kind;
-	gatherer->stack_is_read[stack] = true;
+	gatherer->stack_kinds[stack] = (uint8_t)(kind + 1);
 	return NULL;
 }
 
-/* Each distinct stack is read once. */
-static inline struct pidx_error *look_at_stack(struct gatherer *gatherer, struct sched_event *event)
-{
-	bool is_soft = event->kind < SCHED_SWITCH && event->kind >= SCHED_WAKING &&
-		       event->waker_kind == WAKER_NONE;
+/* A block of samples, and their fields. */
+struct sample_block {
+	const struct block *block;
+	const struct stored_values *values;
+};
 
-	if (!gatherer->stack_is_read[event->place.stack] &&
-	    (is_soft || event->kind >= SCHED_SWITCH))
-		TRY(read_stack(gatherer, event->place.stack));
-	if (is_soft)
-		event->waker_kind =
-			evidence_stack_kind(&gatherer->out->evidence, event) == STACK_LOOPBACK
-				? WAKER_THREAD
-				: WAKER_INTERRUPT;
+static inline struct pidx_error *find_stack_kind(struct gatherer *gatherer,
+						 struct sample_block from, size_t row,
+						 enum stack_kind *out)
+{
+	uint32_t stack = (uint32_t)block_at(from.block, COLUMN_STACK, row);
+
+	if (!gatherer->stack_kinds[stack])
+		TRY(read_stack(gatherer, stack));
+	*out = gatherer->stack_kinds[stack] - 1;
 	return NULL;
 }
 
-static inline bool is_used(const struct gatherer *gatherer, const struct block *block, size_t row)
+static inline struct pidx_error *find_waker(struct gatherer *gatherer, const struct wait_event *use,
+					    struct sample_block from, size_t row, uint8_t *out)
 {
-	return gatherer->out->events.list.at[block_at(block, COLUMN_EVENT, row)].is_used &&
-	       block_at(block, COLUMN_TIME, row) - 1 < PIDX_NO_TIME - 1;
+	uint64_t flags = from.values[FLAGS].at[row];
+	bool is_idle = from.values[OWN_TID].has[row] && !from.values[OWN_TID].at[row];
+	enum stack_kind kind;
+
+	*out = WAKER_THREAD;
+	if (flags & IN_HARD_INTERRUPT || is_idle) {
+		*out = use->may_be_deferred ? WAKER_UNKNOWN : WAKER_INTERRUPT;
+	} else if (flags & IN_SOFT_INTERRUPT) {
+		TRY(find_stack_kind(gatherer, from, row, &kind));
+		*out = kind == STACK_LOOPBACK ? WAKER_THREAD : WAKER_INTERRUPT;
+	}
+	return NULL;
+}
+
+static inline struct pidx_error *read_details(struct gatherer *gatherer,
+					      const struct wait_event *use,
+					      struct sample_block from, size_t row,
+					      struct sched_event *event)
+{
+	const struct stored_values *values = from.values;
+	enum stack_kind stack_kind = STACK_UNNAMED;
+	uint8_t kind = use->kind;
+
+	if (kind == SCHED_SAMPLE) {
+		uint64_t period = block_at(from.block, COLUMN_PERIOD, row);
+
+		event->period_ns = use->counts_time && period <= UINT32_MAX ? (uint32_t)period : 0;
+	} else if (kind == SCHED_SWITCH && values[PREVIOUS_STATE].has[row]) {
+		event->state = (uint8_t)state_of_bits(&gatherer->out->events.states,
+						      values[PREVIOUS_STATE].at[row]);
+		event->other = (int32_t)values[NEXT_TID].at[row];
+	} else if (kind == SCHED_SWITCH) {
+		kind = SCHED_STOP;
+	} else if (kind == SCHED_WAKING || kind == SCHED_WAKING_NEW) {
+		TRY(find_waker(gatherer, use, from, row, &event->waker_kind));
+		event->other = (int32_t)values[WOKEN_TID].at[row];
+	}
+	if (kind >= SCHED_SWITCH)
+		TRY(find_stack_kind(gatherer, from, row, &stack_kind));
+	event->kind = kind & 15;
+	event->stack_kind = stack_kind & 15;
+	return NULL;
+}
+
+/* Lists the rows that become events, and returns their count. */
+static size_t find_used(const struct wait_events *events, const struct block *block, uint16_t *out)
+{
+	const struct column times = block->columns[COLUMN_TIME],
+			    kinds = block->columns[COLUMN_EVENT];
+	size_t count = 0;
+
+	for (size_t row = 0; row < block->rows; row++) {
+		out[count] = (uint16_t)row;
+		count += events->list.at[column_at(&kinds, row)].is_used &
+			 (column_at(&times, row) - 1 < PIDX_NO_TIME - 1);
+	}
+	return count;
 }
 
 /* The room has been reserved. */
-static struct sched_event *take_room(struct gatherer *gatherer, const struct block *block)
+static struct sched_event *take_room(struct gatherer *gatherer, size_t count)
 {
 	struct evidence *evidence = &gatherer->out->evidence;
-	size_t count = 0;
-
-	for (size_t row = 0; row < block->rows; row++)
-		count += is_used(gatherer, block, row);
 	SCOPED_LOCK(&gatherer->lock);
 
 	evidence->events.count += count;
-	return count ? evidence->events.at + evidence->events.count - count : NULL;
+	return evidence->events.at + evidence->events.count - count;
 }
 
-static struct pidx_error *read_block(struct gatherer *gatherer, unsigned worker, size_t number)
+static struct pidx_error *make_events(struct gatherer *gatherer, struct sample_block from,
+				      uint32_t number, const uint16_t *rows, size_t count)
 {
+	const struct column times = from.block->columns[COLUMN_TIME],
+			    threads = from.block->columns[COLUMN_THREAD],
+			    cpus = from.block->columns[COLUMN_CPU],
+			    kinds = from.block->columns[COLUMN_EVENT];
+	const struct wait_event *uses = gatherer->out->events.list.at;
+	struct sched_event *out = take_room(gatherer, count);
 	struct event_traits traits = NO_TRAITS;
-	struct pidx_index *samples = gatherer->samples;
-	struct block_reader **reader = &gatherer->readers[worker];
-	struct source_row sample;
 
-	if (samples->tables.blocks[number].flags & BLOCK_TOTALS)
-		return NULL;
-	if (!*reader && !(*reader = calloc(1, sizeof(**reader))))
-		return error_no_memory();
-	const struct block *block = &(*reader)->block;
+	for (size_t i = 0; i < count; i++) {
+		size_t row = rows[i];
+		const struct index_thread *thread =
+			&gatherer->samples->tables.threads[column_at(&threads, row)];
+		struct sched_event event = { .time = column_at(&times, row),
+					     .pid = thread->pid,
+					     .tid = thread->tid,
+					     .kernel_tid = (int32_t)from.values[OWN_TID].at[row],
+					     .sample = number * BLOCK_ROWS + (uint32_t)row,
+					     .cpu = sound_cpu((int32_t)(column_at(&cpus, row) - 1)),
+					     .state = STATE_UNKNOWN };
 
-	TRY(index_block(samples, (uint32_t)number, true, &(*reader)->block));
-	struct sched_event *event = take_room(gatherer, block);
-
-	for (size_t i = 0; event && i < FIELDS; i++)
-		if (gatherer->fields[i])
-			TRY(stored_field_read(samples, gatherer->fields[i], (uint32_t)number,
-					      &(*reader)->values[i]));
-	for (size_t row = 0; event && row < block->rows; row++) {
-		if (!is_used(gatherer, block, row))
-			continue;
-		TRY(source_row_read(samples, block, row, &(*reader)->aside, &sample));
-		*event = (struct sched_event){ .time = sample.time,
-					       .pid = sample.pid,
-					       .tid = samples->tables.threads[sample.thread].tid,
-					       .cpu = sound_cpu(sample.cpu),
-					       .place = { sample.stack, sample.mapping, 0,
-							  sample.mode, sample.end } };
-		read_details(&gatherer->out->events, &sample, (*reader)->values, row, event);
-		if (sample.aside_count)
-			TRY(keep_aside(gatherer, &sample, event));
-		TRY(look_at_stack(gatherer, event));
-		note_traits(&traits, event++);
+		TRY(read_details(gatherer, &uses[column_at(&kinds, row)], from, row, &event));
+		note_traits(&traits, &event);
+		out[i] = event;
 	}
 	add_traits(gatherer, traits);
 	return NULL;
+}
+
+static struct pidx_error *read_block(struct gatherer *gatherer, unsigned worker, uint32_t number)
+{
+	struct pidx_index *samples = gatherer->samples;
+	struct stored_values **values = &gatherer->values[worker];
+	struct block *block = &gatherer->out->blocks[number];
+	uint16_t rows[BLOCK_ROWS];
+
+	if (samples->tables.blocks[number].flags & BLOCK_TOTALS)
+		return NULL;
+	if (!*values && !(*values = calloc(FIELDS, sizeof(**values))))
+		return error_no_memory();
+	TRY(index_block(samples, number, true, block));
+	size_t count = find_used(&gatherer->out->events, block, rows);
+
+	for (size_t i = 0; count && i < FIELDS; i++)
+		if (gatherer->fields[i])
+			TRY(stored_field_read(samples, gatherer->fields[i], number, &(*values)[i]));
+	return count ? make_events(gatherer, (struct sample_block){ block, *values }, number, rows,
+				   count)
+		     : NULL;
 }
 
 /* A switch record says whether it is a preemption since Linux 4.17. */
@@ -263,7 +268,7 @@ static struct pidx_error *gather_item(void *context, unsigned worker, size_t ite
 	size_t blocks = index_count(gatherer->samples, ARRAY_BLOCKS);
 
 	if (item < blocks)
-		return read_block(gatherer, worker, item);
+		return read_block(gatherer, worker, (uint32_t)item);
 	note_switches(gatherer, (item - blocks) * SWITCHES_AT_ONCE);
 	return NULL;
 }
@@ -284,9 +289,9 @@ static struct pidx_error *add_samples_and_switches(const struct recording *recor
 		if (gatherer.fields[i] && gatherer.fields[i]->type == STORED_STRING)
 			gatherer.fields[i] = NULL;
 	}
-	TRY(vec_push(&out->aside, 0));
-	TRY(vec_resize(&out->evidence.stack_kinds, stacks));
-	if (!(gatherer.stack_is_read = calloc(stacks, sizeof(*gatherer.stack_is_read))))
+	gatherer.stack_kinds = calloc(stacks, sizeof(*gatherer.stack_kinds));
+	out->blocks = calloc(index_count(samples, ARRAY_BLOCKS) + 1, sizeof(*out->blocks));
+	if (!gatherer.stack_kinds || !out->blocks)
 		return error_no_memory();
 	out->evidence.traits = NO_TRAITS;
 	out->evidence.switches = recording->sideband.switches.records.at;
@@ -353,7 +358,8 @@ struct pidx_error *evidence_gather(const struct recording *recording, struct pid
 	for (size_t i = 0; i < out->events.list.count; i++)
 		if (out->events.list.at[i].is_used)
 			most += (size_t)samples->tables.events[i].total.samples;
-	if (most + sideband->switches.records.count >= UINT32_MAX)
+	if (most + sideband->switches.records.count >= UINT32_MAX ||
+	    index_count(samples, ARRAY_BLOCKS) > UINT32_MAX / BLOCK_ROWS)
 		return error_new("it has too many events of the scheduler");
 	TRY(vec_reserve(&evidence->events, most));
 	TRY(add_samples_and_switches(recording, samples, out));

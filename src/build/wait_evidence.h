@@ -8,10 +8,21 @@
 struct gathered {
 	struct wait_events events;
 	struct evidence evidence;
-	/* A place's `aside` is 0, or where its count of addresses is. They follow that. */
-	vec_u64 aside;
+	struct block *blocks; /* of the samples */
 };
 
 MUST struct pidx_error *evidence_gather(const struct recording *recording,
 					struct pidx_index *samples, struct gathered *out);
 void gathered_deinit(struct gathered *gathered);
+
+/* Where the sample is that an event was made from. */
+static inline const struct block *gathered_block(const struct gathered *gathered,
+						 const struct sched_event *event)
+{
+	return &gathered->blocks[event->sample / BLOCK_ROWS];
+}
+
+static inline size_t gathered_row(const struct sched_event *event)
+{
+	return event->sample % BLOCK_ROWS;
+}

@@ -9,17 +9,23 @@
 
 enum {
 	AHEAD = 12, /* phases, whose events lie all over memory */
-	NAME_SLOTS = 256,
+	NAME_SLOT_BITS = 10,
 	BATCH_EVENTS = 1 << 16 /* phases and samples, which one thread writes in one go */
 };
 
-/* A thread under the name that it had for a while. */
-struct cached_name {
-	int32_t pid, tid;
-	struct period valid;
+/* A thread under one of its names. */
+struct known_name {
+	struct {
+		int32_t pid, tid;
+		uint32_t comm;
+	} key;
 	uint32_t thread;
-	const char *comm;
-	char unnamed[16];
+	uint64_t value; /* that stands for the name in a field */
+};
+
+struct cached_name {
+	struct known_name name;
+	struct period valid;
 };
 
 /* What one thread writes rows with. */
@@ -28,7 +34,9 @@ struct scribe {
 	struct wait_rows rows;
 	struct row_writer writer;
 	uint64_t doubt_ns[DOUBTS];
-	struct cached_name names[NAME_SLOTS];
+	vec_u64 aside;
+	DICT(struct known_name) known_names;
+	struct cached_name names[1 << NAME_SLOT_BITS];
 };
 
 struct maker {
@@ -45,13 +53,11 @@ struct maker {
 	struct scribe *scribes[PARALLEL_MAX];
 };
 
-/* A part of a phase, which becomes one row. */
+/* All of a row but its time and state. The parts of a phase share one. */
 struct piece {
-	const struct phase *phase;
-	uint64_t start, end;
-	enum thread_state state;
-	const struct sched_event *sample; /* that has its stack, or NULL */
-	uint64_t named_at;
+	struct source_row row;
+	uint64_t values[WAIT_COLUMNS];
+	enum doubt doubt;
 };
 
 bool waits_apply(const struct inputs *inputs)
@@ -84,113 +90,157 @@ static void maker_destroy(struct maker **pointer)
 			continue;
 		wait_rows_deinit(&maker->scribes[i]->rows);
 		row_writer_deinit(&maker->scribes[i]->writer);
+		vec_deinit(&maker->scribes[i]->aside);
+		dict_deinit(&maker->scribes[i]->known_names);
 		free(maker->scribes[i]);
 	}
 	free(maker);
 }
 
-/* Valid until the next call. */
-static inline struct pidx_error *find_name(struct scribe *scribe, int32_t pid, int32_t tid,
-					   uint64_t time, const struct cached_name **out)
+static struct pidx_error *look_up_name(struct scribe *scribe, int32_t pid, int32_t tid,
+				       struct moment moment, struct cached_name *out)
 {
 	const struct maker *maker = scribe->maker;
-	struct cached_name *name = &scribe->names[(uint32_t)tid % NAME_SLOTS];
-	struct moment moment = { time, UINT64_MAX - 1 };
+	struct known_name *known;
+	char unnamed[16];
 
-	*out = name;
-	if (name->tid == tid && name->pid == pid && period_holds(&name->valid, moment))
-		return NULL;
-	*name = (struct cached_name){ pid, tid, .valid.until = { UINT64_MAX, UINT64_MAX } };
-	uint32_t comm = timeline_comm(&maker->inputs->timeline, tid, moment, &name->valid);
+	*out = (struct cached_name){ .name.key = { pid, tid },
+				     .valid.until = { UINT64_MAX, UINT64_MAX } };
+	out->name.key.comm = timeline_comm(&maker->inputs->timeline, tid, moment, &out->valid);
+	TRY(dict_get(&scribe->known_names, &out->name.key, &known));
+	if (!known->thread) {
+		const char *comm = unnamed;
 
-	snprintf(name->unnamed, sizeof(name->unnamed), ":%d", tid);
-	name->comm = comm == TIMELINE_UNNAMED
-			     ? name->unnamed
-			     : strings_at(&maker->inputs->recording.sideband.names, comm);
-	return rows_thread(scribe->rows.rows, maker->samples, pid, tid, name->comm, &name->thread);
+		snprintf(unnamed, sizeof(unnamed), ":%d", tid);
+		if (known->key.comm != TIMELINE_UNNAMED)
+			comm = strings_at(&maker->inputs->recording.sideband.names,
+					  known->key.comm);
+		TRY(rows_thread(scribe->rows.rows, maker->samples, pid, tid, comm, &known->thread));
+		TRY(rows_string(scribe->rows.rows, comm, &known->value));
+	}
+	out->name = *known;
+	return NULL;
 }
 
-static struct pidx_error *describe_waker(struct scribe *scribe, const struct phase *phase,
-					 struct interval *interval, struct named_thread *named)
+/* Valid until the next call. */
+static inline struct pidx_error *find_name(struct scribe *scribe, int32_t pid, int32_t tid,
+					   uint64_t time, const struct known_name **out)
+{
+	struct cached_name *cached =
+		&scribe->names[(uint32_t)tid * 0x9e3779b9 >> (32 - NAME_SLOT_BITS)];
+	struct moment moment = { time, UINT64_MAX - 1 };
+
+	*out = &cached->name;
+	return cached->name.key.tid == tid && cached->name.key.pid == pid &&
+			       period_holds(&cached->valid, moment)
+		       ? NULL
+		       : look_up_name(scribe, pid, tid, moment, cached);
+}
+
+static inline void set_value(struct piece *piece, enum wait_column column, uint64_t value)
+{
+	piece->row.has |= 1U << column;
+	piece->values[column] = value;
+}
+
+static inline struct pidx_error *describe_waker(struct scribe *scribe, const struct phase *phase,
+						struct piece *piece)
 {
 	const struct maker *maker = scribe->maker;
 	const struct sched_event *waking = phase->waking;
 	int32_t pid = waking->pid, tid = waking->tid;
-	const struct cached_name *name;
+	const struct known_name *name;
 
 	if (phase->waker != NO_TIMELINE) {
 		pid = maker->schedule.lives.at[phase->waker].pid;
 		tid = maker->schedule.lives.at[phase->waker].tid;
-		interval->waker = maker->timelines.at[phase->waker];
+		set_value(piece, WAIT_WAKER_TIMELINE, maker->timelines.at[phase->waker]);
 	} else if (waking->kind == SCHED_FORK) {
 		pid = pid == tid ? waking->other : pid;
 		tid = waking->other;
 	}
 	TRY(find_name(scribe, pid, tid, waking->time, &name));
-	*named = (struct named_thread){ tid, name->comm };
-	interval->waker_thread = name->thread;
-	interval->waker_has_stack =
-		waking->kind == SCHED_WAKING || waking->kind == SCHED_WAKING_NEW;
-	interval->waker_stack = waking->place.stack;
-	interval->waker_mapping = waking->place.mapping;
+	set_value(piece, WAIT_WAKER, name->value);
+	set_value(piece, WAIT_WAKER_TID, (uint64_t)(int64_t)tid);
+	set_value(piece, WAIT_WAKER_THREAD, name->thread);
+	if (waking->kind == SCHED_WAKING || waking->kind == SCHED_WAKING_NEW) {
+		const struct block *block = gathered_block(&maker->gathered, waking);
+		size_t row = gathered_row(waking);
+
+		set_value(piece, WAIT_WAKER_STACK, block_at(block, COLUMN_STACK, row));
+		set_value(piece, WAIT_WAKER_MAPPING, block_at(block, COLUMN_MAPPING, row));
+	}
 	return NULL;
 }
 
-static struct pidx_error *write_piece(struct scribe *scribe, uint32_t timeline, struct piece piece)
+/* Without a sample, it has the last stack, which is one unmapped frame. */
+static inline struct pidx_error *
+describe_stack(struct scribe *scribe, const struct sched_event *sample, struct source_row *out)
 {
 	const struct maker *maker = scribe->maker;
-	const struct life *life = &maker->schedule.lives.at[maker->by_start.at[timeline].value];
-	struct sample_place place = { .stack = (uint32_t)maker->samples->summary.stack_count - 1 };
-	const struct cached_name *name;
-	struct named_thread waker = { 0 };
-	uint64_t values[WAIT_COLUMNS];
-	struct source_row row;
 
-	if (piece.end <= piece.start)
+	out->stack = (uint32_t)maker->samples->summary.stack_count - 1;
+	out->mapping = out->mode = out->end = 0;
+	out->aside_count = 0;
+	if (!sample)
 		return NULL;
-	if (piece.sample)
-		place = piece.sample->place;
-	TRY(find_name(scribe, life->pid, life->tid,
-		      piece.sample ? piece.sample->time : piece.named_at, &name));
-	struct interval interval = { piece.start,
-				     piece.end,
-				     name->thread,
-				     place.stack,
-				     .mapping = place.mapping,
-				     .waker = NO_TIMELINE,
-				     .cpu = piece.phase->cpu,
-				     .state = (uint8_t)piece.state,
-				     .waker_kind = piece.phase->waker_kind,
-				     .mode = place.mode,
-				     .stack_end = place.end,
-				     .has_stack = piece.sample };
-
-	if (interval.waker_kind >= WAKER_THREAD)
-		TRY(describe_waker(scribe, piece.phase, &interval, &waker));
-	TRY(wait_row_make(&scribe->rows, &interval, waker, values, &row));
-	wait_row_link(&interval, timeline, values, &row);
-	row.pid = life->pid;
-	row.order = timeline;
-	row.aside = maker->gathered.aside.at + place.aside + 1;
-	row.aside_count = (size_t)maker->gathered.aside.at[place.aside];
-	scribe->doubt_ns[piece.phase->doubt] += row.period;
-	return row_writer_add(&scribe->writer, &row);
+	return source_row_read_stack(maker->samples, gathered_block(&maker->gathered, sample),
+				     gathered_row(sample), &scribe->aside, out);
 }
 
-/* It may lie across two cache lines. gcc would drop a call that only fetches. */
-static inline __attribute__((always_inline)) void fetch_event(const struct sched_event *event)
+/* `piece` has been begun. The thread has the name that it had at the sample, or at `named_at`. */
+static inline __attribute__((always_inline)) struct pidx_error *
+describe(struct scribe *scribe, const struct life *life, const struct phase *phase,
+	 const struct sched_event *sample, uint64_t named_at, struct piece *piece)
 {
-	if (event) {
-		__builtin_prefetch(&event->time);
-		__builtin_prefetch(&event->state);
-	}
+	const struct known_name *name;
+
+	TRY(describe_stack(scribe, sample, &piece->row));
+	TRY(find_name(scribe, life->pid, life->tid, sample ? sample->time : named_at, &name));
+	piece->doubt = phase->doubt;
+	piece->row.thread = name->thread;
+	piece->row.cpu = phase->cpu;
+	piece->row.has = 1 << WAIT_STATE | 1 << WAIT_DURATION | 1 << WAIT_TIMELINE;
+	set_value(piece, WAIT_FLAGS,
+		  phase->waker_kind << WAIT_WAKER_KIND_SHIFT | (sample ? WAIT_HAS_STACK : 0));
+	if (phase->waker_kind >= WAKER_THREAD)
+		return describe_waker(scribe, phase, piece);
+	if (phase->waker_kind != WAKER_NONE)
+		set_value(piece, WAIT_WAKER, scribe->rows.waker_names[phase->waker_kind]);
+	return NULL;
+}
+
+static const struct life *begin_piece(const struct maker *maker, uint32_t timeline,
+				      struct piece *piece)
+{
+	const struct life *life = &maker->schedule.lives.at[maker->by_start.at[timeline].value];
+
+	*piece = (struct piece){
+		.row = { .pid = life->pid, .order = timeline, .values = piece->values },
+		.values[WAIT_TIMELINE] = timeline
+	};
+	return life;
+}
+
+static inline struct pidx_error *write_piece(struct scribe *scribe, struct piece *piece,
+					     uint64_t start, uint64_t end, enum thread_state state)
+{
+	if (end <= start)
+		return NULL;
+	piece->row.time = start;
+	piece->row.period = piece->values[WAIT_DURATION] = end - start;
+	piece->values[WAIT_STATE] = scribe->rows.state_names[state];
+	piece->values[WAIT_FLAGS] =
+		(piece->values[WAIT_FLAGS] & ~((1ULL << WAIT_WAKER_KIND_SHIFT) - 1)) | state;
+	scribe->doubt_ns[piece->doubt] += end - start;
+	return row_writer_add(&scribe->writer, &piece->row);
 }
 
 /* A new thread has its parent's name until it runs, so its first wait takes the next one. */
 static struct pidx_error *write_waits(struct scribe *scribe, uint32_t timeline)
 {
-	const struct maker *maker = scribe->maker;
-	const struct life *life = &maker->schedule.lives.at[maker->by_start.at[timeline].value];
+	struct piece piece;
+	const struct life *life = begin_piece(scribe->maker, timeline, &piece);
 	uint64_t start = life->start;
 
 	for (size_t i = 0; i < life->phases.count; start = life->phases.at[i++].end) {
@@ -199,20 +249,18 @@ static struct pidx_error *write_waits(struct scribe *scribe, uint32_t timeline)
 		uint64_t woken_at = phase->woken_at && phase->woken_at < phase->end
 					    ? phase->woken_at
 					    : phase->end;
-		struct piece piece = { phase,	     start,	  woken_at,
-				       phase->state, phase->stop, is_new ? phase[1].end : start };
 
 		if (life->phases.count - i > AHEAD) {
-			fetch_event(phase[AHEAD].stop);
-			fetch_event(phase[AHEAD].waking);
+			__builtin_prefetch(phase[AHEAD].stop);
+			__builtin_prefetch(phase[AHEAD].waking);
 		}
 		if (!phase_is_off_cpu(phase))
 			continue;
-		TRY(write_piece(scribe, timeline, piece));
-		piece.start = woken_at > start ? woken_at : start;
-		piece.end = phase->end;
-		piece.state = STATE_WOKEN;
-		TRY(write_piece(scribe, timeline, piece));
+		TRY(describe(scribe, life, phase, phase->stop, is_new ? phase[1].end : start,
+			     &piece));
+		TRY(write_piece(scribe, &piece, start, woken_at, phase->state));
+		TRY(write_piece(scribe, &piece, woken_at > start ? woken_at : start, phase->end,
+				STATE_WOKEN));
 	}
 	return NULL;
 }
@@ -235,32 +283,29 @@ static bool is_sampled_run(const struct maker *maker, const struct phase *phase)
 static struct pidx_error *write_runs(struct scribe *scribe, uint32_t timeline)
 {
 	const struct maker *maker = scribe->maker;
-	const struct life *life = &maker->schedule.lives.at[maker->by_start.at[timeline].value];
+	struct piece piece;
+	const struct life *life = begin_piece(maker, timeline, &piece);
 	const struct sched_event *const *samples = life->samples.at;
 	uint64_t start = life->start;
 	size_t next = 0;
 
 	for (size_t i = 0; i < life->phases.count; start = life->phases.at[i++].end) {
 		const struct phase *phase = &life->phases.at[i];
-		struct piece piece = { phase,	     start,	  phase->end,
-				       phase->state, phase->stop, phase->end };
 
 		if (phase_is_off_cpu(phase))
 			continue;
-		bool is_sampled = is_sampled_run(maker, phase);
+		bool is_sampled = is_sampled_run(maker, phase) && life->samples.count;
 
 		for (; is_sampled && next + 1 < life->samples.count &&
 		       samples[next]->time < phase->end;
 		     next++) {
-			piece.sample = samples[next];
-			piece.end = samples[next]->time;
-			TRY(write_piece(scribe, timeline, piece));
-			piece.start = piece.end > piece.start ? piece.end : piece.start;
+			TRY(describe(scribe, life, phase, samples[next], 0, &piece));
+			TRY(write_piece(scribe, &piece, start, samples[next]->time, phase->state));
+			start = samples[next]->time > start ? samples[next]->time : start;
 		}
-		if (is_sampled && life->samples.count)
-			piece.sample = samples[next];
-		piece.end = phase->end;
-		TRY(write_piece(scribe, timeline, piece));
+		TRY(describe(scribe, life, phase, is_sampled ? samples[next] : phase->stop,
+			     phase->end, &piece));
+		TRY(write_piece(scribe, &piece, start, phase->end, phase->state));
 	}
 	return NULL;
 }

@@ -140,15 +140,20 @@ static struct pidx_error *take_from_items(const struct trace_field *field, size_
 static void take_from_words(const struct column *words, size_t byte,
 			    const struct payload_field *field, bool is_signed, uint64_t *numbers)
 {
+	const struct column own = *words;
+	const bool is_big_endian = field->is_big_endian;
 	size_t size = field->element_size, count = words->count,
-	       shift = 8 * (field->is_big_endian ? PAYLOAD_WORD - byte - size : byte);
+	       shift = 8 * (is_big_endian ? PAYLOAD_WORD - byte - size : byte);
 	uint64_t mask = UINT64_MAX >> (64 - 8 * size), sign = is_signed ? mask / 2 + 1 : 0;
 
-	column_unpack(words, numbers);
-	for (size_t i = 0; field->is_big_endian && i < count; i++)
-		numbers[i] = __builtin_bswap64(numbers[i]);
-	for (size_t i = 0; i < count; i++)
-		numbers[i] = ((numbers[i] >> shift & mask) ^ sign) - sign;
+	for (size_t i = 0; i < (own.width ? count : count > 0); i++) {
+		uint64_t word = column_at(&own, i);
+
+		word = is_big_endian ? __builtin_bswap64(word) : word;
+		numbers[i] = ((word >> shift & mask) ^ sign) - sign;
+	}
+	for (size_t i = 1; !own.width && i < count; i++)
+		numbers[i] = *numbers;
 }
 
 static struct pidx_error *read_from_word(const struct column word[WORD_COLUMNS], size_t byte,

@@ -60,12 +60,14 @@ void row_writer_deinit(struct row_writer *writer)
 	writer->buffer = NULL;
 }
 
-static inline void widen(struct index_block *listed, const struct source_row *row, bool is_interval)
+static inline uint64_t last_time_of(const struct rows *rows, uint64_t time, uint64_t period)
 {
-	uint64_t last = is_interval && row->time < PIDX_NO_TIME
-				? interval_last(row->time, row->period)
-				: row->time;
+	return rows->options.are_intervals && time < PIDX_NO_TIME ? interval_last(time, period)
+								  : time;
+}
 
+static inline void widen(struct index_block *listed, const struct source_row *row, uint64_t last)
+{
 	if (!listed->rows++) {
 		listed->first_time = listed->last_time = row->time;
 		listed->first_pid = listed->last_pid = row->pid;
@@ -93,8 +95,28 @@ add_row(struct row_writer *writer, const struct source_row *row, uint64_t sample
 	if (row->aside_count)
 		TRY(block_rows_add_aside(&buffer->block, row->aside, 0, row->aside_count));
 	BLOCK_ROWS_ADD(&buffer->block, row, samples);
-	widen(&buffer->listed, row, writer->rows->options.are_intervals);
+	widen(&buffer->listed, row, last_time_of(writer->rows, row->time, row->period));
 	return NULL;
+}
+
+/* Of the rows that have a time. */
+static void note_times(struct rows *rows, const struct row_buffer *buffer)
+{
+	const struct block_rows *block = &buffer->block;
+	struct row_set_summary *summary = &rows->summary;
+	uint64_t last = buffer->listed.last_time < PIDX_NO_TIME ? buffer->listed.last_time : 0;
+
+	if (buffer->listed.first_time >= PIDX_NO_TIME)
+		return;
+	for (size_t i = 0; buffer->listed.last_time >= PIDX_NO_TIME && i < block->count; i++) {
+		uint64_t time = block->values[COLUMN_TIME][i],
+			 own = last_time_of(rows, time, block->values[COLUMN_PERIOD][i]);
+
+		last = time < PIDX_NO_TIME && own > last ? own : last;
+	}
+	if (buffer->listed.first_time < summary->first_time)
+		summary->first_time = buffer->listed.first_time;
+	summary->last_time = last > summary->last_time ? last : summary->last_time;
 }
 
 /* Adds the block to what describes the set. */
@@ -102,45 +124,59 @@ static struct pidx_error *list_block(struct rows *rows, const struct row_buffer 
 				     uint32_t *number)
 {
 	const struct block_rows *block = &buffer->block;
-	struct row_set_summary *summary = &rows->summary;
+	const uint64_t *events = block->values[COLUMN_EVENT];
+	size_t count = buffer->listed.flags & BLOCK_TOTALS ? 0 : block->count;
+	SCOPED_VEC(struct pidx_weight) totals = { 0 };
+	uint64_t cpus = 0;
+
+	TRY(vec_resize(&totals, rows->events.count));
+	for (size_t first = 0, i = 0; first < count; first = i) {
+		uint64_t period = totals.at[events[first]].period;
+
+		for (; i < count && events[i] == events[first]; i++) {
+			period = add_saturating(period, block->values[COLUMN_PERIOD][i]);
+			cpus |= block->values[COLUMN_CPU][i];
+		}
+		totals.at[events[first]].samples += i - first;
+		totals.at[events[first]].period = period;
+	}
 	SCOPED_LOCK(&rows->lock);
 
-	for (size_t i = 0; !(buffer->listed.flags & BLOCK_TOTALS) && i < block->count; i++) {
-		uint64_t time = block->values[COLUMN_TIME][i],
-			 period = block->values[COLUMN_PERIOD][i];
-		struct pidx_weight *total = &rows->events.at[block->values[COLUMN_EVENT][i]].total;
+	for (size_t i = 0; i < totals.count; i++) {
+		struct pidx_weight *total = &rows->events.at[i].total;
 
-		total->samples++;
-		total->period = add_saturating(total->period, period);
-		summary->flags |= block->values[COLUMN_CPU][i] ? ROW_SET_HAS_CPU : 0;
-		if (time >= PIDX_NO_TIME)
-			continue;
-		uint64_t last = rows->options.are_intervals ? interval_last(time, period) : time;
-
-		summary->first_time = time < summary->first_time ? time : summary->first_time;
-		summary->last_time = last > summary->last_time ? last : summary->last_time;
+		total->samples += totals.at[i].samples;
+		total->period = add_saturating(total->period, totals.at[i].period);
 	}
+	rows->summary.flags |= cpus ? ROW_SET_HAS_CPU : 0;
+	if (count)
+		note_times(rows, buffer);
 	*number = (uint32_t)rows->blocks.count;
 	return vec_push(&rows->blocks, buffer->listed);
 }
 
-/* A stored column lists the strings that it uses, and numbers them by that list. */
-static struct pidx_error *list_strings(struct rows *rows, struct row_buffer *buffer,
-				       vec_u64 *numbers)
+static struct pidx_error *list_string(struct rows *rows, struct row_buffer *buffer, uint64_t string)
 {
+	uint64_t item;
 	SCOPED_LOCK(&rows->lock);
 
-	buffer->item_plus_one.count = 0;
 	TRY(vec_resize(&buffer->item_plus_one, rows->values.ends.count));
-	vec_each(number, numbers) {
-		uint32_t *item = &buffer->item_plus_one.at[*number];
+	TRY(item_set_add(&buffer->items, item_set_at(&rows->values, string), &item));
+	buffer->item_plus_one.at[string] = (uint32_t)item + 1;
+	return NULL;
+}
 
-		if (!*item) {
-			TRY(item_set_add(&buffer->items, item_set_at(&rows->values, *number),
-					 number));
-			*item = (uint32_t)*number + 1;
-		}
-		*number = *item - 1;
+/* A stored column lists the strings that it uses, and numbers them by that list. */
+static struct pidx_error *list_strings(struct rows *rows, struct row_buffer *buffer,
+				       vec_u64 numbers)
+{
+	const vec_u32 *known = &buffer->item_plus_one;
+
+	buffer->item_plus_one.count = 0;
+	vec_each(number, &numbers) {
+		if (*number >= known->count || !known->at[*number])
+			TRY(list_string(rows, buffer, *number));
+		*number = known->at[*number] - 1;
 	}
 	return NULL;
 }
@@ -177,13 +213,13 @@ static void take_column(struct row_buffer *buffer, unsigned column, bool is_full
 static struct pidx_error *put_column(struct rows *rows, struct row_buffer *buffer, uint32_t block,
 				     unsigned column)
 {
-	vec_u64 *numbers = &buffer->column.numbers;
+	const vec_u64 numbers = buffer->column.numbers;
 	vec_u8 *encoded = &buffer->encoded[0];
 
 	if ((uint64_t)rows->string_columns >> column & 1)
 		TRY(list_strings(rows, buffer, numbers));
 	if (is_signed(rows, column))
-		vec_each(number, numbers)
+		vec_each(number, &numbers)
 			*number ^= SIGN_FLIP;
 	TRY(field_column_encode(&buffer->items, &buffer->column, buffer->listed.rows, encoded));
 	item_set_clear(&buffer->items);

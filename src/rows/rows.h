@@ -97,6 +97,23 @@ static inline uint64_t rows_sample_number(uint32_t block, size_t row)
 	return (uint64_t)block * BLOCK_ROWS + row + 1;
 }
 
+/* Sets only the stack, mapping, mode, end and addresses aside, as source_row_read does. */
+static inline MUST struct pidx_error *source_row_read_stack(const struct pidx_index *index,
+							    const struct block *block, size_t row,
+							    vec_u64 *aside, struct source_row *out)
+{
+	out->stack = (uint32_t)block_at(block, COLUMN_STACK, row);
+	out->mapping = (uint32_t)block_at(block, COLUMN_MAPPING, row);
+	out->mode = (uint8_t)block_at(block, COLUMN_MODE, row);
+	out->end = (uint8_t)block_at(block, COLUMN_END, row);
+	aside->count = 0;
+	if (block->columns[COLUMN_ASIDE].count && has_aside(block, row))
+		TRY(index_copy_aside(index, block, row, aside));
+	out->aside = aside->count ? aside->at + 1 : NULL;
+	out->aside_count = aside->count ? aside->count - 1 : 0;
+	return NULL;
+}
+
 /*
  * A copy of a row of a block that was read with its addresses, without any fields. Needs THREADS.
  * Its addresses aside replace the contents of `aside`.

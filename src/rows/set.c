@@ -210,24 +210,14 @@ struct pidx_error *source_row_read(const struct pidx_index *index, const struct 
 {
 	uint32_t thread = (uint32_t)block_at(block, COLUMN_THREAD, row);
 
-	aside->count = 0;
-	if (has_aside(block, row))
-		TRY(index_copy_aside(index, block, row, aside));
-	*out = (struct source_row){ .time = block_at(block, COLUMN_TIME, row),
-				    .period = block_at(block, COLUMN_PERIOD, row),
-				    .thread = thread,
-				    .stack = (uint32_t)block_at(block, COLUMN_STACK, row),
-				    .mapping = (uint32_t)block_at(block, COLUMN_MAPPING, row),
-				    .order = (uint32_t)block_at(block, COLUMN_ORDER, row),
-				    .pid = index->tables.threads[thread].pid,
-				    .cpu = (int32_t)(block_at(block, COLUMN_CPU, row) - 1),
-				    .event = (uint16_t)block_at(block, COLUMN_EVENT, row),
-				    .mode = (uint8_t)block_at(block, COLUMN_MODE, row),
-				    .end = (uint8_t)block_at(block, COLUMN_END, row),
-				    .aside = aside->count ? aside->at + 1 : NULL,
-				    .aside_count = aside->count ? aside->count - 1 : 0,
-				    .sample = 0,
-				    .has = 0,
-				    .values = NULL };
-	return NULL;
+	out->time = block_at(block, COLUMN_TIME, row);
+	out->period = block_at(block, COLUMN_PERIOD, row);
+	out->thread = thread;
+	out->order = (uint32_t)block_at(block, COLUMN_ORDER, row);
+	out->pid = index->tables.threads[thread].pid;
+	out->cpu = (int32_t)(block_at(block, COLUMN_CPU, row) - 1);
+	out->event = (uint16_t)block_at(block, COLUMN_EVENT, row);
+	out->sample = out->has = 0;
+	out->values = NULL;
+	return source_row_read_stack(index, block, row, aside, out);
 }

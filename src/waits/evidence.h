@@ -32,12 +32,6 @@ enum {
 	STATE_DEAD = THREAD_STATES /* of a thread's last switch */
 };
 
-/* Where a sample was taken. But for the stack, it is only passed on. */
-struct sample_place {
-	uint32_t stack, mapping, aside;
-	uint8_t mode, end;
-} __attribute__((packed));
-
 struct sched_event {
 	uint64_t time;
 	int32_t pid, tid; /* 0 is an idle task; -1 one that has given up its tid */
@@ -48,9 +42,10 @@ struct sched_event {
 		uint32_t period_ns; /* of a SCHED_SAMPLE; 0 if it does not count time */
 		uint32_t lost_us;   /* of a loss on an unknown CPU: for how long, or 0 */
 	};
-	int32_t cpu; /* -1 if it was not recorded */
-	struct sample_place place;
-	uint8_t kind;
+	uint32_t sample; /* which one it is. That is only passed on */
+	int16_t cpu;	 /* -1 if it was not recorded */
+	uint8_t kind : 4;
+	uint8_t stack_kind : 4; /* of a switch */
 	union {
 		uint8_t state;	    /* in which a thread stops; STATE_UNKNOWN if it does not say */
 		uint8_t waker_kind; /* of a waking */
@@ -88,7 +83,6 @@ struct evidence {
 	const struct switch_record *switches;
 	size_t switch_count;
 	enum thread_state unflagged; /* after a switch record that is not marked as a preemption */
-	VEC(uint8_t) stack_kinds;    /* by stack, for those of switches */
 	uint64_t start, end;	     /* of the recording */
 	bool has_wakings, is_system_wide;
 	bool has_clock;		/* a running thread is sampled at short intervals */
@@ -100,7 +94,6 @@ struct evidence {
 static inline void evidence_deinit(struct evidence *evidence)
 {
 	vec_deinit(&evidence->events);
-	vec_deinit(&evidence->stack_kinds);
 }
 
 static inline size_t evidence_count(const struct evidence *evidence)
@@ -108,9 +101,9 @@ static inline size_t evidence_count(const struct evidence *evidence)
 	return evidence->events.count + evidence->switch_count;
 }
 
-static inline int32_t sound_cpu(int32_t cpu)
+static inline int16_t sound_cpu(int32_t cpu)
 {
-	return cpu >= 0 && cpu < MOST_CPUS ? cpu : ANY_CPU;
+	return cpu >= 0 && cpu < MOST_CPUS ? (int16_t)cpu : ANY_CPU;
 }
 
 /* A switch record is spelled out in `room`. One without a time is the presence of no thread. */
@@ -154,8 +147,7 @@ static inline size_t evidence_share(const struct evidence *evidence, size_t shar
 	return (size_t)((uint64_t)evidence_count(evidence) * share / shares);
 }
 
-static inline enum stack_kind evidence_stack_kind(const struct evidence *evidence,
-						  const struct sched_event *event)
+static inline enum stack_kind stack_kind_of(const struct sched_event *event)
 {
-	return event ? evidence->stack_kinds.at[event->place.stack] : STACK_UNNAMED;
+	return event ? event->stack_kind : STACK_UNNAMED;
 }

@@ -116,7 +116,7 @@ static const struct keyed *apply(const struct matcher *matcher, const struct rul
 /* Without wakings, any thread may have ended a wait that others can end. */
 static enum stack_kind kind_of_wait(const struct evidence *evidence, const struct phase *wait)
 {
-	enum stack_kind kind = evidence_stack_kind(evidence, wait->stop);
+	enum stack_kind kind = stack_kind_of(wait->stop);
 	bool is_shared = kind == STACK_FUTEX || kind == STACK_POLL || kind == STACK_PIPE;
 
 	return is_shared && !evidence->has_wakings ? STACK_UNNAMED : kind;

@@ -230,7 +230,7 @@ struct pidx_error *follower_wake(struct follower *follower, struct waker waker)
 /* The tracepoint knows best, and the record next. The stack tells the rest. */
 static unsigned state_of_stop(const struct follower *follower, const struct sched_event *stop)
 {
-	enum stack_kind kind = evidence_stack_kind(follower->all->evidence, follower->stack);
+	enum stack_kind kind = stack_kind_of(follower->stack);
 
 	if (follower->described && follower->described->state != STATE_UNKNOWN)
 		return follower->described->state;
@@ -283,7 +283,7 @@ struct pidx_error *follower_take(struct follower *follower, const struct sched_e
 	if (follower->now.state != STATE_RUNNING)
 		TRY(notice(follower, event));
 	if (follower->now.cpu < 0)
-		follower->now.cpu = (int16_t)event->cpu;
+		follower->now.cpu = event->cpu;
 	switch (event->kind) {
 	case SCHED_SAMPLE:
 		/* What it has run of this phase is added when that ends. */

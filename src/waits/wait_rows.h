@@ -87,23 +87,3 @@ static inline MUST struct pidx_error *wait_row_make(struct wait_rows *waits,
 	return wait_rows_name_thread(waits, interval->waker_thread, waker.comm,
 				     &values[WAIT_WAKER]);
 }
-
-/* Gives such a row what timelines_read needs too. `values` has room for WAIT_COLUMNS. */
-static inline void wait_row_link(const struct interval *interval, uint32_t timeline,
-				 uint64_t *values, struct source_row *row)
-{
-	values[WAIT_TIMELINE] = timeline;
-	values[WAIT_FLAGS] = interval->state | interval->waker_kind << WAIT_WAKER_KIND_SHIFT |
-			     (interval->has_stack ? WAIT_HAS_STACK : 0);
-	values[WAIT_WAKER_TIMELINE] = interval->waker;
-	values[WAIT_WAKER_THREAD] = interval->waker_thread;
-	values[WAIT_WAKER_STACK] = interval->waker_stack;
-	values[WAIT_WAKER_MAPPING] = interval->waker_mapping;
-	row->has |= 1 << WAIT_TIMELINE | 1 << WAIT_FLAGS;
-	if (interval->waker != NO_TIMELINE)
-		row->has |= 1 << WAIT_WAKER_TIMELINE;
-	if (interval->waker_kind >= WAKER_THREAD)
-		row->has |= 1 << WAIT_WAKER_THREAD;
-	if (interval->waker_has_stack)
-		row->has |= 1 << WAIT_WAKER_STACK | 1 << WAIT_WAKER_MAPPING;
-}
