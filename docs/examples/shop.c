@@ -69,7 +69,7 @@ NAMED static void write_backup(void)
 NAMED static void *run_backups(void *unused)
 {
 	pthread_setname_np(pthread_self(), "backup");
-	for (int i = 0; i < 12; i++) {
+	for (;;) {
 		write_backup();
 		usleep(4000);
 	}
@@ -95,12 +95,13 @@ NAMED static void *run_worker(void *unused)
 
 NAMED static void serve(void)
 {
-	pthread_t threads[WORKERS + 1];
+	pthread_t backup, workers[WORKERS];
 
-	for (int i = 0; i <= WORKERS; i++)
-		pthread_create(&threads[i], NULL, i ? run_worker : run_backups, NULL);
-	for (int i = WORKERS; i >= 0; i--)
-		pthread_join(threads[i], NULL);
+	pthread_create(&backup, NULL, run_backups, NULL);
+	for (int i = 0; i < WORKERS; i++)
+		pthread_create(&workers[i], NULL, run_worker, NULL);
+	for (int i = 0; i < WORKERS; i++)
+		pthread_join(workers[i], NULL);
 }
 
 NAMED static void save_receipt(unsigned order)
