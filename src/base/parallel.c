@@ -1,13 +1,13 @@
 #include "base/parallel.h"
 
-#include <sched.h>
+#include "base/thread.h"
+
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 
 /* A thread reserves its stack and a malloc arena of 64 MB. Most of a limit is left to the data. */
 enum {
-	STACK_SIZE = 8 << 20,
 	ADDRESSES_PER_THREAD = 256 << 20
 };
 
@@ -16,13 +16,6 @@ struct loop {
 	void *context;
 	size_t count;
 	atomic_size_t next;
-};
-
-struct thread {
-	pthread_t handle;
-	void *(*run)(void *);
-	void *argument;
-	cpu_set_t cpus;
 };
 
 struct worker {
@@ -64,43 +57,6 @@ static void *work(void *argument)
 	return NULL;
 }
 
-static void *begin(void *argument)
-{
-	struct thread *thread = argument;
-
-	if (CPU_COUNT(&thread->cpus))
-		sched_setaffinity(0, sizeof(thread->cpus), &thread->cpus);
-	return thread->run(thread->argument);
-}
-
-/*
- * The kernel may queue a new thread behind its busy parent for milliseconds, which is as long as
- * most loops take. So it starts on any other CPU, and is then free to move.
- */
-static bool start_thread(struct thread *thread, void *(*run)(void *), void *argument)
-{
-	pthread_attr_t attributes;
-
-	*thread = (struct thread){ .run = run, .argument = argument };
-	pthread_attr_init(&attributes);
-	pthread_attr_setstacksize(&attributes, STACK_SIZE);
-#ifdef __GLIBC__ /* musl cannot say where a thread starts */
-	int own = sched_getcpu();
-
-	if (own >= 0 && sched_getaffinity(0, sizeof(thread->cpus), &thread->cpus) == 0 &&
-	    CPU_COUNT(&thread->cpus) > 1) {
-		cpu_set_t others = thread->cpus;
-
-		CPU_CLR(own, &others);
-		pthread_attr_setaffinity_np(&attributes, sizeof(others), &others);
-	}
-#endif
-	bool started = pthread_create(&thread->handle, &attributes, begin, thread) == 0;
-
-	pthread_attr_destroy(&attributes);
-	return started;
-}
-
 struct pidx_error *parallel_for(unsigned jobs, size_t count, parallel_task *task, void *context)
 {
 	struct loop loop = { .task = task, .context = context, .count = count };
@@ -113,7 +69,7 @@ struct pidx_error *parallel_for(unsigned jobs, size_t count, parallel_task *task
 	/* If the system refuses a thread, those that run take over its share. */
 	for (; many && started < jobs && started < count; started++) {
 		workers[started] = (struct worker){ .loop = &loop, .number = started };
-		if (!start_thread(&workers[started].thread, work, &workers[started]))
+		if (!thread_start(&workers[started].thread, work, &workers[started]))
 			break;
 	}
 	work(&workers[0]);
@@ -150,7 +106,7 @@ struct pidx_error *parallel_beside(unsigned jobs, parallel_job *own, parallel_jo
 	void *other_error;
 	struct thread thread;
 
-	if (jobs == 1 || !start_thread(&thread, run_side, &side)) {
+	if (jobs == 1 || !thread_start(&thread, run_side, &side)) {
 		TRY(own(context));
 		return other(context);
 	}

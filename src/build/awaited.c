@@ -39,21 +39,14 @@ static struct pidx_error *note(struct noter *noter, enum awaited_role role, cons
 static bool lacks_something(const struct profile *profile, uint32_t binary,
 			    const struct object *object)
 {
-	uint64_t samples = 0;
+	const struct binary_facts *facts = &profile->frames->binaries.at[binary];
 
-	for (uint32_t i = profile->frames->firsts.at[binary];
-	     i < profile->frames->firsts.at[binary + 1]; i++) {
-		const struct line_query *source = profile->frames->facts.at[i].source;
-
-		if (!profile->frames->facts.at[i].symbol ||
-		    (source && source->split == SPLIT_MISSING))
-			return true;
-		samples += profile->frames->facts.at[i].samples;
-	}
+	if (facts->lacks_names || facts->lacks_split_units)
+		return true;
 	return object->files.best.file &&
 	       (!object->files.runtime ||
 		(!object->files.dwarf && !profile->inputs->options->no_lines &&
-		 100 * samples >= HOT_PERCENT * profile->resolved->samples));
+		 100 * facts->samples >= HOT_PERCENT * profile->resolved->samples));
 }
 
 /* Any later recording puts another copy of the code into perf's cache. */
@@ -137,8 +130,8 @@ struct pidx_error *awaited_write(const struct profile *profile, struct draft *dr
 	TRY(note_options(&noter));
 	for (uint32_t binary = 0; binary < profile->inputs->timeline.binaries.list.count; binary++)
 		TRY(note_binary(&noter, binary));
-	vec_each(facts, &profile->frames->facts)
-		unnamed += facts->symbol ? 0 : facts->samples;
+	vec_each(facts, &profile->frames->binaries)
+		unnamed += facts->unnamed_samples;
 	/* A folder changes for many reasons. */
 	if (unnamed && 100 * unnamed >= HOT_PERCENT * profile->resolved->samples)
 		TRY(note_folders(&noter));

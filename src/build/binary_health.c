@@ -145,17 +145,12 @@ struct pidx_error *health_check_binary(struct health *health, uint32_t number)
 	const struct profile *profile = health->profile;
 	const struct binary *binary = &profile->inputs->timeline.binaries.list.at[number];
 	struct search_log *log = &profile->inputs->objects->list.at[number].object.log;
+	const struct binary_facts *facts = &profile->frames->binaries.at[number];
 	struct index_search search = { .binary = number,
-				       .unnamed = unnamed_samples(profile, number, 0, UINT64_MAX) };
-	uint64_t in_doubt = 0;
+				       .samples = facts->samples,
+				       .unnamed = facts->unnamed_samples };
+	uint64_t in_doubt = facts->samples_in_doubt;
 
-	for (uint32_t i = profile->frames->firsts.at[number];
-	     i < profile->frames->firsts.at[number + 1]; i++) {
-		search.samples += profile->frames->facts.at[i].samples;
-		in_doubt += profile->frames->facts.at[i].in_doubt
-				    ? profile->frames->facts.at[i].samples
-				    : 0;
-	}
 	if (profile->frames->firsts.at[number] == profile->frames->firsts.at[number + 1] ||
 	    (binary->kind == BINARY_NOWHERE && !search.samples))
 		return NULL;

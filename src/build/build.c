@@ -1,5 +1,6 @@
 /* The pipeline from a recording to its index. */
 #include "build/functions.h"
+#include "build/ip_blocks.h"
 #include "build/naming.h"
 #include "build/paths.h"
 #include "build/profile.h"
@@ -153,7 +154,7 @@ static struct pidx_error *read_recording(struct inputs *inputs)
 			    inputs->jit.loads.at, inputs->jit.loads.count));
 	if (!waits_apply(inputs))
 		vec_deinit(&inputs->recording.sideband.changes);
-	return objects_init(inputs->objects, inputs->finder);
+	return objects_init(inputs->objects, inputs->finder, inputs->jobs);
 }
 
 /* Where a cut leaves part of a page, the rest reads as zeroes, and raises no signal. */
@@ -169,23 +170,45 @@ static struct pidx_error *check_source(const struct inputs *inputs,
 		       : NULL;
 }
 
-static struct pidx_error *write_profile(const struct profile *profile, struct draft *draft,
-					struct index_summary *summary, struct strings *warnings)
+static struct pidx_error *write_tables_with_strings(struct pass *pass,
+						    const struct profile *profile)
 {
-	TRY(tables_write(profile, draft, &summary->processes));
-	TRY(code_write(profile, draft));
-	TRY(branches_write(profile, draft));
+	struct draft *draft = &pass->draft;
+
+	TRY(tables_write(profile, draft, &pass->summary.processes));
 	TRY(source_files_write(profile, draft));
 	TRY(field_plan_write(profile->fields, draft->writer));
-	TRY(health_write(profile, draft, warnings));
+	TRY(health_write(profile, draft, &pass->warnings));
 	TRY(awaited_write(profile, draft));
 	TRY(breaks_write(&profile->inputs->recording, draft->writer));
-	TRY(summarize(profile->inputs, profile->resolved, &draft->strings, summary));
+	TRY(summarize(profile->inputs, profile->resolved, &draft->strings, &pass->summary));
 	return index_write_array(draft->writer, ARRAY_STRINGS, draft->strings.pool.at,
 				 draft->strings.pool.count);
 }
 
-static struct pidx_error *name_and_write(void *context)
+enum table_writer {
+	WRITES_STRINGS,
+	WRITES_CODE,
+	WRITES_FRAMES,
+	TABLE_WRITERS
+};
+
+static struct pidx_error *write_tables(void *context, unsigned worker, size_t item)
+{
+	struct pass *pass = context;
+	const struct profile profile = { pass->inputs,	  &pass->world,	 &pass->fields,
+					 &pass->resolved, &pass->frames, &pass->functions };
+
+	(void)worker;
+	if (item == WRITES_STRINGS)
+		return write_tables_with_strings(pass, &profile);
+	if (item == WRITES_CODE)
+		return code_write(&profile, &pass->draft);
+	TRY(frames_write(&profile, &pass->draft));
+	return branches_write(&profile, &pass->draft);
+}
+
+static struct pidx_error *name_frames(void *context)
 {
 	struct pass *pass = context;
 	const struct inputs *inputs = pass->inputs;
@@ -194,14 +217,28 @@ static struct pidx_error *name_and_write(void *context)
 		TRY(sources_create(inputs, &pass->frames, &pass->sources));
 	TRY(naming_find_symbols(inputs, &pass->resolved, &pass->fields.variables, pass->sources,
 				&pass->frames, &pass->must_redo));
-	if (pass->must_redo)
-		return NULL;
-	if (pass->sources)
-		TRY(sources_find(pass->sources));
-	TRY(functions_make(inputs, &pass->frames, &pass->draft.strings, &pass->functions));
-	return write_profile(&(struct profile){ inputs, &pass->world, &pass->fields,
-						&pass->resolved, &pass->frames, &pass->functions },
-			     &pass->draft, &pass->summary, &pass->warnings);
+	return pass->must_redo ? NULL
+			       : functions_make(inputs, &pass->frames, &pass->draft.strings,
+						&pass->functions);
+}
+
+static struct pidx_error *write_nameless_tables(void *context)
+{
+	struct pass *pass = context;
+
+	TRY(ip_blocks_write(&pass->resolved, &pass->frames, pass->inputs->jobs,
+			    pass->draft.writer));
+	return mappings_write(&pass->inputs->timeline, &pass->draft);
+}
+
+static struct pidx_error *name_and_write(void *context)
+{
+	struct pass *pass = context;
+
+	TRY(parallel_beside(pass->inputs->jobs, name_frames, write_nameless_tables, pass));
+	return pass->must_redo
+		       ? NULL
+		       : parallel_for(pass->inputs->jobs, TABLE_WRITERS, write_tables, pass);
 }
 
 static struct pidx_error *write_stacks(void *context)
@@ -233,7 +270,8 @@ static struct pidx_error *index_samples(struct pass *pass)
 			    inputs->jobs, &pass->resolved));
 	if (waits_apply(inputs))
 		TRY(waits_add_blank_stack(&pass->resolved));
-	TRY(frame_table_make(&pass->resolved, inputs->timeline.binaries.list.count, &pass->frames));
+	TRY(frame_table_make(&pass->resolved, inputs->timeline.binaries.list.count, inputs->jobs,
+			     &pass->frames));
 	/* Each has steps that keep only one thread busy. */
 	return parallel_beside(inputs->jobs, name_and_write, write_stacks, pass);
 }
@@ -244,7 +282,7 @@ static struct pidx_error *index_samples_again(const struct inputs *inputs, struc
 {
 	TRY(begin_pass(inputs, pass));
 	for (uint32_t binary = 0; binary < inputs->objects->list.count; binary++)
-		objects_unload(inputs->objects, binary);
+		TRY(objects_unload(inputs->objects, binary));
 	return index_samples(*pass);
 }
 
@@ -293,6 +331,7 @@ struct pidx_error *pidx_build(const struct pidx_build_options *options,
 	while (build->pass->must_redo)
 		TRY(index_samples_again(inputs, &build->pass));
 	TRY(row_sets_write(inputs, build->pass->summary, build->pass->draft.writer));
+	TRY(background_wait(&build->objects.background));
 	TRY(finish(build->pass, identity, result));
 	if (options->ends_process) {
 		finder_deinit(&build->finder); /* which looks after the cache */

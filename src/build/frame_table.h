@@ -2,7 +2,8 @@
 #pragma once
 
 #include "build/resolved.h"
-#include "symbols/lines.h"
+#include "symbols/line_answer.h"
+#include "symbols/symtab.h"
 
 /* What is known of a frame beyond what is stored. */
 struct frame_facts {
@@ -23,16 +24,32 @@ static inline bool frame_ran(const struct frame_facts *facts)
 	return facts->samples || facts->ends_branch;
 }
 
+/* Neighbouring frames that have one symbol and one code load. It ends where the next begins. */
+struct frame_group {
+	uint32_t first;
+	uint32_t first_ran; /* 0 if none did */
+};
+
+/* What the later steps need of a binary's frames, so that they do not read them all again. */
+struct binary_facts {
+	VEC(struct frame_group) groups;
+	vec_u32 with_source; /* frames, rising */
+	uint64_t samples, unnamed_samples, samples_in_doubt;
+	bool lacks_names, lacks_split_units;
+	VEC(struct arena) arenas; /* what the facts of its frames point into */
+};
+
 /* Zeroes make an empty one. */
 struct frame_table {
 	VEC(struct index_frame) frames;
 	VEC(struct frame_facts) facts;
 	vec_u32 numbers; /* the stored number for each that was handed out while resolving */
 	vec_u32 firsts;	 /* of each binary, and then the count of frames */
+	VEC(struct binary_facts) binaries;
 };
 
 /* The totals of `resolved` then refer to frames by their stored numbers. */
-MUST struct pidx_error *frame_table_make(struct resolved *resolved, size_t binaries,
+MUST struct pidx_error *frame_table_make(struct resolved *resolved, size_t binaries, unsigned jobs,
 					 struct frame_table *out);
 void frame_table_deinit(struct frame_table *table);
 

@@ -179,6 +179,7 @@ struct pidx_error *frames_find(struct frame_maker *maker, const struct task *tas
 				      .tag = site.space << TAG_SPACE_SHIFT | site.is_return };
 	struct shared_key key = find_key(maker->timeline, &sample, &place);
 
+	TRY(objects_expect(maker->objects, key.first));
 	return key.first == BINARY_UNKNOWN ? number_unmapped(maker, site.address, 0, frame)
 					   : shared_set_number(&maker->shared->frames, key, frame);
 }
@@ -191,6 +192,7 @@ static struct pidx_error *look_up_missed(struct frame_maker *maker)
 		missed->key = find_key(maker->timeline, &maker->samples.at[missed->sample],
 				       &maker->places.at[missed->place]);
 		shared_set_fetch_bucket(frames, missed->key);
+		TRY(objects_expect(maker->objects, missed->key.first));
 	}
 	vec_each(missed, &maker->missed)
 		shared_set_fetch_item(frames, missed->key);

@@ -61,6 +61,7 @@ struct missed_place {
 
 struct frame_maker {
 	const struct timeline *timeline;
+	struct objects *objects;
 	struct resolved *shared;
 	struct run *run;
 	struct stack_room room;

@@ -10,7 +10,8 @@
 #include <pidx/query.h>
 
 enum {
-	LONGEST_ALIAS_LIST = 1 << 20
+	LONGEST_ALIAS_LIST = 1 << 20,
+	GROUPS_AHEAD = 8
 };
 
 /* Copies of one build under one name are one binary, and so are the unnamed parts of one path. */
@@ -278,56 +279,45 @@ static struct pidx_error *store_source(struct maker *maker, uint32_t owner,
 	return store_place(maker, inner.function, found->place, inner.call_site, &frame->source);
 }
 
-/* Of folded functions, the one that the lines belong to gives the name to all of the code. */
-static void name_as_described(struct maker *maker, uint32_t binary)
+static void fetch_name(const struct frame_facts *facts)
 {
-	const struct symtab *symtab = &maker->inputs->objects->list.at[binary].object.symtab;
-	struct frame_facts *facts = maker->table->facts.at;
-
-	for (uint32_t first = maker->table->firsts.at[binary], end;
-	     first < maker->table->firsts.at[binary + 1]; first = end) {
-		const struct symbol *entry = facts[first].entry;
-		uint32_t alias = 0;
-
-		for (end = first;
-		     end < maker->table->firsts.at[binary + 1] && facts[end].entry == entry; end++)
-			alias = alias || !facts[end].source ? alias : facts[end].source->alias;
-		for (uint32_t i = first; entry && alias && alias <= entry->alias_count && i < end;
-		     i++)
-			facts[i].symbol = symtab_name(symtab, entry + alias);
-	}
+	__builtin_prefetch(facts->entry);
+	__builtin_prefetch(facts->symbol);
 }
 
 static struct pidx_error *number_functions(struct maker *maker, uint32_t binary)
 {
 	struct build_id id = maker->inputs->objects->list.at[binary].object.build_id;
 	uint32_t first = maker->table->firsts.at[binary], end = maker->table->firsts.at[binary + 1];
+	const struct binary_facts *all = &maker->table->binaries.at[binary];
 	uint32_t named_owner = binary, unnamed_owner;
 
 	if (first == end)
 		return NULL;
-	name_as_described(maker, binary);
 	TRY(find_unnamed_owner(maker, binary, id, &unnamed_owner));
 	if (id.size)
 		TRY(first_twin(maker, binary, maker->inputs->timeline.binaries.list.at[binary].name,
 			       id, &named_owner));
-	for (uint32_t i = first; i < end; i++) {
-		const struct frame_facts *facts = &maker->table->facts.at[i];
-		struct index_frame *frame = &maker->table->frames.at[i];
+	for (size_t i = 0; i < all->groups.count; i++) {
+		const struct frame_group *group = &all->groups.at[i];
+		const struct frame_facts *facts = &maker->table->facts.at[group->first];
+		uint32_t function, group_end = i + 1 < all->groups.count ? group[1].first : end;
 
-		if (i > first && facts->symbol == facts[-1].symbol &&
-		    facts->entry == facts[-1].entry)
-			frame->function = frame[-1].function;
-		else
-			TRY(number_real_function(maker, binary,
-						 facts->symbol ? named_owner : unnamed_owner, facts,
-						 &frame->function));
+		if (i + 2 * GROUPS_AHEAD < all->groups.count) {
+			__builtin_prefetch(&maker->table->facts.at[group[2 * GROUPS_AHEAD].first]);
+			fetch_name(&maker->table->facts.at[group[GROUPS_AHEAD].first]);
+		}
+		TRY(number_real_function(maker, binary, facts->symbol ? named_owner : unnamed_owner,
+					 facts, &function));
+		for (uint32_t frame = group->first; frame < group_end; frame++)
+			maker->table->frames.at[frame].function = function;
 	}
-	for (uint32_t i = first; i < end; i++) {
-		const struct line_query *found = maker->table->facts.at[i].source;
+	vec_each(frame, &all->with_source) {
+		const struct line_query *found = maker->table->facts.at[*frame].source;
 
-		if (found && (found->place.file || found->inlined))
-			TRY(store_source(maker, named_owner, found, &maker->table->frames.at[i]));
+		if (found->place.file || found->inlined)
+			TRY(store_source(maker, named_owner, found,
+					 &maker->table->frames.at[*frame]));
 	}
 	return NULL;
 }
@@ -341,17 +331,17 @@ static bool is_in_template(const char *name, const char *member)
 }
 
 /* g++ gives the inlined copies of a static function no symbol, but they share its declaration. */
-static struct pidx_error *relate_by_declaration(struct maker *maker)
+static struct pidx_error *relate_by_declaration(struct maker *maker, const vec_u32 *frames)
 {
 	struct index_function *functions = maker->made->functions.at;
 
-	for (size_t i = 0; i < maker->table->frames.count; i++) {
-		const struct line_query *found = maker->table->facts.at[i].source;
-		uint32_t real = maker->table->frames.at[i].function, declared;
+	vec_each(frame, frames) {
+		const struct line_query *found = maker->table->facts.at[*frame].source;
+		uint32_t real = maker->table->frames.at[*frame].function, declared;
 		struct function_number wanted = { .key = { 0, functions[real].binary, 0, true } },
 				       *copy;
 
-		if (!found || !found->as_inlined || !found->as_inlined->function ||
+		if (!found->as_inlined || !found->as_inlined->function ||
 		    is_in_template(strings_at(maker->strings, functions[real].bare_name),
 				   found->as_inlined->function))
 			continue;
@@ -386,7 +376,8 @@ struct pidx_error *functions_make(const struct inputs *inputs, struct frame_tabl
 	for (uint32_t binary = 0; binary < inputs->timeline.binaries.list.count; binary++)
 		TRY(number_functions(&maker, binary));
 	TRY(functions_demangle(inputs, strings, out));
-	TRY(relate_by_declaration(&maker));
+	vec_each(binary, &table->binaries)
+		TRY(relate_by_declaration(&maker, &binary->with_source));
 	TRY(copies_relate(&(struct copies){ out->functions.at, out->functions.count,
 					    &out->places.at->key, out->places.count, NULL,
 					    strings }));

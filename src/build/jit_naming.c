@@ -9,12 +9,13 @@
 struct namer {
 	const struct inputs *inputs;
 	const struct binary *binary;
-	struct object *object;
+	struct arena *arena;
+	used_maps *used;
 	VEC(const struct mapping *) mappings; /* of a file, in processes that have a map */
 	vec_u32 candidates;
 	VEC(struct bytes) names; /* of the frame in hand */
 	uint64_t within;
-	DICT(struct { const struct jit_file *key; }) used;
+	struct bytes last_name; /* neighbours mostly share it */
 	struct text joined;
 };
 
@@ -23,15 +24,7 @@ static void namer_deinit(struct namer *namer)
 	vec_deinit(&namer->mappings);
 	vec_deinit(&namer->candidates);
 	vec_deinit(&namer->names);
-	dict_deinit(&namer->used);
 	text_deinit(&namer->joined);
-}
-
-static struct pidx_error *note_used(struct namer *namer, const struct jit_file *file)
-{
-	__typeof__(namer->used.at) entry;
-
-	return dict_get(&namer->used, &file, &entry);
 }
 
 static struct pidx_error *add_name(struct namer *namer, struct bytes name)
@@ -53,7 +46,7 @@ static struct pidx_error *add_candidates(struct namer *namer, const struct jit_f
 		namer->within = address - entry->start;
 		TRY(add_name(namer, entry->name));
 	}
-	return namer->candidates.count ? note_used(namer, file) : NULL;
+	return namer->candidates.count ? used_maps_add(namer->used, file) : NULL;
 }
 
 static struct pidx_error *find_names(struct namer *namer, const struct index_frame *frame,
@@ -103,7 +96,13 @@ static struct pidx_error *name_frame(struct namer *namer, struct index_frame *fr
 		return NULL;
 	frame->within = facts->in_doubt ? 0 : (uint32_t)namer->within;
 	TRY(text_check(&namer->joined));
-	facts->symbol = arena_copy(&namer->object->names, namer->joined.bytes, namer->joined.size);
+	struct bytes joined = { (const uint8_t *)namer->joined.bytes, namer->joined.size };
+
+	if (!bytes_same(joined, namer->last_name))
+		namer->last_name =
+			(struct bytes){ arena_copy(namer->arena, joined.data, joined.size),
+					joined.size };
+	facts->symbol = (const char *)namer->last_name.data;
 	return facts->symbol ? NULL : error_no_memory();
 }
 
@@ -121,35 +120,39 @@ static struct pidx_error *list_mappings(struct namer *namer, uint32_t binary)
 	return NULL;
 }
 
-static struct pidx_error *log_files(struct namer *namer)
+struct pidx_error *jit_log_files(const struct inputs *inputs, uint32_t number, used_maps *used)
 {
-	const struct jit_code *code = &namer->inputs->jit;
-	const struct jit_file *own = jit_map_of(code, namer->binary->pid);
+	const struct jit_code *code = &inputs->jit;
+	const struct binary *binary = &inputs->timeline.binaries.list.at[number];
+	const struct jit_file *own = jit_map_of(code, binary->pid);
 
-	if (namer->binary->kind == BINARY_ANONYMOUS && own)
-		TRY(note_used(namer, own));
-	for (size_t i = 0; namer->binary->kind == BINARY_ANONYMOUS && i < code->files.count &&
-			   !code->files.at[i].is_map;
+	if (binary->kind == BINARY_ANONYMOUS && own)
+		TRY(used_maps_add(used, own));
+	for (size_t i = 0;
+	     binary->kind == BINARY_ANONYMOUS && i < code->files.count && !code->files.at[i].is_map;
 	     i++)
-		if (code->files.at[i].pid == namer->binary->pid)
-			TRY(note_used(namer, &code->files.at[i]));
-	vec_each(used, &namer->used)
-		search_log_join(&namer->object->log, &used->key->log);
+		if (code->files.at[i].pid == binary->pid)
+			TRY(used_maps_add(used, &code->files.at[i]));
+	vec_each(file, used)
+		search_log_join(&inputs->objects->list.at[number].object.log, &file->key->log);
 	return NULL;
 }
 
-struct pidx_error *jit_name_frames(const struct inputs *inputs, uint32_t binary,
-				   struct object *object, struct frame_table *table)
+struct pidx_error *jit_name_frames(const struct inputs *inputs, struct frame_table *table,
+				   uint32_t first, uint32_t end, struct arena *names,
+				   used_maps *used)
 {
+	uint32_t binary = table->frames.at[first].binary;
 	SCOPED(namer_deinit)
 	struct namer namer = { .inputs = inputs,
 			       .binary = &inputs->timeline.binaries.list.at[binary],
-			       .object = object };
+			       .arena = names,
+			       .used = used };
 	bool listed = namer.binary->kind == BINARY_ANONYMOUS;
 
 	if (!inputs->jit.files.count || (!listed && namer.binary->kind != BINARY_FILE))
 		return NULL;
-	for (uint32_t i = table->firsts.at[binary]; i < table->firsts.at[binary + 1]; i++) {
+	for (uint32_t i = first; i < end; i++) {
 		if (table->facts.at[i].symbol)
 			continue;
 		if (!listed)
@@ -157,5 +160,5 @@ struct pidx_error *jit_name_frames(const struct inputs *inputs, uint32_t binary,
 		listed = true;
 		TRY(name_frame(&namer, &table->frames.at[i], &table->facts.at[i]));
 	}
-	return log_files(&namer);
+	return NULL;
 }

@@ -5,7 +5,6 @@
 
 enum {
 	TASK_SLOTS = 256,
-	ROWS_LOOKED_AT = 64,
 	MOST_FRAMES_EXPECTED = 1 << 18
 };
 
@@ -294,6 +293,7 @@ static struct pidx_error *start_worker(struct stage *stage, unsigned number)
 	if (!worker)
 		return error_no_memory();
 	worker->stage = stage;
+	worker->frames.objects = stage->world->objects;
 	worker->run.fields.plan = stage->fields;
 	worker->run.writer = worker->run.branches.writer = stage->writer;
 	worker->run.branches.set = &stage->out->branches;
@@ -303,28 +303,6 @@ static struct pidx_error *start_worker(struct stage *stage, unsigned number)
 			? &unwind_by_libunwind
 			: &unwind_by_rules;
 	return frame_maker_init(&worker->frames, stage->timeline, stage->out, &worker->run);
-}
-
-/*
- * A large table of symbols takes one thread as long as many chunks do. So while chunks are left for
- * the others, a thread reads that of one binary in which it has seen samples.
- */
-static struct pidx_error *name_ahead(struct worker *worker)
-{
-	const struct stage *stage = worker->stage;
-	const struct run *run = &worker->run;
-	bool has_named = false;
-
-	for (size_t i = 0; i < run->rows.count && !has_named;
-	     i += run->rows.count / ROWS_LOOKED_AT + 1) {
-		uint32_t mapping = run->rows.at[i].mapping;
-
-		if (mapping)
-			TRY(objects_name_ahead(stage->world->objects,
-					       stage->timeline->mappings.at[mapping].binary,
-					       &has_named));
-	}
-	return NULL;
 }
 
 static struct pidx_error *resolve_chunk(void *context, unsigned number, size_t item)
@@ -348,8 +326,7 @@ static struct pidx_error *resolve_chunk(void *context, unsigned number, size_t i
 	/* A fault maps the pages around it too, and so brings back the edges of a neighbour. */
 	if (item >= 2 * (size_t)stage->jobs)
 		mapped_release(recording->chunks.at[item - 2 * (size_t)stage->jobs].records);
-	return item + stage->jobs < recording->chunks.count ? name_ahead(stage->workers[number])
-							    : NULL;
+	return NULL;
 }
 
 static struct pidx_error *finish_worker(void *context, unsigned number, size_t item)

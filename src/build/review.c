@@ -6,10 +6,13 @@ static struct pidx_error *gather_witness(const struct objects *objects,
 					 const struct object *object, struct witness *witness)
 {
 	const struct shared_set *dead_ends = &resolved->dead_ends;
+	uint32_t count = table->firsts.at[binary + 1] - table->firsts.at[binary];
 
 	*witness = (struct witness){ .file = object->files.runtime,
 				     .symtab = &object->symtab,
 				     .decoder_lock = &objects->finder->decoder_lock };
+	TRY(vec_reserve(&witness->returns, count));
+	TRY(vec_reserve(&witness->sampled, count));
 	for (uint32_t i = table->firsts.at[binary]; i < table->firsts.at[binary + 1]; i++) {
 		const struct index_frame *frame = &table->frames.at[i];
 		uint64_t back = frame->flags & FRAME_RETURN, address;
@@ -25,25 +28,14 @@ static struct pidx_error *gather_witness(const struct objects *objects,
 }
 
 struct pidx_error *review_binary(struct objects *objects, const struct resolved *resolved,
-				 const struct frame_table *table, uint32_t binary,
-				 struct object **out)
+				 const struct frame_table *table, uint32_t binary, bool *rejected)
 {
-	bool unwound = objects_was_used(objects, binary), rejected = true;
+	const struct object *object = &objects->list.at[binary].object;
+	SCOPED(witness_deinit) struct witness witness = { 0 };
 
-	while (rejected) {
-		SCOPED(witness_deinit) struct witness witness = { 0 };
-
-		TRY(objects_get(objects, binary, OBJECT_NAMED, out));
-		if (!(*out)->files.best.file)
-			return NULL;
-		TRY(gather_witness(objects, resolved, table, binary, *out, &witness));
-		TRY(objects_review(objects, binary, &witness, &rejected));
-		if (rejected && unwound) {
-			*out = NULL;
-			return NULL;
-		}
-		if (rejected)
-			objects_unload(objects, binary);
-	}
-	return NULL;
+	*rejected = false;
+	if (!object->files.best.file)
+		return NULL;
+	TRY(gather_witness(objects, resolved, table, binary, object, &witness));
+	return objects_review(objects, binary, &witness, rejected);
 }

@@ -4,7 +4,8 @@
 #include "build/profile.h"
 
 enum {
-	LARGEST_HASHED = 64 << 20
+	LARGEST_HASHED = 64 << 20,
+	BATCH = 128
 };
 
 struct sampled_file {
@@ -26,6 +27,7 @@ struct gatherer {
 	const struct profile *profile;
 	struct draft *draft;
 	DICT(struct sampled_file) sampled;
+	vec_u32 listed_for; /* by source: the last binary, plus one */
 	DICT(struct hashed_file) hashed;
 	VEC(struct index_source_file) stored;
 };
@@ -33,6 +35,7 @@ struct gatherer {
 static void gatherer_deinit(struct gatherer *gatherer)
 {
 	dict_deinit(&gatherer->sampled);
+	vec_deinit(&gatherer->listed_for);
 	dict_deinit(&gatherer->hashed);
 	vec_deinit(&gatherer->stored);
 }
@@ -52,13 +55,13 @@ static struct pidx_error *add_file(struct gatherer *gatherer, struct file_key ke
 }
 
 /* Any line of any frame may be shown, also that of a call. Only the innermost comes with an MD5. */
-static struct pidx_error *list_sampled(struct gatherer *gatherer)
+static struct pidx_error *list_sampled(struct gatherer *gatherer, const vec_u32 *frames)
 {
 	const struct profile *profile = gatherer->profile;
-	SCOPED(vec_deinit) vec_u32 listed_for = { 0 }; /* by source: the last binary, plus one */
+	uint32_t *listed_for = gatherer->listed_for.at;
 
-	TRY(vec_resize(&listed_for, profile->functions->places.count));
-	for (size_t i = 0; i < profile->frames->frames.count; i++) {
+	vec_each(number, frames) {
+		uint32_t i = *number;
 		const struct index_frame *frame = &profile->frames->frames.at[i];
 		const struct index_source *source =
 			&profile->functions->places.at[frame->source].key;
@@ -67,8 +70,8 @@ static struct pidx_error *list_sampled(struct gatherer *gatherer)
 			TRY(add_file(gatherer, (struct file_key){ frame->binary, source->file },
 				     profile->frames->facts.at[i].source->md5,
 				     profile->frames->facts.at[i].samples));
-		while (source->caller && listed_for.at[source->caller] != frame->binary + 1) {
-			listed_for.at[source->caller] = frame->binary + 1;
+		while (source->caller && listed_for[source->caller] != frame->binary + 1) {
+			listed_for[source->caller] = frame->binary + 1;
 			source = &profile->functions->places.at[source->caller].key;
 			TRY(add_file(gatherer, (struct file_key){ frame->binary, source->file },
 				     NULL, false));
@@ -92,22 +95,28 @@ static uint64_t built_by(const struct profile *profile, uint32_t binary)
 	return time;
 }
 
-static struct pidx_error *hash_file(struct gatherer *gatherer, uint32_t file,
-				    struct hashed_file **out)
+static struct pidx_error *hash_file(const struct gatherer *gatherer, struct hashed_file *file)
 {
-	const char *path = strings_at(&gatherer->draft->strings, file);
+	const char *path = strings_at(&gatherer->draft->strings, file->key);
 	SCOPED_MAPPED text = { 0 };
 
-	TRY(dict_get(&gatherer->hashed, &file, out));
-	if ((*out)->time)
-		return NULL;
-	(*out)->time = UINT64_MAX;
+	file->time = UINT64_MAX;
 	if (path[0] == '/' && !gatherer->profile->inputs->options->symfs)
 		TRY(error_forgive(mapped_open(path, &text)));
 	if (!text.bytes.size || text.bytes.size > LARGEST_HASHED)
 		return NULL;
-	(*out)->time = file_time(&text.status);
-	source_file_hash(text.bytes, (*out)->hash);
+	file->time = file_time(&text.status);
+	source_file_hash(text.bytes, file->hash);
+	return NULL;
+}
+
+static struct pidx_error *hash_batch(void *context, unsigned worker, size_t batch)
+{
+	const struct gatherer *gatherer = context;
+
+	(void)worker;
+	for (size_t i = batch * BATCH; i < (batch + 1) * BATCH && i < gatherer->hashed.count; i++)
+		TRY(hash_file(gatherer, &gatherer->hashed.at[i]));
 	return NULL;
 }
 
@@ -128,13 +137,13 @@ static struct pidx_error *store(struct gatherer *gatherer, const struct sampled_
 					    .file = sampled->key.file,
 					    .check = CHECK_BY_MD5 };
 	uint64_t built = built_by(gatherer->profile, stored.binary);
-	struct hashed_file *hashed;
 
 	if (sampled->md5) {
 		take_md5(sampled->disagree ? "" : sampled->md5, stored.digest);
 		return vec_push(&gatherer->stored, stored);
 	}
-	TRY(hash_file(gatherer, stored.file, &hashed));
+	const struct hashed_file *hashed = dict_find(&gatherer->hashed, &stored.file);
+
 	/* Most callers are in libraries without sources here. A query has times of its own for
 	 * those. */
 	if (!sampled->has_leaf && hashed->time == UINT64_MAX)
@@ -150,8 +159,16 @@ static struct pidx_error *store(struct gatherer *gatherer, const struct sampled_
 struct pidx_error *source_files_write(const struct profile *profile, struct draft *draft)
 {
 	SCOPED(gatherer_deinit) struct gatherer gatherer = { .profile = profile, .draft = draft };
+	struct hashed_file *hashed;
 
-	TRY(list_sampled(&gatherer));
+	TRY(vec_resize(&gatherer.listed_for, profile->functions->places.count));
+	vec_each(binary, &profile->frames->binaries)
+		TRY(list_sampled(&gatherer, &binary->with_source));
+	vec_each(sampled, &gatherer.sampled)
+		if (!sampled->md5)
+			TRY(dict_get(&gatherer.hashed, &sampled->key.file, &hashed));
+	TRY(parallel_for(profile->inputs->jobs, (gatherer.hashed.count + BATCH - 1) / BATCH,
+			 hash_batch, &gatherer));
 	vec_each(sampled, &gatherer.sampled)
 		TRY(store(&gatherer, sampled));
 	return index_write_array(draft->writer, ARRAY_SOURCE_FILES, gatherer.stored.at,

@@ -4,203 +4,220 @@
 #include "build/sources.h"
 
 #include "symbols/jit_lines.h"
-#include "symbols/line_cache.h"
+#include "symbols/object_lines.h"
 
 /* A task takes whole units until it has this many addresses. */
 enum {
 	TASK_QUERIES = 64
 };
 
-struct task_of_lines {
-	uint32_t binary;
-	size_t first, count;
-};
-
 struct binary_lines {
-	struct line_source source;
-	VEC(struct line_query) queries; /* their tags are frames */
-	struct known_lines known;
-	struct cache_key key; /* without a build-id if the cache is not used */
+	struct object_lines *loaded;
+	VEC(struct line_query) queries; /* by unit and address */
+	vec_u32 task_starts;		/* and then the count of queries */
+	VEC(struct arena) arenas;	/* by worker */
 };
 
 struct sources {
 	const struct inputs *inputs;
 	struct frame_table *table;
 	VEC(struct binary_lines) binaries;
-	VEC(struct task_of_lines) tasks;
-	struct {
-		_Alignas(64) struct arena arena;
-	} workers[PARALLEL_MAX];
 };
 
 struct pidx_error *sources_create(const struct inputs *inputs, struct frame_table *table,
 				  struct sources **out)
 {
-	struct sources *sources = *out = aligned_alloc(_Alignof(struct sources), sizeof(**out));
+	struct sources *sources = *out = calloc(1, sizeof(**out));
 
 	if (!sources)
 		return error_no_memory();
-	memset(sources, 0, sizeof(*sources));
 	sources->inputs = inputs;
 	sources->table = table;
-	return vec_resize(&sources->binaries, sources->inputs->timeline.binaries.list.count);
+	return vec_resize(&sources->binaries, inputs->timeline.binaries.list.count);
 }
 
 void sources_destroy(struct sources *sources)
 {
 	if (!sources)
 		return;
-	for (size_t i = 0; i < PARALLEL_MAX; i++)
-		arena_deinit(&sources->workers[i].arena);
+	/* The answers may still be on their way to the cache. */
+	pidx_error_free(background_wait(&sources->inputs->objects->background));
 	vec_each(lines, &sources->binaries) {
-		line_source_close(&lines->source);
 		vec_deinit(&lines->queries);
-		known_lines_deinit(&lines->known);
+		vec_deinit(&lines->task_starts);
+		vec_each(arena, &lines->arenas)
+			arena_deinit(arena);
+		vec_deinit(&lines->arenas);
 	}
 	vec_deinit(&sources->binaries);
-	vec_deinit(&sources->tasks);
 	free(sources);
 }
 
-static int compare_queries(const void *first, const void *second)
+static struct pidx_error *set_source(struct frame_table *table, uint32_t binary, uint32_t frame,
+				     const struct line_query *answer)
 {
-	const struct line_query *a = first, *b = second;
-
-	return a->unit != b->unit ? COMPARE(a->unit, b->unit) : COMPARE(a->address, b->address);
+	table->facts.at[frame].source = answer;
+	return vec_push(&table->binaries.at[binary].with_source, frame);
 }
 
-static struct pidx_error *find_jit_lines(struct sources *sources, unsigned worker, uint32_t binary)
+static struct pidx_error *find_jit_lines(struct sources *sources, uint32_t binary)
 {
-	struct arena *arena = &sources->workers[worker].arena;
+	struct frame_table *table = sources->table;
+	struct arena *arena = table->binaries.at[binary].arenas.at;
 	SCOPED(jit_lines_deinit)
 	struct jit_lines lines = { .code = &sources->inputs->jit, .arena = arena };
 	struct line_query *answer;
 
-	for (uint32_t i = sources->table->firsts.at[binary];
-	     i < sources->table->firsts.at[binary + 1]; i++) {
-		struct frame_facts *facts = &sources->table->facts.at[i];
-		const struct index_frame *frame = &sources->table->frames.at[i];
+	for (uint32_t i = table->firsts.at[binary]; i < table->firsts.at[binary + 1]; i++) {
+		uint32_t load = table->facts.at[i].code_load;
+		const struct index_frame *frame = &table->frames.at[i];
 		const struct jit_function *function =
-			facts->code_load ? &sources->inputs->jit.functions.at[facts->code_load - 1]
-					 : NULL;
+			load ? &sources->inputs->jit.functions.at[load - 1] : NULL;
 
 		if (!function || !function->name || !function->lines.size)
 			continue;
 		TRY(arena_new(arena, &answer, 1));
-		TRY(jit_line_at(&lines, facts->code_load - 1,
-				frame->within - (frame->flags & FRAME_RETURN), &answer->place));
-		facts->source = answer;
+		TRY(jit_line_at(&lines, load - 1, frame->within - (frame->flags & FRAME_RETURN),
+				&answer->place));
+		TRY(set_source(table, binary, i, answer));
 	}
 	return NULL;
 }
 
-struct pidx_error *sources_prepare(struct sources *sources, unsigned worker, uint32_t binary,
-				   struct object *object)
+/* Gives the frames the answers that the cache has, and lists the others by address. */
+static struct pidx_error *take_known(struct frame_table *table, uint32_t binary,
+				     const struct known_lines *known, vec_keyed *unknown)
 {
-	struct binary_lines *lines = &sources->binaries.at[binary];
+	struct known_position position = { 0 };
 
-	TRY(find_jit_lines(sources, worker, binary));
-	TRY(line_source_find(sources->inputs->finder, object, &lines->source));
-	if (!lines->source.stamp)
-		return NULL;
-	/* Thousands of tiny files are read sooner than their entries are written. */
-	if (sources->inputs->finder->cache_folder.size &&
-	    !sources->inputs->timeline.binaries.list.at[binary].injected)
-		lines->key = (struct cache_key){ object->build_id, lines->source.stamp };
-	if (lines->key.build_id.size)
-		TRY(known_lines_load(sources->inputs->finder->cache_folder.bytes, &lines->key,
-				     &lines->known));
-	for (uint32_t i = sources->table->firsts.at[binary];
-	     i < sources->table->firsts.at[binary + 1]; i++) {
-		struct frame_facts *facts = &sources->table->facts.at[i];
+	for (uint32_t i = table->firsts.at[binary]; i < table->firsts.at[binary + 1]; i++) {
+		uint64_t address = table->facts.at[i].named_at;
 
-		if (facts->named_at &&
-		    !(facts->source = known_lines_find(&lines->known, facts->named_at)))
-			TRY(vec_push(&lines->queries,
-				     (struct line_query){ .address = facts->named_at, .tag = i }));
+		if (!address || !known_lines_cover(known, address, &position))
+			continue;
+		const struct line_query *answer = known_lines_find(known, address, &position);
+
+		TRY(set_source(table, binary, i, answer));
+		if (!answer)
+			TRY(vec_push(unknown, (struct keyed){ address, i }));
 	}
-	if (!lines->queries.count)
-		return NULL;
-	TRY(line_source_open(object, &lines->source));
-	vec_sort(&lines->queries, compare_queries);
-	TRY(lines_find_units(&lines->source, lines->queries.at, lines->queries.count));
-	vec_sort(&lines->queries, compare_queries);
 	return NULL;
 }
 
-static size_t end_of_unit(const struct line_query *queries, size_t first, size_t count)
+static struct pidx_error *make_queries(struct frame_table *table, struct binary_lines *lines,
+				       vec_keyed *unknown)
 {
-	return first + COUNT_BEFORE(queries + first, count - first, query,
-				    query->unit == queries[first].unit);
-}
+	SCOPED(vec_deinit) vec_keyed spare = { 0 };
+	size_t task_end = 0;
 
-static struct pidx_error *run_task(void *context, unsigned worker, size_t item)
-{
-	struct sources *sources = context;
-	const struct task_of_lines *task = &sources->tasks.at[item];
-	struct binary_lines *lines = &sources->binaries.at[task->binary];
-	struct line_query *queries = lines->queries.at + task->first;
+	TRY(sort_keyed(unknown, &spare));
+	TRY(lines_find_units(&lines->loaded->source, unknown));
+	TRY(sort_keyed(unknown, &spare));
+	TRY(vec_reserve(&lines->queries, unknown->count));
+	for (size_t i = 0; i < unknown->count; i++) {
+		struct frame_facts *facts = &table->facts.at[unknown->at[i].value];
 
-	if (worker == 0)
-		progress_report(&sources->inputs->recording.progress, "lines", item,
-				sources->tasks.count);
-	for (size_t first = 0, end; first < task->count; first = end) {
-		end = end_of_unit(queries, first, task->count);
-		if (queries[first].unit)
-			TRY(lines_answer(&lines->source, &sources->workers[worker].arena,
-					 queries + first, end - first));
+		if (i >= task_end && (!i || unknown->at[i].key != unknown->at[i - 1].key)) {
+			TRY(vec_push(&lines->task_starts, (uint32_t)i));
+			task_end = i + TASK_QUERIES;
+		}
+		lines->queries.at[i] = (struct line_query){ .address = facts->named_at,
+							    .unit = unknown->at[i].key };
+		facts->source = &lines->queries.at[i];
 	}
-	for (size_t i = 0; i < task->count; i++)
-		sources->table->facts.at[queries[i].tag].source = &queries[i];
-	return NULL;
+	lines->queries.count = unknown->count;
+	return vec_push(&lines->task_starts, (uint32_t)unknown->count);
 }
 
-static struct pidx_error *finish_binary(void *context, unsigned worker, size_t binary)
+static struct pidx_error *run_task(void *context, unsigned worker, size_t task)
+{
+	struct binary_lines *lines = context;
+	struct line_query *queries = lines->queries.at + lines->task_starts.at[task],
+			  *end = lines->queries.at + lines->task_starts.at[task + 1];
+	struct arena arena = lines->arenas.at[worker]; /* apart from its neighbours' cache lines */
+	struct pidx_error *error = NULL;
+
+	for (size_t count; queries < end && !error; queries += count) {
+		count = COUNT_BEFORE(queries, (size_t)(end - queries), query,
+				     query->unit == queries->unit);
+		if (queries->unit)
+			error = lines_answer(&lines->loaded->source, &arena, queries, count);
+	}
+	lines->arenas.at[worker] = arena;
+	return error;
+}
+
+static struct pidx_error *store_answers(void *context, size_t binary)
 {
 	const struct sources *sources = context;
 	const struct binary_lines *lines = &sources->binaries.at[binary];
 	SCOPED_TEXT label = { 0 };
+
+	sources->inputs->finder->cache_grew = true;
+	return error_forgive(
+		known_lines_store(sources->inputs->finder->cache_folder.bytes, &lines->loaded->key,
+				  text_set(&label, "%s (lines)",
+					   sources->inputs->timeline.binaries.list.at[binary].path),
+				  &lines->loaded->known, lines->queries.at, lines->queries.count));
+}
+
+static struct pidx_error *finish_binary(struct sources *sources, uint32_t binary)
+{
+	const struct binary_lines *lines = &sources->binaries.at[binary];
+	struct object_lines *loaded = lines->loaded;
 	size_t split = 0, missing = 0;
 
-	(void)worker;
 	vec_each(query, &lines->queries) {
 		split += query->split != NOT_SPLIT;
 		missing += query->split == SPLIT_MISSING;
 	}
 	if (missing) {
-		struct search_log *log = &sources->inputs->objects->list.at[binary].object.log;
-
+		sources->table->binaries.at[binary].lacks_split_units = true;
 		search_log_tried(
-			log,
+			&loaded->log,
 			"%zu addresses lack their inlined frames: no .dwo or .dwp file of this build was found for them",
 			missing);
-		split_files_await(&lines->source.split, log);
+		split_files_await(&loaded->source.split, &loaded->log);
 	}
 	/* No stamp covers the split files, and a file that could not be read is tried again. */
-	if (!lines->queries.count || !lines->key.build_id.size || split || lines->source.unread)
+	if (!loaded->key.build_id.size || split || loaded->source.unread)
 		return NULL;
-	sources->inputs->finder->cache_grew = true;
-	return error_forgive(
-		known_lines_store(sources->inputs->finder->cache_folder.bytes, &lines->key,
-				  text_set(&label, "%s (lines)",
-					   sources->inputs->timeline.binaries.list.at[binary].path),
-				  &lines->known, lines->queries.at, lines->queries.count));
+	return background_start(&sources->inputs->objects->background, store_answers, sources,
+				binary);
 }
 
-struct pidx_error *sources_find(struct sources *sources)
+static struct pidx_error *find_file_lines(struct sources *sources, uint32_t binary, unsigned jobs)
 {
-	for (uint32_t binary = 0; binary < sources->binaries.count; binary++) {
-		const struct binary_lines *lines = &sources->binaries.at[binary];
+	struct binary_lines *lines = &sources->binaries.at[binary];
+	struct known_lines *known = &lines->loaded->known;
+	SCOPED(vec_deinit) vec_keyed unknown = { 0 };
 
-		for (size_t first = 0, end = 0; first < lines->queries.count; first = end) {
-			while (end < lines->queries.count && end - first < TASK_QUERIES)
-				end = end_of_unit(lines->queries.at, end, lines->queries.count);
-			TRY(vec_push(&sources->tasks,
-				     (struct task_of_lines){ binary, first, end - first }));
-		}
+	if (!known->is_stored) {
+		TRY(objects_open_lines(sources->inputs->objects, binary));
+		TRY(lines_find_coverage(&lines->loaded->source, &known->coverage));
 	}
-	TRY(parallel_for(sources->inputs->jobs, sources->tasks.count, run_task, sources));
-	return sources->tasks.count ? parallel_for(sources->inputs->jobs, sources->binaries.count,
-						   finish_binary, sources)
-				    : NULL;
+	TRY(take_known(sources->table, binary, known, &unknown));
+	if (known->is_stored) {
+		if (!unknown.count)
+			return NULL;
+		TRY(objects_open_lines(sources->inputs->objects, binary));
+	}
+	TRY(make_queries(sources->table, lines, &unknown));
+	TRY(vec_resize(&lines->arenas, jobs));
+	TRY(parallel_for(jobs, lines->task_starts.count - 1, run_task, lines));
+	return finish_binary(sources, binary);
+}
+
+struct pidx_error *sources_find(struct sources *sources, uint32_t binary, unsigned jobs)
+{
+	struct objects *objects = sources->inputs->objects;
+	struct binary_lines *lines = &sources->binaries.at[binary];
+
+	if (sources->inputs->timeline.binaries.list.at[binary].kind == BINARY_ANONYMOUS)
+		return find_jit_lines(sources, binary);
+	TRY(objects_get_lines(objects, binary, &lines->loaded));
+	if (lines->loaded->source.stamp)
+		TRY(find_file_lines(sources, binary, jobs));
+	search_log_join(&objects->list.at[binary].object.log, &lines->loaded->log);
+	return NULL;
 }

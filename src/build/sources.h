@@ -9,8 +9,6 @@ struct sources;
 MUST struct pidx_error *sources_create(const struct inputs *inputs, struct frame_table *table,
 				       struct sources **out);
 void sources_destroy(struct sources *sources);
-/* For each binary, once its frames are named. */
-MUST struct pidx_error *sources_prepare(struct sources *sources, unsigned worker, uint32_t binary,
-					struct object *object);
-/* Sets the frames' `source`, which lives until sources_destroy. */
-MUST struct pidx_error *sources_find(struct sources *sources);
+/* For each binary, once its frames are named. Sets their `source`, which lives until
+ * sources_destroy. */
+MUST struct pidx_error *sources_find(struct sources *sources, uint32_t binary, unsigned jobs);

@@ -1,25 +1,14 @@
 #include "build/profile.h"
 
+enum {
+	TOTALS_AHEAD = 16
+};
+
 #define WRITE(draft, array, vec)                                                                   \
 	index_write_array((draft)->writer, ARRAY_##array, (vec).at, (vec).count)
 
-static struct pidx_error *write_frames(const struct profile *profile, struct draft *draft)
+struct pidx_error *frames_write(const struct profile *profile, struct draft *draft)
 {
-	struct index_frame *frames = profile->frames->frames.at;
-	SCOPED(vec_deinit) vec_u32 blocks = { 0 }, ends = { 0 };
-
-	TRY(vec_resize(&blocks, profile->resolved->sampled_in.count));
-	TRY(vec_resize(&ends, profile->frames->frames.count));
-	vec_each(pair, &profile->resolved->sampled_in)
-		ends.at[pair->frame = profile->frames->numbers.at[pair->frame]]++;
-	for (uint32_t i = 0, first = 0; i < ends.count; i++) {
-		frames[i].first_ip_block = first;
-		first += ends.at[i];
-		ends.at[i] = frames[i].first_ip_block;
-	}
-	vec_each(pair, &profile->resolved->sampled_in)
-		blocks.at[ends.at[pair->frame]++] = pair->block;
-	TRY(WRITE(draft, IP_BLOCKS, blocks));
 	TRY(WRITE(draft, FUNCTIONS, profile->functions->functions));
 	TRY(WRITE(draft, SOURCES, profile->functions->places));
 	return WRITE(draft, FRAMES, profile->frames->frames);
@@ -44,11 +33,48 @@ static uint8_t event_flags(const struct attr *attr)
 	return flags;
 }
 
+struct total_number {
+	struct total_key {
+		uint32_t function, event;
+	} key;
+};
+
+/* Also adds up the totals of the events. */
+static struct pidx_error *write_function_totals(const struct profile *profile,
+						struct index_event *events, struct draft *draft)
+{
+	const frame_totals *parts = &profile->resolved->frame_totals;
+	const struct index_frame *frames = profile->frames->frames.at;
+	SCOPED_VEC(struct index_function_total) totals = { 0 };
+	SCOPED_DICT(struct total_number) numbers = { 0 };
+	SCOPED(vec_deinit) vec_u32 last = { 0 }; /* by function: its last total, plus one */
+
+	TRY(vec_resize(&last, profile->functions->functions.count));
+	for (size_t i = 0; events && i < parts->count; i++) {
+		const struct frame_total *part = &parts->at[i];
+		struct total_key key = { frames[part->key.frame].function, part->key.event };
+		uint32_t *plus_one = &last.at[key.function];
+		struct total_number *entry;
+
+		if (i + TOTALS_AHEAD < parts->count)
+			__builtin_prefetch(&frames[part[TOTALS_AHEAD].key.frame].function);
+		if (!*plus_one || totals.at[*plus_one - 1].event != key.event) {
+			TRY(dict_get(&numbers, &key, &entry));
+			*plus_one = (uint32_t)(entry - numbers.at) + 1;
+			if (*plus_one > totals.count)
+				TRY(vec_push(&totals, (struct index_function_total){
+							      .event = key.event,
+							      .function = key.function }));
+		}
+		weight_add(&totals.at[*plus_one - 1].weight, part->weight);
+		total_add(&events[key.event].total, part->weight);
+	}
+	return WRITE(draft, FUNCTION_TOTALS, totals);
+}
+
 static struct pidx_error *write_totals(const struct profile *profile, struct draft *draft)
 {
 	SCOPED_VEC(struct index_event) events = { 0 };
-	SCOPED_DICT(struct frame_total) sums = { 0 }; /* by function */
-	SCOPED_VEC(struct index_function_total) totals = { 0 };
 
 	vec_each(event, &profile->inputs->recording.events.list) {
 		struct index_event stored = {
@@ -65,17 +91,7 @@ static struct pidx_error *write_totals(const struct profile *profile, struct dra
 		TRY(strings_add(&draft->strings, event->name, &stored.name));
 		TRY(vec_push(&events, stored));
 	}
-	for (size_t i = 0; events.count && i < profile->resolved->frame_totals.count; i++) {
-		const struct frame_total *part = &profile->resolved->frame_totals.at[i];
-		struct frame_total wanted = { .key = { profile->frames->frames.at[part->key.frame]
-							       .function,
-						       part->key.event } },
-				   *sum;
-
-		TRY(dict_get(&sums, &wanted.key, &sum));
-		weight_add(&sum->weight, part->weight);
-		total_add(&events.at[part->key.event].total, part->weight);
-	}
+	TRY(write_function_totals(profile, events.at, draft));
 	/* No sum within an event is above its total, so no query has to check its own. */
 	for (size_t i = 0; i < events.count; i++)
 		if (events.at[i].total.period == UINT64_MAX)
@@ -83,11 +99,7 @@ static struct pidx_error *write_totals(const struct profile *profile, struct dra
 				"%s: damaged: the periods of %s add up to more than 64 bits hold",
 				profile->inputs->recording.name,
 				profile->inputs->recording.events.list.at[i].name);
-	vec_each(sum, &sums)
-		TRY(vec_push(&totals, (struct index_function_total){ sum->weight, sum->key.event,
-								     sum->key.frame }));
-	TRY(WRITE(draft, EVENTS, events));
-	return WRITE(draft, FUNCTION_TOTALS, totals);
+	return WRITE(draft, EVENTS, events);
 }
 
 static struct pidx_error *write_threads(const struct profile *profile, struct draft *draft,
@@ -121,7 +133,6 @@ static struct pidx_error *write_threads(const struct profile *profile, struct dr
 static struct pidx_error *write_binaries(const struct profile *profile, struct draft *draft)
 {
 	SCOPED_VEC(struct index_binary) binaries = { 0 };
-	SCOPED_VEC(struct index_mapping) mappings = { 0 };
 
 	vec_each(binary, &profile->inputs->timeline.binaries.list) {
 		const struct build_id *found =
@@ -143,18 +154,24 @@ static struct pidx_error *write_binaries(const struct profile *profile, struct d
 				&stored.build_id));
 		TRY(vec_push(&binaries, stored));
 	}
-	vec_each(one, &profile->inputs->timeline.mappings)
-		TRY(vec_push(&mappings,
-			     (struct index_mapping){ one->start, one->end, one->offset, one->time,
-						     one->binary, one->pid }));
-	TRY(WRITE(draft, BINARIES, binaries));
+	return WRITE(draft, BINARIES, binaries);
+}
+
+struct pidx_error *mappings_write(const struct timeline *timeline, struct draft *draft)
+{
+	SCOPED_VEC(struct index_mapping) mappings = { 0 };
+
+	TRY(vec_reserve(&mappings, timeline->mappings.count));
+	vec_each(one, &timeline->mappings)
+		mappings.at[mappings.count++] =
+			(struct index_mapping){ one->start, one->end,	 one->offset,
+						one->time,  one->binary, one->pid };
 	return WRITE(draft, MAPPINGS, mappings);
 }
 
 struct pidx_error *tables_write(const struct profile *profile, struct draft *draft,
 				uint64_t *processes)
 {
-	TRY(write_frames(profile, draft));
 	TRY(write_totals(profile, draft));
 	TRY(write_threads(profile, draft, processes));
 	return write_binaries(profile, draft);

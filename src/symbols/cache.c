@@ -9,7 +9,7 @@
 
 /* Raise the version with any change to the tables' layout or to the rules that make them. */
 enum {
-	VERSION = 6,
+	VERSION = 7,
 	LABEL_SIZE = 256
 };
 enum {
@@ -108,9 +108,9 @@ struct pidx_error *cache_store(const char *folder, const struct cache_key *key, 
 			       const struct symtab *symtab)
 {
 	return cache_write(folder, key, label,
-			   (struct bytes[]){ CACHE_PART(symtab->symbols),
-					     CACHE_PART(symtab->ranges),
-					     CACHE_PART(symtab->names) });
+			   (struct bytes[CACHE_PARTS]){ CACHE_PART(symtab->symbols),
+							CACHE_PART(symtab->ranges),
+							CACHE_PART(symtab->names) });
 }
 
 struct pidx_error *cache_write(const char *folder, const struct cache_key *key, const char *label,

@@ -16,7 +16,7 @@ struct cache_key {
 };
 
 enum {
-	CACHE_PARTS = 3
+	CACHE_PARTS = 4
 };
 
 #define CACHE_PART(vec)                                                                            \

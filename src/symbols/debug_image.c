@@ -1,14 +1,18 @@
 #include "symbols/debug_image.h"
 
+#include "base/arena.h"
 #include "base/growth.h"
+#include "base/parallel.h"
 #include "base/text.h"
+#include "base/vec.h"
 
 #include <libdeflate.h>
 #include <zstd.h>
 
 enum {
 	COMPRESS_ZSTD = 2,
-	MOST_RATIO = 100
+	MOST_RATIO = 100,
+	BYTES_FOR_A_THREAD = 1 << 20
 };
 
 struct packing {
@@ -17,16 +21,23 @@ struct packing {
 	uint32_t kind; /* 0 if the section is not compressed */
 };
 
+struct wanted_section {
+	struct section section;
+	struct packing packing;
+	uint64_t start; /* in the image */
+};
+
 struct image {
 	const struct elf_file *file;
 	enum debug_purpose purpose;
 	struct mapped memory; /* the file's own layout, with holes, and then what was unpacked */
-	uint64_t used;
+	VEC(struct wanted_section) wanted;
 };
 
 static void image_deinit(struct image *image)
 {
 	mapped_close(&image->memory);
+	vec_deinit(&image->wanted);
 }
 
 static bool is_wanted(const struct image *image, const struct section *section)
@@ -158,19 +169,37 @@ static bool relocate(const struct image *image, const struct section *target, ui
 	return true;
 }
 
-static struct pidx_error *add_section(struct image *image, const struct section *section,
-				      uint64_t header)
+static struct pidx_error *unpack_section(void *context, unsigned worker, size_t item)
+{
+	const struct image *image = context;
+	const struct wanted_section *wanted = &image->wanted.at[item];
+
+	(void)worker;
+	return wanted->packing.kind && !unpack(wanted->packing, at(image, wanted->start))
+		       ? error_new("%s: cannot unpack %s", image->file->path, wanted->section.name)
+		       : NULL;
+}
+
+static uint64_t header_size(const struct elf_file *file)
+{
+	return 16 + 6ULL * elf_word_size(file);
+}
+
+static uint64_t header_of(const struct elf_file *file, const struct section *section)
+{
+	return file->header.e_shoff + elf_ndxscn(section->handle) * header_size(file);
+}
+
+static struct pidx_error *add_section(struct image *image, const struct wanted_section *wanted)
 {
 	const struct elf_file *file = image->file;
-	struct packing packing = packing_of(file, section);
-	uint64_t start = packing.kind ? image->used : section->header.sh_offset,
+	const struct section *section = &wanted->section;
+	struct packing packing = wanted->packing;
+	uint64_t start = wanted->start, header = header_of(file, section),
 		 word = elf_word_size(file);
 
 	if (!packing.kind)
 		copy_part(image, start, packing.size);
-	else if (!unpack(packing, at(image, start)))
-		return error_new("%s: cannot unpack %s", file->path, section->name);
-	image->used += packing.kind ? (packing.size + 15) / 16 * 16 : 0;
 	if (file->header.e_type == ET_REL && !relocate(image, section, start, packing.size))
 		return error_new("%s: %s has relocations of a kind that pidx does not apply",
 				 file->path, section->name);
@@ -193,14 +222,17 @@ static struct pidx_error *add_section(struct image *image, const struct section 
 	return NULL;
 }
 
-struct pidx_error *debug_image_make(const struct elf_file *file, enum debug_purpose purpose,
-				    struct elf_file **out)
+static uint64_t aligned(uint64_t size)
 {
-	SCOPED(image_deinit)
-	struct image image = { .file = file,
-			       .purpose = purpose,
-			       .used = (file->mapped.bytes.size + 15) / 16 * 16 };
-	uint64_t size = image.used, header_size = 16 + 6ULL * elf_word_size(file), sections = 1;
+	return add_saturating(size, 15) / 16 * 16;
+}
+
+struct pidx_error *debug_image_make(const struct elf_file *file, enum debug_purpose purpose,
+				    unsigned jobs, struct elf_file **out)
+{
+	SCOPED(image_deinit) struct image image = { .file = file, .purpose = purpose };
+	const uint64_t first_unpacked = aligned(file->mapped.bytes.size);
+	uint64_t size = first_unpacked, sections = 1;
 	bool needed = file->header.e_type == ET_REL && purpose != DEBUG_FOR_SPLIT_UNITS;
 	struct section section = { 0 };
 	struct bytes headers;
@@ -209,15 +241,20 @@ struct pidx_error *debug_image_make(const struct elf_file *file, enum debug_purp
 		struct packing packing = packing_of(file, &section);
 
 		needed |= packing.kind;
-		if (packing.kind && is_wanted(&image, &section))
-			size = add_saturating(size + 16, packing.size);
+		if (!is_wanted(&image, &section))
+			continue;
+		TRY(vec_push(
+			&image.wanted,
+			(struct wanted_section){ section, packing,
+						 packing.kind ? size : section.header.sh_offset }));
+		size = add_saturating(size, packing.kind ? aligned(packing.size) : 0);
 		/* Of the whole file, since many sections can share the same compressed bytes. */
 		TRY(error_in(growth_check(file->mapped.bytes.size, size, MOST_RATIO), "%s",
 			     file->path));
 	}
 	if (!needed)
 		return NULL;
-	if (!bytes_slice(file->mapped.bytes, file->header.e_shoff, sections * header_size,
+	if (!bytes_slice(file->mapped.bytes, file->header.e_shoff, sections * header_size(file),
 			 &headers) ||
 	    size > SIZE_MAX / 2)
 		return error_new("%s: its sections are damaged", file->path);
@@ -226,14 +263,15 @@ struct pidx_error *debug_image_make(const struct elf_file *file, enum debug_purp
 	copy_part(&image, file->header.e_shoff, headers.size);
 	if (elf_section_at(file, file->section_names, &section))
 		copy_part(&image, section.header.sh_offset, section.header.sh_size);
-	for (section.handle = NULL; elf_next_section(file, &section);) {
-		uint64_t header = file->header.e_shoff + elf_ndxscn(section.handle) * header_size;
-
-		if (is_wanted(&image, &section))
-			TRY(add_section(&image, &section, header));
-		else if (elf_ndxscn(section.handle) != file->section_names)
-			store(&image, header + 4, SHT_NOBITS, 4);
-	}
+	prefer_huge_pages(at(&image, first_unpacked), (size_t)(size - first_unpacked));
+	TRY(parallel_for(size - first_unpacked < BYTES_FOR_A_THREAD ? 1 : jobs, image.wanted.count,
+			 unpack_section, &image));
+	vec_each(wanted, &image.wanted)
+		TRY(add_section(&image, wanted));
+	for (section.handle = NULL; elf_next_section(file, &section);)
+		if (!is_wanted(&image, &section) &&
+		    elf_ndxscn(section.handle) != file->section_names)
+			store(&image, header_of(file, &section) + 4, SHT_NOBITS, 4);
 	struct mapped memory = image.memory;
 	image.memory = (struct mapped){ 0 };
 	return elf_file_adopt(memory, file->path, out);

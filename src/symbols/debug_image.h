@@ -15,4 +15,4 @@ enum debug_purpose {
 /* Sets *out to a new file with the sections for that purpose, or to NULL if `file` serves as it is.
  */
 MUST struct pidx_error *debug_image_make(const struct elf_file *file, enum debug_purpose purpose,
-					 struct elf_file **out);
+					 unsigned jobs, struct elf_file **out);

@@ -1,7 +1,6 @@
 #include "symbols/kernel.h"
 
 #include "base/hash.h"
-#include "symbols/cache.h"
 #include "symbols/root.h"
 
 #include <inttypes.h>
@@ -17,6 +16,7 @@ struct search {
 	const struct binary *binary, *kernel;
 	struct symtab *symtab;
 	struct search_log *log;
+	struct cache_key *unstored;
 };
 
 /* Newer recorders end the kernel's mapping at _etext or _edata; older ones at whatever follows. */
@@ -151,10 +151,8 @@ static struct pidx_error *try_list(struct search *search, const struct place *pl
 
 	if (!has_key || !cache_load(cache, &key, symtab)) {
 		TRY(read_list(search, place, may_move));
-		if (has_key && symtab->ranges.count) {
-			search->finder->cache_grew = true;
-			TRY(error_forgive(cache_store(cache, &key, search->binary->name, symtab)));
-		}
+		if (has_key && symtab->ranges.count)
+			*search->unstored = key;
 	}
 	if (symtab->ranges.count) {
 		search->log->trust = trust == TRUST_VERIFIED ? TRUST_VERIFIED : TRUST_UNVERIFIED;
@@ -229,11 +227,13 @@ static struct pidx_error *try_proc(struct search *search)
 }
 
 struct pidx_error *kernel_symbols_find(struct finder *finder, const struct binary *binary,
-				       struct symtab *symtab, struct search_log *log)
+				       struct symtab *symtab, struct search_log *log,
+				       struct cache_key *unstored)
 {
 	static const struct binary unrecorded = { .path = "", .reference = "" };
-	struct search search = { finder, binary, &unrecorded, symtab, log };
+	struct search search = { finder, binary, &unrecorded, symtab, log, unstored };
 
+	*unstored = (struct cache_key){ 0 };
 	vec_each(other, &finder->binaries->list)
 		if (other->kind == BINARY_KERNEL &&
 		    (other == binary || search.kernel == &unrecorded))

@@ -15,6 +15,12 @@ struct inlined_call {
 	const struct inlined_call *within; /* NULL if the call is in the real function */
 };
 
+struct covered_range {
+	uint64_t start, end;
+};
+
+typedef VEC(struct covered_range) covered_ranges;
+
 enum split_state {
 	NOT_SPLIT,
 	SPLIT_FOUND,
@@ -24,7 +30,6 @@ enum split_state {
 struct line_query {
 	uint64_t address;
 	uint64_t unit; /* where its compilation unit is, plus one; 0 if it has none */
-	uint32_t tag;  /* the caller's own */
 
 	uint32_t alias; /* which of its symbol's aliases the answer is about; 0 for the symbol
 			   itself */

@@ -9,6 +9,7 @@ enum {
 };
 
 enum {
+	COVERAGE,
 	ANSWERS,
 	CALLS,
 	STRINGS
@@ -43,6 +44,7 @@ void known_lines_deinit(struct known_lines *known)
 {
 	vec_deinit(&known->answers);
 	vec_deinit(&known->calls);
+	vec_deinit(&known->coverage);
 	mapped_close(&known->backing);
 }
 
@@ -61,7 +63,8 @@ static bool holds_together(const struct bytes *parts)
 	const struct stored_answer *answers = (const void *)parts[ANSWERS].data;
 	const struct stored_call *calls = (const void *)parts[CALLS].data;
 	size_t call_count = parts[CALLS].size / sizeof(*calls), size = parts[STRINGS].size;
-	bool sound = parts[ANSWERS].size % sizeof(*answers) == 0 &&
+	bool sound = parts[COVERAGE].size % sizeof(struct covered_range) == 0 &&
+		     parts[ANSWERS].size % sizeof(*answers) == 0 &&
 		     (!size || !parts[STRINGS].data[size - 1]);
 
 	for (size_t i = 0; sound && i < parts[ANSWERS].size / sizeof(*answers); i++)
@@ -84,6 +87,9 @@ struct pidx_error *known_lines_load(const char *folder, const struct cache_key *
 	const struct stored_call *call = (const void *)parts[CALLS].data;
 	const struct bytes strings = parts[STRINGS];
 
+	known->is_stored = true;
+	TRY(vec_append(&known->coverage, parts[COVERAGE].data,
+		       parts[COVERAGE].size / sizeof(struct covered_range)));
 	TRY(vec_resize(&known->calls, parts[CALLS].size / sizeof(*call)));
 	for (size_t i = 0; i < known->calls.count; i++, call++)
 		known->calls.at[i] =
@@ -103,6 +109,41 @@ struct pidx_error *known_lines_load(const char *folder, const struct cache_key *
 			.as_inlined = call_at(known, answer->as_inlined),
 		};
 	return NULL;
+}
+
+/* As COUNT_BEFORE, but it first tries the last result and the one after. */
+#define COUNT_BEFORE_NEAR(last, vec, item, before)                                                 \
+	({                                                                                         \
+		size_t low = (last) - ((last) > 0),                                                \
+		       high = (last) + 2 < (vec)->count ? (last) + 2 : (vec)->count,               \
+		       near = low + COUNT_BEFORE((vec)->at + low, high - low, item, before);       \
+		(near > low || !low) && (near < high || high == (vec)->count)                      \
+			? near                                                                     \
+			: COUNT_BEFORE((vec)->at, (vec)->count, item, before);                     \
+	})
+
+bool known_lines_cover(const struct known_lines *known, uint64_t address,
+		       struct known_position *position)
+{
+	if (!known->coverage.count)
+		return false;
+	size_t at = position->range =
+		COUNT_BEFORE_NEAR(position->range, &known->coverage, range, range->end <= address);
+
+	return at < known->coverage.count && known->coverage.at[at].start <= address;
+}
+
+const struct line_query *known_lines_find(const struct known_lines *known, uint64_t address,
+					  struct known_position *position)
+{
+	if (!known->answers.count)
+		return NULL;
+	size_t at = position->answer = COUNT_BEFORE_NEAR(position->answer, &known->answers, answer,
+							 answer->address < address);
+
+	return at < known->answers.count && known->answers.at[at].address == address
+		       ? &known->answers.at[at]
+		       : NULL;
 }
 
 static void storer_deinit(struct storer *storer)
@@ -184,6 +225,7 @@ struct pidx_error *known_lines_store(const char *folder, const struct cache_key 
 		TRY(vec_push(&storer.answers, stored));
 	}
 	return cache_write(folder, key, label,
-			   (struct bytes[]){ CACHE_PART(storer.answers), CACHE_PART(storer.calls),
+			   (struct bytes[]){ CACHE_PART(known->coverage),
+					     CACHE_PART(storer.answers), CACHE_PART(storer.calls),
 					     CACHE_PART(storer.strings.pool) });
 }

@@ -7,6 +7,8 @@
 
 /* Zeroes make an empty one. */
 struct known_lines {
+	bool is_stored;
+	covered_ranges coverage;	/* the addresses outside these have no answers */
 	VEC(struct line_query) answers; /* by address */
 	VEC(struct inlined_call) calls;
 	struct mapped backing; /* of their names */
@@ -21,14 +23,13 @@ MUST struct pidx_error *known_lines_store(const char *folder, const struct cache
 					  const struct line_query *fresh, size_t count);
 void known_lines_deinit(struct known_lines *known);
 
-/* NULL if the address has not been asked about. */
-static inline const struct line_query *known_lines_find(const struct known_lines *known,
-							uint64_t address)
-{
-	size_t at = COUNT_BEFORE(known->answers.at, known->answers.count, answer,
-				 answer->address < address);
+/* Where the last search ended. Rising addresses are found soonest. Zeroes are the start. */
+struct known_position {
+	size_t range, answer;
+};
 
-	return at < known->answers.count && known->answers.at[at].address == address
-		       ? &known->answers.at[at]
-		       : NULL;
-}
+bool known_lines_cover(const struct known_lines *known, uint64_t address,
+		       struct known_position *position);
+/* NULL if the address has not been asked about. */
+const struct line_query *known_lines_find(const struct known_lines *known, uint64_t address,
+					  struct known_position *position);

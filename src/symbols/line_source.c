@@ -5,8 +5,8 @@
 #include "symbols/lines.h"
 #include "symbols/v8.h"
 
-static struct pidx_error *find_shared(struct finder *finder, struct object *object,
-				      struct line_source *source)
+static struct pidx_error *find_shared(struct finder *finder, const struct object *object,
+				      struct search_log *log, struct line_source *source)
 {
 	const struct elf_file *file = object->files.dwarf;
 	struct section link;
@@ -19,7 +19,7 @@ static struct pidx_error *find_shared(struct finder *finder, struct object *obje
 
 	if (path && id.size)
 		TRY(locate_shared_dwarf(finder, file, object->recorded_path, path, id,
-					&source->shared_file, &object->log));
+					&source->shared_file, log));
 	if (!source->shared_file)
 		return error_new("%s: no lines without its dwz file, %s", file->path,
 				 path ? path : "");
@@ -31,8 +31,8 @@ static uint64_t stamp_of(const struct elf_file *file)
 	return file ? file->stamp : 0;
 }
 
-static struct pidx_error *find_dwarf(struct finder *finder, struct object *object,
-				     struct line_source *source)
+static struct pidx_error *find_dwarf(struct finder *finder, const struct object *object,
+				     struct search_log *log, struct line_source *source)
 {
 	const struct located *files = &object->files;
 
@@ -40,19 +40,19 @@ static struct pidx_error *find_dwarf(struct finder *finder, struct object *objec
 	if (!files->dwarf ||
 	    (files->dwarf->header.e_type == ET_REL && files->dwarf != files->runtime))
 		return NULL;
-	TRY(find_shared(finder, object, source));
+	TRY(find_shared(finder, object, log, source));
 	source->has_dwarf = true;
 	return NULL;
 }
 
-struct pidx_error *line_source_find(struct finder *finder, struct object *object,
-				    struct line_source *source)
+struct pidx_error *line_source_find(struct finder *finder, const struct object *object,
+				    struct search_log *log, struct line_source *source)
 {
 	const struct located *files = &object->files;
 
-	if (!object->log.source.size)
+	if (!files->runtime && !files->symbols)
 		return NULL;
-	TRY(search_log_error(&object->log, find_dwarf(finder, object, source)));
+	TRY(search_log_error(log, find_dwarf(finder, object, log, source)));
 	if (!source->has_dwarf && !(files->runtime && go_is_program(files->runtime)))
 		return NULL;
 	/* Answers also depend on the symbols. */
@@ -65,10 +65,10 @@ struct pidx_error *line_source_find(struct finder *finder, struct object *object
 	return NULL;
 }
 
-static struct pidx_error *read_file(const struct elf_file *file, struct elf_file **image,
-				    struct debug_file *out)
+static struct pidx_error *read_file(const struct elf_file *file, unsigned jobs,
+				    struct elf_file **image, struct debug_file *out)
 {
-	TRY(debug_image_make(file, DEBUG_FOR_LINES, image));
+	TRY(debug_image_make(file, DEBUG_FOR_LINES, jobs, image));
 	debug_file_init(out, *image ? *image : file, false);
 	debug_file_bound_code(out, file);
 	return debug_file_list_units(out);
@@ -88,23 +88,34 @@ static void allow_for_v8(struct line_source *source)
 		source->main.sections[DEBUG_LINE] = (struct bytes){ 0 };
 }
 
-static struct pidx_error *read_dwarf(const struct elf_file *file, struct line_source *source)
+static struct pidx_error *read_dwarf(const struct elf_file *file, unsigned jobs,
+				     struct line_source *source)
 {
 	source->unread = true;
 	if (source->shared_file)
-		TRY(read_file(source->shared_file, &source->images[1], &source->shared));
-	TRY(read_file(file, &source->images[0], &source->main));
+		TRY(read_file(source->shared_file, jobs, &source->images[1], &source->shared));
+	TRY(read_file(file, jobs, &source->images[0], &source->main));
 	source->unread = false;
 	source->main.shared = &source->shared;
-	allow_for_v8(source);
 	source->linker_may_fold = linker_may_fold(file);
 	return NULL;
 }
 
-struct pidx_error *line_source_open(struct object *object, struct line_source *source)
+struct pidx_error *line_source_unpack(const struct object *object, unsigned jobs,
+				      struct search_log *log, struct line_source *source)
 {
-	if (source->has_dwarf)
-		TRY(search_log_error(&object->log, read_dwarf(object->files.dwarf, source)));
+	if (!source->has_dwarf || source->has_tried_dwarf)
+		return NULL;
+	source->has_tried_dwarf = true;
+	return search_log_error(log, read_dwarf(object->files.dwarf, jobs, source));
+}
+
+struct pidx_error *line_source_open(const struct object *object, unsigned jobs,
+				    struct search_log *log, struct line_source *source)
+{
+	TRY(line_source_unpack(object, jobs, log, source));
+	allow_for_v8(source);
+	TRY(lines_list_unit_ranges(source));
 	return object->files.runtime ? go_table_open(object->files.runtime, &source->go) : NULL;
 }
 
@@ -112,6 +123,7 @@ void line_source_close(struct line_source *source)
 {
 	split_files_deinit(&source->split);
 	go_table_deinit(&source->go);
+	vec_deinit(&source->unit_ranges);
 	debug_file_deinit(&source->main);
 	debug_file_deinit(&source->shared);
 	for (size_t i = 0; i < COUNT_OF(source->images); i++)

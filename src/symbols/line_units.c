@@ -4,50 +4,36 @@
 
 #include <dwarf.h>
 
-struct search {
-	const struct line_source *source;
-	struct line_query *queries;
-	size_t count;
-	VEC(bool) at_symbol; /* whether the range that gave a query its unit starts at a symbol */
+/* Padding and stubs between units are not worth a gap in the coverage. */
+enum {
+	SMALLEST_GAP = 4096
+};
+
+struct lister {
+	struct line_source *source;
 	DICT(struct listed { uint64_t key; }) listed; /* in .debug_aranges */
 	struct debug_unit unit;
 	struct line_table table;
 };
 
-static void search_deinit(struct search *search)
+static void lister_deinit(struct lister *lister)
 {
-	vec_deinit(&search->at_symbol);
-	dict_deinit(&search->listed);
-	debug_unit_deinit(&search->unit);
-	line_table_deinit(&search->table);
+	dict_deinit(&lister->listed);
+	debug_unit_deinit(&lister->unit);
+	line_table_deinit(&lister->table);
 }
 
-/*
- * Of units that share code, the first is the one whose copy the linker kept. gold leaves discarded
- * code at its offset in its section, where it may lie over other code, but seldom from a symbol on.
- */
-static void claim(struct search *search, uint64_t unit, uint64_t start, uint64_t end)
+static struct pidx_error *add_range(struct lister *lister, uint64_t unit, uint64_t start,
+				    uint64_t end)
 {
-	size_t at = queries_before(search->queries, search->count, start);
-
-	if (at == search->count || search->queries[at].address >= end)
-		return;
-	bool at_symbol = symtab_starting_at(search->source->symtab, start);
-
-	for (; at < search->count && search->queries[at].address < end; at++) {
-		struct line_query *query = &search->queries[at];
-
-		if (query->unit &&
-		    (at_symbol != search->at_symbol.at[at] ? !at_symbol : query->unit <= unit + 1))
-			continue;
-		query->unit = unit + 1;
-		search->at_symbol.at[at] = at_symbol;
-	}
+	return start < end ? vec_push(&lister->source->unit_ranges,
+				      (struct unit_range){ start, end, unit })
+			   : NULL;
 }
 
-static struct pidx_error *claim_by_aranges(struct search *search)
+static struct pidx_error *read_aranges(struct lister *lister)
 {
-	const struct debug_file *file = &search->source->main;
+	const struct debug_file *file = &lister->source->main;
 	struct listed *listed;
 
 	for (struct cursor all = debug_cursor(file, DEBUG_ARANGES, 0); all.left;) {
@@ -65,44 +51,103 @@ static struct pidx_error *claim_by_aranges(struct search *search)
 			uint64_t start = cursor_uint(&c, word), size = cursor_uint(&c, word);
 
 			if (debug_is_code(file, start))
-				claim(search, unit, start, add_saturating(start, size));
+				TRY(add_range(lister, unit, start, add_saturating(start, size)));
 		}
-		TRY(dict_get(&search->listed, &unit, &listed));
+		TRY(dict_get(&lister->listed, &unit, &listed));
 	}
 	return NULL;
 }
 
 /* The unit of `perf inject` has nothing but its lines. */
-static void claim_by_unit(struct search *search)
+static struct pidx_error *read_own_ranges(struct lister *lister)
 {
-	const struct debug_unit *unit = &search->unit;
+	const struct debug_unit *unit = &lister->unit;
 	struct debug_ranges ranges = debug_ranges_of(&unit->root);
 
 	while (debug_ranges_next(&ranges))
-		claim(search, unit->start, ranges.start, ranges.end);
+		TRY(add_range(lister, unit->start, ranges.start, ranges.end));
 	if (debug_has(&unit->root, AT_RANGES) || debug_has(&unit->root, AT_HIGH_PC) ||
 	    unit->root.tag != DW_TAG_compile_unit)
-		return;
-	for (line_table_open(unit, &search->table); line_table_next(&search->table);)
-		claim(search, unit->start, search->table.row.address, search->table.end);
+		return NULL;
+	for (line_table_open(unit, &lister->table); line_table_next(&lister->table);)
+		TRY(add_range(lister, unit->start, lister->table.row.address, lister->table.end));
+	return NULL;
 }
 
 /* clang writes no .debug_aranges, and a unit's own ranges take longer to get at. */
-struct pidx_error *lines_find_units(const struct line_source *source, struct line_query *queries,
-				    size_t count)
+struct pidx_error *lines_list_unit_ranges(struct line_source *source)
 {
-	SCOPED(search_deinit)
-	struct search search = { .source = source, .queries = queries, .count = count };
+	SCOPED(lister_deinit) struct lister lister = { .source = source };
+	const struct debug_file *file = &source->main;
+
+	/* Each takes a byte, unless the units of a damaged file share their lists. */
+	size_t most = 0;
+
+	for (size_t i = 0; i < DEBUG_SECTIONS; i++)
+		most += file->sections[i].size;
+	TRY(read_aranges(&lister));
+	vec_each(offset, &file->units)
+		if (source->unit_ranges.count < most && !dict_find(&lister.listed, offset) &&
+		    debug_unit_open(file, *offset, NULL, &lister.unit))
+			TRY(read_own_ranges(&lister));
+	return debug_unit_check(&lister.unit);
+}
+
+struct pidx_error *lines_find_coverage(const struct line_source *source, covered_ranges *out)
+{
+	SCOPED(vec_deinit) vec_keyed sorted = { 0 }, spare = { 0 };
+
+	out->count = 0;
+	if (source->go.function_count)
+		return vec_push(out, (struct covered_range){ 0, UINT64_MAX });
+	vec_each(range, &source->unit_ranges)
+		TRY(vec_push(&sorted, (struct keyed){ range->start, range->end }));
+	TRY(sort_keyed(&sorted, &spare));
+	vec_each(range, &sorted) {
+		struct covered_range *last = out->count ? &out->at[out->count - 1] : NULL;
+
+		if (!last || range->key > add_saturating(last->end, SMALLEST_GAP))
+			TRY(vec_push(out, (struct covered_range){ range->key, range->value }));
+		else if (range->value > last->end)
+			last->end = range->value;
+	}
+	return NULL;
+}
+
+/*
+ * Of units that share code, the first is the one whose copy the linker kept. gold leaves discarded
+ * code at its offset in its section, where it may lie over other code, but seldom from a symbol on.
+ */
+static bool goes_before(const struct symtab *symtab, const struct unit_range *a,
+			const struct unit_range *b)
+{
+	bool a_at_symbol = symtab_starting_at(symtab, a->start),
+	     b_at_symbol = symtab_starting_at(symtab, b->start);
+
+	return a_at_symbol != b_at_symbol ? a_at_symbol : a->unit < b->unit;
+}
+
+struct pidx_error *lines_find_units(const struct line_source *source, vec_keyed *addresses)
+{
+	SCOPED_VEC(const struct unit_range *) best = { 0 };
 	struct go_function function;
 
-	TRY(vec_resize(&search.at_symbol, count));
-	TRY(claim_by_aranges(&search));
-	vec_each(offset, &source->main.units)
-		if (!dict_find(&search.listed, offset) &&
-		    debug_unit_open(&source->main, *offset, NULL, &search.unit))
-			claim_by_unit(&search);
-	for (struct line_query *query = queries; query < queries + count; query++)
-		if (!query->unit && go_function_at(&source->go, query->address, &function))
-			query->unit = GO_UNIT | function.start;
-	return debug_unit_check(&search.unit);
+	TRY(vec_resize(&best, addresses->count));
+	vec_each(range, &source->unit_ranges)
+		for (size_t i = COUNT_BEFORE(addresses->at, addresses->count, one,
+					     one->key < range->start);
+		     i < addresses->count && addresses->at[i].key < range->end; i++)
+			if (!best.at[i] || goes_before(source->symtab, range, best.at[i]))
+				best.at[i] = range;
+	for (size_t i = 0; i < addresses->count; i++) {
+		uint64_t *key = &addresses->at[i].key;
+
+		if (best.at[i])
+			*key = best.at[i]->unit + 1;
+		else
+			*key = go_function_at(&source->go, *key, &function)
+				       ? GO_UNIT | function.start
+				       : 0;
+	}
+	return NULL;
 }

@@ -2,7 +2,6 @@
 
 #include "base/hash.h"
 #include "base/parse.h"
-#include "symbols/cache.h"
 #include "symbols/elf_symbols.h"
 #include "symbols/kernel.h"
 #include "symbols/unsized.h"
@@ -13,7 +12,6 @@ void object_deinit(struct object *object)
 	vec_deinit(&object->segments);
 	symtab_deinit(&object->symtab);
 	search_log_deinit(&object->log);
-	arena_deinit(&object->names);
 	*object = (struct object){ 0 };
 }
 
@@ -50,10 +48,9 @@ static struct pidx_error *read_symbols(struct finder *finder, const struct binar
 	}
 	if (runtime && !full)
 		TRY(unsized_trim(runtime, &finder->decoder_lock, &object->symtab));
-	if (!folder)
-		return NULL;
-	finder->cache_grew = true;
-	return error_forgive(cache_store(folder, &key, binary->path, &object->symtab));
+	if (folder)
+		object->unstored = key;
+	return NULL;
 }
 
 static struct pidx_error *place_by_program_headers(struct object *object)
@@ -182,6 +179,7 @@ static struct pidx_error *load_elf(struct finder *finder, const struct binary *b
 		text_set(&object->log.source, "%s", source->path);
 	} else {
 		object->symbols_wait = false;
+		object->unstored = (struct cache_key){ 0 };
 		symtab_deinit(&object->symtab);
 		object->log.trust = TRUST_NOT_FOUND;
 		located_deinit(&object->files);
@@ -205,8 +203,11 @@ static struct pidx_error *load_kernel_part(struct finder *finder, const struct b
 			&object->log.warning,
 			"--vmlinux %s is not used: it is not the recording's kernel, or has no symbols",
 			options->vmlinux);
-	if (!object->symtab.ranges.count)
-		TRY(kernel_symbols_find(finder, binary, &object->symtab, &object->log));
+	if (!object->symtab.ranges.count) {
+		symtab_deinit(&object->symtab);
+		TRY(kernel_symbols_find(finder, binary, &object->symtab, &object->log,
+					&object->unstored));
+	}
 	if (!object->symtab.ranges.count && !elf_first)
 		TRY(load_elf(finder, binary, &(rejections){ 0 }, object));
 	if (binary->kind == BINARY_MODULE && !object->segments.count)

@@ -1,8 +1,8 @@
 /* A binary with its files found, and then its symbols read. */
 #pragma once
 
+#include "symbols/cache.h"
 #include "symbols/locate.h"
-#include "symbols/symtab.h"
 
 /* `size` bytes at an offset in the binary (see struct mapping) lie at `address` in its file. */
 struct segment {
@@ -17,8 +17,8 @@ struct object {
 	struct symtab symtab;
 	struct build_id build_id; /* of the files found */
 	struct search_log log;
-	struct arena names; /* those that perf maps give */
-	bool symbols_wait;  /* for object_name */
+	struct cache_key unstored; /* if its `sources` is not 0, the cache lacks the symbols */
+	bool symbols_wait;	   /* for object_name */
 };
 
 MUST struct pidx_error *object_load(struct finder *finder, const struct binary *binary,

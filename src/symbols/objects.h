@@ -1,10 +1,13 @@
 /* The files and symbols of each binary, loaded once, by whichever thread first needs them. */
 #pragma once
 
+#include "base/background.h"
 #include "symbols/object.h"
 #include "symbols/verdict.h"
 
 #include <stdatomic.h>
+
+struct object_lines;
 
 enum object_stage {
 	OBJECT_UNTOUCHED,
@@ -13,26 +16,42 @@ enum object_stage {
 };
 
 struct lazy_object {
-	atomic_bool used, named_ahead;
+	atomic_bool used, expected;
 	pthread_mutex_t lock;
 	_Atomic enum object_stage stage;
 	struct object object;
+	struct pidx_error *failure;
+	pthread_mutex_t lines_lock;
+	struct object_lines *lines;
 	rejections rejected; /* these outlast the object */
 };
 
 struct objects {
 	struct finder *finder;
 	VEC(struct lazy_object) list; /* by binary */
+	struct background background; /* loads ahead, and writes to the cache */
 };
 
-MUST struct pidx_error *objects_init(struct objects *objects, struct finder *finder);
+MUST struct pidx_error *objects_init(struct objects *objects, struct finder *finder, unsigned jobs);
 void objects_deinit(struct objects *objects);
 MUST struct pidx_error *objects_get(struct objects *objects, uint32_t binary,
 				    enum object_stage stage, struct object **out);
 
-/* Reads the symbols that will be asked for later, unless another thread has taken that on. */
-MUST struct pidx_error *objects_name_ahead(struct objects *objects, uint32_t binary,
-					   bool *is_first);
+/* Of an object that has been found. */
+MUST struct pidx_error *objects_get_lines(struct objects *objects, uint32_t binary,
+					  struct object_lines **out);
+/* Opens the source of those lines. The object must have its symbols. */
+MUST struct pidx_error *objects_open_lines(struct objects *objects, uint32_t binary);
+
+MUST struct pidx_error *objects_start_loading(struct objects *objects, uint32_t binary);
+
+/* Says that the binary will need names. With several jobs, they are loaded in the background. */
+static inline MUST struct pidx_error *objects_expect(struct objects *objects, uint32_t binary)
+{
+	return atomic_load_explicit(&objects->list.at[binary].expected, memory_order_relaxed)
+		       ? NULL
+		       : objects_start_loading(objects, binary);
+}
 
 /* Whether objects_get has given it to anyone. */
 static inline bool objects_was_used(const struct objects *objects, uint32_t binary)
@@ -46,4 +65,4 @@ static inline bool objects_was_used(const struct objects *objects, uint32_t bina
 MUST struct pidx_error *objects_review(struct objects *objects, uint32_t binary,
 				       const struct witness *witness, bool *rejected);
 /* Lets objects_get search again, among the files that have not been ruled out. */
-void objects_unload(struct objects *objects, uint32_t binary);
+MUST struct pidx_error *objects_unload(struct objects *objects, uint32_t binary);

@@ -46,12 +46,17 @@ static void read_lines(const struct code *code, struct object *object)
 	SCOPED_ARENA arena = { 0 };
 	SCOPED_TEXT names = { 0 };
 	struct line_query queries[SAMPLES];
+	struct keyed units[SAMPLES];
+	SCOPED(vec_deinit) covered_ranges coverage = { 0 };
 
-	expect_success(line_source_open(object, &source));
+	expect_success(line_source_open(object, 1, &object->log, &source));
+	expect_success(lines_find_coverage(&source, &coverage));
 	read_split_unit(code->file, &source);
 	for (unsigned i = 0; i < SAMPLES; i++)
-		queries[i] = (struct line_query){ .address = code_address(code, i) };
-	expect_success(lines_find_units(&source, queries, SAMPLES));
+		units[i] = (struct keyed){ code_address(code, i), code_address(code, i) };
+	expect_success(lines_find_units(&source, &(vec_keyed){ units, SAMPLES, SAMPLES }));
+	for (unsigned i = 0; i < SAMPLES; i++)
+		queries[i] = (struct line_query){ .address = units[i].value, .unit = units[i].key };
 	for (size_t first = 0, end = 0; first < SAMPLES; first = end) {
 		while (end < SAMPLES && queries[end].unit == queries[first].unit)
 			end++;
