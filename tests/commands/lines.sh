@@ -89,6 +89,7 @@ agrees_with_llvm() {
 }
 
 test_c_agrees_with_llvm() {
+	[[ $(readelf -SW "$BUILD/pidx") = *.debug_line* ]] || skip "pidx was built without -g"
 	agrees_with_llvm "$BUILD/pidx"
 }
 

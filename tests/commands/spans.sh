@@ -223,7 +223,7 @@ test_pairs_are_those_of_a_naive_model() {
 test_calls_are_those_of_perf_trace() {
 	compile caller caller.c -pthread
 	perf trace record -q -N -B --no-bpf-event -m 256 -o perf.data -- ./caller >/dev/null 2>&1 || skip "perf may not record system calls here"
-	perf trace -s -i perf.data -o summary 2>/dev/null
+	may_exit 139 perf trace -s -i perf.data -o summary 2>/dev/null || skip "this perf trace crashes on its own recording, as 6.12 does"
 	# perf counts the exits that have no entry too: of the first execve, and of clone in the child.
 	awk '/ events, / { tid = $2; gsub(/[(),]/, "", tid) } NF == 8 && $2 ~ /^[0-9]+$/ { print tid, $1, $2, $3, $4, $5, $7 }' summary |
 		grep -vE ' (clone3?|execve) ' | sort >theirs
