@@ -10,6 +10,8 @@ DOCDIR ?= $(DATADIR)/doc/pidx
 BASHDIR ?= $(DATADIR)/bash-completion/completions
 ZSHDIR ?= $(DATADIR)/zsh/site-functions
 
+DOCUMENTS := $(wildcard docs/*.md docs/*.svg docs/*.png) CHANGELOG.md
+
 # $(call install_output,COMMAND,DESTINATION)
 install_output = install -Dm644 /dev/null "$(DESTDIR)$(2)" && $(1) >"$(DESTDIR)$(2)"
 FILL_IN = sed $(foreach name,COMMANDS VERSION LIBDIR INCLUDEDIR DATADIR,-e 's|@$(name)@|$($(name))|')
@@ -21,7 +23,7 @@ install: $(COMMANDS:%=install-%) $(BUILD)/libpidx.so
 	ln -sf libpidx.so.$(VERSION) "$(DESTDIR)$(LIBDIR)/$(SONAME)"
 	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libpidx.so"
 	install -Dm644 -t "$(DESTDIR)$(INCLUDEDIR)/pidx" include/pidx/*.h
-	install -Dm644 -t "$(DESTDIR)$(DOCDIR)" docs/*.md docs/*.svg CHANGELOG.md
+	install -Dm644 -t "$(DESTDIR)$(DOCDIR)" $(DOCUMENTS)
 	install -Dm644 -t "$(DESTDIR)$(DOCDIR)/examples" docs/examples/*
 	install -Dm755 -t "$(DESTDIR)$(DATADIR)/pidx" tools/install/complete
 	$(call install_output,$(FILL_IN) tools/install/pidx.pc.in,$(LIBDIR)/pkgconfig/pidx.pc)
@@ -35,7 +37,7 @@ $(COMMANDS:%=install-%): install-%: $(BUILD)/% docs/%.md
 uninstall: $(COMMANDS:%=uninstall-%)
 	$(RM) $(patsubst %,"$(DESTDIR)$(LIBDIR)/%",libpidx.so.$(VERSION) $(SONAME) libpidx.so pkgconfig/pidx.pc)
 	$(RM) "$(DESTDIR)$(ZSHDIR)/_pidx" "$(DESTDIR)$(DATADIR)/pidx/complete"
-	$(RM) $(patsubst %,"$(DESTDIR)$(DOCDIR)/%",$(notdir $(wildcard docs/*.md docs/*.svg)) CHANGELOG.md)
+	$(RM) $(patsubst %,"$(DESTDIR)$(DOCDIR)/%",$(notdir $(DOCUMENTS)))
 	$(RM) $(patsubst docs/%,"$(DESTDIR)$(DOCDIR)/%",$(wildcard docs/examples/*))
 	$(RM) $(patsubst include/%,"$(DESTDIR)$(INCLUDEDIR)/%",$(wildcard include/pidx/*.h))
 	-$(RM) -d "$(DESTDIR)$(INCLUDEDIR)/pidx" "$(DESTDIR)$(DOCDIR)/examples" "$(DESTDIR)$(DOCDIR)" "$(DESTDIR)$(DATADIR)/pidx"
