@@ -20,24 +20,55 @@ struct bytes trace_format_printing(const struct trace_format *format)
 	return start ? (struct bytes){ start, (size_t)(end - start) } : (struct bytes){ end, 0 };
 }
 
-/* The library prints %ld with the host's long, where a 32-bit kernel's -9 is 4294967287. */
-static void narrow_longs(struct bytes printing, struct text *out)
+static bool takes(struct cursor *c, const char *letters)
 {
-	bool quoted = false, converting = false;
+	return c->left && *c->next && strchr(letters, *c->next) && cursor_take(c, 1);
+}
 
-	for (size_t i = 0; i < printing.size; i++) {
-		char c = (char)printing.data[i],
-		     next = (char)(i + 1 < printing.size ? printing.data[i + 1] : 0);
+/*
+ * Copies what follows a % up to its conversion, with the size that it had at the origin. The
+ * library would print %ld with this host's long, where a 32-bit kernel's -9 is 4294967287. On a
+ * 32-bit host it widens %ld, but not %zd and %p.
+ */
+static void resize_conversion(struct cursor *c, unsigned long_size, struct text *out)
+{
+	const uint8_t *start = c->next;
 
-		if (converting && (c == 'l' || c == 'z' || c == 'Z') && next != 'l') {
-			converting = false;
-			continue;
-		}
-		text_putc(out, c);
-		if (quoted && c == '\\' && next)
-			text_putc(out, (char)printing.data[++i]);
-		quoted ^= c == '"';
-		converting = converting ? c && strchr("0123456789#+-.* ", c) : quoted && c == '%';
+	if (takes(c, "%")) {
+		text_putc(out, '%');
+		return;
+	}
+	while (takes(c, "0123456789#+-.* "))
+		;
+	struct bytes flags = { start, (size_t)(c->next - start) };
+	struct cursor number = *c, pointer = *c;
+	const char *before = "", *after = "";
+
+	if (takes(&number, "lzZ") && !takes(&number, "l")) {
+		after = long_size == 8 ? "ll" : "";
+		*c = number;
+	} else if (long_size > sizeof(void *) && takes(&pointer, "p") &&
+		   !takes(&pointer, "FfSsMmIiUh")) {
+		before = "#";
+		after = "llx";
+		*c = pointer;
+	}
+	text_printf(out, "%s%.*s%s", before, BYTES_ARGUMENTS(flags), after);
+}
+
+static void resize_conversions(struct bytes printing, unsigned long_size, struct text *out)
+{
+	bool quoted = false;
+
+	for (struct cursor c = cursor_over(printing, false); c.left;) {
+		char letter = (char)cursor_u8(&c);
+
+		text_putc(out, letter);
+		quoted ^= letter == '"';
+		if (quoted && letter == '\\' && c.left)
+			text_putc(out, (char)cursor_u8(&c));
+		if (quoted && letter == '%')
+			resize_conversion(&c, long_size, out);
 	}
 }
 
@@ -86,14 +117,11 @@ static void replace_dynamic_arrays(struct bytes printing, struct text *out)
 
 static void adapt_printing(struct bytes printing, unsigned long_size, struct text *out)
 {
-	SCOPED_TEXT narrowed = { 0 };
+	SCOPED_TEXT resized = { 0 };
 
-	if (long_size == 4) {
-		narrow_longs(printing, &narrowed);
-		printing = bytes_of(text_string(&narrowed));
-	}
-	replace_dynamic_arrays(printing, out);
-	out->failed |= narrowed.failed;
+	resize_conversions(printing, long_size, &resized);
+	replace_dynamic_arrays(bytes_of(text_string(&resized)), out);
+	out->failed |= resized.failed;
 }
 
 struct tep_event *trace_library_parse(const struct trace_library *library,

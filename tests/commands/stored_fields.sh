@@ -30,6 +30,16 @@ test_a_tracepoint_reads_alike_in_every_form() {
 	done
 }
 
+test_longs_and_pointers_have_the_size_of_their_origin() {
+	local format='"%ld %lld %zd %%ld %-3lu|%p", REC->ret, 1 << 40, REC->ret, REC->ret, REC->ret'
+
+	calls "$format"
+	has "$(rows trace)" '^-9 1099511627776 -9 %ld 18446744073709551607\|0xfffffffffffffff7 2$'
+	LONG=4 calls "$format" --32-bit
+	has "$(rows trace)" '^-9 1099511627776 -9 %ld 4294967287\|0xfffffff7 2$'
+	has "$(rows trace)" '^4 1099511627776 4 %ld 4  \|0x4 1$'
+}
+
 test_what_the_library_cannot_print_is_shown_as_pairs() {
 	local format
 
