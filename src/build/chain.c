@@ -5,22 +5,6 @@ enum {
 	DEEPEST_BRANCH_STACK = 32
 };
 
-static enum site_space space_of_mode(uint8_t mode)
-{
-	switch (mode) {
-	case PERF_RECORD_MISC_KERNEL:
-		return SPACE_KERNEL;
-	case PERF_RECORD_MISC_USER:
-		return SPACE_USER;
-	case PERF_RECORD_MISC_GUEST_KERNEL:
-		return SPACE_GUEST_KERNEL;
-	case PERF_RECORD_MISC_GUEST_USER:
-		return SPACE_GUEST_USER;
-	default:
-		return SPACE_NONE;
-	}
-}
-
 static enum site_space space_of_marker(uint64_t marker)
 {
 	switch (marker) {
@@ -101,7 +85,7 @@ static void put_leaf_first(const struct attr *attr, struct site leaf, sites *out
 struct pidx_error *chain_flatten(const struct recording *recording, const struct attr *attr,
 				 const struct sample *sample, sites *out, enum stack_end *end)
 {
-	struct site leaf = { sample->ip, space_of_mode(sample->mode), false };
+	struct site leaf = chain_leaf(sample);
 
 	out->count = 0;
 	TRY(vec_reserve(out, sample->chain.count + 1));

@@ -114,9 +114,9 @@ static void take_numbers(uint64_t type, const struct sample *sample, struct take
 }
 
 /* The text is made when a query asks for it, and needs the names of these. */
-static struct pidx_error *note_code_addresses(struct field_plan *plan,
-					      const struct trace_layout *layout,
-					      const struct field_sample *from)
+static __attribute__((noinline)) struct pidx_error *
+note_code_addresses(struct field_plan *plan, const struct trace_layout *layout,
+		    const struct field_sample *from)
 {
 	const struct timeline *timeline = plan->variables.timeline;
 	bool swap = tracing_data_swaps(&plan->tracing);
@@ -142,7 +142,7 @@ static struct pidx_error *note_code_addresses(struct field_plan *plan,
 }
 
 /* Notes how long its arrays are. */
-static bool fits_format(struct event_plan *event, struct bytes payload, bool swap)
+static inline bool fits_format(struct event_plan *event, struct bytes payload, bool swap)
 {
 	bool fits = payload.size >= event->least_size;
 	struct bytes bytes;
@@ -150,11 +150,12 @@ static bool fits_format(struct event_plan *event, struct bytes payload, bool swa
 	vec_each(varying, &event->varying) {
 		unsigned most = atomic_load_explicit(&varying->most_elements, memory_order_relaxed);
 
-		if (!trace_field_bytes(varying->field, payload, swap, &bytes)) {
+		if (!trace_field_extent(varying->field, payload, swap, &bytes)) {
 			fits = false;
 			continue;
 		}
-		while (bytes.size >= (most + 1ULL) * varying->field->element_size &&
+		while (varying->field->is_array &&
+		       bytes.size >= (most + 1ULL) * varying->field->element_size &&
 		       !atomic_compare_exchange_weak(&varying->most_elements, &most,
 						     (unsigned)bytes.size /
 							     varying->field->element_size))
@@ -163,11 +164,13 @@ static bool fits_format(struct event_plan *event, struct bytes payload, bool swa
 	return fits;
 }
 
-static struct pidx_error *take_payload(struct field_plan *plan, const struct field_sample *from,
-				       struct taken *taken)
+static inline struct pidx_error *keep_payload(struct field_rows *rows, struct event_plan *event,
+					      const struct field_sample *from,
+					      struct field_row *row)
 {
-	struct event_plan *event = &plan->events.at[from->event];
+	struct field_plan *plan = rows->plan;
 	struct bytes payload = from->sample->raw;
+	size_t words = (payload.size + sizeof(uint64_t) - 1) / sizeof(uint64_t);
 
 	if (payload.size < 2 || payload_id(&plan->tracing, payload) != event->layout->format->id) {
 		event->misfits++;
@@ -175,47 +178,54 @@ static struct pidx_error *take_payload(struct field_plan *plan, const struct fie
 	}
 	if (!fits_format(event, payload, tracing_data_swaps(&plan->tracing)))
 		event->misfits++;
-	take_if(taken, true, SAMPLED_PAYLOAD, payload.size);
+	TRY(vec_reserve(&rows->values, 1 + words));
+	uint64_t *kept = rows->values.at + rows->values.count;
+
+	row->columns |= 1U << SAMPLED_PAYLOAD;
+	rows->values.count += 1 + words;
+	kept[0] = payload.size;
+	kept[words] = 0;
+	memcpy(kept + 1, payload.data, payload.size);
 	return event->layout->prints_symbols ? note_code_addresses(plan, event->layout, from)
 					     : NULL;
 }
 
-static struct pidx_error *keep(struct field_rows *rows, size_t row, uint32_t event,
-			       const struct taken *taken, struct bytes payload)
+static __attribute__((noinline)) struct pidx_error *
+keep_sampled(struct field_rows *rows, const struct field_sample *from, struct field_row *row)
 {
-	atomic_uint *met = &rows->plan->events.at[event].columns_met;
+	atomic_uint *met = &rows->plan->events.at[row->event].columns_met;
+	const struct attr *attr = &from->event->attr;
 	vec_u64 *values = &rows->values;
-
-	if (taken->columns & ~atomic_load_explicit(met, memory_order_relaxed))
-		*met |= taken->columns;
-	if (rows->rows.count < row)
-		TRY(vec_resize(&rows->rows, row));
-	TRY(vec_push(&rows->rows, (struct field_row){ taken->columns, event, values->count }));
-	TRY(vec_reserve(values, SAMPLED_COLUMNS + payload.size / sizeof(*values->at) + 1));
-	for (uint32_t left = taken->columns; left; left &= left - 1)
-		values->at[values->count++] = taken->values[__builtin_ctz(left)];
-	if (taken->columns >> SAMPLED_PAYLOAD & 1) {
-		memcpy(values->at + values->count, payload.data, payload.size);
-		values->count += (payload.size + sizeof(*values->at) - 1) / sizeof(*values->at);
-	}
-	return NULL;
-}
-
-struct pidx_error *field_rows_add(struct field_rows *rows, size_t row, uint32_t counted,
-				  const struct field_sample *from)
-{
-	struct field_plan *plan = rows->plan;
-	const struct attr *attr = &plan->recording->events.list.at[from->event].attr;
 	struct taken taken;
 
 	taken.columns = 0;
-	if (attr->sample_type & FIELD_SAMPLE_TYPES) {
-		TRY(take_access(rows, attr, from, &taken));
-		take_numbers(attr->sample_type, from->sample, &taken);
-	}
+	TRY(take_access(rows, attr, from, &taken));
+	take_numbers(attr->sample_type, from->sample, &taken);
 	if (attr->sample_type & PERF_SAMPLE_CGROUP)
 		TRY(take_cgroup(rows, from->sample->cgroup, &taken));
-	if (counted == from->event && plan->events.at[counted].layout)
-		TRY(take_payload(plan, from, &taken));
-	return taken.columns ? keep(rows, row, counted, &taken, from->sample->raw) : NULL;
+	if (taken.columns & ~atomic_load_explicit(met, memory_order_relaxed))
+		*met |= taken.columns;
+	TRY(vec_reserve(values, SAMPLED_COLUMNS));
+	for (uint32_t left = taken.columns; left; left &= left - 1)
+		values->at[values->count++] = taken.values[__builtin_ctz(left)];
+	row->columns = taken.columns;
+	return NULL;
+}
+
+struct pidx_error *field_rows_add(struct field_rows *rows, size_t number, uint32_t counted,
+				  const struct field_sample *from)
+{
+	struct event_plan *event = &rows->plan->events.at[counted];
+
+	if (rows->rows.count < number)
+		TRY(vec_resize(&rows->rows, number));
+	TRY(vec_push(&rows->rows, (struct field_row){ 0, counted, rows->values.count }));
+	struct field_row *row = &rows->rows.at[number];
+
+	if (from->event->attr.sample_type & FIELD_SAMPLE_TYPES)
+		TRY(keep_sampled(rows, from, row));
+	if (event->layout && from->event == &rows->plan->recording->events.list.at[counted])
+		TRY(keep_payload(rows, event, from, row));
+	rows->rows.count -= !row->columns;
+	return NULL;
 }

@@ -25,7 +25,7 @@ struct readable_name {
 /* Zeroes but for the plan. */
 struct field_rows {
 	struct field_plan *plan;
-	VEC(struct field_row) rows; /* it ends with the last row that has any */
+	VEC(struct field_row) rows; /* the last rows may be missing, if they have none */
 	vec_u64 values;
 	struct item_set names; /* the values of the columns of strings */
 	DICT(struct readable_name) readable;
@@ -41,7 +41,7 @@ void field_rows_deinit(struct field_rows *rows);
 /* A sample, and the mappings that its addresses refer to. */
 struct field_sample {
 	const struct sample *sample;
-	uint32_t event;
+	const struct event *event;
 	const struct range *user, *kernel;
 };
 

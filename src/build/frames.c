@@ -1,9 +1,7 @@
 #include "build/frames.h"
 
 enum {
-	BATCH_PLACES = 256,
-	TAG_SPACE_SHIFT = 1,
-	TAG_VERSION_SHIFT = 4
+	BATCH_PLACES = 256
 };
 
 static struct pidx_error *number_unmapped(struct frame_maker *maker, uint64_t address,
@@ -39,42 +37,10 @@ void task_deinit(struct task *task)
 	vec_deinit(&task->aside);
 }
 
-static inline size_t hash_of(const struct cached_frame *place, unsigned bits)
-{
-	return (size_t)(((place->address + place->tag) * 0x9e3779b97f4a7c15) >> (64 - bits));
-}
-
 static inline struct cached_frame *slot_of(struct frame_maker *maker,
 					   const struct cached_frame *place)
 {
-	return &maker->cache[hash_of(place, FRAME_CACHE_BITS)];
-}
-
-static inline uint64_t tag_of(uint32_t user, uint32_t kernel, const struct site *site)
-{
-	return (uint64_t)(site->space == SPACE_KERNEL ? kernel : user) << TAG_VERSION_SHIFT |
-	       site->space << TAG_SPACE_SHIFT | site->is_return;
-}
-
-static inline bool take_lone(struct frame_maker *maker, const struct task *task,
-			     const struct site *site, size_t first_row)
-{
-	struct cached_frame wanted = { .address = site->address,
-				       .tag = tag_of(task->user.version, task->kernel.version,
-						     site) };
-	const struct lone_frame *lone = &maker->lone[hash_of(&wanted, LONE_CACHE_BITS)];
-
-	if (!lone->stack_plus_one || lone->cached.address != wanted.address ||
-	    lone->cached.tag != wanted.tag)
-		return false;
-	for (size_t i = first_row; i < maker->run->rows.count; i++) {
-		struct row *row = &maker->run->rows.at[i];
-
-		row->stack = lone->stack_plus_one - 1;
-		row->frame = lone->cached.frame;
-		row->mapping = lone->cached.mapping;
-	}
-	return true;
+	return &maker->cache[frame_hash(place->address, place->tag, FRAME_CACHE_BITS)];
 }
 
 /* How many callers, from the root, the chain shares with the last. A leaf is never shared. */
@@ -92,8 +58,6 @@ static size_t count_shared(const sites *chain, const sites *last)
 struct pidx_error *frames_add(struct frame_maker *maker, struct task *task, sites *chain,
 			      size_t first_row)
 {
-	if (chain->count == 1 && take_lone(maker, task, chain->at, first_row))
-		return NULL;
 	size_t count = chain->count, shared = count_shared(chain, &task->last_sites);
 	const uint32_t user = task->user.version, kernel = task->kernel.version;
 
@@ -105,7 +69,7 @@ struct pidx_error *frames_add(struct frame_maker *maker, struct task *task, site
 	for (const struct site *site = chain->at + count - shared; site > chain->at; place++) {
 		site--;
 		place->address = site->address;
-		place->tag = tag_of(user, kernel, site);
+		place->tag = frame_tag(user, kernel, site);
 		place->frame = (uint32_t)maker->samples.count;
 		__builtin_prefetch(slot_of(maker, place));
 	}
@@ -274,7 +238,7 @@ static struct pidx_error *find_stacks(struct frame_maker *maker)
 		const struct cached_frame *first = &maker->places.at[steps - maker->steps.at];
 
 		if (sample->count == 1)
-			maker->lone[hash_of(first, LONE_CACHE_BITS)] =
+			maker->lone[frame_hash(first->address, first->tag, LONE_CACHE_BITS)] =
 				(struct lone_frame){ *first, stack + 1 };
 		for (uint32_t row = sample->first_row; row < sample->end_row; row++)
 			maker->run->rows.at[row].stack = stack;

@@ -9,7 +9,9 @@
 
 enum {
 	FRAME_CACHE_BITS = 14,
-	LONE_CACHE_BITS = 12
+	LONE_CACHE_BITS = 12,
+	TAG_SPACE_SHIFT = 1,
+	TAG_VERSION_SHIFT = 4
 };
 
 /* Of the stack up to one of its frames. */
@@ -91,3 +93,29 @@ MUST struct pidx_error *frames_flush(struct frame_maker *maker);
 /* The frame of one place that is on no stack, at once and without the cache. */
 MUST struct pidx_error *frames_find(struct frame_maker *maker, const struct task *task,
 				    struct site site, uint32_t *frame);
+
+/* All but its address that a site's frame depends on. The arguments are versions of mappings. */
+static inline uint64_t frame_tag(uint32_t user, uint32_t kernel, const struct site *site)
+{
+	return (uint64_t)(site->space == SPACE_KERNEL ? kernel : user) << TAG_VERSION_SHIFT |
+	       site->space << TAG_SPACE_SHIFT | site->is_return;
+}
+
+static inline size_t frame_hash(uint64_t address, uint64_t tag, unsigned bits)
+{
+	return (size_t)(((address + tag) * 0x9e3779b97f4a7c15) >> (64 - bits));
+}
+
+/* What a recent chain of only that site came to, or NULL. */
+static inline const struct lone_frame *frames_find_lone(const struct frame_maker *maker,
+							const struct task *task, struct site site)
+{
+	uint64_t tag = frame_tag(task->user.version, task->kernel.version, &site);
+	const struct lone_frame *lone =
+		&maker->lone[frame_hash(site.address, tag, LONE_CACHE_BITS)];
+
+	return lone->cached.address == site.address && lone->cached.tag == tag &&
+			       lone->stack_plus_one
+		       ? lone
+		       : NULL;
+}

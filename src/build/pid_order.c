@@ -9,6 +9,15 @@ void pid_order_deinit(struct pid_order *order)
 	vec_deinit(&order->rows);
 }
 
+struct pidx_error *pid_order_meet(struct pid_order *order, int32_t pid, uint32_t *number)
+{
+	struct pid_rows *known;
+
+	TRY(dict_get(&order->pids, &pid, &known));
+	*number = (uint32_t)(known - order->pids.at);
+	return NULL;
+}
+
 struct pidx_error *pid_order_sort(struct pid_order *order, uint32_t large)
 {
 	struct pid_rows *pids = order->pids.at;

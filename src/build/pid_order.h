@@ -25,17 +25,15 @@ struct pid_order {
 
 void pid_order_deinit(struct pid_order *order);
 
+MUST struct pidx_error *pid_order_meet(struct pid_order *order, int32_t pid, uint32_t *number);
+
 /* For the next row. */
 static inline MUST struct pidx_error *pid_order_add(struct pid_order *order, int32_t pid)
 {
 	uint32_t *recent = &order->recent[(uint32_t)pid % RECENT_PIDS];
 
-	if (*recent >= order->pids.count || order->pids.at[*recent].key != pid) {
-		struct pid_rows *known;
-
-		TRY(dict_get(&order->pids, &(int32_t){ pid }, &known));
-		*recent = (uint32_t)(known - order->pids.at);
-	}
+	if (*recent >= order->pids.count || order->pids.at[*recent].key != pid)
+		TRY(pid_order_meet(order, pid, recent));
 	order->pids.at[*recent].count++;
 	return vec_push(&order->pid_of_row, *recent);
 }

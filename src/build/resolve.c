@@ -63,15 +63,11 @@ static void stage_deinit(struct stage *stage)
 	free((void *)stage->first_user_sample);
 }
 
-static struct pidx_error *find_task(struct worker *worker, const struct sample *sample,
-				    struct moment moment, struct task **out)
+static struct pidx_error *look_up_task(struct worker *worker, const struct sample *sample,
+				       struct moment moment, struct task *task)
 {
 	const struct timeline *timeline = worker->stage->timeline;
-	struct task *task = *out = &worker->tasks[(uint32_t)sample->tid % TASK_SLOTS];
 
-	if (task->tid == sample->tid && task->pid == sample->pid &&
-	    period_holds(&task->valid, moment))
-		return NULL;
 	task->pid = sample->pid;
 	task->tid = sample->tid;
 	task->valid = (struct period){ .until = { UINT64_MAX, UINT64_MAX } };
@@ -83,6 +79,17 @@ static struct pidx_error *find_task(struct worker *worker, const struct sample *
 	struct shared_key key = { timeline_comm(timeline, task->tid, moment, &task->valid),
 				  (uint32_t)task->pid, (uint32_t)task->tid };
 	return shared_set_number(&worker->stage->out->threads, key, &task->thread);
+}
+
+static inline struct pidx_error *find_task(struct worker *worker, const struct sample *sample,
+					   struct moment moment, struct task **out)
+{
+	struct task *task = *out = &worker->tasks[(uint32_t)sample->tid % TASK_SLOTS];
+
+	return task->tid == sample->tid && task->pid == sample->pid &&
+			       period_holds(&task->valid, moment)
+		       ? NULL
+		       : look_up_task(worker, sample, moment, task);
 }
 
 /* Larger for earlier moments, and never 0. */
@@ -139,27 +146,26 @@ static void use_old_image(struct task *task)
 }
 
 /* A sample that reads counters gives a row for each counter that rose. */
-static struct pidx_error *add_rows(struct worker *worker, const struct event *event,
-				   const struct sample *sample, struct row row,
-				   size_t first_increase)
+static struct pidx_error *add_counted_rows(struct worker *worker, const struct event *event,
+					   const struct sample *sample, struct row model,
+					   size_t first_increase)
 {
 	const struct recording *recording = worker->stage->recording;
-	struct run *run = &worker->run;
+	struct row *row;
 
-	if (!(event->attr.sample_type & PERF_SAMPLE_READ))
-		return run_add(run, &row);
 	for (size_t i = 0; i < sample_counter_count(sample, &event->attr); i++) {
 		const struct event *counted = events_by_id(
 			&recording->events, sample_counter(sample, &event->attr, i).id);
 
 		if (first_increase + i >= recording->increases.count)
 			return error_new("%s: it changed while it was read", recording->name);
-		row.period = recording->increases.at[first_increase + i];
+		model.period = recording->increases.at[first_increase + i];
 		if (!counted) {
 			worker->of_unknown_event++;
-		} else if (row.period) {
-			row.event = (uint16_t)(counted - recording->events.list.at);
-			TRY(run_add(run, &row));
+		} else if (model.period) {
+			model.event = (uint16_t)(counted - recording->events.list.at);
+			TRY(run_add(&worker->run, model.pid, &row));
+			*row = model;
 		}
 	}
 	return NULL;
@@ -223,66 +229,133 @@ static struct pidx_error *flush(struct worker *worker)
 	return run_flush(&worker->run);
 }
 
-static struct pidx_error *resolve_sample(struct worker *worker, const struct record *record,
-					 size_t *next_increase)
+/* A sample on its way to its rows. */
+struct in_hand {
+	const struct record *record;
+	const struct event *event;
+	struct task *task;
+	size_t first_increase;
+	struct sample sample;
+};
+
+/* Its stack comes later. */
+static inline void begin_row(struct worker *worker, const struct in_hand *hand, enum stack_end end,
+			     struct row *row)
+{
+	const struct events *events = &worker->stage->recording->events;
+
+	worker->ends[end]++;
+	row->time = hand->sample.time;
+	row->period = hand->sample.period;
+	row->thread = hand->task->thread;
+	/* Equal times are rare, so the chunk, which takes few bits, is enough to order them by. */
+	row->order = events->untimed ? (uint32_t)(hand->record->offset / RECORD_HEADER_SIZE)
+				     : worker->chunk;
+	row->pid = hand->sample.pid;
+	row->cpu = hand->sample.cpu;
+	row->event = (uint16_t)(hand->event - events->list.at);
+	row->aside_count = 0;
+	row->mode = hand->sample.mode;
+	row->end = (uint8_t)end;
+}
+
+static inline struct pidx_error *add_fields(struct worker *worker, const struct in_hand *hand,
+					    size_t row)
+{
+	return worker->stage->fields->has_fields
+		       ? field_rows_add(&worker->run.fields, row, worker->run.rows.at[row].event,
+					&(struct field_sample){ &hand->sample, hand->event,
+								hand->task->user.mappings,
+								hand->task->kernel.mappings })
+		       : NULL;
+}
+
+static inline struct pidx_error *add_lone_sample(struct worker *worker, const struct in_hand *hand,
+						 const struct lone_frame *lone)
+{
+	struct row *row;
+
+	TRY(run_add(&worker->run, hand->sample.pid, &row));
+	begin_row(worker, hand, END_AS_RECORDED, row);
+	row->stack = lone->stack_plus_one - 1;
+	row->frame = lone->cached.frame;
+	row->mapping = lone->cached.mapping;
+	return add_fields(worker, hand, worker->run.rows.count - 1);
+}
+
+/* Its stack is the worker's chain. */
+static inline struct pidx_error *add_sample(struct worker *worker, const struct in_hand *hand,
+					    enum stack_end end)
+{
+	const struct attr *attr = &hand->event->attr;
+	size_t first_row = worker->run.rows.count;
+	struct row model, *row = &model;
+
+	if (!(attr->sample_type & PERF_SAMPLE_READ))
+		TRY(run_add(&worker->run, hand->sample.pid, &row));
+	begin_row(worker, hand, end, row);
+	if (attr->sample_type & PERF_SAMPLE_READ)
+		TRY(add_counted_rows(worker, hand->event, &hand->sample, model,
+				     hand->first_increase));
+	for (size_t i = first_row; i < worker->run.rows.count; i++)
+		TRY(add_fields(worker, hand, i));
+	if (hand->sample.branches.count && attr_has_branches(attr) &&
+	    !worker->stage->world->objects->finder->options->no_branches)
+		TRY(add_branches(worker, hand->task, &hand->sample, first_row));
+	return frames_add(&worker->frames, hand->task, &worker->chain, first_row);
+}
+
+static struct pidx_error *add_with_stack(struct worker *worker, const struct in_hand *hand)
 {
 	struct stage *stage = worker->stage;
-	const struct recording *recording = stage->recording;
-	const struct event *event = events_of_sample(&recording->events, record);
-	size_t first_increase = *next_increase;
-	struct sample sample;
-	struct task *task;
+	const struct sample *sample = &hand->sample;
+	struct task *task = hand->task;
 	struct machine machine;
 	enum stack_end end;
 
-	if (!event || !sample_decode(record, &event->attr, recording->events.swap, &sample)) {
+	TRY(chain_flatten(stage->recording, &hand->event->attr, sample, &worker->chain, &end));
+	TRY(user_stack_begin(&worker->unwinder, task, &hand->event->attr, sample, &machine,
+			     &worker->chain, &end));
+	if (task->user.before_exec && sample->mode != PERF_RECORD_MISC_USER &&
+	    before_user_samples(
+		    stage, task,
+		    recording_moment(stage->recording, sample->time, hand->record->offset)) &&
+	    came_from_old_image(task, &worker->chain)) {
+		if (!stage->all_chunks_seen)
+			return postpone(worker, *hand->record, hand->first_increase);
+		use_old_image(task);
+	}
+	TRY(user_stack_complete(&worker->unwinder, task, sample, &machine, &worker->chain, &end));
+	if (end == END_BAD_FRAME)
+		TRY(note_dead_end(stage, task, worker->chain.at[worker->chain.count - 1]));
+	return add_sample(worker, hand, end);
+}
+
+static inline __attribute__((always_inline)) struct pidx_error *
+resolve_sample(struct worker *worker, const struct record *record, size_t *next_increase)
+{
+	const struct recording *recording = worker->stage->recording;
+	const struct event *event = events_of_sample(&recording->events, record);
+	const struct lone_frame *lone = NULL;
+	struct in_hand hand;
+
+	if (!event || !sample_decode(record, &event->attr, recording->events.swap, &hand.sample)) {
 		(*(event ? &worker->malformed : &worker->of_unknown_event))++;
 		return NULL;
 	}
-	struct moment moment = recording_moment(recording, sample.time, record->offset);
+	struct moment moment = recording_moment(recording, hand.sample.time, record->offset);
 
-	*next_increase += sample_counter_count(&sample, &event->attr);
-	TRY(find_task(worker, &sample, moment, &task));
-	TRY(chain_flatten(recording, &event->attr, &sample, &worker->chain, &end));
-	TRY(user_stack_begin(&worker->unwinder, task, &event->attr, &sample, &machine,
-			     &worker->chain, &end));
-	if (task->user.before_exec && sample.mode == PERF_RECORD_MISC_USER) {
-		note_user_sample(stage, task, moment);
-	} else if (task->user.before_exec && before_user_samples(stage, task, moment) &&
-		   came_from_old_image(task, &worker->chain)) {
-		if (!stage->all_chunks_seen)
-			return postpone(worker, *record, first_increase);
-		use_old_image(task);
-	}
-
-	TRY(user_stack_complete(&worker->unwinder, task, &sample, &machine, &worker->chain, &end));
-	if (end == END_BAD_FRAME)
-		TRY(note_dead_end(stage, task, worker->chain.at[worker->chain.count - 1]));
-
-	/* Equal times are rare, so the chunk, which takes few bits, is enough to order them by. */
-	struct row row = { .order = recording->events.untimed
-					    ? (uint32_t)(record->offset / RECORD_HEADER_SIZE)
-					    : worker->chunk,
-			   .end = (uint8_t)end,
-			   .time = sample.time,
-			   .period = sample.period,
-			   .thread = task->thread,
-			   .pid = sample.pid,
-			   .cpu = sample.cpu,
-			   .event = (uint16_t)(event - recording->events.list.at),
-			   .mode = sample.mode };
-	worker->ends[end]++;
-	size_t first_row = worker->run.rows.count;
-
-	TRY(add_rows(worker, event, &sample, row, first_increase));
-	for (size_t i = first_row; stage->fields->has_fields && i < worker->run.rows.count; i++)
-		TRY(field_rows_add(&worker->run.fields, i, worker->run.rows.at[i].event,
-				   &(struct field_sample){ &sample, row.event, task->user.mappings,
-							   task->kernel.mappings }));
-	if (sample.branches.count && attr_has_branches(&event->attr) &&
-	    !stage->world->objects->finder->options->no_branches)
-		TRY(add_branches(worker, task, &sample, first_row));
-	TRY(frames_add(&worker->frames, task, &worker->chain, first_row));
+	hand.record = record;
+	hand.event = event;
+	hand.first_increase = *next_increase;
+	TRY(find_task(worker, &hand.sample, moment, &hand.task));
+	if (hand.sample.mode == PERF_RECORD_MISC_USER && hand.task->user.before_exec)
+		note_user_sample(worker->stage, hand.task, moment);
+	if (event->attr.sample_type & PERF_SAMPLE_READ)
+		*next_increase += sample_counter_count(&hand.sample, &event->attr);
+	else if (chain_is_only_leaf(&event->attr))
+		lone = frames_find_lone(&worker->frames, hand.task, chain_leaf(&hand.sample));
+	TRY(lone ? add_lone_sample(worker, &hand, lone) : add_with_stack(worker, &hand));
 	return worker->run.rows.count >= RUN_ROWS ? flush(worker) : NULL;
 }
 
@@ -314,13 +387,15 @@ static struct pidx_error *resolve_chunk(void *context, unsigned number, size_t i
 
 	if (!stage->workers[number])
 		TRY(start_worker(stage, number));
-	stage->workers[number]->chunk = (uint32_t)item;
+	struct worker *worker = stage->workers[number];
+
+	worker->chunk = (uint32_t)item;
 	if (number == 0)
 		progress_report(&recording->progress, "resolving", item, recording->chunks.count);
 	while (chunk_next(&rest, recording->events.swap, &record)) {
 		record_prefetch_after(&record);
 		if (record.type == PERF_RECORD_SAMPLE)
-			TRY(resolve_sample(stage->workers[number], &record, &rest.first_increase));
+			TRY(resolve_sample(worker, &record, &rest.first_increase));
 	}
 	mapped_release(recording->chunks.at[item].records);
 	/* A fault maps the pages around it too, and so brings back the edges of a neighbour. */

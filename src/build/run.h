@@ -97,10 +97,13 @@ static inline void total_add(struct pidx_weight *sum, struct pidx_weight more)
 	sum->period = add_saturating(sum->period, more.period);
 }
 
-static inline MUST struct pidx_error *run_add(struct run *run, const struct row *row)
+/* Adds a row, which the caller fills. */
+static inline MUST struct pidx_error *run_add(struct run *run, int32_t pid, struct row **out)
 {
-	TRY(pid_order_add(&run->order, row->pid));
-	return vec_push(&run->rows, *row);
+	TRY(pid_order_add(&run->order, pid));
+	TRY(vec_reserve(&run->rows, 1));
+	*out = &run->rows.at[run->rows.count++];
+	return NULL;
 }
 
 void run_deinit(struct run *run);

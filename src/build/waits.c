@@ -200,7 +200,7 @@ describe(struct scribe *scribe, const struct life *life, const struct phase *pha
 	piece->doubt = phase->doubt;
 	piece->row.thread = name->thread;
 	piece->row.cpu = phase->cpu;
-	piece->row.has = 1 << WAIT_STATE | 1 << WAIT_DURATION | 1 << WAIT_TIMELINE;
+	piece->row.has = 1 << WAIT_STATE | 1 << WAIT_DURATION;
 	set_value(piece, WAIT_FLAGS,
 		  phase->waker_kind << WAIT_WAKER_KIND_SHIFT | (sample ? WAIT_HAS_STACK : 0));
 	if (phase->waker_kind >= WAKER_THREAD)
@@ -217,7 +217,6 @@ static const struct life *begin_piece(const struct maker *maker, uint32_t timeli
 
 	*piece = (struct piece){
 		.row = { .pid = life->pid, .order = timeline, .values = piece->values },
-		.values[WAIT_TIMELINE] = timeline
 	};
 	return life;
 }

@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <linux/xattr.h>
 #include <lmdb.h>
+#include <stdatomic.h>
 #include <sys/statvfs.h>
 #include <sys/xattr.h>
 #include <unistd.h>
@@ -15,21 +16,41 @@
 enum {
 	COMMIT_SIZE = 2 << 20,
 	MAP_SLACK = 16 << 20,
-	MOST_PER_PUT = 8 * 4096
+	MOST_PER_PUT = 8 * 4096,
+	LARGEST_WAITING = 1 << 20,
+	MOST_WAITING = 32 << 20 /* bytes in all */
+};
+
+struct value {
+	enum index_database database;
+	struct index_key key;
+	uint64_t checksum;
+	struct bytes bytes;
+};
+
+/* A copy of a value that came while another thread had LMDB. Whoever has it next stores it. */
+struct waiting_value {
+	struct waiting_value *next;
+	struct value value;
+	uint8_t bytes[];
 };
 
 struct index_writer {
 	struct staged file;
 	struct text own_path; /* one that leads to no other file */
-	pthread_mutex_t
-		lock; /* of all that follows. Without LMDB's own lock, any thread may write */
+	struct waiting_value *_Atomic waiting;
+	atomic_size_t waiting_size;
+	pthread_mutex_t list_lock;
+	VEC(struct index_block) blocks;
+	uint64_t counts[ARRAYS];
+
+	/* Of all that follows. Without LMDB's own lock, any thread may write. */
+	pthread_mutex_t lock;
 	MDB_env *env;
 	MDB_txn *txn;
 	int failure; /* after one, LMDB is not called again */
 	MDB_dbi databases[DATABASES];
 	size_t uncommitted, map_size;
-	uint64_t counts[ARRAYS];
-	VEC(struct index_block) blocks;
 };
 
 static struct pidx_error *check(struct index_writer *writer, int result)
@@ -83,6 +104,7 @@ struct pidx_error *index_writer_create(const char *path, struct index_writer **o
 	if (!writer)
 		return error_no_memory();
 	pthread_mutex_init(&writer->lock, NULL);
+	pthread_mutex_init(&writer->list_lock, NULL);
 	TRY(staged_open(&writer->file, path));
 	TRY(check(writer, mdb_env_create(&writer->env)));
 	TRY(check(writer, mdb_env_set_maxdbs(writer->env, DATABASES)));
@@ -105,6 +127,8 @@ void index_writer_destroy(struct index_writer *writer)
 {
 	if (!writer)
 		return;
+	for (struct waiting_value *next = writer->waiting, *one; (one = next); free(one))
+		next = one->next;
 	mdb_txn_abort(writer->txn);
 	mdb_env_close(writer->env);
 	staged_close(&writer->file);
@@ -113,32 +137,83 @@ void index_writer_destroy(struct index_writer *writer)
 	free(writer);
 }
 
-static struct pidx_error *put(struct index_writer *writer, enum index_database database,
-			      struct index_key key, const void *data, size_t size)
+static struct pidx_error *store(struct index_writer *writer, struct value *value)
 {
-	uint64_t checksum = index_checksum(database, &key, data, size);
-	MDB_val name = { key.size, key.bytes }, value = { sizeof(checksum) + size, NULL };
-	SCOPED_LOCK(&writer->lock);
+	size_t size = value->bytes.size;
+	MDB_val name = { value->key.size, value->key.bytes },
+		room = { sizeof(value->checksum) + size, NULL };
 
 	TRY(check(writer, writer->failure));
-	if (size >= UINT32_MAX - MOST_PER_PUT)
-		return error_new("cannot write %s: one of its tables exceeds 4 GB",
-				 writer->file.target);
 	if (!writer->txn || writer->uncommitted + size > COMMIT_SIZE)
 		TRY(begin(writer, size));
 	writer->uncommitted += size + MOST_PER_PUT;
-	TRY(check(writer,
-		  mdb_put(writer->txn, writer->databases[database], &name, &value, MDB_RESERVE)));
-	memcpy(value.mv_data, &checksum, sizeof(checksum));
+	TRY(check(writer, mdb_put(writer->txn, writer->databases[value->database], &name, &room,
+				  MDB_RESERVE)));
+	memcpy(room.mv_data, &value->checksum, sizeof(value->checksum));
 	if (size)
-		memcpy((char *)value.mv_data + sizeof(checksum), data, size);
+		memcpy((char *)room.mv_data + sizeof(value->checksum), value->bytes.data, size);
 	return NULL;
+}
+
+/* The caller has the lock. No key is written twice, so their order does not matter. */
+static struct pidx_error *store_waiting(struct index_writer *writer)
+{
+	struct pidx_error *error = NULL;
+
+	for (struct waiting_value *next = atomic_exchange(&writer->waiting, NULL), *one;
+	     (one = next); free(one)) {
+		next = one->next;
+		writer->waiting_size -= one->value.bytes.size;
+		error = error ? error : store(writer, &one->value);
+	}
+	return error;
+}
+
+static bool let_wait(struct index_writer *writer, struct value value)
+{
+	struct waiting_value *copy =
+		value.bytes.size <= LARGEST_WAITING && writer->waiting_size < MOST_WAITING
+			? malloc(sizeof(*copy) + value.bytes.size)
+			: NULL;
+
+	if (!copy)
+		return false;
+	if (value.bytes.size)
+		memcpy(copy->bytes, value.bytes.data, value.bytes.size);
+	value.bytes.data = copy->bytes;
+	copy->value = value;
+	copy->next = writer->waiting;
+	writer->waiting_size += value.bytes.size;
+	while (!atomic_compare_exchange_weak(&writer->waiting, &copy->next, copy))
+		continue;
+	return true;
+}
+
+/* A file takes one write at a time, so a thread leaves a copy behind rather than wait for that. */
+static struct pidx_error *put(struct index_writer *writer, enum index_database database,
+			      struct index_key key, const void *data, size_t size)
+{
+	struct value value = { database, key, index_checksum(database, &key, data, size),
+			       { data, size } };
+
+	if (size >= UINT32_MAX - MOST_PER_PUT)
+		return error_new("cannot write %s: one of its tables exceeds 4 GB",
+				 writer->file.target);
+	if (pthread_mutex_trylock(&writer->lock)) {
+		if (let_wait(writer, value))
+			return NULL;
+		pthread_mutex_lock(&writer->lock);
+	}
+	SCOPED(release_lock) __attribute__((unused)) pthread_mutex_t *held = &writer->lock;
+
+	TRY(store_waiting(writer));
+	return store(writer, &value);
 }
 
 static struct pidx_error *list_block(struct index_writer *writer, const struct index_block *block,
 				     uint32_t *number)
 {
-	SCOPED_LOCK(&writer->lock);
+	SCOPED_LOCK(&writer->list_lock);
 
 	*number = (uint32_t)writer->blocks.count;
 	return vec_push(&writer->blocks, *block);
@@ -211,6 +286,7 @@ static struct pidx_error *copy_permissions(const struct staged *file, const stru
 	return NULL;
 }
 
+/* No other thread writes any more, so this also stores all that waits. */
 static struct pidx_error *count_arrays(struct index_writer *writer, struct index_summary *summary)
 {
 	TRY(index_write_array(writer, ARRAY_BLOCKS, writer->blocks.at, writer->blocks.count));

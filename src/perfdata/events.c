@@ -12,6 +12,17 @@ void events_deinit(struct events *events)
 	dict_deinit(&events->by_id);
 }
 
+/* The word of a sample that holds its id, or -1. */
+static int id_word(uint64_t type)
+{
+	if (type & PERF_SAMPLE_IDENTIFIER)
+		return 0;
+	if (!(type & PERF_SAMPLE_ID))
+		return -1;
+	return !!(type & PERF_SAMPLE_IP) + !!(type & PERF_SAMPLE_TID) +
+	       !!(type & PERF_SAMPLE_TIME) + !!(type & PERF_SAMPLE_ADDR);
+}
+
 struct pidx_error *events_add(struct events *events, const struct attr *attr, struct bytes ids)
 {
 	uint32_t number = (uint32_t)events->list.count;
@@ -29,22 +40,13 @@ struct pidx_error *events_add(struct events *events, const struct attr *attr, st
 		events->by_low_bits[id % COUNT_OF(events->by_low_bits)] =
 			(uint32_t)(entry - events->by_id.at);
 	}
+	if (number)
+		events->id_end = (size_t)(id_word(events->list.at[0].attr.sample_type) + 1) * WORD;
 	if (!attr_has(attr, ATTR_SAMPLE_ID_ALL) || !(attr->sample_type & PERF_SAMPLE_TIME))
 		events->untimed = true;
 	if (attr->sample_type & PERF_SAMPLE_READ)
 		events->order_matters = true;
 	return NULL;
-}
-
-/* The word of a sample that holds its id, or -1. */
-static int id_word(uint64_t type)
-{
-	if (type & PERF_SAMPLE_IDENTIFIER)
-		return 0;
-	if (!(type & PERF_SAMPLE_ID))
-		return -1;
-	return !!(type & PERF_SAMPLE_IP) + !!(type & PERF_SAMPLE_TID) +
-	       !!(type & PERF_SAMPLE_TIME) + !!(type & PERF_SAMPLE_ADDR);
 }
 
 struct pidx_error *events_check(const struct events *events)
@@ -64,30 +66,14 @@ struct pidx_error *events_check(const struct events *events)
 	return NULL;
 }
 
-struct event *events_by_id(const struct events *events, uint64_t id)
+struct event *events_look_up(const struct events *events, uint64_t id)
 {
-	uint32_t guess = events->by_low_bits[id % COUNT_OF(events->by_low_bits)];
-	const struct event_by_id *entry =
-		guess < events->by_id.count && events->by_id.at[guess].key == id
-			? &events->by_id.at[guess]
-			: dict_find(&events->by_id, &id);
+	const struct event_by_id *entry = dict_find(&events->by_id, &id);
 
 	if (entry)
 		return &events->list.at[entry->event];
 	/* The records that perf makes up itself carry id 0. */
 	return !id || events->list.count == 1 ? events->list.at : NULL;
-}
-
-const struct event *events_of_sample(const struct events *events, const struct record *record)
-{
-	int word = events->list.count > 1 ? id_word(events->list.at[0].attr.sample_type) : -1;
-	struct bytes id;
-
-	if (word < 0)
-		return events->list.at;
-	if (!bytes_slice(record->body, (uint64_t)word * WORD, WORD, &id))
-		return NULL;
-	return events_by_id(events, load_u64(id.data, events->swap));
 }
 
 const struct event *events_of_sideband(const struct events *events, const struct record *record)

@@ -27,6 +27,7 @@ struct events {
 	VEC(struct event) list;
 	DICT(struct event_by_id) by_id;
 	uint32_t by_low_bits[256]; /* a guess in `by_id`. The kernel numbers events in a row */
+	size_t id_end;		   /* in a sample's body; 0 if all samples are of the first event */
 	bool swap;
 	bool untimed;	    /* some records carry no time, so only their offsets order them */
 	bool order_matters; /* samples hold running counts */
@@ -54,6 +55,26 @@ MUST struct pidx_error *events_add(struct events *events, const struct attr *att
 /* Fails if samples could not be told apart. */
 MUST struct pidx_error *events_check(const struct events *events);
 /* These return NULL if there is no such event. */
-struct event *events_by_id(const struct events *events, uint64_t id);
-const struct event *events_of_sample(const struct events *events, const struct record *record);
+struct event *events_look_up(const struct events *events, uint64_t id);
 const struct event *events_of_sideband(const struct events *events, const struct record *record);
+
+static inline struct event *events_by_id(const struct events *events, uint64_t id)
+{
+	uint32_t guess = events->by_low_bits[id % COUNT_OF(events->by_low_bits)];
+
+	return guess < events->by_id.count && events->by_id.at[guess].key == id
+		       ? &events->list.at[events->by_id.at[guess].event]
+		       : events_look_up(events, id);
+}
+
+static inline const struct event *events_of_sample(const struct events *events,
+						   const struct record *record)
+{
+	if (!events->id_end)
+		return events->list.at;
+	return record->body.size < events->id_end
+		       ? NULL
+		       : events_by_id(events, load_u64(record->body.data + events->id_end -
+							       sizeof(uint64_t),
+						       events->swap));
+}

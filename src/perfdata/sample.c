@@ -125,12 +125,30 @@ static bool take_wait(struct cursor c, struct sample *sample)
 	return !c.overrun;
 }
 
+static inline void take_chain_and_raw(struct cursor *c, uint64_t type, struct sample *sample)
+{
+	if (type & PERF_SAMPLE_CALLCHAIN)
+		sample->chain = take_words(c, cursor_u64(c), 1);
+	if (type & PERF_SAMPLE_RAW)
+		sample->raw = cursor_bytes(c, cursor_u32(c));
+}
+
+static __attribute__((noinline)) bool
+decode_with_rare_fields(struct cursor c, const struct attr *attr, struct sample *sample)
+{
+	if (attr->sample_type & PERF_SAMPLE_READ)
+		sample->counters = take_counters(&c, attr->read_format);
+	take_chain_and_raw(&c, attr->sample_type, sample);
+	decode_after_raw(&c, attr, sample);
+	return !c.overrun &&
+	       (!attr->has_wait_in_raw || take_wait(cursor_over(sample->raw, c.swap), sample));
+}
+
 /* What may be absent. Clearing the whole would become a string instruction, which is slow to start.
  */
 static inline void clear(struct sample *sample)
 {
-	sample->pid = sample->tid = SAMPLE_NO_TASK;
-	sample->cpu = SAMPLE_NO_CPU;
+	sample->ip = sample->time = sample->address = sample->id = sample->stream_id = 0;
 	sample->counters = sample->chain = sample->branches = (struct words){ 0 };
 	sample->raw = sample->stack = sample->aux = (struct bytes){ 0 };
 	sample->user_registers = sample->interrupt_registers = (struct registers){ 0 };
@@ -142,50 +160,63 @@ static inline void clear(struct sample *sample)
 
 _Static_assert(offsetof(struct sample, tid) == offsetof(struct sample, pid) + sizeof(int32_t),
 	       "they are stored as one");
+_Static_assert(SAMPLE_NO_TASK == -1 && SAMPLE_NO_CPU == -1, "a word of ones says so");
 
-/* In one store, since a load of both would have to wait for two. */
-static inline void take_task(struct cursor *c, struct sample *sample)
+/* The words that a sample begins with. */
+struct front {
+	const uint8_t *next, *end;
+	bool swap;
+};
+
+/* Leaves `*out` alone if the word is not there. False if the record is too short for it. */
+static inline bool take_word(struct front *front, uint64_t is_there, uint64_t *out)
 {
-	uint64_t both = cursor_u64(c);
+	if (!is_there)
+		return true;
+	if (front->next == front->end)
+		return false;
+	*out = load_u64(front->next, front->swap);
+	front->next += sizeof(*out);
+	return true;
+}
 
-	both = c->swap ? both << 32 | both >> 32 : both;
-	memcpy((char *)sample + offsetof(struct sample, pid), &both, sizeof(both));
+static inline __attribute__((always_inline)) bool
+decode(const struct record *record, const struct attr *attr, bool swap, struct sample *sample)
+{
+	struct front front = { record->body.data, record->body.data + record->body.size / 8 * 8,
+			       swap };
+	uint64_t type = attr->sample_type, task = UINT64_MAX, cpu = UINT64_MAX;
+
+	clear(sample);
+	sample->mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	sample->period = attr->sample_period;
+	if (!take_word(&front, type & PERF_SAMPLE_IDENTIFIER, &sample->id) ||
+	    !take_word(&front, type & PERF_SAMPLE_IP, &sample->ip) ||
+	    !take_word(&front, type & PERF_SAMPLE_TID, &task) ||
+	    !take_word(&front, type & PERF_SAMPLE_TIME, &sample->time) ||
+	    !take_word(&front, type & PERF_SAMPLE_ADDR, &sample->address) ||
+	    !take_word(&front, type & PERF_SAMPLE_ID, &sample->id) ||
+	    !take_word(&front, type & PERF_SAMPLE_STREAM_ID, &sample->stream_id) ||
+	    !take_word(&front, type & PERF_SAMPLE_CPU, &cpu) ||
+	    !take_word(&front, type & PERF_SAMPLE_PERIOD, &sample->period))
+		return false;
+	/* In one store, since a load of both would have to wait for two. */
+	task = swap ? task << 32 | task >> 32 : task;
+	memcpy((char *)sample + offsetof(struct sample, pid), &task, sizeof(task));
+	sample->cpu = (int32_t)(swap != HOST_BIG_ENDIAN ? cpu >> 32 : cpu);
+
+	struct cursor c = { front.next,
+			    record->body.size - (size_t)(front.next - record->body.data), swap,
+			    false };
+
+	if (type & (uint32_t)RARE_FIELDS || attr->has_wait_in_raw)
+		return decode_with_rare_fields(c, attr, sample);
+	take_chain_and_raw(&c, type, sample);
+	return !c.overrun;
 }
 
 bool sample_decode(const struct record *record, const struct attr *attr, bool swap,
 		   struct sample *sample)
 {
-	struct cursor c = cursor_over(record->body, swap);
-	uint64_t type = attr->sample_type;
-
-	clear(sample);
-	sample->mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
-	sample->id = take_if(&c, type & PERF_SAMPLE_IDENTIFIER);
-	sample->ip = take_if(&c, type & PERF_SAMPLE_IP);
-	if (type & PERF_SAMPLE_TID)
-		take_task(&c, sample);
-	sample->time = take_if(&c, type & PERF_SAMPLE_TIME);
-	sample->address = take_if(&c, type & PERF_SAMPLE_ADDR);
-	if (type & PERF_SAMPLE_ID)
-		sample->id = cursor_u64(&c);
-	sample->stream_id = take_if(&c, type & PERF_SAMPLE_STREAM_ID);
-	if (type & PERF_SAMPLE_CPU) {
-		sample->cpu = (int32_t)cursor_u32(&c);
-		cursor_u32(&c);
-	}
-	sample->period = type & PERF_SAMPLE_PERIOD ? cursor_u64(&c) : attr->sample_period;
-	if (type & PERF_SAMPLE_READ)
-		sample->counters = take_counters(&c, attr->read_format);
-	if (type & PERF_SAMPLE_CALLCHAIN)
-		sample->chain = take_words(&c, cursor_u64(&c), 1);
-	if (type & PERF_SAMPLE_RAW)
-		sample->raw = cursor_bytes(&c, cursor_u32(&c));
-	if (type & (uint32_t)RARE_FIELDS || attr->has_wait_in_raw) {
-		struct cursor rest = c;
-
-		decode_after_raw(&rest, attr, sample);
-		return !rest.overrun && (!attr->has_wait_in_raw ||
-					 take_wait(cursor_over(sample->raw, swap), sample));
-	}
-	return !c.overrun;
+	return swap ? decode(record, attr, true, sample) : decode(record, attr, false, sample);
 }

@@ -21,9 +21,10 @@ struct row_buffer {
 struct row_total {
 	struct row_total_key {
 		uint64_t value; /* of the column that is kept */
-		uint32_t thread, stack, has;
+		uint32_t thread, stack;
 		uint16_t event;
 		uint8_t mode, end;
+		uint32_t has;
 	} key;
 	struct pidx_weight weight;
 	int32_t pid;
@@ -60,99 +61,104 @@ void row_writer_deinit(struct row_writer *writer)
 	writer->buffer = NULL;
 }
 
-static inline uint64_t last_time_of(const struct rows *rows, uint64_t time, uint64_t period)
-{
-	return rows->options.are_intervals && time < PIDX_NO_TIME ? interval_last(time, period)
-								  : time;
-}
-
-static inline void widen(struct index_block *listed, const struct source_row *row, uint64_t last)
-{
-	if (!listed->rows++) {
-		listed->first_time = listed->last_time = row->time;
-		listed->first_pid = listed->last_pid = row->pid;
-	}
-	listed->first_time = row->time < listed->first_time ? row->time : listed->first_time;
-	listed->last_time = last > listed->last_time ? last : listed->last_time;
-	listed->first_pid = row->pid < listed->first_pid ? row->pid : listed->first_pid;
-	listed->last_pid = row->pid > listed->last_pid ? row->pid : listed->last_pid;
-}
-
 static inline __attribute__((always_inline)) struct pidx_error *
-add_row(struct row_writer *writer, const struct source_row *row, uint64_t samples)
+add_row(struct row_buffer *buffer, const struct source_row *row, uint64_t samples)
 {
-	struct row_buffer *buffer = writer->buffer;
-
-	const uint64_t *values = row->values;
-	uint64_t(*columns)[BLOCK_ROWS + 8] = buffer->values;
 	size_t number = buffer->block.count;
+	uint64_t *column = &buffer->values[0][number];
+	const uint64_t *value = row->values;
 
-	for (uint32_t left = row->has; left; left &= left - 1)
-		columns[__builtin_ctz(left)][number] = values[__builtin_ctz(left)];
-	if (row->sample)
-		columns[ROW_SET_SAMPLE_COLUMN][number] = row->sample - 1;
-	buffer->has[number] = row->has | (uint64_t)(row->sample != 0) << ROW_SET_SAMPLE_COLUMN;
+	/* Those that it lacks are dropped later. */
+	for (uint32_t left = row->has; left; left >>= 1, column += COUNT_OF(*buffer->values))
+		*column = *value++;
+	buffer->has[number] = row->has;
+	if (row->sample) {
+		buffer->values[ROW_SET_SAMPLE_COLUMN][number] = row->sample - 1;
+		buffer->has[number] |= 1ULL << ROW_SET_SAMPLE_COLUMN;
+	}
+	if (!number || row->pid < buffer->listed.first_pid)
+		buffer->listed.first_pid = row->pid;
+	if (!number || row->pid > buffer->listed.last_pid)
+		buffer->listed.last_pid = row->pid;
 	if (row->aside_count)
 		TRY(block_rows_add_aside(&buffer->block, row->aside, 0, row->aside_count));
 	BLOCK_ROWS_ADD(&buffer->block, row, samples);
-	widen(&buffer->listed, row, last_time_of(writer->rows, row->time, row->period));
 	return NULL;
 }
 
-/* Of the rows that have a time. */
-static void note_times(struct rows *rows, const struct row_buffer *buffer)
+/* What a block adds to the description of its set. */
+struct block_sums {
+	VEC(struct pidx_weight) by_event;
+	uint64_t last_time; /* of the rows that have a time */
+	bool has_cpu;
+};
+
+static void block_sums_deinit(struct block_sums *sums)
 {
-	const struct block_rows *block = &buffer->block;
-	struct row_set_summary *summary = &rows->summary;
-	uint64_t last = buffer->listed.last_time < PIDX_NO_TIME ? buffer->listed.last_time : 0;
-
-	if (buffer->listed.first_time >= PIDX_NO_TIME)
-		return;
-	for (size_t i = 0; buffer->listed.last_time >= PIDX_NO_TIME && i < block->count; i++) {
-		uint64_t time = block->values[COLUMN_TIME][i],
-			 own = last_time_of(rows, time, block->values[COLUMN_PERIOD][i]);
-
-		last = time < PIDX_NO_TIME && own > last ? own : last;
-	}
-	if (buffer->listed.first_time < summary->first_time)
-		summary->first_time = buffer->listed.first_time;
-	summary->last_time = last > summary->last_time ? last : summary->last_time;
+	vec_deinit(&sums->by_event);
 }
 
-/* Adds the block to what describes the set. */
-static struct pidx_error *list_block(struct rows *rows, const struct row_buffer *buffer,
-				     uint32_t *number)
+/* Sets the times of the listed block too. */
+static void sum_block(const struct rows *rows, struct row_buffer *buffer, struct block_sums *out)
 {
 	const struct block_rows *block = &buffer->block;
 	const uint64_t *events = block->values[COLUMN_EVENT];
-	size_t count = buffer->listed.flags & BLOCK_TOTALS ? 0 : block->count;
-	SCOPED_VEC(struct pidx_weight) totals = { 0 };
-	uint64_t cpus = 0;
+	uint64_t first_time = UINT64_MAX, last_time = 0, last_none = 0, cpus = 0;
 
-	TRY(vec_resize(&totals, rows->events.count));
-	for (size_t first = 0, i = 0; first < count; first = i) {
-		uint64_t period = totals.at[events[first]].period;
+	for (size_t first = 0, i = 0; first < block->count; first = i) {
+		struct pidx_weight *total = &out->by_event.at[events[first]];
+		uint64_t sum = total->period;
 
-		for (; i < count && events[i] == events[first]; i++) {
-			period = add_saturating(period, block->values[COLUMN_PERIOD][i]);
+		for (; i < block->count && events[i] == events[first]; i++) {
+			uint64_t time = block->values[COLUMN_TIME][i],
+				 period = block->values[COLUMN_PERIOD][i];
+
+			sum = add_saturating(sum, period);
 			cpus |= block->values[COLUMN_CPU][i];
+			first_time = time < first_time ? time : first_time;
+			if (time >= PIDX_NO_TIME) {
+				last_none = time > last_none ? time : last_none;
+				continue;
+			}
+			time = rows->options.are_intervals ? interval_last(time, period) : time;
+			last_time = time > last_time ? time : last_time;
 		}
-		totals.at[events[first]].samples += i - first;
-		totals.at[events[first]].period = period;
+		*total = (struct pidx_weight){ .samples = total->samples + i - first,
+					       .period = sum };
 	}
+	buffer->listed.first_time = first_time;
+	buffer->listed.last_time = last_none > last_time ? last_none : last_time;
+	out->last_time = last_time;
+	out->has_cpu = cpus;
+}
+
+/* Adds the block to what describes the set. */
+static struct pidx_error *list_block(struct rows *rows, struct row_buffer *buffer, uint32_t *number)
+{
+	SCOPED(block_sums_deinit) struct block_sums sums = { 0 };
+	struct row_set_summary *summary = &rows->summary;
+	const struct index_block *listed = &buffer->listed;
+
+	TRY(vec_resize(&sums.by_event, rows->events.count));
+	sum_block(rows, buffer, &sums);
 	SCOPED_LOCK(&rows->lock);
 
-	for (size_t i = 0; i < totals.count; i++) {
+	*number = (uint32_t)rows->blocks.count;
+	TRY(vec_push(&rows->blocks, *listed));
+	if (listed->flags & BLOCK_TOTALS)
+		return NULL;
+	for (size_t i = 0; i < sums.by_event.count; i++) {
 		struct pidx_weight *total = &rows->events.at[i].total;
 
-		total->samples += totals.at[i].samples;
-		total->period = add_saturating(total->period, totals.at[i].period);
+		total->samples += sums.by_event.at[i].samples;
+		total->period = add_saturating(total->period, sums.by_event.at[i].period);
 	}
-	rows->summary.flags |= cpus ? ROW_SET_HAS_CPU : 0;
-	if (count)
-		note_times(rows, buffer);
-	*number = (uint32_t)rows->blocks.count;
-	return vec_push(&rows->blocks, buffer->listed);
+	summary->flags |= sums.has_cpu ? ROW_SET_HAS_CPU : 0;
+	if (listed->first_time < summary->first_time && listed->first_time < PIDX_NO_TIME)
+		summary->first_time = listed->first_time;
+	summary->last_time =
+		sums.last_time > summary->last_time ? sums.last_time : summary->last_time;
+	return NULL;
 }
 
 static struct pidx_error *list_string(struct rows *rows, struct row_buffer *buffer, uint64_t string)
@@ -252,6 +258,7 @@ static struct pidx_error *end_block(struct row_writer *writer, uint32_t flags)
 	if (!buffer || !buffer->block.count)
 		return NULL;
 	buffer->listed.flags = flags;
+	buffer->listed.rows = (uint32_t)buffer->block.count;
 	TRY(list_block(writer->rows, buffer, &number));
 	TRY(block_rows_encode(&buffer->block, buffer->encoded));
 	for (enum block_half half = 0; half < index_block_halves(&buffer->listed); half++)
@@ -271,14 +278,14 @@ static struct pidx_error *end_rows(struct row_writer *writer)
 
 struct pidx_error *row_writer_flush(struct row_writer *writer)
 {
-	uint64_t values[MOST_ROW_COLUMNS];
+	uint64_t values[MOST_ROW_COLUMNS] = { 0 };
 
 	TRY(end_rows(writer));
 	if (!writer->totals)
 		return NULL;
 	vec_each(total, &writer->totals->sums) {
 		values[writer->rows->options.summed_column_plus_one - 1] = total->key.value;
-		TRY(add_row(writer,
+		TRY(add_row(writer->buffer,
 			    &(struct source_row){ .period = total->weight.period,
 						  .thread = total->key.thread,
 						  .stack = total->key.stack,
@@ -295,43 +302,71 @@ struct pidx_error *row_writer_flush(struct row_writer *writer)
 	return end_block(writer, BLOCK_TOTALS);
 }
 
+static inline struct row_total_key key_of(const struct source_row *row, unsigned column)
+{
+	uint32_t has = row->has & 1U << column;
+
+	return (struct row_total_key){ has ? row->values[column] : 0,
+				       row->thread,
+				       row->stack,
+				       row->event,
+				       row->mode,
+				       row->end,
+				       has };
+}
+
+static __attribute__((noinline)) struct pidx_error *find_total(struct row_totals *totals,
+							       const struct source_row *row,
+							       unsigned column, uint32_t *number)
+{
+	struct row_total_key key = key_of(row, column);
+	struct row_total *total;
+
+	TRY(dict_get(&totals->sums, &key, &total));
+	total->pid = row->pid;
+	*number = (uint32_t)(total - totals->sums.at);
+	return NULL;
+}
+
 /* Neighbouring rows mostly have one of a few keys. */
 static inline struct pidx_error *add_to_totals(struct row_totals *totals,
 					       const struct source_row *row, unsigned column)
 {
-	uint32_t has = row->has & 1U << column;
-	uint64_t value = has ? row->values[column] : 0;
-	uint32_t *recent = &totals->recent[(row->stack * 7ULL + value) % RECENT_TOTALS];
-	struct row_total *total = *recent < totals->sums.count ? &totals->sums.at[*recent] : NULL;
+	struct row_total_key key = key_of(row, column);
+	uint32_t *recent = &totals->recent[(key.stack * 7ULL + key.value) % RECENT_TOTALS];
+	const struct row_total_key *known =
+		*recent < totals->sums.count ? &totals->sums.at[*recent].key : NULL;
 
-	if (!total || total->key.stack != row->stack || total->key.thread != row->thread ||
-	    total->key.value != value || total->key.has != has || total->key.event != row->event ||
-	    total->key.mode != row->mode || total->key.end != row->end) {
-		struct row_total_key key = { value,	 row->thread, row->stack, has,
-					     row->event, row->mode,   row->end };
+	if (!known || known->stack != key.stack || known->thread != key.thread ||
+	    known->value != key.value || known->has != key.has || known->event != key.event ||
+	    known->mode != key.mode || known->end != key.end)
+		TRY(find_total(totals, row, column, recent));
+	weight_add(&totals->sums.at[*recent].weight,
+		   (struct pidx_weight){ .samples = 1, .period = row->period });
+	return NULL;
+}
 
-		TRY(dict_get(&totals->sums, &key, &total));
-		*recent = (uint32_t)(total - totals->sums.at);
-		total->pid = row->pid;
+static struct pidx_error *start_writer(struct row_writer *writer)
+{
+	struct row_buffer *buffer = writer->buffer = calloc(1, sizeof(*buffer));
+
+	if (!buffer || !(buffer->values = malloc(BUFFER_COLUMNS * sizeof(*buffer->values))) ||
+	    (writer->rows->options.summed_column_plus_one &&
+	     !(writer->totals = calloc(1, sizeof(*writer->totals))))) {
+		row_writer_deinit(writer);
+		return error_no_memory();
 	}
-	weight_add(&total->weight, (struct pidx_weight){ .samples = 1, .period = row->period });
 	return NULL;
 }
 
 struct pidx_error *row_writer_add(struct row_writer *writer, const struct source_row *row)
 {
-	unsigned summed_plus_one = writer->rows->options.summed_column_plus_one;
-
-	if (!writer->buffer && !(writer->buffer = calloc(1, sizeof(*writer->buffer))))
-		return error_no_memory();
-	if (!writer->buffer->values &&
-	    !(writer->buffer->values = malloc(BUFFER_COLUMNS * sizeof(*writer->buffer->values))))
-		return error_no_memory();
-	TRY(add_row(writer, row, 1));
-	if (summed_plus_one) {
-		if (!writer->totals && !(writer->totals = calloc(1, sizeof(*writer->totals))))
-			return error_no_memory();
-		TRY(add_to_totals(writer->totals, row, summed_plus_one - 1));
+	if (!writer->buffer)
+		TRY(start_writer(writer));
+	TRY(add_row(writer->buffer, row, 1));
+	if (writer->totals) {
+		TRY(add_to_totals(writer->totals, row,
+				  writer->rows->options.summed_column_plus_one - 1));
 		if (writer->totals->sums.count == BLOCK_ROWS)
 			return row_writer_flush(writer);
 	}

@@ -47,9 +47,9 @@ MUST struct pidx_error *trace_layouts_read(const struct tracing_data *data,
 bool trace_fields_parse(const struct trace_library *library, const struct tracing_data *data,
 			const struct trace_format *format, trace_fields *out);
 
-/* False if they do not lie within the payload. A string ends before its terminator. */
-static inline bool trace_field_bytes(const struct trace_field *field, struct bytes payload,
-				     bool swap, struct bytes *out)
+/* False if they do not lie within the payload. */
+static inline bool trace_field_extent(const struct trace_field *field, struct bytes payload,
+				      bool swap, struct bytes *out)
 {
 	if (!bytes_slice(payload, field->offset, field->size, out))
 		return false;
@@ -62,6 +62,15 @@ static inline bool trace_field_bytes(const struct trace_field *field, struct byt
 		if (!bytes_slice(payload, from + (where & 0xffff), where >> 16, out))
 			return false;
 	}
+	return true;
+}
+
+/* The same, but a string ends before its terminator. */
+static inline bool trace_field_bytes(const struct trace_field *field, struct bytes payload,
+				     bool swap, struct bytes *out)
+{
+	if (!trace_field_extent(field, payload, swap, out))
+		return false;
 	if (field->type == TRACE_STRING)
 		out->size = strnlen((const char *)out->data, out->size);
 	return true;
