@@ -89,13 +89,22 @@ static _Noreturn void run_errand(enum request_errand errand, const struct progra
 	command_print(text_string(&text));
 }
 
+/* musl's getopt_long would stop at a lone -, which is a word. */
+static int next_argument(struct grammar *grammar, int argc, char **argv)
+{
+	if (optind < argc && strcmp(argv[optind], "-") == 0) {
+		optarg = argv[optind++];
+		return A_WORD;
+	}
+	return getopt_long(argc, argv, text_string(&grammar->letters), grammar->longs.at, NULL);
+}
+
 void arguments_read(struct request *request, const struct program *program, int argc, char **argv)
 {
 	SCOPED(grammar_deinit) struct grammar grammar = { 0 };
 
 	command_check(grammar_make(&grammar, request->user));
-	for (int found; (found = getopt_long(argc, argv, text_string(&grammar.letters),
-					     grammar.longs.at, NULL)) != -1;) {
+	for (int found; (found = next_argument(&grammar, argc, argv)) != -1;) {
 		if (found == A_WORD) {
 			command_check(vec_push(&request->words, optarg));
 			continue;

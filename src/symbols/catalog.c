@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-#include <fts.h>
+#include <dirent.h>
 #include <unistd.h>
 
 enum {
@@ -44,31 +44,52 @@ static struct pidx_error *add_entry(struct catalog *catalog, struct place place)
 	return vec_push(&catalog->entries, entry);
 }
 
-static void close_walk(FTS **walk)
+struct listing {
+	struct dirent **at;
+	int count; /* negative if the folder cannot be read */
+};
+
+static void listing_deinit(struct listing *listing)
 {
-	if (*walk)
-		fts_close(*walk);
+	for (int i = 0; i < listing->count; i++)
+		free(listing->at[i]);
+	free(listing->at);
 }
 
-static int compare_names(const FTSENT **a, const FTSENT **b)
+static int is_below(const struct dirent *entry)
 {
-	return strcmp((*a)->fts_name, (*b)->fts_name);
+	return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
 }
 
-static struct pidx_error *add_folder(struct catalog *catalog, const char *path)
+static int compare_names(const struct dirent **a, const struct dirent **b)
 {
-	char *const roots[] = { (char *)path, NULL };
-	SCOPED(close_walk)
-	FTS *walk = fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, compare_names);
+	return strcmp((*a)->d_name, (*b)->d_name);
+}
 
-	if (!walk)
-		return error_system("%s", path);
-	for (const FTSENT *found; (found = fts_read(walk));)
-		if (found->fts_info == FTS_D && catalog->folders.files.count < MOST_FOLDERS_NOTED)
-			search_log_note_file(&catalog->folders, found->fts_path);
-		else if (found->fts_info == FTS_F || found->fts_info == FTS_SL)
-			TRY(add_entry(catalog, (struct place){ .path = found->fts_path }));
-	return NULL;
+/* It follows no link to a folder, so PATH_MAX bounds its depth. */
+// NOLINTNEXTLINE(misc-no-recursion)
+static struct pidx_error *add_folder(struct catalog *catalog, const char *folder)
+{
+	SCOPED(listing_deinit) struct listing listing = { 0 };
+	SCOPED_TEXT room = { 0 };
+	struct stat status;
+
+	if (catalog->folders.files.count < MOST_FOLDERS_NOTED)
+		search_log_note_file(&catalog->folders, folder);
+	listing.count = scandir(folder, &listing.at, is_below, compare_names);
+	for (int i = 0; i < listing.count; i++) {
+		const char *path =
+			text_set(&room, "%s%s%s", folder, ends_with(folder, "/") ? "" : "/",
+				 listing.at[i]->d_name);
+
+		if (lstat(path, &status))
+			continue;
+		if (S_ISDIR(status.st_mode))
+			TRY(add_folder(catalog, path));
+		else if (S_ISREG(status.st_mode) || S_ISLNK(status.st_mode))
+			TRY(add_entry(catalog, (struct place){ .path = path }));
+	}
+	return text_check(&room);
 }
 
 struct pidx_error *catalog_add(struct catalog *catalog, const char *path,

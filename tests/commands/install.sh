@@ -236,8 +236,10 @@ test_the_source_compiles_with_musl() {
 	dpkg -L libc6-dev | sed -n 's|^/usr/include/\([^/]*\)$|\1|p' >of_glibc
 	find /usr/include -mindepth 1 -maxdepth 1 -printf '%f\n' | grep -vxFf of_glibc | xargs -I '{}' ln -s '/usr/include/{}' include
 	ln -sf "/usr/include/$(gcc -dumpmachine)"/{asm,libunwind*.h} include
+	mkdir only_in_debians_musl
+	echo '#error' >only_in_debians_musl/fts.h
 	find "$TESTS/../src" -name '*.c' -print0 | xargs -0 musl-gcc -fsyntax-only -std=gnu17 -D_GNU_SOURCE -Wall -Werror \
-		-I"$TESTS/../include" -I"$TESTS/../src" -idirafter include
+		-I"$TESTS/../include" -I"$TESTS/../src" -Ionly_in_debians_musl -idirafter include
 }
 
 test_packages_are_named_for_other_systems() {
