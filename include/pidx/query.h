@@ -137,7 +137,8 @@ struct pidx_query {
 	const char *show, *hide;	 /* lists of patterns, for the functions that stacks keep */
 	const char *show_dso, *hide_dso; /* lists of binaries, for the same */
 	/* Lists of the fields whose values each sample comes with. Those of the second that the
-	 * index lacks are left out, and "*" there is every field that only some events have. */
+	 * index lacks are left out, and "*" there is every field that only some events have.
+	 * "-NAME" after it takes one of those away. */
 	const char *fields, *optional_fields;
 	enum pidx_rows rows;
 	/* These go with PIDX_ROWS_OFF_CPU, which the first implies, and PIDX_ROWS_WALL. */
@@ -391,6 +392,7 @@ struct pidx_sample {
 	uint32_t function;	  /* the label of the one that a table charges */
 	const uint64_t *unmapped; /* the label `label_count` + n is a caller at unmapped[n] */
 	const struct pidx_value *values; /* one for each of the report's columns */
+	size_t unmapped_count;
 };
 
 /* Finds what is malformed in a query, without an index, which alone knows the fields. */

@@ -35,6 +35,8 @@ struct pidx_error *pidx_reader_leaf(struct pidx_reader *reader, size_t number,
 				    const struct pidx_sample **out);
 /* The time of the last of those, on the clock by which all inputs are in order. */
 uint64_t pidx_reader_shared_time(const struct pidx_reader *reader);
+/* The `stack` of each sample that it took. They are valid until it takes more. */
+struct pidx_error *pidx_reader_stacks(struct pidx_reader *reader, const uint32_t **out);
 /* Any sample's `stack`. It is quickest in rising order. */
 struct pidx_error *pidx_reader_stack(struct pidx_reader *reader, uint32_t stack,
 				     struct pidx_stack *out);

@@ -31,45 +31,58 @@ static inline size_t count_digits(uint64_t number)
 	return at_least + ((number | 1) >= powers_of_ten[at_least]);
 }
 
-/* Writes the last `count` digits, and returns the number that the others make. */
-static inline uint64_t spell_last(char *start, uint64_t number, size_t count)
+char *spell_large_number(char *to, uint64_t number)
 {
-	static const char pairs[] = "00010203040506070809101112131415161718192021222324"
-				    "25262728293031323334353637383940414243444546474849"
-				    "50515253545556575859606162636465666768697071727374"
-				    "75767778798081828384858687888990919293949596979899";
+	const uint64_t eight = powers_of_ten[8];
+	uint64_t high = number / eight, top = high >= eight ? high / eight : high;
 
-	for (; count >= 2; count -= 2, number /= 100)
-		memcpy(start + count - 2, pairs + number % 100 * 2, 2);
-	if (!count)
-		return number;
-	*start = (char)('0' + number % 10);
-	return number / 10;
+	to = spell_padded(to, (uint32_t)top, count_digits(top));
+	if (high >= eight)
+		to = spell_padded(to, (uint32_t)(high % eight), 8);
+	return spell_padded(to, (uint32_t)(number % eight), 8);
 }
 
-uint64_t spell_digits(char *start, uint64_t number, size_t count)
+/* Eight characters. Each step spreads the bits of all lanes. */
+static inline uint64_t spell_half(uint32_t number)
 {
-	return spell_last(start, number, count);
+	const uint64_t ones = 0x0101010101010101;
+	uint64_t lanes = (number | (uint64_t)number << 16) & 0x0000ffff0000ffff;
+
+	lanes = (lanes | lanes << 8) & 0x00ff00ff00ff00ff;
+	lanes = (lanes | lanes << 4) & 15 * ones;
+	return lanes + '0' * ones + ((lanes + 6 * ones) >> 4 & ones) * ('a' - '0' - 10);
+}
+
+char *spell_address(char *to, uint64_t number, char filler)
+{
+	const uint64_t fillers = 0x0101010101010101ULL * (uint8_t)filler;
+	unsigned digits = 16 - (unsigned)__builtin_clzll(number | 1) / 4;
+	uint64_t high = digits > 8 ? UINT64_MAX >> 8 * (16 - digits) : 0,
+		 low = UINT64_MAX >> 8 * (digits < 8 ? 8 - digits : 0);
+
+	high = htobe64((spell_half((uint32_t)(number >> 32)) & high) | (fillers & ~high));
+	low = htobe64((spell_half((uint32_t)number) & low) | (fillers & ~low));
+	return mempcpy(mempcpy(to, &high, sizeof(high)), &low, sizeof(low));
 }
 
 static inline __attribute__((always_inline)) void put_digits(struct text *text, uint64_t number,
 							     unsigned decimals, size_t width)
 {
-	size_t digits = count_digits(number), whole = digits > decimals ? digits - decimals : 1,
-	       length = decimals ? whole + 1 + decimals : whole;
+	uint64_t whole = decimals ? number / powers_of_ten[decimals] : number;
+	size_t length = width ? count_digits(whole) + decimals + !!decimals : 0;
+	char *next = text_room(text, width + NUMBER_ROOM);
 
-	if (width > length)
-		text_spaces(text, width - length);
-	if (text->room - text->size <= length && !text_grow(text, length))
+	if (!next)
 		return;
-	char *start = text->bytes + text->size;
-
-	text->size += length;
+	for (size_t done = 0; length + done < width; done += 8)
+		memcpy(next + done, "        ", 8); // NOLINT(bugprone-not-null-terminated-result)
+	next = spell_number(next + (width > length ? width - length : 0), whole);
 	if (decimals) {
-		number = spell_last(start + whole + 1, number, decimals);
-		start[whole] = '.';
+		*next = '.';
+		next = spell_padded(next + 1, (uint32_t)(number - whole * powers_of_ten[decimals]),
+				    decimals);
 	}
-	spell_last(start, number, whole);
+	text_end_at(text, next);
 }
 
 void put_number(struct text *text, uint64_t number, size_t width)
@@ -101,15 +114,16 @@ void put_hex(struct text *text, uint64_t number, size_t width, char filler)
 {
 	size_t digits = 16 - (size_t)__builtin_clzll(number | 1) / 4,
 	       length = width > digits ? width : digits;
+	char *start = text_room(text, length + NUMBER_ROOM);
 
-	if (!text_grow(text, length))
+	if (!start)
 		return;
-	char *start = text->bytes + text->size;
-
 	text->size += length;
-	memset(start, filler, length);
-	for (; digits; digits--, number >>= 4)
-		start[--length] = "0123456789abcdef"[number & 15];
+	if (length > 16)
+		memset(start, filler, length - 16);
+	spell_address(start + (length > 16 ? length - 16 : 0), number, filler);
+	if (length < 16)
+		memmove(start, start + 16 - length, length);
 }
 
 void put_fixed(struct text *text, uint64_t number, unsigned decimals)
@@ -119,9 +133,11 @@ void put_fixed(struct text *text, uint64_t number, unsigned decimals)
 
 void put_seconds(struct text *text, uint64_t nanoseconds, unsigned decimals, size_t width)
 {
-	for (unsigned place = decimals; place < 9; place++)
-		nanoseconds /= 10;
-	put_digits(text, nanoseconds, decimals, width);
+	/* The usual one gets constant divisors. */
+	if (decimals == 6)
+		put_digits(text, nanoseconds / 1000, 6, width);
+	else
+		put_digits(text, nanoseconds / powers_of_ten[9 - decimals], decimals, width);
 }
 
 void put_percent(struct text *text, uint64_t part, uint64_t whole, size_t width)

@@ -28,7 +28,7 @@ struct pidx_error *pidx_reader_take(struct pidx_reader *reader, size_t most, siz
 {
 	*count = 0;
 	TRY(samples_take(reader->stream, &reader->own, most));
-	*count = reader->own.rows.count;
+	*count = reader->own.batch.count;
 	return NULL;
 }
 
@@ -51,6 +51,13 @@ struct pidx_error *pidx_reader_leaf(struct pidx_reader *reader, size_t number,
 {
 	*out = &reader->own.sample;
 	return samples_place(reader->stream, &reader->own, number);
+}
+
+struct pidx_error *pidx_reader_stacks(struct pidx_reader *reader, const uint32_t **out)
+{
+	TRY(samples_list_rows(reader->stream, &reader->own));
+	*out = reader->own.paths.at;
+	return NULL;
 }
 
 uint64_t pidx_reader_shared_time(const struct pidx_reader *reader)

@@ -2,15 +2,30 @@
 
 #include "query/model/field_names.h"
 
+static void remove_field(vec_field *fields, size_t first, struct bytes name)
+{
+	size_t kept = first;
+
+	for (size_t i = first; i < fields->count; i++)
+		if (!bytes_equal(name, fields->at[i].name))
+			fields->at[kept++] = fields->at[i];
+	fields->count = kept;
+}
+
 static struct pidx_error *add_list(const struct field_scope *scope, const char *list,
 				   bool is_optional, vec_field *out)
 {
 	struct bytes rest = bytes_of(list);
+	size_t first = out->count;
 	struct field field;
 
 	for (struct bytes name; parse_field(&rest, ',', &name);) {
 		if (is_optional && bytes_equal(name, "*")) {
 			TRY(fields_add_stored(out, scope));
+			continue;
+		}
+		if (is_optional && name.size && *name.data == '-') {
+			remove_field(out, first, (struct bytes){ name.data + 1, name.size - 1 });
 			continue;
 		}
 		TRY((is_optional ? field_look_up : field_find)(scope, name, FIELD_SPELLED_OUT,
@@ -38,44 +53,43 @@ struct pidx_error *sample_values_load(const vec_field *fields, const struct pick
 				      struct loaded_fields *out)
 {
 	SCOPED(release_memory) struct stored_values *values = NULL;
-	size_t rows = picked->block.rows;
 
-	if (fields->count)
-		TRY(field_room(&values));
+	TRY(vec_resize(&out->fields, fields->count));
 	for (size_t column = 0; column < fields->count; column++) {
 		size_t i = 0;
 
+		if (!values)
+			TRY(field_room(&values));
 		TRY(field_load(&fields->at[column], picked, values));
 		while (i < picked->count && !values->has[picked->rows[i]])
 			i++;
-		if (i == picked->count)
-			continue;
-		struct loaded_field copy = {
-			column, arena_copy(&out->arena, values->has, rows * sizeof(*values->has)),
-			arena_copy(&out->arena, values->at, rows * sizeof(*values->at))
-		};
-
-		TRY(copy.has && copy.at ? vec_push(&out->fields, copy) : error_no_memory());
+		if (i < picked->count) {
+			out->fields.at[column] = values;
+			values = NULL;
+		}
 	}
 	return NULL;
 }
 
-struct pidx_error *sample_values_copy(const vec_field *fields, const struct loaded_fields *loaded,
-				      size_t row, vec_value *out)
+struct pidx_error *sample_values_spell(const vec_field *fields, const struct loaded_fields *loaded,
+				       size_t row, struct pidx_value *out)
 {
-	size_t first = out->count;
+	for (size_t i = 0; i < fields->count; i++) {
+		const struct stored_values *values = loaded->fields.at[i];
 
-	for (size_t i = 0; i < fields->count; i++)
-		TRY(vec_push(out, (struct pidx_value){ .missing = true }));
-	vec_each(field, &loaded->fields)
-		if (field->has[row])
-			out->at[first + field->column] =
-				(struct pidx_value){ .number = field->at[row] };
+		if (!values || !values->has[row])
+			out[i] = (struct pidx_value){ .missing = true };
+		else if (fields->at[i].type != PIDX_TYPE_STRING)
+			out[i] = (struct pidx_value){ .number = values->at[row] };
+		else
+			TRY(field_cell(&fields->at[i], true, values->at[row], &out[i]));
+	}
 	return NULL;
 }
 
 void loaded_fields_deinit(struct loaded_fields *loaded)
 {
+	vec_each(values, &loaded->fields)
+		free(*values);
 	vec_deinit(&loaded->fields);
-	arena_deinit(&loaded->arena);
 }

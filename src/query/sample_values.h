@@ -3,17 +3,9 @@
 
 #include "query/model/field.h"
 
-/* One field of a block's rows. */
-struct loaded_field {
-	size_t column;
-	const bool *has;
-	const uint64_t *at;
-};
-
-/* Only the fields that some picked row has. Zeroes make it. */
+/* The fields of a block's rows: NULL for one that no picked row has. Zeroes make it. */
 struct loaded_fields {
-	VEC(struct loaded_field) fields;
-	struct arena arena;
+	VEC(struct stored_values *) fields;
 };
 
 typedef VEC(struct pidx_value) vec_value;
@@ -22,8 +14,8 @@ typedef VEC(struct pidx_value) vec_value;
 MUST struct pidx_error *sample_values_bind(const struct field_scope *scope, vec_field *out);
 MUST struct pidx_error *sample_values_load(const vec_field *fields, const struct picked *picked,
 					   struct loaded_fields *out);
-/* Appends one for each field, as it was loaded: see field_cell. */
-MUST struct pidx_error *sample_values_copy(const vec_field *fields,
-					   const struct loaded_fields *loaded, size_t row,
-					   vec_value *out);
+/* Sets one value for each field. */
+MUST struct pidx_error *sample_values_spell(const vec_field *fields,
+					    const struct loaded_fields *loaded, size_t row,
+					    struct pidx_value *out);
 void loaded_fields_deinit(struct loaded_fields *loaded);

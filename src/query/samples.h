@@ -2,26 +2,24 @@
 #pragma once
 
 #include "query/model/schema.h"
-#include "query/sample_values.h"
-#include "query/select/selection.h"
+#include "query/sample_merge.h"
 #include "query/stack/speller.h"
 
 struct sample_row {
-	uint64_t time, period;
-	const struct index_part *part;
-	uint32_t thread, stack, mapping, event;
-	int32_t cpu;
-	uint32_t aside;	     /* where the count of its addresses aside is, and then those */
-	uint32_t path, leaf; /* of its stack, once the reader has looked those up */
+	const struct open_block *block;
+	uint32_t row, stack;
+	uint32_t leaf, mapping; /* once the reader has looked those up */
 };
 
 /* One thread's. Zeroes make it. */
 struct sample_reader {
 	struct speller speller;
-	VEC(struct sample_row) rows;
-	bool has_paths, has_leaves;
+	struct row_batch batch;
+	VEC(struct sample_row) rows; /* of the batch, once they are listed */
+	vec_u32 paths;		     /* of their stacks */
+	bool has_rows, has_leaves;
+	size_t described; /* the row that `sample` is of */
 	vec_u64 aside;
-	vec_value loaded; /* for each row in turn, the values of the wanted fields */
 	vec_value values; /* of `sample` */
 	vec_u32 labels;
 	struct pidx_sample sample;
@@ -38,10 +36,13 @@ void samples_close(struct sample_stream *stream);
 MUST struct pidx_error *samples_next(struct sample_stream *stream, const struct pidx_sample **out);
 
 void sample_reader_deinit(struct sample_reader *reader);
-/* Replaces the reader's rows with the next in time order; with none at the end. One thread at a
+/* Replaces the reader's batch with the next in time order; with none at the end. One thread at a
  * time. */
 MUST struct pidx_error *samples_take(struct sample_stream *stream, struct sample_reader *reader,
 				     size_t most);
+/* Sets its rows and paths, unless that is done. */
+MUST struct pidx_error *samples_list_rows(const struct sample_stream *stream,
+					  struct sample_reader *reader);
 /* Sets the reader's sample from one of its rows, but for its stack. */
 MUST struct pidx_error *samples_describe(const struct sample_stream *stream,
 					 struct sample_reader *reader, size_t row);

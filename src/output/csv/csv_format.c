@@ -12,6 +12,14 @@ static void put_record_value(struct writer *own, const struct record_column *col
 	csv_typed(own, column->type, value);
 }
 
+static const char *begin_number(struct writer *own, const struct record_column *column,
+				bool is_first)
+{
+	(void)is_first;
+	text_puts(&own->sink.text, column->type == PIDX_TYPE_ADDRESS ? "0x" : "");
+	return own->format->delimiter == ',' ? "," : "\t";
+}
+
 static void put_record_stack(struct writer *own, const struct record_column *column, bool is_first,
 			     struct pidx_stack stack)
 {
@@ -30,8 +38,8 @@ static void put_record_stack(struct writer *own, const struct record_column *col
 
 static struct pidx_error *write_samples(struct writer *writer)
 {
-	static const struct record_syntax syntax = { NULL, put_record_value, put_record_stack,
-						     csv_end_line };
+	static const struct record_syntax syntax = { NULL, put_record_value, begin_number,
+						     put_record_stack, csv_end_line };
 	SCOPED(records_deinit) struct records records = { 0 };
 
 	TRY(names_init(&writer->names, writer->report, NAME_PLAIN, ESCAPE_FOLDED));

@@ -2,6 +2,7 @@
  */
 #include "base/parallel.h"
 #include "output/export/firefox_waits.h"
+#include "output/export/gather.h"
 #include "output/json.h"
 #include "output/spool.h"
 
@@ -16,7 +17,8 @@ enum {
 enum {
 	PIECE_SAMPLES = 1 << 11,
 	LARGEST_IN_PIECE = 1 << 14, /* samples of a thread */
-	CONSTANTS_AT_ONCE = 1 << 12
+	CONSTANTS_AT_ONCE = 1 << 12,
+	NUMBERS_AT_ONCE = 1 << 14
 };
 
 /* Gives the items that one thread uses numbers of its own, in order of use. */
@@ -39,6 +41,9 @@ struct exporter {
 	const struct cpu_unit *cpu_unit; /* NULL unless the periods measure the use of the CPU */
 	struct renumbering nodes, frames, functions;
 	vec_u32 label_of_function, path;
+	const struct profile_thread *thread; /* in hand */
+	vec_u64 cpu_deltas;
+	VEC(const struct profile_sample *) marked; /* its waits */
 };
 
 struct document {
@@ -62,6 +67,8 @@ static void exporter_deinit(struct exporter *exporter)
 	}
 	vec_deinit(&exporter->label_of_function);
 	vec_deinit(&exporter->path);
+	vec_deinit(&exporter->cpu_deltas);
+	vec_deinit(&exporter->marked);
 }
 
 static void document_deinit(struct document *document)
@@ -163,17 +170,94 @@ static void put_empty_table(struct json *json, const char *name, const char *con
 	json_end_object(json);
 }
 
-static inline void put_own(struct json *json, const struct renumbering *numbers, uint32_t item)
+/* Spells the numbers of a column from `first` on and before `end`, each with a comma after it. */
+typedef char *column_speller(const struct exporter *exporter, size_t first, size_t end, char *next);
+
+#define COLUMN_SPELLER(name, spelling)                                                             \
+	static char *name(const struct exporter *restrict exporter, size_t first, size_t end,      \
+			  char *restrict next)                                                     \
+	{                                                                                          \
+		for (size_t i = first; i < end; i++) {                                             \
+			next = (spelling);                                                         \
+			*next++ = ',';                                                             \
+		}                                                                                  \
+		return next;                                                                       \
+	}
+
+struct column_job {
+	const struct exporter *exporter;
+	column_speller *spell;
+	size_t count, next;
+	size_t *firsts; /* of each worker's piece */
+};
+
+static void put_numbers(const struct column_job *job, size_t first, struct text *out)
 {
-	if (numbers->own_plus_one.at[item])
-		json_number(json, NULL, numbers->own_plus_one.at[item] - 1);
-	else
-		json_null(json, NULL);
+	size_t end = job->count - first < NUMBERS_AT_ONCE ? job->count : first + NUMBERS_AT_ONCE;
+	char *next = text_room(out, (end - first + 1) * NUMBER_ROOM);
+
+	if (next)
+		text_end_at(out, job->spell(job->exporter, first, end, next) - (end == job->count));
 }
 
-static void put_milliseconds(struct json *json, uint64_t nanoseconds)
+static struct pidx_error *take_numbers(void *context, unsigned worker, bool *done)
 {
-	put_fixed(json_value(json, NULL), nanoseconds, 6);
+	struct column_job *job = context;
+
+	*done = job->next >= job->count;
+	job->firsts[worker] = job->next;
+	job->next += NUMBERS_AT_ONCE;
+	return NULL;
+}
+
+static struct pidx_error *put_taken_numbers(void *context, unsigned worker, struct writer *own)
+{
+	const struct column_job *job = context;
+
+	put_numbers(job, job->firsts[worker], &own->sink.text);
+	return NULL;
+}
+
+/* Several threads spell a long column, unless this is one of several already. */
+static struct pidx_error *put_column(struct exporter *exporter, const char *name, size_t count,
+				     column_speller *spell)
+{
+	size_t firsts[PARALLEL_MAX];
+	struct column_job job = { exporter, spell, count, .firsts = firsts };
+
+	json_array(&exporter->json, name);
+	if (count > 2UL * NUMBERS_AT_ONCE && exporter->writer->sink.stream)
+		TRY(spool(exporter->writer, (struct spool_steps){ take_numbers, put_taken_numbers },
+			  &job));
+	for (; job.next < count && sink_drain(&exporter->writer->sink); job.next += NUMBERS_AT_ONCE)
+		put_numbers(&job, job.next, exporter->json.out);
+	json_end_array(&exporter->json);
+	return NULL;
+}
+
+static inline char *spell_digit(char *to, unsigned digit)
+{
+	*to = (char)('0' + digit);
+	return to + 1;
+}
+
+static inline char *spell_or_null(char *to, uint32_t number, bool is_there)
+{
+	return is_there ? spell_number(to, number) : mempcpy(to, "null", strlen("null"));
+}
+
+static inline char *spell_own(char *to, const struct renumbering *numbers, uint32_t item)
+{
+	uint32_t plus_one = numbers->own_plus_one.at[item];
+
+	return spell_or_null(to, plus_one - 1, plus_one);
+}
+
+static inline char *spell_milliseconds(char *to, uint64_t nanoseconds)
+{
+	to = spell_number(to, nanoseconds / 1000000);
+	*to = '.';
+	return spell_padded(to + 1, (uint32_t)(nanoseconds % 1000000), 6);
 }
 
 static const struct cpu_unit *cpu_unit_of(const struct exporter *exporter)
@@ -189,16 +273,24 @@ static const struct cpu_unit *cpu_unit_of(const struct exporter *exporter)
 	return pidx_event_is_called(profile->event, "cycles,cpu-cycles") ? &cycles : NULL;
 }
 
-/* `used` is the sum so far, so that no remainder is lost. The idle task, tid 0, uses nothing. */
-static void put_cpu_delta(struct exporter *exporter, const struct profile_thread *thread, size_t i,
-			  uint64_t *used)
+/* Remainders are carried on. The idle task, tid 0, uses nothing. */
+static struct pidx_error *find_cpu_deltas(struct exporter *exporter)
 {
-	uint64_t unit = exporter->cpu_unit->periods, before = *used / unit;
-	const struct profile_sample *sample = profile_sample(exporter->profile, thread, i);
+	const struct profile_thread *thread = exporter->thread;
+	uint64_t used = 0, before = 0;
 
-	if (thread->tid && !firefox_wait_of(exporter->waits, sample).state)
-		*used += sample->period;
-	json_number(&exporter->json, NULL, *used / unit - before);
+	TRY(vec_resize(&exporter->cpu_deltas, thread->count));
+	for (size_t i = 0; i < thread->count; i++) {
+		const struct profile_sample *sample = profile_sample(exporter->profile, thread, i);
+
+		if (thread->tid && !firefox_wait_of(exporter->waits, sample).state)
+			used += sample->period;
+		uint64_t now = used / exporter->cpu_unit->periods;
+
+		exporter->cpu_deltas.at[i] = now - before;
+		before = now;
+	}
+	return NULL;
 }
 
 /* The viewer takes a sample's use of the CPU to be that since the one before. */
@@ -207,68 +299,81 @@ static uint64_t end_of(const struct exporter *exporter, const struct profile_sam
 	return sample->time + (exporter->waits->has_states ? sample->period : 0);
 }
 
-static void put_samples(struct exporter *exporter, const struct profile_thread *thread)
+#define SAMPLE profile_sample(exporter->profile, exporter->thread, i)
+#define NODE exporter->profile->nodes.at[exporter->nodes.used.at[i] - 1]
+#define FRAME exporter->profile->frames.at[exporter->frames.used.at[i]].key
+#define MARKED exporter->marked.at[i]
+
+COLUMN_SPELLER(spell_stacks, spell_own(next, &exporter->nodes, SAMPLE->node))
+COLUMN_SPELLER(spell_times, spell_milliseconds(next, end_of(exporter, SAMPLE)))
+COLUMN_SPELLER(spell_cpu_deltas, spell_number(next, exporter->cpu_deltas.at[i]))
+COLUMN_SPELLER(spell_durations, spell_milliseconds(next, SAMPLE->period))
+COLUMN_SPELLER(spell_weights, spell_number(next, profile_weight(exporter->profile, SAMPLE)))
+COLUMN_SPELLER(spell_prefixes, spell_own(next, &exporter->nodes, NODE.parent))
+COLUMN_SPELLER(spell_frames, spell_own(next, &exporter->frames, NODE.frame))
+COLUMN_SPELLER(spell_node_categories,
+	       spell_digit(next, firefox_node_waits(exporter->waits, exporter->nodes.used.at[i])
+					 ? CATEGORY_WAITING
+					 : exporter->category_of_frame[NODE.frame]))
+COLUMN_SPELLER(spell_functions, spell_own(next, &exporter->functions, FRAME.function))
+COLUMN_SPELLER(spell_frame_categories,
+	       spell_digit(next, exporter->category_of_frame[exporter->frames.used.at[i]]))
+COLUMN_SPELLER(spell_lines, spell_or_null(next, FRAME.detail, FRAME.detail))
+COLUMN_SPELLER(spell_names, ((void)exporter, spell_number(next, 2 * i)))
+COLUMN_SPELLER(spell_files, ((void)exporter, spell_number(next, 2 * i + 1)))
+COLUMN_SPELLER(spell_states,
+	       spell_number(next, 2 * exporter->functions.used.count +
+					  firefox_wait_of(exporter->waits, MARKED).state - 1))
+COLUMN_SPELLER(spell_starts, spell_milliseconds(next, MARKED->time))
+COLUMN_SPELLER(spell_ends, spell_milliseconds(next, end_of(exporter, MARKED)))
+
+static struct pidx_error *put_samples(struct exporter *exporter, size_t count)
 {
 	static const char *const weight_types[] = {
 		[UNIT_COUNT] = "samples", [UNIT_NANOSECONDS] = "tracing-ms", [UNIT_BYTES] = "bytes"
 	};
 	const struct profile *profile = exporter->profile;
 	struct json *json = &exporter->json;
-	enum profile_unit unit = profile_weight_unit(profile, exporter->writer->report);
-	uint64_t used = 0;
+	enum profile_unit unit = profile_weight_unit(profile);
 
-	begin_table(json, "samples", thread->count);
+	begin_table(json, "samples", count);
 	json_string(json, "weightType", weight_types[unit]);
-	COLUMN("stack", thread->count,
-	       put_own(json, &exporter->nodes, profile_sample(profile, thread, i)->node));
-	COLUMN("time", thread->count,
-	       put_milliseconds(json, end_of(exporter, profile_sample(profile, thread, i))));
-	if (exporter->cpu_unit)
-		COLUMN("threadCPUDelta", thread->count, put_cpu_delta(exporter, thread, i, &used));
-	if (unit == UNIT_NANOSECONDS)
-		COLUMN("weight", thread->count,
-		       put_milliseconds(json, profile_sample(profile, thread, i)->weight));
-	else
-		COLUMN("weight", thread->count,
-		       json_number(json, NULL, profile_sample(profile, thread, i)->weight));
+	TRY(put_column(exporter, "stack", count, spell_stacks));
+	TRY(put_column(exporter, "time", count, spell_times));
+	if (exporter->cpu_unit) {
+		TRY(find_cpu_deltas(exporter));
+		TRY(put_column(exporter, "threadCPUDelta", count, spell_cpu_deltas));
+	}
+	TRY(put_column(exporter, "weight", count,
+		       unit == UNIT_NANOSECONDS ? spell_durations : spell_weights));
 	json_end_object(json);
+	return NULL;
 }
 
-static void put_stacks_and_frames(struct exporter *exporter)
+static struct pidx_error *put_stacks_and_frames(struct exporter *exporter)
 {
 	static const char *const unused[] = { "nativeSymbol", "innerWindowID", "implementation",
 					      "column" };
-	const struct profile *profile = exporter->profile;
 	const vec_u32 *nodes = &exporter->nodes.used, *frames = &exporter->frames.used;
-	const uint8_t *categories = exporter->category_of_frame;
 	struct json *json = &exporter->json;
 
 	begin_table(json, "stackTable", nodes->count);
-	COLUMN("prefix", nodes->count,
-	       put_own(json, &exporter->nodes, profile->nodes.at[nodes->at[i] - 1].parent));
-	COLUMN("frame", nodes->count,
-	       put_own(json, &exporter->frames, profile->nodes.at[nodes->at[i] - 1].frame));
-	COLUMN("category", nodes->count,
-	       json_number(json, NULL,
-			   firefox_node_waits(exporter->waits, nodes->at[i])
-				   ? CATEGORY_WAITING
-				   : categories[profile->nodes.at[nodes->at[i] - 1].frame]));
+	TRY(put_column(exporter, "prefix", nodes->count, spell_prefixes));
+	TRY(put_column(exporter, "frame", nodes->count, spell_frames));
+	TRY(put_column(exporter, "category", nodes->count, spell_node_categories));
 	put_constant(exporter, "subcategory", nodes->count, "0");
 	json_end_object(json);
 	begin_table(json, "frameTable", frames->count);
-	COLUMN("func", frames->count,
-	       put_own(json, &exporter->functions, profile->frames.at[frames->at[i]].key.function));
-	COLUMN("category", frames->count, json_number(json, NULL, categories[frames->at[i]]));
-	COLUMN("line", frames->count,
-	       profile->frames.at[frames->at[i]].key.detail
-		       ? json_number(json, NULL, profile->frames.at[frames->at[i]].key.detail)
-		       : json_null(json, NULL));
+	TRY(put_column(exporter, "func", frames->count, spell_functions));
+	TRY(put_column(exporter, "category", frames->count, spell_frame_categories));
+	TRY(put_column(exporter, "line", frames->count, spell_lines));
 	put_constant(exporter, "subcategory", frames->count, "0");
 	put_constant(exporter, "inlineDepth", frames->count, "0");
 	put_constant(exporter, "address", frames->count, "-1");
 	for (size_t i = 0; i < COUNT_OF(unused); i++)
 		put_constant(exporter, unused[i], frames->count, "null");
 	json_end_object(json);
+	return NULL;
 }
 
 /*
@@ -297,15 +402,15 @@ static void put_function_strings(struct exporter *exporter, uint32_t function)
 	json_escaped(&exporter->json, NULL, writer->names.known[number]);
 }
 
-static void put_functions(struct exporter *exporter)
+static struct pidx_error *put_functions(struct exporter *exporter)
 {
 	const vec_u32 *functions = &exporter->functions.used;
 	const state_names *states = &exporter->waits->states;
 	struct json *json = &exporter->json;
 
 	begin_table(json, "funcTable", functions->count);
-	COLUMN("name", functions->count, json_number(json, NULL, 2 * i));
-	COLUMN("fileName", functions->count, json_number(json, NULL, 2 * i + 1));
+	TRY(put_column(exporter, "name", functions->count, spell_names));
+	TRY(put_column(exporter, "fileName", functions->count, spell_files));
 	put_constant(exporter, "isJS", functions->count, "false");
 	put_constant(exporter, "relevantForJS", functions->count, "false");
 	put_constant(exporter, "resource", functions->count, "-1");
@@ -315,6 +420,7 @@ static void put_functions(struct exporter *exporter)
 	COLUMN("stringArray", functions->count + states->count,
 	       i < functions->count ? put_function_strings(exporter, functions->at[i])
 				    : json_string(json, NULL, states->at[i - functions->count]));
+	return NULL;
 }
 
 static void put_marker_data(struct json *json, struct firefox_wait wait)
@@ -332,21 +438,20 @@ static struct pidx_error *put_markers(struct exporter *exporter,
 {
 	const struct firefox_waits *waits = exporter->waits;
 	struct json *json = &exporter->json;
-	SCOPED_VEC(const struct profile_sample *) marked = { 0 };
 
+	exporter->marked.count = 0;
 	for (size_t i = 0; waits->has_states && i < thread->count; i++)
-		if (firefox_wait_of(waits, profile_sample(exporter->profile, thread, i)).state)
-			TRY(vec_push(&marked, profile_sample(exporter->profile, thread, i)));
-	begin_table(json, "markers", marked.count);
-	COLUMN("category", marked.count, json_number(json, NULL, CATEGORY_WAITING));
-	COLUMN("data", marked.count, put_marker_data(json, firefox_wait_of(waits, marked.at[i])));
-	COLUMN("name", marked.count,
-	       json_number(json, NULL,
-			   2 * exporter->functions.used.count +
-				   firefox_wait_of(waits, marked.at[i]).state - 1));
-	put_constant(exporter, "phase", marked.count, "1");
-	COLUMN("startTime", marked.count, put_milliseconds(json, marked.at[i]->time));
-	COLUMN("endTime", marked.count, put_milliseconds(json, end_of(exporter, marked.at[i])));
+		if (firefox_wait_of(waits, SAMPLE).state)
+			TRY(vec_push(&exporter->marked, SAMPLE));
+	size_t count = exporter->marked.count;
+
+	begin_table(json, "markers", count);
+	put_constant(exporter, "category", count, (char[]){ '0' + CATEGORY_WAITING, '\0' });
+	COLUMN("data", count, put_marker_data(json, firefox_wait_of(waits, MARKED)));
+	TRY(put_column(exporter, "name", count, spell_states));
+	put_constant(exporter, "phase", count, "1");
+	TRY(put_column(exporter, "startTime", count, spell_starts));
+	TRY(put_column(exporter, "endTime", count, spell_ends));
 	json_end_object(json);
 	return NULL;
 }
@@ -381,6 +486,7 @@ static struct pidx_error *put_thread(struct exporter *exporter, const struct pro
 	const struct profile *profile = exporter->profile;
 	struct json *json = &exporter->json;
 
+	exporter->thread = thread;
 	TRY(vec_resize(&exporter->label_of_function, exporter->writer->report->label_count));
 	TRY(start_over(&exporter->nodes, profile->nodes.count));
 	TRY(start_over(&exporter->frames, profile->frames.count));
@@ -389,9 +495,9 @@ static struct pidx_error *put_thread(struct exporter *exporter, const struct pro
 		TRY(use_stack(exporter, profile_sample(profile, thread, i)->node));
 	begin_thread(json, thread, (size_t)(thread - profile->threads.at));
 	TRY(put_markers(exporter, thread));
-	put_samples(exporter, thread);
-	put_stacks_and_frames(exporter);
-	put_functions(exporter);
+	TRY(put_samples(exporter, thread->count));
+	TRY(put_stacks_and_frames(exporter));
+	TRY(put_functions(exporter));
 	json_end_object(json);
 	return NULL;
 }

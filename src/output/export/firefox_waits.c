@@ -1,10 +1,5 @@
 #include "output/export/firefox_waits.h"
 
-enum {
-	USED_BY_WAIT = 1,
-	USED_BY_RUN = 2
-};
-
 static size_t find_column(const struct pidx_report *report, const char *name)
 {
 	for (size_t i = 0; i < report->column_count; i++)
@@ -58,11 +53,6 @@ struct pidx_error *firefox_waits_find(struct firefox_waits *waits, const struct 
 		waits->uses.at[sample->node] |=
 			firefox_wait_of(waits, sample).state ? USED_BY_WAIT : USED_BY_RUN;
 	return NULL;
-}
-
-bool firefox_node_waits(const struct firefox_waits *waits, uint32_t node)
-{
-	return waits->has_states && waits->uses.at[node] == USED_BY_WAIT;
 }
 
 void firefox_waits_deinit(struct firefox_waits *waits)

@@ -8,6 +8,11 @@
 	"\"chartLabel\":\"{marker.data.waker}\",\"tableLabel\":\"{marker.name} {marker.data.waker}\"," \
 	"\"data\":[{\"key\":\"waker\",\"label\":\"Woken by\",\"format\":\"string\",\"searchable\":true}]}"
 
+enum {
+	USED_BY_WAIT = 1,
+	USED_BY_RUN = 2
+};
+
 struct firefox_wait {
 	uint32_t state;	   /* 0 for running, or else one more than its place in `states` */
 	const char *waker; /* or NULL */
@@ -32,8 +37,12 @@ MUST struct pidx_error *firefox_waits_prepare(struct firefox_waits *waits,
 MUST struct pidx_error *firefox_waits_find(struct firefox_waits *waits,
 					   const struct profile *profile);
 void firefox_waits_deinit(struct firefox_waits *waits);
+
 /* Whether only waits end at a node of the stacks. */
-bool firefox_node_waits(const struct firefox_waits *waits, uint32_t node);
+static inline bool firefox_node_waits(const struct firefox_waits *waits, uint32_t node)
+{
+	return waits->has_states && waits->uses.at[node] == USED_BY_WAIT;
+}
 
 static inline struct firefox_wait firefox_wait_of(const struct firefox_waits *waits,
 						  const struct profile_sample *sample)

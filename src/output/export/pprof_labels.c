@@ -13,7 +13,7 @@ struct pidx_error *pprof_list_fields(const struct pidx_style *style, struct text
 	struct bytes list = bytes_of(style->fields ? style->fields : "");
 
 	if (words_amend(style->fields))
-		text_puts(optional, "*");
+		text_puts(optional, "*,-trace");
 	for (struct word word; word_take(&list, &word);) {
 		if (word.sign == '-' && is_always_there(word))
 			return error_usage("-F: a profile always has the labels comm, pid and tid");

@@ -24,7 +24,6 @@ struct profile_node {
 };
 
 struct profile_thread {
-	uint32_t key;
 	int32_t pid, tid;
 	const char *comm;
 	size_t first, count; /* in `order` */
@@ -46,7 +45,7 @@ enum profile_unit {
 };
 
 struct profile_sample {
-	uint64_t time, weight, period; /* the time is from the first sample */
+	uint64_t time, period; /* the time is from the first sample */
 	uint32_t node;
 	uint32_t tags; /* the last of them */
 };
@@ -54,33 +53,40 @@ struct profile_sample {
 struct profile {
 	DICT(struct profile_frame) frames;
 	VEC(struct profile_node) nodes;
-	DICT(struct profile_thread) threads;
+	VEC(struct profile_thread) threads; /* by their first samples */
 	VEC(struct profile_sample) samples;
 	vec_u32 order; /* numbers of samples: by thread, and then in time order */
 	DICT(struct profile_tag) tags;
 	const bool *is_tagged; /* by the report's columns; set by a caller that wants tags */
 	size_t deepest;
+	bool weighs_samples;
 	uint64_t wall_time, duration; /* the first is 0 if it is not known */
 	const char *event, *host;
 	enum profile_unit unit; /* of the periods, or of the field that takes their place */
 };
 
-/* `profile` starts as zeroes, but for `is_tagged`. */
-MUST struct pidx_error *profile_gather(struct profile *profile, struct pidx_report *report,
-				       enum frame_grain grain);
 void profile_deinit(struct profile *profile);
+/*
+ * `nodes` has an entry for each `stack` number of the report's samples, which is not 0 if the
+ * stack is in use. Makes the profile's frames and nodes, and sets those entries to the leaves.
+ */
+MUST struct pidx_error *profile_add_stacks(struct profile *profile, struct pidx_report *report,
+					   enum frame_grain grain, const vec_u32 *nodes);
 /* The frames of a stack, leaf first. */
 MUST struct pidx_error *profile_frames(const struct profile *profile, uint32_t node, vec_u32 *out);
-
 static inline const struct profile_sample *
 profile_sample(const struct profile *profile, const struct profile_thread *thread, size_t i)
 {
 	return &profile->samples.at[profile->order.at[thread->first + i]];
 }
 
-/* Of the samples' `weight`. */
-static inline enum profile_unit profile_weight_unit(const struct profile *profile,
-						    const struct pidx_report *report)
+static inline uint64_t profile_weight(const struct profile *profile,
+				      const struct profile_sample *sample)
 {
-	return report->weigh_samples ? UNIT_COUNT : profile->unit;
+	return profile->weighs_samples ? 1 : sample->period;
+}
+
+static inline enum profile_unit profile_weight_unit(const struct profile *profile)
+{
+	return profile->weighs_samples ? UNIT_COUNT : profile->unit;
 }

@@ -1,6 +1,6 @@
 /* speedscope's file format: a sampled profile for each thread, in time order. */
 #include "base/parallel.h"
-#include "output/export/profile.h"
+#include "output/export/gather.h"
 #include "output/json.h"
 #include "output/spool.h"
 
@@ -79,7 +79,7 @@ static void end_thread(const struct profile *profile, const struct profile_threa
 	json_line(json, 1);
 	json_array(json, "weights");
 	for (size_t i = 0; i < thread->count; i++) {
-		total += profile_sample(profile, thread, i)->weight;
+		total += profile_weight(profile, profile_sample(profile, thread, i));
 		if (!ends_run(profile, thread, i))
 			continue;
 		json_tight(json);
@@ -115,7 +115,7 @@ static struct pidx_error *put_piece(void *context, unsigned worker, struct write
 	const struct profile_thread *thread = piece->thread;
 	/* The comma between two stacks goes with the first. */
 	struct json json = { &own->sink.text, piece->first && piece->first == thread->first };
-	const char *unit = units[profile_weight_unit(profile, own->report)];
+	const char *unit = units[profile_weight_unit(profile)];
 
 	for (size_t at = piece->first; at < piece->end; at++) {
 		size_t i = at - thread->first;

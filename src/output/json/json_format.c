@@ -19,6 +19,16 @@ static void put_record_value(struct writer *own, const struct record_column *col
 	json_typed(&(struct json){ &own->sink.text, !is_first }, column->name, column->type, value);
 }
 
+static const char *begin_number(struct writer *own, const struct record_column *column,
+				bool is_first)
+{
+	bool is_string = column->type == PIDX_TYPE_ADDRESS;
+
+	text_puts(json_value(&(struct json){ &own->sink.text, !is_first }, column->name),
+		  is_string ? "\"0x" : "");
+	return is_string ? "\"" : "";
+}
+
 static void put_record_stack(struct writer *own, const struct record_column *column, bool is_first,
 			     struct pidx_stack stack)
 {
@@ -37,7 +47,7 @@ static void end_record(struct writer *own)
 
 static struct pidx_error *write_samples(struct writer *writer)
 {
-	static const struct record_syntax syntax = { begin_record, put_record_value,
+	static const struct record_syntax syntax = { begin_record, put_record_value, begin_number,
 						     put_record_stack, end_record };
 	SCOPED(records_deinit) struct records records = { 0 };
 	struct json json = { .out = &writer->sink.text };

@@ -3,19 +3,24 @@
 #include "base/parallel.h"
 #include "output/spool.h"
 
+#include <pidx/about.h>
+
 enum {
-	BATCH = 256
+	/* A batch is to come to about PIECE bytes. */
+	SMALLEST_BATCH = 64,
+	LARGEST_BATCH = 4096,
+	PIECE = 192 << 10,
+	AHEAD = 6
 };
 
 struct listing {
 	struct pidx_report *report;
-	batch_starter *begin; /* or NULL */
 	sample_writer *put;
 	void *context;
-	bool only_leaves, begun;
+	bool begun;
 	struct batch {
 		struct pidx_reader *reader;
-		size_t count;
+		size_t count, size; /* of the last one's text */
 		bool is_first;
 	} batches[PARALLEL_MAX];
 };
@@ -45,14 +50,32 @@ size_t sample_column(const struct pidx_report *report, const char *name)
 	return SIZE_MAX;
 }
 
+uint64_t samples_selected(const struct pidx_report *report)
+{
+	uint64_t count = 0;
+
+	for (size_t i = 0; i < report->table_count; i++)
+		count += report->tables[i].selected.samples;
+	return count;
+}
+
+unsigned samples_jobs(const struct pidx_report *report)
+{
+	uint64_t worth = samples_selected(report) / LARGEST_BATCH + 1;
+
+	return worth < pidx_report_jobs(report) ? (unsigned)worth : pidx_report_jobs(report);
+}
+
 static struct pidx_error *take_batch(void *context, unsigned worker, bool *done)
 {
 	struct listing *listing = context;
 	struct batch *batch = &listing->batches[worker];
+	size_t most = SMALLEST_BATCH + batch->count * PIECE / (batch->size + 1);
 
 	if (!batch->reader)
 		TRY(pidx_reader_open(listing->report, &batch->reader));
-	TRY(pidx_reader_take(batch->reader, BATCH, &batch->count));
+	TRY(pidx_reader_take(batch->reader, most < LARGEST_BATCH ? most : LARGEST_BATCH,
+			     &batch->count));
 	*done = !batch->count;
 	batch->is_first = !listing->begun;
 	listing->begun = true;
@@ -61,20 +84,22 @@ static struct pidx_error *take_batch(void *context, unsigned worker, bool *done)
 
 static struct pidx_error *put_batch(void *context, unsigned worker, struct writer *own)
 {
-	const struct listing *listing = context;
-	struct batch batch = listing->batches[worker];
+	struct listing *listing = context;
+	const struct batch batch = listing->batches[worker];
+	struct listed_sample listed = { .reader = batch.reader, .worker = worker };
+	size_t before = own->sink.text.size;
+	const uint32_t *stacks;
 
-	if (listing->begin)
-		TRY(listing->begin(listing->context, worker, batch.reader, batch.count));
+	TRY(pidx_reader_stacks(batch.reader, &stacks));
 	for (size_t i = 0; i < batch.count; i++) {
-		struct listed_sample listed = { .reader = batch.reader,
-						.worker = worker,
-						.is_first = batch.is_first && !i };
-
-		TRY((listing->only_leaves ? pidx_reader_leaf : pidx_reader_sample)(batch.reader, i,
-										   &listed.sample));
-		TRY(listing->put(listing->context, own, listed));
+		listed.number = i;
+		listed.soon = stacks[i + AHEAD < batch.count ? i + AHEAD : i];
+		listed.later = stacks[i + 2UL * AHEAD < batch.count ? i + 2UL * AHEAD : i];
+		listed.is_first = batch.is_first && !i;
+		TRY(pidx_reader_outline(batch.reader, i, &listed.sample));
+		TRY(listing->put(listing->context, own, &listed));
 	}
+	listing->batches[worker].size = own->sink.text.size - before;
 	return NULL;
 }
 
@@ -94,19 +119,6 @@ struct pidx_error *samples_list(struct writer *writer, sample_writer *put, void 
 {
 	SCOPED(listing_deinit)
 	struct listing listing = { .report = writer->report, .put = put, .context = context };
-
-	return spool(writer, (struct spool_steps){ take_batch, put_batch }, &listing);
-}
-
-struct pidx_error *samples_list_leaves(struct writer *writer, batch_starter *begin,
-				       sample_writer *put, void *context)
-{
-	SCOPED(listing_deinit)
-	struct listing listing = { .report = writer->report,
-				   .put = put,
-				   .context = context,
-				   .begin = begin,
-				   .only_leaves = true };
 
 	return spool(writer, (struct spool_steps){ take_batch, put_batch }, &listing);
 }

@@ -1,15 +1,13 @@
 #include "output/samples/record_lines.h"
 
-#include "base/dict.h"
 #include "base/parallel.h"
 #include "base/units.h"
+#include "output/samples/text_cache.h"
 
 #include <time.h>
 
 enum {
-	LONGEST_KEPT = 1 << 10, /* bytes; deep stacks seldom recur */
-	MOST_KEPT = 8 << 20,	/* in one cache, which then forgets all */
-	CACHE_LINE = 64
+	SHORT_TEXT = 31
 };
 
 /* What a cell follows from. */
@@ -17,18 +15,14 @@ enum subject {
 	OF_SAMPLE,
 	OF_THREAD_AND_EVENT,
 	OF_FUNCTION,
-	OF_STACK,
-	SUBJECTS
+	OF_STACK
 };
 
 static const enum subject subject_of_part[PART_FIELD + 1] = {
-	[PART_EVENT] = OF_THREAD_AND_EVENT,
-	[PART_COMM] = OF_THREAD_AND_EVENT,
-	[PART_PID] = OF_THREAD_AND_EVENT,
-	[PART_TID] = OF_THREAD_AND_EVENT,
-	[PART_DSO] = OF_FUNCTION,
-	[PART_SYMBOL] = OF_FUNCTION,
-	[PART_STACK] = OF_STACK,
+	[PART_HOST] = OF_THREAD_AND_EVENT, [PART_EVENT] = OF_THREAD_AND_EVENT,
+	[PART_COMM] = OF_THREAD_AND_EVENT, [PART_PID] = OF_THREAD_AND_EVENT,
+	[PART_TID] = OF_THREAD_AND_EVENT,  [PART_DSO] = OF_FUNCTION,
+	[PART_SYMBOL] = OF_FUNCTION,	   [PART_STACK] = OF_STACK,
 };
 
 /* Neighbouring columns with one subject. */
@@ -37,27 +31,23 @@ struct column_run {
 	uint32_t first, end;
 };
 
-struct kept_cells {
-	struct kept_key {
-		uint64_t event; /* the address of its name */
-		uint32_t first_column, number;
-	} key;
-	uint32_t offset, size;
+/* It is copied whole, which is faster than by its size. */
+struct short_text {
+	char bytes[SHORT_TEXT];
+	uint8_t size;
 };
 
-struct cell_cache {
-	DICT(struct kept_cells) kept;
-	struct text text;
+/* What a column of numbers has besides their digits. */
+struct number_form {
+	bool is_known; /* false for other types, and for long names */
+	struct short_text before, after, missing;
 };
 
 /* One thread's. */
 struct record {
-	_Alignas(
-		64) struct cell_cache caches[SUBJECTS]; /* apart, so that the small ones stay hot */
-	VEC(struct pidx_value) values;			/* by column */
-	VEC(struct kept_cells) coming;
-	uint64_t minute; /* that `date` is for */
-	char date[48];
+	_Alignas(64) VEC(struct text_cache) caches; /* by run, so that the small ones stay hot */
+	uint64_t minute;			    /* that `date` is for */
+	char date[48 + NUMBER_ROOM];
 	size_t minute_length;
 };
 
@@ -65,39 +55,39 @@ struct lister {
 	const struct records *records;
 	const struct record_syntax *syntax;
 	VEC(struct column_run) runs;
+	VEC(struct number_form) forms; /* by column */
+	bool needs_leaves;
 	struct record workers[PARALLEL_MAX];
 };
 
 static void lister_deinit(struct lister *lister)
 {
 	vec_deinit(&lister->runs);
+	vec_deinit(&lister->forms);
 	for (struct record *own = lister->workers; own < lister->workers + PARALLEL_MAX; own++) {
-		for (size_t i = 0; i < SUBJECTS; i++) {
-			dict_deinit(&own->caches[i].kept);
-			text_deinit(&own->caches[i].text);
-		}
-		vec_deinit(&own->values);
-		vec_deinit(&own->coming);
+		vec_each(cache, &own->caches)
+			text_cache_deinit(cache);
+		vec_deinit(&own->caches);
 	}
 }
 
 /* As in ISO 8601, in UTC. */
 static const char *spell_date(struct record *record, uint64_t nanoseconds)
 {
-	static const char seconds[] = "00.000000000Z";
-	const size_t decimals = 9;
 	uint64_t minute = nanoseconds / (60ULL * NS_PER_SECOND),
 		 rest = nanoseconds % (60ULL * NS_PER_SECOND);
 	struct tm date;
 
 	if ((minute != record->minute || !record->minute_length) &&
 	    gmtime_r(&(time_t){ (time_t)(minute * 60) }, &date))
-		record->minute_length = strftime(
-			record->date, sizeof(record->date) - sizeof(seconds), "%FT%H:%M:", &date);
+		record->minute_length = strftime(record->date, sizeof(record->date) - NUMBER_ROOM,
+						 "%FT%H:%M:", &date);
 	record->minute = minute;
-	char *digits = memcpy(record->date + record->minute_length, seconds, sizeof(seconds));
+	char *next = spell_padded(record->date + record->minute_length,
+				  (uint32_t)(rest / NS_PER_SECOND), 2);
 
-	spell_digits(digits, spell_digits(digits + strlen("00."), rest, decimals), 2);
+	*next = '.';
+	memcpy(spell_padded(next + 1, (uint32_t)(rest % NS_PER_SECOND), 9), "Z", sizeof("Z"));
 	return record->date;
 }
 
@@ -106,10 +96,10 @@ static struct pidx_value string_value(const char *string)
 	return (struct pidx_value){ .string = string ? string : "[unknown]" };
 }
 
-/* A string is valid until the next call for its column. */
-static inline struct pidx_value value_of(struct record *record, const struct pidx_report *report,
-					 const struct pidx_sample *sample,
-					 const struct record_column *column)
+/* A string is valid until the next call. */
+static inline __attribute__((always_inline)) struct pidx_value
+value_of(struct record *record, const struct pidx_report *report, const struct pidx_sample *sample,
+	 const struct record_column *column)
 {
 	const struct pidx_value missing = { .missing = true };
 
@@ -151,117 +141,140 @@ static inline struct pidx_value value_of(struct record *record, const struct pid
 	return missing;
 }
 
+static inline char *spell_short(char *to, const struct short_text *text)
+{
+	return (char *)memcpy(to, text, sizeof(*text)) + text->size;
+}
+
+static inline void put_in_form(struct text *out, const struct number_form *form,
+			       enum pidx_type type, bool is_missing, uint64_t number)
+{
+	char *next = text_room(out, 2 * sizeof(struct short_text) + NUMBER_ROOM);
+
+	if (!next)
+		return;
+	if (!is_missing) {
+		next = spell_short(next, &form->before);
+		next = type == PIDX_TYPE_ADDRESS  ? spell_address(next, number, '0')
+		       : type == PIDX_TYPE_SIGNED ? spell_signed(next, (int64_t)number)
+						  : spell_number(next, number);
+	}
+	text_end_at(out, spell_short(next, is_missing ? &form->missing : &form->after));
+}
+
 static struct pidx_error *put_cells(struct lister *lister, struct writer *own,
 				    const struct listed_sample *listed, struct column_run run)
 {
 	struct record *record = &lister->workers[listed->worker];
-	const struct record_column *columns = lister->records->columns.at;
 	struct pidx_stack stack;
 
-	/* A value that is passed on as soon as it is made would stall the processor. */
-	for (size_t i = run.first; i < run.end; i++)
-		record->values.at[i] = value_of(record, own->report, listed->sample, &columns[i]);
 	for (size_t i = run.first; i < run.end; i++) {
-		if (columns[i].part == PART_STACK) {
+		const struct record_column *column = &lister->records->columns.at[i];
+		const struct number_form *form = &lister->forms.at[i];
+		struct pidx_value value = value_of(record, own->report, listed->sample, column);
+
+		if (column->part == PART_STACK) {
 			TRY(pidx_reader_stack(listed->reader, listed->sample->stack, &stack));
-			lister->syntax->put_stack(own, &columns[i], !i, stack);
+			lister->syntax->put_stack(own, column, !i, stack);
+		} else if (form->is_known && (value.missing || column->type != PIDX_TYPE_STRING)) {
+			put_in_form(&own->sink.text, form, column->type, value.missing,
+				    value.number);
 		} else {
-			lister->syntax->put_value(own, &columns[i], !i, record->values.at[i]);
+			lister->syntax->put_value(own, column, !i, value);
 		}
 	}
 	return NULL;
 }
 
-static struct kept_key key_of(const struct pidx_sample *sample, struct column_run run)
+/* The names of the events lie in one array of less than 4 GB. */
+static inline uint64_t key_of(const struct pidx_sample *sample, enum subject subject)
 {
-	if (run.subject == OF_THREAD_AND_EVENT)
-		return (struct kept_key){ (uintptr_t)sample->event, run.first, sample->thread };
-	return (struct kept_key){ 0, run.first,
-				  run.subject == OF_STACK ? sample->stack : sample->function };
+	if (subject == OF_THREAD_AND_EVENT)
+		return (uint64_t)(uintptr_t)sample->event << 32 | sample->thread;
+	return subject == OF_STACK ? sample->stack : sample->function;
 }
 
-static struct pidx_error *keep(struct cell_cache *cache, struct kept_key key, const char *text,
-			       size_t size)
+static inline struct pidx_error *put_shared_cells(struct lister *lister, struct writer *own,
+						  const struct listed_sample *listed, size_t number)
 {
-	struct kept_cells *kept;
-
-	if (cache->text.size + cache->kept.count * sizeof(*kept) > MOST_KEPT) {
-		dict_clear(&cache->kept);
-		cache->text.size = 0;
-	}
-	TRY(dict_get(&cache->kept, &key, &kept));
-	kept->offset = (uint32_t)cache->text.size;
-	kept->size = (uint32_t)size;
-	text_append(&cache->text, text, size);
-	return text_check(&cache->text);
-}
-
-static struct pidx_error *put_shared_cells(struct lister *lister, struct writer *own,
-					   const struct listed_sample *listed,
-					   struct column_run run)
-{
-	struct cell_cache *cache = &lister->workers[listed->worker].caches[run.subject];
-	struct kept_key key = key_of(listed->sample, run);
-	const struct kept_cells *kept = dict_find(&cache->kept, &key);
+	struct column_run run = lister->runs.at[number];
+	struct text_cache *cache = &lister->workers[listed->worker].caches.at[number];
+	uint64_t key = key_of(listed->sample, run.subject);
 	struct text *out = &own->sink.text;
 	size_t start = out->size;
 
-	if (kept) {
-		text_append(out, cache->text.bytes + kept->offset, kept->size);
+	if (run.subject == OF_STACK)
+		text_cache_fetch(cache, listed->soon, listed->later);
+	if (text_cache_put(cache, key, out))
 		return NULL;
-	}
 	TRY(put_cells(lister, own, listed, run));
-	TRY(text_check(out));
-	return out->size - start <= LONGEST_KEPT
-		       ? keep(cache, key, out->bytes + start, out->size - start)
-		       : NULL;
-}
-
-/* Stacks lie all over memory, and fetched together they are waited for only once. */
-static struct pidx_error *fetch_stacks(struct record *record, struct column_run run,
-				       struct pidx_reader *reader, size_t count)
-{
-	const struct cell_cache *cache = &record->caches[OF_STACK];
-	const struct pidx_sample *sample;
-
-	TRY(vec_resize(&record->coming, count));
-	for (size_t i = 0; i < record->coming.count; i++) {
-		TRY(pidx_reader_outline(reader, i, &sample));
-		record->coming.at[i].key = key_of(sample, run);
-	}
-	dict_fetch(&cache->kept, record->coming.at, record->coming.count);
-	vec_each(coming, &record->coming) {
-		const struct kept_cells *kept = dict_find(&cache->kept, &coming->key);
-
-		for (size_t at = 0; kept && at < kept->size; at += CACHE_LINE)
-			__builtin_prefetch(cache->text.bytes + kept->offset + at);
-	}
+	text_cache_keep(cache, key, out, start);
 	return NULL;
 }
 
-static struct pidx_error *begin_batch(void *context, unsigned worker, struct pidx_reader *reader,
-				      size_t count)
+static struct pidx_error *make_caches(const struct lister *lister, const struct pidx_report *report,
+				      struct record *record)
 {
-	struct lister *lister = context;
-	struct record *record = &lister->workers[worker];
-
-	vec_each(run, &lister->runs)
-		if (run->subject == OF_STACK)
-			TRY(fetch_stacks(record, *run, reader, count));
-	return vec_resize(&record->values, lister->records->columns.count);
+	TRY(vec_resize(&record->caches, lister->runs.count));
+	for (size_t i = 0; i < lister->runs.count; i++)
+		if (lister->runs.at[i].subject != OF_SAMPLE)
+			TRY(text_cache_init(&record->caches.at[i],
+					    lister->runs.at[i].subject == OF_STACK ? CACHE_LARGE
+										   : CACHE_SMALL,
+					    samples_selected(report)));
+	return NULL;
 }
 
-static struct pidx_error *put_record(void *context, struct writer *own, struct listed_sample listed)
+static struct pidx_error *put_record(void *context, struct writer *own,
+				     const struct listed_sample *listed)
 {
 	struct lister *lister = context;
+	const struct pidx_sample *sample;
 
+	if (!lister->workers[listed->worker].caches.count)
+		TRY(make_caches(lister, own->report, &lister->workers[listed->worker]));
+	if (lister->needs_leaves)
+		TRY(pidx_reader_leaf(listed->reader, listed->number, &sample));
 	if (lister->syntax->begin)
-		lister->syntax->begin(own, listed.is_first);
-	vec_each(run, &lister->runs)
-		TRY(run->subject == OF_SAMPLE ? put_cells(lister, own, &listed, *run)
-					      : put_shared_cells(lister, own, &listed, *run));
+		lister->syntax->begin(own, listed->is_first);
+	for (size_t i = 0; i < lister->runs.count; i++)
+		TRY(lister->runs.at[i].subject == OF_SAMPLE
+			    ? put_cells(lister, own, listed, lister->runs.at[i])
+			    : put_shared_cells(lister, own, listed, i));
 	lister->syntax->end(own);
-	return text_check(&own->cell);
+	return own->cell.failed ? error_no_memory() : NULL;
+}
+
+/* Empties the text. False if it is too long. */
+static bool shorten(struct text *text, struct short_text *out)
+{
+	bool fits = text->size <= SHORT_TEXT && !text->failed;
+
+	out->size = fits ? (uint8_t)text->size : 0;
+	memcpy(out->bytes, text_string(text), out->size);
+	text->size = 0;
+	return fits;
+}
+
+static struct number_form form_of(const struct writer *writer, const struct record_syntax *syntax,
+				  const struct record_column *column, bool is_first)
+{
+	const unsigned types = 1 << PIDX_TYPE_UNSIGNED | 1 << PIDX_TYPE_SIGNED |
+			       1 << PIDX_TYPE_ADDRESS | 1 << PIDX_TYPE_DURATION |
+			       1 << PIDX_TYPE_STRING;
+	struct writer probe = { .report = writer->report,
+				.style = writer->style,
+				.format = writer->format };
+	struct number_form form = { .is_known = types >> column->type & 1 };
+	const char *after = syntax->begin_number(&probe, column, is_first);
+
+	form.is_known &= shorten(&probe.sink.text, &form.before);
+	text_puts(&probe.sink.text, after);
+	form.is_known &= shorten(&probe.sink.text, &form.after);
+	syntax->put_value(&probe, column, is_first, (struct pidx_value){ .missing = true });
+	form.is_known &= shorten(&probe.sink.text, &form.missing);
+	sink_deinit(&probe.sink);
+	return form;
 }
 
 struct pidx_error *record_lines_write(struct writer *writer, const struct records *records,
@@ -270,11 +283,14 @@ struct pidx_error *record_lines_write(struct writer *writer, const struct record
 	SCOPED(lister_deinit) struct lister lister = { .records = records, .syntax = syntax };
 
 	for (uint32_t i = 0; i < records->columns.count; i++) {
-		enum subject subject = subject_of_part[records->columns.at[i].part];
+		const struct record_column *column = &records->columns.at[i];
+		enum subject subject = subject_of_part[column->part];
 
 		if (!i || lister.runs.at[lister.runs.count - 1].subject != subject)
 			TRY(vec_push(&lister.runs, (struct column_run){ subject, i, i }));
 		lister.runs.at[lister.runs.count - 1].end++;
+		lister.needs_leaves |= subject == OF_FUNCTION || column->part == PART_ADDRESS;
+		TRY(vec_push(&lister.forms, form_of(writer, syntax, column, !i)));
 	}
-	return samples_list_leaves(writer, begin_batch, put_record, &lister);
+	return samples_list(writer, put_record, &lister);
 }

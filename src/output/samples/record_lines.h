@@ -8,6 +8,10 @@ struct record_syntax {
 	void (*begin)(struct writer *own, bool is_first_record); /* optional */
 	void (*put_value)(struct writer *own, const struct record_column *column, bool is_first,
 			  struct pidx_value value);
+	/* Appends what put_value puts before the digits of a number, and returns what follows them.
+	 */
+	const char *(*begin_number)(struct writer *own, const struct record_column *column,
+				    bool is_first);
 	void (*put_stack)(struct writer *own, const struct record_column *column, bool is_first,
 			  struct pidx_stack stack);
 	void (*end)(struct writer *own);

@@ -106,7 +106,6 @@ void put_script_place(const struct pidx_report *report, const struct pidx_sample
 
 	while (real && label.inlined)
 		label = sample_label(report, sample, --real);
-	put_hex(out, sample->address, 16, ' ');
 	put_symbol(&label, form, out);
 	if (form.fields & FIELD(SRCLINE)) {
 		label = sample_label(report, sample, sample->depth - 1);

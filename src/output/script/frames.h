@@ -20,6 +20,6 @@ MUST struct pidx_error *kernel_image_find(const struct pidx_index *index, struct
 					  struct kernel_image *out);
 /* The line of a frame in a stack, without its start and its end. */
 void put_script_frame(struct pidx_label label, struct frame_form form, struct text *out);
-/* The same for a sample without a stack, whose address is that at run time. */
+/* What follows the address of a sample without a stack. */
 void put_script_place(const struct pidx_report *report, const struct pidx_sample *sample,
 		      struct frame_form form, struct text *out);

@@ -3,6 +3,7 @@
 #include "base/dict.h"
 #include "base/parallel.h"
 #include "base/units.h"
+#include "output/samples/text_cache.h"
 #include "output/script/data.h"
 #include "output/script/frames.h"
 #include "output/script/header.h"
@@ -19,6 +20,11 @@ struct event_form {
 	struct bytes name; /* padded and escaped */
 };
 
+/* Where the text of a stack has the address of an unmapped caller, which each sample has anew. */
+struct gap {
+	uint16_t offset, number;
+};
+
 /* Zeroes make it. */
 struct script {
 	DICT(struct event_form) events;
@@ -29,7 +35,9 @@ struct script {
 	struct arena arena;
 	struct worker {
 		_Alignas(64) const struct event_form *last;
-		VEC(struct names) caches;
+		VEC(struct names) caches; /* of frames */
+		struct text_cache threads, stacks, traces;
+		VEC(struct gap) gaps;
 	} workers[PARALLEL_MAX];
 };
 
@@ -39,6 +47,10 @@ static void script_deinit(struct script *script)
 		vec_each(cache, &script->workers[i].caches)
 			names_deinit(cache);
 		vec_deinit(&script->workers[i].caches);
+		text_cache_deinit(&script->workers[i].threads);
+		text_cache_deinit(&script->workers[i].stacks);
+		text_cache_deinit(&script->workers[i].traces);
+		vec_deinit(&script->workers[i].gaps);
 	}
 	dict_deinit(&script->events);
 	vec_deinit(&script->frame_forms);
@@ -187,22 +199,42 @@ static struct pidx_error *put_time_of_day(uint64_t time, unsigned decimals, stru
 	return NULL;
 }
 
-static struct pidx_error *put_start(const struct event_form *event,
-				    const struct pidx_sample *sample, bool with_stack,
-				    unsigned decimals, struct text *out)
+static void put_thread(struct text_cache *cache, const struct pidx_sample *sample, unsigned fields,
+		       bool with_stack, struct text *out)
 {
-	unsigned fields = event->frames.fields;
+	uint64_t key = (uint64_t)sample->thread << 32 | !!(fields & FIELD(COMM)) << 3 |
+		       !!(fields & FIELD(PID)) << 2 | !!(fields & FIELD(TID)) << 1 | with_stack;
+	size_t start = out->size;
 
+	if (text_cache_put(cache, key, out))
+		return;
 	if (fields & FIELD(COMM)) {
 		put_padded(out, sample->comm, with_stack ? 0 : 16);
 		text_putc(out, ' ');
 	}
 	put_ids(sample, fields, out);
-	if (fields & FIELD(CPU) && sample->cpu >= 0) {
-		text_puts(out, sample->cpu < 10 ? "[00" : sample->cpu < 100 ? "[0" : "[");
-		put_signed(out, sample->cpu, 0);
-		text_puts(out, "] ");
-	}
+	text_cache_keep(cache, key, out, start);
+}
+
+static void put_cpu(uint32_t cpu, struct text *out)
+{
+	char *next = text_room(out, NUMBER_ROOM);
+
+	if (!next)
+		return;
+	*next++ = '[';
+	next = cpu < 1000 ? spell_padded(next, cpu, 3) : spell_number(next, cpu);
+	text_end_at(out, mempcpy(next, "] ", 2));
+}
+
+static struct pidx_error *put_start(const struct event_form *event,
+				    const struct pidx_sample *sample, unsigned decimals,
+				    struct text *out)
+{
+	unsigned fields = event->frames.fields;
+
+	if (fields & FIELD(CPU) && sample->cpu >= 0)
+		put_cpu((uint32_t)sample->cpu, out);
 	if (fields & FIELD(TOD))
 		TRY(put_time_of_day(sample->wall_time, decimals, out));
 	if (fields & FIELD(TIME)) {
@@ -218,10 +250,11 @@ static struct pidx_error *put_start(const struct event_form *event,
 	return NULL;
 }
 
-static struct pidx_error *put_stack(struct worker *worker, const struct pidx_report *report,
-				    const struct pidx_sample *sample, struct text *out)
+static struct pidx_error *put_frames(struct worker *worker, const struct pidx_report *report,
+				     const struct pidx_sample *sample, struct text *out)
 {
 	const struct event_form *event = worker->last;
+	size_t first = out->size;
 
 	if (worker->caches.count <= event->cache)
 		TRY(vec_resize(&worker->caches, event->cache + 1));
@@ -238,6 +271,10 @@ static struct pidx_error *put_stack(struct worker *worker, const struct pidx_rep
 			continue;
 		}
 		text_puts(out, "\n\t");
+		if (label >= report->label_count)
+			TRY(vec_push(&worker->gaps,
+				     (struct gap){ (uint16_t)(out->size - first),
+						   (uint16_t)(label - report->label_count) }));
 		put_script_frame(sample_label(report, sample, i), event->frames, out);
 		TRY(text_check(out));
 		if (label < report->label_count)
@@ -250,13 +287,76 @@ static struct pidx_error *put_stack(struct worker *worker, const struct pidx_rep
 	return NULL;
 }
 
-static struct pidx_error *put_sample(void *context, struct writer *own, struct listed_sample listed)
+/* False if the sample lacks an address for a gap. */
+static inline bool put_cached_stack(struct bytes cached, const struct pidx_sample *sample,
+				    struct text *out)
+{
+	size_t gaps = cached.data[cached.size - 1],
+	       size = cached.size - 1 - gaps * sizeof(struct gap);
+	char *start = text_room(out, size);
+	struct gap gap;
+
+	if (!start)
+		return false;
+	memcpy(start, cached.data, size);
+	for (size_t i = 0; i < gaps; i++) {
+		memcpy(&gap, cached.data + size + i * sizeof(gap), sizeof(gap));
+		if (gap.number >= sample->unmapped_count)
+			return false;
+		spell_address(start + gap.offset, sample->unmapped[gap.number], ' ');
+	}
+	out->size += size;
+	return true;
+}
+
+/* The frames, or what follows the address. In the cache come the gaps and their count after it. */
+static struct pidx_error *put_stack(struct worker *worker, const struct pidx_report *report,
+				    const struct listed_sample *listed, bool with_stack,
+				    struct text *out)
+{
+	uint64_t form = (uint64_t)(worker->last->cache << 1 | with_stack) << 32;
+	const struct pidx_sample *sample = listed->sample;
+	struct bytes cached = text_cache_find(&worker->stacks, form | sample->stack);
+	size_t start = out->size;
+
+	text_cache_fetch(&worker->stacks, form | listed->soon, form | listed->later);
+	if (cached.size && put_cached_stack(cached, sample, out))
+		return NULL;
+	TRY(pidx_reader_sample(listed->reader, listed->number, &sample));
+	worker->gaps.count = 0;
+	if (with_stack)
+		TRY(put_frames(worker, report, sample, out));
+	else
+		put_script_place(report, sample, worker->last->frames, out);
+	size_t end = out->size;
+
+	if (worker->gaps.count)
+		text_append(out, worker->gaps.at, worker->gaps.count * sizeof(struct gap));
+	text_putc(out, (char)worker->gaps.count);
+	text_cache_keep(&worker->stacks, form | sample->stack, out, start);
+	out->size = end;
+	return NULL;
+}
+
+_Static_assert(LONGEST_CACHED / 16 <= UINT8_MAX, "a byte counts the gaps of a text that is kept");
+
+static struct pidx_error *make_caches(struct worker *worker, uint64_t samples)
+{
+	TRY(text_cache_init(&worker->threads, CACHE_SMALL, samples));
+	TRY(text_cache_init(&worker->traces, CACHE_LARGE, samples));
+	return text_cache_init(&worker->stacks, CACHE_LARGE, samples);
+}
+
+static struct pidx_error *put_sample(void *context, struct writer *own,
+				     const struct listed_sample *listed)
 {
 	struct script *script = context;
-	struct worker *worker = &script->workers[listed.worker];
-	const struct pidx_sample *sample = listed.sample;
+	struct worker *worker = &script->workers[listed->worker];
+	const struct pidx_sample *sample = listed->sample;
 	struct text *out = &own->sink.text;
 
+	if (!worker->last)
+		TRY(make_caches(worker, samples_selected(own->report)));
 	if (!worker->last || worker->last->key != sample->event)
 		worker->last = dict_find(&script->events, &sample->event);
 	if (!worker->last)
@@ -267,14 +367,17 @@ static struct pidx_error *put_sample(void *context, struct writer *own, struct l
 
 	if (!fields)
 		return NULL;
-	TRY(put_start(worker->last, sample, with_stack, own->style->nanoseconds ? 9 : 6, out));
-	put_script_data(&script->data, sample, fields, worker->last->names_address, out);
-	if (with_stack) {
-		TRY(put_stack(worker, own->report, sample, out));
-	} else if (fields & FIELD(IP)) {
+	put_thread(&worker->threads, sample, fields, with_stack, out);
+	TRY(put_start(worker->last, sample, own->style->nanoseconds ? 9 : 6, out));
+	put_script_data(&script->data, sample, fields, worker->last->names_address, &worker->traces,
+			out);
+	if (fields & FIELD(IP) && !with_stack) {
+		TRY(pidx_reader_leaf(listed->reader, listed->number, &sample));
 		text_putc(out, ' ');
-		put_script_place(own->report, sample, worker->last->frames, out);
+		put_hex(out, sample->address, 16, ' ');
 	}
+	if (fields & FIELD(IP))
+		TRY(put_stack(worker, own->report, listed, with_stack, out));
 	put_script_tail(&script->data, sample, fields, out);
 	text_putc(out, '\n');
 	return NULL;
