@@ -244,9 +244,7 @@ static struct pidx_error *read_chunk(struct pidx_index *index, enum chunk_kind k
 struct pidx_error *index_load_chunk(struct pidx_index *index, enum chunk_kind kind, uint32_t number)
 {
 	uint64_t first = (uint64_t)number << CHUNK_BITS;
-	const struct index_part *part = &index->parts[COUNT_BEFORE(index->parts, index->part_count,
-								   one, one->first_stack <= first) -
-						      1];
+	const struct index_part *part = index_part_of_stack(index, first);
 	struct column columns[PATH_COLUMNS] = { 0 };
 
 	TRY(read_chunk(part->index, kind, (uint32_t)((first - part->first_stack) >> CHUNK_BITS),
@@ -278,6 +276,41 @@ struct pidx_error *index_stacks(struct pidx_index *index, unsigned column,
 			stacks[i] = (uint32_t)column_at(&columns[column], stacks[i] % CHUNK_ROWS);
 	}
 	return NULL;
+}
+
+struct pidx_error *index_path_frames(struct pidx_index *index, uint32_t number, size_t depth,
+				     vec_u32 *out)
+{
+	struct index_path path;
+
+	TRY(index_path(index, number, &path));
+	if (path.length < depth)
+		return index_damaged(index, "the stacks are not a tree");
+	out->count = 0;
+	TRY(vec_reserve(out, path.length - depth));
+	out->count = path.length - depth;
+	for (size_t end = path.length;;) {
+		for (size_t first = path.shared > depth ? path.shared : depth; end > first; end--)
+			out->at[end - 1 - depth] = path_frame(&path, end - 1);
+		if (end == depth)
+			return NULL;
+		TRY(index_path(index, path.parent, &path));
+		if (end <= path.shared || end > path.length)
+			return index_damaged(index, "the stacks are not a tree");
+	}
+}
+
+/* A source that adds paths holds at least the last chunk itself. */
+bool index_paths_are_depth_first(const struct pidx_index *index)
+{
+	for (const struct index_part *part = index->parts; part < index->parts + index->part_count;
+	     part++) {
+		uint32_t last = (uint32_t)chunks_for(part->index->summary.stack_count) - 1;
+
+		if (!value_is_in_file(part->index, DB_PATHS, index_key_of_chunk(last)))
+			return false;
+	}
+	return true;
 }
 
 struct pidx_error *index_expect_chunks(struct pidx_index *index)

@@ -75,6 +75,14 @@ static inline const struct index_part *index_part_of(const struct pidx_index *in
 			     1];
 }
 
+static inline const struct index_part *index_part_of_stack(const struct pidx_index *index,
+							   uint64_t stack)
+{
+	return &index->parts[COUNT_BEFORE(index->parts, index->part_count, part,
+					  part->first_stack <= stack) -
+			     1];
+}
+
 /* The hostname, or without one the name of the index. */
 static inline const char *index_part_host(const struct index_part *part)
 {
@@ -143,6 +151,14 @@ static inline MUST struct pidx_error *index_path(struct pidx_index *index, uint3
 	path->length = (uint32_t)(column_at(&columns[PATH_FIRST], row + 1) - path->root);
 	return NULL;
 }
+
+/* Lists a path's frames from that depth on. */
+MUST struct pidx_error *index_path_frames(struct pidx_index *index, uint32_t number, size_t depth,
+					  vec_u32 *out);
+
+/* Whether the paths that begin with the same stored frames are neighbours, as a build writes them.
+ */
+bool index_paths_are_depth_first(const struct pidx_index *index);
 
 /* One of its own. */
 static inline uint32_t path_frame(const struct index_path *path, size_t depth)

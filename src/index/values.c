@@ -113,6 +113,11 @@ static struct location locate(struct pidx_index *index, enum index_database data
 	return (struct location){ index, database, .key = key };
 }
 
+bool value_is_in_file(struct pidx_index *index, enum index_database database, struct index_key key)
+{
+	return locate(index, database, key).index;
+}
+
 struct pidx_error *values_get(struct pidx_index *index, enum index_database database,
 			      struct index_key key, bool checked, struct bytes *out)
 {

@@ -11,6 +11,8 @@ MUST struct pidx_error *values_get(struct pidx_index *index, enum index_database
 /* The same, for a value that may be missing, with its database or alone: then its data is NULL. */
 MUST struct pidx_error *values_get_if_there(struct pidx_index *index, enum index_database database,
 					    struct index_key key, struct bytes *out);
+/* False if a derived index holds that one in memory. */
+bool value_is_in_file(struct pidx_index *index, enum index_database database, struct index_key key);
 void values_close(struct pidx_index *index);
 /* For a signal handler: whether this thread is following LMDB's pages, which have no checksums. */
 bool values_are_being_read(void);

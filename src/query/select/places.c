@@ -1,5 +1,7 @@
 #include "query/select/places.h"
 
+#include "query/select/path_filter.h"
+
 void places_deinit(struct places *places)
 {
 	vec_deinit(&places->leaves);
@@ -133,128 +135,36 @@ static struct pidx_error *choose_leaves(struct places *places, struct pidx_index
 	return index_has_totals(index) ? find_blocks(places, index) : NULL;
 }
 
-/* For each path, one more than the depth of its first frame that matches; 0 if none does. */
-struct matcher {
-	struct pidx_index *index;
-	vec_bool frames;
-	vec_u32 depths;
-};
-
-static void matcher_deinit(struct matcher *matcher)
+static struct pidx_error *match_frames(struct pidx_index *index, const struct plan *plan,
+				       const vec_bool *functions, vec_bool *out)
 {
-	vec_deinit(&matcher->frames);
-	vec_deinit(&matcher->depths);
-}
-
-static struct pidx_error *match_frames(struct matcher *matcher, const struct plan *plan,
-				       const vec_bool *functions)
-{
-	struct pidx_index *index = matcher->index;
-
 	TRY(index_load(index, INDEX_NEEDS(FRAMES) | INDEX_NEEDS(SOURCES)));
-	TRY(vec_resize(&matcher->frames, index_count(index, ARRAY_FRAMES)));
-	for (size_t i = 0; functions->count && i < matcher->frames.count; i++) {
+	TRY(vec_resize(out, index_count(index, ARRAY_FRAMES)));
+	for (size_t i = 0; functions->count && i < out->count; i++) {
 		const struct index_frame *frame = &index->tables.frames[i];
 		bool matches = functions->at[frame->function];
 
 		for (uint32_t at = plan->query.inlining == PIDX_INLINE_NOWHERE ? 0 : frame->source;
 		     at; at = index->tables.sources[at].caller)
 			matches |= functions->at[index->tables.sources[at].function];
-		matcher->frames.at[i] = matches;
+		out->at[i] = matches;
 	}
 	return NULL;
-}
-
-/* The first frame from `at` on that matches, or else `end`. One load serves three narrow ones. */
-static inline size_t next_match(const struct column *frames, const bool *matches, size_t at,
-				size_t end)
-{
-	const struct column three = { frames->bytes, .mask = UINT64_MAX };
-	const uint64_t width = frames->width, mask = frames->mask;
-	const bool *from_base = matches + frames->base;
-
-	for (; 3 * width <= WIDEST_UNALIGNED && at + 3 <= end; at += 3) {
-		uint64_t word = column_bits_at(&three, at * width);
-
-		if (from_base[word & mask] || from_base[(word >>= width) & mask] ||
-		    from_base[word >> width & mask])
-			break;
-	}
-	while (at < end && !matches[column_at(frames, at)])
-		at++;
-	return at;
-}
-
-/* The frames of a chunk's paths lie end to end, and most paths have no match. */
-static struct pidx_error *match_own_frames(void *context, unsigned worker, size_t chunk)
-{
-	struct matcher *matcher = context;
-	uint32_t first = (uint32_t)chunk << CHUNK_BITS;
-	const struct column *columns;
-
-	(void)worker;
-	TRY(index_chunk_of(matcher->index, CHUNK_OF_PATHS, first, &columns));
-	const struct column frames = columns[PATH_FRAMES], starts = columns[PATH_FIRST];
-	size_t end = (size_t)column_at(&starts, starts.count - 1);
-
-	for (size_t row = 0;; row++) {
-		size_t at = next_match(&frames, matcher->frames.at, (size_t)column_at(&starts, row),
-				       end);
-
-		if (at == end)
-			return NULL;
-		while (column_at(&starts, row + 1) <= at)
-			row++;
-		matcher->depths.at[first + row] = (uint32_t)(column_at(&columns[PATH_SHARED], row) +
-							     at - column_at(&starts, row) + 1);
-	}
-}
-
-/* A parent precedes the paths that fork off it, so one pass hands its match down. */
-static void hand_down(const struct column *columns, size_t first, uint32_t *depths, bool matching,
-		      bool *kept)
-{
-	const struct column parents = columns[PATH_PARENT], shares = columns[PATH_SHARED];
-
-	for (size_t row = 0; row < parents.count; row++) {
-		uint32_t above = depths[column_at(&parents, row)];
-
-		if (above && above <= column_at(&shares, row))
-			depths[first + row] = above;
-		if ((depths[first + row] != 0) != matching)
-			kept[first + row] = false;
-	}
 }
 
 static struct pidx_error *keep_paths(struct places *places, struct pidx_index *index,
 				     const struct plan *plan, const vec_bool *functions,
 				     bool matching)
 {
-	SCOPED(matcher_deinit) struct matcher matcher = { .index = index };
-	size_t chunks = chunks_for(index->summary.stack_count);
+	SCOPED(vec_deinit) vec_bool frames = { 0 };
 
-	TRY(match_frames(&matcher, plan, functions));
-	TRY(vec_resize(&matcher.depths, index->summary.stack_count));
-	TRY(parallel_for(plan->query.jobs, chunks, match_own_frames, &matcher));
-	for (size_t chunk = 0; matcher.depths.count && chunk < chunks; chunk++)
-		hand_down(index->chunks[CHUNK_OF_PATHS][chunk], chunk << CHUNK_BITS,
-			  matcher.depths.at, matching, places->paths.at);
-	return NULL;
-}
-
-static struct pidx_error *keep_all_paths(struct places *places, const struct pidx_index *index)
-{
-	if (places->paths.count)
-		return NULL;
-	TRY(vec_resize(&places->paths, index->summary.stack_count + 1));
-	memset(places->paths.at, true, places->paths.count);
-	return NULL;
+	TRY(match_frames(index, plan, functions, &frames));
+	return paths_keep(index, plan, frames.at, matching, &places->paths);
 }
 
 struct pidx_error *places_keep_with(struct places *places, struct pidx_index *index,
 				    const struct plan *plan, const vec_bool *functions)
 {
-	TRY(keep_all_paths(places, index));
 	return keep_paths(places, index, plan, functions, true);
 }
 
@@ -270,7 +180,6 @@ struct pidx_error *places_init(struct places *places, struct pidx_index *index,
 		TRY(choose_leaves(places, index, plan));
 	if (!plan->focus && !plan->ignore && !annotates)
 		return NULL;
-	TRY(keep_all_paths(places, index));
 	if (annotates) {
 		TRY(functions_by_name(index, plan->query.function, &annotated));
 		TRY(keep_paths(places, index, plan, &annotated, true));

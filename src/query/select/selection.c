@@ -203,21 +203,17 @@ static struct pidx_error *pick_by_places(const struct selection *selection, stru
 	struct pidx_index *index = selection->index;
 	uint32_t found[BLOCK_ROWS];
 
-	for (size_t i = 0; places->paths.count && i < picked->count; i++)
-		TRY(index_stack(index, block_at(block, COLUMN_STACK, picked->rows[i]), STACK_PATH,
-				&found[i]));
-	if (places->paths.count)
+	if (places->paths.count) {
+		TRY(picked_stacks(index, picked, STACK_PATH, found));
 		KEEP(picked, places->paths.at[found[i]]);
-	for (size_t i = 0; places->leaves.count && i < picked->count; i++)
-		TRY(index_stack(index, block_at(block, COLUMN_STACK, picked->rows[i]), STACK_LEAF,
-				&found[i]));
-	if (places->leaves.count)
+	}
+	if (places->leaves.count) {
+		TRY(picked_stacks(index, picked, STACK_LEAF, found));
 		KEEP(picked, places->leaves.at[found[i]]);
+	}
 	if (!selection->plan->ips.count)
 		return NULL;
-	for (size_t i = 0; i < picked->count; i++)
-		TRY(sampled_frame(index, block_at(block, COLUMN_STACK, picked->rows[i]),
-				  &found[i]));
+	TRY(picked_stacks(index_stored(index), picked, STACK_LEAF, found));
 	KEEP(picked,
 	     places_hold_ip(index, selection->plan, &index->tables.frames[found[i]],
 			    frame_address(index, block_at(block, COLUMN_MAPPING, row), found[i])));

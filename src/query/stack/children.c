@@ -1,6 +1,8 @@
 /* The total of each row: a stack counts once for each row that one of its steps belongs to. */
 #include "query/stack/children.h"
 
+#include "query/stack/subtree_totals.h"
+
 /*
  * A clock runs on by the weight of each stack. A code key is charged the time between coming onto
  * the stack and leaving it, so only the steps in which a stack differs from the last one cost
@@ -34,25 +36,45 @@ static void counting_deinit(struct counting *counting)
 	}
 }
 
+/* Without a branch, which recursion would make hard to predict. */
+static inline struct pidx_weight weight_if(bool holds, struct pidx_weight weight)
+{
+	return (struct pidx_weight){ .samples = weight.samples & -(uint64_t)holds,
+				     .period = weight.period & -(uint64_t)holds };
+}
+
 static inline void pop_steps(struct counter *counter, size_t kept)
 {
-	for (; counter->stack.count > kept; counter->stack.count--) {
-		struct visit *visit = &counter->visits[counter->stack.at[counter->stack.count - 1]];
+	const struct pidx_weight clock = counter->clock;
+	const uint32_t *stack = counter->stack.at;
+	struct visit *visits = counter->visits;
+	size_t depth = counter->stack.count;
 
-		weight_add(&visit->sum,
-			   --visit->times ? (struct pidx_weight){ 0 } : counter->clock);
+	counter->stack.count = depth < kept ? depth : kept;
+	while (depth > kept) {
+		struct visit *visit = &visits[stack[--depth]];
+
+		weight_add(&visit->sum, weight_if(!--visit->times, clock));
 	}
+}
+
+static struct row_sum total_of(const struct step_rows *rows, uint32_t group, uint32_t code_key,
+			       struct pidx_weight weight)
+{
+	bool splits = rows->stacks.splits_base;
+	struct row_sum total = { .key = step_rows_key(rows, group >> splits, code_key) };
+
+	*(splits && group & 1 ? &total.base : &total.weight) = weight;
+	return total;
 }
 
 /* The total of a code key in the group in hand, which the counter then forgets. */
 static struct row_sum take_total(const struct step_rows *rows, struct counter *counter,
 				 uint32_t code_key)
 {
-	bool splits = rows->stacks.splits_base;
-	struct row_sum total = { .key = step_rows_key(rows, counter->group >> splits, code_key) };
+	struct row_sum total =
+		total_of(rows, counter->group, code_key, counter->visits[code_key].sum);
 
-	*(splits && counter->group & 1 ? &total.base : &total.weight) =
-		counter->visits[code_key].sum;
 	counter->visits[code_key] = (struct visit){ 0 };
 	return total;
 }
@@ -88,16 +110,19 @@ static struct pidx_error *count_stack(void *context, unsigned worker, uint32_t g
 	counter->group = group;
 	pop_steps(counter, spelling.kept);
 	TRY(vec_reserve(&counter->stack, spelling.count));
-	for (size_t i = counter->stack.count; i < spelling.count; i++) {
-		uint32_t code_key = counter->stack.at[i] =
-			rows->code_key_of_label.at[spelling.steps[i].label];
-		struct visit *visit = &counter->visits[code_key];
+	const struct pidx_weight clock = counter->clock;
+	const uint32_t *code_keys = rows->code_key_of_label.at;
+	struct visit *visits = counter->visits;
+	uint32_t *stack = counter->stack.at;
 
-		if (!visit->touched)
-			TRY(vec_push(&counter->touched, code_key));
-		visit->touched = true;
-		weight_take(&visit->sum,
-			    visit->times++ ? (struct pidx_weight){ 0 } : counter->clock);
+	for (size_t i = counter->stack.count; i < spelling.count; i++) {
+		struct visit *visit = &visits[stack[i] = code_keys[spelling.steps[i].label]];
+
+		if (__builtin_expect(!visit->touched, 0)) {
+			TRY(vec_push(&counter->touched, stack[i]));
+			visit->touched = true;
+		}
+		weight_take(&visit->sum, weight_if(!visit->times++, clock));
 	}
 	counter->stack.count = spelling.count;
 	weight_add(&counter->clock, weight);
@@ -120,6 +145,29 @@ static struct pidx_error *add_total(struct tables *tables, const struct row_sum 
 	return NULL;
 }
 
+/* Counts the dense bins as trees, and visits the stacks of the others. */
+static struct pidx_error *count_bins(struct step_rows *rows, struct counting *counting,
+				     struct tables *tables)
+{
+	SCOPED(subtree_totals_deinit) struct subtree_totals dense = { 0 };
+	size_t keys = rows->code_keys.count;
+
+	TRY(subtree_totals_make(rows, &dense));
+	for (size_t i = 0; i < dense.weights.count; i++) {
+		if (!dense.weights.at[i].samples)
+			continue;
+		struct row_sum total = total_of(rows, (uint32_t)(i / keys), (uint32_t)(i % keys),
+						dense.weights.at[i]);
+
+		TRY(add_total(tables, &total));
+	}
+	rows->stacks.skipped_bins = dense.bins.at;
+	struct pidx_error *error = stacks_visit(&rows->stacks, true, count_stack, counting);
+
+	rows->stacks.skipped_bins = NULL;
+	return error;
+}
+
 struct pidx_error *children_count(struct step_rows *rows, struct tables *tables)
 {
 	SCOPED(counting_deinit) struct counting counting = { .rows = rows };
@@ -132,7 +180,7 @@ struct pidx_error *children_count(struct step_rows *rows, struct tables *tables)
 	} else {
 		TRY(vec_resize(&tables->totals, tables->sums->count));
 	}
-	TRY(stacks_visit(&rows->stacks, true, count_stack, &counting));
+	TRY(count_bins(rows, &counting, tables));
 	for (struct counter *counter = counting.workers;
 	     counter < counting.workers + tables->plan->query.jobs; counter++) {
 		pop_steps(counter, 0);

@@ -151,5 +151,5 @@ struct pidx_error *children_trees_make(struct tables *tables, struct legend *leg
 		vec_each(numbered, &cutting.workers[worker].lanes)
 			TRY(strands_adopt(&cutting.strands, worker, &numbered->lane.list));
 	strands_close(&cutting.strands);
-	return trees_grow(tables, legend, &cutting.strands);
+	return trees_grow(tables, legend, (struct tree_source){ .strands = &cutting.strands });
 }

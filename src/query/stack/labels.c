@@ -39,6 +39,7 @@ void labels_deinit(struct labels *labels)
 {
 	vec_deinit(&labels->steps);
 	vec_deinit(&labels->first_step);
+	vec_deinit(&labels->only_label);
 	vec_deinit(&labels->of_thread);
 	vec_deinit(&labels->drawn_as);
 }
@@ -80,8 +81,8 @@ static struct pidx_error *label_by_text(struct labeller *labeller)
 	for (uint32_t i = 0;
 	     legend->plan->graph.root_first && i < index_count(index, ARRAY_THREADS); i++)
 		TRY(add_by_text(&threads,
-				(struct text_key){ .name = index->tables.threads[i].comm },
-				legend_first_thread(index) + i, &labeller->labels->of_thread));
+				(struct text_key){ .name = index->tables.threads[i].comm }, i,
+				&labeller->labels->of_thread));
 	return NULL;
 }
 
@@ -168,6 +169,21 @@ static bool same_address(const struct index_frame *a, const struct index_frame *
 	       !((a->flags | b->flags) & FRAME_ASIDE);
 }
 
+static struct pidx_error *find_only_labels(struct labels *labels, size_t frames)
+{
+	const uint32_t *first = labels->first_step.at;
+
+	TRY(vec_reserve(&labels->only_label, frames));
+	for (size_t i = 0; i < frames; i++)
+		labels->only_label.at[i] =
+			!labels->merge && first[i + 1] == first[i] + 1 &&
+					labels->steps.at[first[i]].identity != NO_IDENTITY
+				? labels->steps.at[first[i]].label
+				: NO_LABEL;
+	labels->only_label.count = frames;
+	return NULL;
+}
+
 struct pidx_error *labels_init(struct labels *labels, struct legend *legend)
 {
 	struct pidx_index *index = legend->index;
@@ -190,6 +206,7 @@ struct pidx_error *labels_init(struct labels *labels, struct legend *legend)
 	uint32_t of_address = 0; /* the label of the last address that has one */
 
 	labels->legend = legend;
+	labels->merge = query->merge;
 	TRY(index_load(index, INDEX_NEEDS(FRAMES) | INDEX_NEEDS(FUNCTIONS) | INDEX_NEEDS(BINARIES) |
 				      INDEX_NEEDS(SOURCES)));
 	if (query->view == PIDX_VIEW_FOLDED || query->view == PIDX_VIEW_FLAMEGRAPH)
@@ -204,6 +221,7 @@ struct pidx_error *labels_init(struct labels *labels, struct legend *legend)
 				     unmapped ? NO_IDENTITY
 					      : index->tables.functions[frame->function].same_as };
 
+		labels->has_joints |= frame->flags & FRAME_JOINT;
 		if (hiding_drops(index, i)) {
 			TRY(vec_push(&labels->first_step, (uint32_t)labels->steps.count));
 			continue;
@@ -219,7 +237,15 @@ struct pidx_error *labels_init(struct labels *labels, struct legend *legend)
 		TRY(add_steps(&labeller, i, real));
 	}
 	legend_end_sites(legend);
-	return NULL;
+	return find_only_labels(labels, index_count(index, ARRAY_FRAMES));
+}
+
+bool labels_follow_paths(const struct labels *labels)
+{
+	const struct legend *legend = labels->legend;
+
+	return !labels->merge && !labels->numbers_aside && !legend->plan->query.max_stack &&
+	       !legend->index->underlying && index_paths_are_depth_first(legend->index);
 }
 
 void label_put_plain(const struct pidx_label *label, struct text *out)

@@ -5,7 +5,7 @@
 #include "query/stack/neighbours.h"
 
 #include "query/select/explain.h"
-#include "query/select/functions.h"
+#include "query/select/path_filter.h"
 #include "query/stack/stacks.h"
 #include "query/stack/trees.h"
 
@@ -19,6 +19,7 @@ struct cutter {
 	} workers[PARALLEL_MAX];
 	struct tables *tables;
 	vec_bool wanted; /* by label */
+	vec_bool paths;	 /* that may have such a label */
 	struct stacks stacks;
 };
 
@@ -27,6 +28,7 @@ static void cutter_deinit(struct cutter *cutter)
 	stacks_deinit(&cutter->stacks);
 	strands_deinit(&cutter->strands);
 	vec_deinit(&cutter->wanted);
+	vec_deinit(&cutter->paths);
 	for (size_t i = 0; i < PARALLEL_MAX; i++)
 		vec_deinit(&cutter->workers[i].calls);
 }
@@ -106,6 +108,25 @@ static struct pidx_error *find_wanted(const struct legend *legend, vec_bool *wan
 	return NULL;
 }
 
+static struct pidx_error *find_paths(struct cutter *cutter)
+{
+	const struct labels *labels = &cutter->stacks.labels;
+	SCOPED(vec_deinit) vec_bool frames = { 0 };
+
+	/* Where frames are hidden, a stack may have a label that none of its frames has. */
+	if (cutter->tables->index->underlying)
+		return NULL;
+	TRY(vec_resize(&frames, labels->only_label.count));
+	for (size_t i = 0; i < frames.count; i++)
+		for (uint32_t at = labels->first_step.at[i]; at < labels->first_step.at[i + 1];
+		     at++)
+			frames.at[i] |= cutter->wanted.at[labels->steps.at[at].label];
+	TRY(paths_keep(cutter->tables->index, cutter->tables->plan, frames.at, true,
+		       &cutter->paths));
+	cutter->stacks.kept_paths = cutter->paths.at;
+	return NULL;
+}
+
 struct pidx_error *neighbours_make(struct tables *tables, struct legend *legend)
 {
 	SCOPED(cutter_deinit)
@@ -115,8 +136,10 @@ struct pidx_error *neighbours_make(struct tables *tables, struct legend *legend)
 					 tables->plan->query.view == PIDX_VIEW_CALLEES };
 	struct strander *first = cutter.strands.workers, *end = first + tables->plan->query.jobs;
 
-	TRY(stacks_gather(&cutter.stacks, legend, tables->grouping, NULL));
+	TRY(labels_init(&cutter.stacks.labels, legend));
 	TRY(find_wanted(legend, &cutter.wanted));
+	TRY(find_paths(&cutter));
+	TRY(stacks_gather(&cutter.stacks, legend, tables->grouping, NULL));
 	TRY(stacks_visit(&cutter.stacks, true, cut_stack, &cutter));
 	strands_close(&cutter.strands);
 
@@ -133,5 +156,5 @@ struct pidx_error *neighbours_make(struct tables *tables, struct legend *legend)
 		vec_each(walker, &own->list.walkers)
 			walker->group =
 				walker->left ? tables->sums->at[walker->group].shown - 1 : NO_TREE;
-	return trees_grow(tables, legend, &cutter.strands);
+	return trees_grow(tables, legend, (struct tree_source){ .strands = &cutter.strands });
 }

@@ -6,27 +6,35 @@
 
 /* One thread's. Zeroes make it. Only what a stack does not share with the last one is looked up. */
 struct speller {
-	_Alignas(64) VEC(struct held_path) held; /* root first */
+	_Alignas(64) VEC(struct spelled_frame) frames; /* root first */
 	VEC(struct fresh_path) fresh;
-	VEC(struct spelled_frame) frames;
 	VEC(struct step) steps;
-	vec_u32 depth_of_identity;
+	size_t unchanged; /* steps, since the last stack */
 	size_t last_skipped;
 	uint32_t aside_count;
+
+	/* Merging changes earlier steps, so it keeps what is needed to take a frame back. */
+	VEC(struct merge_undo) undo;
+	vec_u32 depth_of_identity;
+	uint32_t joint; /* the steps before it are another thread's */
 };
 
-/* The frames before `end` that no earlier path of the list holds are this one's own. */
-struct held_path {
-	uint32_t number, end;
+/* The path that owns it, and the state before it. The last three are set only where they are used.
+ */
+struct spelled_frame {
+	uint32_t owner, steps_before;
+	uint32_t aside_before, undo_before, joint_before;
 };
 
 struct fresh_path {
-	struct held_path held;
 	struct index_path path;
+	uint32_t number, end;
 };
 
-struct spelled_frame {
-	uint32_t frame, steps_before, aside_before;
+struct merge_undo {
+	struct step step; /* that was at `at` */
+	uint32_t at;
+	uint32_t identity, depth; /* an item of depth_of_identity, unless NO_IDENTITY */
 };
 
 /* Root first. Valid until the next stack is spelled. */

@@ -1,34 +1,33 @@
 /* The distinct stacks under the rows that are marked as shown. */
 #pragma once
 
+#include "query/stack/bins.h"
 #include "query/stack/speller.h"
 #include "query/table/grouping.h"
 
-enum {
-	STACK_BINS = 256
-};
-
-struct stack_sum {
-	uint32_t path;
-	uint32_t group; /* its row's `shown` less one; or the label of its thread, where stacks
-			   begin with that */
-	struct pidx_weight weight;
-};
-
-/* One thread's sums, in bins of neighbouring paths. A stack may come more than once. */
-struct stack_bins {
-	VEC(struct stack_sum) bins[STACK_BINS];
-};
+/* In place of a group, with an offset in `aside`. */
+#define WITH_ASIDE 0x80000000U
 
 struct stacks {
-	struct labels labels;
+	/* Options. */
 	bool splits_base; /* a group is doubled, plus one for the base, and keeps its own weight */
 	bool keeps_sums;  /* for another visit; otherwise a visit frees them as it goes */
-	unsigned bin_shift;
-	struct stack_bins *gathered[PARALLEL_MAX];
+	const bool *kept_paths;	  /* when they are gathered; NULL for all */
+	const bool *skipped_bins; /* in a visit; NULL for none */
+
+	struct labels labels; /* stacks_gather makes them, unless the caller has */
+	/* A sum's tag is its group: its row's `shown` less one, or where stacks begin with their
+	 * thread, the item of `of_thread`. */
+	struct stack_bins bins;
 	pthread_mutex_t lock; /* of `aside` */
 	vec_u64 aside; /* only by address: for each sample with some, its group, a count and those
 			*/
+};
+
+/* The sums of one bin, in order. Zeroes make it. */
+struct sorted_bin {
+	vec_keyed order, spare;
+	size_t next;
 };
 
 typedef struct pidx_error *stack_visitor(void *context, unsigned worker, uint32_t group,
@@ -47,3 +46,41 @@ MUST struct pidx_error *stacks_gather(struct stacks *stacks, struct legend *lege
 MUST struct pidx_error *stacks_visit(struct stacks *stacks, bool by_group, stack_visitor *visit,
 				     void *context);
 void stacks_deinit(struct stacks *stacks);
+
+/* The steps of a visit, for a caller that does not need every stack's steps. */
+unsigned stacks_jobs(const struct stacks *stacks);
+MUST struct pidx_error *stacks_sort_bin(const struct stacks *stacks, size_t bin, bool by_group,
+					struct sorted_bin *out);
+void sorted_bin_deinit(struct sorted_bin *sorted);
+
+/* Neighbouring sums of one stack and group come as one. False after the last. */
+static inline bool sorted_bin_next(const struct stacks *stacks, struct sorted_bin *sorted,
+				   struct stack_sum *out)
+{
+	const struct keyed *order = sorted->order.at;
+	size_t next = sorted->next;
+
+	if (next == sorted->order.count)
+		return false;
+	*out = sum_unpack(&stacks->bins.wide, order[next].value);
+	while (++next < sorted->order.count && order[next].key == order[next - 1].key) {
+		struct stack_sum more = sum_unpack(&stacks->bins.wide, order[next].value);
+
+		if (more.tag != out->tag)
+			break;
+		weight_add(&out->weight, more.weight);
+	}
+	sorted->next = next;
+	return true;
+}
+
+/* In a comparison, the two members of a tree's weight are its two sides. */
+static inline struct pidx_weight weight_in_tree(const struct plan *plan, bool in_base,
+						struct pidx_weight weight)
+{
+	if (!plan->compares)
+		return weight;
+	uint64_t value = plan_weigh(plan, weight);
+
+	return (struct pidx_weight){ .before = in_base ? value : 0, .after = in_base ? 0 : value };
+}

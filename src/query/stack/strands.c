@@ -74,7 +74,6 @@ add_stack(struct strands *strands, unsigned worker, struct strand_list *own, uin
 
 	if (!strand)
 		return error_no_memory();
-	strand->total = weight;
 	strand->shared = (uint32_t)shared;
 	strand->count = count;
 	for (uint32_t i = 0; i < count; i++)
@@ -82,9 +81,11 @@ add_stack(struct strands *strands, unsigned worker, struct strand_list *own, uin
 	TRY(vec_push(&own->open, strand));
 	if (!root_first) {
 		strand->parent = parent;
+		strand->from_parent = parent ? strand->shared - parent->shared : 0;
 		return vec_push(&own->walkers, (struct walker){ strand->labels + count, strand,
 								weight, count, group });
 	}
+	strand->total = weight;
 	if (!parent)
 		return vec_push(&own->walkers, walker_of_fork(strand, group));
 	strand->next_fork = parent->fork;

@@ -9,12 +9,19 @@
 
 struct strand {
 	union {
-		struct strand *parent; /* for walkers from the leaf */
-		struct strand *fork; /* the shallowest that a walker from the root has not passed */
+		struct {		     /* for walkers from the root */
+			struct strand *fork; /* the shallowest that its walker has not passed */
+			struct strand *next_fork;
+			struct pidx_weight total; /* with that of its forks */
+		};
+		struct { /* for those from the leaf, which then need not wait for the parent */
+			struct strand *parent;
+			uint32_t from_parent; /* how many of the parent's labels precede its own */
+		};
 	};
-	struct strand *next_fork;
-	struct pidx_weight total; /* with that of its forks */
-	uint32_t shared, count;
+	uint32_t shared;
+	uint32_t count : 31;
+	uint32_t is_stub : 1; /* see stubs.h */
 	uint32_t labels[];
 };
 
@@ -45,6 +52,13 @@ struct strands {
 };
 
 #define NO_HEAD UINT32_MAX
+
+/* The label of a group's thread, where stacks begin with that. */
+static inline uint32_t head_of_group(const struct labels *labels, uint32_t group)
+{
+	return labels->of_thread.count ? legend_first_thread(labels->legend->index) + group
+				       : NO_HEAD;
+}
 
 /* `head` is a label to put before the steps. The spelling's `kept` is of this worker's last one. */
 MUST struct pidx_error *strands_add(struct strands *strands, unsigned worker, uint32_t group,
@@ -92,7 +106,7 @@ static inline void walker_settle(struct walker *walker, bool root_first)
 			(uint32_t)(walker->next - strand->labels);
 	} else if (strand->parent) {
 		walker->strand = strand->parent;
-		walker->left = strand->shared - strand->parent->shared;
+		walker->left = strand->from_parent;
 		walker->next = strand->parent->labels + walker->left;
 	}
 }

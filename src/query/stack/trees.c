@@ -35,11 +35,14 @@ struct grower {
 	VEC(struct walker *) targets;
 	uint32_t *group_of_label;
 	vec_u32 run;
+	struct stubs *stubs;
+	unsigned worker;
 };
 
 struct forest {
 	const struct tables *tables;
 	size_t label_count;
+	struct tree_source source;
 	bool root_first;
 	struct walker *by_row;
 	struct queue queue;
@@ -72,12 +75,23 @@ static void forest_deinit(struct forest *forest)
 }
 
 /* The walkers of its forks go on the pile. */
-static inline struct pidx_error *settle(walkers *pile, size_t at, bool root_first)
+static inline struct pidx_error *settle(const struct grower *grower, walkers *pile, size_t at,
+					bool root_first)
 {
+	if (root_first && walker_ends_stub(&pile->at[at]))
+		TRY(stubs_open(grower->stubs, grower->worker, &pile->at[at]));
 	for (struct strand *fork; root_first && (fork = walker_take_fork(&pile->at[at]));)
 		TRY(vec_push(pile, walker_of_fork(fork, 0)));
 	walker_settle(&pile->at[at], root_first);
 	return NULL;
+}
+
+/* One that has no labels left takes two loads, of which the second depends on the first. */
+static inline void fetch_ahead(const struct walker *near, const struct walker *far, bool root_first)
+{
+	__builtin_prefetch(far->left ? (const void *)far->next : far->strand);
+	if (!root_first && !near->left && near->strand->parent)
+		__builtin_prefetch(near->strand->parent->labels + near->strand->from_parent - 1);
 }
 
 /* Reads a label from each walker. Group 0 holds those that have ended. */
@@ -89,12 +103,10 @@ read_labels(struct grower *grower, walkers *pile, size_t first, bool root_first)
 	for (size_t i = first; i < pile->count; i++) {
 		uint32_t number = 0;
 
-		if (i + AHEAD < pile->count)
-			__builtin_prefetch(pile->at[i + AHEAD].left
-						   ? (const void *)pile->at[i + AHEAD].next
-						   : pile->at[i + AHEAD].strand);
+		if (i + 2 * AHEAD < pile->count)
+			fetch_ahead(&pile->at[i + AHEAD], &pile->at[i + 2 * AHEAD], root_first);
 		if (!pile->at[i].left)
-			TRY(settle(pile, i, root_first));
+			TRY(settle(grower, pile, i, root_first));
 		struct walker *walker = &pile->at[i];
 
 		if (walker->left) {
@@ -114,21 +126,24 @@ read_labels(struct grower *grower, walkers *pile, size_t first, bool root_first)
 	return NULL;
 }
 
-/* Reads on until the walkers part, or one of them ends. The groups are those at that depth. */
+/*
+ * Reads on until the walkers part, or one of them ends. The groups are those at that depth. Those
+ * of a branch that lacks some have parted already.
+ */
 static struct pidx_error *read_run(struct grower *grower, walkers *pile, size_t first,
-				   bool root_first)
+				   bool root_first, bool lacks_some)
 {
 	for (;;) {
 		struct walker *lone = &pile->at[first];
 
-		if (pile->count == first + 1) {
+		if (pile->count == first + 1 && !lacks_some) {
 			TRY(vec_reserve(&grower->run, lone->left));
 			while (lone->left)
 				grower->run.at[grower->run.count++] = walker_read(lone, root_first);
 		}
 		TRY(root_first ? read_labels(grower, pile, first, true)
 			       : read_labels(grower, pile, first, false));
-		if (grower->groups.count != 2 || grower->groups.at[0].count)
+		if (grower->groups.count != 2 || grower->groups.at[0].count || lacks_some)
 			return NULL;
 		grower->group_of_label[grower->groups.at[1].label] = 0;
 		TRY(vec_push(&grower->run, grower->groups.at[1].label));
@@ -213,6 +228,17 @@ static struct pidx_error *move_walkers(struct grower *grower, const struct task 
 	return NULL;
 }
 
+static bool lacks_walkers(const struct forest *forest, const struct task *task)
+{
+	struct pidx_weight rest = task->branch->total;
+
+	if (!forest->source.lacks_cut || task->branch->parent)
+		return false;
+	for (size_t i = 0; i < task->count; i++)
+		weight_take(&rest, task->walkers[i].weight);
+	return rest.samples || rest.period;
+}
+
 static struct pidx_error *grow_branch(struct forest *forest, unsigned worker,
 				      const struct task *task)
 {
@@ -225,7 +251,8 @@ static struct pidx_error *grow_branch(struct forest *forest, unsigned worker,
 	grower->run.count = 0;
 	if (branch->parent)
 		TRY(vec_push(&grower->run, task->label));
-	TRY(read_run(grower, &grower->piles[task->pile], first, forest->root_first));
+	TRY(read_run(grower, &grower->piles[task->pile], first, forest->root_first,
+		     lacks_walkers(forest, task)));
 	branch->length = (uint32_t)grower->run.count;
 	branch->labels = arena_copy(arena, grower->run.at, grower->run.count * sizeof(uint32_t));
 	branch->self = grower->groups.at[0].weight;
@@ -277,6 +304,8 @@ static struct pidx_error *run_task(void *context, unsigned worker, void *item)
 	if (!grower->group_of_label &&
 	    !(grower->group_of_label = calloc(forest->label_count, sizeof(uint32_t))))
 		return error_no_memory();
+	grower->stubs = forest->source.stubs;
+	grower->worker = worker;
 	TRY(vec_append(&grower->piles[given.pile], given.walkers, given.count));
 	TRY(grow_branch(forest, worker, &given));
 	while (grower->tasks.count) {
@@ -319,18 +348,19 @@ static struct pidx_error *sort_by_row(struct forest *forest, struct strands *str
 }
 
 struct pidx_error *trees_grow(const struct tables *tables, const struct legend *legend,
-			      struct strands *strands)
+			      struct tree_source source)
 {
 	SCOPED(forest_deinit)
 	struct forest forest = { .tables = tables,
 				 .label_count = legend_count(legend),
-				 .root_first = strands->root_first };
+				 .source = source,
+				 .root_first = source.strands->root_first };
 	SCOPED_VEC(size_t) ends = { 0 };
 	uint64_t samples = 0;
 
 	queue_init(&forest.queue, sizeof(struct task));
 	TRY(vec_resize(&ends, tables->shown.count + 2));
-	TRY(sort_by_row(&forest, strands, ends.at + 1));
+	TRY(sort_by_row(&forest, source.strands, ends.at + 1));
 	/* The last that is put is taken first, and that is the heaviest row. */
 	for (size_t i = tables->shown.count; i--;) {
 		const struct shown_row *row = &tables->shown.at[i];

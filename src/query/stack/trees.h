@@ -1,14 +1,21 @@
 /* The call tree under each of a report's roots. */
 #pragma once
 
-#include "query/stack/strands.h"
+#include "query/stack/stubs.h"
 #include "query/table/tables.h"
 
 #define NO_TREE UINT32_MAX
 
-/* The group of each walker is the number of its shown row, or NO_TREE. The strands are closed. */
+/* What trees grow from. */
+struct tree_source {
+	/* They are closed. The group of each walker is the number of its shown row, or NO_TREE. */
+	struct strands *strands;
+	struct stubs *stubs; /* NULL if the strands have none */
+	bool lacks_cut;	     /* stacks whose first label is below the threshold are left out */
+};
+
 MUST struct pidx_error *trees_grow(const struct tables *tables, const struct legend *legend,
-				   struct strands *strands);
+				   struct tree_source source);
 /* Gathers the stacks of the rows that have roots, and grows their trees. */
 MUST struct pidx_error *trees_make(struct tables *tables, struct legend *legend);
 /* For the flat and folded modes: each whole chain of a tree becomes a child of its root. */
@@ -20,9 +27,14 @@ static inline uint64_t tree_weigh(const struct plan *plan, struct pidx_weight we
 	return plan->compares ? weight.before + weight.after : plan_weigh(plan, weight);
 }
 
+static inline bool tree_keeps_value(const struct plan *plan, uint64_t value, uint64_t base)
+{
+	return 100 * (double)value >= plan->graph.threshold * (double)base;
+}
+
 static inline bool tree_keeps(const struct plan *plan, struct pidx_weight weight, uint64_t base)
 {
-	return 100 * (double)tree_weigh(plan, weight) >= plan->graph.threshold * (double)base;
+	return tree_keeps_value(plan, tree_weigh(plan, weight), base);
 }
 
 /* Unless shares are of the parent, a row below the threshold has no branch above it. */
