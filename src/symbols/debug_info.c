@@ -9,10 +9,18 @@ enum {
 	MOST_ATTRIBUTES = 256
 };
 
+enum {
+	PREFETCH_BYTES = 2048,
+	CACHE_LINE = 64
+};
+
 struct abbreviation {
 	uint64_t key; /* its code */
 	uint32_t tag, present, first_form, form_count;
 	bool has_children;
+	/* Set if debug_entry_next need not decode it, and its size is fixed. */
+	bool is_skipped;
+	uint16_t size, sibling_at; /* of a sibling in four bytes, plus one; 0 if it has none */
 };
 
 struct attribute_form {
@@ -150,6 +158,53 @@ static enum debug_attribute attribute_of(uint64_t name)
 	}
 }
 
+/* Negative if it differs between entries, or the form is rare. */
+static int size_of_form(struct debug_encoding encoding, uint32_t form)
+{
+	switch (form) {
+	case DW_FORM_flag_present:
+	case DW_FORM_implicit_const:
+		return 0;
+	case DW_FORM_data1:
+	case DW_FORM_flag:
+	case DW_FORM_strx1:
+		return 1;
+	case DW_FORM_data2:
+	case DW_FORM_strx2:
+		return 2;
+	case DW_FORM_data4:
+	case DW_FORM_ref4:
+		return 4;
+	case DW_FORM_data8:
+		return 8;
+	case DW_FORM_sec_offset:
+	case DW_FORM_strp:
+	case DW_FORM_line_strp:
+		return encoding.offset_size;
+	default:
+		return -1;
+	}
+}
+
+/* Most entries are of types and variables. */
+static void plan_skipping(const struct debug_unit *unit, struct abbreviation *layout)
+{
+	if (layout->present & (1U << AT_LOW_PC | 1U << AT_HIGH_PC | 1U << AT_RANGES) ||
+	    (layout->tag == DW_TAG_subprogram && !(layout->present & 1U << AT_DECLARATION)))
+		return;
+	for (uint32_t i = 0; i < layout->form_count; i++) {
+		const struct attribute_form *form = &unit->forms.at[layout->first_form + i];
+		int size = size_of_form(unit->encoding, form->form);
+
+		if (size < 0 || (form->attribute == AT_SIBLING && form->form != DW_FORM_ref4))
+			return;
+		if (form->attribute == AT_SIBLING)
+			layout->sibling_at = layout->size + 1;
+		layout->size += (uint16_t)size;
+	}
+	layout->is_skipped = true;
+}
+
 /* Sets *out to NULL at the end of the table. */
 static struct pidx_error *read_abbreviation(struct debug_unit *unit, struct abbreviation **out)
 {
@@ -168,6 +223,7 @@ static struct pidx_error *read_abbreviation(struct debug_unit *unit, struct abbr
 
 		if (!name && !form.form) {
 			TRY(dict_get(&unit->abbreviations, &read.key, out));
+			plan_skipping(unit, &read);
 			**out = read;
 			unit->unread = c;
 			break;
@@ -303,7 +359,8 @@ struct debug_value debug_take_value(struct cursor *c, struct debug_encoding enco
 	return take_value(c, encoding, form);
 }
 
-bool debug_entry_at(struct debug_unit *unit, uint64_t offset, struct debug_entry *entry)
+static inline __attribute__((always_inline)) bool
+read_entry(struct debug_unit *unit, uint64_t offset, bool may_skip, struct debug_entry *entry)
 {
 	if (offset < unit->start || offset >= unit->end)
 		return false;
@@ -315,7 +372,15 @@ bool debug_entry_at(struct debug_unit *unit, uint64_t offset, struct debug_entry
 
 	if (!layout)
 		return false;
-	for (uint32_t i = 0; i < layout->form_count; i++) {
+	bool skips = may_skip && layout->is_skipped;
+	const uint8_t *skipped = skips ? cursor_take(&c, layout->size) : NULL;
+
+	if (skipped && layout->sibling_at)
+		entry->values[AT_SIBLING] =
+			(struct debug_value){ .form = DW_FORM_ref4,
+					      .number = load_u32(skipped + layout->sibling_at - 1,
+								 c.swap) };
+	for (uint32_t i = 0; !skips && i < layout->form_count; i++) {
 		const struct attribute_form *form = &unit->forms.at[layout->first_form + i];
 		struct debug_value value = take_value(&c, unit->encoding, form->form);
 
@@ -328,12 +393,18 @@ bool debug_entry_at(struct debug_unit *unit, uint64_t offset, struct debug_entry
 	entry->next = unit->end - c.left;
 	entry->tag = layout->tag;
 	entry->has_children = layout->has_children;
-	entry->present = layout->present;
+	entry->present = layout->present & (skips ? 1U << AT_SIBLING : UINT32_MAX);
 	return !c.overrun;
+}
+
+bool debug_entry_at(struct debug_unit *unit, uint64_t offset, struct debug_entry *entry)
+{
+	return read_entry(unit, offset, false, entry);
 }
 
 bool debug_entry_next(struct debug_entry *entry, bool descend, size_t *depth)
 {
+	const uint8_t *info = entry->unit->file->sections[DEBUG_INFO].data;
 	const size_t deepest = *depth + descend;
 
 	do {
@@ -347,7 +418,10 @@ bool debug_entry_next(struct debug_entry *entry, bool descend, size_t *depth)
 			++*depth;
 		else if (!entry->tag)
 			--*depth;
-		if (!*depth || !debug_entry_at(entry->unit, next, entry))
+		/* The jumps to siblings are too uneven for the processor to see what comes. */
+		__builtin_prefetch(info + entry->next + PREFETCH_BYTES);
+		__builtin_prefetch(info + entry->next + PREFETCH_BYTES + CACHE_LINE);
+		if (!*depth || !read_entry(entry->unit, next, true, entry))
 			return false;
 	} while (!entry->tag || *depth > deepest);
 	return true;

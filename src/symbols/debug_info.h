@@ -124,7 +124,8 @@ MUST struct pidx_error *debug_unit_check(const struct debug_unit *unit);
 bool debug_entry_at(struct debug_unit *unit, uint64_t offset, struct debug_entry *entry);
 /*
  * Steps to the next entry below the root, past the children of this one unless `descend`. `*depth`
- * is 0 at the root. False at the end of the unit.
+ * is 0 at the root. False at the end of the unit. An entry that has no code and defines no function
+ * may come without its attributes.
  */
 bool debug_entry_next(struct debug_entry *entry, bool descend, size_t *depth);
 /* Whether it has no code of its own, but may hold functions and calls. */

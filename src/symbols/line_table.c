@@ -5,6 +5,15 @@
 
 #include <dwarf.h>
 
+/* What an opcode does if its operand, if any, is one byte. */
+struct short_instruction {
+	uint32_t mask, expected; /* of its first four bytes, lowest first, if that is so */
+	uint16_t address_step;
+	int16_t line_step;
+	uint8_t size;
+	bool adds_row, advances_address, advances_line, sets_file;
+};
+
 static void start_sequence(struct line_table *table)
 {
 	table->state = (struct line_row){ .file = 1, .line = 1 };
@@ -36,7 +45,7 @@ void line_table_open(const struct debug_unit *unit, struct line_table *table)
 	table->unit = unit;
 	table->lists = header;
 	table->program = c;
-	table->folders.count = table->files.count = 0;
+	table->folders.count = table->files.count = table->opcodes.count = 0;
 	start_sequence(table);
 }
 
@@ -44,6 +53,7 @@ void line_table_deinit(struct line_table *table)
 {
 	vec_deinit(&table->folders);
 	vec_deinit(&table->files);
+	vec_deinit(&table->opcodes);
 }
 
 /* Before DWARF 5. An empty name ends the list. */
@@ -218,6 +228,92 @@ bool line_table_next(struct line_table *table)
 			return true;
 	}
 	return false;
+}
+
+static struct short_instruction describe_opcode(const struct line_table *table, unsigned opcode)
+{
+	struct short_instruction plain = { .size = 1 },
+				 with_operand = { .mask = 0x8000, .size = 2 },
+				 never = { .expected = 1 };
+	unsigned special = (opcode >= table->opcode_base ? opcode : 255) - table->opcode_base;
+	uint16_t address_step = (uint16_t)(special / table->line_range * table->instruction_size);
+
+	if (opcode >= table->opcode_base)
+		return (struct short_instruction){
+			.address_step = address_step,
+			.line_step =
+				(int16_t)(table->line_base + (int)(special % table->line_range)),
+			.size = 1,
+			.adds_row = true
+		};
+	switch (opcode) {
+	case 0:
+		return (struct short_instruction){ .mask = 0xffffff,
+						   .expected =
+							   DW_LNE_set_discriminator << 16 | 2 << 8,
+						   .size = 4 };
+	case DW_LNS_copy:
+		plain.adds_row = true;
+		return plain;
+	case DW_LNS_const_add_pc:
+		plain.address_step = address_step;
+		return plain;
+	case DW_LNS_advance_pc:
+	case DW_LNS_advance_line:
+	case DW_LNS_set_file:
+		with_operand.advances_address = opcode == DW_LNS_advance_pc;
+		with_operand.advances_line = opcode == DW_LNS_advance_line;
+		with_operand.sets_file = opcode == DW_LNS_set_file;
+		return with_operand;
+	case DW_LNS_fixed_advance_pc:
+		return never;
+	default:
+		return table->operand_counts[opcode - 1] > 1 ? never
+		       : table->operand_counts[opcode - 1]   ? with_operand
+							     : plain;
+	}
+}
+
+static inline uint64_t choose(bool first, uint64_t a, uint64_t b)
+{
+	return b ^ ((a ^ b) & -(uint64_t)first);
+}
+
+/* Few rows are asked about, and the order of opcodes cannot be predicted. So this has no branch for
+ * each. */
+struct pidx_error *line_table_skip(struct line_table *table, uint64_t address)
+{
+	struct line_row state = table->state, pending = table->pending;
+
+	if (!table->in_sequence || address < state.address)
+		return NULL;
+	for (unsigned opcode = (unsigned)table->opcodes.count; opcode <= UINT8_MAX; opcode++) {
+		TRY(vec_push(&table->opcodes, describe_opcode(table, opcode)));
+		table->sizes[opcode] = table->opcodes.at[opcode].size;
+	}
+	const uint8_t *next = table->program.next, *end = next + table->program.left;
+	while (end - next >= 4) {
+		const struct short_instruction *one = &table->opcodes.at[*next];
+		uint64_t operand = next[1],
+			 step = one->address_step +
+				operand * one->advances_address * table->instruction_size;
+
+		if ((load_u32(next, HOST_BIG_ENDIAN) & one->mask) != one->expected ||
+		    step > address - state.address)
+			break;
+		next += table->sizes[*next];
+		state.address += step;
+		state.line += (uint32_t)(one->line_step +
+					 (((int)operand ^ 0x40) - 0x40) * one->advances_line);
+		state.file = choose(one->sets_file, operand, state.file);
+		pending.address = choose(one->adds_row, state.address, pending.address);
+		pending.line = (uint32_t)choose(one->adds_row, state.line, pending.line);
+		pending.file = choose(one->adds_row, state.file, pending.file);
+	}
+	cursor_take(&table->program, (size_t)(next - table->program.next));
+	table->state = state;
+	table->pending = pending;
+	return NULL;
 }
 
 static struct pidx_error *complete_file(const struct line_table *table, struct arena *arena,

@@ -30,6 +30,10 @@ struct line_table {
 	VEC(const char *) folders;
 	VEC(struct line_file) files;
 
+	/* For line_table_skip. Each step waits for a size, and finds it sooner in a plain array. */
+	VEC(struct short_instruction) opcodes;
+	uint8_t sizes[UINT8_MAX + 1];
+
 	struct cursor program;
 	struct line_row state;
 	bool in_sequence, lacked_memory;
@@ -45,6 +49,8 @@ void line_table_open(const struct debug_unit *unit, struct line_table *table);
 void line_table_deinit(struct line_table *table);
 /* Steps through the rows that cover code which the linker kept. */
 bool line_table_next(struct line_table *table);
+/* After line_table_next: passes quickly over rows that lie between `end` and the address. */
+MUST struct pidx_error *line_table_skip(struct line_table *table, uint64_t address);
 /* Sets *out to NULL if there is no such file. It is valid until the table is used again. */
 MUST struct pidx_error *line_table_file(struct line_table *table, uint64_t number,
 					struct arena *arena, const struct line_file **out);

@@ -237,7 +237,8 @@ static struct pidx_error *find_rows(struct walk *walk)
 	uint64_t reached = UINT64_MAX;
 
 	for (size_t at = 0; line_table_next(table); reached = table->end) {
-		if (table->row.address != reached)
+		if (table->row.address < reached ||
+		    (at < walk->count && walk->queries[at].address < table->row.address))
 			at = queries_before(walk->queries, walk->count, table->row.address);
 		for (; at < walk->count && walk->queries[at].address < table->end; at++) {
 			struct found *found = &walk->found.at[at];
@@ -251,6 +252,8 @@ static struct pidx_error *find_rows(struct walk *walk)
 			found->row = table->row;
 			found->first_row = table->first;
 		}
+		TRY(line_table_skip(table,
+				    at < walk->count ? walk->queries[at].address : UINT64_MAX));
 	}
 	return NULL;
 }

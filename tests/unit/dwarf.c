@@ -230,6 +230,40 @@ PROPERTY(a_line_table_gives_the_rows_of_each_kept_sequence, 400)
 	}
 }
 
+/* The rows that hold the address, as their lines and files. */
+static void list_rows_at(struct model *model, uint64_t address, bool skipping, struct text *out)
+{
+	SCOPED(line_table_deinit) struct line_table table = { 0 };
+
+	for (line_table_open(&model->unit, &table); line_table_next(&table);) {
+		if (table.row.address <= address && address < table.end)
+			text_printf(out, "%u in %u;", table.row.line, (unsigned)table.row.file);
+		if (skipping)
+			ok(line_table_skip(&table, table.end <= address ? address : UINT64_MAX));
+	}
+}
+
+PROPERTY(skipping_rows_changes_none_that_is_asked_about, 600)
+{
+	SCOPED(model_deinit) struct model model = { 0 };
+
+	model_init(&model, random);
+	put_unit(&model, 0);
+	put_line_table(&model, random);
+	if (BELOW(2))
+		mutate(&model.sections[DEBUG_LINE], random);
+	model_finish(&model);
+	assert_true(debug_unit_open(&model.file, 0, NULL, &model.unit));
+	for (const struct span *span = model.spans; span < model.spans + model.count; span++) {
+		uint64_t address = span->start + BELOW(span->end - span->start);
+		SCOPED_TEXT all = { 0 }, few = { 0 };
+
+		list_rows_at(&model, address, false, &all);
+		list_rows_at(&model, address, true, &few);
+		assert_string_equal(text_string(&all), text_string(&few));
+	}
+}
+
 static void put_range(struct model *model, uint64_t *random)
 {
 	bool listed = model->encoding.version == 5;
