@@ -4,46 +4,62 @@
  */
 #include "symbols/jit.h"
 
+#include <stdatomic.h>
+
 /* Any samples give true bounds, and more than these would hardly narrow them. */
 enum {
 	ENOUGH_SAMPLES = 1 << 18,
 	WINDOW_BITS = 18
 };
 
-typedef DICT(struct map_sighting) sightings;
+/* When a stretch of addresses was sampled. The first time is complemented, so both only rise. */
+struct sampled_times {
+	_Atomic uint64_t not_first, last;
+};
 
 /* A map that uses addresses again. */
 struct dated_map {
 	int32_t key; /* the pid */
 	uint32_t file;
 	vec_u32 reused;
-	uint64_t lowest, highest;
+	/* Where entries start or end, rising. From one to the next, the map says the same. */
+	vec_u64 edges;
+	VEC(struct sampled_times) times; /* from each edge on */
 };
 
 struct dating {
 	const struct recording *recording;
 	DICT(struct dated_map) maps;
-	VEC(sightings) seen; /* for each worker, those of each map */
 };
 
 static void dating_deinit(struct dating *dating)
 {
-	vec_each(map, &dating->maps)
+	vec_each(map, &dating->maps) {
 		vec_deinit(&map->reused);
+		vec_deinit(&map->edges);
+		vec_deinit(&map->times);
+	}
 	dict_deinit(&dating->maps);
-	vec_each(seen, &dating->seen)
-		dict_deinit(seen);
-	vec_deinit(&dating->seen);
 }
 
-static struct pidx_error *note_sighting(sightings *seen, struct map_sighting now)
+static void raise_to(_Atomic uint64_t *highest, uint64_t value)
 {
-	struct map_sighting *known;
+	uint64_t known = atomic_load_explicit(highest, memory_order_relaxed);
 
-	TRY(dict_get(seen, &now.key, &known));
-	known->first = known->first && known->first < now.first ? known->first : now.first;
-	known->last = known->last > now.last ? known->last : now.last;
-	return NULL;
+	while (value > known && !atomic_compare_exchange_weak(highest, &known, value))
+		continue;
+}
+
+static void note_sample(const struct dated_map *map, uint64_t address, uint64_t time)
+{
+	size_t edge = 0;
+
+	if (address < map->edges.at[0] || address >= map->edges.at[map->edges.count - 1])
+		return;
+	for (size_t left = map->edges.count, half; (half = left / 2); left -= half)
+		edge += map->edges.at[edge + half] <= address ? half : 0;
+	raise_to(&map->times.at[edge].not_first, ~time);
+	raise_to(&map->times.at[edge].last, time);
 }
 
 static struct pidx_error *look_at_chunk(void *context, unsigned worker, size_t item)
@@ -58,6 +74,7 @@ static struct pidx_error *look_at_chunk(void *context, unsigned worker, size_t i
 	const uint8_t *first = rest.records.data;
 	struct sample sample;
 
+	(void)worker;
 	for (struct record record; rest.offset < end && chunk_next(&rest, events->swap, &record);) {
 		record_prefetch_after(&record);
 		if ((record.offset >> WINDOW_BITS) % one_in)
@@ -71,11 +88,8 @@ static struct pidx_error *look_at_chunk(void *context, unsigned worker, size_t i
 			continue;
 		const struct dated_map *map = dict_find(&dating->maps, &sample.pid);
 
-		if (map && sample.ip >= map->lowest && sample.ip < map->highest)
-			TRY(note_sighting(
-				&dating->seen.at[worker * dating->maps.count +
-						 (size_t)(map - dating->maps.at)],
-				(struct map_sighting){ sample.ip, sample.time, sample.time }));
+		if (map)
+			note_sample(map, sample.ip, sample.time);
 	}
 	mapped_release((struct bytes){ first, (size_t)(rest.records.data - first) });
 	return NULL;
@@ -89,17 +103,17 @@ static struct pidx_error *add_load(struct jit_code *code, uint32_t file,
 							  code->files.at[file].pid });
 }
 
-static struct pidx_error *date_map(struct dating *dating, size_t number, struct jit_code *code)
+static struct pidx_error *date_map(const struct dated_map *dated, struct jit_code *code)
 {
-	const struct dated_map *dated = &dating->maps.at[number];
 	struct perf_map *map = &code->files.at[dated->file].map;
-	sightings *all = &dating->seen.at[number];
+	SCOPED_VEC(struct map_sighting) seen = { 0 };
 
-	for (size_t i = number + dating->maps.count; i < dating->seen.count;
-	     i += dating->maps.count)
-		vec_each(seen, &dating->seen.at[i])
-			TRY(note_sighting(all, *seen));
-	TRY(perf_map_date(map, all->at, all->count));
+	for (size_t i = 0; i < dated->edges.count; i++)
+		if (dated->times.at[i].last)
+			TRY(vec_push(&seen, (struct map_sighting){ dated->edges.at[i],
+								   ~dated->times.at[i].not_first,
+								   dated->times.at[i].last }));
+	TRY(perf_map_date(map, seen.at, seen.count));
 	vec_each(reused, &dated->reused) {
 		const struct map_entry *entry = &map->entries.at[*reused];
 
@@ -120,6 +134,22 @@ static bool has_jitdump(const struct jit_code *code, int32_t pid)
 	return false;
 }
 
+static struct pidx_error *list_edges(const struct perf_map *map, struct dated_map *dated)
+{
+	SCOPED(vec_deinit) vec_keyed edges = { 0 }, spare = { 0 };
+
+	TRY(vec_reserve(&edges, 2 * map->entries.count));
+	vec_each(entry, &map->entries) {
+		edges.at[edges.count++] = (struct keyed){ entry->start, 0 };
+		edges.at[edges.count++] = (struct keyed){ entry->end, 0 };
+	}
+	TRY(sort_keyed(&edges, &spare));
+	vec_each(edge, &edges)
+		if (edge == edges.at || edge->key != edge[-1].key)
+			TRY(vec_push(&dated->edges, edge->key));
+	return vec_resize(&dated->times, dated->edges.count);
+}
+
 static struct pidx_error *note_if_reused(struct dating *dating, const struct jit_file *file,
 					 uint32_t number)
 {
@@ -131,10 +161,9 @@ static struct pidx_error *note_if_reused(struct dating *dating, const struct jit
 	if (!reused.count)
 		return NULL;
 	TRY(dict_get(&dating->maps, &file->pid, &dated));
-	*dated = (struct dated_map){ file->pid, number, reused, map->by_start.at[0].key,
-				     map->furthest.at[map->furthest.count / 2] };
+	*dated = (struct dated_map){ .key = file->pid, .file = number, .reused = reused };
 	reused = (vec_u32){ 0 };
-	return NULL;
+	return list_edges(map, dated);
 }
 
 struct pidx_error *perf_maps_add_loads(const struct recording *recording,
@@ -158,9 +187,8 @@ struct pidx_error *perf_maps_add_loads(const struct recording *recording,
 	}
 	if (!dating.maps.count)
 		return NULL;
-	TRY(vec_resize(&dating.seen, recording->jobs * dating.maps.count));
 	TRY(parallel_for(recording->jobs, recording->chunks.count, look_at_chunk, &dating));
-	for (size_t i = 0; i < dating.maps.count; i++)
-		TRY(date_map(&dating, i, code));
+	vec_each(map, &dating.maps)
+		TRY(date_map(map, code));
 	return NULL;
 }
