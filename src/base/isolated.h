@@ -6,7 +6,28 @@
 #include "base/text.h"
 #include "base/vec.h"
 
-/* Runs in the child, whose changes to memory last until one of its tasks fails. */
+#include <sys/types.h>
+
+/* A child that lasts for many requests, since a fork slows all threads down. Zeroes make none. */
+struct isolated_child {
+	pid_t pid;
+	int socket;
+};
+
+/* Runs in the child, which has the memory that the parent had at its start, with its own changes.
+ */
+typedef void isolated_server(void *context, struct bytes request, struct text *answer);
+
+/*
+ * Starts the child if there is none, and appends its answer. If the server does not return, *given
+ * is false, and the child is gone. All requests to one child name the same server and context.
+ */
+MUST struct pidx_error *isolated_ask(struct isolated_child *child, isolated_server *server,
+				     void *context, struct bytes request, struct text *answer,
+				     bool *given);
+void isolated_stop(struct isolated_child *child);
+
+/* The same for a list of items. */
 typedef void isolated_task(void *context, size_t item, struct text *answer);
 
 struct isolated_answer {

@@ -139,14 +139,27 @@ static size_t escape_character(struct text *text, const uint8_t *next, enum esca
 	return (size_t)length;
 }
 
+/* How many leading bytes, in whole words, a terminal takes as they are. */
+static size_t printable_words(const char *string)
+{
+	const uint64_t ones = 0x0101010101010101;
+	size_t length = strlen(string), run = 0;
+
+	for (uint64_t word; length - run >= sizeof(word); run += sizeof(word)) {
+		memcpy(&word, string + run, sizeof(word));
+		if ((word | (word - ' ' * ones) | (word + (0x7f - '~') * ones)) & 0x80 * ones)
+			break;
+	}
+	return run;
+}
+
 void text_escape(struct text *text, const char *untrusted, enum escape style)
 {
 	const uint8_t *next = (const uint8_t *)untrusted;
 	uint8_t bit = (uint8_t)(1U << style);
 
-	while (*next) {
-		size_t run = 0;
-
+	for (size_t run = style == ESCAPE_TERMINAL ? printable_words(untrusted) : 0; *next;
+	     run = 0) {
 		while (!(special_in[next[run]] & bit))
 			run++;
 		text_append(text, next, run);

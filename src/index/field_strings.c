@@ -2,7 +2,6 @@
 #include "base/parse.h"
 #include "index/data_source.h"
 #include "index/field_tables.h"
-#include "trace/trace_text.h"
 
 #include <inttypes.h>
 
@@ -42,70 +41,26 @@ static struct pidx_error *number_string(struct pidx_index *index, struct bytes s
 	return NULL;
 }
 
-static struct bytes find_kernel_name(const void *context, uint64_t *address)
-{
-	const struct field_value *tracing = context;
-	const struct column *columns = tracing->columns;
-	size_t row = 0;
-
-	for (size_t end = columns[TRACING_ADDRESS].count; row < end;) {
-		size_t middle = row + (end - row) / 2;
-
-		if (column_at(&columns[TRACING_ADDRESS], middle) < *address)
-			row = middle + 1;
-		else
-			end = middle;
-	}
-	if (row == columns[TRACING_ADDRESS].count ||
-	    column_at(&columns[TRACING_ADDRESS], row) != *address)
-		return (struct bytes){ 0 };
-	*address = column_at(&columns[TRACING_SYMBOL_START], row);
-	return item_at_number(&tracing->items, column_at(&columns[TRACING_SYMBOL_NAME], row));
-}
-
-static struct pidx_error *print_payloads(struct pidx_index *part,
-					 const struct column_values *payloads,
-					 struct trace_texts *out)
-{
-	SCOPED(tracing_data_deinit) struct tracing_data data = { 0 };
-	struct field_value tracing;
-	const struct column *columns = tracing.columns;
-
-	TRY(field_value_get(part, index_key_of_name("tracing"), TRACING_COLUMNS, &tracing));
-	if (!tracing.items.ends.count ||
-	    columns[TRACING_SYMBOL_START].count != columns[TRACING_ADDRESS].count ||
-	    columns[TRACING_SYMBOL_NAME].count != columns[TRACING_ADDRESS].count ||
-	    !column_stays_below(&columns[TRACING_SYMBOL_NAME], tracing.items.ends.count))
-		return index_damaged(part, "the formats of its tracepoints are malformed");
-	TRY(tracing_data_read(item_at_number(&tracing.items, 0), &data));
-	return trace_texts_make(&data, (struct kernel_names){ find_kernel_name, &tracing },
-				payloads->items.at, payloads->items.count, out);
-}
-
-static struct pidx_error *number_items(struct pidx_index *index, const struct bytes *items,
-				       const struct trace_texts *texts, vec_u64 *strings)
+struct pidx_error *field_strings_add(struct pidx_index *index, const struct bytes *items,
+				     size_t count, uint64_t *numbers)
 {
 	SCOPED_LOCK(&index->fields->lock);
 
-	for (size_t i = 0; i < strings->count; i++)
-		TRY(number_string(index,
-				  texts->starts.count
-					  ? bytes_of(texts->pool.bytes + texts->starts.at[i])
-					  : items[i],
-				  &strings->at[i]));
+	for (size_t i = 0; i < count; i++)
+		TRY(number_string(index, items[i], &numbers[i]));
 	return NULL;
 }
 
 static struct pidx_error *spell_items(struct pidx_index *index, const struct field_source *source,
 				      struct column_values *values)
 {
-	SCOPED(trace_texts_deinit) struct trace_texts texts = { 0 };
 	SCOPED(vec_deinit) vec_u64 strings = { 0 };
 
-	if (source->coding == CODING_PAYLOAD)
-		TRY(print_payloads(index_file(source->part->index), values, &texts));
 	TRY(vec_resize(&strings, values->items.count));
-	TRY(number_items(index, values->items.at, &texts, &strings));
+	TRY(source->coding == CODING_PAYLOAD
+		    ? payload_texts_number(index, source->part, values->items.at, strings.count,
+					   strings.at)
+		    : field_strings_add(index, values->items.at, strings.count, strings.at));
 	const vec_u64 known = strings, own = values->numbers;
 
 	vec_each(number, &own) {

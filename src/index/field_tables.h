@@ -32,6 +32,10 @@ struct field_tables {
 	struct slots slots;
 	struct arena texts;
 	struct slab strings; /* of pointers */
+
+	pthread_mutex_t printing_lock;	      /* of what follows */
+	DICT(struct printed_payload) printed; /* the payloads whose texts are among the strings */
+	VEC(struct payload_printer *) idle_printers;
 };
 
 enum stored_type coding_type(enum field_coding coding);
@@ -49,3 +53,11 @@ MUST struct pidx_error *field_value_get(struct pidx_index *part, struct index_ke
 MUST struct pidx_error *field_strings_number(struct pidx_index *index,
 					     const struct field_source *source,
 					     struct column_values *values);
+/* Gives each of some strings its number. */
+MUST struct pidx_error *field_strings_add(struct pidx_index *index, const struct bytes *items,
+					  size_t count, uint64_t *numbers);
+/* The same for the texts of a part's payloads. */
+MUST struct pidx_error *payload_texts_number(struct pidx_index *index,
+					     const struct index_part *part,
+					     const struct bytes *payloads, size_t count,
+					     uint64_t *numbers);

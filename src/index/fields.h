@@ -67,4 +67,6 @@ MUST struct pidx_error *stored_field_demand(const struct pidx_index *index, cons
 
 /* Reads and checks all that is stored of fields. Needs BLOCKS. */
 MUST struct pidx_error *stored_fields_verify(struct pidx_index *index);
+/* Ends the child processes that print the text of tracepoints. They start again when needed. */
+void stored_fields_rest(struct pidx_index *index);
 void stored_fields_close(struct pidx_index *index);

@@ -201,6 +201,7 @@ static struct pidx_error *read_schema(struct pidx_index *index)
 	if (!tables)
 		return error_no_memory();
 	pthread_mutex_init(&tables->lock, NULL);
+	pthread_mutex_init(&tables->printing_lock, NULL);
 	for (size_t i = 0; i < index->part_count; i++)
 		TRY(add_part(index, tables, &index->parts[i]));
 	vec_each(sources, &tables->by_name)
@@ -283,6 +284,8 @@ void stored_fields_close(struct pidx_index *index)
 	free(tables->slots.at);
 	arena_deinit(&tables->texts);
 	slab_deinit(&tables->strings);
+	stored_fields_rest(index);
+	dict_deinit(&tables->printed);
 	free(tables);
 	index->fields = NULL;
 }

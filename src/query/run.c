@@ -360,6 +360,7 @@ void pidx_report_free(struct pidx_report *public)
 	event_group_deinit(&report->group);
 	for (size_t i = 0; i < PARALLEL_MAX; i++)
 		arena_deinit(&report->memory[i].arena);
+	stored_fields_rest(report->index);
 	pidx_index_close(report->overlay);
 	source_close(&report->source);
 	free(report);

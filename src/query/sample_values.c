@@ -49,6 +49,23 @@ struct pidx_error *sample_values_bind(const struct field_scope *scope, vec_field
 	return NULL;
 }
 
+/* Replaces the numbers of strings with their addresses. Neighbours often have the same. */
+static struct pidx_error *find_strings(const struct field *field, const struct picked *picked,
+				       struct stored_values *values)
+{
+	struct pidx_value cell = { 0 };
+	uint64_t last = 0;
+
+	for (const uint16_t *row = picked->rows; row < picked->rows + picked->count; row++) {
+		if (!values->has[*row])
+			continue;
+		if (!cell.string || values->at[*row] != last)
+			TRY(field_cell(field, true, last = values->at[*row], &cell));
+		values->at[*row] = (uintptr_t)cell.string;
+	}
+	return NULL;
+}
+
 struct pidx_error *sample_values_load(const vec_field *fields, const struct picked *picked,
 				      struct loaded_fields *out)
 {
@@ -63,28 +80,48 @@ struct pidx_error *sample_values_load(const vec_field *fields, const struct pick
 		TRY(field_load(&fields->at[column], picked, values));
 		while (i < picked->count && !values->has[picked->rows[i]])
 			i++;
-		if (i < picked->count) {
-			out->fields.at[column] = values;
-			values = NULL;
-		}
+		if (i == picked->count)
+			continue;
+		if (fields->at[column].type == PIDX_TYPE_STRING)
+			TRY(find_strings(&fields->at[column], picked, values));
+		out->fields.at[column] = values;
+		values = NULL;
 	}
 	return NULL;
 }
 
-struct pidx_error *sample_values_spell(const vec_field *fields, const struct loaded_fields *loaded,
-				       size_t row, struct pidx_value *out)
+static const char *string_at(const struct stored_values *values, size_t row)
+{
+	return (const char *)(uintptr_t)values->at[row]; // NOLINT(performance-no-int-to-ptr)
+}
+
+void sample_values_copy(const vec_field *fields, const struct loaded_fields *loaded, size_t row,
+			struct pidx_value *out)
 {
 	for (size_t i = 0; i < fields->count; i++) {
 		const struct stored_values *values = loaded->fields.at[i];
 
 		if (!values || !values->has[row])
 			out[i] = (struct pidx_value){ .missing = true };
-		else if (fields->at[i].type != PIDX_TYPE_STRING)
-			out[i] = (struct pidx_value){ .number = values->at[row] };
+		else if (fields->at[i].type == PIDX_TYPE_STRING)
+			out[i] = (struct pidx_value){ .string = string_at(values, row) };
 		else
-			TRY(field_cell(&fields->at[i], true, values->at[row], &out[i]));
+			out[i] = (struct pidx_value){ .number = values->at[row] };
 	}
-	return NULL;
+}
+
+void sample_values_fetch(const vec_field *fields, const struct loaded_fields *loaded, size_t row)
+{
+	const size_t line = 64;
+
+	for (size_t i = 0; i < fields->count; i++) {
+		if (fields->at[i].type != PIDX_TYPE_STRING || !loaded->fields.at[i])
+			continue;
+		for (size_t at = 0; at < 3 * line; at += line)
+			// NOLINTNEXTLINE(performance-no-int-to-ptr)
+			__builtin_prefetch(
+				(const char *)(uintptr_t)(loaded->fields.at[i]->at[row] + at));
+	}
 }
 
 void loaded_fields_deinit(struct loaded_fields *loaded)

@@ -15,7 +15,8 @@ MUST struct pidx_error *sample_values_bind(const struct field_scope *scope, vec_
 MUST struct pidx_error *sample_values_load(const vec_field *fields, const struct picked *picked,
 					   struct loaded_fields *out);
 /* Sets one value for each field. */
-MUST struct pidx_error *sample_values_spell(const vec_field *fields,
-					    const struct loaded_fields *loaded, size_t row,
-					    struct pidx_value *out);
+void sample_values_copy(const vec_field *fields, const struct loaded_fields *loaded, size_t row,
+			struct pidx_value *out);
+/* Brings the strings of a row that is soon to be read into the processor's cache. */
+void sample_values_fetch(const vec_field *fields, const struct loaded_fields *loaded, size_t row);
 void loaded_fields_deinit(struct loaded_fields *loaded);

@@ -1,7 +1,8 @@
 #include "query/samples.h"
 
 enum {
-	BATCH = 1024
+	BATCH = 1024,
+	AHEAD = 4
 };
 
 struct sample_stream {
@@ -153,7 +154,12 @@ struct pidx_error *samples_describe(const struct sample_stream *stream,
 	sample->values = reader->values.at;
 	TRY(find_unmapped(stream, reader, block, row));
 	if (stream->fields.count)
-		TRY(sample_values_spell(&stream->fields, &open->loaded, row, reader->values.at));
+		sample_values_copy(&stream->fields, &open->loaded, row, reader->values.at);
+	if (stream->fields.count && reader->rows.count - number > AHEAD) {
+		const struct sample_row *soon = &reader->rows.at[number + AHEAD];
+
+		sample_values_fetch(&stream->fields, &soon->block->loaded, soon->row);
+	}
 	reader->described = number;
 	return NULL;
 }

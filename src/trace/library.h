@@ -1,6 +1,6 @@
 /*
  * libtraceevent. It keeps its parser's state in globals, prints, and trusts what it is given, so
- * all of it is called through isolated_run, and nothing that it makes is freed.
+ * all of it is called in an isolated child, and nothing that it makes is freed.
  */
 #pragma once
 

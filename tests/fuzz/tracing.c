@@ -58,8 +58,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		read_fields(&layouts[i], payloads[i], tracing_data_swaps(&tracing));
 		vec_deinit(&layouts[i].fields);
 	}
-	expect_success(trace_texts_make(&tracing, (struct kernel_names){ name_anything, "name" },
-					payloads, count, &texts));
+	SCOPED(trace_printer_deinit)
+	struct trace_printer printer = { &tracing, .names = { name_anything, "name" } };
+
+	expect_success(trace_texts_make(&printer, payloads, count, &texts));
 	for (size_t i = 0; i < count; i++)
 		expect(texts.starts.at[i] + strlen(texts.pool.bytes + texts.starts.at[i]) <
 		       texts.pool.size);

@@ -91,54 +91,65 @@ static const char *spell_date(struct record *record, uint64_t nanoseconds)
 	return record->date;
 }
 
-static struct pidx_value string_value(const char *string)
+/* Of a column that does not hold strings. False if the sample has no value. */
+static inline bool number_of(const struct pidx_sample *sample, const struct record_column *column,
+			     uint64_t *out)
 {
-	return (struct pidx_value){ .string = string ? string : "[unknown]" };
+	switch (column->part) {
+	case PART_WALL_TIME_NS:
+		*out = sample->wall_time;
+		return sample->wall_time;
+	case PART_TIME:
+		*out = sample->time;
+		return sample->time < PIDX_NO_TIME;
+	case PART_PID:
+		*out = (uint64_t)(int64_t)sample->pid;
+		return true;
+	case PART_TID:
+		*out = (uint64_t)(int64_t)sample->tid;
+		return true;
+	case PART_CPU:
+		*out = (uint64_t)(int64_t)sample->cpu;
+		return true;
+	case PART_PERIOD:
+		*out = sample->period;
+		return true;
+	case PART_ADDRESS:
+		*out = sample->address;
+		return true;
+	default:
+		*out = sample->values[column->value].number;
+		return !sample->values[column->value].missing;
+	}
 }
 
-/* A string is valid until the next call. */
-static inline __attribute__((always_inline)) struct pidx_value
-value_of(struct record *record, const struct pidx_report *report, const struct pidx_sample *sample,
-	 const struct record_column *column)
+static const char *or_unknown(const char *string)
 {
-	const struct pidx_value missing = { .missing = true };
+	return string ? string : "[unknown]";
+}
 
+/* NULL if the sample has no value. It is valid until the next call. */
+static inline const char *string_of(struct record *record, const struct pidx_report *report,
+				    const struct pidx_sample *sample,
+				    const struct record_column *column)
+{
 	switch (column->part) {
 	case PART_HOST:
-		return string_value(sample->host);
+		return or_unknown(sample->host);
 	case PART_WALL_TIME:
-		return sample->wall_time ? string_value(spell_date(record, sample->wall_time))
-					 : missing;
-	case PART_WALL_TIME_NS:
-		return sample->wall_time ? (struct pidx_value){ .number = sample->wall_time }
-					 : missing;
-	case PART_TIME:
-		return sample->time < PIDX_NO_TIME ? (struct pidx_value){ .number = sample->time }
-						   : missing;
+		return sample->wall_time ? spell_date(record, sample->wall_time) : NULL;
 	case PART_EVENT:
-		return string_value(sample->event);
+		return or_unknown(sample->event);
 	case PART_COMM:
-		return string_value(sample->comm);
-	case PART_PID:
-		return (struct pidx_value){ .integer = sample->pid };
-	case PART_TID:
-		return (struct pidx_value){ .integer = sample->tid };
-	case PART_CPU:
-		return (struct pidx_value){ .integer = sample->cpu };
-	case PART_PERIOD:
-		return (struct pidx_value){ .number = sample->period };
-	case PART_ADDRESS:
-		return (struct pidx_value){ .number = sample->address };
+		return or_unknown(sample->comm);
 	case PART_DSO:
-		return string_value(pidx_report_label(report, sample->function).binary);
+		return or_unknown(pidx_report_label(report, sample->function).binary);
 	case PART_SYMBOL:
-		return string_value(pidx_report_label(report, sample->function).name);
-	case PART_FIELD:
-		return sample->values[column->value];
-	case PART_STACK:
-		break;
+		return or_unknown(pidx_report_label(report, sample->function).name);
+	default:
+		return sample->values[column->value].missing ? NULL
+							     : sample->values[column->value].string;
 	}
-	return missing;
 }
 
 static inline char *spell_short(char *to, const struct short_text *text)
@@ -171,17 +182,26 @@ static struct pidx_error *put_cells(struct lister *lister, struct writer *own,
 	for (size_t i = run.first; i < run.end; i++) {
 		const struct record_column *column = &lister->records->columns.at[i];
 		const struct number_form *form = &lister->forms.at[i];
-		struct pidx_value value = value_of(record, own->report, listed->sample, column);
+		const char *string = NULL;
+		uint64_t number = 0;
 
 		if (column->part == PART_STACK) {
 			TRY(pidx_reader_stack(listed->reader, listed->sample->stack, &stack));
 			lister->syntax->put_stack(own, column, !i, stack);
-		} else if (form->is_known && (value.missing || column->type != PIDX_TYPE_STRING)) {
-			put_in_form(&own->sink.text, form, column->type, value.missing,
-				    value.number);
-		} else {
-			lister->syntax->put_value(own, column, !i, value);
+			continue;
 		}
+		bool has = column->type == PIDX_TYPE_STRING
+				   ? !!(string = string_of(record, own->report, listed->sample,
+							   column))
+				   : number_of(listed->sample, column, &number);
+
+		if (form->is_known && !string)
+			put_in_form(&own->sink.text, form, column->type, !has, number);
+		else
+			lister->syntax->put_value(
+				own, column, !i,
+				string ? (struct pidx_value){ .string = string }
+				       : (struct pidx_value){ .number = number, .missing = !has });
 	}
 	return NULL;
 }

@@ -77,17 +77,6 @@ static void put_string(struct pidx_value value, const char *otherwise, struct te
 	text_escape(out, value.missing ? otherwise : value.string, ESCAPE_TERMINAL);
 }
 
-/* The index keeps each text once, so its address stands for it. */
-static void put_trace(struct pidx_value trace, struct text_cache *cache, struct text *out)
-{
-	size_t start = out->size;
-
-	if (trace.missing || text_cache_put(cache, (uintptr_t)trace.string, out))
-		return;
-	put_string(trace, "", out);
-	text_cache_keep(cache, (uintptr_t)trace.string, out, start);
-}
-
 static void put_address(const struct script_data *data, const struct pidx_sample *sample,
 			unsigned fields, struct text *out)
 {
@@ -163,14 +152,14 @@ static void put_call(const struct script_data *data, const struct pidx_sample *s
 }
 
 void put_script_data(struct script_data *data, const struct pidx_sample *sample, unsigned fields,
-		     bool names_address, struct text_cache *traces, struct text *out)
+		     bool names_address, struct text *out)
 {
 	if (data->columns[DATA_CALL] != SIZE_MAX)
 		put_call(data, sample, out);
 	if (data->columns[DATA_STATE] != SIZE_MAX)
 		put_wait(data, sample, out);
 	if (fields & FIELD(TRACE))
-		put_trace(value_of(data, sample, DATA_TRACE), traces, out);
+		put_string(value_of(data, sample, DATA_TRACE), "", out);
 	if (fields & FIELD(ADDR))
 		put_address(data, sample, names_address ? fields : 0, out);
 	if (fields & FIELD(DATA_SRC))

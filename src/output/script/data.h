@@ -2,7 +2,6 @@
 #pragma once
 
 #include "output/samples/listing.h"
-#include "output/samples/text_cache.h"
 #include "output/script/fields.h"
 
 enum data_column {
@@ -46,7 +45,7 @@ void script_data_list(unsigned fields, struct text *list);
 struct script_data script_data_of(const struct pidx_report *report);
 /* Those between the event and the code's address. With data_src, samples must come in order. */
 void put_script_data(struct script_data *data, const struct pidx_sample *sample, unsigned fields,
-		     bool names_address, struct text_cache *traces, struct text *out);
+		     bool names_address, struct text *out);
 /* Those that end the sample. */
 void put_script_tail(const struct script_data *data, const struct pidx_sample *sample,
 		     unsigned fields, struct text *out);

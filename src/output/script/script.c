@@ -36,7 +36,7 @@ struct script {
 	struct worker {
 		_Alignas(64) const struct event_form *last;
 		VEC(struct names) caches; /* of frames */
-		struct text_cache threads, stacks, traces;
+		struct text_cache threads, stacks;
 		VEC(struct gap) gaps;
 	} workers[PARALLEL_MAX];
 };
@@ -49,7 +49,6 @@ static void script_deinit(struct script *script)
 		vec_deinit(&script->workers[i].caches);
 		text_cache_deinit(&script->workers[i].threads);
 		text_cache_deinit(&script->workers[i].stacks);
-		text_cache_deinit(&script->workers[i].traces);
 		vec_deinit(&script->workers[i].gaps);
 	}
 	dict_deinit(&script->events);
@@ -262,6 +261,13 @@ static struct pidx_error *put_frames(struct worker *worker, const struct pidx_re
 
 	if (!cache->known)
 		TRY(names_init(cache, report, NAME_PLAIN, ESCAPE_TERMINAL));
+	/* The names lie all over memory, and fetched together they are waited for only once. */
+	for (size_t i = 0; i < sample->depth; i++) {
+		if (sample->labels[i] < report->label_count)
+			__builtin_prefetch(cache->known[sample->labels[i]].data);
+		else if (sample->labels[i] - report->label_count >= sample->unmapped_count)
+			return error_new("the index is damaged: a sample lacks addresses");
+	}
 	for (size_t i = sample->depth; i--;) {
 		uint32_t label = sample->labels[i];
 		size_t start = out->size;
@@ -322,12 +328,19 @@ static struct pidx_error *put_stack(struct worker *worker, const struct pidx_rep
 	text_cache_fetch(&worker->stacks, form | listed->soon, form | listed->later);
 	if (cached.size && put_cached_stack(cached, sample, out))
 		return NULL;
-	TRY(pidx_reader_sample(listed->reader, listed->number, &sample));
 	worker->gaps.count = 0;
-	if (with_stack)
-		TRY(put_frames(worker, report, sample, out));
-	else
+	if (with_stack) {
+		struct pidx_sample whole = *sample;
+		struct pidx_stack stack;
+
+		TRY(pidx_reader_stack(listed->reader, sample->stack, &stack));
+		whole.labels = stack.labels;
+		whole.depth = stack.depth;
+		TRY(put_frames(worker, report, &whole, out));
+	} else {
+		TRY(pidx_reader_sample(listed->reader, listed->number, &sample));
 		put_script_place(report, sample, worker->last->frames, out);
+	}
 	size_t end = out->size;
 
 	if (worker->gaps.count)
@@ -343,7 +356,6 @@ _Static_assert(LONGEST_CACHED / 16 <= UINT8_MAX, "a byte counts the gaps of a te
 static struct pidx_error *make_caches(struct worker *worker, uint64_t samples)
 {
 	TRY(text_cache_init(&worker->threads, CACHE_SMALL, samples));
-	TRY(text_cache_init(&worker->traces, CACHE_LARGE, samples));
 	return text_cache_init(&worker->stacks, CACHE_LARGE, samples);
 }
 
@@ -369,8 +381,7 @@ static struct pidx_error *put_sample(void *context, struct writer *own,
 		return NULL;
 	put_thread(&worker->threads, sample, fields, with_stack, out);
 	TRY(put_start(worker->last, sample, own->style->nanoseconds ? 9 : 6, out));
-	put_script_data(&script->data, sample, fields, worker->last->names_address, &worker->traces,
-			out);
+	put_script_data(&script->data, sample, fields, worker->last->names_address, out);
 	if (fields & FIELD(IP) && !with_stack) {
 		TRY(pidx_reader_leaf(listed->reader, listed->number, &sample));
 		text_putc(out, ' ');
