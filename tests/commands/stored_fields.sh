@@ -43,10 +43,16 @@ test_longs_and_pointers_have_the_size_of_their_origin() {
 test_what_the_library_cannot_print_is_shown_as_pairs() {
 	local format
 
-	for format in '"%d", unheard_of(REC->ret)' '"%d", (' '"%d", REC->ret / REC->common_flags' '"%d", 1 % 0' '"%900000d", REC->ret'; do
+	for format in '"%d", unheard_of(REC->ret)' '"%d", (' '"%900000d", REC->ret'; do
 		calls "$format"
 		pidx build -q 2>/dev/null
 		same $'ret=-9 comm=close pair={1,65535} 2\nret=4 comm=eightchr pair={3,4} 1' "$(rows trace 2>&1)"
+	done
+	# A division by zero kills the library on x86, and gives a number on Arm.
+	for format in '"%d", REC->ret / REC->common_flags' '"%d", 1 % 0'; do
+		calls "$format"
+		pidx build -q 2>/dev/null
+		has "$(rows trace 2>&1)" '^(ret=-9 comm=close pair=\{1,65535\} 2|[01] 3)$'
 	done
 }
 
