@@ -208,6 +208,7 @@ void frame_table_deinit(struct frame_table *table)
 {
 	vec_each(binary, &table->binaries) {
 		vec_deinit(&binary->groups);
+		ada_units_deinit(&binary->ada);
 		vec_deinit(&binary->with_source);
 		vec_each(arena, &binary->arenas)
 			arena_deinit(arena);

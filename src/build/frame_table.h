@@ -2,6 +2,7 @@
 #pragma once
 
 #include "build/resolved.h"
+#include "symbols/ada_units.h"
 #include "symbols/line_answer.h"
 #include "symbols/symtab.h"
 
@@ -26,6 +27,7 @@ static inline bool frame_ran(const struct frame_facts *facts)
 
 /* Neighbouring frames that have one symbol and one code load. It ends where the next begins. */
 struct frame_group {
+	const char *symbol;
 	uint32_t first;
 	uint32_t first_ran; /* 0 if none did */
 };
@@ -35,6 +37,7 @@ struct binary_facts {
 	VEC(struct frame_group) groups;
 	vec_u32 with_source; /* frames, rising */
 	uint64_t samples, unnamed_samples, samples_in_doubt;
+	struct ada_units ada; /* once a name looks like Ada's */
 	bool lacks_names, lacks_split_units;
 	VEC(struct arena) arenas; /* what the facts of its frames point into */
 };

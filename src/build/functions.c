@@ -1,6 +1,7 @@
 /* From the symbols of frames to functions, whose names are readable and tell them apart. */
 #include "build/functions.h"
 
+#include "base/string_batch.h"
 #include "build/readable_names.h"
 #include "identity/copies.h"
 #include "identity/namesakes.h"
@@ -8,6 +9,8 @@
 
 #include <inttypes.h>
 #include <pidx/query.h>
+
+#define UNKNOWN "[unknown]"
 
 enum {
 	LONGEST_ALIAS_LIST = 1 << 20,
@@ -69,12 +72,15 @@ struct maker {
 	DICT(struct stored_spelling) spellings;
 	struct strings paths;
 	VEC(const struct inlined_call *) unstored;
+	VEC(struct batched_string) names; /* of the groups of all binaries */
+	size_t next_name;
 	DICT(struct twin) twins;
 	DICT(struct function_number) numbers;
 };
 
 static void maker_deinit(struct maker *maker)
 {
+	vec_deinit(&maker->names);
 	dict_deinit(&maker->twins);
 	dict_deinit(&maker->declarations);
 	dict_deinit(&maker->calls);
@@ -136,23 +142,17 @@ static struct pidx_error *list_aliases(struct maker *maker, const struct symtab 
 	return strings_add(maker->strings, text_string(&list), aliases);
 }
 
+/* The symbol is a string of the index. */
 static struct pidx_error *number_function(struct maker *maker, uint32_t owner, bool inlined,
-					  uint64_t place, const char *name, uint32_t *number)
+					  uint64_t place, uint32_t symbol, bool unknown,
+					  uint32_t *number)
 {
-	struct function_number wanted = { .key = { place, owner, 0, inlined } }, *entry;
-	const char *label = name ? name : "[unknown]";
+	struct function_number wanted = { .key = { place, owner, symbol, inlined } }, *entry;
 
-	TRY(strings_add_bytes(
-		maker->strings,
-		(struct bytes){ (const uint8_t *)label, strnlen(label, LONGEST_NAME) },
-		&wanted.key.symbol));
 	TRY(dict_get(&maker->numbers, &wanted.key, &entry));
 	*number = (uint32_t)(entry - maker->numbers.at);
 	if (*number < maker->made->functions.count)
 		return NULL;
-
-	uint32_t symbol = wanted.key.symbol;
-
 	return vec_push(&maker->made->functions,
 			(struct index_function){ .address = inlined ? 0 : place,
 						 .binary = owner,
@@ -160,7 +160,7 @@ static struct pidx_error *number_function(struct maker *maker, uint32_t owner, b
 						 .declared = inlined ? (uint32_t)place : 0,
 						 .bare_name = symbol,
 						 .same_as = *number,
-						 .unknown = !name && !inlined,
+						 .unknown = unknown,
 						 .inlined = inlined });
 }
 
@@ -223,19 +223,24 @@ static struct pidx_error *store_declaration(struct maker *maker, const struct in
 static struct pidx_error *number_inlined_function(struct maker *maker, uint32_t owner,
 						  const struct inlined_call *call, uint32_t *number)
 {
-	uint32_t declared;
+	const char *name = call->function ? call->function : UNKNOWN;
+	uint32_t declared, symbol;
 
 	TRY(store_declaration(maker, call, &declared));
-	return number_function(maker, owner, true, declared, call->function, number);
+	TRY(strings_add_bytes(maker->strings,
+			      (struct bytes){ (const uint8_t *)name, strnlen(name, LONGEST_NAME) },
+			      &symbol));
+	return number_function(maker, owner, true, declared, symbol, false, number);
 }
 
 static struct pidx_error *number_real_function(struct maker *maker, uint32_t binary, uint32_t owner,
-					       const struct frame_facts *facts, uint32_t *number)
+					       const struct frame_facts *facts, uint32_t symbol,
+					       uint32_t *number)
 {
 	size_t known = maker->made->functions.count;
 	/* A JIT compiler makes one function again and again, at other addresses. */
-	TRY(number_function(maker, owner, false, facts->entry ? facts->entry->start : 0,
-			    facts->symbol, number));
+	TRY(number_function(maker, owner, false, facts->entry ? facts->entry->start : 0, symbol,
+			    !facts->symbol, number));
 	if (*number < known || !facts->entry || !facts->entry->alias_count)
 		return NULL;
 	return list_aliases(maker, &maker->inputs->objects->list.at[binary].object.symtab,
@@ -279,10 +284,14 @@ static struct pidx_error *store_source(struct maker *maker, uint32_t owner,
 	return store_place(maker, inner.function, found->place, inner.call_site, &frame->source);
 }
 
-static void fetch_name(const struct frame_facts *facts)
+static struct pidx_error *store_symbols(struct maker *maker)
 {
-	__builtin_prefetch(facts->entry);
-	__builtin_prefetch(facts->symbol);
+	vec_each(binary, &maker->table->binaries)
+		vec_each(group, &binary->groups)
+			TRY(vec_push(&maker->names,
+				     (struct batched_string){ .text = group->symbol ? group->symbol
+										    : UNKNOWN }));
+	return strings_add_batch(maker->strings, maker->names.at, maker->names.count, LONGEST_NAME);
 }
 
 static struct pidx_error *number_functions(struct maker *maker, uint32_t binary)
@@ -305,10 +314,11 @@ static struct pidx_error *number_functions(struct maker *maker, uint32_t binary)
 
 		if (i + 2 * GROUPS_AHEAD < all->groups.count) {
 			__builtin_prefetch(&maker->table->facts.at[group[2 * GROUPS_AHEAD].first]);
-			fetch_name(&maker->table->facts.at[group[GROUPS_AHEAD].first]);
+			__builtin_prefetch(maker->table->facts.at[group[GROUPS_AHEAD].first].entry);
 		}
 		TRY(number_real_function(maker, binary, facts->symbol ? named_owner : unnamed_owner,
-					 facts, &function));
+					 facts, maker->names.at[maker->next_name++].offset,
+					 &function));
 		for (uint32_t frame = group->first; frame < group_end; frame++)
 			maker->table->frames.at[frame].function = function;
 	}
@@ -364,18 +374,33 @@ static struct pidx_error *relate_by_declaration(struct maker *maker, const vec_u
 	return NULL;
 }
 
+static struct pidx_error *number_all(void *context)
+{
+	struct maker *maker = context;
+	uint32_t none;
+
+	TRY(store_symbols(maker));
+	TRY(store_place(maker, 0, (struct source_place){ 0 }, 0, &none));
+	for (uint32_t binary = 0; binary < maker->table->binaries.count; binary++)
+		TRY(number_functions(maker, binary));
+	return NULL;
+}
+
+static struct pidx_error *prepare_demangling(void *context)
+{
+	const struct maker *maker = context;
+
+	return functions_prepare_demangling(maker->inputs, maker->table);
+}
+
 struct pidx_error *functions_make(const struct inputs *inputs, struct frame_table *table,
 				  struct strings *strings, struct function_table *out)
 {
 	SCOPED(maker_deinit)
 	struct maker maker = { .inputs = inputs, .table = table, .strings = strings, .made = out };
 
-	uint32_t none;
-
-	TRY(store_place(&maker, 0, (struct source_place){ 0 }, 0, &none));
-	for (uint32_t binary = 0; binary < inputs->timeline.binaries.list.count; binary++)
-		TRY(number_functions(&maker, binary));
-	TRY(functions_demangle(inputs, strings, out));
+	TRY(parallel_beside(inputs->jobs, number_all, prepare_demangling, &maker));
+	TRY(functions_demangle(inputs, table, strings, out));
 	vec_each(binary, &table->binaries)
 		TRY(relate_by_declaration(&maker, &binary->with_source));
 	TRY(copies_relate(&(struct copies){ out->functions.at, out->functions.count,

@@ -192,7 +192,7 @@ static struct pidx_error *sum_up(struct frame_table *table, uint32_t binary)
 	for (uint32_t first = table->firsts.at[binary], end; first < table->firsts.at[binary + 1];
 	     first = end) {
 		const struct frame_facts *leader = &table->facts.at[first];
-		struct frame_group group = { first, 0 };
+		struct frame_group group = { leader->symbol, first, 0 };
 
 		for (end = first; end < table->firsts.at[binary + 1]; end++) {
 			const struct frame_facts *facts = &table->facts.at[end];

@@ -22,12 +22,12 @@ struct draft {
 
 /* These add no strings, and may run beside the others. */
 MUST struct pidx_error *mappings_write(const struct timeline *timeline, struct draft *draft);
-/* The frames, functions and places in the source. */
+/* The frames, the functions with their totals, and the places in the source. */
 MUST struct pidx_error *frames_write(const struct profile *profile, struct draft *draft);
 MUST struct pidx_error *code_write(const struct profile *profile, struct draft *draft);
 MUST struct pidx_error *branches_write(const struct profile *profile, struct draft *draft);
 
-/* The events, threads, binaries and totals. */
+/* The events, threads and binaries. */
 MUST struct pidx_error *tables_write(const struct profile *profile, struct draft *draft,
 				     uint64_t *processes);
 MUST struct pidx_error *source_files_write(const struct profile *profile, struct draft *draft);

@@ -2,6 +2,7 @@
 
 #include "build/readable_names.h"
 
+#include "base/string_batch.h"
 #include "symbols/demangle.h"
 
 #include <pidx/query.h>
@@ -10,42 +11,39 @@ enum {
 	BATCH = 256
 };
 
-struct readable {
-	const char *brief, *full;
-};
-
 struct demangler {
-	const struct inputs *inputs;
 	struct strings *strings;
 	struct function_table *made;
-	VEC(struct readable) readable;
-	VEC(struct ada_units) ada; /* by binary */
+	VEC(struct batched_string) readable; /* for each function, the short and the full name */
+	const struct frame_table *table;
 	struct arena arenas[PARALLEL_MAX];
 };
 
 static void demangler_deinit(struct demangler *demangler)
 {
 	vec_deinit(&demangler->readable);
-	vec_each(units, &demangler->ada)
-		ada_units_deinit(units);
-	vec_deinit(&demangler->ada);
 	for (size_t i = 0; i < PARALLEL_MAX; i++)
 		arena_deinit(&demangler->arenas[i]);
 }
 
-static struct pidx_error *find_ada_units(struct demangler *demangler)
+static struct pidx_error *prepare_for(const struct inputs *inputs, struct frame_table *table,
+				      uint32_t binary, const char *symbol)
 {
-	TRY(vec_resize(&demangler->ada, demangler->inputs->timeline.binaries.list.count));
-	vec_each(function, &demangler->made->functions) {
-		const struct located *files =
-			&demangler->inputs->objects->list.at[function->binary].object.files;
-		const struct elf_file *file = files->symbols ? files->symbols : files->runtime;
-		struct ada_units *units = &demangler->ada.at[function->binary];
+	const struct located *files = &inputs->objects->list.at[binary].object.files;
+	const struct elf_file *file = files->symbols ? files->symbols : files->runtime;
+	struct ada_units *units = &table->binaries.at[binary].ada;
 
-		if (file && !units->has_read &&
-		    may_be_ada(strings_at(demangler->strings, function->names[PIDX_DEMANGLE_NONE])))
-			TRY(ada_units_read(file, units));
-	}
+	return file && !units->has_read && symbol && may_be_ada(symbol)
+		       ? ada_units_read(file, units)
+		       : NULL;
+}
+
+struct pidx_error *functions_prepare_demangling(const struct inputs *inputs,
+						struct frame_table *table)
+{
+	for (uint32_t binary = 0; binary < table->binaries.count; binary++)
+		vec_each(group, &table->binaries.at[binary].groups)
+			TRY(prepare_for(inputs, table, binary, group->symbol));
 	return NULL;
 }
 
@@ -60,16 +58,16 @@ static struct pidx_error *demangle_batch(void *context, unsigned worker, size_t 
 			strings_at(demangler->strings,
 				   demangler->made->functions.at[i].names[PIDX_DEMANGLE_NONE]);
 		const struct ada_units *ada =
-			&demangler->ada.at[demangler->made->functions.at[i].binary];
-		struct readable *readable = &demangler->readable.at[i];
+			&demangler->table->binaries.at[demangler->made->functions.at[i].binary].ada;
+		struct batched_string *readable = &demangler->readable.at[2 * i];
 
 		if (!demangle(symbol, ada, DEMANGLE_SHORT, &brief))
 			continue;
 		struct text *longer = demangle(symbol, ada, DEMANGLE_FULL, &full) ? &full : &brief;
-		readable->brief = arena_copy(&demangler->arenas[worker], brief.bytes, brief.size);
-		readable->full =
+		readable[0].text = arena_copy(&demangler->arenas[worker], brief.bytes, brief.size);
+		readable[1].text =
 			arena_copy(&demangler->arenas[worker], longer->bytes, longer->size);
-		if (!readable->brief || !readable->full || brief.failed || full.failed)
+		if (!readable[0].text || !readable[1].text || brief.failed || full.failed)
 			return error_no_memory();
 	}
 	return NULL;
@@ -77,27 +75,30 @@ static struct pidx_error *demangle_batch(void *context, unsigned worker, size_t 
 
 static struct pidx_error *store_readable_names(struct demangler *demangler)
 {
+	TRY(strings_add_batch(demangler->strings, demangler->readable.at, demangler->readable.count,
+			      UINT32_MAX));
 	for (uint32_t i = 0; i < demangler->made->functions.count; i++) {
-		const struct readable *readable = &demangler->readable.at[i];
+		const struct batched_string *readable = &demangler->readable.at[2 * (size_t)i];
 		struct index_function *function = &demangler->made->functions.at[i];
 
-		if (!readable->brief)
+		if (!readable[0].text)
 			continue;
-		TRY(strings_add(demangler->strings, readable->brief, &function->bare_name));
-		TRY(strings_add(demangler->strings, readable->full,
-				&function->names[PIDX_DEMANGLE_FULL]));
+		function->bare_name = readable[0].offset;
+		function->names[PIDX_DEMANGLE_FULL] = readable[1].offset;
 	}
 	return NULL;
 }
 
-struct pidx_error *functions_demangle(const struct inputs *inputs, struct strings *strings,
-				      struct function_table *made)
+struct pidx_error *functions_demangle(const struct inputs *inputs, struct frame_table *table,
+				      struct strings *strings, struct function_table *made)
 {
 	SCOPED(demangler_deinit)
-	struct demangler demangler = { .inputs = inputs, .strings = strings, .made = made };
+	struct demangler demangler = { .table = table, .strings = strings, .made = made };
 
-	TRY(find_ada_units(&demangler));
-	TRY(vec_resize(&demangler.readable, made->functions.count));
+	vec_each(function, &made->functions)
+		TRY(prepare_for(inputs, table, function->binary,
+				strings_at(strings, function->names[PIDX_DEMANGLE_NONE])));
+	TRY(vec_resize(&demangler.readable, 2 * made->functions.count));
 	TRY(parallel_for(inputs->jobs, (made->functions.count + BATCH - 1) / BATCH, demangle_batch,
 			 &demangler));
 	return store_readable_names(&demangler);

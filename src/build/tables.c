@@ -7,13 +7,6 @@ enum {
 #define WRITE(draft, array, vec)                                                                   \
 	index_write_array((draft)->writer, ARRAY_##array, (vec).at, (vec).count)
 
-struct pidx_error *frames_write(const struct profile *profile, struct draft *draft)
-{
-	TRY(WRITE(draft, FUNCTIONS, profile->functions->functions));
-	TRY(WRITE(draft, SOURCES, profile->functions->places));
-	return WRITE(draft, FRAMES, profile->frames->frames);
-}
-
 static uint8_t event_flags(const struct attr *attr)
 {
 	static const struct {
@@ -39,9 +32,7 @@ struct total_number {
 	} key;
 };
 
-/* Also adds up the totals of the events. */
-static struct pidx_error *write_function_totals(const struct profile *profile,
-						struct index_event *events, struct draft *draft)
+static struct pidx_error *write_function_totals(const struct profile *profile, struct draft *draft)
 {
 	const frame_totals *parts = &profile->resolved->frame_totals;
 	const struct index_frame *frames = profile->frames->frames.at;
@@ -50,7 +41,7 @@ static struct pidx_error *write_function_totals(const struct profile *profile,
 	SCOPED(vec_deinit) vec_u32 last = { 0 }; /* by function: its last total, plus one */
 
 	TRY(vec_resize(&last, profile->functions->functions.count));
-	for (size_t i = 0; events && i < parts->count; i++) {
+	for (size_t i = 0; i < parts->count; i++) {
 		const struct frame_total *part = &parts->at[i];
 		struct total_key key = { frames[part->key.frame].function, part->key.event };
 		uint32_t *plus_one = &last.at[key.function];
@@ -67,12 +58,19 @@ static struct pidx_error *write_function_totals(const struct profile *profile,
 							      .function = key.function }));
 		}
 		weight_add(&totals.at[*plus_one - 1].weight, part->weight);
-		total_add(&events[key.event].total, part->weight);
 	}
 	return WRITE(draft, FUNCTION_TOTALS, totals);
 }
 
-static struct pidx_error *write_totals(const struct profile *profile, struct draft *draft)
+struct pidx_error *frames_write(const struct profile *profile, struct draft *draft)
+{
+	TRY(write_function_totals(profile, draft));
+	TRY(WRITE(draft, FUNCTIONS, profile->functions->functions));
+	TRY(WRITE(draft, SOURCES, profile->functions->places));
+	return WRITE(draft, FRAMES, profile->frames->frames);
+}
+
+static struct pidx_error *write_events(const struct profile *profile, struct draft *draft)
 {
 	SCOPED_VEC(struct index_event) events = { 0 };
 
@@ -91,7 +89,11 @@ static struct pidx_error *write_totals(const struct profile *profile, struct dra
 		TRY(strings_add(&draft->strings, event->name, &stored.name));
 		TRY(vec_push(&events, stored));
 	}
-	TRY(write_function_totals(profile, events.at, draft));
+	for (size_t i = 0; events.count && i < profile->resolved->frame_totals.count; i++) {
+		const struct frame_total *part = &profile->resolved->frame_totals.at[i];
+
+		total_add(&events.at[part->key.event].total, part->weight);
+	}
 	/* No sum within an event is above its total, so no query has to check its own. */
 	for (size_t i = 0; i < events.count; i++)
 		if (events.at[i].total.period == UINT64_MAX)
@@ -172,7 +174,7 @@ struct pidx_error *mappings_write(const struct timeline *timeline, struct draft 
 struct pidx_error *tables_write(const struct profile *profile, struct draft *draft,
 				uint64_t *processes)
 {
-	TRY(write_totals(profile, draft));
+	TRY(write_events(profile, draft));
 	TRY(write_threads(profile, draft, processes));
 	return write_binaries(profile, draft);
 }

@@ -276,6 +276,7 @@ void recording_deinit(struct recording *recording)
 	vec_deinit(&recording->files);
 	vec_deinit(&recording->regions);
 	vec_deinit(&recording->chunks);
+	vec_deinit(&recording->landmarks);
 	vec_deinit(&recording->increases);
 	vec_deinit(&recording->build_ids);
 	dict_deinit(&recording->deferred);

@@ -21,6 +21,11 @@ struct chunk {
 	size_t first_increase;
 };
 
+/* A pass that needs only some of the samples takes windows of this many bits of their offsets. */
+enum {
+	WINDOW_BITS = 18
+};
+
 struct build_id_entry {
 	uint32_t path; /* in sideband.names */
 	bool in_kernel;
@@ -66,6 +71,8 @@ struct recording {
 	VEC(struct mapped) files;
 	VEC(struct region) regions;
 	VEC(struct chunk) chunks;
+	vec_u64 landmarks;   /* rising offsets of records, each shortly before a new window */
+	uint64_t kept_until; /* the scan has left the pages before this offset mapped */
 	uint64_t sample_records;
 	/* For each counter of each sample that reads counters: by how much it rose. */
 	vec_u64 increases;

@@ -234,6 +234,8 @@ static struct pidx_error *take_next(struct scan *scan, const struct region *regi
 			   record.type <= RECORD_LAST_PLAUSIBLE);
 	if (!*more)
 		return NULL;
+	if (after.offset >> WINDOW_BITS != scan->rest.offset >> WINDOW_BITS)
+		TRY(vec_push(&recording->landmarks, scan->rest.offset));
 	scan->rest = after;
 	if (record.type != PERF_RECORD_SAMPLE)
 		return take_other_record(scan, &record, region);
@@ -252,7 +254,9 @@ static struct pidx_error *take_records(struct scan *scan, const struct region *r
 			      ? 0
 			      : rest->size / 2;
 
-	scan->strides.kept_until = rest->data + (kept < MOST_KEPT ? kept : MOST_KEPT);
+	kept = kept < MOST_KEPT ? kept : MOST_KEPT;
+	scan->strides.kept_until = rest->data + kept;
+	scan->recording->kept_until = kept ? scan->rest.offset + kept : 0;
 	for (bool more = true; more && rest->size;) {
 		if (rest->size < region->records.size)
 			progress_report(&scan->recording->progress, "scanning",

@@ -14,7 +14,8 @@ void elf_symbols_use_strings(const struct elf_file *runtime, const struct elf_fi
  * offsets.
  */
 MUST struct pidx_error *elf_symbols_read(const struct elf_file *runtime,
-					 const struct elf_file *full, struct symtab *symtab);
+					 const struct elf_file *full, unsigned jobs,
+					 struct symtab *symtab);
 
 /* The same tables' symbols of data too, without the stubs. */
 MUST struct pidx_error *elf_variables_read(const struct elf_file *runtime,

@@ -162,7 +162,8 @@ struct pidx_error *kallsyms_table(const struct kallsyms *list, const char *modul
 		TRY(symtab_add_name(symtab, name, "", &one.name));
 		TRY(in_order ? symtab_maker_add(&maker, &one) : vec_push(&unsorted, one));
 	}
-	TRY(in_order ? symtab_maker_finish(&maker) : symtab_finish(symtab, &unsorted, maker.rule));
+	TRY(in_order ? symtab_maker_finish(&maker, UINT64_MAX)
+		     : symtab_finish(symtab, &unsorted, maker.rule, 1));
 	if (symtab->ranges.count) {
 		struct symbol_range *last = &symtab->ranges.at[symtab->ranges.count - 1];
 

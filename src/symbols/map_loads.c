@@ -8,8 +8,7 @@
 
 /* Any samples give true bounds, and more than these would hardly narrow them. */
 enum {
-	ENOUGH_SAMPLES = 1 << 18,
-	WINDOW_BITS = 18
+	ENOUGH_SAMPLES = 1 << 18
 };
 
 /* When a stretch of addresses was sampled. The first time is complemented, so both only rise. */
@@ -62,26 +61,28 @@ static void note_sample(const struct dated_map *map, uint64_t address, uint64_t 
 	raise_to(&map->times.at[edge].last, time);
 }
 
-static struct pidx_error *look_at_chunk(void *context, unsigned worker, size_t item)
+/* Leaves `rest` after the window. */
+static void look_at_window(const struct dating *dating, uint64_t window, struct chunk *rest)
 {
-	struct dating *dating = context;
 	const struct events *events = &dating->recording->events;
-	struct chunk rest = dating->recording->chunks.at[item];
-	/* By offset, since where chunks end may depend on the number of threads. */
-	uint64_t one_in = dating->recording->sample_records / ENOUGH_SAMPLES + 1;
-	uint64_t last = (rest.offset + rest.records.size) >> WINDOW_BITS;
-	uint64_t end = (last - last % one_in + 1) << WINDOW_BITS;
-	const uint8_t *first = rest.records.data;
+	const vec_u64 *landmarks = &dating->recording->landmarks;
+	size_t before = COUNT_BEFORE(landmarks->at, landmarks->count, offset,
+				     *offset <= window << WINDOW_BITS);
+	uint64_t skipped = before && landmarks->at[before - 1] > rest->offset
+				   ? landmarks->at[before - 1] - rest->offset
+				   : 0;
 	struct sample sample;
 
-	(void)worker;
-	for (struct record record; rest.offset < end && chunk_next(&rest, events->swap, &record);) {
+	if (!bytes_slice(rest->records, skipped, rest->records.size - skipped, &rest->records))
+		return;
+	rest->offset += skipped;
+	for (struct record record;
+	     rest->offset >> WINDOW_BITS <= window && chunk_next(rest, events->swap, &record);) {
 		record_prefetch_after(&record);
-		if ((record.offset >> WINDOW_BITS) % one_in)
-			continue;
-		const struct event *event = record.type == PERF_RECORD_SAMPLE
-						    ? events_of_sample(events, &record)
-						    : NULL;
+		const struct event *event =
+			record.offset >> WINDOW_BITS == window && record.type == PERF_RECORD_SAMPLE
+				? events_of_sample(events, &record)
+				: NULL;
 
 		if (!event || !sample_decode(&record, &event->attr, events->swap, &sample) ||
 		    !sample.time)
@@ -91,7 +92,23 @@ static struct pidx_error *look_at_chunk(void *context, unsigned worker, size_t i
 		if (map)
 			note_sample(map, sample.ip, sample.time);
 	}
-	mapped_release((struct bytes){ first, (size_t)(rest.records.data - first) });
+}
+
+static struct pidx_error *look_at_chunk(void *context, unsigned worker, size_t item)
+{
+	const struct dating *dating = context;
+	const struct chunk *chunk = &dating->recording->chunks.at[item];
+	struct chunk rest = *chunk;
+	/* By offset, since where chunks end may depend on the number of threads. */
+	uint64_t one_in = dating->recording->sample_records / ENOUGH_SAMPLES + 1;
+
+	(void)worker;
+	for (uint64_t window = ((chunk->offset >> WINDOW_BITS) + one_in - 1) / one_in * one_in;
+	     window << WINDOW_BITS < chunk->offset + chunk->records.size; window += one_in)
+		look_at_window(dating, window, &rest);
+	if (chunk->offset >= dating->recording->kept_until)
+		mapped_release((struct bytes){ chunk->records.data,
+					       chunk->records.size - rest.records.size });
 	return NULL;
 }
 

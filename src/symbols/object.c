@@ -40,7 +40,8 @@ static struct pidx_error *read_symbols(struct finder *finder, const struct binar
 	elf_symbols_use_strings(runtime, full, &object->symtab);
 	if (folder && cache_load(folder, &key, &object->symtab))
 		return NULL;
-	struct pidx_error *error = elf_symbols_read(runtime, full, &object->symtab);
+	struct pidx_error *error =
+		elf_symbols_read(runtime, full, finder->recording->jobs, &object->symtab);
 
 	if (error) {
 		symtab_deinit(&object->symtab);
@@ -223,7 +224,8 @@ static struct pidx_error *load_lone_symbol(const struct binary *binary, struct o
 	object->log.trust = TRUST_VERIFIED;
 	text_set(&object->log.source, "the recording");
 	TRY(symtab_add_name(&object->symtab, bytes_of(binary->path), "", &symbol.name));
-	return symtab_finish(&object->symtab, &(raw_symbols){ &symbol, 1, 1 }, SYMTAB_BEST_ALIAS);
+	return symtab_finish(&object->symtab, &(raw_symbols){ &symbol, 1, 1 }, SYMTAB_BEST_ALIAS,
+			     1);
 }
 
 struct pidx_error *object_load(struct finder *finder, const struct binary *binary,

@@ -1,10 +1,16 @@
 #include "symbols/symtab.h"
 
+#include "base/parallel.h"
 #include "base/sort.h"
+
+enum {
+	PIECE_SYMBOLS = 1 << 13
+};
 
 /* Once they are sorted, symbols and their names lie all over memory, and are prefetched. */
 enum {
-	NAMES_AHEAD = 8,
+	CACHE_LINE = 64,
+	NAMES_AHEAD = 16,
 	SYMBOLS_AHEAD = 2 * NAMES_AHEAD
 };
 
@@ -146,10 +152,10 @@ struct pidx_error *symtab_maker_add(struct symtab_maker *maker, const struct raw
 	return vec_push(&maker->group, *raw);
 }
 
-struct pidx_error *symtab_maker_finish(struct symtab_maker *maker)
+struct pidx_error *symtab_maker_finish(struct symtab_maker *maker, uint64_t next)
 {
 	if (maker->group.count)
-		TRY(end_group(maker, UINT64_MAX));
+		TRY(end_group(maker, next));
 	return add_ranges_below(maker, UINT64_MAX);
 }
 
@@ -159,33 +165,121 @@ void symtab_maker_deinit(struct symtab_maker *maker)
 	vec_deinit(&maker->begun);
 }
 
+/* Sorted symbols that overlap none outside. Its table borrows the names. */
+struct piece {
+	size_t first, end;
+	struct symtab table;
+};
+
+struct finisher {
+	const raw_symbols *raw;
+	enum symtab_rule rule;
+	vec_keyed
+		order; /* by start; a value is a size, up to UINT32_MAX, above a symbol's number */
+	VEC(struct piece) pieces;
+};
+
+static void finisher_deinit(struct finisher *finisher)
+{
+	vec_each(piece, &finisher->pieces) {
+		vec_deinit(&piece->table.symbols);
+		vec_deinit(&piece->table.ranges);
+	}
+	vec_deinit(&finisher->pieces);
+	vec_deinit(&finisher->order);
+}
+
 static struct pidx_error *sort_by_start(const raw_symbols *raw, vec_keyed *order)
 {
 	SCOPED(vec_deinit) vec_keyed spare = { 0 };
 
 	TRY(vec_reserve(order, raw->count));
 	for (size_t i = 0; i < raw->count; i++)
-		order->at[order->count++] = (struct keyed){ raw->at[i].start, i };
+		order->at[order->count++] = (struct keyed){
+			raw->at[i].start,
+			(raw->at[i].size < UINT32_MAX ? raw->at[i].size : UINT32_MAX) << 32 | i
+		};
 	return sort_keyed(order, &spare);
 }
 
-struct pidx_error *symtab_finish(struct symtab *symtab, const raw_symbols *raw,
-				 enum symtab_rule rule)
+static struct pidx_error *cut_into_pieces(struct finisher *finisher, const struct symtab *symtab)
 {
-	SCOPED(symtab_maker_deinit) struct symtab_maker maker = { .symtab = symtab, .rule = rule };
-	SCOPED(vec_deinit) vec_keyed order = { 0 };
+	const vec_keyed *order = &finisher->order;
+	uint64_t reach = 0;
+	size_t first = 0;
 
-	TRY(sort_by_start(raw, &order));
-	TRY(symtab_maker_reserve(&maker, raw->count));
-	for (size_t i = 0; i < order.count; i++) {
-		if (i + SYMBOLS_AHEAD < order.count) {
-			__builtin_prefetch(&raw->at[order.at[i + SYMBOLS_AHEAD].value]);
-			__builtin_prefetch(
-				raw_name(symtab, &raw->at[order.at[i + NAMES_AHEAD].value]));
+	for (size_t i = 0; i < order->count; i++) {
+		uint64_t start = order->at[i].key, size = order->at[i].value >> 32,
+			 end = size == UINT32_MAX ? UINT64_MAX : add_saturating(start, size);
+
+		if (i - first >= PIECE_SYMBOLS && start >= reach && start != order->at[i - 1].key) {
+			TRY(vec_push(&finisher->pieces, (struct piece){ first, i, *symtab }));
+			first = i;
 		}
-		TRY(symtab_maker_add(&maker, &raw->at[order.at[i].value]));
+		reach = end > reach ? end : reach;
 	}
-	return symtab_maker_finish(&maker);
+	return vec_push(&finisher->pieces, (struct piece){ first, order->count, *symtab });
+}
+
+static const struct raw_symbol *sorted_at(const struct finisher *finisher, size_t place)
+{
+	return &finisher->raw->at[(uint32_t)finisher->order.at[place].value];
+}
+
+static struct pidx_error *make_table(const struct finisher *finisher, size_t first, size_t end,
+				     struct symtab *table)
+{
+	SCOPED(symtab_maker_deinit)
+	struct symtab_maker maker = { .symtab = table, .rule = finisher->rule };
+
+	TRY(symtab_maker_reserve(&maker, end - first));
+	for (size_t i = first; i < end; i++) {
+		if (i + SYMBOLS_AHEAD < end) {
+			const char *name = raw_name(table, sorted_at(finisher, i + NAMES_AHEAD));
+
+			__builtin_prefetch(sorted_at(finisher, i + SYMBOLS_AHEAD));
+			__builtin_prefetch(name);
+			__builtin_prefetch(name + CACHE_LINE);
+		}
+		TRY(symtab_maker_add(&maker, sorted_at(finisher, i)));
+	}
+	return symtab_maker_finish(&maker, end < finisher->order.count ? finisher->order.at[end].key
+								       : UINT64_MAX);
+}
+
+static struct pidx_error *make_piece(void *context, unsigned worker, size_t item)
+{
+	const struct finisher *finisher = context;
+	struct piece *piece = &finisher->pieces.at[item];
+	struct symtab table = piece->table; /* apart from its neighbours' cache lines */
+	struct pidx_error *error = make_table(finisher, piece->first, piece->end, &table);
+
+	(void)worker;
+	piece->table = table;
+	return error;
+}
+
+struct pidx_error *symtab_finish(struct symtab *symtab, const raw_symbols *raw,
+				 enum symtab_rule rule, unsigned jobs)
+{
+	SCOPED(finisher_deinit) struct finisher finisher = { .raw = raw, .rule = rule };
+
+	TRY(sort_by_start(raw, &finisher.order));
+	/* Joining pieces costs a copy, which two threads would hardly make up for. */
+	if (jobs <= 2 || raw->count < 2 * PIECE_SYMBOLS)
+		return make_table(&finisher, 0, raw->count, symtab);
+	TRY(cut_into_pieces(&finisher, symtab));
+	TRY(parallel_for(jobs, finisher.pieces.count, make_piece, &finisher));
+	TRY(vec_reserve(&symtab->symbols, raw->count));
+	TRY(vec_reserve(&symtab->ranges, raw->count));
+	vec_each(piece, &finisher.pieces) {
+		vec_each(range, &piece->table.ranges)
+			range->symbol += (uint32_t)symtab->symbols.count;
+		TRY(vec_append(&symtab->ranges, piece->table.ranges.at, piece->table.ranges.count));
+		TRY(vec_append(&symtab->symbols, piece->table.symbols.at,
+			       piece->table.symbols.count));
+	}
+	return NULL;
 }
 
 const struct symbol_range *symtab_find(const struct symtab *symtab, uint64_t address)

@@ -63,11 +63,12 @@ MUST struct pidx_error *symtab_add_name(struct symtab *symtab, struct bytes name
 					const char *suffix, uint32_t *offset);
 MUST struct pidx_error *symtab_maker_reserve(struct symtab_maker *maker, size_t symbols);
 MUST struct pidx_error *symtab_maker_add(struct symtab_maker *maker, const struct raw_symbol *raw);
-MUST struct pidx_error *symtab_maker_finish(struct symtab_maker *maker);
+/* `next` is where symbols follow that are in another table; UINT64_MAX if none do. */
+MUST struct pidx_error *symtab_maker_finish(struct symtab_maker *maker, uint64_t next);
 void symtab_maker_deinit(struct symtab_maker *maker);
 /* Makes the symbols and ranges, from symbols in any order. */
 MUST struct pidx_error *symtab_finish(struct symtab *symtab, const raw_symbols *raw,
-				      enum symtab_rule rule);
+				      enum symtab_rule rule, unsigned jobs);
 /* Whether `a` is the better name for code that both name. */
 bool symtab_prefers(const struct symtab *symtab, const struct raw_symbol *a,
 		    const struct raw_symbol *b);

@@ -10,7 +10,7 @@ static void read_names(const struct elf_file *file, struct symtab *symtab)
 	SCOPED_TEXT name = { 0 };
 
 	pidx_error_free(elf_symbols_read(file->has_code ? file : NULL,
-					 file->has_symtab ? file : NULL, symtab));
+					 file->has_symtab ? file : NULL, 1, symtab));
 	expect_success(ada_units_read(file, &ada));
 	vec_each(symbol, &symtab->symbols)
 		demangle(symtab_name(symtab, symbol), &ada, DEMANGLE_FULL, &name);

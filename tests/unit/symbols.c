@@ -152,6 +152,34 @@ PROPERTY(kallsyms_names_an_address_by_the_last_symbol_before_it, 200)
 	}
 }
 
+PROPERTY(a_table_made_in_pieces_equals_one_made_whole, 3)
+{
+	const size_t count = 40000;
+	SCOPED(symtab_deinit) struct symtab whole = { 0 }, pieces = { 0 };
+	SCOPED(vec_deinit) raw_symbols raw = { 0 };
+	SCOPED_TEXT name = { 0 };
+
+	for (size_t i = 0; i < count; i++) {
+		struct raw_symbol one = { .start = BELOW(8 * count),
+					  .size = BELOW(2) * BELOW(BELOW(200) ? 20 : 2000),
+					  .limit = UINT64_MAX,
+					  .weak = BELOW(2) };
+
+		text_set(&name, "f%u", (unsigned)BELOW(9));
+		ok(symtab_add_name(&whole, bytes_of(name.bytes), "", &one.name));
+		ok(symtab_add_name(&pieces, bytes_of(name.bytes), "", &one.name));
+		ok(vec_push(&raw, one));
+	}
+	ok(symtab_finish(&whole, &raw, SYMTAB_BEST_ALIAS, 1));
+	ok(symtab_finish(&pieces, &raw, SYMTAB_BEST_ALIAS, 4));
+	assert_int_equal(pieces.symbols.count, whole.symbols.count);
+	assert_int_equal(pieces.ranges.count, whole.ranges.count);
+	assert_memory_equal(pieces.symbols.at, whole.symbols.at,
+			    whole.symbols.count * sizeof(struct symbol));
+	assert_memory_equal(pieces.ranges.at, whole.ranges.at,
+			    whole.ranges.count * sizeof(struct symbol_range));
+}
+
 PROPERTY(the_innermost_sized_symbol_names_an_address_in_any_elf, 120)
 {
 	static const char *const names[] = { "a", "b", "c", "d", "e", "f" };
@@ -171,7 +199,7 @@ PROPERTY(the_innermost_sized_symbol_names_an_address_in_any_elf, 120)
 	elf_image_save(&image, "image");
 	elf_version(EV_CURRENT);
 	ok(elf_file_open(&(struct place){ .path = "image" }, &file));
-	ok(elf_symbols_read(file, file, &symtab));
+	ok(elf_symbols_read(file, file, 1, &symtab));
 	for (uint64_t at = text; at < text + ADDRESSES; at++) {
 		const char *want = "";
 
