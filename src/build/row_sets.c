@@ -1,5 +1,6 @@
 #include "build/row_sets.h"
 
+#include "build/comm_totals.h"
 #include "build/syscalls.h"
 #include "build/waits.h"
 
@@ -39,5 +40,10 @@ struct pidx_error *row_sets_write(const struct inputs *inputs, struct index_summ
 		if (rows)
 			TRY(rows_store(rows));
 	}
-	return NULL;
+	/* Where there is a set of rows, most queries are of that. */
+	if (samples || !comm_totals_may_pay(&summary))
+		return NULL;
+	TRY(index_writer_pause(writer, &summary, &path));
+	TRY(index_open_unfinished(path, summary, &samples));
+	return comm_totals_write(samples, inputs->jobs, writer);
 }

@@ -1,7 +1,7 @@
 /* Why LMDB refuses a file. It says only that the file is invalid, so the first bytes must tell. */
 #pragma once
 
-#include <stdint.h>
+#include "base/error.h"
 
 enum {
 	LMDB_HEAD_WORDS = 8
@@ -15,5 +15,5 @@ enum lmdb_origin {
 };
 
 enum lmdb_origin lmdb_origin_of(const uint32_t head[LMDB_HEAD_WORDS]);
-/* Of the files that the linked library writes. */
-enum lmdb_origin lmdb_own_origin(void);
+/* Fails if the linked library cannot read the files of that origin, and says what to do. */
+MUST struct pidx_error *lmdb_origin_check(enum lmdb_origin origin, const char *path);

@@ -1,5 +1,6 @@
 /* Opening, checking and closing an index. */
 #include "index/branches.h"
+#include "index/comm_totals.h"
 #include "index/derived.h"
 #include "index/fields.h"
 #include "index/values.h"
@@ -55,14 +56,15 @@ static struct pidx_error *follow_summary(struct pidx_index *index)
 static struct pidx_error *open_index(struct pidx_index *index)
 {
 	const char *path = index->path;
+	enum lmdb_origin origin;
 	enum file_kind kind;
 
-	TRY(source_kind(path, &kind));
+	TRY(source_kind_by_head(path, &kind, &origin));
 	if (kind == FILE_MISSING)
 		return error_new("%s: %s", path, strerror(ENOENT));
-	if (kind != FILE_INDEX)
-		return error_new("%s: %s", path,
-				 kind == FILE_EMPTY ? "the file is empty" : "not an index");
+	if (kind == FILE_EMPTY)
+		return error_new("%s: the file is empty", path);
+	TRY(lmdb_origin_check(origin, path));
 	TRY(values_open(index));
 	TRY(read_summary(index));
 	return follow_summary(index);
@@ -128,6 +130,7 @@ struct pidx_error *pidx_index_verify(struct pidx_index *index)
 		return stored_fields_verify(index);
 	for (uint32_t i = 0; i < CHUNK_KINDS * chunks_for(index->summary.stack_count); i++)
 		TRY(index_load_chunk(index, i % CHUNK_KINDS, i / CHUNK_KINDS));
+	TRY(comm_totals_verify(index));
 	for (size_t i = 0; i < index->part_count; i++) {
 		TRY(index_verify_row_sets(index->parts[i].index));
 		TRY(branches_verify(index->parts[i].index));

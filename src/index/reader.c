@@ -147,20 +147,28 @@ static bool half_holds(const struct pidx_index *index, const struct block *block
 	       column_stays_below(&columns[COLUMN_STACK], index->summary.stack_count);
 }
 
+struct pidx_error *index_decode_half(const struct pidx_index *part, struct bytes bytes,
+				     enum block_half half, bool checked, struct block *block)
+{
+	size_t first = half_first_column(half);
+
+	if (!columns_decode(bytes, block->columns + first, half_first_column(half + 1) - first) ||
+	    (!checked && !half_holds(part, block, half)))
+		return index_damaged(part, "a block of samples is malformed");
+	return NULL;
+}
+
 static struct pidx_error *read_half(struct pidx_index *index, uint32_t number, enum block_half half,
 				    struct block *block)
 {
 	const struct index_block *listed = &index->tables.blocks[number];
-	size_t first = half_first_column(half);
 	bool checked = index->checked_blocks[number][half];
 	struct bytes bytes;
 
 	TRY(values_get(index, index_block_database(listed, half),
 		       index_key_of_block(listed, number), checked, &bytes));
 	block->rows = listed->rows;
-	if (!columns_decode(bytes, block->columns + first, half_first_column(half + 1) - first) ||
-	    (!checked && !half_holds(index, block, half)))
-		return index_damaged(index, "a block of samples is malformed");
+	TRY(index_decode_half(index, bytes, half, checked, block));
 	index->checked_blocks[number][half] = true;
 	return NULL;
 }
@@ -183,17 +191,29 @@ struct pidx_error *index_block(struct pidx_index *index, uint32_t number, bool w
 	/* As in perf, each branch counts once, whatever its sample's period. */
 	if (slices)
 		block->columns[COLUMN_PERIOD] = block->columns[COLUMN_SAMPLES];
+	index_renumber_block(index, part, block);
+	return NULL;
+}
+
+void index_renumber_block(const struct pidx_index *index, const struct index_part *part,
+			  struct block *block)
+{
+	const struct column events = block->columns[COLUMN_EVENT];
+
 	if (!index->is_joined)
-		return NULL;
+		return;
 	block->columns[COLUMN_THREAD].base += part->firsts[ARRAY_THREADS];
 	block->columns[COLUMN_MAPPING].base += part->firsts[ARRAY_MAPPINGS];
 	block->columns[COLUMN_STACK].base += part->first_stack;
+	if (!events.width && block->rows) {
+		block->columns[COLUMN_EVENT].base = part->events[events.base];
+		return;
+	}
 	for (size_t row = 0; row < block->rows; row++)
 		memcpy(block->renumbered_events + 2 * row,
-		       &(uint64_t){ htole64(part->events[block_at(block, COLUMN_EVENT, row)]) }, 8);
+		       &(uint64_t){ htole64(part->events[column_at(&events, row)]) }, 8);
 	block->columns[COLUMN_EVENT] =
 		(struct column){ block->renumbered_events, 0, UINT16_MAX, 16, block->rows };
-	return NULL;
 }
 
 static bool stacks_hold(const struct pidx_index *index, const struct column *columns, size_t rows)

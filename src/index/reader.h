@@ -12,6 +12,11 @@ MUST struct pidx_error *index_load(struct pidx_index *index, unsigned arrays);
 /* Needs BLOCKS. The threads, events, stacks and mappings that its rows name are in range. */
 MUST struct pidx_error *index_block(struct pidx_index *index, uint32_t number, bool with_addresses,
 				    struct block *block);
+/* The steps of that, for a block that is stored elsewhere. Its number of rows is set. */
+MUST struct pidx_error *index_decode_half(const struct pidx_index *part, struct bytes bytes,
+					  enum block_half half, bool checked, struct block *block);
+void index_renumber_block(const struct pidx_index *index, const struct index_part *part,
+			  struct block *block);
 /* Makes room for the chunks, once the summary is there. */
 MUST struct pidx_error *index_expect_chunks(struct pidx_index *index);
 MUST struct pidx_error *index_load_chunk(struct pidx_index *index, enum chunk_kind kind,

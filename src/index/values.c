@@ -1,7 +1,6 @@
 #include "index/values.h"
 
 #include "base/file.h"
-#include "index/lmdb_origin.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,7 +8,6 @@
 #include <setjmp.h>
 #include <signal.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 /* A signal handler has no other way to learn what its thread was doing. */
 static _Thread_local volatile sig_atomic_t trusting_pages;
@@ -163,8 +161,6 @@ static struct pidx_error *open_file(const struct pidx_index *index)
 {
 	int result = mdb_env_open(index->env, index->path,
 				  MDB_NOSUBDIR | MDB_RDONLY | MDB_NOLOCK | MDB_NOTLS, 0);
-	uint32_t head[LMDB_HEAD_WORDS] = { 0 };
-	SCOPED_FD fd = -1;
 
 	/* LMDB maps as much as its header says. If the file itself fits, that is more than there
 	 * is. */
@@ -174,23 +170,7 @@ static struct pidx_error *open_file(const struct pidx_index *index)
 		TRY(mapped_open(index->path, &whole));
 		return index_damaged(index, "its header gives an impossible size");
 	}
-	if (result != MDB_INVALID && result != MDB_VERSION_MISMATCH)
-		return check(index, result);
-	TRY(file_open_regular(index->path, &fd));
-	if (read(fd, head, sizeof(head)) < 0)
-		return error_system("%s", index->path);
-	enum lmdb_origin origin = lmdb_origin_of(head);
-
-	if (origin == LMDB_OTHER_HOST)
-		return error_new(
-			"%s: an index from a host of another byte order or word size; build it here",
-			index->path);
-	if (origin == LMDB_NOT_ITS_FILE || origin == lmdb_own_origin())
-		return check(index, result);
-	return error_outdated(
-		"%s: it was written with LMDB %s, whose files this pidx's %s cannot read; build it again, or convert it with that version's mdb_dump -n -a and this one's mdb_load -n",
-		index->path, origin == LMDB_FROM_1_0 ? "1.0" : "0.9",
-		origin == LMDB_FROM_1_0 ? "0.9" : "1.0");
+	return check(index, result);
 }
 
 static struct pidx_error *open_databases(struct pidx_index *index)

@@ -193,8 +193,9 @@ static bool let_wait(struct index_writer *writer, struct value value)
 static struct pidx_error *put(struct index_writer *writer, enum index_database database,
 			      struct index_key key, const void *data, size_t size)
 {
-	struct value value = { database, key, index_checksum(database, &key, data, size),
-			       { data, size } };
+	struct value value = {
+		database, key, index_checksum(database, &key, data, size), { data, size }
+	};
 
 	if (size >= UINT32_MAX - MOST_PER_PUT)
 		return error_new("cannot write %s: one of its tables exceeds 4 GB",
@@ -246,6 +247,12 @@ struct pidx_error *index_write_branches(struct index_writer *writer, struct inde
 					const vec_u8 *encoded)
 {
 	return put(writer, DB_BRANCHES, key, encoded->at, encoded->count);
+}
+
+struct pidx_error *index_write_totals(struct index_writer *writer, struct index_key key,
+				      const vec_u8 *encoded)
+{
+	return put(writer, DB_TOTALS, key, encoded->at, encoded->count);
 }
 
 size_t index_writer_block_count(const struct index_writer *writer)

@@ -22,6 +22,9 @@ MUST struct pidx_error *index_write_field(struct index_writer *writer, struct in
 /* A value of the database `branches`. */
 MUST struct pidx_error *index_write_branches(struct index_writer *writer, struct index_key key,
 					     const vec_u8 *encoded);
+/* A value of the database `totals` that is neither a block nor an array. */
+MUST struct pidx_error *index_write_totals(struct index_writer *writer, struct index_key key,
+					   const vec_u8 *encoded);
 /* Once no thread writes blocks. */
 size_t index_writer_block_count(const struct index_writer *writer);
 /* A value of a set of rows, with the database and the key that it would have among the samples. */

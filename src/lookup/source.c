@@ -3,7 +3,6 @@
 #include "base/file.h"
 #include "base/parse.h"
 #include "base/text.h"
-#include "index/lmdb_origin.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -15,13 +14,15 @@ enum {
 	MIDDLE_PIECES = 32
 };
 
-static struct pidx_error *kind_by_bytes(const char *path, enum file_kind *kind)
+struct pidx_error *source_kind_by_head(const char *path, enum file_kind *kind,
+				       enum lmdb_origin *origin)
 {
 	struct stat status;
 	uint32_t head[PIECE / 4] = { 0 };
 	SCOPED_FD fd = -1;
 
 	*kind = FILE_OTHER;
+	*origin = LMDB_NOT_ITS_FILE;
 	if (stat(path, &status)) {
 		*kind = FILE_MISSING;
 		return errno == ENOENT ? NULL : error_system("%s", path);
@@ -34,7 +35,7 @@ static struct pidx_error *kind_by_bytes(const char *path, enum file_kind *kind)
 	if (memcmp(head, "PERFILE2", 8) == 0 || memcmp(head, "2ELIFREP", 8) == 0 ||
 	    memcmp(head, "PERFFILE", 8) == 0)
 		*kind = FILE_RECORDING;
-	else if (lmdb_origin_of(head) != LMDB_NOT_ITS_FILE)
+	else if ((*origin = lmdb_origin_of(head)) != LMDB_NOT_ITS_FILE)
 		*kind = FILE_INDEX;
 	else if (!status.st_size || (ends_with(path, INDEX_SUFFIX) && !head[0] &&
 				     memcmp(head, head + 1, sizeof(head) - 4) == 0))
@@ -45,7 +46,9 @@ static struct pidx_error *kind_by_bytes(const char *path, enum file_kind *kind)
 /* A part has no magic number. It is a data.N beside a recording named data. */
 struct pidx_error *source_kind(const char *path, enum file_kind *kind)
 {
-	TRY(kind_by_bytes(path, kind));
+	enum lmdb_origin origin;
+
+	TRY(source_kind_by_head(path, kind, &origin));
 	SCOPED(release_memory)
 	char *real = *kind == FILE_OTHER || *kind == FILE_EMPTY ? realpath(path, NULL) : NULL;
 	enum file_kind beside;
@@ -55,7 +58,7 @@ struct pidx_error *source_kind(const char *path, enum file_kind *kind)
 	    !parse_decimal(bytes_of(strrchr(real, '.') + 1), &number))
 		return NULL;
 	*strrchr(real, '.') = '\0';
-	TRY(kind_by_bytes(real, &beside));
+	TRY(source_kind_by_head(real, &beside, &origin));
 	if (beside == FILE_RECORDING && strcmp(path_base(real), "data") == 0)
 		*kind = FILE_PART;
 	return NULL;

@@ -5,6 +5,7 @@
 #include "query/model/views.h"
 #include "query/notes.h"
 #include "query/report.h"
+#include "query/select/events.h"
 #include "query/select/explain.h"
 #include "query/select/items.h"
 #include "query/select/short_names.h"
@@ -15,7 +16,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <pidx/about.h>
 
 /* No window of time holds a sample without a time, and no step of a timeline does. */
 static struct pidx_error *leave_out_timeless(struct report *report, uint64_t *count)
@@ -62,26 +62,47 @@ static struct pidx_error *check_base(const struct pidx_index *index)
 			 base->index->path, text_string(&events));
 }
 
-static struct pidx_error *percent_unnamed(struct pidx_index *index, double *out)
+/* Among the samples of the marked events; or of all, where the part's rows are not the samples. */
+static struct pidx_error *percent_unnamed(const struct index_part *part, const bool *events,
+					  double *out)
 {
-	struct pidx_health *health;
+	struct pidx_index *file = index_file(part->index);
+	uint64_t all = 0, unnamed = 0;
 
-	TRY(pidx_index_health(index, &health));
-	*out = 100 * share_of(health->unnamed, health->samples);
-	pidx_health_free(health);
+	TRY(index_load(file, INDEX_NEEDS(FUNCTIONS) | INDEX_NEEDS(FUNCTION_TOTALS)));
+	for (size_t i = 0; i < index_count(file, ARRAY_FUNCTION_TOTALS); i++) {
+		const struct index_function_total *total = &file->tables.function_totals[i];
+
+		if (file == part->index && !events[part->events[total->event]])
+			continue;
+		all += total->weight.samples;
+		unnamed +=
+			file->tables.functions[total->function].unknown ? total->weight.samples : 0;
+	}
+	*out = 100 * share_of(unnamed, all);
 	return NULL;
 }
 
 /* A function that has no name on one side looks new, or gone. */
-static struct pidx_error *compare_names(const struct pidx_index *index, struct text *notes)
+static struct pidx_error *compare_names(const struct pidx_index *index, const struct plan *plan,
+					struct text *notes)
 {
 	enum {
 		NOTABLE_POINTS = 10
 	};
+	const struct index_part *base = &index->parts[index->part_count - 1];
+	SCOPED(vec_deinit) vec_bool selected = { 0 }, compared = { 0 };
 	double now, before;
 
-	TRY(percent_unnamed(index->parts[0].index, &now));
-	TRY(percent_unnamed(index->parts[index->part_count - 1].index, &before));
+	TRY(vec_resize(&selected, index_count(index, ARRAY_EVENTS)));
+	TRY(vec_resize(&compared, selected.count));
+	events_select(index, plan->query.filters[PIDX_FILTER_EVENT], selected.at);
+	for (size_t i = 0; i < index_count(base->index, ARRAY_EVENTS); i++)
+		compared.at[base->events[i]] |= selected.at[base->events[i]] &&
+						base->index->tables.events[i].total.samples &&
+						index->tables.events[base->events[i]].total.samples;
+	TRY(percent_unnamed(index->parts, compared.at, &now));
+	TRY(percent_unnamed(base, compared.at, &before));
 	if (fabs(now - before) < NOTABLE_POINTS)
 		return NULL;
 	return notes_add(
@@ -129,7 +150,7 @@ static struct pidx_error *prepare(struct report *report, const struct pidx_query
 	if (!plan->compares)
 		return NULL;
 	TRY(check_base(report->index));
-	return compare_names(report->index, &report->notes);
+	return compare_names(report->index, plan, &report->notes);
 }
 
 static struct pidx_error *select_and_sum(struct report *report)

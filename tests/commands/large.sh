@@ -50,3 +50,49 @@ test_records_and_profiles_of_many_threads() {
 		all(.threads[]; (.stringArray | length) == 2 * .funcTable.length and
 			all(.samples, .stackTable, .frameTable, .funcTable; .length as $n | all(.[] | arrays; length == $n)))]' profile.json)"
 }
+
+# alike 'OPTIONS THAT CHANGE NO ANSWER' OPTION...
+alike() {
+	# shellcheck disable=SC2086
+	pquery --format json -j 1 $1 "${@:2}" >plain.json
+	pquery --format json -j 3 "${@:2}" >quick.json
+	has "$(head -c 2000 plain.json)" '"samples": [1-9]'
+	cmp plain.json quick.json
+}
+
+# With --max-stack, every stack is read whole.
+test_trees_and_totals_that_skip_stacks() {
+	local view hot
+
+	mkperf random perf.data --samples 25000 --processes 12 --functions 300 --depth 14 --symfs root
+	pidx build -q --symfs root
+	has "$(pidx info)" ', 2[0-9]{4} stacks'
+	hot=$(rows symbol | awk 'NR == 1 { print $1 }')
+	for view in --tree '--tree --inverted --percent-limit 1' '--tree --sort comm --time 20%-70%' '--tree --inverted --sort comm' \
+		'--callgraph=fractal,9,caller --limit 5' --children '--children --sort comm,symbol' '--children --cpu 1' \
+		'--children --diff perf.data --time 10%-90%' "--children --focus $hot"; do
+		# shellcheck disable=SC2086
+		alike '--max-stack 99' $view
+	done
+	for view in '' --inverted '--diff perf.data' "--zoom $(stacks | cut -d ';' -f 1-4 | sed -n 500p)"; do
+		# shellcheck disable=SC2086
+		cmp <(pquery --flamegraph --percent-limit 0.3 $view --max-stack 99) <(pquery --flamegraph --percent-limit 0.3 $view)
+	done
+	same "$(stacks | awk -v hot="$hot" '$1 ~ ";" hot "(;|$)" { n += $2 } END { print n }')" \
+		"$(pquery --callers "$hot" --format json | jq '.events[0].samples')"
+}
+
+# A condition on the pid makes a query read the samples themselves.
+test_totals_by_name_answer_as_the_samples_do() {
+	local view
+
+	mkperf random perf.data --samples 140000 --processes 400 --functions 30 --depth 3 --events 2 --symfs root
+	pidx build -q --symfs root
+	has "$(mdb_dump -n -p -s totals perf.data.pidx | cut -c -9)" '^ comms$'
+	pidx verify perf.data.pidx
+	for view in '--sort comm,symbol' '--children --comm app1' '--tree --user' '--callgraph --symbol f3' '--timeline=comm' \
+		'--sort pid --limit 9' '--sort comm --pid 1000-1020' '--sort comm --diff perf.data' '--sort comm --hide f1'; do
+		# shellcheck disable=SC2086
+		alike '--where pid>0' $view
+	done
+}

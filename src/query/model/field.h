@@ -23,6 +23,7 @@ struct field_scope {
 enum {
 	FIELD_OF_EACH_SAMPLE = 1, /* blocks of totals lack it */
 	FIELD_OF_ADDRESSES = 2,
+	FIELD_OF_EACH_THREAD = 4, /* the totals by name lack it */
 };
 
 struct field;

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "branches/rows.h"
+#include "index/comm_totals.h"
 #include "query/model/field_names.h"
 #include "query/select/events.h"
 
@@ -20,7 +21,8 @@ struct scan {
 	struct time_steps steps; /* without a width unless intervals come step by step */
 	bool are_relative;
 	vec_u32 blocks;
-	const struct slice_sets *sets; /* in place of those */
+	comm_blocks totals;	       /* of the parts that have no blocks in that list */
+	const struct slice_sets *sets; /* in place of both */
 	parallel_task *end_set;
 	struct picked *picked[PARALLEL_MAX];
 };
@@ -259,20 +261,16 @@ static struct pidx_error *weigh_by_field(const struct field *field, struct picke
 }
 
 /* Each filter is a pass of its own over the rows that are left. */
-static struct pidx_error *pick_slice(const struct selection *selection, struct row_slice slice,
-				     struct picked *picked)
+static struct pidx_error *pick_from(const struct selection *selection,
+				    const struct index_block *listed, struct row_slice slice,
+				    struct picked *picked)
 {
-	uint32_t number = slice.block;
-
 	TRY(plan_may_go_on(selection->plan));
-	picked->part = index_part_of(selection->index, ARRAY_BLOCKS, number);
-	TRY(index_block(selection->index, number, selection->needs & FIELD_OF_ADDRESSES,
-			&picked->block));
-	picked->number = number;
+	picked->number = slice.block;
 	picked->periods = picked->uncut_periods = picked->block.columns[COLUMN_PERIOD];
 	picked->uncut_times = picked->block.columns[COLUMN_TIME];
 	pick_rows(selection->one_in, slice, picked);
-	pick_by_fields(selection, &selection->index->tables.blocks[number], picked);
+	pick_by_fields(selection, listed, picked);
 	if (picked->part->index->branches)
 		TRY(branch_rows_pick(picked));
 	TRY(pick_by_places(selection, picked));
@@ -280,6 +278,15 @@ static struct pidx_error *pick_slice(const struct selection *selection, struct r
 		TRY(condition_pick(selection->where, picked));
 	return selection->weight.kind && picked->count ? weigh_by_field(&selection->weight, picked)
 						       : NULL;
+}
+
+static struct pidx_error *pick_slice(const struct selection *selection, struct row_slice slice,
+				     struct picked *picked)
+{
+	picked->part = index_part_of(selection->index, ARRAY_BLOCKS, slice.block);
+	TRY(index_block(selection->index, slice.block, selection->needs & FIELD_OF_ADDRESSES,
+			&picked->block));
+	return pick_from(selection, &selection->index->tables.blocks[slice.block], slice, picked);
 }
 
 struct pidx_error *selection_pick(const struct selection *selection, uint32_t number,
@@ -301,12 +308,30 @@ static struct pidx_error *visit_pieces(const struct scan *scan, unsigned worker,
 	return NULL;
 }
 
+static struct pidx_error *make_room(const struct scan *scan, struct picked **picked)
+{
+	return *picked || (*picked = malloc(selection_picked_size(scan->selection)))
+		       ? NULL
+		       : error_no_memory();
+}
+
+static struct pidx_error *scan_totals(struct scan *scan, unsigned worker, struct comm_block stored)
+{
+	TRY(make_room(scan, &scan->picked[worker]));
+	struct picked *picked = scan->picked[worker];
+
+	picked->part = stored.part;
+	TRY(comm_totals_read(scan->selection->index, stored, &picked->block));
+	TRY(pick_from(scan->selection, &(struct index_block){ 0 },
+		      (struct row_slice){ 0, 0, BLOCK_ROWS }, picked));
+	return scan->visit(scan->context, worker, picked);
+}
+
 static struct pidx_error *scan_slice(struct scan *scan, unsigned worker, struct row_slice slice)
 {
 	struct picked **picked = &scan->picked[worker];
 
-	if (!*picked && !(*picked = malloc(selection_picked_size(scan->selection))))
-		return error_no_memory();
+	TRY(make_room(scan, picked));
 	TRY(pick_slice(scan->selection, slice, *picked));
 	return scan->steps.width && scan->selection->cuts_intervals
 		       ? visit_pieces(scan, worker, *picked)
@@ -317,6 +342,8 @@ static struct pidx_error *scan_block(void *context, unsigned worker, size_t item
 {
 	struct scan *scan = context;
 
+	if (item >= scan->blocks.count)
+		return scan_totals(scan, worker, scan->totals.at[item - scan->blocks.count]);
 	return scan_slice(scan, worker, (struct row_slice){ scan->blocks.at[item], 0, BLOCK_ROWS });
 }
 
@@ -343,6 +370,12 @@ static bool meets_times(spans times, const struct index_block *block)
 	return !times.count;
 }
 
+static bool needs_each_sample(const struct selection *selection)
+{
+	return selection->plan->windows.count || selection->plan->cpus.count ||
+	       selection->one_in > 1 || selection->needs & FIELD_OF_EACH_SAMPLE;
+}
+
 struct pidx_error *selection_blocks(const struct selection *selection, bool each_sample,
 				    vec_u32 *out)
 {
@@ -350,9 +383,7 @@ struct pidx_error *selection_blocks(const struct selection *selection, bool each
 	const vec_bool *with_leaves = &selection->places.blocks;
 	SCOPED_VEC(int32_t) pids = { 0 };
 
-	each_sample |= selection->plan->windows.count || selection->plan->cpus.count ||
-		       with_leaves->count || selection->one_in > 1 ||
-		       selection->needs & FIELD_OF_EACH_SAMPLE;
+	each_sample |= needs_each_sample(selection) || with_leaves->count;
 	TRY(index_load(index, INDEX_NEEDS(BLOCKS)));
 	for (size_t i = 0; i < selection->threads.count; i++)
 		if (selection->threads.at[i])
@@ -376,19 +407,56 @@ struct pidx_error *selection_blocks(const struct selection *selection, bool each
 static void scan_deinit(struct scan *scan)
 {
 	vec_deinit(&scan->blocks);
+	vec_deinit(&scan->totals);
 	for (size_t i = 0; i < PARALLEL_MAX; i++)
 		free(scan->picked[i]);
+}
+
+/* Takes the totals by name where they will do, and else the blocks. */
+static struct pidx_error *list_blocks(struct scan *scan, bool each_sample, uint64_t *rows)
+{
+	const struct selection *selection = scan->selection;
+	const struct pidx_index *index = selection->index;
+	bool takes_totals = !each_sample && !needs_each_sample(selection) &&
+			    !(selection->needs & FIELD_OF_EACH_THREAD) &&
+			    !selection->plan->pids.count && !selection->plan->tids.count;
+	SCOPED(vec_deinit) vec_bool is_summed = { 0 };
+	size_t kept = 0;
+
+	for (size_t i = 0; i < index->part_count; i++) {
+		size_t before = scan->totals.count;
+
+		if (takes_totals)
+			TRY(comm_totals_list(&index->parts[i], &scan->totals));
+		TRY(vec_push(&is_summed, scan->totals.count > before));
+	}
+	TRY(selection_blocks(selection, each_sample, &scan->blocks));
+	vec_each(block, &scan->blocks)
+		if (!is_summed.at[index_part_of(index, ARRAY_BLOCKS, *block) - index->parts])
+			scan->blocks.at[kept++] = *block;
+	scan->blocks.count = kept;
+	*rows = count_rows(index, &scan->blocks) / selection->one_in;
+	vec_each(block, &scan->totals)
+		*rows += block->rows;
+	return NULL;
+}
+
+struct pidx_error *selection_count(const struct selection *selection, bool each_sample,
+				   uint64_t *rows)
+{
+	SCOPED(scan_deinit) struct scan scan = { .selection = selection };
+
+	return list_blocks(&scan, each_sample, rows);
 }
 
 static struct pidx_error *run_scan(struct scan *scan, bool each_sample)
 {
 	const struct selection *selection = scan->selection;
+	uint64_t rows;
 
-	TRY(selection_blocks(selection, each_sample, &scan->blocks));
-	return parallel_for(count_rows(selection->index, &scan->blocks) < ROWS_PER_JOB
-				    ? 1
-				    : selection->plan->query.jobs,
-			    scan->blocks.count, scan_block, scan);
+	TRY(list_blocks(scan, each_sample, &rows));
+	return parallel_for(rows < ROWS_PER_JOB ? 1 : selection->plan->query.jobs,
+			    scan->blocks.count + scan->totals.count, scan_block, scan);
 }
 
 static struct scan scan_by_keys(const struct selection *selection, selection_visitor *visit,

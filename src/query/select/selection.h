@@ -21,7 +21,7 @@ struct selection {
 	struct condition *where; /* NULL if there is none */
 	struct field weight;	 /* without a kind unless a field is weighed by */
 	struct field measured;	 /* the same, of --stats or --histogram */
-	unsigned needs;		 /* of scans: FIELD_OF_EACH_SAMPLE and FIELD_OF_ADDRESSES */
+	unsigned needs;		 /* of scans, as in struct field_kind */
 	bool cuts_intervals;	 /* otherwise one counts where it starts, as under other weights */
 	bool filters_samples;	 /* by more than their event */
 };
@@ -46,13 +46,17 @@ MUST struct pidx_error *selection_init(struct selection *selection, struct pidx_
 				       const struct plan *plan);
 void selection_deinit(struct selection *selection);
 /*
- * Unless `each_sample` is set, a row may be a sum, without time or cpu. Under the key `time`, an
- * interval comes once for each step that it meets, cut to that step.
+ * Unless `each_sample` is set, a row may be a sum, with only the fields that are needed. Under the
+ * key `time`, an interval comes once for each step that it meets, cut to that step.
  */
 MUST struct pidx_error *selection_scan(const struct selection *selection, bool each_sample,
 				       selection_visitor *visit, void *context);
 
-/* The same for each sample, and with steps that count from the start of each part. */
+/* The most rows that such a scan meets. */
+MUST struct pidx_error *selection_count(const struct selection *selection, bool each_sample,
+					uint64_t *rows);
+
+/* As selection_scan for each sample, and with steps that count from the start of each part. */
 MUST struct pidx_error *selection_scan_steps(const struct selection *selection,
 					     struct time_steps steps, selection_visitor *visit,
 					     void *context);

@@ -1,82 +1,19 @@
 /* From the selected samples to the weights of their stacks. */
+#include "index/stack_summer.h"
 #include "query/stack/stacks.h"
-
-enum {
-	FEWEST_RECENT = 1 << 8,
-	MOST_RECENT = 1 << 19,
-	MOST_RECENT_OF_VARIED = 1 << 14,
-	ROWS_PER_RECENT = 8,
-	BATCH = 256,
-	AHEAD = 48, /* rows, whose slots are fetched */
-	PERIOD_BITS = 40
-};
-
-/* The top bit of either half of a packed weight. Two weights without them add up without a carry.
- */
-#define FULL_BITS (1ULL << 63 | 1ULL << (PERIOD_BITS - 1))
-
-struct recent {
-	uint64_t key;	 /* the group above the stack plus one; 0 if it is empty */
-	uint64_t weight; /* the samples above the period */
-};
-
-struct gatherer {
-	uint32_t shown[BLOCK_ROWS], stacks[BLOCK_ROWS], slots[BLOCK_ROWS + AHEAD];
-	uint16_t rows[BLOCK_ROWS];
-	struct recent leaving[BATCH]; /* on their way to the bins */
-	struct recent recent[];	      /* by a hash of the key */
-};
 
 struct gathering {
 	struct stacks *stacks;
 	const struct legend *legend;
 	const struct grouping *grouping;
 	const row_sums *sums;
-	size_t recent_count;
 	uint32_t same_shown; /* of all sums, or 0 */
-	struct gatherer *workers[PARALLEL_MAX];
+	struct stack_summer summer;
 };
 
 static void gathering_deinit(struct gathering *gathering)
 {
-	for (size_t i = 0; i < PARALLEL_MAX; i++)
-		free(gathering->workers[i]);
-}
-
-static inline struct pidx_error *add_to_bin(struct stacks *stacks, unsigned worker, uint32_t path,
-					    uint32_t group, struct pidx_weight weight)
-{
-	return !stacks->kept_paths || stacks->kept_paths[path]
-		       ? bins_add(&stacks->bins, worker, path, group, weight)
-		       : NULL;
-}
-
-static struct pidx_error *bin_leaving(const struct gathering *gathering, unsigned worker,
-				      size_t count)
-{
-	const struct recent *leaving = gathering->workers[worker]->leaving;
-	uint32_t paths[BATCH];
-
-	for (size_t i = 0; i < count; i++)
-		paths[i] = (uint32_t)leaving[i].key - 1;
-	TRY(index_stacks(gathering->legend->index, STACK_PATH, paths, count));
-	for (size_t i = 0; i < count; i++)
-		TRY(add_to_bin(gathering->stacks, worker, paths[i],
-			       (uint32_t)(leaving[i].key >> 32),
-			       (struct pidx_weight){ .samples = leaving[i].weight >> PERIOD_BITS,
-						     .period = leaving[i].weight %
-							       (1ULL << PERIOD_BITS) }));
-	return NULL;
-}
-
-/* For a row that is too heavy to be packed. */
-static struct pidx_error *bin_at_once(const struct gathering *gathering, unsigned worker,
-				      uint64_t key, struct pidx_weight weight)
-{
-	uint32_t path;
-
-	TRY(index_stack(gathering->legend->index, (uint32_t)key - 1, STACK_PATH, &path));
-	return add_to_bin(gathering->stacks, worker, path, (uint32_t)(key >> 32), weight);
+	stack_summer_deinit(&gathering->summer);
 }
 
 static struct pidx_error *keep_aside(const struct gathering *gathering, const struct block *block,
@@ -102,154 +39,57 @@ static uint32_t common_group(const struct gathering *gathering, const struct pic
 			       : (uint32_t)events->base + 1;
 }
 
-/* For each picked row, its group plus one; or 0 if it is left out. */
+/* Lists the rows that have a group, and those groups. */
 static struct pidx_error *find_groups(const struct gathering *gathering, unsigned worker,
-				      const struct picked *picked, uint32_t *restrict out)
-{
-	const struct block *block = &picked->block;
-	const struct column threads = block->columns[COLUMN_THREAD];
-	const uint32_t *first_threads = gathering->stacks->labels.of_thread.at;
-	const uint32_t common = common_group(gathering, picked);
-	const size_t count = picked->count;
-
-	if (common)
-		for (size_t i = 0; i < count; i++)
-			out[i] = common;
-	else if (gathering->sums)
-		TRY(grouping_find(gathering->grouping, gathering->sums, worker, picked, out));
-	else
-		for (size_t i = 0; i < count; i++)
-			out[i] = (uint32_t)block_at(block, COLUMN_EVENT, picked->rows[i]) + 1;
-	for (size_t i = 0; first_threads && i < count; i++)
-		out[i] = out[i] ? first_threads[column_at(&threads, picked->rows[i])] + 1 : 0;
-	for (size_t i = 0; gathering->legend->plan->graph.key == BY_ADDRESS && i < count; i++) {
-		uint32_t group = out[i] - 1;
-
-		if (!out[i] || !has_aside(block, picked->rows[i]))
-			continue;
-		TRY(keep_aside(gathering, block, picked->rows[i], &group));
-		out[i] = group + 1;
-	}
-	return NULL;
-}
-
-/* `common` is the group plus one of all rows, unless they have their own. */
-static inline __attribute__((always_inline)) struct pidx_error *
-add_rows(const struct gathering *gathering, unsigned worker, const struct picked *picked,
-	 const uint16_t *rows, size_t count, uint32_t common, bool has_groups, bool weights_vary)
-{
-	struct gatherer *own = gathering->workers[worker];
-	const struct column stacks = picked->block.columns[COLUMN_STACK],
-			    samples = picked->block.columns[COLUMN_SAMPLES],
-			    periods = picked->block.columns[COLUMN_PERIOD];
-	const size_t mask = gathering->recent_count - 1;
-	size_t leaving = 0;
-
-	for (size_t i = 0; i < count; i++) {
-		own->stacks[i] = (uint32_t)column_at(&stacks, rows[i]) + 1;
-		own->slots[i] =
-			(own->stacks[i] + (has_groups ? own->shown[i] : common) * 0x9e3779U) & mask;
-	}
-	for (size_t i = 0; i < count; i++) {
-		size_t row = rows[i];
-		uint32_t group = (has_groups ? own->shown[i] : common) - 1;
-		uint64_t key = (uint64_t)group << 32 | own->stacks[i];
-		struct pidx_weight weight = { .samples = weights_vary && samples.width
-								 ? column_at(&samples, row)
-								 : samples.base,
-					      .period = weights_vary ? column_at(&periods, row)
-								     : periods.base };
-
-		if (__builtin_expect(weight.samples >> (63 - PERIOD_BITS) |
-					     weight.period >> (PERIOD_BITS - 1),
-				     0)) {
-			TRY(bin_at_once(gathering, worker, key, weight));
-			continue;
-		}
-		struct recent *slot = &own->recent[own->slots[i]];
-
-		__builtin_prefetch(&own->recent[own->slots[i + AHEAD]], 1);
-		uint64_t held = slot->key;
-
-		/* One branch, which an empty slot does not take. */
-		if (((held ^ key) & -(uint64_t)(held != 0)) | (slot->weight & FULL_BITS)) {
-			own->leaving[leaving++] = (struct recent){ held, slot->weight };
-			slot->weight = 0;
-			if (leaving == BATCH)
-				TRY(bin_leaving(gathering, worker, leaving));
-			leaving %= BATCH;
-		}
-		slot->key = key;
-		slot->weight += weight.samples << PERIOD_BITS | weight.period;
-	}
-	return bin_leaving(gathering, worker, leaving);
-}
-
-/* Lists the rows that have a group, and moves their groups along. */
-static size_t keep_grouped(const struct picked *picked, uint32_t *restrict shown,
-			   uint16_t *restrict rows)
+				      const struct picked *picked, uint16_t *restrict rows,
+				      uint32_t *restrict groups, size_t *count)
 {
 	size_t kept = 0;
 
-	for (size_t i = 0, count = picked->count; i < count; i++) {
-		uint32_t own = shown[kept] = shown[i];
+	if (gathering->sums)
+		TRY(grouping_find(gathering->grouping, gathering->sums, worker, picked, groups));
+	for (size_t i = 0; !gathering->sums && i < picked->count; i++)
+		groups[i] = (uint32_t)block_at(&picked->block, COLUMN_EVENT, picked->rows[i]) + 1;
+	for (size_t i = 0, end = picked->count; i < end; i++) {
+		uint32_t shown = groups[i];
 
+		groups[kept] = shown - 1;
 		rows[kept] = picked->rows[i];
-		kept += own != 0;
+		kept += shown != 0;
 	}
-	return kept;
+	*count = kept;
+	return NULL;
 }
 
 static struct pidx_error *gather_block(void *context, unsigned worker, const struct picked *picked)
 {
 	struct gathering *gathering = context;
-	struct gatherer **own = &gathering->workers[worker];
-	const struct column *columns = picked->block.columns;
-	bool weights_vary = columns[COLUMN_SAMPLES].width || columns[COLUMN_PERIOD].width;
-	uint32_t common = common_group(gathering, picked);
-	const uint16_t *rows = picked->rows;
-	size_t count = picked->count;
+	const struct column threads = picked->block.columns[COLUMN_THREAD];
+	const uint32_t *first_threads = gathering->stacks->labels.of_thread.at;
+	const uint32_t common = common_group(gathering, picked);
+	struct grouped_rows own = { &picked->block, picked->rows, picked->count, NULL, common - 1 };
+	uint32_t groups[BLOCK_ROWS];
+	uint16_t rows[BLOCK_ROWS];
 
-	if (!count)
-		return NULL;
-	if (!*own) {
-		*own = table_alloc(1,
-				   sizeof(**own) + gathering->recent_count * sizeof(struct recent));
-		TRY(*own ? bins_begin(&gathering->stacks->bins, worker) : error_no_memory());
+	if (!common) {
+		TRY(find_groups(gathering, worker, picked, rows, groups, &own.count));
+		own.rows = rows;
+		own.groups = groups;
 	}
-	if (common && !gathering->stacks->labels.of_thread.count &&
-	    gathering->legend->plan->graph.key != BY_ADDRESS)
-		return weights_vary ? add_rows(gathering, worker, picked, rows, count, common,
-					       false, true)
-				    : add_rows(gathering, worker, picked, rows, count, common,
-					       false, false);
-	TRY(find_groups(gathering, worker, picked, (*own)->shown));
-	if (!common && gathering->sums) {
-		count = keep_grouped(picked, (*own)->shown, (*own)->rows);
-		rows = (*own)->rows;
+	if (first_threads) {
+		for (size_t i = 0; i < own.count; i++)
+			groups[i] = first_threads[column_at(&threads, own.rows[i])];
+		own.groups = groups;
 	}
-	return weights_vary ? add_rows(gathering, worker, picked, rows, count, 0, true, true)
-			    : add_rows(gathering, worker, picked, rows, count, 0, true, false);
-}
-
-static struct pidx_error *empty_gatherer(void *context, unsigned worker, size_t writer)
-{
-	const struct gathering *gathering = context;
-	struct gatherer *own = gathering->workers[writer];
-
-	(void)worker;
-	if (!own)
-		return NULL;
-	for (size_t first = 0; first < gathering->recent_count; first += BATCH) {
-		size_t count = 0;
-
-		for (size_t slot = first; slot < first + BATCH; slot++) {
-			own->leaving[count] = own->recent[slot];
-			count += own->recent[slot].key != 0;
+	if (gathering->legend->plan->graph.key == BY_ADDRESS) {
+		for (size_t i = 0; i < own.count; i++) {
+			groups[i] = own.groups ? groups[i] : own.group;
+			if (has_aside(own.block, own.rows[i]))
+				TRY(keep_aside(gathering, own.block, own.rows[i], &groups[i]));
 		}
-		TRY(bin_leaving(gathering, (unsigned)writer, count));
+		own.groups = groups;
 	}
-	return bins_end(&gathering->stacks->bins, (unsigned)writer);
+	return stack_summer_add(&gathering->summer, worker, own);
 }
 
 /* Lists the addresses in the legend, and puts their labels in their place. */
@@ -269,34 +109,22 @@ static struct pidx_error *label_aside(vec_u64 *aside, struct legend *legend)
 	return NULL;
 }
 
-/* Where stacks recur often, each gets a slot. Otherwise those that do recur do so soon. */
-static size_t count_recent(const struct selection *selection)
-{
-	const struct index_summary *summary = &selection->index->summary;
-	uint64_t wanted = selection->rows / selection->plan->query.jobs / ROWS_PER_RECENT;
-	size_t count = FEWEST_RECENT,
-	       most = summary->stack_count > summary->samples / ROWS_PER_RECENT
-			      ? MOST_RECENT_OF_VARIED
-			      : MOST_RECENT;
-
-	while (count < most && count < wanted && count < summary->stack_count)
-		count *= 2;
-	return count;
-}
-
 struct pidx_error *stacks_gather(struct stacks *stacks, struct legend *legend,
 				 const struct grouping *grouping, const row_sums *sums)
 {
 	const struct selection *selection = grouping->selection;
-	bool has_all_sums = sums && sums->count && !grouping->cut.count;
-	unsigned jobs = selection->plan->query.jobs;
+	bool has_all_sums = sums && sums->count && !grouping->cut.count,
+	     each_sample = grouping_needs_each_sample(grouping);
 	SCOPED(gathering_deinit)
-	struct gathering gathering = { .stacks = stacks,
-				       .legend = legend,
-				       .grouping = grouping,
-				       .sums = sums,
-				       .recent_count = count_recent(selection),
-				       .same_shown = has_all_sums ? sums->at->shown : 0 };
+	struct gathering gathering = { stacks,
+				       legend,
+				       grouping,
+				       sums,
+				       has_all_sums ? sums->at->shown : 0,
+				       .summer = { legend->index, &stacks->bins,
+						   legend->plan->query.jobs, .by_path = true,
+						   .kept = stacks->kept_paths } };
+	uint64_t rows;
 
 	pthread_mutex_init(&stacks->lock, NULL);
 	for (size_t i = 0; gathering.same_shown && i < sums->count; i++)
@@ -304,10 +132,9 @@ struct pidx_error *stacks_gather(struct stacks *stacks, struct legend *legend,
 			gathering.same_shown = 0;
 	if (!stacks->labels.legend)
 		TRY(labels_init(&stacks->labels, legend));
-	TRY(bins_init(&stacks->bins, legend->index, selection->rows));
-	TRY(selection_scan(selection, grouping_needs_each_sample(grouping), gather_block,
-			   &gathering));
-	TRY(parallel_for(gathering.recent_count < MOST_RECENT_OF_VARIED ? 1 : jobs, jobs,
-			 empty_gatherer, &gathering));
+	TRY(selection_count(selection, each_sample, &rows));
+	TRY(stack_summer_begin(&gathering.summer, rows));
+	TRY(selection_scan(selection, each_sample, gather_block, &gathering));
+	TRY(stack_summer_end(&gathering.summer));
 	return label_aside(&stacks->aside, legend);
 }

@@ -25,12 +25,6 @@ void stacks_deinit(struct stacks *stacks)
 	vec_deinit(&stacks->aside);
 }
 
-void sorted_bin_deinit(struct sorted_bin *sorted)
-{
-	vec_deinit(&sorted->order);
-	vec_deinit(&sorted->spare);
-}
-
 static void visiting_deinit(struct visiting *visiting)
 {
 	for (size_t i = 0; i < PARALLEL_MAX; i++) {
@@ -38,26 +32,6 @@ static void visiting_deinit(struct visiting *visiting)
 		sorted_bin_deinit(&visiting->workers[i].sorted);
 		vec_deinit(&visiting->workers[i].steps);
 	}
-}
-
-struct pidx_error *stacks_sort_bin(const struct stacks *stacks, size_t bin, bool by_group,
-				   struct sorted_bin *out)
-{
-	const vec_u64 *words = &stacks->bins.at[bin].sums;
-
-	out->order.count = out->next = 0;
-	TRY(vec_reserve(&out->order, words->count));
-	struct keyed *order = out->order.at;
-
-	for (size_t i = 0, count = words->count; i < count; i++) {
-		struct stack_sum sum = sum_unpack(&stacks->bins.wide, words->at[i]);
-
-		order[i] =
-			(struct keyed){ (by_group ? (uint64_t)sum.tag << CHUNK_BITS : 0) | sum.row,
-					words->at[i] };
-	}
-	out->order.count = words->count;
-	return sort_keyed(&out->order, &out->spare);
 }
 
 unsigned stacks_jobs(const struct stacks *stacks)
@@ -100,11 +74,11 @@ static struct pidx_error *visit_bin(void *context, unsigned worker, size_t bin)
 	if (stacks->skipped_bins && stacks->skipped_bins[bin])
 		return NULL;
 	TRY(plan_may_go_on(legend->plan));
-	TRY(stacks_sort_bin(stacks, bin, visiting->by_group, &visitor->sorted));
+	TRY(bins_sort(&stacks->bins, bin, visiting->by_group, &visitor->sorted));
 	/* What the visitor builds can then use their memory. */
 	if (!stacks->keeps_sums)
 		vec_deinit(&stacks->bins.at[bin].sums);
-	for (struct stack_sum sum; sorted_bin_next(stacks, &visitor->sorted, &sum);) {
+	for (struct stack_sum sum; sorted_bin_next(&stacks->bins, &visitor->sorted, &sum);) {
 		const uint64_t *aside =
 			sum.tag & WITH_ASIDE ? &stacks->aside.at[sum.tag & ~WITH_ASIDE] : NULL;
 		uint32_t group = aside ? (uint32_t)*aside : sum.tag;

@@ -1,7 +1,7 @@
 /* The distinct stacks under the rows that are marked as shown. */
 #pragma once
 
-#include "query/stack/bins.h"
+#include "index/stack_bins.h"
 #include "query/stack/speller.h"
 #include "query/table/grouping.h"
 
@@ -24,12 +24,6 @@ struct stacks {
 			*/
 };
 
-/* The sums of one bin, in order. Zeroes make it. */
-struct sorted_bin {
-	vec_keyed order, spare;
-	size_t next;
-};
-
 typedef struct pidx_error *stack_visitor(void *context, unsigned worker, uint32_t group,
 					 struct pidx_weight weight, struct spelling spelling);
 
@@ -46,33 +40,8 @@ MUST struct pidx_error *stacks_gather(struct stacks *stacks, struct legend *lege
 MUST struct pidx_error *stacks_visit(struct stacks *stacks, bool by_group, stack_visitor *visit,
 				     void *context);
 void stacks_deinit(struct stacks *stacks);
-
-/* The steps of a visit, for a caller that does not need every stack's steps. */
+/* How many threads the gathered stacks are worth. */
 unsigned stacks_jobs(const struct stacks *stacks);
-MUST struct pidx_error *stacks_sort_bin(const struct stacks *stacks, size_t bin, bool by_group,
-					struct sorted_bin *out);
-void sorted_bin_deinit(struct sorted_bin *sorted);
-
-/* Neighbouring sums of one stack and group come as one. False after the last. */
-static inline bool sorted_bin_next(const struct stacks *stacks, struct sorted_bin *sorted,
-				   struct stack_sum *out)
-{
-	const struct keyed *order = sorted->order.at;
-	size_t next = sorted->next;
-
-	if (next == sorted->order.count)
-		return false;
-	*out = sum_unpack(&stacks->bins.wide, order[next].value);
-	while (++next < sorted->order.count && order[next].key == order[next - 1].key) {
-		struct stack_sum more = sum_unpack(&stacks->bins.wide, order[next].value);
-
-		if (more.tag != out->tag)
-			break;
-		weight_add(&out->weight, more.weight);
-	}
-	sorted->next = next;
-	return true;
-}
 
 /* In a comparison, the two members of a tree's weight are its two sides. */
 static inline struct pidx_weight weight_in_tree(const struct plan *plan, bool in_base,

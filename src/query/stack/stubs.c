@@ -77,8 +77,8 @@ static struct pidx_error *order_bin(void *context, unsigned worker, size_t bin)
 	struct stack_sum sum;
 
 	TRY(plan_may_go_on(legend->plan));
-	TRY(stacks_sort_bin(stacks, bin, true, sorted));
-	if (!sorted_bin_next(stacks, sorted, &sum))
+	TRY(bins_sort(&stacks->bins, bin, true, sorted));
+	if (!sorted_bin_next(&stacks->bins, sorted, &sum))
 		return NULL;
 	TRY(index_chunk_of(legend->index, CHUNK_OF_PATHS, first_path, &columns));
 	const struct column parents = columns[PATH_PARENT], shares = columns[PATH_SHARED];
@@ -92,7 +92,7 @@ static struct pidx_error *order_bin(void *context, unsigned worker, size_t bin)
 		uint32_t group = sum.tag, earlier = sum.row;
 
 		for (; has_more && sum.tag == group;
-		     has_more = sorted_bin_next(stacks, sorted, &sum)) {
+		     has_more = sorted_bin_next(&stacks->bins, sorted, &sum)) {
 			sum.tag = shared_frames(&parents, &shares, first_path, earlier, sum.row);
 			earlier = sum.row;
 			weight_add(&weight, sum.weight);

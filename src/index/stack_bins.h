@@ -1,10 +1,11 @@
 /*
- * The weights of stacks, in a bin for each chunk of paths. Fresh memory costs more than the work on
- * it, so a sum is one word. The few that do not fit one are kept in a list, to which the word
- * leads.
+ * The weights of stacks, in a bin for each chunk of stacks or of paths. Fresh memory costs more
+ * than the work on it, so a sum is one word. The few that do not fit one are kept in a list, to
+ * which the word leads.
  */
 #pragma once
 
+#include "base/sort.h"
 #include "index/reader.h"
 
 enum {
@@ -17,7 +18,7 @@ enum {
 };
 
 struct stack_sum {
-	uint32_t row; /* of its path, in the bin's chunk */
+	uint32_t row; /* in the bin's chunk */
 	uint32_t tag; /* the caller's */
 	struct pidx_weight weight;
 };
@@ -48,6 +49,12 @@ struct stack_bins {
 	struct bin_writer writers[PARALLEL_MAX];
 };
 
+/* The sums of one bin, in order. Zeroes make it. */
+struct sorted_bin {
+	vec_keyed order, spare;
+	size_t next;
+};
+
 /* `bins` starts as zeroes. `rows` is about the most sums that there will be. */
 MUST struct pidx_error *bins_init(struct stack_bins *bins, const struct pidx_index *index,
 				  uint64_t rows);
@@ -57,6 +64,10 @@ MUST struct pidx_error *bins_begin(struct stack_bins *bins, unsigned writer);
 MUST struct pidx_error *bins_end(struct stack_bins *bins, unsigned writer);
 MUST struct pidx_error *bins_flush(struct stack_bins *bins, unsigned writer, size_t bin);
 
+/* By row, or by tag and then by row. */
+MUST struct pidx_error *bins_sort(const struct stack_bins *bins, size_t bin, bool by_tag,
+				  struct sorted_bin *out);
+void sorted_bin_deinit(struct sorted_bin *sorted);
 void wide_sums_deinit(struct wide_sums *wide);
 
 static inline bool sum_is_narrow(struct stack_sum sum)
@@ -98,13 +109,34 @@ static inline struct stack_sum sum_unpack(const struct wide_sums *wide, uint64_t
 }
 
 static inline MUST struct pidx_error *bins_add(struct stack_bins *bins, unsigned writer,
-					       uint32_t path, uint32_t tag,
+					       uint32_t number, uint32_t tag,
 					       struct pidx_weight weight)
 {
 	struct bin_writer *own = &bins->writers[writer];
-	size_t bin = path >> CHUNK_BITS, count = own->staged_counts[bin]++;
+	size_t bin = number >> CHUNK_BITS, count = own->staged_counts[bin]++;
 
-	TRY(sum_pack(&bins->wide, writer, (struct stack_sum){ path % CHUNK_ROWS, tag, weight },
+	TRY(sum_pack(&bins->wide, writer, (struct stack_sum){ number % CHUNK_ROWS, tag, weight },
 		     &own->staged[bin][count]));
 	return count + 1 == STAGED_SUMS ? bins_flush(bins, writer, bin) : NULL;
+}
+
+/* Neighbouring sums of one row and tag come as one. False after the last. */
+static inline bool sorted_bin_next(const struct stack_bins *bins, struct sorted_bin *sorted,
+				   struct stack_sum *out)
+{
+	const struct keyed *order = sorted->order.at;
+	size_t next = sorted->next;
+
+	if (next == sorted->order.count)
+		return false;
+	*out = sum_unpack(&bins->wide, order[next].value);
+	while (++next < sorted->order.count && order[next].key == order[next - 1].key) {
+		struct stack_sum more = sum_unpack(&bins->wide, order[next].value);
+
+		if (more.tag != out->tag)
+			break;
+		weight_add(&out->weight, more.weight);
+	}
+	sorted->next = next;
+	return true;
 }

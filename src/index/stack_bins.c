@@ -1,4 +1,4 @@
-#include "query/stack/bins.h"
+#include "index/stack_bins.h"
 
 struct pidx_error *bins_init(struct stack_bins *bins, const struct pidx_index *index, uint64_t rows)
 {
@@ -69,4 +69,29 @@ struct pidx_error *bins_end(struct stack_bins *bins, unsigned writer)
 			TRY(bins_flush(bins, writer, bin));
 	free_staged(&bins->writers[writer]);
 	return NULL;
+}
+
+void sorted_bin_deinit(struct sorted_bin *sorted)
+{
+	vec_deinit(&sorted->order);
+	vec_deinit(&sorted->spare);
+}
+
+struct pidx_error *bins_sort(const struct stack_bins *bins, size_t bin, bool by_tag,
+			     struct sorted_bin *out)
+{
+	const vec_u64 *words = &bins->at[bin].sums;
+
+	out->order.count = out->next = 0;
+	TRY(vec_reserve(&out->order, words->count));
+	struct keyed *order = out->order.at;
+
+	for (size_t i = 0, count = words->count; i < count; i++) {
+		struct stack_sum sum = sum_unpack(&bins->wide, words->at[i]);
+
+		order[i] = (struct keyed){ (by_tag ? (uint64_t)sum.tag << CHUNK_BITS : 0) | sum.row,
+					   words->at[i] };
+	}
+	out->order.count = words->count;
+	return sort_keyed(&out->order, &out->spare);
 }
