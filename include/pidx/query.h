@@ -397,6 +397,16 @@ struct pidx_sample {
 
 /* Finds what is malformed in a query, without an index, which alone knows the fields. */
 struct pidx_error *pidx_query_check(const struct pidx_query *query);
+
+enum pidx_measure_kind {
+	PIDX_MEASURE_NONE, /* it may be a key */
+	PIDX_MEASURE_PLAIN,
+	PIDX_MEASURE_OF_CHILDREN /* a table has it only with `children` */
+};
+
+/* Before a query runs: whether a column's name, as CSV has it, is that of a measure. */
+enum pidx_measure_kind pidx_query_measure(const struct pidx_query *query, const char *name);
+
 /* Fails, and says what there is, if the filters match nothing. */
 struct pidx_error *pidx_query_run(struct pidx_index *index, const struct pidx_query *query,
 				  struct pidx_report **out);

@@ -3,8 +3,6 @@
 #include "base/column_name.h"
 #include "output/words.h"
 
-#include <regex.h>
-
 /* perf's names for columns that we call otherwise. */
 static const char *const aliases[][2] = { { "overhead", "percent" },
 					  { "overhead_children", "total_percent" },
@@ -79,28 +77,6 @@ struct pidx_error *choice_make(const struct writer *writer, const size_t *usual,
 	return fields && !out->count ? error_usage("-F leaves no column") : NULL;
 }
 
-static bool matches(const char *pattern, const char *name)
-{
-	regex_t compiled;
-
-	if (regcomp(&compiled, pattern, REG_EXTENDED | REG_NOSUB))
-		return false;
-	bool found = regexec(&compiled, name, 0, NULL, 0) == 0;
-
-	regfree(&compiled);
-	return found;
-}
-
-/* There is no schema before the query has run, so this goes by how measures are named. */
-static bool names_measure(const char *name, const struct pidx_query *query)
-{
-	static const char usual[] =
-		"^((total_|base_|row_)?(samples|period|sum|percent)|(share_)?change|within_noise|stats_.*)$";
-
-	return matches(usual, name) || ((query->group || query->ratio) &&
-					matches("/|_(samples|period|sum|percent)$", name));
-}
-
 static bool holds(const char *keys, const char *name)
 {
 	struct bytes list = bytes_of(keys);
@@ -126,9 +102,10 @@ struct pidx_error *choice_add_keys(const char *fields, struct pidx_query *query,
 		text_set(&name, "%.*s", BYTES_ARGUMENTS(word.name));
 		if (word.sign == '-' || holds(text_string(&keys), text_string(&name)))
 			continue;
-		if (names_measure(text_string(&name), query)) {
-			query->children |= starts_with(text_string(&name), "total_");
-		} else {
+		enum pidx_measure_kind kind = pidx_query_measure(query, text_string(&name));
+
+		query->children |= kind == PIDX_MEASURE_OF_CHILDREN;
+		if (kind == PIDX_MEASURE_NONE) {
 			words_add(&keys, word.name);
 			is_added = true;
 		}

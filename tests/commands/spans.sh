@@ -39,6 +39,7 @@ test_a_call_has_its_name_its_result_and_the_fields_of_its_entry() {
 		"$(rows syscall,duration,ret,errno,arg --syscalls 2>&1 | sed 's/  / null /')"
 	same 'NR 3 (7) 1' "$(rows trace --syscalls --where 'errno == EBADF && duration < 2s')"
 	has "$(pquery --syscalls)" '25.00% +1 +1 +1.00 s .* close$'
+	has "$(pquery --syscalls --format csv -F syscall,errors)" ',close,1$'
 	has "$(pquery --syscalls --top-symbols)" '75.00% .* leaf$'
 	same 'app;main;mid;leaf 3000000000' "$(pquery --syscalls --folded --where 'duration > 2s')"
 	has "$(pquery --syscalls --samples)" '6.000000: 1000000000 syscalls: close = -9 EBADF$'

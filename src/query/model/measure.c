@@ -1,6 +1,8 @@
 /* The table of measures. */
 #include "query/model/measure.h"
 
+#include "base/column_name.h"
+
 static struct portion of_self(const struct cell *cell)
 {
 	return (struct portion){ cell->row->weight, cell->table->base };
@@ -151,3 +153,31 @@ const struct measure measures[] = {
 	{ 0 }
 };
 // clang-format on
+
+static bool is_named(const struct measure *measure, const struct pidx_query *query,
+		     const char *name)
+{
+	bool has_events = query->group || query->ratio;
+	SCOPED_TEXT own = { 0 };
+
+	if (measure->when & WITH_RATIOS)
+		return has_events && strchr(name, '/');
+	/* A tracepoint may have a field of that name. */
+	if (measure->when & WITH_ERRORS && query->rows != PIDX_ROWS_SYSCALLS)
+		return false;
+	if (measure->when & WITH_GROUP)
+		return has_events && ends_with(name, text_set(&own, "_%s", measure->name));
+	return strcmp(name, column_flat_name(&(struct pidx_column){ .name = measure->name,
+								    .object = measure->object },
+					     &own)) == 0;
+}
+
+enum pidx_measure_kind pidx_query_measure(const struct pidx_query *query, const char *name)
+{
+	name += starts_with(name, BESIDE_KEY_PREFIX) ? strlen(BESIDE_KEY_PREFIX) : 0;
+	for (const struct measure *measure = measures; measure->name; measure++)
+		if (is_named(measure, query, name))
+			return measure->when & WITH_TOTALS ? PIDX_MEASURE_OF_CHILDREN
+							   : PIDX_MEASURE_PLAIN;
+	return PIDX_MEASURE_NONE;
+}

@@ -109,6 +109,9 @@ struct measure {
 	} typed;
 };
 
+/* Goes before the name of a measure if a key has the same. */
+#define BESIDE_KEY_PREFIX "row_"
+
 /* In the order of their columns, and then one without a name. */
 extern const struct measure measures[];
 

@@ -55,7 +55,8 @@ static struct pidx_error *avoid_keys(struct schema *schema, const char **name)
 {
 	vec_each(key, &schema->columns)
 		if (key->role == PIDX_ROLE_KEY && strcmp(key->name, *name) == 0)
-			return arena_printf(&schema->arena, name, "row_%s", key->name);
+			return arena_printf(&schema->arena, name, BESIDE_KEY_PREFIX "%s",
+					    key->name);
 	return NULL;
 }
 
