@@ -3,41 +3,59 @@
 #include "branches/rows.h"
 #include "query/model/frame_values.h"
 
-/* A loader whose value is an expression in `entry`, which is the row's in a kind of sequence. */
-#define LOADER(name, kind, present, value)                                                         \
+/* A loader whose value is an expression in `entry`, which is the row's among `entries`. */
+#define LOADER(name, start, entries, present, value)                                               \
 	static struct pidx_error *name(__attribute__((unused)) const struct field *field,          \
-				       const struct picked *picked, struct stored_values *out)     \
+				       const struct picked *picked,                                \
+				       struct stored_values *restrict out)                         \
 	{                                                                                          \
-		TRY(branch_rows_entries(picked, kind, out->at));                                   \
+		start;                                                                             \
 		for (size_t i = 0; i < picked->count; i++) {                                       \
 			size_t row = picked->rows[i];                                              \
-			uint32_t entry = (uint32_t)out->at[row];                                   \
+			uint32_t entry = (entries)[row];                                           \
 			out->has[row] = (present);                                                 \
 			out->at[row] = (value);                                                    \
 		}                                                                                  \
 		return NULL;                                                                       \
 	}
 
-#define OF_BRANCH(column) branch_at(picked->part->index->branches, column, entry)
+#define PATH_LOADER(name, value)                                                                   \
+	LOADER(name, const struct branch_store *store = picked->part->index->branches,             \
+	       picked->branches, true, value)
+#define SEQUENCE_LOADER(name, kind, present, value)                                                \
+	LOADER(name, uint32_t entries[BLOCK_ROWS];                                                 \
+	       TRY(branch_rows_entries(picked, kind, entries)), entries, present, value)
+
 /* --show and --hide drop frames from stacks, and leave the ends of branches as they are. */
 #define OF_FRAME(function, column)                                                                 \
 	function(index_stored(field->scope->index), field->scope->plan,                            \
-		 (uint32_t)OF_BRANCH(column) + picked->part->firsts[ARRAY_FRAMES])
+		 (uint32_t)branch_at(store, column, entry) + picked->part->firsts[ARRAY_FRAMES])
 
-#define END_LOADERS(end, END)                                                                      \
-	LOADER(load_addr_##end, SEQUENCE_PATH, true, OF_BRANCH(BRANCH_##END))                      \
-	LOADER(load_dso_##end, SEQUENCE_PATH, true, OF_FRAME(frame_dso, BRANCH_##END##_FRAME))     \
-	LOADER(load_symbol_##end, SEQUENCE_PATH, true,                                             \
-	       OF_FRAME(frame_symbol, BRANCH_##END##_FRAME))                                       \
-	LOADER(load_line_##end, SEQUENCE_PATH, true, OF_FRAME(frame_line, BRANCH_##END##_FRAME))
+/* A branch recurs many times, so its names are looked up once. Any thread finds the same. */
+#define NAME_ONCE(slot, name)                                                                      \
+	({                                                                                         \
+		_Atomic uint32_t *known = &store->names[slot][entry];                              \
+		uint32_t plus_one = atomic_load_explicit(known, memory_order_relaxed);             \
+		if (!plus_one)                                                                     \
+			atomic_store_explicit(known, plus_one = (uint32_t)(name) + 1,              \
+					      memory_order_relaxed);                               \
+		plus_one - 1;                                                                      \
+	})
 
-END_LOADERS(from, FROM)
-END_LOADERS(to, TO)
-LOADER(load_mispredict, SEQUENCE_OUTCOMES, !(entry & OUTCOME_PREDICTION_UNKNOWN),
-       !!(entry & OUTCOME_MISPREDICTED))
-LOADER(load_in_transaction, SEQUENCE_OUTCOMES, true, !!(entry & OUTCOME_IN_TRANSACTION))
-LOADER(load_abort, SEQUENCE_OUTCOMES, true, !!(entry & OUTCOME_ABORT))
-LOADER(load_cycles, SEQUENCE_CYCLES, entry != 0, entry)
+#define END_LOADERS(end, END, slot)                                                                \
+	PATH_LOADER(load_addr_##end, branch_at(store, BRANCH_##END, entry))                        \
+	PATH_LOADER(load_dso_##end, NAME_ONCE(slot, OF_FRAME(frame_dso, BRANCH_##END##_FRAME)))    \
+	PATH_LOADER(load_symbol_##end,                                                             \
+		    NAME_ONCE((slot) + 1, OF_FRAME(frame_symbol, BRANCH_##END##_FRAME)))           \
+	PATH_LOADER(load_line_##end, OF_FRAME(frame_line, BRANCH_##END##_FRAME))
+
+END_LOADERS(from, FROM, 0)
+END_LOADERS(to, TO, 2)
+SEQUENCE_LOADER(load_mispredict, SEQUENCE_OUTCOMES, !(entry & OUTCOME_PREDICTION_UNKNOWN),
+		!!(entry & OUTCOME_MISPREDICTED))
+SEQUENCE_LOADER(load_in_transaction, SEQUENCE_OUTCOMES, true, !!(entry & OUTCOME_IN_TRANSACTION))
+SEQUENCE_LOADER(load_abort, SEQUENCE_OUTCOMES, true, !!(entry & OUTCOME_ABORT))
+SEQUENCE_LOADER(load_cycles, SEQUENCE_CYCLES, entry != 0, entry)
 
 #define OF_PLACES                                                                                  \
 	(INDEX_NEEDS(FRAMES) | INDEX_NEEDS(FUNCTIONS) | INDEX_NEEDS(BINARIES) |                    \

@@ -68,6 +68,8 @@ struct pidx_error *branch_rows_open(struct pidx_index *stored, const struct pidx
 	TRY(branch_store_open(stored, &store));
 	if (!store)
 		return NULL;
+	for (size_t i = 0; i < COUNT_OF(store->names); i++)
+		TRY(arena_new(&store->arena, &store->names[i], store->list[BRANCH_FROM].count));
 	TRY(index_derive(stored, out));
 	(*out)->branches = store;
 	store = NULL;
@@ -84,34 +86,46 @@ struct pidx_error *branch_rows_choose(struct pidx_query *query)
 	return NULL;
 }
 
+/* Neighbouring samples mostly have their sequences in one table. */
 struct pidx_error *branch_rows_entries(const struct picked *picked, enum sequence_kind kind,
-				       uint64_t *out)
+				       uint32_t *restrict out)
 {
 	struct branch_store *store = picked->part->index->branches;
 	const struct branch_slice slice =
 		picked->part->index->slices[picked->number - picked->part->firsts[ARRAY_BLOCKS]];
-	const uint64_t limit = kind == SEQUENCE_PATH ? store->list[BRANCH_FROM].count : UINT64_MAX;
 	const struct branch_block *block;
-	bool sound = true;
+	struct item_list items = { 0 };
+	uint64_t held = 0;
 
 	TRY(branch_store_block(store, slice.block, &block));
-	for (const uint16_t *row = picked->rows; row < picked->rows + picked->count; row++) {
-		struct column sequence;
+	const struct column tables = block->columns[kind][SEQUENCE_TABLE],
+			    numbers = block->columns[kind][SEQUENCE_ITEM];
 
-		TRY(branch_store_sequence(store, block, kind, *row, &sequence));
+	for (const uint16_t *row = picked->rows; row < picked->rows + picked->count; row++) {
+		uint64_t table = column_at(&tables, *row), item = column_at(&numbers, *row);
+		struct column sequence = { 0 };
+
+		if (table && table != held) {
+			if (!store->tables[table])
+				TRY(branch_store_load_table(store, table));
+			items = *store->tables[held = table];
+		}
+		if (table && (item >= items.ends.count ||
+			      !sequence_decode(item_at_number(&items, item), &sequence)))
+			return branch_store_damaged(store);
 		out[*row] = sequence_at(&sequence, slice.place);
-		sound &= out[*row] < limit;
 	}
-	return sound ? NULL : branch_store_damaged(store);
+	return NULL;
 }
 
 struct pidx_error *branch_rows_pick(struct picked *picked)
 {
-	SCOPED(release_memory) uint64_t *branches = malloc(BLOCK_ROWS * sizeof(*branches));
+	const struct branch_store *store = picked->part->index->branches;
+	uint32_t highest = 0;
 
-	if (!branches)
-		return error_no_memory();
-	TRY(branch_rows_entries(picked, SEQUENCE_PATH, branches));
-	KEEP(picked, branches[row] != 0);
-	return NULL;
+	TRY(branch_rows_entries(picked, SEQUENCE_PATH, picked->branches));
+	KEEP(picked, picked->branches[row] != 0);
+	for (const uint16_t *row = picked->rows; row < picked->rows + picked->count; row++)
+		highest = picked->branches[*row] > highest ? picked->branches[*row] : highest;
+	return highest < store->list[BRANCH_FROM].count ? NULL : branch_store_damaged(store);
 }

@@ -19,11 +19,12 @@ MUST struct pidx_error *branch_rows_choose(struct pidx_query *query);
  */
 MUST struct pidx_error *branches_demand(const struct pidx_index *stored);
 
-/* Of a block of branches: leaves the rows whose samples have a branch at its place. */
+/* Of a block of branches: leaves the rows whose samples have a branch at its place, and sets
+ * their `branches`. */
 MUST struct pidx_error *branch_rows_pick(struct picked *picked);
 /* Sets out[row] for each picked row to its entry in one of its sample's sequences. */
 MUST struct pidx_error *branch_rows_entries(const struct picked *picked, enum sequence_kind kind,
-					    uint64_t *out);
+					    uint32_t *out);
 
 /* These read them from the samples, so single branches are never their rows. */
 static inline bool view_reads_whole_branch_stacks(enum pidx_view view)

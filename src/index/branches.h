@@ -18,6 +18,8 @@ struct branch_store {
 	/* Each is NULL until it is read. */
 	const struct item_list *_Atomic *tables;
 	const struct branch_block *_Atomic *blocks;
+	/* For a query of branches: by end and branch, its binary and its function, plus one. */
+	_Atomic uint32_t *names[4];
 	pthread_mutex_t lock;
 	struct arena arena;
 };

@@ -11,6 +11,8 @@ struct picked {
 	uint32_t number; /* of the block */
 	size_t count;
 	uint16_t rows[BLOCK_ROWS];
+	uint32_t
+		branches[BLOCK_ROWS]; /* by row, in a block of branches: its number in their list */
 	/* By row, and little-endian as columns are: under --weight the weights, and where intervals
 	 * are cut, their periods and then their times. */
 	uint64_t weights[];
