@@ -87,13 +87,22 @@ static struct pidx_error *join_part(struct joiner *joiner, struct index_part *pa
 	return NULL;
 }
 
+/* An array that grew would be copied to fresh pages again and again. */
+static struct pidx_error *reserve(struct joiner *joiner, enum index_array array)
+{
+	size_t size = 1;
+
+	for (size_t i = 0; !(INDEX_JOINED_LATE >> array & 1) && i < joiner->joined->part_count; i++)
+		size += index_count(joiner->joined->parts[i].index, array) *
+			index_arrays[array].item_size;
+	return vec_reserve(&joiner->arrays[array], size);
+}
+
 static struct pidx_error *join(struct pidx_index *joined, struct pidx_index *const *indexes,
 			       size_t count, struct pidx_index *base)
 {
 	SCOPED(joiner_deinit) struct joiner joiner = { .joined = joined };
 
-	for (size_t i = 0; i < ARRAYS; i++)
-		TRY(vec_reserve(&joiner.arrays[i], 1));
 	joined->path = indexes[0]->path;
 	joined->is_joined = true;
 	joined->compares = base;
@@ -107,6 +116,8 @@ static struct pidx_error *join(struct pidx_index *joined, struct pidx_index *con
 				"only indexes that were opened from files can be joined");
 		TRY(index_load(joined->parts[i].index, (1U << ARRAYS) - 1 - INDEX_JOINED_LATE));
 	}
+	for (enum index_array array = 0; array < ARRAYS; array++)
+		TRY(reserve(&joiner, array));
 	if (base)
 		TRY(join_find_renames(&joiner));
 	for (size_t i = 0; i < joined->part_count; i++)

@@ -88,7 +88,11 @@ struct pidx_error *join_identify_functions(struct joiner *joiner)
 			TRY(place_by_declaration(joiner, index_string(index, function->declared),
 						 &identity));
 		TRY(joiner_renumber(joiner, ARRAY_STRINGS, &identity.symbol));
-		TRY(strings_add(&joiner->strings, stem_of(index, function, &stem), &identity.stem));
+		const char *own_stem = stem_of(index, function, &stem);
+
+		identity.stem = identity.symbol;
+		if (own_stem != index_string(index, function->names[PIDX_DEMANGLE_NONE]))
+			TRY(strings_add(&joiner->strings, own_stem, &identity.stem));
 		if (joiner->part->is_base)
 			TRY(follow_move(joiner, function, &stem, &identity));
 		TRY(vec_push(&joiner->functions, identity));

@@ -1,10 +1,22 @@
 #include "join/joiner.h"
 
+static struct pidx_error *move_string(struct joiner *joiner, uint32_t *offset)
+{
+	const char *string = index_string(joiner->part->index, *offset);
+	struct moved_string *moved = &joiner->moved[*offset % COUNT_OF(joiner->moved)];
+
+	if (moved->string != string) {
+		TRY(strings_add(&joiner->strings, string, &moved->offset));
+		moved->string = string;
+	}
+	*offset = moved->offset;
+	return NULL;
+}
+
 struct pidx_error *joiner_renumber(struct joiner *joiner, enum index_array target, uint32_t *number)
 {
 	if (target == ARRAY_STRINGS)
-		return strings_add(&joiner->strings, index_string(joiner->part->index, *number),
-				   number);
+		return move_string(joiner, number);
 	if (target == ARRAY_EVENTS)
 		*number = joiner->part->events[*number];
 	else if (target == ARRAY_FUNCTIONS)

@@ -17,6 +17,11 @@ struct compiled {
 struct joiner {
 	struct pidx_index *joined;
 	struct strings strings;
+	/* Some that were copied lately. Neighbouring items name the same ones again and again. */
+	struct moved_string {
+		const char *string;
+		uint32_t offset;
+	} moved[512];
 	VEC(char) arrays[ARRAYS];
 	struct matcher matcher;
 	struct renames renames;
