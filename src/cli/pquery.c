@@ -2,6 +2,7 @@
 #include "causes/cause_rows.h"
 
 #include <linux/perf_event.h>
+#include <malloc.h>
 #include <pidx/about.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -103,6 +104,17 @@ static struct pidx_error *answer(const struct request *request, indexes *opened,
 	return run_query(request, opened, joined, report);
 }
 
+/* glibc would give each block's buffers back to the kernel, and fault them in again for the next.
+ */
+static void keep_freed_memory(void)
+{
+#ifdef M_TRIM_THRESHOLD
+	mallopt(M_TRIM_THRESHOLD, 256 << 20);
+	mallopt(M_MMAP_THRESHOLD, 2 << 20);
+	mallopt(M_TOP_PAD, 1 << 20);
+#endif
+}
+
 int main(int argc, char **argv)
 {
 	SCOPED(request_deinit) struct request request = { 0 };
@@ -113,6 +125,7 @@ int main(int argc, char **argv)
 	SCOPED(release_memory) char *style_memory = NULL;
 	unsigned mode = 0666;
 
+	keep_freed_memory();
 	request_read(&request, argc, argv);
 	command_check(pidx_style_prepare(&request.style, &request.query, &style_memory));
 	command_check(pidx_query_check(&request.query));
