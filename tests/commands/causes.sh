@@ -92,6 +92,9 @@ test_large_schedules_give_the_same_for_any_number_of_jobs() {
 		same "$(folded $rows -j1 | cksum)" "$(folded $rows -j4 | cksum)"
 	done
 	same "$(folded --off-cpu | sort)" "$(folded --wakers | sed -E 's/;--;.* / /' | add_up)"
+	same "$(pquery --critical-path --export speedscope -j1 2>&1 | cksum)" "$(pquery --critical-path --export speedscope -j4 2>&1 | cksum)"
+	# Only the second joins the stacks.
+	same "$(periods comm,state,waker --wakers)" "$(periods comm,state,waker --wakers --where 'duration > 0')"
 }
 
 test_a_thread_is_chosen_by_tid_name_or_filter() {

@@ -96,3 +96,23 @@ test_totals_by_name_answer_as_the_samples_do() {
 		alike '--where pid>0' $view
 	done
 }
+
+test_exports_are_the_same_for_any_number_of_jobs() {
+	local export
+
+	many_processes
+	for export in --samples '--samples --format json' '--export pprof' '--export firefox' '--export speedscope'; do
+		# shellcheck disable=SC2086
+		same "$(pquery $export -j 1 | cksum)" "$(pquery $export -j 5 | cksum)"
+	done
+	pquery --samples --format csv -F time_ns -j 5 | tail -n +2 | sort -nc
+}
+
+# Its columns are long enough to be written in pieces.
+test_firefox_gets_every_sample_of_one_busy_thread() {
+	mkperf random perf.data --samples 80000 --processes 1 --functions 20 --depth 3 --symfs root
+	pidx build perf.data --symfs root >/dev/null 2>&1
+	pquery --export firefox -j 3 >profile.json
+	same '[80000,true,true]' "$(jq -c '[.threads[].samples] | [(map(.time | length) | add), any(.length > 32768),
+		all(.time == (.time | sort) and (.stack | length) == .length)]' profile.json)"
+}

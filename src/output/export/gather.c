@@ -5,12 +5,12 @@
 #include "output/samples/listing.h"
 
 enum {
-	BATCH = 4096,
-	RECENT_BITS = 16
+	BATCH = 4096
 };
 
-/* The values of a sample's tagged fields. A worker may list the same ones again. */
+/* The values of a sample's tagged fields. */
 struct tag_list {
+	XXH128_hash_t key;
 	size_t first_word, words; /* for each value its column, and then the value */
 	uint32_t first_sample;
 	uint32_t last_tag; /* in the profile, once they are numbered */
@@ -26,9 +26,8 @@ struct worker {
 	VEC(struct profile_thread) threads; /* by the samples' numbers for them */
 	size_t stacks;			    /* one more than the highest number */
 	/* Until they are numbered, a sample's `tags` are one of these. */
-	VEC(struct tag_list) lists;
+	DICT(struct tag_list) lists;
 	vec_u64 words;
-	uint32_t *recent; /* lists, by their hash; may be stale */
 };
 
 struct gatherer {
@@ -51,9 +50,8 @@ static void gatherer_deinit(struct gatherer *gatherer)
 		pidx_reader_close(own->reader);
 		vec_deinit(&own->batches);
 		vec_deinit(&own->threads);
-		vec_deinit(&own->lists);
+		dict_deinit(&own->lists);
 		vec_deinit(&own->words);
-		free(own->recent);
 	}
 	vec_deinit(&gatherer->tagged);
 	vec_deinit(&gatherer->thread_of_sample);
@@ -73,7 +71,7 @@ static enum profile_unit unit_of(const struct pidx_report *report)
 static struct pidx_error *list_tags(const struct gatherer *gatherer, struct worker *own,
 				    const struct pidx_sample *sample, uint32_t place, uint32_t *out)
 {
-	uint64_t hash = 0;
+	struct tag_list *list;
 	size_t count = 0;
 
 	TRY(vec_reserve(&own->words, 2 * gatherer->tagged.count));
@@ -88,20 +86,17 @@ static struct pidx_error *list_tags(const struct gatherer *gatherer, struct work
 		words[count + 1] = gatherer->report->columns[*column].type == PIDX_TYPE_STRING
 					   ? (uintptr_t)value->string
 					   : value->number;
-		hash = ((hash << 23 | hash >> 41) + words[count + 1] + *column) *
-		       0x9e3779b97f4a7c15;
 		count += 2;
 	}
-	uint32_t *recent = &own->recent[hash >> (64 - RECENT_BITS)];
-	const struct tag_list *list = *recent < own->lists.count ? &own->lists.at[*recent] : NULL;
+	XXH128_hash_t key = XXH3_128bits(words, count * sizeof(*words));
+	size_t known = own->lists.count;
 
-	if (!list || list->words != count ||
-	    memcmp(own->words.at + list->first_word, words, count * sizeof(*words)) != 0) {
-		*recent = (uint32_t)own->lists.count;
-		TRY(vec_push(&own->lists, (struct tag_list){ own->words.count, count, place, 0 }));
+	TRY(dict_get(&own->lists, &key, &list));
+	if (own->lists.count > known) {
+		*list = (struct tag_list){ key, own->words.count, count, place, 0 };
 		own->words.count += count;
 	}
-	*out = *recent;
+	*out = (uint32_t)(list - own->lists.at);
 	return NULL;
 }
 
@@ -156,9 +151,6 @@ static struct pidx_error *copy_samples(void *context, unsigned worker, size_t nu
 
 	(void)worker;
 	TRY(pidx_reader_open(gatherer->report, &own->reader));
-	if (gatherer->tagged.count &&
-	    !(own->recent = calloc(1 << RECENT_BITS, sizeof(*own->recent))))
-		return error_no_memory();
 	do {
 		TRY(take_batch(gatherer, own, &batch));
 		for (uint32_t i = 0; i < batch.count; i++) {
