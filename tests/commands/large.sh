@@ -98,12 +98,12 @@ test_totals_by_name_answer_as_the_samples_do() {
 }
 
 test_exports_are_the_same_for_any_number_of_jobs() {
-	local export
+	local view
 
 	many_processes
-	for export in --samples '--samples --format json' '--export pprof' '--export firefox' '--export speedscope'; do
+	for view in --samples '--samples --format json' '--export pprof' '--export firefox' '--export speedscope'; do
 		# shellcheck disable=SC2086
-		same "$(pquery $export -j 1 | cksum)" "$(pquery $export -j 5 | cksum)"
+		same "$(pquery $view -j 1 | cksum)" "$(pquery $view -j 5 | cksum)"
 	done
 	pquery --samples --format csv -F time_ns -j 5 | tail -n +2 | sort -nc
 }
