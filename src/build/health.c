@@ -211,21 +211,75 @@ static struct pidx_error *check_adjustments(struct health *health)
 	return NULL;
 }
 
+/* The unnamed among some of the samples. */
+struct unnamed_share {
+	uint64_t samples, unnamed;
+	uint32_t worst; /* the binary that has most */
+};
+
+static bool is_material(struct unnamed_share share)
+{
+	return share.unnamed && share.unnamed * 100 >= share.samples * MATERIAL_UNNAMED_PERCENT;
+}
+
+static struct unnamed_share share_of_all(const struct profile *profile)
+{
+	const struct binary_facts *binaries = profile->frames->binaries.at;
+	struct unnamed_share share = { .samples = profile->resolved->samples };
+
+	for (uint32_t i = 0; i < profile->frames->binaries.count; i++) {
+		share.unnamed += binaries[i].unnamed_samples;
+		share.worst = binaries[i].unnamed_samples > binaries[share.worst].unnamed_samples
+				      ? i
+				      : share.worst;
+	}
+	return share;
+}
+
+/* Tracepoints are in the kernel, and may be so many that they hide what a profile lacks. */
+static struct pidx_error *share_without_tracepoints(const struct profile *profile,
+						    struct unnamed_share *share)
+{
+	const struct events *events = &profile->inputs->recording.events;
+	SCOPED(vec_deinit) vec_u64 by_binary = { 0 };
+	bool has_tracepoints = false;
+
+	*share = (struct unnamed_share){ 0 };
+	vec_each(event, &events->list)
+		has_tracepoints |= event->attr.type == PERF_TYPE_TRACEPOINT;
+	if (!has_tracepoints)
+		return NULL;
+	TRY(vec_resize(&by_binary, profile->frames->binaries.count));
+	vec_each(total, &profile->resolved->frame_totals) {
+		uint32_t binary = profile->frames->frames.at[total->key.frame].binary;
+
+		if (events->list.at[total->key.event].attr.type == PERF_TYPE_TRACEPOINT)
+			continue;
+		share->samples += total->weight.samples;
+		if (profile->frames->facts.at[total->key.frame].symbol)
+			continue;
+		share->unnamed += total->weight.samples;
+		by_binary.at[binary] += total->weight.samples;
+	}
+	for (uint32_t i = 0; i < by_binary.count; i++)
+		share->worst = by_binary.at[i] > by_binary.at[share->worst] ? i : share->worst;
+	return NULL;
+}
+
 static struct pidx_error *warn_if_incomplete(struct health *health)
 {
 	const struct profile *profile = health->profile;
-	const struct index_search *worst = health->searches.at;
-	uint64_t unnamed = 0;
+	struct unnamed_share share = share_of_all(profile);
+	bool of_all = is_material(share) || !share.unnamed;
 
-	vec_each(search, &health->searches) {
-		unnamed += search->unnamed;
-		worst = search->unnamed > worst->unnamed ? search : worst;
-	}
-	if (unnamed && unnamed * 100 >= profile->resolved->samples * MATERIAL_UNNAMED_PERCENT) {
+	if (!of_all)
+		TRY(share_without_tracepoints(profile, &share));
+	if (is_material(share)) {
 		text_set(&health->detail,
-			 "%.0f%% of the samples have no function name, the largest share in %s",
-			 100 * (double)unnamed / (double)profile->resolved->samples,
-			 profile->inputs->timeline.binaries.list.at[worst->binary].name);
+			 "%.0f%% of the samples%s have no function name, the largest share in %s",
+			 100 * (double)share.unnamed / (double)share.samples,
+			 of_all ? "" : " other than tracepoints",
+			 profile->inputs->timeline.binaries.list.at[share.worst].name);
 		count_as_material(health);
 	}
 	if (!health->incomplete.size)

@@ -42,13 +42,15 @@ struct pidx_error *jit_processes_list(const struct recording *recording,
 {
 	const struct sideband *sideband = &recording->sideband;
 	SCOPED_VEC(int8_t) anonymous = { 0 }; /* by file: 1 if it is, and -1 if not */
+	struct jit_process *process = NULL;
+	bool any = false;
 
 	TRY(vec_resize(&anonymous, sideband->files.count));
 	vec_each(change, &sideband->changes) {
 		uint64_t time = change->moment.time;
-		struct jit_process *process;
 
-		TRY(dict_get(&processes->by_pid, &change->pid, &process));
+		if (!process || process->key != change->pid)
+			TRY(dict_get(&processes->by_pid, &change->pid, &process));
 		if (change->kind == CHANGE_EXEC ||
 		    (change->kind == CHANGE_FORK && change->pid != change->parent_pid &&
 		     change->pid == change->tid))
@@ -61,10 +63,12 @@ struct pidx_error *jit_processes_list(const struct recording *recording,
 			anonymous.at[change->subject] =
 				maps_anonymous_code(sideband, change) ? 1 : -1;
 		process->has_anonymous_code |= anonymous.at[change->subject] > 0;
+		any |= process->has_anonymous_code;
 	}
-	inherit(sideband, processes);
-	vec_each(process, &processes->by_pid)
-		process->ended = process->ended > process->began ? process->ended : 0;
+	if (any)
+		inherit(sideband, processes);
+	vec_each(each, &processes->by_pid)
+		each->ended = each->ended > each->began ? each->ended : 0;
 	return NULL;
 }
 

@@ -31,6 +31,17 @@ test_foreign_elf_of_each_class_and_order() {
 	done
 }
 
+test_tracepoints_do_not_hide_samples_without_names() {
+	with_app <<-EOF
+		event : cpu-clock
+		event type=2 config=7 : sys:call
+		sample event=1 ip=0x10610 times=200
+		sample event=0 ip=0x10610 times=3
+		sample event=0 ip=0x7
+	EOF
+	has "$(pidx build --symfs / 2>&1)" 'incomplete: 25% of the samples other than tracepoints have no function name'
+}
+
 test_another_build_is_refused() {
 	remote_app elsewhere/app
 	other_build root/opt/app
