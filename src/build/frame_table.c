@@ -207,6 +207,7 @@ struct pidx_error *frame_table_make(struct resolved *resolved, size_t binaries, 
 void frame_table_deinit(struct frame_table *table)
 {
 	vec_each(binary, &table->binaries) {
+		symtab_deinit(&binary->excerpt);
 		vec_deinit(&binary->groups);
 		ada_units_deinit(&binary->ada);
 		vec_deinit(&binary->with_source);

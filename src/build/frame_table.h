@@ -34,6 +34,8 @@ struct frame_group {
 
 /* What the later steps need of a binary's frames, so that they do not read them all again. */
 struct binary_facts {
+	const struct symtab *symtab; /* which has named them */
+	struct symtab excerpt;	     /* that one, if it was made for just these frames */
 	VEC(struct frame_group) groups;
 	vec_u32 with_source; /* frames, rising */
 	uint64_t samples, unnamed_samples, samples_in_doubt;

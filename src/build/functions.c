@@ -243,9 +243,8 @@ static struct pidx_error *number_real_function(struct maker *maker, uint32_t bin
 			    !facts->symbol, number));
 	if (*number < known || !facts->entry || !facts->entry->alias_count)
 		return NULL;
-	return list_aliases(maker, &maker->inputs->objects->list.at[binary].object.symtab,
-			    facts->entry, facts->symbol,
-			    &maker->made->functions.at[*number].aliases);
+	return list_aliases(maker, maker->table->binaries.at[binary].symtab, facts->entry,
+			    facts->symbol, &maker->made->functions.at[*number].aliases);
 }
 
 static struct pidx_error *store_place(struct maker *maker, uint32_t function,

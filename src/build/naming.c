@@ -42,8 +42,9 @@ static bool is_padding(const struct symtab *symtab, const struct symbol_range *r
 }
 
 /* `*last` is the range of the frame before, or NULL. */
-static void name_frame(const struct object *object, struct index_frame *frame,
-		       struct frame_facts *facts, const struct symbol_range **last)
+static void name_frame(const struct object *object, const struct symtab *symtab,
+		       struct index_frame *frame, struct frame_facts *facts,
+		       const struct symbol_range **last)
 {
 	const struct elf_file *file = object->files.runtime;
 	uint64_t back = frame->flags & FRAME_RETURN, address;
@@ -57,17 +58,17 @@ static void name_frame(const struct object *object, struct index_frame *frame,
 	const struct symbol_range *range =
 		*last && address - (*last)->start < (*last)->end - (*last)->start
 			? *last
-			: symtab_find(&object->symtab, address);
+			: symtab_find(symtab, address);
 
 	if (back && (!range || range->end == address + 1) &&
-	    (is_padding(&object->symtab, range) || starts_trampoline(&object->symtab, address + 1)))
-		range = symtab_find(&object->symtab, ++address);
+	    (is_padding(symtab, range) || starts_trampoline(symtab, address + 1)))
+		range = symtab_find(symtab, ++address);
 	facts->named_at = address;
 	*last = range;
 	if (!range)
 		return;
-	facts->entry = &object->symtab.symbols.at[range->symbol];
-	facts->symbol = symtab_name(&object->symtab, facts->entry);
+	facts->entry = &symtab->symbols.at[range->symbol];
+	facts->symbol = symtab_name(symtab, facts->entry);
 	facts->symbol_end = range->end;
 	frame->within = (uint32_t)(frame->address - facts->entry->start);
 }
@@ -105,7 +106,8 @@ static struct pidx_error *name_piece(struct attempt *attempt, size_t piece)
 	const struct symbol_range *last = NULL;
 
 	for (uint32_t i = first; i < end; i++)
-		name_frame(attempt->object, &table->frames.at[i], &table->facts.at[i], &last);
+		name_frame(attempt->object, table->binaries.at[attempt->binary].symtab,
+			   &table->frames.at[i], &table->facts.at[i], &last);
 	return jit_name_frames(attempt->naming->inputs, table, first, end,
 			       &table->binaries.at[attempt->binary].arenas.at[piece],
 			       &attempt->used.at[piece]);
@@ -135,6 +137,28 @@ static void forget_names(struct frame_table *table, uint32_t first, uint32_t end
 	}
 }
 
+/* A whole table of the kernel would take longer to make than all else that is done for it. */
+static struct pidx_error *get_symbols(struct attempt *attempt)
+{
+	struct objects *objects = attempt->naming->inputs->objects;
+	const struct frame_table *table = attempt->naming->table;
+	struct binary_facts *facts = &table->binaries.at[attempt->binary];
+	SCOPED(vec_deinit) vec_u64 addresses = { 0 };
+
+	TRY(objects_get(objects, attempt->binary, OBJECT_FOUND, &attempt->object));
+	const struct object *object = attempt->object;
+
+	if (!object->kallsyms || object->files.best.file) {
+		facts->symtab = &object->symtab;
+		return objects_get(objects, attempt->binary, OBJECT_NAMED, &attempt->object);
+	}
+	for (uint32_t i = attempt->first; i < attempt->end; i++)
+		TRY(vec_push(&addresses, table->frames.at[i].offset));
+	facts->symtab = &facts->excerpt;
+	return kallsyms_excerpt(object->kallsyms, object->kallsyms_shift, &addresses,
+				&facts->excerpt);
+}
+
 static struct pidx_error *try_naming(const struct naming *naming, uint32_t binary, unsigned jobs,
 				     bool *rejected)
 {
@@ -146,7 +170,7 @@ static struct pidx_error *try_naming(const struct naming *naming, uint32_t binar
 				   .end = table->firsts.at[binary + 1] };
 	size_t pieces = (attempt.end - attempt.first + PIECE_FRAMES - 1) / PIECE_FRAMES;
 
-	TRY(objects_get(naming->inputs->objects, binary, OBJECT_NAMED, &attempt.object));
+	TRY(get_symbols(&attempt));
 	TRY(vec_resize(&attempt.used, pieces));
 	TRY(vec_resize(&table->binaries.at[binary].arenas, pieces));
 	TRY(parallel_for(pieces < jobs ? (unsigned)pieces + !pieces : jobs, 1 + pieces,
@@ -163,8 +187,7 @@ static struct pidx_error *try_naming(const struct naming *naming, uint32_t binar
 }
 
 /* Of folded functions, the one that the lines belong to gives the name to all of the code. */
-static void name_as_described(const struct symtab *symtab, struct frame_table *table,
-			      uint32_t binary)
+static void name_as_described(struct frame_table *table, uint32_t binary)
 {
 	struct frame_facts *facts = table->facts.at;
 	uint32_t end = table->firsts.at[binary];
@@ -180,7 +203,8 @@ static void name_as_described(const struct symtab *symtab, struct frame_table *t
 		for (end = first; end < table->firsts.at[binary + 1] && facts[end].entry == entry;
 		     end++)
 			if (alias <= entry->alias_count)
-				facts[end].symbol = symtab_name(symtab, entry + alias);
+				facts[end].symbol = symtab_name(table->binaries.at[binary].symtab,
+								entry + alias);
 	}
 }
 
@@ -234,7 +258,7 @@ static struct pidx_error *name_binary(struct naming *naming, uint32_t binary, un
 		return NULL;
 	if (naming->sources)
 		TRY(sources_find(naming->sources, binary, jobs));
-	name_as_described(&objects->list.at[binary].object.symtab, naming->table, binary);
+	name_as_described(naming->table, binary);
 	return sum_up(naming->table, binary);
 }
 

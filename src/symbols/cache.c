@@ -9,7 +9,7 @@
 
 /* Raise the version with any change to the tables' layout or to the rules that make them. */
 enum {
-	VERSION = 7,
+	VERSION = 8,
 	LABEL_SIZE = 256
 };
 enum {

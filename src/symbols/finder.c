@@ -40,6 +40,9 @@ struct pidx_error *finder_init(struct finder *finder, const struct pidx_build_op
 	elf_version(EV_CURRENT);
 	TRY(check_folder("--symfs", options->symfs));
 	TRY(check_folder("--buildid-dir", options->buildid_dir));
+	if (!options->no_cache)
+		path_of_cache(&finder->cache_folder);
+	TRY(text_check(&finder->cache_folder));
 	TRY(check_kernel_files(finder));
 	for (size_t i = 0; i < options->symbol_path_count; i++)
 		TRY(error_in(
@@ -47,9 +50,7 @@ struct pidx_error *finder_init(struct finder *finder, const struct pidx_build_op
 			"--symbol-path"));
 	if (options->debuginfod)
 		TRY(debuginfod_create(&finder->debuginfod));
-	if (!options->no_cache)
-		path_of_cache(&finder->cache_folder);
-	return text_check(&finder->cache_folder);
+	return NULL;
 }
 
 struct pidx_error *finder_kernel_id(const struct finder *finder, const char *root,
@@ -125,7 +126,9 @@ struct pidx_error *finder_kallsyms(struct finder *finder, const struct place *pl
 	file->next = finder->kallsyms_files;
 	*out = finder->kallsyms_files = file;
 
-	struct pidx_error *error = kallsyms_read(place, &file->list);
+	struct pidx_error *error =
+		kallsyms_read(place, finder->cache_folder.size ? finder->cache_folder.bytes : NULL,
+			      &finder->cache_grew, &file->list);
 	if (!error)
 		return NULL;
 	file->problem = arena_copy(&finder->arena, pidx_error_message(error),

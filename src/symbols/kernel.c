@@ -14,9 +14,8 @@ enum {
 struct search {
 	struct finder *finder;
 	const struct binary *binary, *kernel;
-	struct symtab *symtab;
 	struct search_log *log;
-	struct cache_key *unstored;
+	struct kernel_symbols *found;
 };
 
 /* Newer recorders end the kernel's mapping at _etext or _edata; older ones at whatever follows. */
@@ -70,7 +69,7 @@ static struct pidx_error *take_module(struct search *search, const struct kallsy
 				      bool same_boot)
 {
 	const struct binary *module = search->binary;
-	struct symtab *symtab = search->symtab;
+	struct symtab *symtab = &search->found->table;
 
 	TRY(kallsyms_table(&file->list, module->name, -module->start, symtab));
 	if (symtab->ranges.count && same_boot && symtab->ranges.at[0].start < PAGE)
@@ -102,9 +101,14 @@ static struct pidx_error *read_list(struct search *search, const struct place *p
 				 misfit);
 		return NULL;
 	}
-	return search->binary->kind == BINARY_MODULE
-		       ? take_module(search, file, shift == 0)
-		       : kallsyms_table(&file->list, "", shift, search->symtab);
+	if (search->binary->kind == BINARY_MODULE)
+		return take_module(search, file, shift == 0);
+	/* The list of /proc is slow to read, so the cache gets its whole table. */
+	if (!file->list.mapped.bytes.size || !kallsyms_can_excerpt(&file->list, shift))
+		return kallsyms_table(&file->list, "", shift, &search->found->table);
+	search->found->list = &file->list;
+	search->found->shift = shift;
+	return NULL;
 }
 
 /*
@@ -139,11 +143,11 @@ static struct pidx_error *try_list(struct search *search, const struct place *pl
 				   enum trust trust)
 {
 	const char *cache = search->finder->cache_folder.bytes;
-	struct symtab *symtab = search->symtab;
+	struct symtab *symtab = &search->found->table;
 	bool may_move = trust != TRUST_NOT_FOUND;
 	struct cache_key key;
 
-	if (symtab->ranges.count)
+	if (kernel_symbols_are_found(search->found))
 		return NULL;
 	if (!place->member)
 		search_log_note_file(search->log, place->path);
@@ -152,9 +156,9 @@ static struct pidx_error *try_list(struct search *search, const struct place *pl
 	if (!has_key || !cache_load(cache, &key, symtab)) {
 		TRY(read_list(search, place, may_move));
 		if (has_key && symtab->ranges.count)
-			*search->unstored = key;
+			search->found->unstored = key;
 	}
-	if (symtab->ranges.count) {
+	if (kernel_symbols_are_found(search->found)) {
 		search->log->trust = trust == TRUST_VERIFIED ? TRUST_VERIFIED : TRUST_UNVERIFIED;
 		text_set(&search->log->source, "%s", place->path);
 		search_log_use_file(search->log, place->path);
@@ -167,7 +171,7 @@ static struct pidx_error *try_path(struct search *search, const char *path, enum
 {
 	SCOPED_FD fd = -1;
 
-	if (search->symtab->ranges.count)
+	if (kernel_symbols_are_found(search->found))
 		return NULL;
 	search_log_note_file(search->log, path);
 	TRY(search_log_error(search->log, file_open_regular(path, &fd)));
@@ -208,7 +212,7 @@ static struct pidx_error *try_proc(struct search *search)
 	SCOPED_TEXT path = { 0 };
 	enum trust trust = finder->options->symfs ? TRUST_UNVERIFIED : TRUST_NOT_FOUND;
 
-	if (search->symtab->ranges.count)
+	if (kernel_symbols_are_found(search->found))
 		return NULL;
 	TRY(error_forgive(finder_kernel_id(finder, finder->options->symfs, &running)));
 	struct pidx_error *error = root_resolve(finder->options->symfs, "/proc/kallsyms", &path);
@@ -227,13 +231,11 @@ static struct pidx_error *try_proc(struct search *search)
 }
 
 struct pidx_error *kernel_symbols_find(struct finder *finder, const struct binary *binary,
-				       struct symtab *symtab, struct search_log *log,
-				       struct cache_key *unstored)
+				       struct search_log *log, struct kernel_symbols *out)
 {
 	static const struct binary unrecorded = { .path = "", .reference = "" };
-	struct search search = { finder, binary, &unrecorded, symtab, log, unstored };
+	struct search search = { finder, binary, &unrecorded, log, out };
 
-	*unstored = (struct cache_key){ 0 };
 	vec_each(other, &finder->binaries->list)
 		if (other->kind == BINARY_KERNEL &&
 		    (other == binary || search.kernel == &unrecorded))

@@ -188,6 +188,23 @@ static struct pidx_error *load_elf(struct finder *finder, const struct binary *b
 	return NULL;
 }
 
+static struct pidx_error *load_kallsyms(struct finder *finder, const struct binary *binary,
+					struct object *object)
+{
+	struct kernel_symbols found = { 0 };
+	struct pidx_error *error = kernel_symbols_find(finder, binary, &object->log, &found);
+
+	/* Reading an ELF file may come next, which needs an empty table. */
+	if (!found.table.ranges.count)
+		symtab_deinit(&found.table);
+	symtab_deinit(&object->symtab);
+	object->symtab = found.table;
+	object->unstored = found.unstored;
+	object->kallsyms = found.list;
+	object->kallsyms_shift = found.shift;
+	return error;
+}
+
 /* An option is followed first, and of both the vmlinux, for its lines, if it can be checked.
  * Otherwise kallsyms, which also has what was patched in at boot. */
 static struct pidx_error *load_kernel_part(struct finder *finder, const struct binary *binary,
@@ -204,12 +221,9 @@ static struct pidx_error *load_kernel_part(struct finder *finder, const struct b
 			&object->log.warning,
 			"--vmlinux %s is not used: it is not the recording's kernel, or has no symbols",
 			options->vmlinux);
-	if (!object->symtab.ranges.count) {
-		symtab_deinit(&object->symtab);
-		TRY(kernel_symbols_find(finder, binary, &object->symtab, &object->log,
-					&object->unstored));
-	}
-	if (!object->symtab.ranges.count && !elf_first)
+	if (!object->symtab.ranges.count)
+		TRY(load_kallsyms(finder, binary, object));
+	if (!object->symtab.ranges.count && !object->kallsyms && !elf_first)
 		TRY(load_elf(finder, binary, &(rejections){ 0 }, object));
 	if (binary->kind == BINARY_MODULE && !object->segments.count)
 		return vec_push(&object->segments,
@@ -250,5 +264,8 @@ struct pidx_error *object_load(struct finder *finder, const struct binary *binar
 struct pidx_error *object_name(struct finder *finder, const struct binary *binary,
 			       struct object *object)
 {
+	if (object->kallsyms)
+		return kallsyms_table(object->kallsyms, "", object->kallsyms_shift,
+				      &object->symtab);
 	return object->symbols_wait ? read_symbols(finder, binary, object) : NULL;
 }

@@ -18,7 +18,10 @@ struct object {
 	struct build_id build_id; /* of the files found */
 	struct search_log log;
 	struct cache_key unstored; /* if its `sources` is not 0, the cache lacks the symbols */
-	bool symbols_wait;	   /* for object_name */
+	/* The kernel's list, if object_name is to make the table from that. Few need all of it. */
+	const struct kallsyms *kallsyms;
+	uint64_t kallsyms_shift;
+	bool symbols_wait; /* for object_name */
 };
 
 MUST struct pidx_error *object_load(struct finder *finder, const struct binary *binary,

@@ -122,6 +122,8 @@ static struct pidx_error *load_ahead(void *context, size_t binary)
 	TRY(advance(objects, (uint32_t)binary, OBJECT_FOUND));
 	const struct elf_file *dwarf = lazy->object.files.dwarf;
 
+	if (lazy->object.kallsyms)
+		return NULL;
 	/* Relocating reads the symbols through libelf, which only one thread may do. */
 	if (!dwarf || dwarf->header.e_type == ET_REL || objects->finder->options->no_lines)
 		return load_symbols(objects, binary);

@@ -22,7 +22,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	save(PATH, data, size);
 	expect_success(perf_map_parse((struct bytes){ data, size }, &map, &bad_line));
-	if (succeeds(kallsyms_read(&(struct place){ .path = PATH }, &list))) {
+	if (succeeds(kallsyms_read(&(struct place){ .path = PATH }, NULL, NULL, &list))) {
 		expect_success(kallsyms_table(&list, "", 0, &kernel));
 		options.kallsyms = PATH;
 	}

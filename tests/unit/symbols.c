@@ -152,6 +152,37 @@ PROPERTY(kallsyms_names_an_address_by_the_last_symbol_before_it, 200)
 	}
 }
 
+PROPERTY(an_excerpt_of_kallsyms_agrees_with_its_table, 300)
+{
+	SCOPED(kallsyms_deinit) struct kallsyms list = { 0 };
+	SCOPED(symtab_deinit) struct symtab whole = { 0 }, excerpt = { 0 };
+	SCOPED(vec_deinit) vec_u64 wanted = { 0 };
+	uint64_t base = 0xffffffff81000000, shift = BELOW(100) << 21, at = base;
+
+	text_printf(&list.read, "%" PRIx64 " T first\n", at);
+	for (int entry = 0; entry < ENTRIES; entry++)
+		text_printf(&list.read, "%" PRIx64 " %c %s%c%s\n", at += BELOW(3) * BELOW(6),
+			    "tTD"[BELOW(3)], BELOW(8) ? "" : "$", 'a' + entry,
+			    BELOW(8) ? "" : "\t[other]");
+	for (at = base + shift - 2; at < base + shift + 2ULL * ADDRESSES; at += BELOW(30))
+		ok(vec_push(&wanted, at));
+	ok(vec_push(&wanted, at + BELOW(20000)));
+	ok(kallsyms_parse(bytes_of(text_string(&list.read)), &list));
+	assert_true(kallsyms_can_excerpt(&list, shift));
+	ok(kallsyms_table(&list, "", shift, &whole));
+	ok(kallsyms_excerpt(&list, shift, &wanted, &excerpt));
+	for (size_t i = 0; i < 2 * wanted.count; i++) {
+		uint64_t address = wanted.at[i / 2] - i % 2;
+		const struct symbol_range *a = symtab_find(&whole, address),
+					  *b = symtab_find(&excerpt, address);
+
+		assert_string_equal(name_at(&excerpt, address), name_at(&whole, address));
+		assert_true(!a || (b && a->start == b->start && a->end == b->end &&
+				   whole.symbols.at[a->symbol].alias_count ==
+					   excerpt.symbols.at[b->symbol].alias_count));
+	}
+}
+
 PROPERTY(a_table_made_in_pieces_equals_one_made_whole, 3)
 {
 	const size_t count = 40000;
