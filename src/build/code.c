@@ -8,7 +8,7 @@ enum {
 	BATCH = 512
 };
 
-struct keeper {
+struct collector {
 	const struct profile *profile;
 	VEC(struct index_code) entries;
 	VEC(const uint8_t *) origins; /* of each entry's bytes */
@@ -20,15 +20,15 @@ struct keeper {
 	}) functions;
 };
 
-static void keeper_deinit(struct keeper *keeper)
+static void collector_deinit(struct collector *collector)
 {
-	vec_deinit(&keeper->entries);
-	vec_deinit(&keeper->origins);
-	vec_deinit(&keeper->bytes);
-	vec_deinit(&keeper->functions);
+	vec_deinit(&collector->entries);
+	vec_deinit(&collector->origins);
+	vec_deinit(&collector->bytes);
+	vec_deinit(&collector->functions);
 }
 
-static struct pidx_error *keep(struct keeper *keeper, const struct index_frame *frame,
+static struct pidx_error *keep(struct collector *collector, const struct index_frame *frame,
 			       const struct arch *arch, bool swap, struct index_code entry,
 			       struct bytes code)
 {
@@ -36,25 +36,26 @@ static struct pidx_error *keep(struct keeper *keeper, const struct index_frame *
 		return NULL;
 	entry.function = frame->function;
 	entry.binary = frame->binary;
-	entry.first_byte = (uint32_t)keeper->size;
+	entry.first_byte = (uint32_t)collector->size;
 	entry.size = (uint32_t)code.size;
 	entry.big_endian = swap != HOST_BIG_ENDIAN && !(arch && arch->little_endian_code);
-	TRY(vec_push(&keeper->entries, entry));
-	keeper->size += code.size;
-	return vec_push(&keeper->origins, code.data);
+	TRY(vec_push(&collector->entries, entry));
+	collector->size += code.size;
+	return vec_push(&collector->origins, code.data);
 }
 
-static struct pidx_error *keep_from_file(struct keeper *keeper, const struct index_frame *frame,
+static struct pidx_error *keep_from_file(struct collector *collector,
+					 const struct index_frame *frame,
 					 const struct frame_facts *facts)
 {
 	const struct elf_file *file =
-		keeper->profile->inputs->objects->list.at[frame->binary].object.files.runtime;
+		collector->profile->inputs->objects->list.at[frame->binary].object.files.runtime;
 
 	if (!facts->entry || !file)
 		return NULL;
 	struct cursor c = elf_at_address(file, facts->entry->start);
 
-	return keep(keeper, frame, file->arch, elf_swaps(file),
+	return keep(collector, frame, file->arch, elf_swaps(file),
 		    (struct index_code){ .address = facts->entry->start,
 					 .machine = file->header.e_machine,
 					 .word_size = elf_word_size(file),
@@ -62,15 +63,15 @@ static struct pidx_error *keep_from_file(struct keeper *keeper, const struct ind
 		    cursor_bytes(&c, facts->symbol_end - facts->entry->start));
 }
 
-static struct pidx_error *keep_from_jitdump(struct keeper *keeper, const struct index_frame *frame,
-					    uint32_t load)
+static struct pidx_error *keep_from_jitdump(struct collector *collector,
+					    const struct index_frame *frame, uint32_t load)
 {
-	const struct jit_function *function = &keeper->profile->inputs->jit.functions.at[load];
+	const struct jit_function *function = &collector->profile->inputs->jit.functions.at[load];
 	const struct arch *wide = arch_of_elf(function->machine, 8),
 			  *arch = wide ? wide : arch_of_elf(function->machine, 4);
 
 	return arch && function->name
-		       ? keep(keeper, frame, arch, function->swap,
+		       ? keep(collector, frame, arch, function->swap,
 			      (struct index_code){ .address = frame->address - frame->within,
 						   .machine = function->machine,
 						   .word_size = arch->word_size },
@@ -79,14 +80,14 @@ static struct pidx_error *keep_from_jitdump(struct keeper *keeper, const struct 
 }
 
 /* A JIT compiler makes one function several times, and no one version shows the samples of all. */
-static void pass_over_recompiled(struct keeper *keeper, const struct binary_facts *binary)
+static void pass_over_recompiled(struct collector *collector, const struct binary_facts *binary)
 {
-	const struct frame_table *table = keeper->profile->frames;
+	const struct frame_table *table = collector->profile->frames;
 
 	vec_each(group, &binary->groups) {
 		uint32_t load = table->facts.at[group->first_ran].code_load;
 		struct function_state *state =
-			&keeper->functions.at[table->frames.at[group->first_ran].function];
+			&collector->functions.at[table->frames.at[group->first_ran].function];
 
 		if (!group->first_ran || !load)
 			continue;
@@ -95,20 +96,20 @@ static void pass_over_recompiled(struct keeper *keeper, const struct binary_fact
 	}
 }
 
-static struct pidx_error *list_code(struct keeper *keeper, const struct binary_facts *binary)
+static struct pidx_error *list_code(struct collector *collector, const struct binary_facts *binary)
 {
-	const struct frame_table *table = keeper->profile->frames;
+	const struct frame_table *table = collector->profile->frames;
 
 	vec_each(group, &binary->groups) {
 		const struct index_frame *frame = &table->frames.at[group->first_ran];
 		const struct frame_facts *facts = &table->facts.at[group->first_ran];
-		bool *settled = &keeper->functions.at[frame->function].settled;
+		bool *settled = &collector->functions.at[frame->function].settled;
 
-		if (!group->first_ran || *settled || keeper->size > INT32_MAX / 2)
+		if (!group->first_ran || *settled || collector->size > INT32_MAX / 2)
 			continue;
 		*settled = true;
-		TRY(facts->code_load ? keep_from_jitdump(keeper, frame, facts->code_load - 1)
-				     : keep_from_file(keeper, frame, facts));
+		TRY(facts->code_load ? keep_from_jitdump(collector, frame, facts->code_load - 1)
+				     : keep_from_file(collector, frame, facts));
 	}
 	return NULL;
 }
@@ -116,28 +117,30 @@ static struct pidx_error *list_code(struct keeper *keeper, const struct binary_f
 /* Most of the time goes into mapping the pages of the binaries. */
 static struct pidx_error *copy_batch(void *context, unsigned worker, size_t batch)
 {
-	const struct keeper *keeper = context;
+	const struct collector *collector = context;
 
 	(void)worker;
-	for (size_t i = batch * BATCH; i < (batch + 1) * BATCH && i < keeper->entries.count; i++)
-		memcpy(keeper->bytes.at + keeper->entries.at[i].first_byte, keeper->origins.at[i],
-		       keeper->entries.at[i].size);
+	for (size_t i = batch * BATCH; i < (batch + 1) * BATCH && i < collector->entries.count; i++)
+		memcpy(collector->bytes.at + collector->entries.at[i].first_byte,
+		       collector->origins.at[i], collector->entries.at[i].size);
 	return NULL;
 }
 
 struct pidx_error *code_write(const struct profile *profile, struct draft *draft)
 {
-	SCOPED(keeper_deinit) struct keeper keeper = { .profile = profile };
+	SCOPED(collector_deinit) struct collector collector = { .profile = profile };
 
-	TRY(vec_resize(&keeper.functions, profile->functions->functions.count));
+	TRY(vec_resize(&collector.functions, profile->functions->functions.count));
 	for (size_t i = 0; profile->inputs->jit.loads.count && i < profile->frames->binaries.count;
 	     i++)
-		pass_over_recompiled(&keeper, &profile->frames->binaries.at[i]);
+		pass_over_recompiled(&collector, &profile->frames->binaries.at[i]);
 	vec_each(binary, &profile->frames->binaries)
-		TRY(list_code(&keeper, binary));
-	TRY(vec_reserve(&keeper.bytes, keeper.size));
-	TRY(parallel_for(profile->inputs->jobs, (keeper.entries.count + BATCH - 1) / BATCH,
-			 copy_batch, &keeper));
-	TRY(index_write_array(draft->writer, ARRAY_CODE, keeper.entries.at, keeper.entries.count));
-	return index_write_array(draft->writer, ARRAY_CODE_BYTES, keeper.bytes.at, keeper.size);
+		TRY(list_code(&collector, binary));
+	TRY(vec_reserve(&collector.bytes, collector.size));
+	TRY(parallel_for(profile->inputs->jobs, (collector.entries.count + BATCH - 1) / BATCH,
+			 copy_batch, &collector));
+	TRY(index_write_array(draft->writer, ARRAY_CODE, collector.entries.at,
+			      collector.entries.count));
+	return index_write_array(draft->writer, ARRAY_CODE_BYTES, collector.bytes.at,
+				 collector.size);
 }

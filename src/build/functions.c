@@ -18,7 +18,7 @@ enum {
 };
 
 /* Copies of one build under one name are one binary, and so are the unnamed parts of one path. */
-struct twin {
+struct binary_copy {
 	struct {
 		uint32_t name; /* or the path */
 		struct build_id build_id;
@@ -74,14 +74,14 @@ struct maker {
 	VEC(const struct inlined_call *) unstored;
 	VEC(struct batched_string) names; /* of the groups of all binaries */
 	size_t next_name;
-	DICT(struct twin) twins;
+	DICT(struct binary_copy) copies;
 	DICT(struct function_number) numbers;
 };
 
 static void maker_deinit(struct maker *maker)
 {
 	vec_deinit(&maker->names);
-	dict_deinit(&maker->twins);
+	dict_deinit(&maker->copies);
 	dict_deinit(&maker->declarations);
 	dict_deinit(&maker->calls);
 	dict_deinit(&maker->files);
@@ -91,17 +91,17 @@ static void maker_deinit(struct maker *maker)
 	dict_deinit(&maker->numbers);
 }
 
-static struct pidx_error *first_twin(struct maker *maker, uint32_t binary, const char *name,
+static struct pidx_error *first_copy(struct maker *maker, uint32_t binary, const char *name,
 				     struct build_id id, uint32_t *first)
 {
-	struct twin wanted = { .key.build_id = id }, *twin;
-	size_t known = maker->twins.count;
+	struct binary_copy wanted = { .key.build_id = id }, *first_seen;
+	size_t known = maker->copies.count;
 
 	TRY(strings_add(maker->strings, name, &wanted.key.name));
-	TRY(dict_get(&maker->twins, &wanted.key, &twin));
-	if (maker->twins.count > known)
-		twin->binary = binary;
-	*first = twin->binary;
+	TRY(dict_get(&maker->copies, &wanted.key, &first_seen));
+	if (maker->copies.count > known)
+		first_seen->binary = binary;
+	*first = first_seen->binary;
 	return NULL;
 }
 
@@ -113,8 +113,8 @@ static struct pidx_error *find_unnamed_owner(struct maker *maker, uint32_t binar
 	uint32_t copy = binary;
 
 	if (id.size)
-		TRY(first_twin(maker, binary, all[binary].name, id, &copy));
-	return first_twin(maker, binary,
+		TRY(first_copy(maker, binary, all[binary].name, id, &copy));
+	return first_copy(maker, binary,
 			  all[copy].kind == BINARY_FILE ? all[copy].path : all[copy].name,
 			  (struct build_id){ 0 }, owner);
 }
@@ -304,7 +304,7 @@ static struct pidx_error *number_functions(struct maker *maker, uint32_t binary)
 		return NULL;
 	TRY(find_unnamed_owner(maker, binary, id, &unnamed_owner));
 	if (id.size)
-		TRY(first_twin(maker, binary, maker->inputs->timeline.binaries.list.at[binary].name,
+		TRY(first_copy(maker, binary, maker->inputs->timeline.binaries.list.at[binary].name,
 			       id, &named_owner));
 	for (size_t i = 0; i < all->groups.count; i++) {
 		const struct frame_group *group = &all->groups.at[i];

@@ -7,6 +7,6 @@
 
 MUST struct pidx_error *functions_demangle(const struct inputs *inputs, struct frame_table *table,
 					   struct strings *strings, struct function_table *made);
-/* Does ahead what the names of frames show that to need. It touches only the binaries' `ada`. */
+/* Sets the `ada` of the binaries whose frames need it, so that functions_demangle need not. */
 MUST struct pidx_error *functions_prepare_demangling(const struct inputs *inputs,
 						     struct frame_table *table);

@@ -53,7 +53,7 @@ static const struct header *read_entry(struct bytes file, struct bytes *parts)
 	return !c.overrun && checksum(header, parts) == header->checksum ? header : NULL;
 }
 
-static bool holds_together(const struct symtab *symtab)
+static bool is_consistent(const struct symtab *symtab)
 {
 	bool sound = !symtab->names.count || !symtab->names.at[symtab->names.count - 1];
 	uint64_t text_size = symtab_text_size(symtab);
@@ -95,7 +95,7 @@ bool cache_load(const char *folder, const struct cache_key *key, struct symtab *
 		VIEW(loaded.symbols, parts[SYMBOLS]);
 		VIEW(loaded.ranges, parts[RANGES]);
 		VIEW(loaded.names, parts[NAMES]);
-		if (holds_together(&loaded)) {
+		if (is_consistent(&loaded)) {
 			*symtab = loaded;
 			return true;
 		}

@@ -58,7 +58,7 @@ static const struct inlined_call *call_at(const struct known_lines *known, uint3
 	return plus_one ? &known->calls.at[plus_one - 1] : NULL;
 }
 
-static bool holds_together(const struct bytes *parts)
+static bool is_consistent(const struct bytes *parts)
 {
 	const struct stored_answer *answers = (const void *)parts[ANSWERS].data;
 	const struct stored_call *calls = (const void *)parts[CALLS].data;
@@ -81,7 +81,7 @@ struct pidx_error *known_lines_load(const char *folder, const struct cache_key *
 {
 	struct bytes parts[CACHE_PARTS];
 
-	if (!cache_read(folder, key, &known->backing, parts) || !holds_together(parts))
+	if (!cache_read(folder, key, &known->backing, parts) || !is_consistent(parts))
 		return NULL;
 	const struct stored_answer *answer = (const void *)parts[ANSWERS].data;
 	const struct stored_call *call = (const void *)parts[CALLS].data;

@@ -123,13 +123,13 @@ static struct pidx_error *add_load(struct jit_code *code, uint32_t file,
 static struct pidx_error *date_map(const struct dated_map *dated, struct jit_code *code)
 {
 	struct perf_map *map = &code->files.at[dated->file].map;
-	SCOPED_VEC(struct map_sighting) seen = { 0 };
+	SCOPED_VEC(struct sampled_address) seen = { 0 };
 
 	for (size_t i = 0; i < dated->edges.count; i++)
 		if (dated->times.at[i].last)
-			TRY(vec_push(&seen, (struct map_sighting){ dated->edges.at[i],
-								   ~dated->times.at[i].not_first,
-								   dated->times.at[i].last }));
+			TRY(vec_push(&seen, (struct sampled_address){ dated->edges.at[i],
+								      ~dated->times.at[i].not_first,
+								      dated->times.at[i].last }));
 	TRY(perf_map_date(map, seen.at, seen.count));
 	vec_each(reused, &dated->reused) {
 		const struct map_entry *entry = &map->entries.at[*reused];

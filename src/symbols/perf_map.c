@@ -157,14 +157,14 @@ static bool spread_times(struct perf_map *map)
 	return consistent;
 }
 
-struct pidx_error *perf_map_date(struct perf_map *map, const struct map_sighting *sightings,
+struct pidx_error *perf_map_date(struct perf_map *map, const struct sampled_address *sampled,
 				 size_t count)
 {
 	SCOPED(vec_deinit) vec_u32 found = { 0 };
 	SCOPED(vec_deinit) vec_u64 last_seen = { 0 };
 
 	TRY(vec_resize(&last_seen, map->entries.count));
-	for (const struct map_sighting *seen = sightings; seen < sightings + count; seen++) {
+	for (const struct sampled_address *seen = sampled; seen < sampled + count; seen++) {
 		TRY(perf_map_overlapping(map, seen->key, add_saturating(seen->key, 1), &found));
 		if (!found.count)
 			continue;

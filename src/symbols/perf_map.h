@@ -25,7 +25,7 @@ struct perf_map {
 };
 
 /* An address that was sampled, and when. */
-struct map_sighting {
+struct sampled_address {
 	uint64_t key;
 	uint64_t first, last;
 };
@@ -41,7 +41,7 @@ MUST struct pidx_error *perf_map_overlapping(const struct perf_map *map, uint64_
 /* Sets `out` to the entries that took over addresses from one with another name. */
 MUST struct pidx_error *perf_map_find_reuse(const struct perf_map *map, vec_u32 *out);
 /* Narrows the times of the entries. */
-MUST struct pidx_error *perf_map_date(struct perf_map *map, const struct map_sighting *sightings,
+MUST struct pidx_error *perf_map_date(struct perf_map *map, const struct sampled_address *sampled,
 				      size_t count);
 /* Sets `out` to the entries that can have been at the address at that time, the oldest first. */
 MUST struct pidx_error *perf_map_candidates(const struct perf_map *map, uint64_t address,

@@ -1,5 +1,6 @@
 #include "unit.h"
 
+#include "base/background.h"
 #include "base/dict.h"
 #include "base/file.h"
 #include "base/parallel.h"
@@ -170,4 +171,46 @@ PROPERTY(detours_do_not_change_a_tidy_path, 200)
 			    left ? "/" : "");
 	}
 	assert_string_equal(path_tidy(&tidy, text_string(&winding)), text_string(&plain));
+}
+
+enum {
+	TREE_OF_TASKS = 100
+};
+
+struct task_tree {
+	struct background background;
+	unsigned runs[TREE_OF_TASKS];
+	size_t failing;
+};
+
+// NOLINTNEXTLINE(misc-no-recursion): with one job
+static struct pidx_error *start_children(void *context, size_t item)
+{
+	struct task_tree *tree = context;
+
+	tree->runs[item]++;
+	for (size_t child = 2 * item + 1; child <= 2 * item + 2 && child < TREE_OF_TASKS; child++)
+		TRY(background_start(&tree->background, start_children, tree, child));
+	return item == tree->failing ? error_new("task %zu", item) : NULL;
+}
+
+PROPERTY(background_tasks_run_once_and_their_error_is_returned_once, 20)
+{
+	struct task_tree tree = { .failing = TREE_OF_TASKS };
+
+	ok(background_init(&tree.background, 1 + (unsigned)BELOW(5)));
+	ok(background_start(&tree.background, start_children, &tree, 0));
+	ok(background_wait(&tree.background));
+	for (size_t i = 0; i < TREE_OF_TASKS; i++)
+		assert_int_equal(tree.runs[i], 1);
+
+	tree.failing = 7;
+	struct pidx_error *error = background_start(&tree.background, start_children, &tree, 0);
+
+	error = error ? error : background_wait(&tree.background);
+	assert_non_null(error);
+	assert_string_equal(pidx_error_message(error), "task 7");
+	pidx_error_free(error);
+	ok(background_wait(&tree.background));
+	background_deinit(&tree.background);
 }

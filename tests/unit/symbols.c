@@ -100,7 +100,7 @@ static size_t simulate_jit(uint64_t *random, struct text *text, struct jit_sampl
 PROPERTY(dating_a_perf_map_never_loses_the_function_that_ran, 300)
 {
 	struct jit_sample samples[ENTRIES * SAMPLES_PER_ENTRY];
-	struct map_sighting sightings[ENTRIES * SAMPLES_PER_ENTRY];
+	struct sampled_address sampled[ENTRIES * SAMPLES_PER_ENTRY];
 	SCOPED(perf_map_deinit) struct perf_map map = { 0 };
 	SCOPED(vec_deinit) vec_u32 found = { 0 };
 	SCOPED_TEXT text = { 0 };
@@ -108,9 +108,9 @@ PROPERTY(dating_a_perf_map_never_loses_the_function_that_ran, 300)
 
 	ok(perf_map_parse(bytes_of(text_string(&text)), &map, &bad_line));
 	for (size_t i = 0; i < count; i++)
-		sightings[i] = (struct map_sighting){ samples[i].address, samples[i].time,
-						      samples[i].time };
-	ok(perf_map_date(&map, sightings, count));
+		sampled[i] = (struct sampled_address){ samples[i].address, samples[i].time,
+						       samples[i].time };
+	ok(perf_map_date(&map, sampled, count));
 	for (size_t i = 0; i < count; i++) {
 		bool listed = false;
 
