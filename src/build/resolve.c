@@ -451,12 +451,12 @@ struct pidx_error *resolve_samples(const struct recording *recording, struct unw
 	TRY(shared_set_init(&out->frames, recording->sample_records < MOST_FRAMES_EXPECTED
 						  ? 2 * recording->sample_records
 						  : MOST_FRAMES_EXPECTED));
-	TRY(shared_set_init(&out->threads, 2 * timeline->names.count));
+	TRY(shared_set_init(&out->threads, 2 * timeline->names.all.count));
 	TRY(shared_set_init(&out->dead_ends, 0));
 	TRY(branch_set_init(&out->branches, recording));
 	TRY(stack_tree_init(&out->stacks, recording->sample_records));
 	stage.first_user_sample =
-		calloc((size_t)timeline->execs + 1, sizeof(*stage.first_user_sample));
+		calloc(timeline->before_exec.count, sizeof(*stage.first_user_sample));
 	if (!stage.first_user_sample)
 		return error_no_memory();
 	TRY(parallel_for(jobs, recording->chunks.count, resolve_chunk, &stage));

@@ -1,17 +1,20 @@
-/* The one serial pass over a recording: all that depends on the order of records. */
+/* The one ordered pass over a recording: all that depends on the order of records. */
+#include "base/parallel.h"
 #include "perfdata/counters.h"
 #include "perfdata/features.h"
 #include "perfdata/inflate.h"
-#include "perfdata/strides.h"
+#include "perfdata/pieces.h"
 
 #include <inttypes.h>
 
 /* A chunk of large samples is longer: its time goes to mapping pages, in which neighbours collide.
  */
 enum {
-	CHUNK_SIZE = 1 << 20,
+	SHORTEST_CHUNK = 256 << 10,
+	LONGEST_CHUNK = 1 << 20,
+	ENOUGH_CHUNKS = 512, /* to keep many threads busy until the end */
 	CHUNK_SAMPLES = 1024,
-	LONG_CHUNK_SIZE = 4 << 20,
+	LARGE_SAMPLES_FACTOR = 4,
 	MOST_KEPT = 192 << 20
 };
 
@@ -23,11 +26,13 @@ enum {
 };
 
 struct scan {
-	struct strides strides;
 	struct recording *recording;
+	struct region region;
+	size_t chunk_size;
 	struct chunk rest; /* of the region */
 	struct chunk open; /* the chunk being filled; it has no size yet */
 	uint64_t open_samples;
+	bool is_stuck; /* no whole record comes next */
 	bool vendor_features;
 	struct inflater inflater;
 	struct counters counters;
@@ -37,7 +42,6 @@ static void scan_deinit(struct scan *scan)
 {
 	inflater_deinit(&scan->inflater);
 	counters_deinit(&scan->counters);
-	strides_deinit(&scan->strides);
 }
 
 static void open_chunk(struct scan *scan)
@@ -146,8 +150,7 @@ static bool opens_vendor_features(const struct recording *recording, const struc
 	       !c.left;
 }
 
-static struct pidx_error *take_tool_record(struct scan *scan, const struct record *record,
-					   const struct region *region)
+static struct pidx_error *take_tool_record(struct scan *scan, const struct record *record)
 {
 	struct recording *recording = scan->recording;
 	struct cursor c = cursor_over(record->body, recording->events.swap);
@@ -172,9 +175,6 @@ static struct pidx_error *take_tool_record(struct scan *scan, const struct recor
 		return NULL;
 	case RECORD_BUILD_ID:
 		return features_add_build_id(recording, record);
-	case RECORD_FINISHED_ROUND:
-		switches_end_round(&recording->sideband.switches);
-		return NULL;
 	case RECORD_AUXTRACE:
 		return take_payload(scan, cursor_u64(&c), &payload);
 	case RECORD_EVENT_UPDATE:
@@ -189,7 +189,7 @@ static struct pidx_error *take_tool_record(struct scan *scan, const struct recor
 	case RECORD_COMPRESSED2:
 		payload = record->type == RECORD_COMPRESSED ? record->body
 							    : cursor_bytes(&c, cursor_u64(&c));
-		if (c.overrun || region->decompressed)
+		if (c.overrun || scan->region.decompressed)
 			return error_new("damaged: a compressed record is malformed");
 		return inflater_feed(&scan->inflater, payload, recording->scratch_beside);
 	default:
@@ -197,78 +197,134 @@ static struct pidx_error *take_tool_record(struct scan *scan, const struct recor
 	}
 }
 
-static struct pidx_error *take_other_record(struct scan *scan, const struct record *record,
-					    const struct region *region)
+static struct pidx_error *take_other_record(struct scan *scan, const struct record *record)
 {
 	struct recording *recording = scan->recording;
 	bool malformed = false;
 
 	if (record->type == RECORD_CALLCHAIN_DEFERRED)
 		TRY(add_deferred_chain(recording, record, &malformed));
-	else if (record->type && record->type <= RECORD_LAST_OF_KERNEL)
+	else if (sideband_wants(record->type))
 		TRY(sideband_add(&recording->sideband, &recording->events, record, &malformed));
 	else if (record->type >= RECORD_ATTR && record->type <= RECORD_LAST_OF_TOOL)
-		TRY(take_tool_record(scan, record, region));
+		TRY(take_tool_record(scan, record));
 	else
 		recording->shortfall.unknown_records++;
 	recording->shortfall.malformed_records += malformed;
 	return NULL;
 }
 
-/* Sets `*more` unless there is no whole record left. */
-static struct pidx_error *take_next(struct scan *scan, const struct region *region, bool *more)
+static struct pidx_error *advance(struct scan *scan, size_t size)
 {
-	struct recording *recording = scan->recording;
-	const struct stride *stride = recording->events.order_matters
-					      ? NULL
-					      : strides_at(&scan->strides, scan->rest.records.data);
-	struct chunk after = scan->rest;
-	struct record record = { .type = PERF_RECORD_SAMPLE };
+	struct chunk *rest = &scan->rest;
 
-	if (stride) {
-		after.records = (struct bytes){ after.records.data + stride->size,
-						after.records.size - stride->size };
-		after.offset += stride->size;
-	}
-	*more = stride || (chunk_next(&after, recording->events.swap, &record) &&
-			   record.type <= RECORD_LAST_PLAUSIBLE);
-	if (!*more)
-		return NULL;
-	if (after.offset >> WINDOW_BITS != scan->rest.offset >> WINDOW_BITS)
-		TRY(vec_push(&recording->landmarks, scan->rest.offset));
-	scan->rest = after;
-	if (record.type != PERF_RECORD_SAMPLE)
-		return take_other_record(scan, &record, region);
-	scan->open_samples += stride ? stride->samples : 1;
-	return recording->events.order_matters ? note_counters(scan, &record) : NULL;
+	if ((rest->offset + size) >> WINDOW_BITS != rest->offset >> WINDOW_BITS)
+		TRY(vec_push(&scan->recording->landmarks, rest->offset));
+	rest->records = (struct bytes){ rest->records.data + size, rest->records.size - size };
+	rest->offset += size;
+	return NULL;
 }
 
-static struct pidx_error *take_records(struct scan *scan, const struct region *region)
+static struct pidx_error *count_samples(struct scan *scan, uint32_t samples)
 {
-	const struct bytes *rest = &scan->rest.records, *wave = &scan->strides.wave;
+	size_t size = (size_t)(scan->rest.records.data - scan->open.records.data);
 
-	/* The next pass starts there, and mapping a page costs more than scanning it. It costs
-	 * little beside reading the branches on it. */
-	size_t kept = region->decompressed || scan->recording->regions.count > 1 ||
-				      events_have_branches(&scan->recording->events)
-			      ? 0
-			      : rest->size / 2;
+	scan->open_samples += samples;
+	if (size >= LONGEST_CHUNK / CHUNK_SAMPLES * scan->open_samples)
+		size /= LARGE_SAMPLES_FACTOR;
+	return size >= scan->chunk_size ? close_chunk(scan) : NULL;
+}
 
-	kept = kept < MOST_KEPT ? kept : MOST_KEPT;
-	scan->strides.kept_until = rest->data + kept;
-	scan->recording->kept_until = kept ? scan->rest.offset + kept : 0;
-	for (bool more = true; more && rest->size;) {
-		if (rest->size < region->records.size)
-			progress_report(&scan->recording->progress, "scanning",
-					region->records.size - rest->size, region->records.size);
-		TRY(strides_find(&scan->strides, *rest));
-		while (more && rest->data < wave->data + wave->size) {
-			TRY(take_next(scan, region, &more));
-			if (rest->data - scan->open.records.data >=
-			    (scan->open_samples < CHUNK_SAMPLES ? LONG_CHUNK_SIZE : CHUNK_SIZE))
-				TRY(close_chunk(scan));
-		}
+static struct pidx_error *take_next(struct scan *scan)
+{
+	const struct events *events = &scan->recording->events;
+	struct chunk after = scan->rest;
+	struct record record;
+
+	scan->is_stuck =
+		!chunk_next(&after, events->swap, &record) || record.type > RECORD_LAST_PLAUSIBLE;
+	if (scan->is_stuck)
+		return NULL;
+	TRY(advance(scan, RECORD_HEADER_SIZE + record.body.size));
+	if (record.type != PERF_RECORD_SAMPLE)
+		TRY(take_other_record(scan, &record));
+	else if (events->order_matters)
+		TRY(note_counters(scan, &record));
+	return count_samples(scan, record.type == PERF_RECORD_SAMPLE);
+}
+
+/* While other threads read pieces, no event may be added. */
+static bool may_go_on(const struct scan *scan)
+{
+	struct cursor c = cursor_over(scan->rest.records, scan->recording->events.swap);
+
+	return !scan->is_stuck && !(scan->recording->pipe && cursor_u32(&c) == RECORD_ATTR);
+}
+
+static struct pidx_error *take_until(struct scan *scan, const uint8_t *end)
+{
+	while (scan->rest.records.data < end && may_go_on(scan))
+		TRY(take_next(scan));
+	return NULL;
+}
+
+static struct pidx_error *adopt(struct scan *scan, const struct piece *piece)
+{
+	TRY(sideband_append(&scan->recording->sideband, &piece->sideband));
+	scan->recording->shortfall.malformed_records += piece->malformed_records;
+	vec_each(record, &piece->others)
+		TRY(take_other_record(scan, record));
+	vec_each(stretch, &piece->stretches) {
+		TRY(advance(scan, (size_t)(stretch->end - scan->rest.records.data)));
+		TRY(count_samples(scan, stretch->samples));
 	}
+	return NULL;
+}
+
+static struct pidx_error *take_piece(void *context, const struct piece *piece, bool *wants_more)
+{
+	struct scan *scan = context;
+
+	TRY(take_until(scan, piece->start));
+	if (scan->rest.records.data == piece->start && !scan->recording->events.order_matters)
+		TRY(adopt(scan, piece));
+	TRY(take_until(scan, piece->limit));
+	*wants_more = may_go_on(scan);
+	return NULL;
+}
+
+/* The next pass starts there, and mapping a page costs more than scanning it. It costs little
+ * beside reading the branches on it. */
+static size_t bytes_to_keep(const struct scan *scan)
+{
+	size_t half = scan->rest.records.size / 2;
+
+	if (scan->region.decompressed || scan->recording->regions.count > 1 ||
+	    events_have_branches(&scan->recording->events))
+		return 0;
+	return half < MOST_KEPT ? half : MOST_KEPT;
+}
+
+static struct pidx_error *take_records(struct scan *scan)
+{
+	struct recording *recording = scan->recording;
+	size_t share = scan->rest.records.size / ENOUGH_CHUNKS;
+
+	scan->chunk_size = share < SHORTEST_CHUNK  ? SHORTEST_CHUNK
+			   : share > LONGEST_CHUNK ? LONGEST_CHUNK
+						   : share;
+	scan->is_stuck = false;
+	while (!scan->is_stuck && recording->pipe && !recording->sample_records &&
+	       !scan->open_samples && !scan->inflater.stream)
+		TRY(take_next(scan));
+	size_t kept = bytes_to_keep(scan);
+
+	recording->kept_until = kept ? scan->rest.offset + kept : 0;
+	TRY(pieces_read(&(struct piece_reader){ &recording->events, scan->rest, kept,
+						parallel_jobs(recording->jobs),
+						&recording->progress, take_piece, scan }));
+	while (!scan->is_stuck)
+		TRY(take_next(scan));
 	return close_chunk(scan);
 }
 
@@ -278,9 +334,10 @@ static struct pidx_error *scan_region(struct scan *scan, struct region region)
 
 	if (!region.records.size)
 		return NULL;
+	scan->region = region;
 	scan->rest.records = region.records;
 	open_chunk(scan);
-	TRY(take_records(scan, &region));
+	TRY(take_records(scan));
 
 	size_t left = scan->rest.records.size;
 	if (left && region.whole)
@@ -300,16 +357,14 @@ static struct pidx_error *scan_region(struct scan *scan, struct region region)
 
 static struct pidx_error *scan_all(struct recording *recording)
 {
-	SCOPED(scan_deinit)
-	struct scan scan = { .recording = recording,
-			     .strides = { .jobs = parallel_jobs(recording->jobs),
-					  .swap = recording->events.swap } };
+	SCOPED(scan_deinit) struct scan scan = { .recording = recording };
 
 	/* A region with compressed records adds another. */
 	for (size_t i = 0; i < recording->regions.count; i++)
 		TRY(scan_region(&scan, recording->regions.at[i]));
 	TRY(events_check(&recording->events));
 	TRY(counters_finish(&scan.counters, &recording->increases));
+	switches_date_losses(&recording->sideband.switches);
 	vec_each(change, &recording->sideband.changes)
 		change->moment =
 			recording_moment(recording, change->moment.time, change->moment.offset);

@@ -148,8 +148,11 @@ static enum switch_kind kind_of_switch(uint16_t misc)
 static inline struct pidx_error *take_switch(struct sideband *sideband,
 					     const struct trailer *trailer, enum switch_kind kind)
 {
-	return switches_add(&sideband->switches, kind, trailer->time, trailer->pid, trailer->tid,
-			    trailer->cpu);
+	return switches_add(&sideband->switches, (struct switch_record){ .time = trailer->time,
+									 .pid = trailer->pid,
+									 .tid = trailer->tid,
+									 .cpu = trailer->cpu,
+									 .kind = (uint8_t)kind });
 }
 
 static struct pidx_error *take_other(struct sideband *sideband, const struct events *events,
@@ -215,9 +218,56 @@ struct pidx_error *sideband_add(struct sideband *sideband, const struct events *
 {
 	struct trailer trailer;
 
+	if (record->type == RECORD_FINISHED_ROUND)
+		return switches_add(&sideband->switches,
+				    (struct switch_record){ .kind = SWITCH_ROUND });
 	if (record->type != PERF_RECORD_SWITCH && record->type != PERF_RECORD_SWITCH_CPU_WIDE)
 		return take_other(sideband, events, record, malformed);
 	read_trailer(events, record, &trailer);
 	sideband->switches.is_cpu_wide |= record->type == PERF_RECORD_SWITCH_CPU_WIDE;
 	return take_switch(sideband, &trailer, kind_of_switch(record->misc));
+}
+
+/* Sets, at each offset of a name in `more`, its offset in `names`. */
+static struct pidx_error *append_names(struct strings *names, const struct strings *more,
+				       vec_u32 *offsets)
+{
+	TRY(vec_resize(offsets, more->pool.count + 1));
+	for (size_t at = 1; at < more->pool.count; at += strlen(more->pool.at + at) + 1)
+		TRY(strings_add(names, more->pool.at + at, &offsets->at[at]));
+	return NULL;
+}
+
+struct pidx_error *sideband_append(struct sideband *sideband, const struct sideband *more)
+{
+	SCOPED(vec_deinit) vec_u32 names = { 0 }, files = { 0 };
+
+	TRY(append_names(&sideband->names, &more->names, &names));
+	vec_each(file, &more->files) {
+		struct file_entry wanted = *file, *entry;
+
+		wanted.key.name = names.at[file->key.name];
+		TRY(dict_get(&sideband->files, &wanted.key, &entry));
+		TRY(vec_push(&files, (uint32_t)(entry - sideband->files.at)));
+	}
+	vec_each(cgroup, &more->cgroups) {
+		struct cgroup_entry *entry;
+
+		TRY(dict_get(&sideband->cgroups, &cgroup->key, &entry));
+		entry->path = names.at[cgroup->path];
+	}
+	TRY(vec_reserve(&sideband->changes, more->changes.count));
+	vec_each(change, &more->changes) {
+		struct change *added = &sideband->changes.at[sideband->changes.count++];
+
+		*added = *change;
+		added->subject = (change->kind >= CHANGE_MAP ? files : names).at[change->subject];
+	}
+	sideband->lost_records += more->lost_records;
+	sideband->lost_samples += more->lost_samples;
+	sideband->throttles += more->throttles;
+	sideband->map_timeouts += more->map_timeouts;
+	TRY(vec_append(&sideband->interruptions, more->interruptions.at,
+		       more->interruptions.count));
+	return switches_append(&sideband->switches, &more->switches);
 }

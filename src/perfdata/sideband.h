@@ -89,9 +89,19 @@ struct trailer {
 };
 
 void sideband_deinit(struct sideband *sideband);
-/* Takes in any record of the kernel but a sample. `*malformed` is set if it is too short. */
+
+static inline bool sideband_wants(uint32_t type)
+{
+	return type == RECORD_FINISHED_ROUND ||
+	       (type && type <= RECORD_LAST_OF_KERNEL && type != PERF_RECORD_SAMPLE &&
+		type != RECORD_CALLCHAIN_DEFERRED);
+}
+
+/* Takes in a record that it wants. `*malformed` is set if it is too short. */
 MUST struct pidx_error *sideband_add(struct sideband *sideband, const struct events *events,
 				     const struct record *record, bool *malformed);
+/* As if the records of `more` had been added. */
+MUST struct pidx_error *sideband_append(struct sideband *sideband, const struct sideband *more);
 /* Returns a cursor over the record without its trailer. */
 struct cursor sideband_split(const struct events *events, const struct record *record,
 			     struct trailer *trailer);

@@ -7,7 +7,8 @@ enum switch_kind {
 	SWITCH_IN,
 	SWITCH_OUT,
 	SWITCH_OUT_PREEMPTED,
-	SWITCH_LOST
+	SWITCH_LOST,
+	SWITCH_ROUND /* perf has emptied each CPU's buffer once more. It has no time */
 };
 
 struct switch_record {
@@ -25,13 +26,18 @@ struct switch_record {
 /* Zeroes make an empty one. */
 struct switches {
 	VEC(struct switch_record) records; /* in file order */
-	bool has_switches, has_preemptions, is_cpu_wide;
-	/* Of the last record, and of the earliest end of a buffer in this round and the last. */
-	uint64_t latest, earliest_end, earliest_end_before;
-	bool round_has_records;
+	bool has_switches, has_preemptions, has_losses, is_cpu_wide;
 };
 
-MUST struct pidx_error *switches_add(struct switches *switches, enum switch_kind kind,
-				     uint64_t time, int32_t pid, int32_t tid, int32_t cpu);
-/* perf has emptied each CPU's buffer once more. */
-void switches_end_round(struct switches *switches);
+static inline MUST struct pidx_error *switches_add(struct switches *switches,
+						   struct switch_record record)
+{
+	switches->has_switches |= record.kind < SWITCH_LOST;
+	switches->has_preemptions |= record.kind == SWITCH_OUT_PREEMPTED;
+	switches->has_losses |= record.kind == SWITCH_LOST;
+	return vec_push(&switches->records, record);
+}
+
+MUST struct pidx_error *switches_append(struct switches *switches, const struct switches *more);
+/* After the last record: sets each `lost_since`. */
+void switches_date_losses(struct switches *switches);

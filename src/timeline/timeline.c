@@ -2,106 +2,77 @@
 
 #include "base/sort.h"
 
-static const struct history_entry no_space = { .space = { 0 } };
-static const struct history_entry no_name = { .comm = TIMELINE_UNNAMED };
-
-static const struct history_entry *entry_at(const histories *all, int32_t key, struct moment moment,
-					    struct period *valid)
-{
-	const struct history *history = dict_find(all, &key);
-
-	if (!history)
-		return NULL;
-	/* A history begins at the dawn of time, so one entry always holds. */
-	size_t after = COUNT_BEFORE(history->entries.at, history->entries.count, entry,
-				    !moment_before(moment, entry->from));
-	const struct history_entry *entry = &history->entries.at[after - 1];
-
-	if (moment_before(valid->from, entry->from))
-		valid->from = entry->from;
-	if (after < history->entries.count && moment_before(entry[1].from, valid->until))
-		valid->until = entry[1].from;
-	return entry;
-}
+/* What a process has, during the replay. */
+struct space {
+	uint32_t layout, exec;
+};
 
 struct address_space timeline_space(const struct timeline *timeline, int32_t pid,
 				    struct moment moment, struct period *valid)
 {
-	const struct history_entry *entry = entry_at(&timeline->spaces, pid, moment, valid);
+	const struct history_entry *entry = histories_at(&timeline->spaces, pid, moment, valid);
+	const struct layout *layouts = timeline->layouts.list.at;
 
-	return entry ? entry->space : no_space.space;
+	if (!entry)
+		return (struct address_space){ 0 };
+	return (struct address_space){ layouts[entry->value].mappings, layouts[entry->value].code,
+				       layouts[timeline->before_exec.at[entry->detail]].mappings,
+				       entry->value, entry->detail };
 }
 
 uint32_t timeline_comm(const struct timeline *timeline, int32_t tid, struct moment moment,
 		       struct period *valid)
 {
-	const struct history_entry *entry = entry_at(&timeline->names, tid, moment, valid);
+	const struct history_entry *entry = histories_at(&timeline->names, tid, moment, valid);
 
-	return entry ? entry->comm : TIMELINE_UNNAMED;
+	return entry ? entry->value : TIMELINE_UNNAMED;
 }
 
-/* The state now, during the replay. */
-static struct history_entry latest(const histories *all, int32_t key,
-				   const struct history_entry *first)
+static struct space space_now(struct timeline *timeline, int32_t pid)
 {
-	const struct history *history = dict_find(all, &key);
+	const struct history_entry *entry = histories_latest(&timeline->spaces, pid);
 
-	return history ? history->entries.at[history->entries.count - 1] : *first;
-}
-
-/* An entry for the same moment as the last one replaces it. */
-static struct pidx_error *record(histories *all, int32_t key, const struct history_entry *first,
-				 struct history_entry entry)
-{
-	struct history *history;
-
-	TRY(dict_get(all, &key, &history));
-	if (!history->entries.count)
-		TRY(vec_push(&history->entries, *first));
-	if (!moment_before(history->entries.at[history->entries.count - 1].from, entry.from))
-		history->entries.count--;
-	return vec_push(&history->entries, entry);
-}
-
-static struct address_space space_now(const struct timeline *timeline, int32_t pid)
-{
-	return latest(&timeline->spaces, pid, &no_space).space;
+	return entry ? (struct space){ entry->value, entry->detail } : (struct space){ 0 };
 }
 
 static struct pidx_error *set_space(struct timeline *timeline, int32_t pid, struct moment from,
-				    struct address_space space)
+				    struct space space)
 {
-	space.version = ++timeline->versions;
-	return record(&timeline->spaces, pid, &no_space,
-		      (struct history_entry){ .from = from, .space = space });
+	return histories_add(&timeline->spaces, pid,
+			     (struct history_entry){ from, space.layout, space.exec });
+}
+
+static struct history_entry name_now(struct timeline *timeline, int32_t tid)
+{
+	const struct history_entry *entry = histories_latest(&timeline->names, tid);
+
+	return entry ? *entry : (struct history_entry){ .value = TIMELINE_UNNAMED };
 }
 
 static struct pidx_error *set_name(struct timeline *timeline, int32_t tid, struct moment from,
 				   uint32_t comm)
 {
-	return record(&timeline->names, tid, &no_name,
-		      (struct history_entry){ .from = from, .comm = comm });
+	return histories_add(&timeline->names, tid, (struct history_entry){ from, .value = comm });
 }
 
 static struct pidx_error *rename_thread(struct timeline *timeline, const struct change *change)
 {
-	struct history_entry now = latest(&timeline->names, change->tid, &no_name);
+	struct history_entry now = name_now(timeline, change->tid);
 
 	/* A thread's first name is also the best one for what it did before. */
 	return set_name(timeline, change->tid,
-			now.comm == TIMELINE_UNNAMED ? now.from : change->moment, change->subject);
+			now.value == TIMELINE_UNNAMED ? now.from : change->moment, change->subject);
 }
 
-static struct pidx_error *add_mapping(struct timeline *timeline, struct address_space *space,
+static struct pidx_error *add_mapping(struct timeline *timeline, struct space *space,
 				      struct mapping mapping)
 {
-	TRY(ranges_put(&timeline->arena, &space->mappings, mapping.start, mapping.end,
-		       (uint32_t)timeline->mappings.count));
+	TRY(layouts_map(&timeline->layouts, &space->layout, (uint32_t)timeline->mappings.count));
 	return vec_push(&timeline->mappings, mapping);
 }
 
 /* Lays the adjustments that were given for `whose` over a mapping, or a part of one. */
-static struct pidx_error *adjust(struct timeline *timeline, struct address_space *space,
+static struct pidx_error *adjust(struct timeline *timeline, struct space *space,
 				 struct mapping under, int32_t whose)
 {
 	for (struct adjustment *one =
@@ -121,13 +92,14 @@ static struct pidx_error *adjust(struct timeline *timeline, struct address_space
 	return NULL;
 }
 
-static struct pidx_error *adjust_inherited(struct timeline *timeline, struct address_space *space,
+static struct pidx_error *adjust_inherited(struct timeline *timeline, struct space *space,
 					   const struct change *fork)
 {
-	const struct range *inherited = space->mappings;
+	const struct range *inherited;
 
 	if (!adjustments_first(timeline->adjustments, fork->pid, 0, UINT64_MAX))
 		return NULL;
+	TRY(layouts_make(&timeline->layouts, space->layout, &inherited));
 	for (const struct range *range = ranges_from(inherited, 0); range;
 	     range = ranges_from(inherited, range->end)) {
 		struct mapping part = { range->start, range->end, fork->moment.time,
@@ -141,23 +113,23 @@ static struct pidx_error *adjust_inherited(struct timeline *timeline, struct add
 static struct pidx_error *fork_task(struct timeline *timeline, const struct change *change)
 {
 	TRY(set_name(timeline, change->tid, change->moment,
-		     latest(&timeline->names, change->parent_tid, &no_name).comm));
+		     name_now(timeline, change->parent_tid).value));
 	if (change->pid != change->tid || change->pid == change->parent_pid)
 		return NULL;
 
-	struct address_space parent = space_now(timeline, change->parent_pid);
-	struct address_space space = { .mappings = parent.mappings, .code = parent.code };
-	if (change->already_running)
-		space = no_space.space;
+	struct space space = { .layout = change->already_running
+						 ? LAYOUT_EMPTY
+						 : space_now(timeline, change->parent_pid).layout };
+
 	TRY(adjust_inherited(timeline, &space, change));
 	return set_space(timeline, change->pid, change->moment, space);
 }
 
 static struct pidx_error *exec_image(struct timeline *timeline, const struct change *change)
 {
-	struct address_space space = { .before_exec = space_now(timeline, change->pid).mappings,
-				       .exec = ++timeline->execs };
+	struct space space = { LAYOUT_EMPTY, (uint32_t)timeline->before_exec.count };
 
+	TRY(vec_push(&timeline->before_exec, space_now(timeline, change->pid).layout));
 	TRY(rename_thread(timeline, change));
 	return set_space(timeline, change->pid, change->moment, space);
 }
@@ -178,7 +150,7 @@ static struct pidx_error *map_kernel(struct timeline *timeline, const struct cha
 				     uint32_t number)
 {
 	const struct binary *binary = &timeline->binaries.list.at[number];
-	struct address_space space = space_now(timeline, TIMELINE_KERNEL);
+	struct space space = space_now(timeline, TIMELINE_KERNEL);
 	struct mapping mapping = mapping_of(change);
 
 	mapping.pid = TIMELINE_KERNEL;
@@ -210,7 +182,7 @@ static struct pidx_error *map(struct timeline *timeline, const struct change *ch
 	else if (binary->kind == BINARY_VDSO)
 		mapping.offset = 0;
 
-	struct address_space space = space_now(timeline, change->pid);
+	struct space space = space_now(timeline, change->pid);
 	TRY(add_mapping(timeline, &space, mapping));
 	TRY(adjust(timeline, &space, mapping, ADJUST_EVERY_PROCESS));
 	if (change->pid != ADJUST_EVERY_PROCESS)
@@ -221,10 +193,12 @@ static struct pidx_error *map(struct timeline *timeline, const struct change *ch
 static struct pidx_error *change_kernel_symbol(struct timeline *timeline,
 					       const struct change *change)
 {
-	struct address_space space = space_now(timeline, TIMELINE_KERNEL);
-	uint32_t inside =
-		timeline->mappings.at[timeline_mapping(space.mappings, change->start)].binary;
+	struct space space = space_now(timeline, TIMELINE_KERNEL);
+	const struct range *mappings;
 	uint32_t binary;
+
+	TRY(layouts_make(&timeline->layouts, space.layout, &mappings));
+	uint32_t inside = timeline->mappings.at[timeline_mapping(mappings, change->start)].binary;
 
 	if (change->kind == CHANGE_KERNEL_SYMBOL) {
 		TRY(binaries_of_kernel_symbol(&timeline->binaries, change, inside, &binary));
@@ -232,8 +206,8 @@ static struct pidx_error *change_kernel_symbol(struct timeline *timeline,
 	}
 	if (timeline->binaries.list.at[inside].kind != BINARY_KERNEL_SYMBOL)
 		return NULL;
-	TRY(ranges_put(&timeline->arena, &space.mappings, change->start, mapping_of(change).end,
-		       TIMELINE_GONE));
+	TRY(layouts_put(&timeline->layouts, &space.layout, false, change->start,
+			mapping_of(change).end, TIMELINE_GONE));
 	return set_space(timeline, TIMELINE_KERNEL, change->moment, space);
 }
 
@@ -259,11 +233,14 @@ static struct pidx_error *apply(struct timeline *timeline, const struct change *
 }
 
 /* mremap leaves no record, so only the compiler's word shows that there is code. */
-static struct pidx_error *map_moved_code(struct timeline *timeline, struct address_space *space,
+static struct pidx_error *map_moved_code(struct timeline *timeline, struct space *space,
 					 const struct code_load *load)
 {
 	for (uint64_t at = load->start, end; at < load->end; at = end) {
-		const struct range *next = ranges_from(space->mappings, at);
+		const struct range *mappings;
+
+		TRY(layouts_make(&timeline->layouts, space->layout, &mappings));
+		const struct range *next = ranges_from(mappings, at);
 		bool inside = next && next->start <= at;
 		struct mapping moved = { at, .time = load->time, .offset = at, .pid = load->pid,
 					 .executable = true };
@@ -281,11 +258,11 @@ static struct pidx_error *map_moved_code(struct timeline *timeline, struct addre
 static struct pidx_error *load_code(struct timeline *timeline, const struct code_load *load,
 				    uint32_t number, struct moment after)
 {
-	struct address_space space = space_now(timeline, load->pid);
+	struct space space = space_now(timeline, load->pid);
 	struct moment moment = { load->time, 0 };
 
 	TRY(map_moved_code(timeline, &space, load));
-	TRY(ranges_put(&timeline->arena, &space.code, load->start, load->end, number));
+	TRY(layouts_put(&timeline->layouts, &space.layout, true, load->start, load->end, number));
 	return set_space(timeline, load->pid, moment_before(moment, after) ? after : moment, space);
 }
 
@@ -302,6 +279,8 @@ struct pidx_error *timeline_replay(struct timeline *timeline, struct recording *
 	timeline->adjustments = adjustments;
 	TRY(binaries_init(&timeline->binaries, recording));
 	TRY(vec_resize(&timeline->mappings, 1));
+	TRY(vec_resize(&timeline->before_exec, 1));
+	TRY(layouts_init(&timeline->layouts, &timeline->mappings));
 	TRY(strings_add(&recording->sideband.names, "swapper", &idle));
 	TRY(set_name(timeline, 0, now, idle));
 
@@ -323,18 +302,17 @@ struct pidx_error *timeline_replay(struct timeline *timeline, struct recording *
 		}
 	}
 	binaries_identify_objects(&timeline->binaries);
-	return NULL;
+	TRY(histories_end(&timeline->spaces));
+	TRY(histories_end(&timeline->names));
+	return layouts_make_all(&timeline->layouts, parallel_jobs(recording->jobs));
 }
 
 void timeline_deinit(struct timeline *timeline)
 {
-	vec_each(history, &timeline->spaces)
-		vec_deinit(&history->entries);
-	vec_each(history, &timeline->names)
-		vec_deinit(&history->entries);
-	dict_deinit(&timeline->spaces);
-	dict_deinit(&timeline->names);
+	histories_deinit(&timeline->spaces);
+	histories_deinit(&timeline->names);
+	vec_deinit(&timeline->before_exec);
 	vec_deinit(&timeline->mappings);
 	binaries_deinit(&timeline->binaries);
-	arena_deinit(&timeline->arena);
+	layouts_deinit(&timeline->layouts);
 }

@@ -3,7 +3,8 @@
 
 #include "timeline/adjust.h"
 #include "timeline/binaries.h"
-#include "timeline/ranges.h"
+#include "timeline/history.h"
+#include "timeline/layouts.h"
 
 enum {
 	TIMELINE_KERNEL = INT32_MIN
@@ -11,14 +12,6 @@ enum {
 
 #define TIMELINE_UNNAMED UINT32_MAX
 #define TIMELINE_GONE UINT32_MAX /* the value of a range that holds nothing any more */
-
-struct mapping {
-	uint64_t start, end, time;
-	uint64_t offset; /* in the binary, of `start`: a file offset, or the address itself */
-	uint32_t binary;
-	int32_t pid;
-	bool executable;
-};
 
 /* A function that a JIT compiler put in place. Loads are numbered from 1, in the order given. */
 struct code_load {
@@ -34,40 +27,16 @@ struct address_space {
 	uint32_t exec;	  /* the number of the exec that began this image, from 1 */
 };
 
-/* A state that holds from one moment to the next entry's. */
-struct history_entry {
-	struct moment from;
-	union {
-		struct address_space space;
-		uint32_t comm; /* in sideband.names, or TIMELINE_UNNAMED */
-	};
-};
-
-struct history {
-	int32_t key; /* a pid or a tid */
-	VEC(struct history_entry) entries;
-};
-
-typedef DICT(struct history) histories;
-
 /* Immutable once replayed, so any number of threads may ask it. */
 struct timeline {
 	struct binaries binaries;
-	VEC(struct mapping) mappings; /* the first is none */
-	histories spaces, names;
-	uint32_t versions, execs;
+	vec_mappings mappings; /* the first is none */
+	struct layouts layouts;
+	struct histories spaces; /* by pid. The value is a layout, and the detail an exec */
+	struct histories names;	 /* by tid. The value is in sideband.names, or TIMELINE_UNNAMED */
+	vec_u32 before_exec;	 /* by exec: a layout. The first is none */
 	struct adjustments *adjustments;
-	struct arena arena;
 };
-
-struct period {
-	struct moment from, until;
-};
-
-static inline bool period_holds(const struct period *period, struct moment moment)
-{
-	return !moment_before(moment, period->from) && moment_before(moment, period->until);
-}
 
 /* `timeline` starts as zeroes. Notes in each adjustment whether it met a mapping. */
 MUST struct pidx_error *timeline_replay(struct timeline *timeline, struct recording *recording,

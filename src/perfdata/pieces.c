@@ -1,0 +1,200 @@
+#include "perfdata/pieces.h"
+
+#include "base/parallel.h"
+
+#include <stdatomic.h>
+
+enum {
+	PIECE_SIZE = 2 << 20,
+	LONGEST_STRETCH = 64 << 10,
+	RECORDS_TO_BELIEVE = 8,
+	LONGEST_RECORD = UINT16_MAX,
+	MOST_AHEAD = 2 /* pieces for each thread, before it waits for the scan */
+};
+
+struct slot {
+	struct piece piece;
+	atomic_bool is_read;
+};
+
+struct reading {
+	const struct piece_reader *reader;
+	struct slot *slots;
+	size_t count;
+	pthread_mutex_t lock; /* of the thread that hands pieces over */
+	atomic_size_t taken, released;
+	atomic_bool has_ended;
+};
+
+static void piece_deinit(struct piece *piece)
+{
+	vec_deinit(&piece->stretches);
+	sideband_deinit(&piece->sideband);
+	vec_deinit(&piece->others);
+}
+
+static void reading_deinit(struct reading *reading)
+{
+	for (size_t i = reading->taken; reading->slots && i < reading->count; i++)
+		piece_deinit(&reading->slots[i].piece);
+	free(reading->slots);
+}
+
+static bool next_is_plausible(struct chunk *rest, bool swap, struct record *record)
+{
+	return chunk_next(rest, swap, record) && record->type &&
+	       record->type <= RECORD_LAST_OF_TOOL;
+}
+
+static struct chunk from(struct chunk all, size_t offset)
+{
+	return (struct chunk){ { all.records.data + offset, all.records.size - offset },
+			       .offset = all.offset + offset };
+}
+
+/* After so many plausible records, even a false start has as a rule led to a true one. */
+static struct chunk guess_start(const struct piece_reader *reader, size_t first)
+{
+	struct record record;
+
+	for (size_t at = first;
+	     first && at < first + LONGEST_RECORD && at < reader->records.records.size;
+	     at += sizeof(uint32_t)) {
+		struct chunk rest = from(reader->records, at);
+		size_t count = 0;
+
+		while (count < RECORDS_TO_BELIEVE &&
+		       next_is_plausible(&rest, reader->events->swap, &record))
+			count++;
+		if (count == RECORDS_TO_BELIEVE)
+			return rest;
+	}
+	return from(reader->records, first);
+}
+
+/* It changes how those after it are read, or where they begin. */
+static bool is_barrier(uint32_t type)
+{
+	return type == RECORD_ATTR || type == RECORD_TRACING_DATA || type == RECORD_AUXTRACE;
+}
+
+static struct pidx_error *add_record(const struct events *events, struct record record,
+				     struct piece *piece)
+{
+	bool malformed = false;
+
+	if (!sideband_wants(record.type))
+		return vec_push(&piece->others, record);
+	TRY(sideband_add(&piece->sideband, events, &record, &malformed));
+	piece->malformed_records += malformed;
+	return NULL;
+}
+
+static struct bytes bytes_of_piece(const struct piece_reader *reader, size_t number)
+{
+	struct bytes rest = from(reader->records, number * PIECE_SIZE).records;
+
+	return (struct bytes){ rest.data, rest.size < PIECE_SIZE ? rest.size : PIECE_SIZE };
+}
+
+static struct pidx_error *read_piece(const struct piece_reader *reader, size_t number,
+				     struct piece *piece)
+{
+	const struct bytes own = bytes_of_piece(reader, number);
+	const bool swap = reader->events->swap;
+	struct chunk rest = guess_start(reader, number * PIECE_SIZE);
+	struct stretch open = { rest.records.data, 0 };
+	const uint8_t *opened_at = open.end;
+	struct record record;
+
+	piece->start = open.end;
+	piece->limit = own.data + own.size;
+	while (open.end < own.data + own.size && next_is_plausible(&rest, swap, &record)) {
+		record_prefetch_after(&record);
+		if (record.type == PERF_RECORD_SAMPLE)
+			open.samples++;
+		else if (is_barrier(record.type))
+			break;
+		else
+			TRY(add_record(reader->events, record, piece));
+		open.end = rest.records.data;
+		if (open.end - opened_at < LONGEST_STRETCH)
+			continue;
+		TRY(vec_push(&piece->stretches, open));
+		opened_at = open.end;
+		open.samples = 0;
+	}
+	return vec_push(&piece->stretches, open);
+}
+
+static bool can_hand_over(const struct reading *reading)
+{
+	size_t next = reading->taken;
+
+	return !reading->has_ended && next < reading->count && reading->slots[next].is_read;
+}
+
+/* The caller has the lock. */
+static struct pidx_error *hand_over(struct reading *reading)
+{
+	SCOPED(release_lock) __attribute__((unused)) pthread_mutex_t *held = &reading->lock;
+
+	while (can_hand_over(reading)) {
+		struct piece *piece = &reading->slots[reading->taken].piece;
+		bool wants_more = true;
+		struct pidx_error *error =
+			reading->reader->take(reading->reader->context, piece, &wants_more);
+
+		reading->has_ended = error || !wants_more;
+		piece_deinit(piece);
+		reading->taken++;
+		TRY(error);
+	}
+	return NULL;
+}
+
+/* Giving pages back takes as long as mapping them, so all threads share that too. */
+static void release_pages(struct reading *reading)
+{
+	for (size_t next = reading->released; next < reading->taken;) {
+		if (!atomic_compare_exchange_strong(&reading->released, &next, next + 1))
+			continue;
+		mapped_release(bytes_of_piece(reading->reader, next));
+		next = reading->released;
+	}
+}
+
+static struct pidx_error *read_next(void *context, unsigned worker, size_t number)
+{
+	struct reading *reading = context;
+	const struct piece_reader *reader = reading->reader;
+
+	if (reading->has_ended)
+		return NULL;
+	if (worker == 0 && number)
+		progress_report(reader->progress, "scanning", number, reading->count);
+	TRY(read_piece(reader, number, &reading->slots[number].piece));
+	reading->slots[number].is_read = true;
+	if (number > reading->taken + (size_t)MOST_AHEAD * reader->jobs) {
+		pthread_mutex_lock(&reading->lock);
+		TRY(hand_over(reading));
+	}
+	while (can_hand_over(reading) && pthread_mutex_trylock(&reading->lock) == 0)
+		TRY(hand_over(reading));
+	release_pages(reading);
+	return NULL;
+}
+
+struct pidx_error *pieces_read(const struct piece_reader *reader)
+{
+	SCOPED(reading_deinit)
+	struct reading reading = { reader,
+				   .count = (reader->records.records.size + PIECE_SIZE - 1) /
+					    PIECE_SIZE,
+				   .lock = PTHREAD_MUTEX_INITIALIZER,
+				   .released = (reader->kept + PIECE_SIZE - 1) / PIECE_SIZE };
+
+	if (!(reading.slots = calloc(reading.count + 1, sizeof(*reading.slots))))
+		return error_no_memory();
+	return parallel_for(reader->jobs, reading.count, read_next, &reading);
+}
