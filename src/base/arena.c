@@ -28,6 +28,15 @@ void prefer_huge_pages(void *memory, size_t size)
 	madvise((char *)memory - slack, size + slack, MADV_HUGEPAGE);
 }
 
+void *array_alloc(size_t count, size_t item_size)
+{
+	void *array = reallocarray(NULL, count, item_size);
+
+	if (array)
+		prefer_huge_pages(array, count * item_size);
+	return array;
+}
+
 void *table_alloc(size_t count, size_t item_size)
 {
 	char *table = calloc(count, item_size);

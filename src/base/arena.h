@@ -30,5 +30,8 @@ MUST PRINTF(3) struct pidx_error *arena_printf(struct arena *arena, const char *
  */
 void *table_alloc(size_t count, size_t item_size);
 
+/* malloc for a large array that is then filled, or NULL. */
+void *array_alloc(size_t count, size_t item_size);
+
 /* Page faults cost more than the work done on a large fresh block; huge pages avoid them. */
 void prefer_huge_pages(void *memory, size_t size);

@@ -11,11 +11,18 @@ enum {
 	ADDRESSES_PER_THREAD = 256 << 20
 };
 
+/* Starting a thread takes some 30 microseconds, so each of the first ones starts so many more. */
+enum {
+	FAN_OUT = 16
+};
+
 struct loop {
 	parallel_task *task;
 	void *context;
 	size_t count;
 	atomic_size_t next;
+	struct worker *workers;
+	unsigned jobs;
 };
 
 struct worker {
@@ -39,9 +46,8 @@ unsigned parallel_jobs(unsigned wanted)
 	return wanted < PARALLEL_MAX ? wanted : PARALLEL_MAX;
 }
 
-static void *work(void *argument)
+static void run_items(struct worker *worker)
 {
-	struct worker *worker = argument;
 	struct loop *loop = worker->loop;
 	size_t item;
 
@@ -54,37 +60,47 @@ static void *work(void *argument)
 			atomic_store(&loop->next, loop->count);
 		}
 	}
+}
+
+/* Ends with the earliest error of its own and of the threads that it starts. */
+static void *work(void *argument)
+{
+	struct worker *worker = argument;
+	struct loop *loop = worker->loop;
+	unsigned first = worker->number * FAN_OUT + 1, end = first;
+
+	/* If the system refuses a thread, those that run take over its share. */
+	for (; end < loop->jobs && end < first + FAN_OUT && loop->next < loop->count; end++) {
+		loop->workers[end] = (struct worker){ .loop = loop, .number = end };
+		if (!thread_start(&loop->workers[end].thread, work, &loop->workers[end]))
+			break;
+	}
+	run_items(worker);
+	for (unsigned i = first; i < end; i++) {
+		const struct worker *other = &loop->workers[i];
+
+		pthread_join(other->thread.handle, NULL);
+		if (other->error && (!worker->error || other->failed_item < worker->failed_item)) {
+			pidx_error_free(worker->error);
+			worker->error = other->error;
+			worker->failed_item = other->failed_item;
+		} else {
+			pidx_error_free(other->error);
+		}
+	}
 	return NULL;
 }
 
 struct pidx_error *parallel_for(unsigned jobs, size_t count, parallel_task *task, void *context)
 {
-	struct loop loop = { .task = task, .context = context, .count = count };
-	struct worker alone;
+	unsigned wanted = count < jobs ? (unsigned)count : jobs;
 	SCOPED(release_memory)
-	struct worker *many = jobs > 1 && count > 1 ? calloc(jobs, sizeof(*many)) : NULL;
-	struct worker *workers = many ? many : &alone;
-	unsigned started = 1;
-	workers[0] = (struct worker){ .loop = &loop };
-	/* If the system refuses a thread, those that run take over its share. */
-	for (; many && started < jobs && started < count; started++) {
-		workers[started] = (struct worker){ .loop = &loop, .number = started };
-		if (!thread_start(&workers[started].thread, work, &workers[started]))
-			break;
-	}
-	work(&workers[0]);
+	struct worker *others = wanted > 1 ? calloc(wanted, sizeof(*others)) : NULL;
+	struct loop loop = { task, context, count, .workers = others, .jobs = others ? wanted : 1 };
+	struct worker own = { .loop = &loop };
 
-	struct worker *first = &workers[0];
-	for (struct worker *worker = workers + 1; worker < workers + started; worker++) {
-		pthread_join(worker->thread.handle, NULL);
-		if (worker->error && (!first->error || worker->failed_item < first->failed_item)) {
-			pidx_error_free(first->error);
-			first = worker;
-		} else {
-			pidx_error_free(worker->error);
-		}
-	}
-	return first->error;
+	work(&own);
+	return own.error;
 }
 
 struct side {
