@@ -42,6 +42,22 @@ note_cost() {
 	note "$1" "$(duration), $megabytes MB" "$seconds"
 }
 
+# measure_perf RUNS ROW ARGUMENTS: times each perf, and leaves `seconds` at the faster one's.
+measure_perf() {
+	local installed
+
+	measure "$1" "perf $3"; note_cost "$2"
+	installed=$seconds
+	if [ -z "${NEWEST_PERF-}" ]; then
+		return
+	elif measure "$1" "$NEWEST_PERF $3"; then
+		note_cost "$2, newest"
+	else
+		note "$2, newest" fails
+	fi
+	seconds=$(calculate "($installed < $seconds ? $installed : $seconds)")
+}
+
 # note_sizes RECORDING
 note_sizes() {
 	local size index

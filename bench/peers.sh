@@ -47,16 +47,16 @@ time_unwinding() {
 }
 
 time_peers() {
-	local perf="perf report -i $data --stdio --no-children --no-inline" flat graph cut fastest=1e9 alone
+	local report="report -i $data --stdio --no-children --no-inline" flat graph cut fastest=1e9 alone
 
 	same_samples_as_perf
 	table=Recordings
 	note_sizes "$data"
 	table='First call graph'
 	measure 5 "cat $data"; note_time 'Reading the file (cat)'
-	measure 3 "$perf -g none"; flat=$seconds; note_cost 'perf report, flat'
-	measure 1 "$perf -g fractal,0.5,callee"; graph=$seconds; note_cost 'perf report -g'
-	measure 1 "$perf -g fractal,0.5,callee --percent-limit 1"; cut=$seconds; note_cost 'perf report -g --percent-limit 1'
+	measure_perf 3 'perf report, flat' "$report -g none"; flat=$seconds
+	measure_perf 1 'perf report -g' "$report -g fractal,0.5,callee"; graph=$seconds
+	measure_perf 1 'perf report -g --percent-limit 1' "$report -g fractal,0.5,callee --percent-limit 1"; cut=$seconds
 	time_peer samply samply "import --save-only -o /dev/null $data"
 	time_peer hotspot-perfparser "$(dpkg -L hotspot 2>/dev/null | grep /hotspot-perfparser$ || echo hotspot-perfparser)" "--input $data --output /dev/null"
 	[[ $(pidx info "$data") != *STACK_USER* ]] || time_unwinding

@@ -15,7 +15,7 @@ time_syscalls() {
 
 	table='System calls'
 	note_sizes "$data"
-	measure 3 "perf trace -s -i $data"; note_cost 'perf trace -s'
+	measure_perf 3 'perf trace -s' "trace -s -i $data"
 	peer=$seconds
 	fresh=$data.pidx measure 3 "$build"; note_cost 'pidx build'
 	fresh=$data.pidx measure 3 "sh -c '$build && $query'"; note_time 'First answer' "$peer"

@@ -17,7 +17,8 @@ function add(list, name) {
 }
 
 function code(name) {
-	return name ~ /^(--|pidx[ _]|perf (report -|script))/ ? "`" name "`" : name
+	newest = sub(/, newest$/, "", name)
+	return (name ~ /^(--|pidx[ _]|perf (report -|script|sched|trace))/ ? "`" name "`" : name) (newest ? ", newest" : "")
 }
 
 END {

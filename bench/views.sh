@@ -22,7 +22,7 @@ time_views() {
 	done < <(bench-api "$data")
 
 	table='Exports'
-	measure 1 "perf script -i $data --no-inline"; script=$seconds; note_time 'perf script --no-inline'
+	measure_perf 1 'perf script --no-inline' "script -i $data --no-inline"; script=$seconds
 	for view in --folded --flamegraph --samples '--samples --format '{csv,json} '--export '{pprof,firefox,speedscope}; do
 		measure 3 "pquery -i $data $view"; note_time "$view" "$script"
 	done

@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2034,SC2154
-# Generated recordings like those of `perf sched record`, of 400,000 switches and of ten times that.
+# Recordings of 400,000 switches, real and generated, and of ten times that.
 
-WAITS_WORKLOADS=(switches switches10)
+WAITS_WORKLOADS=(pingpong stacks switches switches10)
 
 schedule() {
 	mkperf schedule "$1.data" --switches "$2" --threads 64 --cpus 8 --evidence wide,switch,waking --symfs "$1.root"
@@ -9,15 +9,24 @@ schedule() {
 record_switches() { schedule switches 400000; }
 record_switches10() { schedule switches10 4000000; }
 
+# The events of `perf sched record`, but only of two processes that wake each other. bounce NAME [OPTION]...
+bounce() {
+	perf record -q -R -c 1 -m 16384 -o "$1.data" "${@:2}" \
+		-e sched:sched_switch,sched:sched_stat_runtime,sched:sched_waking,sched:sched_wakeup_new,sched:sched_process_fork,sched:sched_migrate_task \
+		-- taskset -c 0 perf bench sched pipe -l 200000 >/dev/null
+}
+record_pingpong() { bounce pingpong; }
+record_stacks() { bounce stacks -g; }
+
 time_waits() {
 	local peer query="pquery -i $data --wall --sort tid,state"
 
 	table=Waits
 	note_sizes "$data"
-	measure 3 "perf sched timehist -s -i $data"; note_cost 'perf sched timehist -s'
+	measure_perf 5 'perf sched timehist -s' "sched timehist -s -i $data"
 	peer=$seconds
-	fresh=$data.pidx measure 3 "$build"; note_cost 'pidx build'
-	fresh=$data.pidx measure 3 "sh -c '$build && $query'"; note_time 'First answer' "$peer"
+	fresh=$data.pidx measure 7 "$build"; note_cost 'pidx build'
+	fresh=$data.pidx measure 7 "sh -c '$build && $query'"; note_time 'First answer' "$peer"
 	measure 10 "$query"; note_time '--wall --sort tid,state' "$peer"
 	measure 10 "pquery -i $data --off-cpu --folded"; note_time '--off-cpu --folded' "$peer"
 	measure 5 "pquery -i $data --off-cpu --sort waker --time 5%-95%"; note_time '--off-cpu --sort waker --time 5%-95%' "$peer"

@@ -6,7 +6,8 @@
 
 enum {
 	PLACE_BITS = 16,
-	POOL_WORDS = 1 << 18
+	POOL_WORDS = 1 << 18,
+	BLANK_BYTES = 128 /* more zeroes than any padding has */
 };
 
 struct decoded {
@@ -50,6 +51,14 @@ static struct decoded *at_place(struct decoder *decoder, uint32_t place)
 	return (struct decoded *)&decoder->pool[place - 1];
 }
 
+/* Zeroes decode as instructions on some machines, and a walk would go on through all of them. */
+static bool is_blank(struct cursor code)
+{
+	static const uint8_t zeroes[BLANK_BYTES];
+
+	return code.left >= BLANK_BYTES && memcmp(code.next, zeroes, BLANK_BYTES) == 0;
+}
+
 static uint32_t decode(struct decoder *decoder, struct cursor code)
 {
 	if (POOL_WORDS - decoder->used < sizeof(struct decoded) / sizeof(*decoder->pool) + 1) {
@@ -76,7 +85,7 @@ const struct instruction *decoder_read(struct decoder *decoder, struct cursor co
 	uintptr_t key = (uintptr_t)code.next;
 	uint32_t *place = &decoder->places[(key + (key >> PLACE_BITS) * 40503) % (1 << PLACE_BITS)];
 
-	if (!code.left)
+	if (!code.left || is_blank(code))
 		return NULL;
 	if (!*place || at_place(decoder, *place)->bytes != code.next)
 		*place = decode(decoder, code);

@@ -37,15 +37,22 @@ void *array_alloc(size_t count, size_t item_size)
 	return array;
 }
 
+void table_populate(void *table, size_t size)
+{
+	size_t slack = (uintptr_t)table % (size_t)getpagesize();
+
+	if (size < SMALL_TABLE)
+		return;
+	prefer_huge_pages(table, size);
+	madvise((char *)table - slack, size + slack, MADV_POPULATE_WRITE);
+}
+
 void *table_alloc(size_t count, size_t item_size)
 {
-	char *table = calloc(count, item_size);
-	size_t slack = (uintptr_t)table % (size_t)getpagesize(), size = count * item_size;
+	void *table = calloc(count, item_size);
 
-	if (!table || size < SMALL_TABLE)
-		return table;
-	prefer_huge_pages(table, size);
-	madvise(table - slack, size + slack, MADV_POPULATE_WRITE);
+	if (table)
+		table_populate(table, count * item_size);
 	return table;
 }
 

@@ -29,6 +29,8 @@ MUST PRINTF(3) struct pidx_error *arena_printf(struct arena *arena, const char *
  * read and then written would fault twice, and interrupt the other threads.
  */
 void *table_alloc(size_t count, size_t item_size);
+/* The same, for a part of memory from calloc. */
+void table_populate(void *table, size_t size);
 
 /* malloc for a large array that is then filled, or NULL. */
 void *array_alloc(size_t count, size_t item_size);

@@ -10,14 +10,12 @@ void slab_deinit(struct slab *slab)
 		free(atomic_exchange(&slab->segments[i], NULL));
 }
 
-struct pidx_error *slab_add(struct slab *slab, size_t item_size, uint32_t count, uint32_t *first)
+static struct pidx_error *add_segments(struct slab *slab, size_t item_size, uint64_t first,
+				       uint64_t last)
 {
-	*first = atomic_fetch_add_explicit(&slab->count, count, memory_order_relaxed);
-
-	uint64_t last = ((uint64_t)*first + count - 1) >> SLAB_SEGMENT_BITS;
-	if (last >= SLAB_SEGMENTS)
+	if (last >> SLAB_SEGMENT_BITS >= SLAB_SEGMENTS)
 		return error_new("there are more than 2 billion distinct stack frames");
-	for (uint64_t i = *first >> SLAB_SEGMENT_BITS; i <= last; i++) {
+	for (uint64_t i = first >> SLAB_SEGMENT_BITS; i <= last >> SLAB_SEGMENT_BITS; i++) {
 		char *none = NULL;
 
 		if (atomic_load(&slab->segments[i]))
@@ -32,4 +30,19 @@ struct pidx_error *slab_add(struct slab *slab, size_t item_size, uint32_t count,
 			free(segment);
 	}
 	return NULL;
+}
+
+struct pidx_error *slab_add(struct slab *slab, size_t item_size, uint32_t count, uint32_t *first)
+{
+	*first = atomic_fetch_add_explicit(&slab->count, count, memory_order_relaxed);
+	return add_segments(slab, item_size, *first, (uint64_t)*first + count - 1);
+}
+
+struct pidx_error *slab_reach(struct slab *slab, size_t item_size, uint32_t last)
+{
+	uint32_t count = slab->count;
+
+	while (count <= last && !atomic_compare_exchange_weak(&slab->count, &count, last + 1))
+		continue;
+	return add_segments(slab, item_size, 0, last);
 }

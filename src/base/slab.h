@@ -23,6 +23,8 @@ void slab_deinit(struct slab *slab);
 /* Adds `count` items with consecutive numbers. */
 MUST struct pidx_error *slab_add(struct slab *slab, size_t item_size, uint32_t count,
 				 uint32_t *first);
+/* In place of that: adds as many as it takes for there to be the item `last`. */
+MUST struct pidx_error *slab_reach(struct slab *slab, size_t item_size, uint32_t last);
 
 static inline void *slab_at(const struct slab *slab, size_t item_size, uint32_t number)
 {

@@ -40,6 +40,10 @@ static struct pidx_error *check_file(struct health *health)
 			"the recorder did not finish: its last buffers and the build-ids are missing, and %" PRIu64
 			" bytes follow the last whole record",
 			lack->trailing_bytes));
+	else if (lack->unpacks_short)
+		TRY(finding_add(
+			health, "cut-short", "", 0, "record again, or without -z",
+			"the recording is cut short: perf left the end of its compressed data unwritten"));
 	else if (lack->trailing_bytes)
 		TRY(finding_add(health, "cut-short", "", 0, again,
 				"the recording is cut short or ends in junk: its last %" PRIu64

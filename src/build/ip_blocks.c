@@ -21,33 +21,38 @@ static void sorter_deinit(struct sorter *sorter)
 
 static size_t slice_start(const struct sorter *sorter, size_t slice)
 {
-	return (size_t)((uint64_t)sorter->resolved->sampled_in.count * slice / sorter->slices);
+	return (size_t)((uint64_t)sorter->resolved->leaves.sampled_in.count * slice /
+			sorter->slices);
 }
 
 static struct pidx_error *count_slice(void *context, unsigned worker, size_t slice)
 {
 	const struct sorter *sorter = context;
-	struct sampled *pairs = sorter->resolved->sampled_in.at;
 	uint32_t *counts = sorter->next.at + slice * sorter->table->frames.count;
 
 	(void)worker;
 	memset(counts, 0, sorter->table->frames.count * sizeof(*counts));
 	for (size_t i = slice_start(sorter, slice), end = slice_start(sorter, slice + 1); i < end;
-	     i++)
-		counts[pairs[i].frame = sorter->table->numbers.at[pairs[i].frame]]++;
+	     i++) {
+		struct sampled *pair = leaf_totals_pair(&sorter->resolved->leaves, i);
+
+		counts[pair->frame = sorter->table->numbers.at[pair->frame]]++;
+	}
 	return NULL;
 }
 
 static struct pidx_error *place_slice(void *context, unsigned worker, size_t slice)
 {
 	const struct sorter *sorter = context;
-	const struct sampled *pairs = sorter->resolved->sampled_in.at;
 	uint32_t *next = sorter->next.at + slice * sorter->table->frames.count;
 
 	(void)worker;
 	for (size_t i = slice_start(sorter, slice), end = slice_start(sorter, slice + 1); i < end;
-	     i++)
-		sorter->blocks.at[next[pairs[i].frame]++] = pairs[i].block;
+	     i++) {
+		const struct sampled *pair = leaf_totals_pair(&sorter->resolved->leaves, i);
+
+		sorter->blocks.at[next[pair->frame]++] = pair->block;
+	}
 	return NULL;
 }
 
@@ -55,7 +60,7 @@ struct pidx_error *ip_blocks_write(struct resolved *resolved, struct frame_table
 				   unsigned jobs, struct index_writer *writer)
 {
 	/* The counts take no more memory than the pairs. */
-	size_t pairs = resolved->sampled_in.count, frames = table->frames.count,
+	size_t pairs = resolved->leaves.sampled_in.count, frames = table->frames.count,
 	       slices = pairs / (frames + SMALLEST_SLICE) + 1;
 	SCOPED(sorter_deinit)
 	struct sorter sorter = { .resolved = resolved,

@@ -1,65 +1,128 @@
 #include "build/leaf_totals.h"
 
-#include "base/parallel.h"
-
 enum {
-	SLICE_FRAMES = 1 << 14
+	AHEAD = 16
 };
 
-struct adder {
-	const struct run *const *runs;
-	size_t run_count;
-	VEC(frame_totals) slices;
+struct shared_total {
+	_Atomic uint64_t samples, period;
+	_Atomic uint32_t event_plus_one;
+	atomic_bool has_overflowed;
 };
 
-static void adder_deinit(struct adder *adder)
+void leaf_totals_deinit(struct leaf_totals *totals)
 {
-	vec_each(slice, &adder->slices)
-		vec_deinit(slice);
-	vec_deinit(&adder->slices);
+	slab_deinit(&totals->by_frame);
+	slab_deinit(&totals->sampled_in);
 }
 
-static struct pidx_error *add_frame(const struct adder *adder, uint32_t frame, frame_totals *out)
+void leaf_counter_deinit(struct leaf_counter *counter)
 {
-	size_t first = out->count;
+	vec_deinit(&counter->in_block);
+	vec_deinit(&counter->slots);
+	dict_deinit(&counter->others);
+}
 
-	for (size_t i = 0; i < adder->run_count; i++) {
-		const struct run *run = adder->runs[i];
+static struct shared_total *total_of(const struct leaf_totals *totals, uint32_t frame)
+{
+	return slab_at(&totals->by_frame, sizeof(struct shared_total), frame);
+}
 
-		if (frame >= run->leaves.count || !run->leaves.at[frame].weight.samples)
-			continue;
-		const struct leaf_notes *leaf = &run->leaves.at[frame];
+static struct pidx_error *add_other(struct leaf_counter *counter, struct frame_total part)
+{
+	struct frame_total *total;
 
-		if (out->count > first && out->at[first].key.event == leaf->event)
-			total_add(&out->at[first].weight, leaf->weight);
-		else
-			TRY(vec_push(out,
-				     (struct frame_total){ { frame, leaf->event }, leaf->weight }));
+	TRY(dict_get(&counter->others, &part.key, &total));
+	total_add(&total->weight, part.weight);
+	return NULL;
+}
+
+static struct pidx_error *sum_block(struct leaf_counter *counter, const struct block_rows *rows,
+				    const uint32_t *frames, size_t count)
+{
+	struct frame_total *sums = counter->in_block.at;
+	uint16_t *slots = counter->slots.at;
+	size_t distinct = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		struct frame_total part = { { frames[i], (uint32_t)rows->values[COLUMN_EVENT][i] },
+					    { .samples = 1,
+					      .period = rows->values[COLUMN_PERIOD][i] } };
+		size_t slot = slots[frames[i]];
+
+		if (count - i > AHEAD)
+			__builtin_prefetch(&slots[frames[i + AHEAD]], 1);
+		if (slot >= distinct || sums[slot].key.frame != frames[i]) {
+			slots[frames[i]] = (uint16_t)distinct;
+			sums[distinct++] = part;
+		} else if (sums[slot].key.event == part.key.event) {
+			total_add(&sums[slot].weight, part.weight);
+		} else {
+			TRY(add_other(counter, part));
+		}
+	}
+	counter->in_block.count = distinct;
+	return NULL;
+}
+
+static struct pidx_error *share(struct leaf_counter *counter, const struct frame_total *part)
+{
+	struct shared_total *total = total_of(counter->shared, part->key.frame);
+	uint32_t known = 0;
+
+	/* It writes in any case: a page that is first read would fault twice. */
+	if (!atomic_compare_exchange_strong(&total->event_plus_one, &known, part->key.event + 1) &&
+	    known != part->key.event + 1)
+		return add_other(counter, *part);
+	total->samples += part->weight.samples;
+	if (atomic_fetch_add(&total->period, part->weight.period) >
+	    UINT64_MAX - part->weight.period)
+		total->has_overflowed = true;
+	return NULL;
+}
+
+struct pidx_error *leaf_counter_add(struct leaf_counter *counter, const struct block_rows *rows,
+				    const uint32_t *frames, size_t count, uint32_t block)
+{
+	struct leaf_totals *shared = counter->shared;
+	uint32_t last = 0, first_pair;
+
+	for (size_t i = 0; i < count; i++)
+		last = frames[i] > last ? frames[i] : last;
+	if (last >= counter->slots.count)
+		TRY(vec_resize(&counter->slots, (size_t)last + 1));
+	counter->in_block.count = 0;
+	TRY(vec_reserve(&counter->in_block, count));
+	TRY(sum_block(counter, rows, frames, count));
+	const struct frame_total *sums = counter->in_block.at;
+	uint32_t distinct = (uint32_t)counter->in_block.count;
+
+	TRY(slab_reach(&shared->by_frame, sizeof(struct shared_total), last));
+	TRY(slab_add(&shared->sampled_in, sizeof(struct sampled), distinct, &first_pair));
+	for (uint32_t i = 0; i < distinct; i++) {
+		if (distinct - i > AHEAD)
+			__builtin_prefetch(total_of(shared, sums[i + AHEAD].key.frame), 1);
+		*leaf_totals_pair(shared, first_pair + i) =
+			(struct sampled){ sums[i].key.frame, block };
+		TRY(share(counter, &sums[i]));
 	}
 	return NULL;
 }
 
-static struct pidx_error *add_slice(void *context, unsigned worker, size_t slice)
+struct pidx_error *leaf_totals_list(const struct leaf_totals *totals, frame_totals *out)
 {
-	struct adder *adder = context;
-	frame_totals sums = { 0 };
-	struct pidx_error *error = NULL;
+	uint32_t count = totals->by_frame.count;
 
-	(void)worker;
-	for (uint32_t i = 0; i < SLICE_FRAMES && !error; i++)
-		error = add_frame(adder, (uint32_t)slice * SLICE_FRAMES + i, &sums);
-	adder->slices.at[slice] = sums;
-	return error;
-}
+	TRY(vec_reserve(out, count));
+	for (uint32_t frame = 0; frame < count; frame++) {
+		const struct shared_total *total = total_of(totals, frame);
 
-struct pidx_error *leaf_totals_add(const struct run *const *runs, size_t run_count, uint32_t frames,
-				   frame_totals *out)
-{
-	SCOPED(adder_deinit) struct adder adder = { runs, run_count, { 0 } };
-
-	TRY(vec_resize(&adder.slices, run_count ? frames / SLICE_FRAMES + 1 : 0));
-	TRY(parallel_for((unsigned)run_count, adder.slices.count, add_slice, &adder));
-	vec_each(slice, &adder.slices)
-		TRY(vec_append(out, slice->at, slice->count));
+		out->at[out->count] = (struct frame_total){
+			{ frame, total->event_plus_one - 1 },
+			{ .samples = total->samples,
+			  .period = total->has_overflowed ? UINT64_MAX : total->period }
+		};
+		out->count += total->samples != 0;
+	}
 	return NULL;
 }

@@ -1,6 +1,5 @@
 #include "build/resolve.h"
 
-#include "build/leaf_totals.h"
 #include "build/user_stack.h"
 
 enum {
@@ -361,10 +360,15 @@ resolve_sample(struct worker *worker, const struct record *record, size_t *next_
 
 static struct pidx_error *start_worker(struct stage *stage, unsigned number)
 {
-	struct worker *worker = stage->workers[number] = table_alloc(1, sizeof(*worker));
+	struct worker *worker = stage->workers[number] = calloc(1, sizeof(*worker));
 
 	if (!worker)
 		return error_no_memory();
+	table_populate(&worker->frames, sizeof(worker->frames));
+	if (events_have_user_stacks(&stage->recording->events))
+		table_populate(&worker->unwinder, sizeof(worker->unwinder));
+	TRY(run_reserve(&worker->run, 2 * stage->recording->sample_records / stage->jobs));
+	worker->run.leaves.shared = &stage->out->leaves;
 	worker->stage = stage;
 	worker->frames.objects = stage->world->objects;
 	worker->run.fields.plan = stage->fields;
@@ -415,7 +419,9 @@ static struct pidx_error *finish_worker(void *context, unsigned number, size_t i
 		worker->chunk = sample->chunk;
 		TRY(resolve_sample(worker, &sample->record, &sample->first_increase));
 	}
-	return flush(worker);
+	TRY(flush(worker));
+	run_shrink(&worker->run);
+	return unwinder_examine_chains(&worker->unwinder);
 }
 
 static struct pidx_error *gather(struct resolved *out, struct worker *worker)
@@ -429,9 +435,8 @@ static struct pidx_error *gather(struct resolved *out, struct worker *worker)
 	out->of_unknown_event += worker->of_unknown_event;
 	for (size_t end = 0; end < STACK_ENDS; end++)
 		out->ends[end] += worker->ends[end];
-	TRY(vec_append(&out->frame_totals, run->other_totals.at, run->other_totals.count));
-	TRY(branch_rows_finish(&worker->run.branches));
-	return vec_append(&out->sampled_in, run->sampled_in.at, run->sampled_in.count);
+	TRY(vec_append(&out->frame_totals, run->leaves.others.at, run->leaves.others.count));
+	return branch_rows_finish(&worker->run.branches);
 }
 
 struct pidx_error *resolve_samples(const struct recording *recording, struct unwind_world *world,
@@ -462,14 +467,8 @@ struct pidx_error *resolve_samples(const struct recording *recording, struct unw
 	TRY(parallel_for(jobs, recording->chunks.count, resolve_chunk, &stage));
 	stage.all_chunks_seen = true;
 	TRY(parallel_for(recording->chunks.count > 1 ? jobs : 1, jobs, finish_worker, &stage));
-	const struct run *runs[PARALLEL_MAX];
-	size_t run_count = 0;
-
-	for (unsigned i = 0; i < jobs; i++) {
-		if (!stage.workers[i])
-			continue;
-		runs[run_count++] = &stage.workers[i]->run;
-		TRY(gather(out, stage.workers[i]));
-	}
-	return leaf_totals_add(runs, run_count, shared_set_count(&out->frames), &out->frame_totals);
+	for (unsigned i = 0; i < jobs; i++)
+		if (stage.workers[i])
+			TRY(gather(out, stage.workers[i]));
+	return leaf_totals_list(&out->leaves, &out->frame_totals);
 }

@@ -8,6 +8,6 @@ void resolved_deinit(struct resolved *resolved)
 	branch_set_deinit(&resolved->branches);
 	stack_tree_deinit(&resolved->stacks);
 	vec_deinit(&resolved->frame_totals);
-	vec_deinit(&resolved->sampled_in);
+	leaf_totals_deinit(&resolved->leaves);
 	memset(resolved, 0, sizeof(*resolved));
 }

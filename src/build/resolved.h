@@ -14,7 +14,7 @@ struct resolved {
 	struct stack_tree stacks;
 	struct branch_set branches;
 	frame_totals frame_totals; /* in parts: a key may come more than once */
-	VEC(struct sampled) sampled_in;
+	struct leaf_totals leaves;
 	struct time_span times;
 	uint64_t samples;
 	uint64_t malformed, of_unknown_event, ends[STACK_ENDS];

@@ -5,28 +5,36 @@ enum {
 	LARGE_PID = BLOCK_ROWS / 4
 };
 enum {
-	AHEAD = 16,
 	ROWS_AHEAD = 40,
 	RECENT_TOTALS = 256
 };
 
-void run_deinit(struct run *run)
+struct pidx_error *run_reserve(struct run *run, uint64_t samples)
+{
+	return vec_reserve(&run->rows, samples < RUN_ROWS ? (size_t)samples : RUN_ROWS);
+}
+
+void run_shrink(struct run *run)
 {
 	vec_deinit(&run->rows);
 	vec_deinit(&run->aside);
 	field_rows_deinit(&run->fields);
-	branch_rows_deinit(&run->branches);
-	dict_deinit(&run->other_totals);
-	vec_deinit(&run->sampled_in);
 	pid_order_deinit(&run->order);
 	vec_deinit(&run->frames);
-	vec_deinit(&run->leaves);
 	dict_deinit(&run->stack_totals);
 	for (size_t half = 0; half < HALVES; half++)
 		vec_deinit(&run->encoded[half]);
 	if (run->block)
 		block_rows_deinit(run->block);
 	free(run->block);
+	run->block = NULL;
+}
+
+void run_deinit(struct run *run)
+{
+	run_shrink(run);
+	branch_rows_deinit(&run->branches);
+	leaf_counter_deinit(&run->leaves);
 }
 
 /* It has no times yet. */
@@ -50,46 +58,6 @@ static struct pidx_error *write_block(struct run *run, struct index_block listed
 	listed.rows = (uint32_t)run->block->count;
 	TRY(block_rows_encode(run->block, run->encoded));
 	return index_write_block(run->writer, &listed, run->encoded, number);
-}
-
-static inline struct pidx_error *note_leaf(struct run *run, uint32_t frame, uint32_t event,
-					   uint64_t period, uint32_t block)
-{
-	struct leaf_notes *leaf = &run->leaves.at[frame];
-	struct pidx_weight *total = &leaf->weight;
-
-	if (leaf->event != event && total->samples) {
-		struct frame_total wanted = { .key = { frame, event } }, *other;
-
-		TRY(dict_get(&run->other_totals, &wanted.key, &other));
-		total = &other->weight;
-	} else {
-		leaf->event = event;
-	}
-	total_add(total, (struct pidx_weight){ .samples = 1, .period = period });
-	if (leaf->block_plus_one == block + 1)
-		return NULL;
-	leaf->block_plus_one = block + 1;
-	return vec_push(&run->sampled_in, (struct sampled){ frame, block });
-}
-
-/* Of the block that was just written, whose columns are still there. */
-static struct pidx_error *note_leaves(struct run *run, size_t count, uint32_t block)
-{
-	const uint32_t *frames = run->frames.at;
-	uint32_t last = 0;
-
-	for (size_t i = 0; i < count; i++)
-		last = frames[i] > last ? frames[i] : last;
-	if (last >= run->leaves.count)
-		TRY(vec_resize(&run->leaves, (size_t)last + 1));
-	for (size_t i = 0; i < count; i++) {
-		if (count - i > AHEAD)
-			__builtin_prefetch(&run->leaves.at[frames[i + AHEAD]], 1);
-		TRY(note_leaf(run, frames[i], (uint32_t)run->block->values[COLUMN_EVENT][i],
-			      run->block->values[COLUMN_PERIOD][i], block));
-	}
-	return NULL;
 }
 
 static void note_times(struct run *run, struct index_block listed, size_t count)
@@ -134,7 +102,7 @@ static struct pidx_error *write_one_block(struct run *run, const uint32_t *order
 	note_times(run, listed, count);
 	widen(all, listed.first_time, listed.last_time);
 	TRY(write_block(run, listed, &number));
-	TRY(note_leaves(run, count, number));
+	TRY(leaf_counter_add(&run->leaves, block, frames, count, number));
 	TRY(field_rows_write(&run->fields, order, count, number, run->writer));
 	return branch_rows_write(&run->branches, order, count, number);
 }

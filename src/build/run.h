@@ -6,6 +6,7 @@
 
 #include "build/branch_rows.h"
 #include "build/field_rows.h"
+#include "build/leaf_totals.h"
 #include "build/pid_order.h"
 #include "rows/block_rows.h"
 
@@ -21,26 +22,6 @@ struct row {
 	int32_t pid, cpu;
 	uint16_t event, aside_count;
 	uint8_t mode, end;
-};
-
-struct frame_total {
-	struct {
-		uint32_t frame, event;
-	} key;
-	struct pidx_weight weight;
-};
-
-typedef VEC(struct frame_total) frame_totals;
-
-/* The total is of the first event that was sampled there. */
-struct leaf_notes {
-	struct pidx_weight weight;
-	uint32_t event, block_plus_one;
-};
-
-/* A frame, and a block in which it is a leaf. */
-struct sampled {
-	uint32_t frame, block;
 };
 
 struct stack_total {
@@ -67,7 +48,7 @@ static inline void time_span_add(struct time_span *span, struct time_span more)
 	span->has_any |= more.has_any;
 }
 
-/* Zeroes but for the writer, and what the fields and the branches need. */
+/* Zeroes but for the writer, and what the fields, the branches and the leaves need. */
 struct run {
 	struct index_writer *writer;
 	VEC(struct row) rows;
@@ -77,9 +58,7 @@ struct run {
 	struct branch_rows branches;
 
 	/* What remains of the samples that have been written. */
-	VEC(struct leaf_notes) leaves; /* by frame */
-	DICT(struct frame_total) other_totals;
-	VEC(struct sampled) sampled_in;
+	struct leaf_counter leaves;
 	struct time_span times;
 	uint64_t samples;
 	bool has_cpu;
@@ -90,13 +69,6 @@ struct run {
 	vec_u8 encoded[HALVES];
 };
 
-/* A sum that reaches UINT64_MAX stays there, so that the build can refuse it. */
-static inline void total_add(struct pidx_weight *sum, struct pidx_weight more)
-{
-	sum->samples += more.samples;
-	sum->period = add_saturating(sum->period, more.period);
-}
-
 /* Adds a row, which the caller fills. */
 static inline MUST struct pidx_error *run_add(struct run *run, int32_t pid, struct row **out)
 {
@@ -106,5 +78,9 @@ static inline MUST struct pidx_error *run_add(struct run *run, int32_t pid, stru
 	return NULL;
 }
 
+/* Makes room for the longest run that so many samples give, or it would be copied as it grows. */
+MUST struct pidx_error *run_reserve(struct run *run, uint64_t samples);
+/* After the last flush: frees all but what remains of the samples. */
+void run_shrink(struct run *run);
 void run_deinit(struct run *run);
 MUST struct pidx_error *run_flush(struct run *run);

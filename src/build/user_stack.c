@@ -41,7 +41,7 @@ struct pidx_error *user_stack_begin(struct unwinder *unwinder, struct task *task
 		TRY(choose_arch(unwinder, task, abi));
 	if (!unwinds)
 		return follows_frame_pointers(attr)
-			       ? unwinder_examine_chain(unwinder, &task->user, sample, chain)
+			       ? unwinder_note_chain(unwinder, &task->user, sample, chain)
 			       : NULL;
 	if (!task->arch || !machine_load(machine, task->arch, attr, sample)) {
 		machine->arch = NULL;

@@ -371,6 +371,7 @@ struct pidx_error *evidence_gather(const struct recording *recording, struct pid
 	evidence->misses_cpus = out->events.misses_cpus;
 	evidence->samples_miss_cpus = out->events.samples_miss_cpus;
 	evidence->has_clock = out->events.has_clock;
-	evidence->ends_in_loss = sideband->lost_samples > sideband->lost_records;
+	evidence->ends_in_loss = sideband->lost_samples > sideband->lost_records ||
+				 shortfall_cuts_records(&recording->shortfall);
 	return NULL;
 }

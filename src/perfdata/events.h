@@ -49,6 +49,14 @@ static inline bool events_have_branches(const struct events *events)
 	return false;
 }
 
+static inline bool events_have_user_stacks(const struct events *events)
+{
+	vec_each(event, &events->list)
+		if (event->attr.sample_type & PERF_SAMPLE_STACK_USER)
+			return true;
+	return false;
+}
+
 void events_deinit(struct events *events);
 MUST struct pidx_error *events_add(struct events *events, const struct attr *attr,
 				   struct bytes ids);

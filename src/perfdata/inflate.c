@@ -14,21 +14,34 @@ enum {
 
 void inflater_deinit(struct inflater *inflater)
 {
+	background_deinit(&inflater->writing);
 	if (inflater->stream && inflater->fd >= 0)
 		close(inflater->fd);
 	ZSTD_freeDCtx(inflater->stream);
 	free(inflater->buffer);
-	*inflater = (struct inflater){ 0 };
+	free(inflater->written);
+	*inflater = (struct inflater){ .jobs = inflater->jobs };
+}
+
+static struct pidx_error *write_buffer(void *context, size_t size)
+{
+	const struct inflater *inflater = context;
+
+	return error_in(file_write_all(inflater->fd, inflater->written, size), "unpacking it");
 }
 
 static struct pidx_error *flush(struct inflater *inflater)
 {
+	uint8_t *full = inflater->buffer;
 	size_t size = inflater->buffered;
 
-	inflater->buffered = 0;
 	inflater->given += size;
 	TRY(growth_check(inflater->taken, inflater->given, MOST_RATIO));
-	return error_in(file_write_all(inflater->fd, inflater->buffer, size), "unpacking it");
+	TRY(background_wait(&inflater->writing));
+	inflater->buffer = inflater->written;
+	inflater->buffered = 0;
+	inflater->written = full;
+	return background_start(&inflater->writing, write_buffer, inflater, size);
 }
 
 struct pidx_error *inflater_feed(struct inflater *inflater, struct bytes compressed,
@@ -40,8 +53,10 @@ struct pidx_error *inflater_feed(struct inflater *inflater, struct bytes compres
 		inflater->fd = -1;
 		inflater->stream = ZSTD_createDCtx();
 		inflater->buffer = malloc(BUFFER_SIZE);
-		if (!inflater->stream || !inflater->buffer)
+		inflater->written = malloc(BUFFER_SIZE);
+		if (!inflater->stream || !inflater->buffer || !inflater->written)
 			return error_no_memory();
+		TRY(background_init(&inflater->writing, inflater->jobs));
 		TRY(file_scratch(scratch_beside, &inflater->fd));
 	}
 	inflater->taken += compressed.size;
@@ -62,5 +77,6 @@ struct pidx_error *inflater_feed(struct inflater *inflater, struct bytes compres
 struct pidx_error *inflater_finish(struct inflater *inflater, struct mapped *out)
 {
 	TRY(flush(inflater));
+	TRY(background_wait(&inflater->writing));
 	return mapped_from_fd(inflater->fd, out);
 }

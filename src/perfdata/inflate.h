@@ -1,12 +1,16 @@
 /* The zstd stream that runs through a region's compressed records, unpacked to a scratch file. */
 #pragma once
 
+#include "base/background.h"
 #include "base/file.h"
 
-/* Zeroes make one that has seen no data. */
+/* Zeroes but for `jobs` make one that has seen no data. */
 struct inflater {
+	unsigned jobs;
 	struct ZSTD_DCtx_s *stream;
-	uint8_t *buffer;
+	/* One stream cannot be split, but one buffer is written while the other is filled. */
+	uint8_t *buffer, *written;
+	struct background writing;
 	size_t buffered;
 	uint64_t taken, given;
 	int fd;

@@ -3,6 +3,7 @@
 #include "base/parallel.h"
 
 #include <stdatomic.h>
+#include <unistd.h>
 
 enum {
 	PIECE_SIZE = 2 << 20,
@@ -22,7 +23,7 @@ struct reading {
 	struct slot *slots;
 	size_t count;
 	pthread_mutex_t lock; /* of the thread that hands pieces over */
-	atomic_size_t taken, released;
+	atomic_size_t taken;
 	atomic_bool has_ended;
 };
 
@@ -127,6 +128,18 @@ static struct pidx_error *read_piece(const struct piece_reader *reader, size_t n
 	return vec_push(&piece->stretches, open);
 }
 
+/* Otherwise the scan reads only the few records before its start. */
+static bool is_read_again(const struct piece_reader *reader, const struct piece *piece)
+{
+	return piece->others.count || reader->events->order_matters;
+}
+
+static void release(const struct piece_reader *reader, const uint8_t *start, const uint8_t *end)
+{
+	if (start < end && start >= reader->records.records.data + reader->kept)
+		mapped_release((struct bytes){ start, (size_t)(end - start) });
+}
+
 static bool can_hand_over(const struct reading *reading)
 {
 	size_t next = reading->taken;
@@ -146,22 +159,13 @@ static struct pidx_error *hand_over(struct reading *reading)
 			reading->reader->take(reading->reader->context, piece, &wants_more);
 
 		reading->has_ended = error || !wants_more;
+		if (is_read_again(reading->reader, piece))
+			release(reading->reader, piece->start, piece->limit);
 		piece_deinit(piece);
 		reading->taken++;
 		TRY(error);
 	}
 	return NULL;
-}
-
-/* Giving pages back takes as long as mapping them, so all threads share that too. */
-static void release_pages(struct reading *reading)
-{
-	for (size_t next = reading->released; next < reading->taken;) {
-		if (!atomic_compare_exchange_strong(&reading->released, &next, next + 1))
-			continue;
-		mapped_release(bytes_of_piece(reading->reader, next));
-		next = reading->released;
-	}
 }
 
 static struct pidx_error *read_next(void *context, unsigned worker, size_t number)
@@ -173,7 +177,11 @@ static struct pidx_error *read_next(void *context, unsigned worker, size_t numbe
 		return NULL;
 	if (worker == 0 && number)
 		progress_report(reader->progress, "scanning", number, reading->count);
-	TRY(read_piece(reader, number, &reading->slots[number].piece));
+	struct piece *piece = &reading->slots[number].piece;
+
+	TRY(read_piece(reader, number, piece));
+	if (!is_read_again(reader, piece))
+		release(reader, piece->start + getpagesize(), piece->limit);
 	reading->slots[number].is_read = true;
 	if (number > reading->taken + (size_t)MOST_AHEAD * reader->jobs) {
 		pthread_mutex_lock(&reading->lock);
@@ -181,7 +189,6 @@ static struct pidx_error *read_next(void *context, unsigned worker, size_t numbe
 	}
 	while (can_hand_over(reading) && pthread_mutex_trylock(&reading->lock) == 0)
 		TRY(hand_over(reading));
-	release_pages(reading);
 	return NULL;
 }
 
@@ -191,8 +198,7 @@ struct pidx_error *pieces_read(const struct piece_reader *reader)
 	struct reading reading = { reader,
 				   .count = (reader->records.records.size + PIECE_SIZE - 1) /
 					    PIECE_SIZE,
-				   .lock = PTHREAD_MUTEX_INITIALIZER,
-				   .released = (reader->kept + PIECE_SIZE - 1) / PIECE_SIZE };
+				   .lock = PTHREAD_MUTEX_INITIALIZER };
 
 	if (!(reading.slots = calloc(reading.count + 1, sizeof(*reading.slots))))
 		return error_no_memory();

@@ -46,7 +46,14 @@ struct shortfall {
 	uint64_t unknown_records, unknown_features, malformed_records;
 	bool unfinished; /* the recorder never wrote its header */
 	bool features_cut;
+	bool unpacks_short; /* whole compressed records gave trailing bytes */
 };
+
+/* Then the last records of some CPUs are missing, while those of others go on. */
+static inline bool shortfall_cuts_records(const struct shortfall *shortfall)
+{
+	return shortfall->missing_bytes || shortfall->trailing_bytes || shortfall->unfinished;
+}
 
 struct recording {
 	const char *name; /* for messages */

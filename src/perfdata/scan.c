@@ -343,6 +343,8 @@ static struct pidx_error *scan_region(struct scan *scan, struct region region)
 	if (left && region.whole)
 		return error_new("damaged: there is no valid record at offset %" PRIu64,
 				 region.file_offset + region.records.size - left);
+	if (left && !recording->shortfall.trailing_bytes)
+		recording->shortfall.unpacks_short = region.decompressed;
 	recording->shortfall.trailing_bytes += left;
 	if (!scan->inflater.stream)
 		return NULL;
@@ -357,7 +359,9 @@ static struct pidx_error *scan_region(struct scan *scan, struct region region)
 
 static struct pidx_error *scan_all(struct recording *recording)
 {
-	SCOPED(scan_deinit) struct scan scan = { .recording = recording };
+	SCOPED(scan_deinit)
+	struct scan scan = { .recording = recording,
+			     .inflater.jobs = parallel_jobs(recording->jobs) };
 
 	/* A region with compressed records adds another. */
 	for (size_t i = 0; i < recording->regions.count; i++)

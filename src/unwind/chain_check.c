@@ -52,21 +52,29 @@ static struct pidx_error *count_break(struct unwind_world *world, const struct a
 	return NULL;
 }
 
-struct pidx_error *unwinder_examine_chain(struct unwinder *unwinder,
-					  const struct address_space *space,
-					  const struct sample *sample, const sites *chain)
+struct pidx_error *unwinder_note_chain(struct unwinder *unwinder, const struct address_space *space,
+				       const struct sample *sample, const sites *chain)
+{
+	if (!is_chosen(unwinder->rules.world, sample))
+		return NULL;
+	TRY(vec_push(&unwinder->noted,
+		     (struct noted_chain){ *space, .abi = sample->user_registers.abi }));
+	return vec_append(&unwinder->noted.at[unwinder->noted.count - 1].chain, chain->at,
+			  chain->count);
+}
+
+static struct pidx_error *examine(struct unwinder *unwinder, const struct address_space *space,
+				  uint64_t abi, const sites *chain)
 {
 	struct unwind_world *world = unwinder->rules.world;
 	const struct arch *arch;
 	const struct rule *rule;
 
-	if (!is_chosen(world, sample))
-		return NULL;
 	world->examined_chains++;
-	TRY(unwinder_choose_arch(unwinder, space, sample->user_registers.abi, &arch));
+	TRY(unwinder_choose_arch(unwinder, space, abi, &arch));
 	if (!arch || !arch->frame_record.exists)
 		return NULL;
-	bool link_added = arch->chain_flaw == CHAIN_LACKS_LINK && sample->user_registers.abi;
+	bool link_added = arch->chain_flaw == CHAIN_LACKS_LINK && abi;
 
 	vec_each(site, chain) {
 		if (site->space != SPACE_USER || (link_added && !site->is_return))
@@ -78,5 +86,12 @@ struct pidx_error *unwinder_examine_chain(struct unwinder *unwinder,
 		    !rule->in_jit)
 			return count_break(world, space, chain, site);
 	}
+	return NULL;
+}
+
+struct pidx_error *unwinder_examine_chains(struct unwinder *unwinder)
+{
+	vec_each(noted, &unwinder->noted)
+		TRY(examine(unwinder, &noted->space, noted->abi, &noted->chain));
 	return NULL;
 }

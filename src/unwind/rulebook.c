@@ -2,14 +2,8 @@
 
 #include "unwind/rule_source.h"
 
-enum {
-	STRETCH_BITS = 10,
-	NEARBY = 4
-};
-
 void rulebook_deinit(struct rulebook *book)
 {
-	dict_deinit(&book->stretches);
 	dict_deinit(&book->rules);
 	arena_deinit(&book->arena);
 	walker_destroy(book->walker);
@@ -28,44 +22,6 @@ static struct pidx_error *keep_rule(struct rulebook *book, const struct rule *dr
 		known->rule = arena_copy(&book->arena, draft, size);
 	*kept = known->rule;
 	return *kept ? NULL : error_no_memory();
-}
-
-static struct pidx_error *list_row(struct rulebook *book, struct rule_stretch wanted,
-				   struct rule_row row)
-{
-	struct rule_stretch *stretch;
-	struct rule_row *copy;
-
-	TRY(dict_get(&book->stretches, &wanted.key, &stretch));
-	TRY(arena_new(&book->arena, &copy, 1));
-	*copy = row;
-	copy->next = stretch->rows;
-	stretch->rows = copy;
-	return NULL;
-}
-
-/* Lists the row in the stretch that was asked for, and in those nearby that it reaches into. */
-static struct pidx_error *remember(struct rulebook *book, struct rule_stretch wanted,
-				   struct rule_row row)
-{
-	uint64_t asked = wanted.key.number, first = row.offsets.start >> STRETCH_BITS,
-		 last = (row.offsets.end - 1) >> STRETCH_BITS;
-
-	for (wanted.key.number = asked - first > NEARBY ? asked - NEARBY : first;
-	     wanted.key.number <= last && wanted.key.number <= asked + NEARBY; wanted.key.number++)
-		TRY(list_row(book, wanted, row));
-	return NULL;
-}
-
-static const struct rule *recall(const struct rulebook *book, const struct rule_stretch *wanted,
-				 uint64_t offset)
-{
-	const struct rule_stretch *stretch = dict_find(&book->stretches, &wanted->key);
-
-	for (const struct rule_row *row = stretch ? stretch->rows : NULL; row; row = row->next)
-		if (offset >= row->offsets.start && offset < row->offsets.end)
-			return row->rule;
-	return NULL;
 }
 
 static bool is_file(const struct unwind_world *world, uint32_t binary)
@@ -128,17 +84,9 @@ struct pidx_error *rulebook_fill(struct rulebook *book, const struct arch *arch,
 		binary = (uint32_t)book->world->binaries.count + request.jit_load;
 		offset = inside - book->world->jit->loads.at[request.jit_load - 1].start;
 	}
-	struct rule_stretch wanted = { .key = { offset >> STRETCH_BITS, binary,
-						(uint8_t)site.is_return, false,
-						arch->elf_machine } },
-			    alone = wanted;
+	struct rule_scope scope = { binary, arch->elf_machine, (uint16_t)(1 << site.is_return) };
 
-	alone.key.number = offset;
-	alone.key.is_offset = true;
-	/* Only with a back chain does a row of CFI differ for a return address. */
-	wanted.key.is_return = site.is_return && arch->back_chain_return;
-	cached->rule = recall(book, &wanted, offset);
-	cached->rule = cached->rule ? cached->rule : recall(book, &alone, offset);
+	cached->rule = rule_rows_find(&book->world->rows, scope, offset);
 	if (cached->rule)
 		return NULL;
 
@@ -147,13 +95,15 @@ struct pidx_error *rulebook_fill(struct rulebook *book, const struct arch *arch,
 
 	TRY(rule_work_out(&request, &draft, &reach));
 	struct rule_row row = { .offsets = { reach.before < offset ? offset - reach.before : 0,
-					     add_saturating(offset + 1, reach.after) } };
+					     add_saturating(offset + 1, reach.after) },
+				.scope = scope };
 
 	TRY(keep_rule(book, &draft.rule, &row.rule));
 	cached->rule = row.rule;
-	/* Code without CFI has a row for each address, which would make the lists long. */
-	return reach.before || reach.after ? remember(book, wanted, row)
-					   : list_row(book, alone, row);
+	/* Only with a back chain does a row of CFI differ for a return address. */
+	if ((reach.before || reach.after) && !arch->back_chain_return)
+		row.scope.calls = 1 << false | 1 << true;
+	return rule_rows_add(&book->world->rows, &book->arena, row, offset);
 }
 
 /* JIT compilers rewrite both calls and return addresses, so their code is not held to this. */

@@ -1,4 +1,4 @@
-/* Finding the rule for an address: decoded once for each thread, and then cached. */
+/* Finding the rule for an address: worked out once, and then cached by each thread. */
 #pragma once
 
 #include "base/dict.h"
@@ -9,25 +9,6 @@ enum {
 	RULE_CACHE_BITS = 15,
 	CALL_CACHE_BITS = 12,
 	RECENT_RANGES = 4
-};
-
-/* A rule, and the offsets in its binary for which it holds. */
-struct rule_row {
-	struct address_range offsets;
-	const struct rule *rule;
-	const struct rule_row *next;
-};
-
-/* The rows that are known within one stretch of a binary. A function's body is mostly one row. */
-struct rule_stretch {
-	struct {
-		uint64_t number;
-		uint32_t binary; /* the numbers after the last are the loads of JIT code */
-		uint8_t is_return;
-		uint8_t is_offset; /* the number is that of the one byte for which the row holds */
-		uint16_t machine;
-	} key;
-	const struct rule_row *rows;
 };
 
 /* A part of an address space that holds one mapping's code. */
@@ -61,9 +42,8 @@ struct known_rule {
 /* One thread's. Zeroes but for the world. */
 struct rulebook {
 	struct unwind_world *world;
-	DICT(struct rule_stretch) stretches;
 	DICT(struct known_rule) rules;
-	struct arena arena;
+	struct arena arena; /* the world's rows lie in it, so no rulebook may outlast another */
 	struct walker *walker;
 	struct code_range ranges[RECENT_RANGES]; /* the first was used last */
 	struct cached_rule cache[1 << RULE_CACHE_BITS];

@@ -9,6 +9,9 @@ void unwinder_deinit(struct unwinder *unwinder)
 {
 	if (unwinder->state)
 		unwinder->operations->destroy(unwinder->state);
+	vec_each(noted, &unwinder->noted)
+		vec_deinit(&noted->chain);
+	vec_deinit(&unwinder->noted);
 	rulebook_deinit(&unwinder->rules);
 }
 

@@ -9,10 +9,18 @@ enum {
 	UNWIND_MOST_FRAMES = 8192
 };
 
+/* A chain that is yet to be examined. */
+struct noted_chain {
+	struct address_space space;
+	uint64_t abi;
+	sites chain;
+};
+
 /* One thread's. Zeroes but for the rulebook's world and the operations. */
 struct unwinder {
 	const struct unwinder_operations *operations;
 	void *state; /* the operations' own */
+	VEC(struct noted_chain) noted;
 	struct rulebook rules;
 };
 
@@ -53,8 +61,10 @@ MUST struct pidx_error *unwinder_return_site(struct unwinder *unwinder, const st
 /* Moves to the caller by the frame's rule, or says why it cannot. */
 MUST struct pidx_error *unwinder_step(struct unwinder *unwinder, const struct address_space *space,
 				      struct unwound *frame, enum stack_end *end);
-/* For a chain from frame pointers. A few of them, spread over the recording, are checked against
- * the rules, and counted in the world. */
-MUST struct pidx_error *unwinder_examine_chain(struct unwinder *unwinder,
-					       const struct address_space *space,
-					       const struct sample *sample, const sites *chain);
+/* For a chain from frame pointers. A few of them, spread over the recording, are kept. */
+MUST struct pidx_error *unwinder_note_chain(struct unwinder *unwinder,
+					    const struct address_space *space,
+					    const struct sample *sample, const sites *chain);
+/* Checks those against the rules, and counts them in the world. Until then, none waits for a file.
+ */
+MUST struct pidx_error *unwinder_examine_chains(struct unwinder *unwinder);

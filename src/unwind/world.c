@@ -3,12 +3,17 @@
 struct pidx_error *unwind_world_init(struct unwind_world *world, const struct timeline *timeline,
 				     struct objects *objects, const struct jit_code *jit)
 {
+	const struct recording *recording = timeline->binaries.recording;
+
 	world->jit = jit;
 	world->timeline = timeline;
 	world->objects = objects;
 	vec_each(function, &jit->functions)
 		world->has_jit_code |= function->code.size > 0;
 	pthread_mutex_init(&world->lock, NULL);
+	TRY(rule_rows_init(&world->rows, events_have_user_stacks(&recording->events)
+						 ? recording->sample_records
+						 : 0));
 	return vec_resize(&world->binaries, timeline->binaries.list.count);
 }
 
@@ -19,6 +24,7 @@ void unwind_world_deinit(struct unwind_world *world)
 		go_table_deinit(&binary->tables.go);
 	}
 	vec_deinit(&world->binaries);
+	rule_rows_deinit(&world->rows);
 }
 
 const struct mapping *unwind_world_mapping(const struct unwind_world *world,

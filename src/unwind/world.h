@@ -9,6 +9,7 @@
 #include "timeline/timeline.h"
 #include "unwind/cfi.h"
 #include "unwind/code_walk.h"
+#include "unwind/rule_rows.h"
 
 struct unwind_tables {
 	struct cfi cfi;
@@ -28,6 +29,7 @@ struct unwind_world {
 	bool has_jit_code;	    /* the instructions of any of them */
 	pthread_mutex_t lock;	    /* to open tables and libraries */
 	VEC(struct world_binary) binaries;
+	struct rule_rows rows;
 	atomic_uint examined_chains;
 	atomic_uint doubtful_jit_frames; /* stacks that may lack the caller of JIT code */
 };

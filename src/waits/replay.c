@@ -43,8 +43,9 @@ struct replay {
 	struct known_tids tids;
 	VEC(struct known_tids) shares; /* the same, of each share of the events */
 	DICT(struct process) processes;
-	VEC(struct live_thread) threads; /* by life */
-	vec_u64 last_stops;		 /* by CPU: of those that name no next thread */
+	VEC(struct live_thread) threads;    /* by life */
+	uint32_t recent_lives[RECENT_TIDS]; /* by the low bits of a tid; may be stale */
+	vec_u64 last_stops;		    /* by CPU: of those that name no next thread */
 };
 
 static void life_deinit(struct life *life)
@@ -183,10 +184,8 @@ static bool is_another(const struct replay *replay, const struct follower *follo
 	return event->kind == SCHED_EXEC || losses_within(&replay->all.losses, &since);
 }
 
-/* Sets *out to NULL for a thread that has no life. It is valid until the next life begins. */
-static inline struct pidx_error *find_thread(struct replay *replay, int32_t tid,
-					     const struct sched_event *event,
-					     struct live_thread **out)
+static struct pidx_error *look_up_thread(struct replay *replay, int32_t tid,
+					 const struct sched_event *event, struct live_thread **out)
 {
 	struct known_tid *known = find_tid(replay, tid);
 
@@ -200,6 +199,22 @@ static inline struct pidx_error *find_thread(struct replay *replay, int32_t tid,
 		TRY(begin_life(replay, known, event->time));
 	if (!replay->threads.at[known->life].follower.is_dead)
 		*out = &replay->threads.at[known->life];
+	replay->recent_lives[(uint32_t)tid % RECENT_TIDS] = known->life;
+	return NULL;
+}
+
+/* Sets *out to NULL for a thread that has no life. It is valid until the next life begins. */
+static inline struct pidx_error *find_thread(struct replay *replay, int32_t tid,
+					     const struct sched_event *event,
+					     struct live_thread **out)
+{
+	uint32_t life = replay->recent_lives[(uint32_t)tid % RECENT_TIDS];
+
+	/* A life that another has followed counts as exited. */
+	if (life >= replay->threads.count || replay->threads.at[life].follower.life.tid != tid ||
+	    replay->threads.at[life].follower.has_exited)
+		return look_up_thread(replay, tid, event, out);
+	*out = &replay->threads.at[life];
 	return NULL;
 }
 
@@ -227,8 +242,11 @@ static struct pidx_error *start_after_stop(struct replay *replay, const struct s
 {
 	if (event->cpu < 0 || !replay->all.evidence->is_system_wide)
 		return NULL;
-	if ((size_t)event->cpu >= replay->last_stops.count)
+	if ((size_t)event->cpu >= replay->last_stops.count) {
+		if (event->kind != SCHED_STOP)
+			return NULL;
 		TRY(vec_resize(&replay->last_stops, (size_t)event->cpu + 1));
+	}
 	uint64_t last = replay->last_stops.at[event->cpu];
 	struct loss since = { last, event->time, event->cpu };
 
@@ -276,17 +294,16 @@ static struct pidx_error *take_fork(struct replay *replay, const struct sched_ev
 static struct pidx_error *take_waking(struct replay *replay, const struct sched_event *event,
 				      uint32_t own)
 {
-	struct known_tid *known = find_tid(replay, event->other);
+	struct known_tid *known =
+		event->kind == SCHED_WAKING_NEW ? find_tid(replay, event->other) : NULL;
 	struct waker waker = { event, own, event->waker_kind };
 	struct live_thread *woken;
 
-	if (!known)
-		return NULL;
 	if (waker.kind == WAKER_THREAD && event->tid <= 0)
 		waker.kind = WAKER_UNKNOWN;
 	if (waker.kind != WAKER_THREAD)
 		waker.life = NO_TIMELINE;
-	if (event->kind == SCHED_WAKING_NEW && waker.kind == WAKER_THREAD &&
+	if (known && waker.kind == WAKER_THREAD &&
 	    (known->life == NO_TIMELINE || replay->threads.at[known->life].follower.has_exited))
 		return fork_thread(replay, known, waker);
 	TRY(find_thread(replay, event->other, event, &woken));

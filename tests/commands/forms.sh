@@ -92,6 +92,17 @@ test_killed_recorder() {
 	same "$(truth_of cpu-clock)" "$(pquery --folded)"
 }
 
+test_compressed_data_whose_end_perf_never_wrote() {
+	{
+		mkperf random - --pipe --samples 10
+		printf '\x51\0\0\0\0\0\x14\0\x28\xb5\x2f\xfd\x00\x38\x18\0\0abc'
+	} >perf.data
+	has "$(pidx build 2>&1)" 'incomplete: .*perf left the end of its compressed data unwritten'
+	has "$(pidx health)" 'record again, or without -z'
+	printf 'abc' >>perf.data
+	has "$(pidx build 2>&1)" 'incomplete: the recording is cut short or ends in junk'
+}
+
 test_cut_short() {
 	local size
 	with_app <<<'sample chain=U,0x10610 times=100'

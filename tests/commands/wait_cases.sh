@@ -169,6 +169,16 @@ test_a_loss_begins_before_the_record_that_comes_with_its_report() {
 	same '10 running 20;10 sleeping 10;10 unknown 490;20 running 519' "$(milliseconds tid,state --wall)"
 }
 
+test_a_recording_that_is_cut_short_does_not_prolong_the_last_wait() {
+	local script
+	script=$(switch_in 1 pid=20 cpu=1 && switch_out 10 pid=10 && switch_out 500 pid=20 cpu=1)
+
+	program <<<"$script"
+	same '10 running 10;10 sleeping 490;20 running 499' "$(milliseconds tid,state --wall)"
+	program --unfinished <<<"$script"
+	same '10 running 10;10 unknown 490;20 running 499' "$(milliseconds tid,state --wall)"
+}
+
 test_without_a_record_of_the_return_the_next_sample_tells() {
 	program <<-EOF
 		$(sched_events)
