@@ -145,6 +145,16 @@ record() {
 	perf record -q -N -e cpu-clock -F 5000 -o perf.data "$@"
 }
 
+needs_lmdb_0_9() {
+	pkg-config --max-version 0.9.89 lmdb || skip 'it knows only the files of LMDB 0.9'
+}
+
+# Those in tests/indexes.
+needs_kept_indexes() {
+	[ "$(getconf LONG_BIT) $(printf '\1\0' | od -An -td2 | xargs)" = '64 1' ] || skip 'they are of a 64-bit, little-endian host'
+	needs_lmdb_0_9
+}
+
 build_id() {
 	readelf -n "$1" 2>/dev/null | awk '/Build ID/ { print $3 }'
 }

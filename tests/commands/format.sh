@@ -22,7 +22,7 @@ rewrite() {
 test_an_index_of_each_version_opens() {
 	local kept
 
-	[ "$(getconf LONG_BIT) $(printf '\1\0' | od -An -td2 | xargs)" = '64 1' ] || skip 'they are of a 64-bit, little-endian host'
+	needs_kept_indexes
 	for kept in "$TESTS"/indexes/*.pidx.xz; do
 		xz -dc "$kept" >kept.pidx
 		pidx verify kept.pidx
@@ -36,7 +36,7 @@ test_an_index_of_each_version_opens() {
 test_older_indexes_are_built_again_or_explained_for_each_source() {
 	local kept rows
 
-	[ "$(getconf LONG_BIT) $(printf '\1\0' | od -An -td2 | xargs)" = '64 1' ] || skip 'they are of a 64-bit, little-endian host'
+	needs_kept_indexes
 	tar xf "$TESTS/indexes/sources.tar.xz"
 	pidx build -q -o new.pidx 2>/dev/null
 	for kept in format-1.pidx before-rows.pidx; do

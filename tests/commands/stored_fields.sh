@@ -242,7 +242,7 @@ test_cgroups_are_those_that_perf_reports() {
 
 # An index of the release before fields were stored, whose recording `calls` writes anew.
 old_index() {
-	[ "$(getconf LONG_BIT) $(printf '\1\0' | od -An -td2 | xargs)" = '64 1' ] || skip 'it is of a 64-bit, little-endian host'
+	needs_kept_indexes
 	xz -dc "$TESTS/indexes/before-fields.xz" >perf.data.pidx
 }
 

@@ -82,7 +82,7 @@ test_hosts_go_by_date_if_all_have_one_and_else_start_together() {
 }
 
 test_an_older_index_gives_no_guessed_date() {
-	[ "$(getconf LONG_BIT) $(printf '\1\0' | od -An -td2 | xargs)" = '64 1' ] || skip 'it is of a 64-bit, little-endian host'
+	needs_kept_indexes
 	xz -dc "$TESTS/indexes/format-1.pidx.xz" >kept.pidx
 	same null "$(pquery -i kept.pidx --samples --format json | jq '.samples[0].wall_time')"
 }
