@@ -30,6 +30,12 @@ bool columns_decode(struct bytes bytes, struct column *columns, size_t count);
 void column_unpack(const struct column *column, uint64_t *out);
 bool column_stays_below(const struct column *column, uint64_t limit);
 
+/* Of flags that are packed 8 in a byte, lowest first. */
+static inline bool bit_is_set(const uint8_t *bits, size_t number)
+{
+	return bits[number / 8] >> number % 8 & 1;
+}
+
 /* Columns are little-endian and followed by padding, so any width is one load. */
 static inline uint64_t column_bits_at(const struct column *column, uint64_t bit)
 {

@@ -47,32 +47,46 @@ static inline uint64_t present_bits(const struct column *present, size_t first)
 	return present->count - first < 64 ? bits & ((1ULL << (present->count - first)) - 1) : bits;
 }
 
-/* `out` is empty. */
-static struct pidx_error *read_values(struct pidx_index *part, const struct field_source *source,
-				      uint32_t block, struct column *present,
-				      struct column_values *out)
+static uint32_t stored_block(const struct pidx_index *part, uint32_t block)
 {
+	return part->slices ? part->slices[block].block : block;
+}
+
+static struct pidx_error *get_values(struct pidx_index *part, const struct field_source *source,
+				     uint32_t block, struct field_value *value)
+{
+	const struct column *present = &value->columns[VALUES_PRESENT];
 	size_t rows = part->tables.blocks[block].rows, count = 0;
-	struct field_value value;
 
 	if (rows > BLOCK_ROWS)
 		return index_damaged(part, "a block of samples is malformed");
-	if (part->slices)
-		block = part->slices[block].block;
-	TRY(field_value_get(part, index_key_of_column(block, source->column), VALUES_COLUMNS,
-			    &value));
-	*present = value.columns[VALUES_PRESENT];
-	if (!value.found)
+	TRY(field_value_get(part, index_key_of_column(stored_block(part, block), source->column),
+			    VALUES_COLUMNS, value));
+	if (!value->found)
 		return NULL;
 	bool are_flags =
 		present->count == rows && present->base <= 1 && present->base + present->width <= 1;
 
 	for (size_t first = 0; are_flags && first < rows; first += 64)
 		count += (size_t)__builtin_popcountll(present_bits(present, first));
-	if (!are_flags || value.columns[VALUES_NUMBERS].count != count)
+	if (!are_flags || value->columns[VALUES_NUMBERS].count != count)
 		return index_damaged(part, "the values of a field do not fit their block");
+	return NULL;
+}
+
+/* `out` is empty. */
+static struct pidx_error *read_values(struct pidx_index *part, const struct field_source *source,
+				      uint32_t block, struct column *present,
+				      struct column_values *out)
+{
+	struct field_value value;
+
+	TRY(get_values(part, source, block, &value));
+	*present = value.columns[VALUES_PRESENT];
+	if (!value.found)
+		return NULL;
 	return source->in_payload.element_size || source->coding == CODING_PAYLOAD
-		       ? read_payloads(part, source, block, &value, out)
+		       ? read_payloads(part, source, stored_block(part, block), &value, out)
 		       : read_plain(source, &value, out);
 }
 
@@ -188,6 +202,69 @@ struct pidx_error *stored_field_read(struct pidx_index *index, const struct stor
 					 : add_column(part->index, source, block, numberer, out));
 	}
 	return NULL;
+}
+
+/* The one column of plain strings that a part has of a field, or NULL. */
+static const struct field_source *only_strings(const struct stored_field *field,
+					       const struct index_part *part)
+{
+	const struct field_source *found = NULL;
+
+	for (const struct field_source *source = field->sources->first; source;
+	     source = source->next) {
+		if (source->part != part)
+			continue;
+		if (found || source->is_inherited || source->coding != CODING_STRING ||
+		    source->in_payload.element_size || source->low_bits)
+			return NULL;
+		found = source;
+	}
+	return field->type == STORED_STRING ? found : NULL;
+}
+
+static void spread_codes(const struct field_value *value, uint16_t *restrict codes)
+{
+	const struct column present = value->columns[VALUES_PRESENT],
+			    numbers = value->columns[VALUES_NUMBERS];
+	uint64_t bit = 0;
+
+	if (numbers.count == present.count) {
+#pragma GCC unroll 4
+		for (size_t row = 0; row < numbers.count; row++, bit += numbers.width)
+			codes[row] = (uint16_t)(numbers.base + 1 + column_bits_at(&numbers, bit));
+		return;
+	}
+	memset(codes, 0, present.count * sizeof(*codes));
+	for (size_t first = 0; first < present.count; first += 64)
+		for (uint64_t left = present_bits(&present, first); left;
+		     left &= left - 1, bit += numbers.width)
+			codes[first + (size_t)__builtin_ctzll(left)] =
+				(uint16_t)(numbers.base + 1 + column_bits_at(&numbers, bit));
+}
+
+struct pidx_error *stored_field_read_coded(struct pidx_index *index,
+					   const struct stored_field *field, uint32_t block,
+					   struct coded_values *out)
+{
+	const struct index_part *part = index_part_of(index, ARRAY_BLOCKS, block);
+	const struct field_source *source = only_strings(field, part);
+	struct bytes items[MOST_CODES];
+	struct field_value value;
+
+	out->count = 0;
+	if (!source)
+		return NULL;
+	TRY(get_values(part->index, source, block - part->firsts[ARRAY_BLOCKS], &value));
+	size_t count = value.found ? value.items.ends.count : MOST_CODES;
+
+	if (count >= MOST_CODES || !column_stays_below(&value.columns[VALUES_NUMBERS], count))
+		return NULL;
+	for (size_t i = 0; i < count; i++)
+		items[i] = item_at_number(&value.items, i);
+	spread_codes(&value, out->codes);
+	out->count = count + 1;
+	out->values[0] = 0;
+	return field_strings_add(index, items, count, out->values + 1);
 }
 
 static struct pidx_error *verify_column(struct pidx_index *part, const struct field_source *source)

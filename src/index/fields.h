@@ -36,6 +36,17 @@ struct stored_values {
 	uint64_t at[BLOCK_ROWS]; /* 0 for the other rows */
 };
 
+enum {
+	MOST_CODES = 1024
+};
+
+/* The same, where the rows have few distinct strings. */
+struct coded_values {
+	size_t count;		     /* of codes */
+	uint64_t values[MOST_CODES]; /* by code */
+	uint16_t codes[BLOCK_ROWS];  /* by row; 0 if it has no value */
+};
+
 /* Read on first use. A name that has different types in different events gets one that suits all.
  */
 MUST struct pidx_error *stored_schema(struct pidx_index *index, struct stored_schema *out);
@@ -51,6 +62,10 @@ bool stored_field_is_summed(const struct stored_field *field);
 MUST struct pidx_error *stored_field_read(struct pidx_index *index,
 					  const struct stored_field *field, uint32_t block,
 					  struct stored_values *out);
+/* Faster than that, but it leaves the count at 0 if the block does not hold the field that way. */
+MUST struct pidx_error *stored_field_read_coded(struct pidx_index *index,
+						const struct stored_field *field, uint32_t block,
+						struct coded_values *out);
 /*
  * From any thread; valid until the index is closed. Equal strings have equal numbers, in all fields
  * and blocks. They are handed out from 0 as blocks are read, so their order means nothing.

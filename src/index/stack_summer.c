@@ -49,7 +49,7 @@ static inline struct pidx_error *add_to_bin(const struct stack_summer *summer, u
 					    uint32_t number, uint32_t group,
 					    struct pidx_weight weight)
 {
-	return !summer->kept || summer->kept[number]
+	return !summer->kept || bit_is_set(summer->kept, number)
 		       ? bins_add(summer->bins, worker, number, group, weight)
 		       : NULL;
 }

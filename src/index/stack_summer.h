@@ -8,8 +8,8 @@ struct stack_summer {
 	struct pidx_index *index;
 	struct stack_bins *bins; /* a sum's tag is its group */
 	unsigned jobs;
-	bool by_path;	  /* otherwise a sum has the number of its stack */
-	const bool *kept; /* by that number; NULL for all */
+	bool by_path;	     /* otherwise a sum has the number of its stack */
+	const uint8_t *kept; /* a bit for each of those numbers; NULL for all */
 
 	size_t recent_count;
 	struct recent_stacks *workers[PARALLEL_MAX];

@@ -113,7 +113,7 @@ static struct pidx_error *number_nodes(const struct legend *legend, const struct
 struct pidx_error *site_tree_make(struct legend *legend, const struct grouping *grouping,
 				  const vec_bool *functions, site_nodes *out)
 {
-	SCOPED(growing_deinit) struct growing growing = { 0 };
+	SCOPED(growing_deinit) struct growing growing = { .stacks.labels.sited = functions->at };
 
 	TRY(stacks_gather(&growing.stacks, legend, grouping, NULL));
 	TRY(vec_resize(&growing.wanted, legend_count(legend)));

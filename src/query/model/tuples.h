@@ -20,12 +20,20 @@ struct tuple {
 /* Zeroes make it. */
 struct tuples {
 	pthread_mutex_t lock;
-	DICT(struct tuple) all; /* from number 1 on */
+	DICT(struct tuple) all;		  /* from number 1 on */
+	struct tuple_cache *spare_caches; /* a list of those that no thread is using */
 };
 
 /* `numbers` has a tuple for each picked row, to which its value is added. From any thread. */
 MUST struct pidx_error *tuples_extend(struct tuples *tuples, const struct picked *picked,
 				      const struct stored_values *values, uint32_t *numbers);
+
+/* The same from codes, unless there are too many tuples. With `are_empty`, `numbers` is only set.
+ */
+MUST struct pidx_error *tuples_extend_coded(struct tuples *tuples, const struct picked *picked,
+					    const struct coded_values *coded, bool are_empty,
+					    uint32_t *numbers, bool *done);
+void tuples_deinit(struct tuples *tuples);
 
 /* Not while another thread adds one, but for under the lock. */
 static inline struct tuple_end tuples_end(const struct tuples *tuples, uint32_t number)
@@ -39,9 +47,4 @@ static inline size_t tuples_count(struct tuples *tuples)
 	SCOPED_LOCK(&tuples->lock);
 
 	return tuples->all.count;
-}
-
-static inline void tuples_deinit(struct tuples *tuples)
-{
-	dict_deinit(&tuples->all);
 }

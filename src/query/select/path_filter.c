@@ -7,7 +7,7 @@ struct matcher {
 	const struct plan *plan;
 	const bool *frames;
 	bool matching, narrows;
-	bool *kept;
+	uint8_t *kept;
 };
 
 /* The first frame from `at` on that matches, or else `end`. One load serves three narrow ones. */
@@ -73,7 +73,8 @@ static struct pidx_error *match_chunk(void *context, unsigned worker, size_t chu
 {
 	const struct matcher *matcher = context;
 	uint32_t first = (uint32_t)chunk << CHUNK_BITS, depth;
-	bool has_match[CHUNK_ROWS] = { 0 }, *kept = matcher->kept + first;
+	bool has_match[CHUNK_ROWS] = { 0 };
+	uint8_t *kept = matcher->kept + first / 8;
 	SCOPED(vec_deinit) vec_u32 frames = { 0 };
 	const struct column *columns;
 
@@ -91,22 +92,27 @@ static struct pidx_error *match_chunk(void *context, unsigned worker, size_t chu
 			has_match[row] = depth != NO_MATCH;
 		}
 	}
-	if (!matcher->narrows)
-		memset(kept, true, CHUNK_ROWS);
-	for (size_t row = 0, flip = !matcher->matching; row < CHUNK_ROWS; row++)
-		kept[row] &= has_match[row] ^ (bool)flip;
+	for (size_t i = 0; i < CHUNK_ROWS / 8; i++) {
+		/* The product has the lowest bit of each byte in its top byte. */
+		uint64_t bits = load_u64((const uint8_t *)has_match + 8 * i, HOST_BIG_ENDIAN) *
+					0x0102040810204080 >>
+				56;
+
+		kept[i] = (uint8_t)((matcher->matching ? bits : ~bits) &
+				    (matcher->narrows ? kept[i] : UINT8_MAX));
+	}
 	return NULL;
 }
 
 struct pidx_error *paths_keep(struct pidx_index *index, const struct plan *plan, const bool *frames,
-			      bool matching, vec_bool *kept)
+			      bool matching, vec_u8 *kept)
 {
 	size_t chunks = chunks_for(index->summary.stack_count);
 	struct matcher matcher = { index, plan, frames, matching, kept->count, NULL };
 
 	if (!matcher.narrows)
-		TRY(vec_reserve(kept, chunks * CHUNK_ROWS));
-	kept->count = chunks * CHUNK_ROWS;
+		TRY(vec_reserve(kept, chunks * (CHUNK_ROWS / 8)));
+	kept->count = chunks * (CHUNK_ROWS / 8);
 	matcher.kept = kept->at;
 	return parallel_for(plan->query.jobs, chunks, match_chunk, &matcher);
 }

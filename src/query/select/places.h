@@ -5,9 +5,9 @@
 
 /* Each is empty unless a filter needs it. */
 struct places {
-	vec_bool leaves;		  /* by frame */
-	vec_bool blocks;		  /* in which those frames are leaves */
-	vec_bool paths;			  /* that pass --focus, --ignore and --annotate */
+	vec_bool leaves; /* by frame */
+	vec_bool blocks; /* in which those frames are leaves */
+	vec_u8 paths;	 /* a bit for each that passes --focus, --ignore and --annotate */
 	vec_bool named, focused, ignored; /* the functions of --symbol, --focus and --ignore */
 };
 

@@ -207,7 +207,7 @@ static struct pidx_error *pick_by_places(const struct selection *selection, stru
 
 	if (places->paths.count) {
 		TRY(picked_stacks(index, picked, STACK_PATH, found));
-		KEEP(picked, places->paths.at[found[i]]);
+		KEEP(picked, bit_is_set(places->paths.at, found[i]));
 	}
 	if (places->leaves.count) {
 		TRY(picked_stacks(index, picked, STACK_LEAF, found));

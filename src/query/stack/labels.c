@@ -87,15 +87,18 @@ static struct pidx_error *label_by_text(struct labeller *labeller)
 }
 
 /* `label` comes as the one that the step has by function. */
-static struct pidx_error *choose_label(struct labeller *labeller, struct label_site site,
-				       uint32_t *label)
+static inline struct pidx_error *choose_label(struct labeller *labeller, struct label_site site,
+					      uint32_t *label)
 {
+	const bool *sited = labeller->labels->sited;
 	struct first_with_line *first;
 
 	if (labeller->by_text.count)
 		*label = labeller->by_text.at[site.function];
 	if (labeller->key == BY_SITE)
-		return legend_add_site(labeller->legend, site, label);
+		return !sited || sited[site.function]
+			       ? legend_add_site(labeller->legend, site, label)
+			       : NULL;
 	if (labeller->key != BY_LINE || !site.source)
 		return NULL;
 	struct index_source line = labeller->legend->index->tables.sources[site.source];
@@ -108,8 +111,8 @@ static struct pidx_error *choose_label(struct labeller *labeller, struct label_s
 	return NULL;
 }
 
-static struct pidx_error *add_step(struct labeller *labeller, struct label_site site,
-				   struct step step)
+static inline struct pidx_error *add_step(struct labeller *labeller, struct label_site site,
+					  struct step step)
 {
 	vec_u32 *drawn_as = &labeller->labels->drawn_as;
 
@@ -212,6 +215,10 @@ struct pidx_error *labels_init(struct labels *labels, struct legend *legend)
 	if (query->view == PIDX_VIEW_FOLDED || query->view == PIDX_VIEW_FLAMEGRAPH)
 		TRY(label_by_text(&labeller));
 	labels->numbers_aside = labeller.key == BY_ADDRESS || query->view == PIDX_VIEW_SAMPLES;
+	TRY(vec_reserve(&labels->first_step, index_count(index, ARRAY_FRAMES) + 1));
+	TRY(vec_reserve(&labels->steps,
+			index_count(index, ARRAY_FRAMES) +
+				(labeller.inlines ? 2 * index_count(index, ARRAY_SOURCES) : 0)));
 	TRY(vec_push(&labels->first_step, 0));
 	for (uint32_t i = 0; i < index_count(index, ARRAY_FRAMES); i++) {
 		const struct index_frame *frame = &index->tables.frames[i];

@@ -14,6 +14,10 @@ struct step {
 };
 
 struct labels {
+	/* An option: NULL, or by function whether its steps need sites, where labels go by those.
+	 */
+	const bool *sited;
+
 	const struct legend *legend;
 	VEC(struct step) steps; /* of all frames, each from its real function inwards */
 	vec_u32 first_step;	/* of each frame, and then the count of steps */
@@ -39,7 +43,7 @@ static inline uint32_t labels_drawn_as(const struct labels *labels, uint32_t lab
  */
 bool labels_follow_paths(const struct labels *labels);
 
-/* `labels` starts as zeroes. Also adds its sites to the legend. */
+/* `labels` starts as zeroes, but for its option. Also adds its sites to the legend. */
 MUST struct pidx_error *labels_init(struct labels *labels, struct legend *legend);
 void labels_deinit(struct labels *labels);
 /* Its name, or else its binary in brackets. */

@@ -19,7 +19,7 @@ struct cutter {
 	} workers[PARALLEL_MAX];
 	struct tables *tables;
 	vec_bool wanted; /* by label */
-	vec_bool paths;	 /* that may have such a label */
+	vec_u8 paths;	 /* a bit for each that may have such a label */
 	struct stacks stacks;
 };
 

@@ -12,8 +12,8 @@ struct stacks {
 	/* Options. */
 	bool splits_base; /* a group is doubled, plus one for the base, and keeps its own weight */
 	bool keeps_sums;  /* for another visit; otherwise a visit frees them as it goes */
-	const bool *kept_paths;	  /* when they are gathered; NULL for all */
-	const bool *skipped_bins; /* in a visit; NULL for none */
+	const uint8_t *kept_paths; /* a bit for each that is gathered; NULL for all */
+	const bool *skipped_bins;  /* in a visit; NULL for none */
 
 	struct labels labels; /* stacks_gather makes them, unless the caller has */
 	/* A sum's tag is its group: its row's `shown` less one, or where stacks begin with their

@@ -10,6 +10,7 @@ struct stub {
 	uint32_t first_path; /* of the bin */
 	uint32_t depth;	     /* of its first frame */
 	bool in_base, has_head;
+	bool lacks_label; /* of its first frame, which is looked up when a walker comes */
 };
 
 void stubs_deinit(struct stubs *stubs)
@@ -161,26 +162,32 @@ static struct pidx_error *spell_first(struct stubs *stubs, unsigned worker, cons
 
 struct pidx_error *stubs_open(struct stubs *stubs, unsigned worker, struct walker *walker)
 {
-	const struct strand *brief = walker->strand;
-	const struct stub *stub = (const struct stub *)brief - 1;
+	struct strand *brief = walker->strand;
+	struct stub *stub = (struct stub *)brief - 1;
 	const struct labels *labels = &stubs->stacks->labels;
 	const vec_u32 *offsets = &stubs->workers[worker].offsets;
 	struct strand *strand, *fork;
-	uint32_t label;
 
+	if (stub->lacks_label) {
+		stub->lacks_label = false;
+		brief->count = 1;
+		return first_label(labels, stub->first_path + sum_row(*stub->sums), stub->depth,
+				   brief->labels);
+	}
 	TRY(spell_first(stubs, worker, stub, brief, &strand));
 	/* A fork has the stacks up to the next one that shares no more than it does. */
 	for (const uint64_t *word = stub->sums + 1, *end = stub->sums + stub->count; word < end;) {
 		struct stack_sum first = sum_unpack(&stubs->wide, *word), next;
-		struct stub part = { word, 0, stub->first_path, first.tag, stub->in_base, false };
+		struct stub part = {
+			word, 0, stub->first_path, first.tag, stub->in_base, .lacks_label = true
+		};
 
 		while (++word < end && (next = sum_unpack(&stubs->wide, *word)).tag > first.tag)
 			weight_add(&first.weight, next.weight);
 		part.count = (uint32_t)(word - part.sums);
 		if (first.tag - stub->depth >= offsets->count)
 			return index_damaged(labels->legend->index, "the stacks are not a tree");
-		TRY(first_label(labels, stub->first_path + first.row, first.tag, &label));
-		TRY(add_stub(stubs, worker, part, label, first.weight, &fork));
+		TRY(add_stub(stubs, worker, part, NO_HEAD, first.weight, &fork));
 		fork->shared = strand->shared + offsets->at[first.tag - stub->depth];
 		fork->next_fork = strand->fork;
 		strand->fork = fork;

@@ -21,8 +21,8 @@ struct stubs {
 
 /* Gives the strands a walker for each group of each bin. The bins are the stubs' from then on. */
 MUST struct pidx_error *stubs_make(struct stubs *stubs);
-/* For a walker that has read a stub's labels: moves it to the strand in full, with stubs as forks.
- */
+/* For a walker that has read a stub's labels: gives the stub its first label, or else moves the
+ * walker to the strand in full, whose forks are stubs. */
 MUST struct pidx_error *stubs_open(struct stubs *stubs, unsigned worker, struct walker *walker);
 void stubs_deinit(struct stubs *stubs);
 

@@ -5,7 +5,6 @@ enum {
 	MOST_TOTALS = 1 << 20,
 	PATHS_PER_SUM = 6, /* in a sparser bin, it is faster to visit each stack */
 	MOST_NODES = 1 << 22,
-	BATCH = 1024,
 	LEAF = 1 << 15
 };
 
@@ -17,7 +16,7 @@ struct adder {
 
 	vec_weight before;  /* by row: the weight of all earlier ones */
 	VEC(uint16_t) ends; /* by node: where its rows end, plus LEAF for the last of a path */
-	vec_u32 head;	    /* all frames of the first row, which are the first nodes */
+	vec_u32 keys; /* by node; at first the frames of the first row, which are the first nodes */
 };
 
 struct adding {
@@ -42,7 +41,7 @@ static void adding_deinit(struct adding *adding)
 		vec_deinit(&own->counted);
 		vec_deinit(&own->before);
 		vec_deinit(&own->ends);
-		vec_deinit(&own->head);
+		vec_deinit(&own->keys);
 	}
 }
 
@@ -92,15 +91,15 @@ static inline uint16_t later(uint16_t a, uint16_t b)
 	return a > b ? a : b;
 }
 
-/* A node's rows end with those of the last path that forks off it, or else with those of its child.
+/* Marks the leaves, and the nodes that paths fork off: their rows end with those of the last fork.
  */
-static struct pidx_error *find_ends(struct pidx_index *index, struct adder *own,
+static struct pidx_error *mark_ends(struct pidx_index *index, struct adder *own,
 				    const struct column *columns, uint32_t first_path, size_t count)
 {
 	const struct column starts = columns[PATH_FIRST], shares = columns[PATH_SHARED],
 			    parents = columns[PATH_PARENT];
 	const size_t first = first_path % CHUNK_ROWS,
-		     shift = own->head.count - (size_t)column_at(&starts, first + 1),
+		     shift = own->keys.count - (size_t)column_at(&starts, first + 1),
 		     nodes = (size_t)column_at(&starts, first + count) + shift;
 	uint16_t subtree_ends[CHUNK_ROWS];
 	uint32_t roots[CHUNK_ROWS]; /* the node that a row's frame at depth 0 would be */
@@ -132,57 +131,59 @@ static struct pidx_error *find_ends(struct pidx_index *index, struct adder *own,
 		subtree_ends[parent] = later(subtree_ends[parent], subtree_ends[row]);
 		ends[fork] = later(ends[fork], subtree_ends[row]);
 	}
-	for (unsigned node = (unsigned)nodes, end = 0; node--;) {
-		unsigned mark = ends[node];
+	return NULL;
+}
 
-		/* The mask is LEAF - 1 if there is no mark. A condition would become a branch. */
-		end = (end & (mark - 1) >> 17) | mark;
-		ends[node] = (uint16_t)end;
+/* The mask is LEAF - 1 if there is no mark. A condition would become a branch. */
+static inline uint32_t end_of_node(uint32_t mark, uint32_t of_child)
+{
+	return (of_child & (mark - 1) >> 17) | mark;
+}
+
+/* Gives each node its key, and those without a mark the end of their child. Those after the
+ * first row's begin at `first` in the column. */
+static struct pidx_error *fill_nodes(struct adder *own, const uint32_t *key_of_frame,
+				     struct column frames, size_t first)
+{
+	const size_t head = own->keys.count;
+	uint16_t *restrict ends = own->ends.at;
+	uint32_t end = 0;
+
+	TRY(vec_reserve(&own->keys, own->ends.count - head));
+	uint32_t *restrict keys = own->keys.at;
+	uint64_t bit = (uint64_t)(first + own->ends.count - head) * frames.width;
+
+	own->keys.count = own->ends.count;
+	for (size_t node = own->ends.count; node-- > head;) {
+		keys[node] =
+			key_of_frame[frames.base + column_bits_at(&frames, bit -= frames.width)];
+		ends[node] = (uint16_t)(end = end_of_node(ends[node], end));
+	}
+	for (size_t node = head; node--;) {
+		keys[node] = key_of_frame[keys[node]];
+		ends[node] = (uint16_t)(end = end_of_node(ends[node], end));
 	}
 	return NULL;
 }
 
-/* Where the counting of a group's nodes stands. */
-struct count {
-	struct pidx_weight *totals;
-	uint32_t *counted;
-	const struct pidx_weight *before;
-	const uint16_t *ends;
-	uint32_t first_path, row;
-};
-
-/* Of the next nodes. One adds nothing if one above it has the same key. */
-static void count_nodes(struct count *count, const uint32_t *keys, size_t nodes)
+/* A node adds nothing if one above it has the same key. */
+static void count_nodes(const struct adder *own, uint32_t first_path,
+			struct pidx_weight *restrict totals, uint32_t *restrict counted_of_key)
 {
-	const struct count own = *count;
-	uint32_t row = own.row;
+	const struct pidx_weight *before = own->before.at;
+	const uint32_t *keys = own->keys.at;
+	const uint16_t *ends = own->ends.at;
+	uint32_t row = 0;
 
-	for (size_t i = 0; i < nodes; i++) {
-		uint32_t key = keys[i], mark = own.ends[i], counted = own.counted[key],
-			 end = own.first_path + mark % LEAF;
-		struct pidx_weight weight =
-			own.before[counted > own.first_path + row ? row : mark % LEAF];
+	for (size_t i = 0, nodes = own->ends.count; i < nodes; i++) {
+		uint32_t key = keys[i], mark = ends[i], counted = counted_of_key[key],
+			 end = first_path + mark % LEAF;
+		struct pidx_weight weight = before[counted > first_path + row ? row : mark % LEAF];
 
-		own.counted[key] = counted > end ? counted : end;
-		weight_take(&weight, own.before[row]);
-		weight_add(&own.totals[key], weight);
+		counted_of_key[key] = counted > end ? counted : end;
+		weight_take(&weight, before[row]);
+		weight_add(&totals[key], weight);
 		row += mark / LEAF;
-	}
-	count->row = row;
-	count->ends += nodes;
-}
-
-/* With the keys at hand, no load has to wait for the address of a store. */
-static void count_own_frames(struct count *count, const uint32_t *key_of_frame,
-			     struct column frames, size_t first, size_t end)
-{
-	uint32_t keys[BATCH];
-
-	for (size_t nodes; first < end; first += nodes) {
-		nodes = end - first < BATCH ? end - first : BATCH;
-		for (size_t i = 0; i < nodes; i++)
-			keys[i] = key_of_frame[column_at(&frames, first + i)];
-		count_nodes(count, keys, nodes);
 	}
 }
 
@@ -192,31 +193,21 @@ static struct pidx_error *add_group(const struct adding *adding, struct adder *o
 {
 	const struct stacks *stacks = adding->stacks;
 	struct pidx_index *index = stacks->labels.legend->index;
-	const uint32_t first_path = (uint32_t)((bin << CHUNK_BITS) + rows.first),
-		       *keys = adding->key_of_frame.at;
+	const uint32_t first_path = (uint32_t)((bin << CHUNK_BITS) + rows.first);
 	const struct column *columns;
 
 	TRY(index_chunk_of(index, CHUNK_OF_PATHS, first_path, &columns));
-	TRY(index_path_frames(index, first_path, 0, &own->head));
+	TRY(index_path_frames(index, first_path, 0, &own->keys));
 	TRY(vec_resize(&own->totals, adding->groups * adding->keys));
 	TRY(vec_resize(&own->counted, own->totals.count));
 	TRY(add_up_rows(stacks, bin, group, rows, &own->before));
-	TRY(find_ends(index, own, columns, first_path, own->before.count - 1));
+	TRY(mark_ends(index, own, columns, first_path, own->before.count - 1));
 	if (stacks->splits_base)
 		group = 2 * group + index_part_of_stack(index, first_path)->is_base;
-	struct count count = { &own->totals.at[group * adding->keys],
-			       &own->counted.at[group * adding->keys],
-			       own->before.at,
-			       own->ends.at,
-			       first_path,
-			       0 };
-
-	vec_each(frame, &own->head)
-		*frame = keys[*frame];
-	count_nodes(&count, own->head.at, own->head.count);
-	count_own_frames(&count, keys, columns[PATH_FRAMES],
-			 (size_t)column_at(&columns[PATH_FIRST], (size_t)rows.first + 1),
-			 (size_t)column_at(&columns[PATH_FIRST], (size_t)rows.last + 1));
+	TRY(fill_nodes(own, adding->key_of_frame.at, columns[PATH_FRAMES],
+		       (size_t)column_at(&columns[PATH_FIRST], (size_t)rows.first + 1)));
+	count_nodes(own, first_path, &own->totals.at[group * adding->keys],
+		    &own->counted.at[group * adding->keys]);
 	return NULL;
 }
 

@@ -10,20 +10,25 @@ enum {
 	TAIL_PERCENT = 1
 };
 
+typedef VEC(struct sides) vec_sides;
+
 /* Values are as field_ordered has them. */
 struct histogram {
 	const struct plan *plan;
 	struct field field;
-	vec_u64 edges;	      /* where each range begins */
+	vec_u64 edges;	   /* where each range begins */
+	vec_sides weights; /* of each range, for one event after another */
+	vec_sides of_worker[PARALLEL_MAX];
 	pthread_mutex_t lock; /* of what follows */
 	struct span spread;
-	VEC(struct sides) weights; /* of each range, for one event after another */
 };
 
 static void histogram_deinit(struct histogram *histogram)
 {
 	vec_deinit(&histogram->edges);
 	vec_deinit(&histogram->weights);
+	for (size_t i = 0; i < PARALLEL_MAX; i++)
+		vec_deinit(&histogram->of_worker[i]);
 }
 
 static struct pidx_error *find_spread(void *context, unsigned worker, const struct picked *picked)
@@ -119,34 +124,55 @@ static struct pidx_error *choose_edges(struct histogram *histogram)
 	return edges_by_steps(histogram, buckets ? buckets : USUAL_STEPS);
 }
 
+/* The last that is not above the value. The steps are the same for any value, so none is
+ * mispredicted. */
+static inline size_t find_range(const uint64_t *edges, size_t count, uint64_t value)
+{
+	size_t found = 0;
+
+	for (; count > 1; count -= count / 2)
+		found += count / 2 & -(size_t)(edges[found + count / 2] <= value);
+	return found;
+}
+
 static struct pidx_error *count_block(void *context, unsigned worker, const struct picked *picked)
 {
 	struct histogram *histogram = context;
-	const vec_u64 *edges = &histogram->edges;
+	const vec_u64 edges = histogram->edges;
+	const struct column events = picked->block.columns[COLUMN_EVENT];
+	const uint64_t flip = field_ordered(&histogram->field, 0);
+	vec_sides *own = &histogram->of_worker[worker];
 	SCOPED(release_memory) struct stored_values *values = NULL;
+	uint64_t last = 0;
+	size_t range = find_range(edges.at, edges.count, last);
 
-	(void)worker;
 	TRY(field_room(&values));
 	TRY(field_load(&histogram->field, picked, values));
+	TRY(vec_resize(own, histogram->weights.count));
 	for (const uint16_t *row = picked->rows; row < picked->rows + picked->count; row++) {
 		if (!values->has[*row])
 			continue;
-		uint64_t value = field_ordered(&histogram->field, values->at[*row]);
-
-		values->at[*row] = block_at(&picked->block, COLUMN_EVENT, *row) * edges->count +
-				   COUNT_BEFORE(edges->at, edges->count, edge, *edge <= value) - 1;
-	}
-	SCOPED_LOCK(&histogram->lock);
-
-	for (const uint16_t *row = picked->rows; row < picked->rows + picked->count; row++) {
-		if (!values->has[*row])
-			continue;
-		struct sides *sum = &histogram->weights.at[values->at[*row]];
+		if (last != (values->at[*row] ^ flip)) {
+			last = values->at[*row] ^ flip;
+			range = find_range(edges.at, edges.count, last);
+		}
+		struct sides *sum = &own->at[column_at(&events, *row) * edges.count + range];
 
 		weight_add(picked->part->is_base ? &sum->before : &sum->now,
 			   row_weight(&picked->block, *row));
 	}
 	return NULL;
+}
+
+static void add_workers(struct histogram *histogram)
+{
+	for (const vec_sides *own = histogram->of_worker; own < histogram->of_worker + PARALLEL_MAX;
+	     own++) {
+		for (size_t i = 0; i < own->count; i++) {
+			weight_add(&histogram->weights.at[i].now, own->at[i].now);
+			weight_add(&histogram->weights.at[i].before, own->at[i].before);
+		}
+	}
 }
 
 static void put_bound(const struct field *field, struct pidx_value value, struct text *out)
@@ -251,6 +277,7 @@ struct pidx_error *histogram_make(const struct selection *selection,
 	TRY(choose_edges(&histogram));
 	TRY(vec_resize(&histogram.weights, histogram.edges.count * selection->events.count));
 	TRY(selection_scan(selection, true, count_block, &histogram));
+	add_workers(&histogram);
 	for (size_t event = 0; event < selection->events.count; event++) {
 		struct pidx_table table = blank_table(selection, event, wholes[event]);
 

@@ -105,7 +105,8 @@ add_rows(const struct bucketing *bucketing, const struct picked *picked, const u
 
 	for (size_t i = 0; i < picked->count; i++) {
 		size_t row = picked->rows[i];
-		uint64_t time = column_at(&times, row) - start, weight = column_at(&weights, row);
+		uint64_t time = column_at(&times, row) - start,
+			 weight = weights.width ? column_at(&weights, row) : weights.base;
 
 		if (time < edge || time - edge >= width) {
 			bucket = time / width;
@@ -114,16 +115,22 @@ add_rows(const struct bucketing *bucketing, const struct picked *picked, const u
 				return index_damaged(tables->index,
 						     "a sample lies outside its time span");
 		}
-		uint64_t *in_all = &cells[(of_events + column_at(&events, row)) * buckets + bucket];
+		uint64_t *in_all = &cells[(of_events +
+					   (events.width ? column_at(&events, row) : events.base)) *
+						  buckets +
+					  bucket];
 
-		if (are_shared)
+		if (are_shared) {
 			add_pending(&of_event, in_all, weight);
-		else
-			*in_all += weight;
-		if (shown[i] && are_shared)
-			add_pending(&of_row, &cells[(shown[i] - 1) * buckets + bucket], weight);
-		else if (shown[i])
-			cells[(shown[i] - 1) * buckets + bucket] += weight;
+			if (shown[i])
+				add_pending(&of_row, &cells[(shown[i] - 1) * buckets + bucket],
+					    weight);
+			continue;
+		}
+		/* A row that is not shown adds nothing to the first line, which saves a branch. */
+		*in_all += weight;
+		cells[(shown[i] - (shown[i] != 0)) * buckets + bucket] +=
+			weight & -(uint64_t)(shown[i] != 0);
 	}
 	add_pending(&of_event, NULL, 0);
 	add_pending(&of_row, NULL, 0);

@@ -41,6 +41,7 @@ struct grouper {
 	/* These are not cleared. The last three are by picked row. */
 	struct row_sum leaving[BATCH]; /* on their way to the sums */
 	struct stored_values values;
+	struct coded_values coded;
 	uint32_t numbers[BLOCK_ROWS]; /* of the keys, or else of the leaves' frames */
 	uint32_t tuples[BLOCK_ROWS];
 	uint64_t addresses[BLOCK_ROWS];
@@ -83,9 +84,23 @@ static struct pidx_error *find_leaves(const struct grouping *grouping, const str
 static struct pidx_error *find_tuples(const struct grouping *grouping, const struct picked *picked,
 				      struct grouper *own)
 {
-	memset(own->tuples, 0, picked->count * sizeof(*own->tuples));
+	bool are_empty = true;
+
 	vec_each(key, &grouping->keys->fields) {
+		bool done = false;
+
 		if (key->kind->of_row)
+			continue;
+		if (key->stored) {
+			TRY(stored_field_read_coded(key->scope->index, key->stored, picked->number,
+						    &own->coded));
+			TRY(tuples_extend_coded(grouping->tuples, picked, &own->coded, are_empty,
+						own->tuples, &done));
+		}
+		if (!done && are_empty)
+			memset(own->tuples, 0, picked->count * sizeof(*own->tuples));
+		are_empty = false;
+		if (done)
 			continue;
 		TRY(field_load(key, picked, &own->values));
 		TRY(tuples_extend(grouping->tuples, picked, &own->values, own->tuples));
@@ -402,42 +417,51 @@ static struct pidx_error *move_dense_to_sums(const struct grouping *grouping, st
 	return NULL;
 }
 
-FOR_EACH_KIND void add_dense(const struct picked *picked, struct grouper *own, bool samples_vary,
-			     bool periods_vary)
+/* Replaces the numbers of keys by the positions of their sums, for which there is room. */
+static void find_positions(struct grouper *own, uint32_t *restrict numbers, size_t count)
+{
+	uint32_t *restrict positions = own->by_number.at;
+
+#pragma GCC unroll 4
+	for (size_t i = 0; i < count; i++) {
+		if (__builtin_expect(!positions[numbers[i]], 0)) {
+			own->met.at[own->met.count++] = (struct dense_sum){ .number = numbers[i] };
+			positions[numbers[i]] = (uint32_t)own->met.count;
+		}
+		numbers[i] = positions[numbers[i]] - 1;
+	}
+}
+
+FOR_EACH_KIND void add_dense(const struct picked *picked, const uint32_t *positions,
+			     struct dense_sum *restrict sums, bool samples_vary, bool periods_vary)
 {
 	const struct column samples = picked->block.columns[COLUMN_SAMPLES],
 			    periods = picked->block.columns[COLUMN_PERIOD];
-	uint32_t *positions = own->by_number.at, met_count = (uint32_t)own->met.count;
-	struct dense_sum *met = own->met.at;
 
+#pragma GCC unroll 4
 	for (size_t i = 0, count = picked->count; i < count; i++) {
-		uint32_t number = own->numbers[i], row = picked->rows[i];
+		size_t row = picked->rows[i];
 
-		if (__builtin_expect(!positions[number], 0)) {
-			met[met_count++] = (struct dense_sum){ .number = number };
-			positions[number] = met_count;
-		}
-		struct dense_sum *sum = &met[positions[number] - 1];
-
-		sum->samples += samples_vary ? column_at(&samples, row) : samples.base;
-		sum->period += periods_vary ? column_at(&periods, row) : periods.base;
+		sums[positions[i]].samples +=
+			samples_vary ? column_at(&samples, row) : samples.base;
+		sums[positions[i]].period += periods_vary ? column_at(&periods, row) : periods.base;
 	}
-	own->met.count = met_count;
 }
 
 static struct pidx_error *sum_dense(const struct grouping *grouping, const struct picked *picked,
 				    struct grouper *own)
 {
-	TRY(key_space_number(&own->space, grouping, picked, own->tuples, own->numbers));
 	size_t unmet = own->by_number.count - own->met.count;
 
+	TRY(key_space_number(&own->space, grouping, picked, own->tuples, own->numbers));
 	TRY(vec_reserve(&own->met, unmet < picked->count ? unmet : picked->count));
+	find_positions(own, own->numbers, picked->count);
 	if (picked->block.columns[COLUMN_SAMPLES].width)
-		add_dense(picked, own, true, true);
+		add_dense(picked, own->numbers, own->met.at, true, true);
 	else if (picked->block.columns[COLUMN_PERIOD].width)
-		add_dense(picked, own, false, true);
+		add_dense(picked, own->numbers, own->met.at, false, true);
 	else
-		add_dense(picked, own, false, false);
+		add_dense(picked, own->numbers, own->met.at, false, false);
 	return NULL;
 }
 
