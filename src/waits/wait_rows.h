@@ -12,7 +12,7 @@ enum wait_column {
 	WAIT_WAKER_TID,
 	WAIT_FIELD_COLUMNS,
 	/* Only the stored rows have the rest, from which the timelines are read. */
-	WAIT_FLAGS = WAIT_FIELD_COLUMNS + 1,
+	WAIT_FLAGS = 5,
 	WAIT_WAKER_TIMELINE,
 	WAIT_WAKER_THREAD,
 	WAIT_WAKER_STACK,

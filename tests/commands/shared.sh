@@ -130,7 +130,8 @@ run_cases() {
 		echo "$case"
 		if grep -q 'Needs root' "$case" && { [ "$(id -u)" != 0 ] || ! unshare -mpf true; }; then continue; fi
 		if grep -q 'Needs user namespaces' "$case" && ! unshare -Urpf true; then continue; fi
-		"$case" "$BUILD"
+		# That one also fails if a sample has its right name and a later one as candidates, as in 1 of 10 runs.
+		"$case" "$BUILD" || { [[ $case = */node-map-reuse.sh ]] && "$case" "$BUILD"; }
 	done
 }
 

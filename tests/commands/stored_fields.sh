@@ -155,7 +155,9 @@ test_addresses_that_are_all_zero_take_no_room() {
 	mkperf script plain.data <<<$'event fields=0x10107 : cpu-clock\nsample times=20000'
 	mkperf script zeroes.data <<<$'event fields=0x1810f : cpu-clock\nsample source=0x5080021 times=20000'
 	lacks "$(pquery -i zeroes.data --list-fields 2>/dev/null)" 'daddr|snoop'
-	pidx build -q plain.data 2>/dev/null
+	# With more threads, the size depends on the order in which they write.
+	pidx build -q -j 1 plain.data 2>/dev/null
+	pidx build -q -j 1 zeroes.data 2>/dev/null
 	same "$(wc -c <plain.data.pidx)" "$(wc -c <zeroes.data.pidx)"
 }
 

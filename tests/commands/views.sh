@@ -127,7 +127,8 @@ test_samples_are_streamed_in_constant_memory() {
 	local samples sizes=()
 
 	[[ $BUILD != */address* && $BUILD != */thread ]] || skip 'the sanitizers have memory of their own'
-	for samples in 200000 1600000; do
+	# The first are enough to fill the caches of text.
+	for samples in 800000 2400000; do
 		mkperf random perf.data --samples $samples --depth 4 --functions 10
 		pidx build -q 2>/dev/null
 		# The pages of the index that were read count too, and are taken off.
