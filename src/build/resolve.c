@@ -4,6 +4,7 @@
 
 enum {
 	TASK_SLOTS = 256,
+	RELEASED_AT_ONCE = 8, /* chunks */
 	MOST_FRAMES_EXPECTED = 1 << 18
 };
 
@@ -382,6 +383,36 @@ static struct pidx_error *start_worker(struct stage *stage, unsigned number)
 	return frame_maker_init(&worker->frames, stage->timeline, stage->out, &worker->run);
 }
 
+static void release_chunks(const struct recording *recording, size_t first, size_t end)
+{
+	struct bytes joined = { 0 };
+
+	for (size_t i = first; i < end; i++) {
+		struct bytes next = recording->chunks.at[i].records;
+
+		if (joined.size && joined.data + joined.size == next.data) {
+			joined.size += next.size;
+			continue;
+		}
+		mapped_release(joined);
+		joined = next;
+	}
+	mapped_release(joined);
+}
+
+/*
+ * Giving pages back interrupts every thread, so it is done for many chunks at once. Each is covered
+ * twice: a slow thread may still be in it, and a fault in a neighbour brings back its edges.
+ */
+static void release_behind(const struct stage *stage, size_t item)
+{
+	size_t end = item > stage->jobs ? item - stage->jobs : 0,
+	       twice = 2 * (size_t)RELEASED_AT_ONCE;
+
+	if (end % RELEASED_AT_ONCE == 0)
+		release_chunks(stage->recording, end > twice ? end - twice : 0, end);
+}
+
 static struct pidx_error *resolve_chunk(void *context, unsigned number, size_t item)
 {
 	struct stage *stage = context;
@@ -401,10 +432,7 @@ static struct pidx_error *resolve_chunk(void *context, unsigned number, size_t i
 		if (record.type == PERF_RECORD_SAMPLE)
 			TRY(resolve_sample(worker, &record, &rest.first_increase));
 	}
-	mapped_release(recording->chunks.at[item].records);
-	/* A fault maps the pages around it too, and so brings back the edges of a neighbour. */
-	if (item >= 2 * (size_t)stage->jobs)
-		mapped_release(recording->chunks.at[item - 2 * (size_t)stage->jobs].records);
+	release_behind(stage, item);
 	return NULL;
 }
 
@@ -465,6 +493,7 @@ struct pidx_error *resolve_samples(const struct recording *recording, struct unw
 	if (!stage.first_user_sample)
 		return error_no_memory();
 	TRY(parallel_for(jobs, recording->chunks.count, resolve_chunk, &stage));
+	release_chunks(recording, 0, recording->chunks.count);
 	stage.all_chunks_seen = true;
 	TRY(parallel_for(recording->chunks.count > 1 ? jobs : 1, jobs, finish_worker, &stage));
 	for (unsigned i = 0; i < jobs; i++)
