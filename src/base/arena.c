@@ -10,8 +10,7 @@
 enum {
 	FIRST_BLOCK = 4096,
 	LARGEST_BLOCK = 16 << 20,
-	SMALL_TABLE = 32 << 10,
-	HUGE_PAGE = 2 << 20
+	SMALL_TABLE = 32 << 10
 };
 
 struct arena_block {

@@ -3,6 +3,10 @@
 
 #include "base/error.h"
 
+enum {
+	HUGE_PAGE = 2 << 20
+};
+
 /* Zeroes make an empty arena. */
 struct arena {
 	struct arena_block *blocks;

@@ -356,7 +356,7 @@ resolve_sample(struct worker *worker, const struct record *record, size_t *next_
 	else if (chain_is_only_leaf(&event->attr))
 		lone = frames_find_lone(&worker->frames, hand.task, chain_leaf(&hand.sample));
 	TRY(lone ? add_lone_sample(worker, &hand, lone) : add_with_stack(worker, &hand));
-	return worker->run.rows.count >= RUN_ROWS ? flush(worker) : NULL;
+	return worker->run.rows.count >= run_limit(&worker->run) ? flush(worker) : NULL;
 }
 
 static struct pidx_error *start_worker(struct stage *stage, unsigned number)
@@ -368,11 +368,11 @@ static struct pidx_error *start_worker(struct stage *stage, unsigned number)
 	table_populate(&worker->frames, sizeof(worker->frames));
 	if (events_have_user_stacks(&stage->recording->events))
 		table_populate(&worker->unwinder, sizeof(worker->unwinder));
+	worker->run.fields.plan = stage->fields;
 	TRY(run_reserve(&worker->run, 2 * stage->recording->sample_records / stage->jobs));
 	worker->run.leaves.shared = &stage->out->leaves;
 	worker->stage = stage;
 	worker->frames.objects = stage->world->objects;
-	worker->run.fields.plan = stage->fields;
 	worker->run.writer = worker->run.branches.writer = stage->writer;
 	worker->run.branches.set = &stage->out->branches;
 	worker->unwinder.rules.world = stage->world;

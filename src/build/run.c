@@ -11,7 +11,7 @@ enum {
 
 struct pidx_error *run_reserve(struct run *run, uint64_t samples)
 {
-	return vec_reserve(&run->rows, samples < RUN_ROWS ? (size_t)samples : RUN_ROWS);
+	return vec_reserve(&run->rows, samples < run_limit(run) ? (size_t)samples : run_limit(run));
 }
 
 void run_shrink(struct run *run)

@@ -11,7 +11,8 @@
 #include "rows/block_rows.h"
 
 enum {
-	RUN_ROWS = 1 << 16
+	RUN_ROWS = 1 << 16,
+	RUN_ROWS_WITH_FIELDS = RUN_ROWS / 2 /* so that they take about as much memory */
 };
 
 struct row {
@@ -76,6 +77,11 @@ static inline MUST struct pidx_error *run_add(struct run *run, int32_t pid, stru
 	TRY(vec_reserve(&run->rows, 1));
 	*out = &run->rows.at[run->rows.count++];
 	return NULL;
+}
+
+static inline size_t run_limit(const struct run *run)
+{
+	return run->fields.plan->has_fields ? RUN_ROWS_WITH_FIELDS : RUN_ROWS;
 }
 
 /* Makes room for the longest run that so many samples give, or it would be copied as it grows. */

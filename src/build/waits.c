@@ -39,17 +39,23 @@ struct scribe {
 	struct cached_name names[1 << NAME_SLOT_BITS];
 };
 
+/* One phase of a timeline, or the end of all. */
+struct position {
+	uint32_t timeline;
+	size_t phase;
+};
+
 struct maker {
 	const struct inputs *inputs;
 	struct pidx_index *samples;
 	struct gathered gathered;
 	struct schedule schedule;
-	vec_keyed by_start;	    /* the values are lives, and the places timelines */
-	vec_u32 timelines;	    /* by life */
-	vec_u32 batches;	    /* the first timeline of each, and then the count */
-	bool is_sampled[MOST_CPUS]; /* only if some CPUs are not */
+	vec_keyed by_start;	      /* the values are lives, and the places timelines */
+	vec_u32 timelines;	      /* by life */
+	VEC(struct position) batches; /* where each starts, and then the end */
+	bool is_sampled[MOST_CPUS];   /* only if some CPUs are not */
 	struct wait_rows declared;
-	struct pidx_error *(*write)(struct scribe *scribe, uint32_t timeline);
+	struct pidx_error *(*write)(struct scribe *scribe, struct position first, size_t end);
 	struct scribe *scribes[PARALLEL_MAX];
 };
 
@@ -210,10 +216,20 @@ describe(struct scribe *scribe, const struct life *life, const struct phase *pha
 	return NULL;
 }
 
+static const struct life *life_of(const struct maker *maker, uint32_t timeline)
+{
+	return &maker->schedule.lives.at[maker->by_start.at[timeline].value];
+}
+
+static uint64_t start_of_phase(const struct life *life, size_t phase)
+{
+	return phase ? life->phases.at[phase - 1].end : life->start;
+}
+
 static const struct life *begin_piece(const struct maker *maker, uint32_t timeline,
 				      struct piece *piece)
 {
-	const struct life *life = &maker->schedule.lives.at[maker->by_start.at[timeline].value];
+	const struct life *life = life_of(maker, timeline);
 
 	*piece = (struct piece){
 		.row = { .pid = life->pid, .order = timeline, .values = piece->values },
@@ -236,13 +252,13 @@ static inline struct pidx_error *write_piece(struct scribe *scribe, struct piece
 }
 
 /* A new thread has its parent's name until it runs, so its first wait takes the next one. */
-static struct pidx_error *write_waits(struct scribe *scribe, uint32_t timeline)
+static struct pidx_error *write_waits(struct scribe *scribe, struct position first, size_t end)
 {
 	struct piece piece;
-	const struct life *life = begin_piece(scribe->maker, timeline, &piece);
-	uint64_t start = life->start;
+	const struct life *life = begin_piece(scribe->maker, first.timeline, &piece);
+	uint64_t start = start_of_phase(life, first.phase);
 
-	for (size_t i = 0; i < life->phases.count; start = life->phases.at[i++].end) {
+	for (size_t i = first.phase; i < end; start = life->phases.at[i++].end) {
 		const struct phase *phase = &life->phases.at[i];
 		bool is_new = phase->waker_kind == WAKER_FORK && i + 1 < life->phases.count;
 		uint64_t woken_at = phase->woken_at && phase->woken_at < phase->end
@@ -279,16 +295,18 @@ static bool is_sampled_run(const struct maker *maker, const struct phase *phase)
 }
 
 /* A sample stands for what its thread ran since the one before, and the last for the rest too. */
-static struct pidx_error *write_runs(struct scribe *scribe, uint32_t timeline)
+static struct pidx_error *write_runs(struct scribe *scribe, struct position first, size_t end)
 {
 	const struct maker *maker = scribe->maker;
 	struct piece piece;
-	const struct life *life = begin_piece(maker, timeline, &piece);
+	const struct life *life = begin_piece(maker, first.timeline, &piece);
 	const struct sched_event *const *samples = life->samples.at;
-	uint64_t start = life->start;
-	size_t next = 0;
+	uint64_t start = start_of_phase(life, first.phase);
+	size_t next = life->samples.count ? COUNT_BEFORE(samples, life->samples.count - 1, sample,
+							 (*sample)->time < start)
+					  : 0;
 
-	for (size_t i = 0; i < life->phases.count; start = life->phases.at[i++].end) {
+	for (size_t i = first.phase; i < end; start = life->phases.at[i++].end) {
 		const struct phase *phase = &life->phases.at[i];
 
 		if (phase_is_off_cpu(phase))
@@ -312,7 +330,6 @@ static struct pidx_error *write_runs(struct scribe *scribe, uint32_t timeline)
 static struct pidx_error *number_timelines(struct maker *maker)
 {
 	SCOPED(vec_deinit) vec_keyed spare = { 0 };
-	size_t in_batch = BATCH_EVENTS;
 
 	for (size_t i = 0; i < maker->schedule.lives.count; i++) {
 		const struct life *life = &maker->schedule.lives.at[i];
@@ -322,17 +339,31 @@ static struct pidx_error *number_timelines(struct maker *maker)
 			TRY(vec_push(&maker->by_start, (struct keyed){ life->start, i }));
 	}
 	TRY(sort_keyed(&maker->by_start, &spare));
-	for (uint32_t i = 0; i < maker->by_start.count; i++) {
-		const struct life *life = &maker->schedule.lives.at[maker->by_start.at[i].value];
-
+	for (uint32_t i = 0; i < maker->by_start.count; i++)
 		maker->timelines.at[maker->by_start.at[i].value] = i;
-		if (in_batch >= BATCH_EVENTS) {
-			TRY(vec_push(&maker->batches, i));
-			in_batch = 0;
+	return NULL;
+}
+
+static struct pidx_error *cut_batches(struct maker *maker)
+{
+	size_t room = 0;
+
+	for (uint32_t timeline = 0; timeline < maker->by_start.count; timeline++) {
+		const struct life *life = life_of(maker, timeline);
+
+		for (size_t phase = 0, taken; phase < life->phases.count; phase += taken) {
+			if (!room) {
+				TRY(vec_push(&maker->batches,
+					     (struct position){ timeline, phase }));
+				room = BATCH_EVENTS;
+			}
+			taken = life->phases.count - phase < room ? life->phases.count - phase
+								  : room;
+			room -= taken;
 		}
-		in_batch += life->phases.count + life->samples.count;
+		room -= life->samples.count < room ? life->samples.count : room;
 	}
-	return vec_push(&maker->batches, (uint32_t)maker->by_start.count);
+	return vec_push(&maker->batches, (struct position){ (uint32_t)maker->by_start.count, 0 });
 }
 
 static struct pidx_error *write_batch(void *context, unsigned worker, size_t batch)
@@ -347,8 +378,12 @@ static struct pidx_error *write_batch(void *context, unsigned worker, size_t bat
 		(*scribe)->rows = maker->declared;
 		(*scribe)->writer.rows = maker->declared.rows;
 	}
-	for (uint32_t i = maker->batches.at[batch]; i < maker->batches.at[batch + 1]; i++)
-		TRY(maker->write(*scribe, i));
+	struct position at = maker->batches.at[batch], end = maker->batches.at[batch + 1];
+
+	for (; at.timeline < end.timeline; at = (struct position){ at.timeline + 1, 0 })
+		TRY(maker->write(*scribe, at, life_of(maker, at.timeline)->phases.count));
+	if (end.phase)
+		TRY(maker->write(*scribe, at, end.phase));
 	return row_writer_flush(&(*scribe)->writer);
 }
 
@@ -366,6 +401,7 @@ static struct pidx_error *write_rows(struct maker *maker, struct rows *rows)
 	};
 
 	TRY(wait_rows_declare(&maker->declared, rows, "wall"));
+	TRY(cut_batches(maker));
 	maker->write = write_waits;
 	TRY(parallel_for(maker->inputs->jobs, maker->batches.count - 1, write_batch, maker));
 	summary.off_cpu = rows->events.at->total;

@@ -60,13 +60,13 @@ static struct pidx_error *open_block(void *context, unsigned worker, size_t plac
 	return NULL;
 }
 
-/* Several threads wrote them, but one wrote all those of a timeline. */
+/* Their numbers depend on the threads that wrote them. */
 static int compare_blocks(const void *first, const void *second)
 {
 	const struct interval_block *a = first, *b = second;
 	int order = COMPARE(interval_timeline(a, 0), interval_timeline(b, 0));
 
-	return order ? order : COMPARE(a->number, b->number);
+	return order ? order : COMPARE(interval_start(a, 0), interval_start(b, 0));
 }
 
 struct pidx_error *timelines_read_blocks(struct timelines *timelines, unsigned groups,

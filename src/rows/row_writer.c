@@ -19,15 +19,13 @@ struct row_buffer {
 };
 
 struct row_total {
+	/* Whole words, since reading one that was just written in parts would stall. */
 	struct row_total_key {
 		uint64_t value; /* of the column that is kept */
-		uint32_t thread, stack;
-		uint16_t event;
-		uint8_t mode, end;
-		uint32_t has;
+		uint64_t thread_and_stack, rest;
 	} key;
+	struct source_row example; /* what it points to is gone */
 	struct pidx_weight weight;
-	int32_t pid;
 };
 
 enum {
@@ -284,17 +282,20 @@ struct pidx_error *row_writer_flush(struct row_writer *writer)
 	if (!writer->totals)
 		return NULL;
 	vec_each(total, &writer->totals->sums) {
-		values[writer->rows->options.summed_column_plus_one - 1] = total->key.value;
+		const struct source_row *example = &total->example;
+		unsigned column = writer->rows->options.summed_column_plus_one - 1;
+
+		values[column] = total->key.value;
 		TRY(add_row(writer->buffer,
 			    &(struct source_row){ .period = total->weight.period,
-						  .thread = total->key.thread,
-						  .stack = total->key.stack,
-						  .pid = total->pid,
+						  .thread = example->thread,
+						  .stack = example->stack,
+						  .pid = example->pid,
 						  .cpu = -1,
-						  .event = total->key.event,
-						  .mode = total->key.mode,
-						  .end = total->key.end,
-						  .has = total->key.has,
+						  .event = example->event,
+						  .mode = example->mode,
+						  .end = example->end,
+						  .has = example->has & 1U << column,
 						  .values = values },
 			    total->weight.samples));
 	}
@@ -304,15 +305,12 @@ struct pidx_error *row_writer_flush(struct row_writer *writer)
 
 static inline struct row_total_key key_of(const struct source_row *row, unsigned column)
 {
-	uint32_t has = row->has & 1U << column;
+	uint64_t has = row->has >> column & 1;
 
 	return (struct row_total_key){ has ? row->values[column] : 0,
-				       row->thread,
-				       row->stack,
-				       row->event,
-				       row->mode,
-				       row->end,
-				       has };
+				       (uint64_t)row->thread << 32 | row->stack,
+				       has << 48 | (uint64_t)row->end << 32 |
+					       (uint64_t)row->event << 8 | row->mode };
 }
 
 static __attribute__((noinline)) struct pidx_error *find_total(struct row_totals *totals,
@@ -323,7 +321,7 @@ static __attribute__((noinline)) struct pidx_error *find_total(struct row_totals
 	struct row_total *total;
 
 	TRY(dict_get(&totals->sums, &key, &total));
-	total->pid = row->pid;
+	total->example = *row;
 	*number = (uint32_t)(total - totals->sums.at);
 	return NULL;
 }
@@ -333,13 +331,12 @@ static inline struct pidx_error *add_to_totals(struct row_totals *totals,
 					       const struct source_row *row, unsigned column)
 {
 	struct row_total_key key = key_of(row, column);
-	uint32_t *recent = &totals->recent[(key.stack * 7ULL + key.value) % RECENT_TOTALS];
+	uint32_t *recent = &totals->recent[(row->stack * 7ULL + key.value) % RECENT_TOTALS];
 	const struct row_total_key *known =
 		*recent < totals->sums.count ? &totals->sums.at[*recent].key : NULL;
 
-	if (!known || known->stack != key.stack || known->thread != key.thread ||
-	    known->value != key.value || known->has != key.has || known->event != key.event ||
-	    known->mode != key.mode || known->end != key.end)
+	if (!known || known->thread_and_stack != key.thread_and_stack ||
+	    known->value != key.value || known->rest != key.rest)
 		TRY(find_total(totals, row, column, recent));
 	weight_add(&totals->sums.at[*recent].weight,
 		   (struct pidx_weight){ .samples = 1, .period = row->period });
@@ -363,12 +360,11 @@ struct pidx_error *row_writer_add(struct row_writer *writer, const struct source
 {
 	if (!writer->buffer)
 		TRY(start_writer(writer));
-	TRY(add_row(writer->buffer, row, 1));
-	if (writer->totals) {
+	if (writer->totals)
 		TRY(add_to_totals(writer->totals, row,
 				  writer->rows->options.summed_column_plus_one - 1));
-		if (writer->totals->sums.count == BLOCK_ROWS)
-			return row_writer_flush(writer);
-	}
+	TRY(add_row(writer->buffer, row, 1));
+	if (writer->totals && writer->totals->sums.count == BLOCK_ROWS)
+		return row_writer_flush(writer);
 	return writer->buffer->block.count == BLOCK_ROWS ? end_rows(writer) : NULL;
 }

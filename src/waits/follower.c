@@ -3,10 +3,6 @@
 /* Unless all wakings are recorded, only a wait this short is put down to one that came early. */
 #define SHORT_WAIT_NS 2000000
 
-enum {
-	SPARE_PHASES = 4
-};
-
 static uint64_t later(uint64_t a, uint64_t b)
 {
 	return a > b ? a : b;
@@ -51,12 +47,12 @@ static void doubt_wait(struct phase *wait)
 	wait->stop = stop;
 }
 
-struct pidx_error *follower_reserve(struct follower *follower, size_t phases)
+static struct pidx_error *double_room(struct follower *follower)
 {
 	struct life *life = &follower->life;
 	const struct phase *old = life->phases.at;
 
-	life->phases.room = life->phases.count + phases + SPARE_PHASES;
+	life->phases.room = 2 * life->phases.count + SPARE_PHASES;
 	TRY(arena_new(follower->all->phases, &life->phases.at, life->phases.room));
 	if (old)
 		memcpy(life->phases.at, old, life->phases.count * sizeof(*old));
@@ -80,7 +76,7 @@ static struct pidx_error *end_phase(struct follower *follower, uint64_t time)
 		else if (follower->all->evidence->misses_cpus)
 			doubt_wait(&follower->now);
 		if (follower->life.phases.count == follower->life.phases.room)
-			TRY(follower_reserve(follower, follower->life.phases.count));
+			TRY(double_room(follower));
 		struct phase *ended = &follower->life.phases.at[follower->life.phases.count++];
 
 		*ended = follower->now;

@@ -7,6 +7,10 @@
 /* A CPU's counters may interrupt a switch, so samples this close to one prove nothing. */
 #define SWITCH_NS 200000
 
+enum {
+	SPARE_PHASES = 4
+};
+
 /* What holds for all threads. */
 struct circumstances {
 	const struct evidence *evidence;
@@ -38,11 +42,9 @@ struct waker {
 	enum waker_kind kind;
 };
 
-/* `follower` is zeroes but for its life's pid and tid, `all` and `has_records`. */
+/* `follower` is zeroes but for its life's pid, tid and room for phases, `all` and `has_records`. */
 void follower_begin(struct follower *follower, uint64_t time);
-/* Makes room for so many more phases, and a few besides. */
-MUST struct pidx_error *follower_reserve(struct follower *follower, size_t phases);
-/* In place of that: takes the room that a finished one has left. */
+/* Takes the room for phases that a finished one has left. */
 void follower_take_room(struct follower *follower, struct follower *finished);
 /* Directly after follower_begin. */
 void follower_fork(struct follower *follower, struct waker parent);

@@ -3,6 +3,7 @@
 
 #include "base/dict.h"
 #include "base/parallel.h"
+#include "base/sort.h"
 #include "waits/exits.h"
 #include "waits/follower.h"
 #include "waits/order.h"
@@ -17,6 +18,7 @@ struct known_tid {
 	int32_t key;
 	uint32_t life; /* the latest, or NO_TIMELINE */
 	uint32_t sampled_stops, recorded_stops;
+	struct phase *room; /* for a run and a wait for each stop, which its lives share */
 	bool is_watched, has_records, was_present;
 };
 
@@ -45,7 +47,10 @@ struct replay {
 	DICT(struct process) processes;
 	VEC(struct live_thread) threads;    /* by life */
 	uint32_t recent_lives[RECENT_TIDS]; /* by the low bits of a tid; may be stale */
-	vec_u64 last_stops;		    /* by CPU: of those that name no next thread */
+	vec_u32 order;
+	struct phase *rooms;
+	vec_keyed fresh_pages; /* of those: how soon each is needed, and its offset */
+	vec_u64 last_stops;    /* by CPU: of those that name no next thread */
 };
 
 static void life_deinit(struct life *life)
@@ -69,6 +74,8 @@ static void replay_deinit(struct replay *replay)
 	vec_deinit(&replay->threads);
 	vec_deinit(&replay->all.losses.list);
 	vec_deinit(&replay->last_stops);
+	vec_deinit(&replay->order);
+	vec_deinit(&replay->fresh_pages);
 	dict_deinit(&replay->tids.all);
 	vec_each(share, &replay->shares)
 		dict_deinit(&share->all);
@@ -142,11 +149,56 @@ static struct pidx_error *list_tids(struct replay *replay, unsigned jobs)
 	return NULL;
 }
 
+static bool has_life(const struct replay *replay, const struct known_tid *known)
+{
+	return known->is_watched || replay->all.evidence->is_system_wide;
+}
+
 static inline struct known_tid *find_tid(struct replay *replay, int32_t tid)
 {
 	struct known_tid *known = tid > 0 ? look_up(&replay->tids, tid) : NULL;
 
-	return known && (known->is_watched || replay->all.evidence->is_system_wide) ? known : NULL;
+	return known && has_life(replay, known) ? known : NULL;
+}
+
+static size_t expected_phases(const struct known_tid *known)
+{
+	return 2 * (size_t)(known->has_records ? known->recorded_stops : known->sampled_stops) +
+	       SPARE_PHASES;
+}
+
+/* Each tid fills its room at an even pace, as far as can be known. */
+static struct pidx_error *make_rooms(struct replay *replay)
+{
+	SCOPED(vec_deinit) vec_keyed spare = { 0 };
+	size_t count = 0;
+
+	vec_each(known, &replay->tids.all)
+		count += expected_phases(known);
+	TRY(arena_new(&replay->out->phases, &replay->rooms, count));
+	size_t start = 0, page = HUGE_PAGE - (uintptr_t)replay->rooms % HUGE_PAGE;
+
+	vec_each(known, &replay->tids.all) {
+		size_t size = expected_phases(known) * sizeof(struct phase);
+
+		known->room = replay->rooms + start / sizeof(struct phase);
+		for (; page < start + size && page + HUGE_PAGE <= count * sizeof(struct phase);
+		     page += HUGE_PAGE)
+			TRY(vec_push(&replay->fresh_pages,
+				     (struct keyed){ 100ULL * (page - start) / size, page }));
+		start += size;
+	}
+	return sort_keyed(&replay->fresh_pages, &spare);
+}
+
+/* Clearing fresh memory would be half of the replay, which is serial. */
+static struct pidx_error *fetch_pages(void *context)
+{
+	const struct replay *replay = context;
+
+	vec_each(page, &replay->fresh_pages)
+		table_populate((char *)replay->rooms + page->value, HUGE_PAGE);
+	return NULL;
 }
 
 static struct pidx_error *begin_life(struct replay *replay, struct known_tid *known, uint64_t time)
@@ -157,11 +209,9 @@ static struct pidx_error *begin_life(struct replay *replay, struct known_tid *kn
 						    .has_records = known->has_records },
 				      .creator = NO_TIMELINE };
 
-	/* A tid has room for a run and a wait for each stop, which its lives share. */
 	if (known->life == NO_TIMELINE) {
-		size_t stops = known->has_records ? known->recorded_stops : known->sampled_stops;
-
-		TRY(follower_reserve(&thread.follower, 2 * stops));
+		thread.follower.life.phases.at = known->room;
+		thread.follower.life.phases.room = expected_phases(known);
 	} else {
 		TRY(follower_finish(&replay->threads.at[known->life].follower, time));
 		follower_take_room(&thread.follower, &replay->threads.at[known->life].follower);
@@ -371,17 +421,12 @@ static struct pidx_error *finish_lives(struct replay *replay)
 	return NULL;
 }
 
-struct pidx_error *schedule_replay(struct evidence *evidence, unsigned jobs, struct schedule *out)
+static struct pidx_error *take_events(void *context)
 {
-	SCOPED(replay_deinit)
-	struct replay replay = { .all = { .evidence = evidence, .phases = &out->phases },
-				 .out = out };
-	SCOPED(vec_deinit) vec_u32 order = { 0 };
+	struct replay *replay = context;
+	const struct evidence *evidence = replay->all.evidence;
+	const vec_u32 order = replay->order;
 
-	TRY(evidence_sort(evidence, jobs, &order));
-	TRY(evidence_unify_tids(evidence, &order));
-	TRY(losses_find(evidence, &order, &replay.all.losses));
-	TRY(list_tids(&replay, jobs));
 	for (size_t i = 0; i < order.count; i++) {
 		struct sched_event room; /* the schedule points to no switch record */
 
@@ -392,9 +437,24 @@ struct pidx_error *schedule_replay(struct evidence *evidence, unsigned jobs, str
 			__builtin_prefetch(ahead);
 			__builtin_prefetch(ahead + sizeof(room) - 1);
 		}
-		TRY(take_event(&replay, evidence_event(evidence, order.at[i], &room)));
+		TRY(take_event(replay, evidence_event(evidence, order.at[i], &room)));
 	}
-	TRY(finish_lives(&replay));
+	return finish_lives(replay);
+}
+
+struct pidx_error *schedule_replay(struct evidence *evidence, unsigned jobs, struct schedule *out)
+{
+	SCOPED(replay_deinit)
+	struct replay replay = { .all = { .evidence = evidence, .phases = &out->phases },
+				 .out = out };
+
+	TRY(evidence_sort(evidence, jobs, &replay.order));
+	TRY(evidence_unify_tids(evidence, &replay.order));
+	TRY(losses_find(evidence, &replay.order, &replay.all.losses));
+	TRY(list_tids(&replay, jobs));
+	TRY(make_rooms(&replay));
+	TRY(jobs > 1 ? parallel_beside(jobs, take_events, fetch_pages, &replay)
+		     : take_events(&replay));
 	out->estimated_returns = replay.all.estimated_returns;
 	return evidence->is_system_wide && evidence->has_wakings ? NULL
 								 : exits_explain(evidence, out);
