@@ -149,8 +149,9 @@ struct item_server {
 static void serve_item(void *context, struct bytes request, struct text *answer)
 {
 	const struct item_server *server = context;
+	struct cursor item = cursor_over(request, false);
 
-	server->task(server->context, (size_t)load_u64(request.data, false), answer);
+	server->task(server->context, (size_t)cursor_u64(&item), answer);
 }
 
 struct pidx_error *isolated_run(size_t count, isolated_task *task, void *context,

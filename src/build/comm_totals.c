@@ -13,19 +13,19 @@ enum {
 
 /* A group is a name, an event and a mode, as the digits of a number. */
 struct totaller {
-	struct pidx_index *index;
-	vec_u32 blocks;
-	vec_u32 name_of_thread, thread_of_name;
-	uint32_t events;
 	struct stack_bins bins;
-	struct stack_summer summer;
-	atomic_size_t rows;
-	VEC(vec_u8) encoded; /* by bin */
 	struct encoder {
 		_Alignas(64) struct sorted_bin sorted;
 		vec_u64 columns[COLUMN_MAPPING];
 		vec_u8 block;
 	} workers[PARALLEL_MAX];
+	struct pidx_index *index;
+	vec_u32 blocks;
+	vec_u32 name_of_thread, thread_of_name;
+	struct stack_summer summer;
+	atomic_size_t rows;
+	VEC(vec_u8) encoded; /* by bin */
+	uint32_t events;
 };
 
 static void totaller_deinit(struct totaller *totaller)
@@ -142,10 +142,10 @@ struct pidx_error *comm_totals_write(struct pidx_index *samples, unsigned jobs,
 				     struct index_writer *writer)
 {
 	SCOPED(totaller_deinit)
-	struct totaller totaller = {
-		samples, .events = (uint32_t)index_count(samples, ARRAY_EVENTS),
-		.summer = { samples, &totaller.bins, jobs, .by_path = false }
-	};
+	struct totaller totaller = { .index = samples,
+				     .events = (uint32_t)index_count(samples, ARRAY_EVENTS),
+				     .summer = { samples, &totaller.bins, jobs,
+						 .by_path = false } };
 	SCOPED(vec_deinit) vec_u8 value = { 0 };
 	uint64_t rows = 0;
 

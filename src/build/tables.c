@@ -41,6 +41,7 @@ static struct pidx_error *write_function_totals(const struct profile *profile, s
 	SCOPED(vec_deinit) vec_u32 last = { 0 }; /* by function: its last total, plus one */
 
 	TRY(vec_resize(&last, profile->functions->functions.count));
+	TRY(vec_reserve(&totals, 1));
 	for (size_t i = 0; i < parts->count; i++) {
 		const struct frame_total *part = &parts->at[i];
 		struct total_key key = { frames[part->key.frame].function, part->key.event };

@@ -167,9 +167,10 @@ static size_t find_used(const struct wait_events *events, const struct block *bl
 	size_t count = 0;
 
 	for (size_t row = 0; row < block->rows; row++) {
+		bool has_time = column_at(&times, row) - 1 < PIDX_NO_TIME - 1;
+
 		out[count] = (uint16_t)row;
-		count += events->list.at[column_at(&kinds, row)].is_used &
-			 (column_at(&times, row) - 1 < PIDX_NO_TIME - 1);
+		count += events->list.at[column_at(&kinds, row)].is_used & has_time;
 	}
 	return count;
 }

@@ -110,7 +110,7 @@ static struct pidx_error *look_up_name(struct scribe *scribe, int32_t pid, int32
 	struct known_name *known;
 	char unnamed[16];
 
-	*out = (struct cached_name){ .name.key = { pid, tid },
+	*out = (struct cached_name){ .name.key = { .pid = pid, .tid = tid },
 				     .valid.until = { UINT64_MAX, UINT64_MAX } };
 	out->name.key.comm = timeline_comm(&maker->inputs->timeline, tid, moment, &out->valid);
 	TRY(dict_get(&scribe->known_names, &out->name.key, &known));

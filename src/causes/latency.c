@@ -15,8 +15,8 @@ struct quotient {
 };
 
 struct divided_block {
-	VEC(struct quotient)
-		sums;	 /* by event. In the second pass, the fraction that is carried in */
+	/* By event. In the second pass, the fraction that is carried in. */
+	VEC(struct quotient) sums;
 	vec_u8 divisors; /* a column */
 };
 

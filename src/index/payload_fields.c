@@ -146,7 +146,7 @@ static void take_from_words(const struct column *words, size_t byte,
 	       shift = 8 * (is_big_endian ? PAYLOAD_WORD - byte - size : byte);
 	uint64_t mask = UINT64_MAX >> (64 - 8 * size), sign = is_signed ? mask / 2 + 1 : 0;
 
-	for (size_t i = 0; i < (own.width ? count : count > 0); i++) {
+	for (size_t i = 0; i < count && (own.width || !i); i++) {
 		uint64_t word = column_at(&own, i);
 
 		word = is_big_endian ? __builtin_bswap64(word) : word;
@@ -195,7 +195,7 @@ struct pidx_error *payloads_read(const struct payloads *payloads, const struct p
 				      .size = field->size,
 				      .element_size = field->element_size };
 
-	TRY(vec_reserve(&out->numbers, payloads->count));
+	TRY(vec_reserve(&out->numbers, payloads->count + 1));
 	out->numbers.count = payloads->count;
 	if (is_in_heads && coding != CODING_STRING && start + field->element_size <= end &&
 	    start % PAYLOAD_WORD + field->element_size <= PAYLOAD_WORD)

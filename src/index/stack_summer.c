@@ -112,10 +112,10 @@ add_batch(const struct stack_summer *summer, unsigned worker, struct grouped_row
 								 : samples.base,
 					      .period = weights_vary ? column_at(&periods, row)
 								     : periods.base };
+		uint64_t excess =
+			weight.samples >> (63 - PERIOD_BITS) | weight.period >> (PERIOD_BITS - 1);
 
-		if (__builtin_expect(weight.samples >> (63 - PERIOD_BITS) |
-					     weight.period >> (PERIOD_BITS - 1),
-				     0)) {
+		if (__builtin_expect(excess != 0, 0)) {
 			TRY(bin_at_once(summer, worker, key, weight));
 			continue;
 		}

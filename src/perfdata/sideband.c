@@ -243,12 +243,13 @@ struct pidx_error *sideband_append(struct sideband *sideband, const struct sideb
 	SCOPED(vec_deinit) vec_u32 names = { 0 }, files = { 0 };
 
 	TRY(append_names(&sideband->names, &more->names, &names));
+	TRY(vec_resize(&files, more->files.count));
 	vec_each(file, &more->files) {
 		struct file_entry wanted = *file, *entry;
 
 		wanted.key.name = names.at[file->key.name];
 		TRY(dict_get(&sideband->files, &wanted.key, &entry));
-		TRY(vec_push(&files, (uint32_t)(entry - sideband->files.at)));
+		files.at[file - more->files.at] = (uint32_t)(entry - sideband->files.at);
 	}
 	vec_each(cgroup, &more->cgroups) {
 		struct cgroup_entry *entry;

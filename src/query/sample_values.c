@@ -117,10 +117,11 @@ void sample_values_fetch(const vec_field *fields, const struct loaded_fields *lo
 	for (size_t i = 0; i < fields->count; i++) {
 		if (fields->at[i].type != PIDX_TYPE_STRING || !loaded->fields.at[i])
 			continue;
+		uintptr_t text = (uintptr_t)loaded->fields.at[i]->at[row];
+
 		for (size_t at = 0; at < 3 * line; at += line)
-			// NOLINTNEXTLINE(performance-no-int-to-ptr)
 			__builtin_prefetch(
-				(const char *)(uintptr_t)(loaded->fields.at[i]->at[row] + at));
+				(void *)(text + at)); // NOLINT(performance-no-int-to-ptr)
 	}
 }
 

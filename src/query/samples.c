@@ -6,13 +6,13 @@ enum {
 };
 
 struct sample_stream {
+	struct sample_reader reader; /* of samples_next */
+	struct sample_merge merge;
 	const struct selection *selection;
 	struct pidx_index *index;
-	struct sample_reader reader; /* of samples_next */
-	size_t next_row;
-	struct labels labels;
+	size_t next_row; /* of the reader */
 	vec_field fields;
-	struct sample_merge merge;
+	struct labels labels;
 };
 
 void sample_reader_deinit(struct sample_reader *reader)

@@ -33,6 +33,7 @@ enum {
 };
 
 struct row_totals {
+	unsigned column; /* the one that is kept */
 	DICT(struct row_total) sums;
 	uint32_t recent[RECENT_TOTALS]; /* in `sums`, by a quick hash; may be stale */
 };
@@ -283,9 +284,8 @@ struct pidx_error *row_writer_flush(struct row_writer *writer)
 		return NULL;
 	vec_each(total, &writer->totals->sums) {
 		const struct source_row *example = &total->example;
-		unsigned column = writer->rows->options.summed_column_plus_one - 1;
 
-		values[column] = total->key.value;
+		values[writer->totals->column] = total->key.value;
 		TRY(add_row(writer->buffer,
 			    &(struct source_row){ .period = total->weight.period,
 						  .thread = example->thread,
@@ -295,7 +295,7 @@ struct pidx_error *row_writer_flush(struct row_writer *writer)
 						  .event = example->event,
 						  .mode = example->mode,
 						  .end = example->end,
-						  .has = example->has & 1U << column,
+						  .has = example->has,
 						  .values = values },
 			    total->weight.samples));
 	}
@@ -313,31 +313,31 @@ static inline struct row_total_key key_of(const struct source_row *row, unsigned
 					       (uint64_t)row->event << 8 | row->mode };
 }
 
-static __attribute__((noinline)) struct pidx_error *find_total(struct row_totals *totals,
-							       const struct source_row *row,
-							       unsigned column, uint32_t *number)
+static __attribute__((noinline)) struct pidx_error *
+find_total(struct row_totals *totals, const struct source_row *row, uint32_t *number)
 {
-	struct row_total_key key = key_of(row, column);
+	struct row_total_key key = key_of(row, totals->column);
 	struct row_total *total;
 
 	TRY(dict_get(&totals->sums, &key, &total));
 	total->example = *row;
+	total->example.has &= 1U << totals->column;
 	*number = (uint32_t)(total - totals->sums.at);
 	return NULL;
 }
 
 /* Neighbouring rows mostly have one of a few keys. */
 static inline struct pidx_error *add_to_totals(struct row_totals *totals,
-					       const struct source_row *row, unsigned column)
+					       const struct source_row *row)
 {
-	struct row_total_key key = key_of(row, column);
+	struct row_total_key key = key_of(row, totals->column);
 	uint32_t *recent = &totals->recent[(row->stack * 7ULL + key.value) % RECENT_TOTALS];
 	const struct row_total_key *known =
 		*recent < totals->sums.count ? &totals->sums.at[*recent].key : NULL;
 
 	if (!known || known->thread_and_stack != key.thread_and_stack ||
 	    known->value != key.value || known->rest != key.rest)
-		TRY(find_total(totals, row, column, recent));
+		TRY(find_total(totals, row, recent));
 	weight_add(&totals->sums.at[*recent].weight,
 		   (struct pidx_weight){ .samples = 1, .period = row->period });
 	return NULL;
@@ -353,6 +353,8 @@ static struct pidx_error *start_writer(struct row_writer *writer)
 		row_writer_deinit(writer);
 		return error_no_memory();
 	}
+	if (writer->totals)
+		writer->totals->column = writer->rows->options.summed_column_plus_one - 1;
 	return NULL;
 }
 
@@ -361,8 +363,7 @@ struct pidx_error *row_writer_add(struct row_writer *writer, const struct source
 	if (!writer->buffer)
 		TRY(start_writer(writer));
 	if (writer->totals)
-		TRY(add_to_totals(writer->totals, row,
-				  writer->rows->options.summed_column_plus_one - 1));
+		TRY(add_to_totals(writer->totals, row));
 	TRY(add_row(writer->buffer, row, 1));
 	if (writer->totals && writer->totals->sums.count == BLOCK_ROWS)
 		return row_writer_flush(writer);

@@ -31,13 +31,12 @@ struct line_query {
 	uint64_t address;
 	uint64_t unit; /* where its compilation unit is, plus one; 0 if it has none */
 
-	uint32_t alias; /* which of its symbol's aliases the answer is about; 0 for the symbol
-			   itself */
 	struct source_place place;
 	const char *md5;		    /* of that file, in hexadecimal; NULL if unknown */
 	const struct inlined_call *inlined; /* the innermost */
 	/* How calls name the real function where they inline it, if that is not by its symbol. */
 	const struct inlined_call *as_inlined;
+	uint32_t alias; /* which of its symbol's aliases the answer is about; 0 for itself */
 	enum split_state split;
 };
 

@@ -103,7 +103,7 @@ static inline size_t evidence_count(const struct evidence *evidence)
 
 static inline int16_t sound_cpu(int32_t cpu)
 {
-	return cpu >= 0 && cpu < MOST_CPUS ? (int16_t)cpu : ANY_CPU;
+	return (int16_t)(cpu >= 0 && cpu < MOST_CPUS ? cpu : ANY_CPU);
 }
 
 /* A switch record is spelled out in `room`. One without a time is the presence of no thread. */

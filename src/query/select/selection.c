@@ -423,12 +423,12 @@ static struct pidx_error *list_blocks(struct scan *scan, bool each_sample, uint6
 	SCOPED(vec_deinit) vec_bool is_summed = { 0 };
 	size_t kept = 0;
 
-	for (size_t i = 0; i < index->part_count; i++) {
+	TRY(vec_resize(&is_summed, index->part_count));
+	for (size_t i = 0; takes_totals && i < index->part_count; i++) {
 		size_t before = scan->totals.count;
 
-		if (takes_totals)
-			TRY(comm_totals_list(&index->parts[i], &scan->totals));
-		TRY(vec_push(&is_summed, scan->totals.count > before));
+		TRY(comm_totals_list(&index->parts[i], &scan->totals));
+		is_summed.at[i] = scan->totals.count > before;
 	}
 	TRY(selection_blocks(selection, each_sample, &scan->blocks));
 	vec_each(block, &scan->blocks)
