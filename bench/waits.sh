@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2034,SC2154
 # Recordings of 400,000 switches, real and generated, and of ten times that.
 
-WAITS_WORKLOADS=(pingpong stacks switches switches10)
+WAITS_WORKLOADS=(messaging pingpong stacks switches switches10)
 
 schedule() {
 	mkperf schedule "$1.data" --switches "$2" --threads 64 --cpus 8 --evidence wide,switch,waking --symfs "$1.root"
@@ -9,20 +9,22 @@ schedule() {
 record_switches() { schedule switches 400000; }
 record_switches10() { schedule switches10 4000000; }
 
-# The events of `perf sched record`, but only of two processes that wake each other. bounce NAME [OPTION]...
-bounce() {
-	perf record -q -R -c 1 -m 16384 -o "$1.data" "${@:2}" \
+# The events of `perf sched record`, but only of one command. scheduled NAME [OPTION]... -- COMMAND...
+scheduled() {
+	perf record -q -R -c 1 -m 16384 -o "$1.data" \
 		-e sched:sched_switch,sched:sched_stat_runtime,sched:sched_waking,sched:sched_wakeup_new,sched:sched_process_fork,sched:sched_migrate_task \
-		-- taskset -c 0 perf bench sched pipe -l 200000 >/dev/null
+		"${@:2}" >/dev/null
 }
-record_pingpong() { bounce pingpong; }
-record_stacks() { bounce stacks -g; }
+record_messaging() { scheduled messaging -- perf bench sched messaging --pipe -g 5 -l 15000; }
+record_pingpong() { scheduled pingpong -- taskset -c 0 perf bench sched pipe -l 200000; }
+record_stacks() { scheduled stacks -g -- taskset -c 0 perf bench sched pipe -l 200000; }
 
 time_waits() {
 	local peer query="pquery -i $data --wall --sort tid,state"
 
 	table=Waits
 	note_sizes "$data"
+	note Switches "$(pquery -i "$data" -e sched:sched_switch --limit 1 --format json 2>/dev/null | jq '.events[0].samples')"
 	measure_perf 5 'perf sched timehist -s' "sched timehist -s -i $data"
 	peer=$seconds
 	fresh=$data.pidx measure 7 "$build"; note_cost 'pidx build'

@@ -166,7 +166,7 @@ static struct pidx_error *read_from_word(const struct column word[WORD_COLUMNS],
 		take_from_words(&word[WORD_VALUES], byte, field, is_signed, numbers->at);
 		return NULL;
 	}
-	TRY(vec_reserve(&choices, word[WORD_VALUES].count + 1));
+	TRY(vec_resize(&choices, word[WORD_VALUES].count));
 	take_from_words(&word[WORD_VALUES], byte, field, is_signed, choices.at);
 	column_unpack(&word[WORD_CHOICES], numbers->at);
 	for (uint64_t *number = numbers->at, *end = number + numbers->count; number < end; number++)
