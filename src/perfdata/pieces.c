@@ -1,8 +1,7 @@
 #include "perfdata/pieces.h"
 
-#include "base/parallel.h"
+#include "base/in_order.h"
 
-#include <stdatomic.h>
 #include <unistd.h>
 
 enum {
@@ -13,18 +12,9 @@ enum {
 	MOST_AHEAD = 2 /* pieces for each thread, before it waits for the scan */
 };
 
-struct slot {
-	struct piece piece;
-	atomic_bool is_read;
-};
-
 struct reading {
 	const struct piece_reader *reader;
-	struct slot *slots;
-	size_t count;
-	pthread_mutex_t lock; /* of the thread that hands pieces over */
-	atomic_size_t taken;
-	atomic_bool has_ended;
+	VEC(struct piece) pieces;
 };
 
 static void piece_deinit(struct piece *piece)
@@ -36,9 +26,9 @@ static void piece_deinit(struct piece *piece)
 
 static void reading_deinit(struct reading *reading)
 {
-	for (size_t i = reading->taken; reading->slots && i < reading->count; i++)
-		piece_deinit(&reading->slots[i].piece);
-	free(reading->slots);
+	vec_each(piece, &reading->pieces)
+		piece_deinit(piece);
+	vec_deinit(&reading->pieces);
 }
 
 static bool next_is_plausible(struct chunk *rest, bool swap, struct record *record)
@@ -140,67 +130,39 @@ static void release(const struct piece_reader *reader, const uint8_t *start, con
 		mapped_release((struct bytes){ start, (size_t)(end - start) });
 }
 
-static bool can_hand_over(const struct reading *reading)
+static struct pidx_error *hand_over(void *context, size_t number, bool *wants_more)
 {
-	size_t next = reading->taken;
+	const struct reading *reading = context;
+	struct piece *piece = &reading->pieces.at[number];
 
-	return !reading->has_ended && next < reading->count && reading->slots[next].is_read;
-}
-
-/* The caller has the lock. */
-static struct pidx_error *hand_over(struct reading *reading)
-{
-	SCOPED(release_lock) __attribute__((unused)) pthread_mutex_t *held = &reading->lock;
-
-	while (can_hand_over(reading)) {
-		struct piece *piece = &reading->slots[reading->taken].piece;
-		bool wants_more = true;
-		struct pidx_error *error =
-			reading->reader->take(reading->reader->context, piece, &wants_more);
-
-		reading->has_ended = error || !wants_more;
-		if (is_read_again(reading->reader, piece))
-			release(reading->reader, piece->start, piece->limit);
-		piece_deinit(piece);
-		reading->taken++;
-		TRY(error);
-	}
+	TRY(reading->reader->take(reading->reader->context, piece, wants_more));
+	if (is_read_again(reading->reader, piece))
+		release(reading->reader, piece->start, piece->limit);
+	piece_deinit(piece);
 	return NULL;
 }
 
 static struct pidx_error *read_next(void *context, unsigned worker, size_t number)
 {
-	struct reading *reading = context;
+	const struct reading *reading = context;
 	const struct piece_reader *reader = reading->reader;
+	struct piece *piece = &reading->pieces.at[number];
 
-	if (reading->has_ended)
-		return NULL;
 	if (worker == 0 && number)
-		progress_report(reader->progress, "scanning", number, reading->count);
-	struct piece *piece = &reading->slots[number].piece;
-
+		progress_report(reader->progress, "scanning", number, reading->pieces.count);
 	TRY(read_piece(reader, number, piece));
 	if (!is_read_again(reader, piece))
 		release(reader, piece->start + getpagesize(), piece->limit);
-	reading->slots[number].is_read = true;
-	if (number > reading->taken + (size_t)MOST_AHEAD * reader->jobs) {
-		pthread_mutex_lock(&reading->lock);
-		TRY(hand_over(reading));
-	}
-	while (can_hand_over(reading) && pthread_mutex_trylock(&reading->lock) == 0)
-		TRY(hand_over(reading));
 	return NULL;
 }
 
 struct pidx_error *pieces_read(const struct piece_reader *reader)
 {
-	SCOPED(reading_deinit)
-	struct reading reading = { reader,
-				   .count = (reader->records.records.size + PIECE_SIZE - 1) /
-					    PIECE_SIZE,
-				   .lock = PTHREAD_MUTEX_INITIALIZER };
+	SCOPED(reading_deinit) struct reading reading = { .reader = reader };
+	size_t count = (reader->records.records.size + PIECE_SIZE - 1) / PIECE_SIZE;
 
-	if (!(reading.slots = calloc(reading.count + 1, sizeof(*reading.slots))))
-		return error_no_memory();
-	return parallel_for(reader->jobs, reading.count, read_next, &reading);
+	TRY(vec_resize(&reading.pieces, count));
+	return parallel_in_order(reader->jobs,
+				 (struct ordered_loop){ count, (size_t)MOST_AHEAD * reader->jobs,
+							read_next, hand_over, &reading });
 }

@@ -1,10 +1,8 @@
 #include "waits/order.h"
 
 #include "base/dict.h"
-#include "base/parallel.h"
+#include "base/in_order.h"
 #include "base/sort.h"
-
-#define DROPPED UINT32_MAX
 
 enum {
 	SLICE_EVENTS = 4096, /* on average, at least */
@@ -15,7 +13,10 @@ enum {
 /* Events are dealt into slices of time, which are small enough to be sorted within the cache. */
 struct sorter {
 	const struct evidence *evidence;
-	uint32_t *order;
+	event_taker *take;
+	void *context;
+	vec_u32 order;
+	vec_u32 kept; /* by slice: how many of its events are no copies */
 	size_t shares, slices;
 	unsigned shift; /* from a time since the first to its slice */
 	/* By share of the events, and slice: first their count, and then the place for the next. */
@@ -23,12 +24,13 @@ struct sorter {
 	VEC(uint16_t) slice_of_event; /* `slices` for one that has no time */
 	struct {
 		_Alignas(64) vec_keyed items, spare;
-		bool has_dropped;
 	} workers[PARALLEL_MAX];
 };
 
 static void sorter_deinit(struct sorter *sorter)
 {
+	vec_deinit(&sorter->order);
+	vec_deinit(&sorter->kept);
 	vec_deinit(&sorter->places);
 	vec_deinit(&sorter->slice_of_event);
 	for (size_t i = 0; i < PARALLEL_MAX; i++) {
@@ -111,19 +113,22 @@ static struct pidx_error *deal_share(void *context, unsigned worker, size_t shar
 
 	(void)worker;
 	for (size_t i = evidence_share(sorter->evidence, share, sorter->shares); i < end; i++)
-		sorter->order[places[sorter->slice_of_event.at[i]]++] = (uint32_t)i;
+		sorter->order.at[places[sorter->slice_of_event.at[i]]++] = (uint32_t)i;
 	return NULL;
+}
+
+static uint32_t *start_of_slice(const struct sorter *sorter, size_t slice)
+{
+	return sorter->order.at + (slice ? places_of(sorter, sorter->shares - 1)[slice - 1] : 0);
 }
 
 static struct pidx_error *sort_slice(void *context, unsigned worker, size_t slice)
 {
 	struct sorter *sorter = context;
 	const struct evidence *evidence = sorter->evidence;
-	const uint32_t *ends = places_of(sorter, sorter->shares - 1);
-	uint32_t *order = sorter->order + (slice ? ends[slice - 1] : 0),
-		 *end = sorter->order + ends[slice];
+	uint32_t *order = start_of_slice(sorter, slice);
 	vec_keyed *items = &sorter->workers[worker].items;
-	size_t count = (size_t)(end - order);
+	size_t count = (size_t)(start_of_slice(sorter, slice + 1) - order);
 
 	items->count = 0;
 	TRY(vec_reserve(items, count));
@@ -146,29 +151,25 @@ static struct pidx_error *sort_slice(void *context, unsigned worker, size_t slic
 		for (size_t i = 0; i < kept; i++)
 			*order++ = (uint32_t)items->at[first + i].value;
 	}
-	sorter->workers[worker].has_dropped |= order < end;
-	while (order < end)
-		*order++ = DROPPED;
+	sorter->kept.at[slice] = (uint32_t)(order - start_of_slice(sorter, slice));
 	return NULL;
 }
 
-static void close_gaps(vec_u32 *order)
+static struct pidx_error *hand_over(void *context, size_t slice, bool *wants_more)
 {
-	size_t kept = 0;
+	const struct sorter *sorter = context;
 
-	vec_each(number, order)
-		if (*number != DROPPED)
-			order->at[kept++] = *number;
-	order->count = kept;
+	(void)wants_more;
+	return sorter->take(sorter->context, start_of_slice(sorter, slice), sorter->kept.at[slice]);
 }
 
-struct pidx_error *evidence_sort(const struct evidence *evidence, unsigned jobs, vec_u32 *order)
+struct pidx_error *evidence_in_order(const struct evidence *evidence, unsigned jobs,
+				     event_taker *take, void *context)
 {
-	SCOPED(sorter_deinit) struct sorter sorter = { evidence, .shares = jobs };
+	SCOPED(sorter_deinit) struct sorter sorter = { evidence, take, context, .shares = jobs };
 	size_t count = evidence_count(evidence);
 	uint64_t span = evidence->traits.last_time - evidence->traits.first_time;
 	uint32_t place = 0;
-	bool has_dropped = false;
 
 	if (!evidence->traits.last_time)
 		return NULL;
@@ -176,13 +177,12 @@ struct pidx_error *evidence_sort(const struct evidence *evidence, unsigned jobs,
 	       span >> sorter.shift >= MOST_SLICES)
 		sorter.shift++;
 	sorter.slices = (size_t)(span >> sorter.shift) + 1;
-	TRY(vec_reserve(order, count));
-	sorter.order = order->at;
+	TRY(vec_reserve(&sorter.order, count));
+	TRY(vec_resize(&sorter.kept, sorter.slices));
 	TRY(vec_reserve(&sorter.slice_of_event, count));
 	TRY(vec_resize(&sorter.places, sorter.shares * (sorter.slices + 1)));
 	TRY(parallel_for(jobs, sorter.shares, count_share, &sorter));
 	for (size_t slice = 0; slice <= sorter.slices; slice++) {
-		order->count = place;
 		for (size_t share = 0; share < sorter.shares; share++) {
 			uint32_t *own = &places_of(&sorter, share)[slice];
 
@@ -191,12 +191,19 @@ struct pidx_error *evidence_sort(const struct evidence *evidence, unsigned jobs,
 		}
 	}
 	TRY(parallel_for(jobs, sorter.shares, deal_share, &sorter));
-	TRY(parallel_for(jobs, sorter.slices, sort_slice, &sorter));
-	for (size_t i = 0; i < jobs; i++)
-		has_dropped |= sorter.workers[i].has_dropped;
-	if (has_dropped)
-		close_gaps(order);
-	return NULL;
+	return parallel_in_order(jobs, (struct ordered_loop){ sorter.slices, SIZE_MAX, sort_slice,
+							      hand_over, &sorter });
+}
+
+static struct pidx_error *append(void *order, const uint32_t *numbers, size_t count)
+{
+	return vec_append((vec_u32 *)order, numbers, count);
+}
+
+struct pidx_error *evidence_sort(const struct evidence *evidence, unsigned jobs, vec_u32 *order)
+{
+	TRY(vec_reserve(order, evidence_count(evidence)));
+	return evidence_in_order(evidence, jobs, append, order);
 }
 
 struct alias {

@@ -47,7 +47,8 @@ struct replay {
 	DICT(struct process) processes;
 	VEC(struct live_thread) threads;    /* by life */
 	uint32_t recent_lives[RECENT_TIDS]; /* by the low bits of a tid; may be stale */
-	vec_u32 order;
+	unsigned jobs;
+	vec_u32 order; /* only where a step before the replay needs it */
 	struct phase *rooms;
 	vec_keyed fresh_pages; /* of those: how soon each is needed, and its offset */
 	vec_u64 last_stops;    /* by CPU: of those that name no next thread */
@@ -129,8 +130,9 @@ static struct pidx_error *list_share(void *context, unsigned worker, size_t shar
 	return NULL;
 }
 
-static struct pidx_error *list_tids(struct replay *replay, unsigned jobs)
+static struct pidx_error *list_tids(struct replay *replay)
 {
+	unsigned jobs = replay->jobs;
 	struct known_tid *known;
 
 	TRY(vec_resize(&replay->shares, jobs));
@@ -421,24 +423,33 @@ static struct pidx_error *finish_lives(struct replay *replay)
 	return NULL;
 }
 
-static struct pidx_error *take_events(void *context)
+static struct pidx_error *take_events(void *context, const uint32_t *numbers, size_t count)
 {
 	struct replay *replay = context;
 	const struct evidence *evidence = replay->all.evidence;
-	const vec_u32 order = replay->order;
 
-	for (size_t i = 0; i < order.count; i++) {
+	for (size_t i = 0; i < count; i++) {
 		struct sched_event room; /* the schedule points to no switch record */
 
-		if (order.count - i > AHEAD) {
+		if (count - i > AHEAD) {
 			const char *ahead =
-				(const char *)evidence_time(evidence, order.at[i + AHEAD]);
+				(const char *)evidence_time(evidence, numbers[i + AHEAD]);
 
 			__builtin_prefetch(ahead);
 			__builtin_prefetch(ahead + sizeof(room) - 1);
 		}
-		TRY(take_event(replay, evidence_event(evidence, order.at[i], &room)));
+		TRY(take_event(replay, evidence_event(evidence, numbers[i], &room)));
 	}
+	return NULL;
+}
+
+static struct pidx_error *take_all(void *context)
+{
+	struct replay *replay = context;
+
+	TRY(replay->order.count
+		    ? take_events(replay, replay->order.at, replay->order.count)
+		    : evidence_in_order(replay->all.evidence, replay->jobs, take_events, replay));
 	return finish_lives(replay);
 }
 
@@ -446,15 +457,16 @@ struct pidx_error *schedule_replay(struct evidence *evidence, unsigned jobs, str
 {
 	SCOPED(replay_deinit)
 	struct replay replay = { .all = { .evidence = evidence, .phases = &out->phases },
-				 .out = out };
+				 .out = out,
+				 .jobs = jobs };
 
-	TRY(evidence_sort(evidence, jobs, &replay.order));
+	if (evidence->traits.has_other_namespace || evidence->traits.has_losses)
+		TRY(evidence_sort(evidence, jobs, &replay.order));
 	TRY(evidence_unify_tids(evidence, &replay.order));
 	TRY(losses_find(evidence, &replay.order, &replay.all.losses));
-	TRY(list_tids(&replay, jobs));
+	TRY(list_tids(&replay));
 	TRY(make_rooms(&replay));
-	TRY(jobs > 1 ? parallel_beside(jobs, take_events, fetch_pages, &replay)
-		     : take_events(&replay));
+	TRY(jobs > 1 ? parallel_beside(jobs, take_all, fetch_pages, &replay) : take_all(&replay));
 	out->estimated_returns = replay.all.estimated_returns;
 	return evidence->is_system_wide && evidence->has_wakings ? NULL
 								 : exits_explain(evidence, out);
