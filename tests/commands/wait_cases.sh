@@ -248,3 +248,23 @@ test_the_kernels_functions_tell_what_a_bare_sample_does_not() {
 	pidx build -q --kallsyms kallsyms
 	same 'disk 20;preempted 30;sleeping 40' "$(milliseconds state --off-cpu -i perf.data.pidx)"
 }
+
+# Each 4 ms, it runs for 3 and is sampled after 2, in mid and leaf by turns. That is several batches of rows.
+test_a_long_timeline_is_whole_however_it_is_divided() {
+	local jobs
+
+	awk 'function at(ms) { return sprintf("t=%.0f", 1e9 + ms * 1e6) }
+		BEGIN {
+			for (i = 0; i < 80000; i++) {
+				print "sample", at(4 * i + 2), "chain=U," (i % 2 ? "0x10610" : "0x10510")
+				print "record type=14 mode=0x2000", at(4 * i + 3)
+				print "record type=14 mode=0", at(4 * i + 4)
+			}
+		}' | program
+	for jobs in 1 5; do
+		pidx build -q -j $jobs 2>/dev/null
+		same '[unknown] sleeping 80000;leaf running 120001;mid running 119999' "$(milliseconds symbol,state --wall)"
+		same 'running 240000;sleeping 80000' "$(milliseconds state --critical-path)"
+		same 'running 150000;sleeping 50000' "$(milliseconds state --critical-path --time 101,301)"
+	done
+}
