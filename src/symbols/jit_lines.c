@@ -100,8 +100,7 @@ static struct pidx_error *read_entries(struct jit_lines *lines, const struct jit
 /* Empty if the name does not end in a script of the entry's length. */
 static struct bytes script_in_name(const char *name, const struct jit_entry *entry)
 {
-	const char *column = strrchr(name, ':'),
-		   *end = column ? memrchr(name, ':', (size_t)(column - name)) : NULL;
+	const char *end = v8_end_of_script(name);
 
 	for (size_t length = entry->shortest;
 	     end && length <= entry->longest && length < (size_t)(end - name); length++)

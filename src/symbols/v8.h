@@ -26,6 +26,22 @@ static inline bool v8_is_name(const char *name)
 	       starts_with(name, "Eval:");
 }
 
+/* After the script come a line and, since Node 20, a column. NULL if neither is there. */
+static inline const char *v8_end_of_script(const char *name)
+{
+	const char *end = NULL;
+
+	for (size_t size = strlen(name), numbers = 0; numbers < 2; numbers++) {
+		const char *colon = memrchr(name, ':', size);
+
+		if (!colon || colon + 1 + strspn(colon + 1, "0123456789") != name + size)
+			break;
+		end = colon;
+		size = (size_t)(colon - name);
+	}
+	return end;
+}
+
 /* The records of such code give offsets in its bytecode, which say nothing of an instruction. */
 static inline bool v8_is_unoptimised(const char *name)
 {

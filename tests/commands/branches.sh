@@ -223,8 +223,8 @@ same_profile_as_from_perf_script() {
 # same_counts_as_perf2bolt BINARY NAME [PQUERY OPTION]...
 same_counts_as_perf2bolt() {
 	pquery --export bolt --dso "$2" -o counts "${@:3}"
-	perf2bolt-22 "$1" -p perf.data -o expected >said 2>&1 || fail "$(cat said)"
-	perf2bolt-22 "$1" --pa -p counts -o actual >said 2>&1 || fail "$(cat said)"
+	"$(newest perf2bolt)" "$1" -p perf.data -o expected >said 2>&1 || fail "$(cat said)"
+	"$(newest perf2bolt)" "$1" --pa -p counts -o actual >said 2>&1 || fail "$(cat said)"
 	has "$(cat actual)" '^1 [a-z]'
 	same "$(sort expected)" "$(sort actual)"
 }

@@ -51,7 +51,7 @@ test_lines_of_node() {
 	printf '%s\n' 'const { mix } = require("./lib.js");' '' '' \
 		'function hot(n) { let a = 1; for (let i = 0; i < n; i++) a = mix(a, i); return a; }' \
 		'for (let k = 0; k < 200; k++) hot(300000);' >hot.js
-	record -k mono -F 1000 -- node --perf-prof hot.js
+	record -k mono -F 1000 -- node --perf-prof --always-sparkplug hot.js
 	rows symbol,srcline | sed -n 's/^[A-Za-z]*:[^ ]*hot [^ ]* //p' >lines
 	mostly 70 '^(hot.js:4|lib.js:2) ' "$(cat lines)"
 	lacks "$(cat lines)" '^(hot.js:[^4]|lib.js:[^2])'

@@ -366,7 +366,7 @@ test_node_with_unwind_records() {
 	record -k mono -F 1000 --call-graph dwarf,32768 -- node --perf-prof --perf-prof-unwinding-info "$TESTS/programs/calls.js"
 	pidx build -q 2>/dev/null
 	# A function this short is often sampled before it has a frame.
-	mostly 98 ';node::Start[^;]*;.*outer[^;]*;(Builtins_[^;]*;)*[^;]*inner' "$(stacks --no-inline | grep -E 'JS:\*inner[^;]*$')"
+	mostly 98 ';node::Start[^;]*;.*outer[^;]*;(Builtins_[^;]*;)*[^;]*inner' "$(stacks --no-inline | grep -E '(JS|LazyCompile):\*inner[^;]*$')"
 }
 
 test_stripped_go() {
