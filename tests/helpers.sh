@@ -145,11 +145,6 @@ record() {
 	perf record -q -N -e cpu-clock -F 5000 -o perf.data "$@"
 }
 
-# newest COMMAND: of those that Debian installs as COMMAND-VERSION.
-newest() {
-	compgen -c "$1" | grep -E "^$1(-[0-9]+)?$" | sort -V | tail -n 1
-}
-
 needs_lmdb_0_9() {
 	pkg-config --max-version 0.9.89 lmdb || skip 'it knows only the files of LMDB 0.9'
 }

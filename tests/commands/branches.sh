@@ -222,21 +222,33 @@ same_profile_as_from_perf_script() {
 
 # same_counts_as_perf2bolt BINARY NAME [PQUERY OPTION]...
 same_counts_as_perf2bolt() {
+	command -v perf2bolt-22 >/dev/null || skip 'there is no BOLT 22'
 	pquery --export bolt --dso "$2" -o counts "${@:3}"
-	"$(newest perf2bolt)" "$1" -p perf.data -o expected >said 2>&1 || fail "$(cat said)"
-	"$(newest perf2bolt)" "$1" --pa -p counts -o actual >said 2>&1 || fail "$(cat said)"
+	perf2bolt-22 "$1" -p perf.data -o expected >said 2>&1 || fail "$(cat said)"
+	perf2bolt-22 "$1" --pa -p counts -o actual >said 2>&1 || fail "$(cat said)"
 	has "$(cat actual)" '^1 [a-z]'
 	same "$(sort expected)" "$(sort actual)"
 }
 
-test_profiles_are_those_of_the_readers_for_every_layout() {
+LAYOUTS=(-pie '-no-pie -fno-pie' '-shared -fPIC' '-pie -fuse-ld=lld' '-no-pie -fuse-ld=lld -fno-plt')
+
+test_profiles_are_those_of_llvm_profgen_for_every_layout() {
 	local flags
-	for flags in -pie '-no-pie -fno-pie' '-shared -fPIC' '-pie -fuse-ld=lld' '-no-pie -fuse-ld=lld -fno-plt'; do
+	for flags in "${LAYOUTS[@]}"; do
 		# shellcheck disable=SC2086
 		tokens $flags
 		walk tokens
 		same_profile_as_from_perf_script tokens ./tokens
 		has "$(cat actual)" '^[a-z]+:[1-9]'
+	done
+}
+
+test_counts_are_those_of_perf2bolt_for_every_layout() {
+	local flags
+	for flags in "${LAYOUTS[@]}"; do
+		# shellcheck disable=SC2086
+		tokens $flags
+		walk tokens
 		same_counts_as_perf2bolt tokens tokens
 	done
 }

@@ -219,7 +219,7 @@ test_outputs_of_bolt() {
 	printf 'leaf\nmid\n' >one.order
 	printf 'mid\nleaf\n' >two.order
 	for order in one two; do
-		"$(newest llvm-bolt)" right -o $order --lite=0 --reorder-functions=user --function-order=$order.order >/dev/null 2>&1
+		"$(compgen -c llvm-bolt | grep -E '^llvm-bolt(-[0-9]+)?$' | sort -V | tail -n 1)" right -o $order --lite=0 --reorder-functions=user --function-order=$order.order >/dev/null 2>&1
 		record_and_cache --buildid-mmap -- ./$order
 		perf buildid-cache --add $order
 		is_named
