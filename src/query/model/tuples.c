@@ -199,7 +199,6 @@ struct pidx_error *tuples_extend_coded(struct tuples *tuples, const struct picke
 	if (!*done)
 		return NULL;
 	memset(known, 0, rests * codes * sizeof(*known));
-#pragma GCC unroll 4
 	for (size_t i = 0; i < count; i++) {
 		size_t pair = (are_empty ? 0 : numbers[i] * codes) + coded->codes[picked->rows[i]];
 
