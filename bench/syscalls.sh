@@ -20,5 +20,5 @@ time_syscalls() {
 	fresh=$data.pidx measure 3 "$build"; note_cost 'pidx build'
 	fresh=$data.pidx measure 3 "sh -c '$build && $query'"; note_time 'First answer' "$peer"
 	measure 10 "$query"; note_time --syscalls "$peer"
-	measure 10 "$query --where 'duration > 100us' --folded"; note_time "--syscalls --where 'duration > 100us' --folded" "$peer"
+	measure 10 "$query --where 'duration > 5us' --folded"; note_time "--syscalls --where 'duration > 5us' --folded" "$peer"
 }
