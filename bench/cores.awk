@@ -5,6 +5,9 @@ function set(set_name, tid, value) {
 	member[set_name, tid] = value
 }
 
+# What perf wrote itself before the program started has no time.
+$2 + 0 == 0 { next }
+
 {
 	time = $2 + 0
 	if (count["running"]) {
@@ -12,7 +15,7 @@ function set(set_name, tid, value) {
 		elapsed += (time - last) * count["running"] / (count["runnable"] < cores ? count["runnable"] : cores)
 	}
 	last = time
-	if (NR == 1)
+	if (!started++)
 		$0 = $1 " " $2 " PERF_RECORD_SWITCH IN"
 }
 

@@ -12,7 +12,7 @@ estimate() {
 		rm -rf "$data.pidx" cache own.data
 		# shellcheck disable=SC2086
 		perf record -q -N -m 1024 -e sched:sched_waking --switch-events -o own.data -- $build -j "$1" 2>/dev/null
-		perf script -i own.data --ns --show-switch-events --show-task-events -F tid,time,event,trace |
+		perf script -i own.data --ns --show-switch-events --show-task-events -F tid,time,event,trace 2>/dev/null |
 			awk -v cores="$1" -f "$BENCH/cores.awk"
 	done | awk '{ print $1 / $2, $0 }' | sort -n | sed -n "$((CORES_RUNS / 2 + 1))s/^[^ ]* //p"
 }
