@@ -15,7 +15,8 @@ scheduled() {
 		-e sched:sched_switch,sched:sched_stat_runtime,sched:sched_waking,sched:sched_wakeup_new,sched:sched_process_fork,sched:sched_migrate_task \
 		"${@:2}" >/dev/null
 }
-record_messaging() { scheduled messaging -- perf bench sched messaging --pipe -g 5 -l 15000; }
+# Without its priority, perf would starve among the 200 processes, and lose records.
+record_messaging() { scheduled messaging --realtime 1 -- perf bench sched messaging --pipe -g 5 -l 15000; }
 record_pingpong() { scheduled pingpong -- taskset -c 0 perf bench sched pipe -l 200000; }
 record_stacks() { scheduled stacks -g -- taskset -c 0 perf bench sched pipe -l 200000; }
 

@@ -141,6 +141,22 @@ static inline const uint64_t *evidence_time(const struct evidence *evidence, siz
 		       : &evidence->switches[number - evidence->events.count].time;
 }
 
+/* For a walk through a list of numbers. The events lie in memory by pid, and not by time. */
+static inline __attribute__((always_inline)) const struct sched_event *
+evidence_listed_event(const struct evidence *evidence, const uint32_t *numbers, size_t count,
+		      size_t nth, struct sched_event *room)
+{
+	const size_t ahead = 24;
+
+	if (count - nth > ahead) {
+		const char *later = (const char *)evidence_time(evidence, numbers[nth + ahead]);
+
+		__builtin_prefetch(later);
+		__builtin_prefetch(later + sizeof(*room) - 1);
+	}
+	return evidence_event(evidence, numbers[nth], room);
+}
+
 /* The first event of one of so many equal shares. */
 static inline size_t evidence_share(const struct evidence *evidence, size_t share, size_t shares)
 {

@@ -160,6 +160,7 @@ static struct pidx_error *pass_losses(struct follower *follower, uint64_t time)
 	struct loss lost = { follower->seen, time,
 			     follower->now.state == STATE_RUNNING ? follower->now.cpu : ANY_CPU };
 
+	follower->next_loss = losses_next(&follower->all->losses, time);
 	if (!losses_within(&follower->all->losses, &lost))
 		return NULL;
 	follower->described = follower->stack = follower->early.waking = NULL;
@@ -174,7 +175,7 @@ static inline struct pidx_error *advance(struct follower *follower, uint64_t tim
 {
 	if (follower->stray && time > follower->stray + SWITCH_NS)
 		TRY(resume_unseen(follower, follower->stray, ANY_CPU, 0));
-	if (follower->all->losses.list.count && time > follower->seen)
+	if (time > follower->next_loss && time > follower->seen)
 		TRY(pass_losses(follower, time));
 	follower->seen = later(follower->seen, time);
 	return NULL;

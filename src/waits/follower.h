@@ -28,6 +28,7 @@ struct follower {
 	struct phase now;      /* DOUBT_NO_STOP until the next event shows what it is */
 	uint64_t since;	       /* when that began */
 	uint64_t seen;	       /* the time of its last event */
+	uint64_t next_loss;    /* no records are missing between `seen` and this */
 	uint64_t stray;	       /* when it was sampled while it seemed to wait, or 0 */
 	uint64_t unsampled_ns; /* that it ran in earlier phases, since its last sample */
 	const struct sched_event *described; /* the sample of the switch that comes next */

@@ -26,6 +26,8 @@ static void merge_overlaps(struct losses *losses)
 			kept->until = loss->until;
 	}
 	losses->list.count = kept ? (size_t)(kept - losses->list.at) + 1 : 0;
+	losses->of_any_cpu =
+		COUNT_BEFORE(losses->list.at, losses->list.count, loss, loss->cpu == ANY_CPU);
 }
 
 /*
@@ -50,9 +52,10 @@ struct pidx_error *losses_find(const struct evidence *evidence, const vec_u32 *o
 	if (!evidence->traits.has_losses)
 		return NULL;
 	TRY(vec_resize(&cpus, MOST_CPUS + 1));
-	vec_each(next, order) {
+	for (size_t i = 0; i < order->count; i++) {
 		struct sched_event room;
-		const struct sched_event *event = evidence_event(evidence, *next, &room);
+		const struct sched_event *event =
+			evidence_listed_event(evidence, order->at, order->count, i, &room);
 		struct latest latest = cpus.at[event->cpu + 1], of_any = cpus.at[0];
 
 		cpus.at[event->cpu + 1] = (struct latest){ event->time, latest.last };
@@ -67,6 +70,13 @@ struct pidx_error *losses_find(const struct evidence *evidence, const vec_u32 *o
 	}
 	merge_overlaps(out);
 	return NULL;
+}
+
+uint64_t losses_next(const struct losses *losses, uint64_t time)
+{
+	size_t over = COUNT_BEFORE(losses->list.at, losses->of_any_cpu, loss, loss->until <= time);
+
+	return over < losses->of_any_cpu ? losses->list.at[over].from : UINT64_MAX;
 }
 
 bool losses_within(const struct losses *losses, struct loss *stretch)

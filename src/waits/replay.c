@@ -9,8 +9,7 @@
 #include "waits/order.h"
 
 enum {
-	RECENT_TIDS = 1024,
-	AHEAD = 24 /* events, which lie in memory by pid and not by time */
+	RECENT_TIDS = 1024
 };
 
 /* Only a thread whose own switches or samples are recorded has a life. */
@@ -18,7 +17,9 @@ struct known_tid {
 	int32_t key;
 	uint32_t life; /* the latest, or NO_TIMELINE */
 	uint32_t sampled_stops, recorded_stops;
-	struct phase *room; /* for a run and a wait for each stop, which its lives share */
+	uint32_t sampled_returns; /* not counted in a system-wide recording, which has them all */
+	struct phase *room;	  /* which its lives share */
+	size_t room_size;
 	bool is_watched, has_records, was_present;
 };
 
@@ -102,6 +103,13 @@ static inline struct known_tid *look_up(struct known_tids *tids, int32_t tid)
 	return known;
 }
 
+static inline struct pidx_error *list_tid(struct known_tids *tids, int32_t tid,
+					  struct known_tid **out)
+{
+	*out = look_up(tids, tid);
+	return *out ? NULL : dict_get(&tids->all, &(int32_t){ tid }, out);
+}
+
 /* A waker may be a stranger to the recording: its sample also goes to the events of the woken. */
 static struct pidx_error *list_share(void *context, unsigned worker, size_t share)
 {
@@ -114,13 +122,15 @@ static struct pidx_error *list_share(void *context, unsigned worker, size_t shar
 	for (size_t i = evidence_share(evidence, share, replay->shares.count); i < end; i++) {
 		struct sched_event room;
 		const struct sched_event *event = evidence_event(evidence, i, &room);
+		struct known_tid *known;
 
+		if (event->kind == SCHED_SWITCH && event->other > 0 && !evidence->is_system_wide) {
+			TRY(list_tid(tids, event->other, &known));
+			known->sampled_returns++;
+		}
 		if (event->tid <= 0 || event->kind == SCHED_LOSS || is_waking(event))
 			continue;
-		struct known_tid *known = look_up(tids, event->tid);
-
-		if (!known)
-			TRY(dict_get(&tids->all, &event->tid, &known));
+		TRY(list_tid(tids, event->tid, &known));
 		known->sampled_stops += event->kind == SCHED_SWITCH || event->kind == SCHED_STOP;
 		known->recorded_stops += event->kind == SCHED_OUT;
 		known->has_records |= event->kind == SCHED_OUT || event->kind == SCHED_IN;
@@ -142,6 +152,7 @@ static struct pidx_error *list_tids(struct replay *replay)
 			TRY(dict_get(&replay->tids.all, &part->key, &known));
 			known->life = NO_TIMELINE;
 			known->sampled_stops += part->sampled_stops;
+			known->sampled_returns += part->sampled_returns;
 			known->recorded_stops += part->recorded_stops;
 			known->has_records |= part->has_records;
 			known->was_present |= part->was_present;
@@ -163,10 +174,19 @@ static inline struct known_tid *find_tid(struct replay *replay, int32_t tid)
 	return known && has_life(replay, known) ? known : NULL;
 }
 
-static size_t expected_phases(const struct known_tid *known)
+/*
+ * A run and a wait for each stop, and unknown time before each return that is not recorded. A long
+ * loss on one CPU adds that to any wait.
+ */
+static size_t expected_phases(const struct evidence *evidence, const struct known_tid *known)
 {
-	return 2 * (size_t)(known->has_records ? known->recorded_stops : known->sampled_stops) +
-	       SPARE_PHASES;
+	size_t stops = known->has_records ? known->recorded_stops : known->sampled_stops,
+	       returns = known->has_records || evidence->is_system_wide ? stops
+									: known->sampled_returns;
+
+	if (evidence->traits.has_losses)
+		returns = 0;
+	return 2 * stops + (returns < stops ? stops - returns : 0) + SPARE_PHASES;
 }
 
 /* Each tid fills its room at an even pace, as far as can be known. */
@@ -176,12 +196,12 @@ static struct pidx_error *make_rooms(struct replay *replay)
 	size_t count = 0;
 
 	vec_each(known, &replay->tids.all)
-		count += expected_phases(known);
+		count += known->room_size = expected_phases(replay->all.evidence, known);
 	TRY(arena_new(&replay->out->phases, &replay->rooms, count));
 	size_t start = 0, page = HUGE_PAGE - (uintptr_t)replay->rooms % HUGE_PAGE;
 
 	vec_each(known, &replay->tids.all) {
-		size_t size = expected_phases(known) * sizeof(struct phase);
+		size_t size = known->room_size * sizeof(struct phase);
 
 		known->room = replay->rooms + start / sizeof(struct phase);
 		for (; page < start + size && page + HUGE_PAGE <= count * sizeof(struct phase);
@@ -213,7 +233,7 @@ static struct pidx_error *begin_life(struct replay *replay, struct known_tid *kn
 
 	if (known->life == NO_TIMELINE) {
 		thread.follower.life.phases.at = known->room;
-		thread.follower.life.phases.room = expected_phases(known);
+		thread.follower.life.phases.room = known->room_size;
 	} else {
 		TRY(follower_finish(&replay->threads.at[known->life].follower, time));
 		follower_take_room(&thread.follower, &replay->threads.at[known->life].follower);
@@ -431,14 +451,7 @@ static struct pidx_error *take_events(void *context, const uint32_t *numbers, si
 	for (size_t i = 0; i < count; i++) {
 		struct sched_event room; /* the schedule points to no switch record */
 
-		if (count - i > AHEAD) {
-			const char *ahead =
-				(const char *)evidence_time(evidence, numbers[i + AHEAD]);
-
-			__builtin_prefetch(ahead);
-			__builtin_prefetch(ahead + sizeof(room) - 1);
-		}
-		TRY(take_event(replay, evidence_event(evidence, numbers[i], &room)));
+		TRY(take_event(replay, evidence_listed_event(evidence, numbers, count, i, &room)));
 	}
 	return NULL;
 }
