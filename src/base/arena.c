@@ -29,11 +29,25 @@ void prefer_huge_pages(void *memory, size_t size)
 
 void *array_alloc(size_t count, size_t item_size)
 {
-	void *array = reallocarray(NULL, count, item_size);
+	size_t size;
+
+	if (__builtin_mul_overflow(count, item_size, &size) || size > SIZE_MAX / 2)
+		return NULL;
+	if (size < LARGE_ARRAY)
+		return malloc(size);
+	size = (size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
+	void *array = aligned_alloc(HUGE_PAGE, size);
 
 	if (array)
-		prefer_huge_pages(array, count * item_size);
+		prefer_huge_pages(array, size);
 	return array;
+}
+
+void *buffer_alloc(size_t size)
+{
+	void *buffer = array_alloc(1, size);
+
+	return buffer ? memset(buffer, 0, size) : NULL;
 }
 
 void table_populate(void *table, size_t size)

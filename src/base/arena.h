@@ -36,8 +36,14 @@ void *table_alloc(size_t count, size_t item_size);
 /* The same, for a part of memory from calloc. */
 void table_populate(void *table, size_t size);
 
-/* malloc for a large array that is then filled, or NULL. */
+enum {
+	LARGE_ARRAY = HUGE_PAGE / 2
+};
+
+/* malloc for an array that is then filled, or NULL. A large one takes whole huge pages. */
 void *array_alloc(size_t count, size_t item_size);
+/* The same, with zeroes, for a struct that is filled over and over. */
+void *buffer_alloc(size_t size);
 
 /* Page faults cost more than the work done on a large fresh block; huge pages avoid them. */
 void prefer_huge_pages(void *memory, size_t size);

@@ -21,10 +21,24 @@ void vec_deinit(void *vec)
 	memset(vec, 0, sizeof(any_vec));
 }
 
+/* realloc, but an array that becomes large starts at a huge page. */
+static void *resize(void *old, size_t old_size, size_t size)
+{
+	if (size < LARGE_ARRAY || old_size >= LARGE_ARRAY)
+		return realloc(old, size);
+	void *large = array_alloc(size, 1);
+
+	if (large && old) {
+		memcpy(large, old, old_size);
+		free(old);
+	}
+	return large;
+}
+
 struct pidx_error *vec_grow(void *vec, size_t item_size, size_t extra)
 {
 	any_vec any = load(vec);
-	size_t room;
+	size_t room, size;
 
 	if (any.room - any.count >= extra)
 		return NULL;
@@ -32,10 +46,12 @@ struct pidx_error *vec_grow(void *vec, size_t item_size, size_t extra)
 		return error_no_memory();
 	if (room < 2 * any.room + 8)
 		room = 2 * any.room + 8;
-	any.at = reallocarray(any.at, room, item_size);
+	if (__builtin_mul_overflow(room, item_size, &size))
+		return error_no_memory();
+	any.at = resize(any.at, any.room * item_size, size);
 	if (!any.at)
 		return error_no_memory();
-	prefer_huge_pages(any.at, room * item_size);
+	prefer_huge_pages(any.at, size);
 	any.room = room;
 	memcpy(vec, &any, sizeof(any));
 	return NULL;

@@ -467,6 +467,21 @@ static struct pidx_error *gather(struct resolved *out, struct worker *worker)
 	return branch_rows_finish(&worker->run.branches);
 }
 
+static uint64_t expected_frames(const struct recording *recording)
+{
+	return recording->sample_records < MOST_FRAMES_EXPECTED ? 2 * recording->sample_records
+								: MOST_FRAMES_EXPECTED;
+}
+
+/* Without callers, a stack is one frame. */
+static uint64_t expected_stacks(const struct recording *recording)
+{
+	vec_each(event, &recording->events.list)
+		if (!chain_is_only_leaf(&event->attr))
+			return recording->sample_records;
+	return expected_frames(recording) / 2;
+}
+
 struct pidx_error *resolve_samples(const struct recording *recording, struct unwind_world *world,
 				   struct field_plan *fields, struct index_writer *writer,
 				   unsigned jobs, struct resolved *out)
@@ -481,13 +496,11 @@ struct pidx_error *resolve_samples(const struct recording *recording, struct unw
 			       .jobs = jobs,
 			       .out = out };
 
-	TRY(shared_set_init(&out->frames, recording->sample_records < MOST_FRAMES_EXPECTED
-						  ? 2 * recording->sample_records
-						  : MOST_FRAMES_EXPECTED));
+	TRY(shared_set_init(&out->frames, expected_frames(recording)));
 	TRY(shared_set_init(&out->threads, 2 * timeline->names.all.count));
 	TRY(shared_set_init(&out->dead_ends, 0));
 	TRY(branch_set_init(&out->branches, recording));
-	TRY(stack_tree_init(&out->stacks, recording->sample_records));
+	TRY(stack_tree_init(&out->stacks, expected_stacks(recording)));
 	stage.first_user_sample =
 		calloc(timeline->before_exec.count, sizeof(*stage.first_user_sample));
 	if (!stage.first_user_sample)

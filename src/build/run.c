@@ -1,5 +1,7 @@
 #include "build/run.h"
 
+#include "base/arena.h"
+
 /* A pid with this many samples in a run gets blocks of its own. */
 enum {
 	LARGE_PID = BLOCK_ROWS / 4
@@ -196,7 +198,7 @@ struct pidx_error *run_flush(struct run *run)
 
 	if (!run->rows.count)
 		return NULL;
-	if (!run->block && !(run->block = calloc(1, sizeof(*run->block))))
+	if (!run->block && !(run->block = buffer_alloc(sizeof(*run->block))))
 		return error_no_memory();
 	TRY(vec_reserve(&run->frames, BLOCK_ROWS));
 	TRY(pid_order_sort(order, LARGE_PID));

@@ -8,7 +8,7 @@
 #include "waits/wait_rows.h"
 
 enum {
-	AHEAD = 12, /* phases, whose events lie all over memory */
+	AHEAD = 24, /* phases, whose events lie all over memory */
 	NAME_SLOT_BITS = 10,
 	BATCH_EVENTS = 1 << 16 /* phases and samples, which one thread writes in one go */
 };

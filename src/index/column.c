@@ -77,12 +77,9 @@ static struct pidx_error *put_head(size_t count, uint64_t least, size_t width, v
 	return vec_reserve(out, (size_t)bytes_for(count, width) + PADDING);
 }
 
-struct pidx_error *column_encode(const uint64_t *values, size_t count, vec_u8 *out)
+struct pidx_error *column_encode_within(const uint64_t *values, size_t count, uint64_t least,
+					uint64_t most, vec_u8 *out)
 {
-	uint64_t least = count ? values[0] : 0, most = least;
-
-	if (count > 1 && memcmp(values, values + 1, (count - 1) * sizeof(*values)) != 0)
-		find_bounds(values, count, &least, &most);
 	size_t width = most == least ? 0 : 64 - (size_t)__builtin_clzll(most - least);
 
 	width = width > WIDEST_UNALIGNED ? 64 : width;
@@ -90,6 +87,15 @@ struct pidx_error *column_encode(const uint64_t *values, size_t count, vec_u8 *o
 	pack(values, count, least, width, out->at + out->count);
 	out->count += (size_t)bytes_for(count, width);
 	return NULL;
+}
+
+struct pidx_error *column_encode(const uint64_t *values, size_t count, vec_u8 *out)
+{
+	uint64_t least = count ? values[0] : 0, most = least;
+
+	if (count > 1 && memcmp(values, values + 1, (count - 1) * sizeof(*values)) != 0)
+		find_bounds(values, count, &least, &most);
+	return column_encode_within(values, count, least, most, out);
 }
 
 struct pidx_error *column_encode_same(uint64_t value, size_t count, vec_u8 *out)

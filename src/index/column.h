@@ -19,6 +19,9 @@ typedef VEC(uint8_t) vec_u8;
 
 /* Appends a column. columns_end follows the last. */
 MUST struct pidx_error *column_encode(const uint64_t *values, size_t count, vec_u8 *out);
+/* The same, where the least and the greatest value are known. */
+MUST struct pidx_error *column_encode_within(const uint64_t *values, size_t count, uint64_t least,
+					     uint64_t most, vec_u8 *out);
 MUST struct pidx_error *column_encode_same(uint64_t value, size_t count, vec_u8 *out);
 /* The same, for zeroes and so many `ones`, which are packed already: 8 in a byte, lowest first. */
 MUST struct pidx_error *column_encode_flags(const uint8_t *bits, size_t count, size_t ones,

@@ -80,7 +80,8 @@ static struct pidx_error *encode_word(struct payload_encoder *encoder, const uin
 	if ((difference & mask) >> NARROW_BITS && choose(&encoder->distinct, words, count)) {
 		TRY(column_encode(encoder->distinct.values.at, encoder->distinct.values.count,
 				  out));
-		return column_encode(words, count, out);
+		return column_encode_within(words, count, 0, encoder->distinct.values.count - 1,
+					    out);
 	}
 	TRY(column_encode(words, count, out));
 	return column_encode(NULL, 0, out);

@@ -1,4 +1,5 @@
 /* Turning one thread's rows into blocks and columns. */
+#include "base/arena.h"
 #include "rows/block_rows.h"
 #include "rows/set.h"
 
@@ -11,9 +12,11 @@ struct row_buffer {
 	struct index_block listed;
 	/* By column and row, and padded as those of the block. Most are never touched. */
 	uint64_t (*values)[BLOCK_ROWS + 8];
-	uint64_t has[BLOCK_ROWS];   /* a bit for each column in which the row has a value */
-	struct block_column column; /* the one in hand. Its numbers are among `values` */
-	vec_u32 item_plus_one;	    /* by the number of a string, in the column in hand */
+	uint64_t has[BLOCK_ROWS];	 /* a bit for each column in which the row has a value */
+	uint16_t kept[BLOCK_ROWS];	 /* the rows that have a value in the column in hand */
+	uint8_t present[BLOCK_ROWS / 8]; /* the same, as bits */
+	struct block_column column;	 /* the one in hand. Its numbers are among `values` */
+	vec_u32 item_plus_one;		 /* by the number of a string, in the column in hand */
 	struct item_set items;
 	vec_u8 encoded[HALVES];
 };
@@ -194,23 +197,35 @@ static bool is_signed(const struct rows *rows, unsigned column)
 	return false;
 }
 
-/* Makes it the column in hand, without the rows that lack a value. */
-static void take_column(struct row_buffer *buffer, unsigned column, bool is_full)
+/* Notes the rows that have a value in the column, and returns their count. */
+static size_t find_present(struct row_buffer *buffer, unsigned column)
 {
-	uint64_t *numbers = buffer->values[column];
-	size_t rows = buffer->listed.rows, count = is_full ? rows : 0;
+	size_t rows = buffer->listed.rows, count = 0;
 
-	for (size_t first = 0; !is_full && first < rows; first += 8) {
+	for (size_t first = 0; first < rows; first += 8) {
 		unsigned present = 0;
 
 		for (size_t row = first; row < first + 8 && row < rows; row++) {
 			unsigned has = buffer->has[row] >> column & 1;
 
-			numbers[count] = numbers[row];
+			buffer->kept[count] = (uint16_t)row;
 			count += has;
 			present |= has << row % 8;
 		}
-		buffer->column.present[first / 8] = (uint8_t)present;
+		buffer->present[first / 8] = (uint8_t)present;
+	}
+	return count;
+}
+
+/* Makes it the column in hand, with only the `count` rows that have a value. */
+static void take_column(struct row_buffer *buffer, unsigned column, size_t count)
+{
+	uint64_t *numbers = buffer->values[column];
+
+	if (count < buffer->listed.rows) {
+		for (size_t i = 0; i < count; i++)
+			numbers[i] = numbers[buffer->kept[i]];
+		memcpy(buffer->column.present, buffer->present, (buffer->listed.rows + 7) / 8);
 	}
 	buffer->column.numbers = (vec_u64){ numbers, count, count };
 }
@@ -234,16 +249,23 @@ static struct pidx_error *put_column(struct rows *rows, struct row_buffer *buffe
 
 static struct pidx_error *put_columns(struct rows *rows, struct row_buffer *buffer, uint32_t block)
 {
-	uint64_t in_any = 0, in_all = UINT64_MAX;
+	/* `unlike` has a bit for each column that is in other rows than the column before it. */
+	uint64_t in_any = 0, in_all = UINT64_MAX, unlike = 0;
+	size_t count = 0;
 
 	for (size_t row = 0; row < buffer->listed.rows; row++) {
 		in_any |= buffer->has[row];
 		in_all &= buffer->has[row];
+		unlike |= buffer->has[row] ^ buffer->has[row] << 1;
 	}
 	for (; in_any; in_any &= in_any - 1) {
 		unsigned column = (unsigned)__builtin_ctzll(in_any);
 
-		take_column(buffer, column, in_all >> column & 1);
+		if (in_all >> column & 1)
+			count = buffer->listed.rows;
+		else if (unlike >> column & 1)
+			count = find_present(buffer, column);
+		take_column(buffer, column, count);
 		TRY(put_column(rows, buffer, block, column));
 	}
 	return NULL;
@@ -345,9 +367,9 @@ static inline struct pidx_error *add_to_totals(struct row_totals *totals,
 
 static struct pidx_error *start_writer(struct row_writer *writer)
 {
-	struct row_buffer *buffer = writer->buffer = calloc(1, sizeof(*buffer));
+	struct row_buffer *buffer = writer->buffer = buffer_alloc(sizeof(*buffer));
 
-	if (!buffer || !(buffer->values = malloc(BUFFER_COLUMNS * sizeof(*buffer->values))) ||
+	if (!buffer || !(buffer->values = array_alloc(BUFFER_COLUMNS, sizeof(*buffer->values))) ||
 	    (writer->rows->options.summed_column_plus_one &&
 	     !(writer->totals = calloc(1, sizeof(*writer->totals))))) {
 		row_writer_deinit(writer);

@@ -52,6 +52,8 @@ struct sched_event {
 	};
 };
 
+_Static_assert(sizeof(struct sched_event) == 32, "in a large array, none spans two cache lines");
+
 /* What the functions on a stack say. */
 enum stack_kind {
 	STACK_UNNAMED,
@@ -148,12 +150,8 @@ evidence_listed_event(const struct evidence *evidence, const uint32_t *numbers, 
 {
 	const size_t ahead = 24;
 
-	if (count - nth > ahead) {
-		const char *later = (const char *)evidence_time(evidence, numbers[nth + ahead]);
-
-		__builtin_prefetch(later);
-		__builtin_prefetch(later + sizeof(*room) - 1);
-	}
+	if (count - nth > ahead)
+		__builtin_prefetch(evidence_time(evidence, numbers[nth + ahead]));
 	return evidence_event(evidence, numbers[nth], room);
 }
 

@@ -1,5 +1,6 @@
 #include "waits/exits.h"
 
+#include "base/parallel.h"
 #include "base/sort.h"
 
 #define MS 1000000ULL
@@ -40,6 +41,7 @@ static const struct rule {
 struct claim {
 	struct phase *wait;
 	uint64_t doubt_ns;
+	uint32_t waiter; /* the first wins a tie, and its first wait */
 };
 
 struct matcher {
@@ -47,6 +49,7 @@ struct matcher {
 	struct schedule *schedule;
 	vec_keyed groups;	  /* of endings, by relation and by whom it is to; then by time */
 	VEC(struct claim) claims; /* for each of those */
+	pthread_mutex_t lock;	  /* of the claims */
 };
 
 static void matcher_deinit(struct matcher *matcher)
@@ -142,27 +145,37 @@ static void stake_claim(struct matcher *matcher, uint32_t waiter, uint64_t start
 		return;
 	struct claim *claim = &matcher->claims.at[best - matcher->groups.at];
 	uint64_t doubt_ns = is_sure ? 0 : wait->end - ending_of(matcher, best)->event->time + 1;
+	SCOPED_LOCK(&matcher->lock);
 
-	if (!claim->wait || doubt_ns < claim->doubt_ns)
-		*claim = (struct claim){ wait, doubt_ns };
+	if (!claim->wait || doubt_ns < claim->doubt_ns ||
+	    (doubt_ns == claim->doubt_ns && waiter < claim->waiter))
+		*claim = (struct claim){ wait, doubt_ns, waiter };
 }
 
-struct pidx_error *exits_explain(const struct evidence *evidence, struct schedule *schedule)
+static struct pidx_error *stake_claims(void *context, unsigned worker, size_t waiter)
 {
-	SCOPED(matcher_deinit) struct matcher matcher = { evidence, .schedule = schedule };
+	struct matcher *matcher = context;
+	const struct life *life = &matcher->schedule->lives.at[waiter];
+	uint64_t start = life->start;
+
+	(void)worker;
+	vec_each(phase, &life->phases) {
+		if (phase->waker_kind == WAKER_UNKNOWN && !phase->waking && !phase->is_cut_short)
+			stake_claim(matcher, (uint32_t)waiter, start, phase);
+		start = phase->end;
+	}
+	return NULL;
+}
+
+struct pidx_error *exits_explain(const struct evidence *evidence, unsigned jobs,
+				 struct schedule *schedule)
+{
+	SCOPED(matcher_deinit)
+	struct matcher matcher = { evidence, schedule, .lock = PTHREAD_MUTEX_INITIALIZER };
 
 	TRY(group_endings(&matcher));
-	for (uint32_t waiter = 0; matcher.groups.count && waiter < schedule->lives.count;
-	     waiter++) {
-		uint64_t start = schedule->lives.at[waiter].start;
-
-		vec_each(phase, &schedule->lives.at[waiter].phases) {
-			if (phase->waker_kind == WAKER_UNKNOWN && !phase->waking &&
-			    !phase->is_cut_short)
-				stake_claim(&matcher, waiter, start, phase);
-			start = phase->end;
-		}
-	}
+	if (matcher.groups.count)
+		TRY(parallel_for(jobs, schedule->lives.count, stake_claims, &matcher));
 	for (size_t i = 0; i < matcher.claims.count; i++) {
 		const struct ending *ending = ending_of(&matcher, &matcher.groups.at[i]);
 		struct phase *wait = matcher.claims.at[i].wait;

@@ -4,4 +4,5 @@
 #include "waits/schedule.h"
 
 /* Gives WAKER_EXIT to the waits without a waker that an exit or an exec accounts for. */
-MUST struct pidx_error *exits_explain(const struct evidence *evidence, struct schedule *schedule);
+MUST struct pidx_error *exits_explain(const struct evidence *evidence, unsigned jobs,
+				      struct schedule *schedule);

@@ -481,6 +481,7 @@ struct pidx_error *schedule_replay(struct evidence *evidence, unsigned jobs, str
 	TRY(make_rooms(&replay));
 	TRY(jobs > 1 ? parallel_beside(jobs, take_all, fetch_pages, &replay) : take_all(&replay));
 	out->estimated_returns = replay.all.estimated_returns;
-	return evidence->is_system_wide && evidence->has_wakings ? NULL
-								 : exits_explain(evidence, out);
+	return evidence->is_system_wide && evidence->has_wakings
+		       ? NULL
+		       : exits_explain(evidence, jobs, out);
 }
