@@ -9,7 +9,7 @@
 
 enum {
 	AHEAD = 24, /* phases, whose events lie all over memory */
-	NAME_SLOT_BITS = 10,
+	NAME_SLOTS = 1024,
 	BATCH_EVENTS = 1 << 16 /* phases and samples, which one thread writes in one go */
 };
 
@@ -36,7 +36,7 @@ struct scribe {
 	uint64_t doubt_ns[DOUBTS];
 	vec_u64 aside;
 	DICT(struct known_name) known_names;
-	struct cached_name names[1 << NAME_SLOT_BITS];
+	struct cached_name names[NAME_SLOTS];
 };
 
 /* One phase of a timeline, or the end of all. */
@@ -128,12 +128,13 @@ static struct pidx_error *look_up_name(struct scribe *scribe, int32_t pid, int32
 	return NULL;
 }
 
-/* Valid until the next call. */
-static inline struct pidx_error *find_name(struct scribe *scribe, int32_t pid, int32_t tid,
-					   uint64_t time, const struct known_name **out)
+/* Valid until the next call. It is cached by life where that is known, since tids are reused. */
+static inline struct pidx_error *find_name(struct scribe *scribe, uint32_t life, int32_t pid,
+					   int32_t tid, uint64_t time,
+					   const struct known_name **out)
 {
 	struct cached_name *cached =
-		&scribe->names[(uint32_t)tid * 0x9e3779b9 >> (32 - NAME_SLOT_BITS)];
+		&scribe->names[(life == NO_TIMELINE ? (uint32_t)tid : life) % NAME_SLOTS];
 	struct moment moment = { time, UINT64_MAX - 1 };
 
 	*out = &cached->name;
@@ -165,7 +166,7 @@ static inline struct pidx_error *describe_waker(struct scribe *scribe, const str
 		pid = pid == tid ? waking->other : pid;
 		tid = waking->other;
 	}
-	TRY(find_name(scribe, pid, tid, waking->time, &name));
+	TRY(find_name(scribe, phase->waker, pid, tid, waking->time, &name));
 	set_value(piece, WAIT_WAKER, name->value);
 	set_value(piece, WAIT_WAKER_TID, (uint64_t)(int64_t)tid);
 	set_value(piece, WAIT_WAKER_THREAD, name->thread);
@@ -202,7 +203,8 @@ describe(struct scribe *scribe, const struct life *life, const struct phase *pha
 	const struct known_name *name;
 
 	TRY(describe_stack(scribe, sample, &piece->row));
-	TRY(find_name(scribe, life->pid, life->tid, sample ? sample->time : named_at, &name));
+	TRY(find_name(scribe, (uint32_t)(life - scribe->maker->schedule.lives.at), life->pid,
+		      life->tid, sample ? sample->time : named_at, &name));
 	piece->doubt = phase->doubt;
 	piece->row.thread = name->thread;
 	piece->row.cpu = phase->cpu;
