@@ -101,7 +101,7 @@ demo: all
 	tools/demo
 
 bench: all $(BUILD)/bench-api $(BUILD)/bench-terminal $(WEB_TOOLS)
-	bench/run $(BUILD)
+	bench/run $(BUILD) $(ONLY)
 
 cross: all
 	+tools/cross $(BUILD) i386 s390x arm64/stable
