@@ -9,7 +9,7 @@
 #define FUNCTIONS(each) each(cs_open) each(cs_close) each(cs_option) each(cs_disasm) each(cs_free)
 #define LIBRARY_OF(major) "libcapstone.so." ON_DEMAND_TEXT(major)
 
-#if CS_API_MAJOR >= 6
+#if CS_NEXT_VERSION >= 6 /* its previews have the API number 5 */
 #define CS_ARCH_ARM64 CS_ARCH_AARCH64
 #define CS_ARCH_SYSZ CS_ARCH_SYSTEMZ
 #endif
