@@ -58,10 +58,10 @@ for _ in range(int(sys.argv[1])):
     compile(ast.unparse(ast.parse(inspect.getsource(argparse))), "argparse", "exec")'
 }
 
-# The same short processes, two at a time, until there are ten million samples.
+# The same short processes, two at a time, until there are 14 million samples.
 record_many() {
 	# shellcheck disable=SC2016
-	record_enough many 10000000 25000 fp bash -c 'for _ in 1 2; do
+	record_enough many 14000000 25000 fp bash -c 'for _ in 1 2; do
 		for ((i = 0; i < 100 * $0; i++)); do ls -l /usr/bin | sort | awk "{ n += \$5 } END { print n }"; done &
 		done; wait'
 }

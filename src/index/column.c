@@ -203,3 +203,70 @@ void column_unpack(const struct column *column, uint64_t *out)
 	for (; row < own.count; row++)
 		out[row] = column_at(&own, row);
 }
+
+/* Eight values take whole bytes, so with a constant width every shift is a constant too. */
+static inline __attribute__((always_inline)) void unpack_eights(const uint8_t *from, uint32_t base,
+								size_t width, size_t eights,
+								uint32_t *restrict out)
+{
+	for (; eights; eights--, from += width, out += 8) {
+#pragma GCC unroll 8
+		for (size_t nth = 0; nth < 8; nth++)
+			out[nth] = base +
+				   (uint32_t)(load_u64(from + nth * width / 8, HOST_BIG_ENDIAN) >>
+						      nth * width % 8 &
+					      ((1ULL << width) - 1));
+	}
+}
+
+#define WIDTH(width)                                                                               \
+	case width:                                                                                \
+		unpack_eights(from, (uint32_t)own.base, width, eights, out + i);                   \
+		break
+#define FOUR_WIDTHS(first)                                                                         \
+	WIDTH(first);                                                                              \
+	WIDTH((first) + 1);                                                                        \
+	WIDTH((first) + 2);                                                                        \
+	WIDTH((first) + 3)
+
+void column_unpack_narrow(const struct column *column, size_t first, size_t count, uint32_t *out)
+{
+	const struct column own = *column;
+	size_t i = 0;
+
+	for (; i < count && (first + i) % 8; i++)
+		out[i] = (uint32_t)column_at(&own, first + i);
+	const uint8_t *from = own.bytes + (first + i) / 8 * own.width;
+	size_t eights = (count - i) / 8;
+
+	switch (own.width) {
+		FOUR_WIDTHS(0);
+		FOUR_WIDTHS(4);
+		FOUR_WIDTHS(8);
+		FOUR_WIDTHS(12);
+		FOUR_WIDTHS(16);
+		FOUR_WIDTHS(20);
+		FOUR_WIDTHS(24);
+	default:
+		eights = 0;
+	}
+	for (i += 8 * eights; i < count; i++)
+		out[i] = (uint32_t)column_at(&own, first + i);
+}
+
+/* Within a run, each bit equals the one a width further on. */
+size_t column_run_end(const struct column *column, size_t row)
+{
+	const struct column bits = { column->bytes, .mask = (1ULL << WIDEST_UNALIGNED) - 1 };
+	const uint64_t width = column->width, end = (column->count - 1) * width;
+
+	for (uint64_t at = row * width; at < end; at += WIDEST_UNALIGNED) {
+		uint64_t differing = column_bits_at(&bits, at) ^ column_bits_at(&bits, at + width);
+
+		if (differing) {
+			at += (unsigned)__builtin_ctzll(differing);
+			return at < end ? (size_t)(at / width) + 1 : column->count;
+		}
+	}
+	return column->count;
+}

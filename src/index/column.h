@@ -31,6 +31,10 @@ MUST struct pidx_error *columns_end(vec_u8 *out);
 bool columns_decode(struct bytes bytes, struct column *columns, size_t count);
 /* Faster than column_at for all of its values. */
 void column_unpack(const struct column *column, uint64_t *out);
+/* The same for `count` values from row `first` on, each cut to 32 bits. */
+void column_unpack_narrow(const struct column *column, size_t first, size_t count, uint32_t *out);
+/* The first row after that one with another value, or else the count. */
+size_t column_run_end(const struct column *column, size_t row);
 bool column_stays_below(const struct column *column, uint64_t limit);
 
 /* Of flags that are packed 8 in a byte, lowest first. */

@@ -4,6 +4,11 @@
 #include <string.h>
 #include <xxhash.h>
 
+/* Where the library was built with it, this header makes XXH3 use the widest vectors of the CPU. */
+#if defined(__x86_64__) && __has_include(<xxh_x86dispatch.h>)
+#include <xxh_x86dispatch.h>
+#endif
+
 const char *const index_database_names[DATABASES] = {
 	"meta",	   "samples", "totals", "by-ip", "threads",   "mappings", "stacks", "frames",
 	"symbols", "strings", "code",	"paths", "addresses", "fields",	  "rows",   "branches",

@@ -191,6 +191,7 @@ static struct pidx_error *sort_rows(const struct pidx_index *index, struct sort_
 	}
 	if (!(open->times = malloc(picked->count * sizeof(*open->times))))
 		return error_no_memory();
+	picked->are_reordered = true;
 	for (size_t i = 0; i < picked->count; i++) {
 		picked->rows[i] = (uint16_t)order->at[i].value;
 		open->times[i] = shifted_time(order->at[i].key, open->clock);

@@ -36,6 +36,31 @@ PROPERTY(columns_give_back_their_values, 600)
 				    COUNT_OF(columns)));
 }
 
+PROPERTY(columns_unpack_any_range_and_end_their_runs, 1500)
+{
+	SCOPED(vec_deinit) vec_u8 encoded = { 0 };
+	uint64_t values[200], base = BELOW(1ULL << 40), spread = UINT64_MAX >> BELOW(64);
+	uint32_t unpacked[COUNT_OF(values) + 1];
+	size_t count = 1 + BELOW(COUNT_OF(values)), run = 1 + BELOW(60), first = BELOW(count),
+	       wanted = BELOW(count - first + 1);
+	struct column column;
+
+	for (size_t i = 0; i < count; i++)
+		values[i] = i && BELOW(run) ? values[i - 1] : base + BELOW(spread);
+	ok(column_encode(values, count, &encoded));
+	ok(columns_end(&encoded));
+	assert_true(columns_decode((struct bytes){ encoded.at, encoded.count }, &column, 1));
+	unpacked[wanted] = 77;
+	column_unpack_narrow(&column, first, wanted, unpacked);
+	for (size_t i = 0; i < wanted; i++)
+		assert_int_equal(unpacked[i], (uint32_t)values[first + i]);
+	assert_int_equal(unpacked[wanted], 77);
+	for (size_t row = count, end = count; row--;) {
+		end = row + 1 < count && values[row] != values[row + 1] ? row + 1 : end;
+		assert_int_equal(column_run_end(&column, row), end);
+	}
+}
+
 enum {
 	STACKS = 20000,
 	DEPTH = 8,

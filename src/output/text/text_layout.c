@@ -195,11 +195,11 @@ struct pidx_error *layout_init(struct layout *layout, struct writer *writer,
 
 	layout->table = table;
 	TRY(list_columns(layout, writer, &names));
-	for (size_t i = 0; i < count * buckets; i++) {
-		uint64_t value = table->rows[i / buckets].series[i % buckets];
-
-		layout->highest = value > layout->highest ? value : layout->highest;
-	}
+	for (size_t row = 0; buckets && row < count; row++)
+		for (const uint64_t *value = table->rows[row].series, *end = value + buckets;
+		     value < end; value++)
+			if (*value > layout->highest)
+				layout->highest = *value;
 	if (writer->style->separator || !layout->columns.count)
 		return NULL;
 	vec_each(column, &layout->columns) {

@@ -3,13 +3,20 @@
 
 void write_text_series(struct writer *writer, const uint64_t *series, uint64_t highest)
 {
-	static const char *const bars[] = { " ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
+	static const char bars[][sizeof("█")] = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
 
 	text_puts(&writer->sink.text, "  ");
-	for (size_t i = 0; i < writer->report->bucket_count; i++)
-		text_puts(&writer->sink.text,
-			  bars[series[i] ? 1 + (size_t)(7 * (double)series[i] / (double)highest)
-					 : 0]);
+	for (size_t i = 0, count = writer->report->bucket_count; i < count; i++) {
+		size_t first = i;
+
+		while (i < count && !series[i])
+			i++;
+		text_spaces(&writer->sink.text, i - first);
+		if (i < count)
+			text_append(&writer->sink.text,
+				    bars[(size_t)(7 * (double)series[i] / (double)highest)],
+				    sizeof(*bars) - 1);
+	}
 }
 
 /* As --time takes it, with no more digits than it needs. */

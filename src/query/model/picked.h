@@ -10,6 +10,7 @@ struct picked {
 	const struct index_part *part;
 	uint32_t number; /* of the block */
 	size_t count;
+	bool are_reordered; /* otherwise the rows rise */
 	uint16_t rows[BLOCK_ROWS];
 	uint32_t
 		branches[BLOCK_ROWS]; /* by row, in a block of branches: its number in their list */
@@ -58,15 +59,39 @@ static inline struct pidx_weight row_weight(const struct block *block, size_t ro
 				     .period = block_at(block, COLUMN_PERIOD, row) };
 }
 
+/* A column's value for each picked row, cut to 32 bits. */
+static inline void picked_numbers(const struct picked *picked, enum column_name name,
+				  uint32_t *restrict out)
+{
+	const struct column own = picked->block.columns[name];
+	const size_t count = picked->count;
+
+	if (count && !picked->are_reordered &&
+	    (size_t)(picked->rows[count - 1] - picked->rows[0]) == count - 1)
+		column_unpack_narrow(&own, picked->rows[0], count, out);
+	else
+		for (size_t i = 0; i < count; i++)
+			out[i] = (uint32_t)column_at(&own, picked->rows[i]);
+}
+
+/* Of a column, over the picked rows from the place `first` up to `end`. */
+static inline uint64_t picked_sum(const struct picked *picked, enum column_name name, size_t first,
+				  size_t end)
+{
+	const struct column own = picked->block.columns[name];
+	uint64_t sum = own.base * (end - first);
+
+	for (size_t i = first; own.width && i < end; i++)
+		sum += column_bits_at(&own, (uint64_t)picked->rows[i] * own.width);
+	return sum;
+}
+
 /* Looks up STACK_LEAF or STACK_PATH for each picked row. */
 static inline MUST struct pidx_error *picked_stacks(struct pidx_index *index,
 						    const struct picked *picked, unsigned column,
 						    uint32_t *restrict out)
 {
-	const struct column stacks = picked->block.columns[COLUMN_STACK];
-
-	for (size_t i = 0, count = picked->count; i < count; i++)
-		out[i] = (uint32_t)column_at(&stacks, picked->rows[i]);
+	picked_numbers(picked, COLUMN_STACK, out);
 	return index_stacks(index, column, out, picked->count);
 }
 

@@ -11,7 +11,8 @@
 /* A thread pays for its start with about this many rows. */
 enum {
 	ROWS_PER_JOB = 20000,
-	ROWS_OF_ESTIMATE = 40000
+	ROWS_OF_ESTIMATE = 40000,
+	ROWS_AT_ONCE = 64 /* a fixed count lets the compiler use vectors */
 };
 
 struct scan {
@@ -23,7 +24,7 @@ struct scan {
 	vec_u32 blocks;
 	comm_blocks totals;	       /* of the parts that have no blocks in that list */
 	const struct slice_sets *sets; /* in place of both */
-	parallel_task *end_set;
+	const struct set_visitor *set_visitor;
 	struct picked *picked[PARALLEL_MAX];
 };
 
@@ -229,8 +230,10 @@ static void pick_rows(size_t one_in, struct row_slice slice, struct picked *pick
 
 	end = end < picked->block.rows ? end : picked->block.rows;
 	picked->count = one_in == 1 ? end - slice.first : 0;
-	for (uint16_t i = 0; one_in == 1 && i < BLOCK_ROWS; i++)
-		picked->rows[i] = slice.first + i;
+	picked->are_reordered = false;
+	for (size_t first = 0, count = picked->count; first < count; first += ROWS_AT_ONCE)
+		for (uint16_t i = 0; i < ROWS_AT_ONCE; i++)
+			picked->rows[first + i] = (uint16_t)(slice.first + first) + i;
 	for (size_t first = slice.first; one_in > 1 && first < end; first += one_in) {
 		size_t row =
 			first +
@@ -352,9 +355,10 @@ static struct pidx_error *scan_set(void *context, unsigned worker, size_t set)
 	struct scan *scan = context;
 	const struct slice_sets *sets = scan->sets;
 
+	TRY(scan->set_visitor->begin(scan->context, worker, set));
 	for (size_t i = set ? sets->ends.at[set - 1] : 0; i < sets->ends.at[set]; i++)
 		TRY(scan_slice(scan, worker, sets->slices.at[i]));
-	return scan->end_set(scan->context, worker, set);
+	return scan->set_visitor->end(scan->context, worker, set);
 }
 
 static int compare_pids(const void *a, const void *b)
@@ -480,13 +484,13 @@ struct pidx_error *selection_scan(const struct selection *selection, bool each_s
 }
 
 struct pidx_error *selection_scan_sets(const struct selection *selection,
-				       const struct slice_sets *sets, selection_visitor *visit,
-				       parallel_task *end_set, void *context)
+				       const struct slice_sets *sets,
+				       const struct set_visitor *visitor, void *context)
 {
-	SCOPED(scan_deinit) struct scan scan = scan_by_keys(selection, visit, context);
+	SCOPED(scan_deinit) struct scan scan = scan_by_keys(selection, visitor->visit, context);
 
 	scan.sets = sets;
-	scan.end_set = end_set;
+	scan.set_visitor = visitor;
 	return parallel_for(selection->plan->query.jobs, sets->ends.count, scan_set, &scan);
 }
 

@@ -41,6 +41,11 @@ struct slice_sets {
 	VEC(size_t) ends; /* of each set */
 };
 
+struct set_visitor {
+	parallel_task *begin, *end; /* the item is the set */
+	selection_visitor *visit;
+};
+
 /* `selection` starts as zeroes. */
 MUST struct pidx_error *selection_init(struct selection *selection, struct pidx_index *index,
 				       const struct plan *plan);
@@ -61,10 +66,10 @@ MUST struct pidx_error *selection_scan_steps(const struct selection *selection,
 					     struct time_steps steps, selection_visitor *visit,
 					     void *context);
 
-/* As selection_scan, but one thread visits all of a set, and then calls `end_set`. */
+/* As selection_scan, but one thread visits all of a set. */
 MUST struct pidx_error *selection_scan_sets(const struct selection *selection,
-					    const struct slice_sets *sets, selection_visitor *visit,
-					    parallel_task *end_set, void *context);
+					    const struct slice_sets *sets,
+					    const struct set_visitor *visitor, void *context);
 
 /* Whether the lists of pids, tids and names hold it. */
 bool selection_takes_thread(const struct pidx_index *index, const struct plan *plan,

@@ -1,5 +1,7 @@
 #include "query/table/dense_keys.h"
 
+#include "query/table/codes.h"
+
 static struct span span_of_count(size_t count)
 {
 	return (struct span){ 0, count ? count - 1 : 0 };
@@ -36,13 +38,12 @@ struct key_space key_space_of(const struct grouping *grouping, const struct pick
 	struct key_space space = { 0 };
 	struct span *digits = space.digits;
 
-	digits[DIGIT_CODE] = span_of_count(grouping_needs_sources(grouping)
-						   ? index_count(index, ARRAY_FRAMES)
-						   : grouping->function_stands_for.count);
+	digits[DIGIT_CODE] =
+		span_of_count(grouping_needs_codes(grouping) ? grouping->codes.count : 0);
 	/* With room to spare, so that not every new tuple needs a new space. */
 	while (digits[DIGIT_TUPLE].last < tuple_count)
 		digits[DIGIT_TUPLE].last = 2 * digits[DIGIT_TUPLE].last + 1;
-	digits[DIGIT_THREAD] = span_of_count(grouping->first_threads.count);
+	digits[DIGIT_THREAD] = span_of_count(grouping->threads.firsts.count);
 	if (grouping->by_cpu)
 		digits[DIGIT_CPU] = span_of_column(&columns[COLUMN_CPU]);
 	digits[DIGIT_EVENT] = span_of_column(&columns[COLUMN_EVENT]);
@@ -65,6 +66,15 @@ uint64_t key_space_size(const struct key_space *space)
 	return size;
 }
 
+uint32_t key_space_stride(const struct key_space *space, enum key_digit digit)
+{
+	uint32_t stride = 1;
+
+	for (const struct span *lower = space->digits; lower < space->digits + digit; lower++)
+		stride *= (uint32_t)(lower->last - lower->first + 1);
+	return stride;
+}
+
 struct key_space key_space_join(const struct key_space *a, const struct key_space *b)
 {
 	struct key_space both = *a;
@@ -74,25 +84,15 @@ struct key_space key_space_join(const struct key_space *a, const struct key_spac
 	return both;
 }
 
-static struct pidx_error *number_code(const struct grouping *grouping, const struct picked *picked,
-				      uint32_t *restrict numbers)
-{
-	const uint32_t *functions = grouping->function_of_frame.at;
-
-	TRY(picked_stacks(grouping->selection->index, picked, STACK_LEAF, numbers));
-	for (size_t i = 0, count = grouping_needs_sources(grouping) ? 0 : picked->count; i < count;
-	     i++)
-		numbers[i] = functions[numbers[i]];
-	return NULL;
-}
-
-/* Adds a digit, which is an expression in `value`, that of a column. */
+/* Adds a digit, which is an expression in `value`, that of a narrow column. */
 #define ADD_DIGIT(name, digit)                                                                     \
 	do {                                                                                       \
-		const struct column own = picked->block.columns[name];                             \
-		for (size_t i = 0; i < count; i++) {                                               \
-			uint64_t value = column_at(&own, picked->rows[i]);                         \
-			numbers[i] += (uint32_t)((digit)-first) * stride;                          \
+		uint32_t values[BLOCK_ROWS];                                                       \
+		picked_numbers(picked, name, values);                                              \
+		_Pragma("GCC unroll 4") for (size_t i = 0; i < count; i++)                         \
+		{                                                                                  \
+			uint32_t value = values[i];                                                \
+			numbers[i] += ((digit) - (uint32_t)first) * stride;                        \
 		}                                                                                  \
 	} while (0)
 
@@ -101,7 +101,8 @@ static void add_digit(enum key_digit digit, uint64_t first, uint32_t stride,
 		      const uint32_t *tuples, uint32_t *restrict numbers)
 {
 	const size_t count = picked->count;
-	const uint32_t *threads = grouping->number_of_thread.at;
+	const uint32_t *threads = grouping->threads.of_thread.at;
+	const struct column times = picked->block.columns[COLUMN_TIME];
 	const uint64_t quantum = grouping->time_quantum;
 	uint64_t step = 0; /* neighbours mostly share it, which saves the division */
 
@@ -120,8 +121,12 @@ static void add_digit(enum key_digit digit, uint64_t first, uint32_t stride,
 		ADD_DIGIT(COLUMN_EVENT, value);
 		break;
 	case DIGIT_TIME:
-		ADD_DIGIT(COLUMN_TIME,
-			  value - step * quantum < quantum ? step : (step = value / quantum));
+		for (size_t i = 0; i < count; i++) {
+			uint64_t time = column_at(&times, picked->rows[i]);
+
+			step = time - step * quantum < quantum ? step : time / quantum;
+			numbers[i] += (uint32_t)(step - first) * stride;
+		}
 		break;
 	default:
 		for (size_t i = 0; picked->part->is_base && i < count; i++)
@@ -133,10 +138,8 @@ struct pidx_error *key_space_number(const struct key_space *space, const struct 
 				    const struct picked *picked, const uint32_t *tuples,
 				    uint32_t *numbers)
 {
-	uint32_t stride = 1;
-
-	if (grouping_needs_frames(grouping))
-		TRY(number_code(grouping, picked, numbers));
+	if (grouping_needs_codes(grouping))
+		TRY(codes_find(grouping, picked, numbers));
 	else if (grouping->tuples)
 		memcpy(numbers, tuples, picked->count * sizeof(*numbers));
 	else
@@ -144,10 +147,10 @@ struct pidx_error *key_space_number(const struct key_space *space, const struct 
 	for (enum key_digit digit = DIGIT_CODE; digit < DIGITS; digit++) {
 		struct span range = space->digits[digit];
 
-		if (digit > (grouping_needs_frames(grouping) ? DIGIT_CODE : DIGIT_TUPLE) &&
+		if (digit > (grouping_needs_codes(grouping) ? DIGIT_CODE : DIGIT_TUPLE) &&
 		    range.last > range.first)
-			add_digit(digit, range.first, stride, grouping, picked, tuples, numbers);
-		stride *= (uint32_t)(range.last - range.first + 1);
+			add_digit(digit, range.first, key_space_stride(space, digit), grouping,
+				  picked, tuples, numbers);
 	}
 	return NULL;
 }
@@ -171,12 +174,10 @@ struct row_key key_space_key(const struct key_space *space, const struct groupin
 			       .cpu = (uint32_t)digits[DIGIT_CPU],
 			       .tuple = digits[DIGIT_TUPLE] };
 
-	if (grouping->first_threads.count)
-		key.thread = grouping->first_threads.at[digits[DIGIT_THREAD]];
-	if (grouping_needs_sources(grouping))
-		grouping_key_of_frame(grouping, (uint32_t)digits[DIGIT_CODE], &key);
-	else
-		key.function = (uint32_t)digits[DIGIT_CODE];
+	if (grouping->threads.firsts.count)
+		key.thread = grouping->threads.firsts.at[digits[DIGIT_THREAD]];
+	if (grouping_needs_codes(grouping))
+		codes_set_key(grouping, (uint32_t)digits[DIGIT_CODE], &key);
 	*in_base = digits[DIGIT_SIDE];
 	return key;
 }

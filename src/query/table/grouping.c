@@ -1,5 +1,7 @@
 #include "query/table/grouping.h"
 
+#include "query/table/codes.h"
+
 enum {
 	FEWEST_RECENT = 1 << 8,
 	MOST_RECENT = 1 << 15,
@@ -26,9 +28,10 @@ void grouping_deinit(struct grouping *grouping)
 	free(grouping->tuples);
 	vec_deinit(&grouping->thread_stands_for);
 	vec_deinit(&grouping->function_stands_for);
-	vec_deinit(&grouping->first_threads);
-	vec_deinit(&grouping->number_of_thread);
-	vec_deinit(&grouping->function_of_frame);
+	thread_groups_deinit(&grouping->threads);
+	vec_deinit(&grouping->codes);
+	vec_deinit(&grouping->code_of_frame);
+	vec_deinit(&grouping->code_of_stack);
 	cutoffs_deinit(&grouping->cut);
 	vec_deinit(&grouping->cut_functions);
 }
@@ -50,9 +53,9 @@ static struct pidx_error *group_threads(struct grouping *grouping, const bool *h
 	struct pidx_index *index = grouping->selection->index;
 	SCOPED(dict_deinit) representatives seen = { 0 };
 	SCOPED(strings_deinit) struct strings hosts = { 0 };
-	vec_u32 *numbers = &grouping->number_of_thread;
 
 	TRY(index_load(index, INDEX_NEEDS(THREADS)));
+	TRY(vec_reserve(&grouping->thread_stands_for, index_count(index, ARRAY_THREADS)));
 	for (size_t i = 0; i < index_count(index, ARRAY_THREADS); i++) {
 		const struct index_thread *thread = &index->tables.threads[i];
 		struct representative wanted = {
@@ -67,13 +70,8 @@ static struct pidx_error *group_threads(struct grouping *grouping, const bool *h
 				index_part_host(index_part_of(index, ARRAY_THREADS, (uint32_t)i)),
 				&wanted.key.values[3]));
 		TRY(represent(&seen, wanted, &grouping->thread_stands_for));
-		uint32_t first = grouping->thread_stands_for.at[i];
-
-		TRY(vec_push(numbers, first == i ? (uint32_t)seen.count - 1 : numbers->at[first]));
-		if (first == i)
-			TRY(vec_push(&grouping->first_threads, first));
 	}
-	return NULL;
+	return thread_groups_make(index, &grouping->thread_stands_for, &grouping->threads);
 }
 
 /* The binaries of one name. Between recordings only the name counts, since two are seldom made in
@@ -141,21 +139,6 @@ static struct pidx_error *group_functions(struct grouping *grouping, bool by_sym
 	return NULL;
 }
 
-/* A frame is ten times as large, so this stays in the cache where the frames would not. */
-static struct pidx_error *group_frames(struct grouping *grouping)
-{
-	struct pidx_index *index = grouping->selection->index;
-
-	TRY(index_load(index, INDEX_NEEDS(FRAMES)));
-	if (grouping_needs_sources(grouping) || !grouping->function_stands_for.count)
-		return NULL;
-	TRY(vec_resize(&grouping->function_of_frame, index_count(index, ARRAY_FRAMES)));
-	for (size_t i = 0; i < grouping->function_of_frame.count; i++)
-		grouping->function_of_frame.at[i] =
-			grouping->function_stands_for.at[index->tables.frames[i].function];
-	return NULL;
-}
-
 struct pidx_error *grouping_init(struct grouping *grouping, const struct selection *selection,
 				 const struct keys *keys)
 {
@@ -187,8 +170,10 @@ struct pidx_error *grouping_init(struct grouping *grouping, const struct selecti
 	if ((has[PIDX_KEY_DSO] || has[PIDX_KEY_SYMBOL]) && !view->of_neighbours)
 		TRY(group_functions(grouping, has[PIDX_KEY_SYMBOL]));
 	if (grouping_needs_frames(grouping) &&
-	    (plan_marks_rows(selection->plan) || !grouping_reads_totals(grouping)))
-		TRY(group_frames(grouping));
+	    (plan_marks_rows(selection->plan) || !grouping_reads_totals(grouping))) {
+		TRY(index_load(selection->index, INDEX_NEEDS(FRAMES)));
+		TRY(grouping_needs_codes(grouping) ? codes_make(grouping) : NULL);
+	}
 	return grouping->by_address ? index_load(selection->index, INDEX_NEEDS(MAPPINGS)) : NULL;
 }
 

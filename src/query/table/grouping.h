@@ -4,7 +4,7 @@
 #include "base/dict.h"
 #include "query/model/keys.h"
 #include "query/model/tuples.h"
-#include "query/select/selection.h"
+#include "query/select/thread_sets.h"
 #include "query/table/cutoff.h"
 
 /* Each member is 0 unless a sort key needs it. Threads and functions stand for all that sort alike.
@@ -24,14 +24,21 @@ struct row_sum {
 
 typedef DICT(struct row_sum) row_sums;
 
+/* The members of a key that follow from a sample's leaf. */
+struct code_key {
+	uint32_t function, file, line;
+};
+
 struct grouping {
 	const struct selection *selection;
 	const struct keys *keys;
 	struct tuples *tuples;				/* NULL if every key has a fast path */
 	vec_u32 thread_stands_for, function_stands_for; /* empty if no key needs them */
-	/* The threads that stand for others, and for each thread the position of its own there. */
-	vec_u32 first_threads, number_of_thread;
-	vec_u32 function_of_frame; /* that stands for its own; only where scans read it */
+	struct thread_groups threads;
+	/* Only where scans read them: the distinct codes, and the number of each frame's. Where
+	 * stacks repeat often, that of each stack's leaf is known instead. */
+	VEC(struct code_key) codes;
+	vec_u32 code_of_frame, code_of_stack;
 	bool by_cpu, by_address, by_file, by_line, by_inlined;
 	uint64_t time_quantum; /* 0 unless it goes by time */
 	struct grouper **workers;
@@ -69,9 +76,14 @@ static inline bool grouping_needs_sources(const struct grouping *grouping)
 	return grouping->by_file || grouping->by_inlined;
 }
 
+static inline bool grouping_needs_codes(const struct grouping *grouping)
+{
+	return grouping->function_stands_for.count || grouping->by_file;
+}
+
 static inline bool grouping_needs_frames(const struct grouping *grouping)
 {
-	return grouping->function_stands_for.count || grouping->by_address || grouping->by_file;
+	return grouping_needs_codes(grouping) || grouping->by_address;
 }
 
 /* It goes by no more than the function and the thread. */
@@ -111,15 +123,4 @@ static inline void grouping_key_of_code(const struct grouping *grouping, uint32_
 	}
 	if (grouping->function_stands_for.count)
 		key->function = grouping->function_stands_for.at[function];
-}
-
-static inline void grouping_key_of_frame(const struct grouping *grouping, uint32_t number,
-					 struct row_key *key)
-{
-	const struct index_frame *frame = &grouping->selection->index->tables.frames[number];
-
-	if (grouping_needs_sources(grouping))
-		grouping_key_of_code(grouping, frame->function, frame->source, key);
-	else if (grouping->function_stands_for.count)
-		key->function = grouping->function_of_frame.at[number];
 }

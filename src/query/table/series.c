@@ -1,5 +1,7 @@
 #include "query/table/series.h"
 
+#include "base/runs.h"
+
 enum {
 	USUAL_BUCKETS = 60,
 	MOST_BUCKETS = 10000,
@@ -71,24 +73,18 @@ static struct pidx_error *choose_buckets(const struct tables *tables, struct buc
 	return NULL;
 }
 
-/* Neighbouring samples often go to one cell, so a shared one is seldom written. */
-struct pending {
-	uint64_t *cell, weight;
-};
-
-static inline void add_pending(struct pending *pending, uint64_t *cell, uint64_t weight)
+static inline void add_to_cell(const struct bucketing *bucketing, uint64_t *cell, uint64_t weight)
 {
-	if (cell != pending->cell) {
-		if (pending->weight)
-			__atomic_fetch_add(pending->cell, pending->weight, __ATOMIC_RELAXED);
-		*pending = (struct pending){ cell, 0 };
-	}
-	pending->weight += weight;
+	if (bucketing->shares_cells)
+		__atomic_fetch_add(cell, weight, __ATOMIC_RELAXED);
+	else
+		*cell += weight;
 }
 
+/* With `in_runs`, neighbours mostly belong to one line. Cells that all threads share need that. */
 static inline __attribute__((always_inline)) struct pidx_error *
 add_rows(const struct bucketing *bucketing, const struct picked *picked, const uint32_t *shown,
-	 uint64_t *cells, bool are_shared)
+	 uint64_t *cells, bool in_runs)
 {
 	const struct tables *tables = bucketing->tables;
 	const struct block *block = &picked->block;
@@ -97,43 +93,41 @@ add_rows(const struct bucketing *bucketing, const struct picked *picked, const u
 			    weights = block->columns[tables->plan->query.weigh_samples
 							     ? COLUMN_SAMPLES
 							     : COLUMN_PERIOD];
-	const size_t buckets = bucketing->steps->count, of_events = tables->shown.count;
+	const size_t buckets = bucketing->steps->count, count = picked->count;
 	const uint64_t start = part_span(picked->part).first + bucketing->steps->first_ns,
 		       width = bucketing->steps->width_ns;
-	struct pending of_event = { 0 }, of_row = { 0 };
-	uint64_t bucket = 0, edge = 0; /* where that begins */
+	uint64_t bucket = 0;
 
-	for (size_t i = 0; i < picked->count; i++) {
-		size_t row = picked->rows[i];
-		uint64_t time = column_at(&times, row) - start,
-			 weight = weights.width ? column_at(&weights, row) : weights.base;
+	/* Each turn takes the neighbours that have one step and one event. */
+	for (size_t i = 0; i < count;) {
+		const uint64_t time = column_at(&times, picked->rows[i]) - start,
+			       event = column_at(&events, picked->rows[i]);
 
-		if (time < edge || time - edge >= width) {
-			bucket = time / width;
-			edge = bucket * width;
-			if (bucket >= buckets)
-				return index_damaged(tables->index,
-						     "a sample lies outside its time span");
-		}
-		uint64_t *in_all = &cells[(of_events +
-					   (events.width ? column_at(&events, row) : events.base)) *
-						  buckets +
-					  bucket];
+		bucket = time - bucket * width < width ? bucket : time / width;
+		const uint64_t edge = start + bucket * width;
+		const uint32_t line = shown[i];
+		uint64_t sum = 0;
 
-		if (are_shared) {
-			add_pending(&of_event, in_all, weight);
-			if (shown[i])
-				add_pending(&of_row, &cells[(shown[i] - 1) * buckets + bucket],
-					    weight);
-			continue;
-		}
-		/* A row that is not shown adds nothing to the first line, which saves a branch. */
-		*in_all += weight;
-		cells[(shown[i] - (shown[i] != 0)) * buckets + bucket] +=
-			weight & -(uint64_t)(shown[i] != 0);
+		if (bucket >= buckets)
+			return index_damaged(tables->index, "a sample lies outside its time span");
+		do {
+			uint64_t weight =
+				weights.width ? column_at(&weights, picked->rows[i]) : weights.base;
+
+			sum += weight;
+			/* A row that is not shown adds nothing to the first line, which saves a
+			 * branch. */
+			if (!in_runs)
+				cells[(shown[i] - (shown[i] != 0)) * buckets + bucket] +=
+					weight & -(uint64_t)(shown[i] != 0);
+		} while (++i < count && column_at(&times, picked->rows[i]) - edge < width &&
+			 (!in_runs || shown[i] == line) &&
+			 (!events.width || column_at(&events, picked->rows[i]) == event));
+		if (in_runs && line)
+			add_to_cell(bucketing, &cells[(line - 1) * buckets + bucket], sum);
+		add_to_cell(bucketing, &cells[(tables->shown.count + event) * buckets + bucket],
+			    sum);
 	}
-	add_pending(&of_event, NULL, 0);
-	add_pending(&of_row, NULL, 0);
 	return NULL;
 }
 
@@ -145,11 +139,13 @@ static struct pidx_error *add_block(void *context, unsigned worker, const struct
 	uint32_t shown[BLOCK_ROWS];
 
 	TRY(grouping_find(tables->grouping, tables->sums, worker, picked, shown));
-	if (bucketing->shares_cells)
-		return add_rows(bucketing, picked, shown, bucketing->cells, true);
-	if (worker)
+	if (worker && !bucketing->shares_cells)
 		TRY(vec_resize(own, bucketing->lines * bucketing->steps->count));
-	return add_rows(bucketing, picked, shown, worker ? own->at : bucketing->cells, false);
+	uint64_t *cells = own->count ? own->at : bucketing->cells;
+
+	return bucketing->shares_cells || numbers_come_in_runs(shown, picked->count)
+		       ? add_rows(bucketing, picked, shown, cells, true)
+		       : add_rows(bucketing, picked, shown, cells, false);
 }
 
 /* The series of each shown row, and then of each event. */
