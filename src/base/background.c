@@ -1,30 +1,5 @@
 #include "base/background.h"
 
-struct pidx_error *background_init(struct background *background, unsigned jobs)
-{
-	pthread_mutex_init(&background->lock, NULL);
-	pthread_cond_init(&background->has_work, NULL);
-	pthread_cond_init(&background->is_done, NULL);
-	background->jobs = jobs;
-	background->threads = calloc(jobs, sizeof(*background->threads));
-	return background->threads ? NULL : error_no_memory();
-}
-
-void background_deinit(struct background *background)
-{
-	if (!background->threads)
-		return;
-	pthread_mutex_lock(&background->lock);
-	background->ending = true;
-	pthread_cond_broadcast(&background->has_work);
-	pthread_mutex_unlock(&background->lock);
-	for (unsigned i = 0; i < background->thread_count; i++)
-		pthread_join(background->threads[i].handle, NULL);
-	free(background->threads);
-	vec_deinit(&background->queue);
-	pidx_error_free(background->error);
-}
-
 /* The lock is held before and after. */
 static void run_next(struct background *background)
 {
@@ -42,35 +17,59 @@ static void run_next(struct background *background)
 		pthread_cond_broadcast(&background->is_done);
 }
 
-static void *serve(void *argument)
+static void serve(void *context, unsigned helper)
 {
-	struct background *background = argument;
+	struct background *background = context;
 	SCOPED_LOCK(&background->lock);
 
-	while (!background->ending) {
-		if (background->taken < background->queue.count)
-			run_next(background);
-		else
-			pthread_cond_wait(&background->has_work, &background->lock);
-	}
+	(void)helper;
+	while (!background->ending && background->taken < background->queue.count)
+		run_next(background);
+	background->helpers--;
+}
+
+void background_init(struct background *background, struct jobs jobs)
+{
+	*background = (struct background){ jobs,
+					   { serve, background, .wanted = 0 },
+					   .lock = PTHREAD_MUTEX_INITIALIZER,
+					   .is_done = PTHREAD_COND_INITIALIZER };
+}
+
+void background_deinit(struct background *background)
+{
+	if (!background->jobs.crew)
+		return;
+	pthread_mutex_lock(&background->lock);
+	background->ending = true;
+	pthread_mutex_unlock(&background->lock);
+	crew_recall(background->jobs.crew, &background->errand);
+	vec_deinit(&background->queue);
+	pidx_error_free(background->error);
+}
+
+static struct pidx_error *add_task(struct background *background, struct queued_task task,
+				   bool *wants_helper)
+{
+	SCOPED_LOCK(&background->lock);
+
+	TRY(vec_push(&background->queue, task));
+	*wants_helper = background->helpers < background->jobs.count;
+	background->helpers += *wants_helper;
 	return NULL;
 }
 
+/* If no helper comes, background_wait runs the task. */
 struct pidx_error *background_start(struct background *background, background_task *run,
 				    void *context, size_t item)
 {
-	if (background->jobs == 1)
-		return run(context, item);
-	SCOPED_LOCK(&background->lock);
+	bool wants_helper;
 
-	TRY(vec_push(&background->queue, (struct queued_task){ run, context, item }));
-	/* If the system refuses all threads, background_wait runs the task. */
-	if (background->queue.count - background->finished > background->thread_count &&
-	    background->thread_count < background->jobs && !background->ending)
-		background->thread_count += thread_start(
-			&background->threads[background->thread_count], serve, background);
-	else
-		pthread_cond_signal(&background->has_work);
+	if (!background->jobs.crew)
+		return run(context, item);
+	TRY(add_task(background, (struct queued_task){ run, context, item }, &wants_helper));
+	if (wants_helper)
+		crew_ask(background->jobs.crew, &background->errand, 1);
 	return NULL;
 }
 

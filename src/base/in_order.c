@@ -54,7 +54,7 @@ static struct pidx_error *make_and_take(void *context, unsigned worker, size_t i
 	return NULL;
 }
 
-struct pidx_error *parallel_in_order(unsigned jobs, struct ordered_loop loop)
+struct pidx_error *parallel_in_order(struct jobs jobs, struct ordered_loop loop)
 {
 	SCOPED(release_memory) atomic_bool *is_made = calloc(loop.count + 1, sizeof(*is_made));
 	struct loop_state state = { loop, is_made, .lock = PTHREAD_MUTEX_INITIALIZER };

@@ -13,4 +13,4 @@ struct ordered_loop {
 	void *context;
 };
 
-MUST struct pidx_error *parallel_in_order(unsigned jobs, struct ordered_loop loop);
+MUST struct pidx_error *parallel_in_order(struct jobs jobs, struct ordered_loop loop);

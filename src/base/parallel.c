@@ -1,136 +1,79 @@
 #include "base/parallel.h"
 
-#include "base/thread.h"
-
 #include <stdatomic.h>
-#include <stdlib.h>
-#include <sys/resource.h>
-
-/* A thread reserves its stack and a malloc arena of 64 MB. Most of a limit is left to the data. */
-enum {
-	ADDRESSES_PER_THREAD = 256 << 20
-};
-
-/* Starting a thread takes some 30 microseconds, so each of the first ones starts so many more. */
-enum {
-	FAN_OUT = 16
-};
 
 struct loop {
 	parallel_task *task;
 	void *context;
 	size_t count;
 	atomic_size_t next;
-	struct worker *workers;
-	unsigned jobs;
-};
-
-struct worker {
-	struct loop *loop;
-	struct thread thread;
-	unsigned number;
+	pthread_mutex_t lock; /* of the two that follow */
 	size_t failed_item;
 	struct pidx_error *error;
 };
 
-unsigned parallel_jobs(unsigned wanted)
+static void run_item(struct loop *loop, unsigned worker, size_t item)
 {
-	struct rlimit addresses;
-	cpu_set_t cpus;
+	struct pidx_error *error = loop->task(loop->context, worker, item);
 
-	if (!wanted)
-		wanted = sched_getaffinity(0, sizeof(cpus), &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
-	if (getrlimit(RLIMIT_AS, &addresses) == 0 &&
-	    addresses.rlim_cur / ADDRESSES_PER_THREAD < wanted)
-		wanted = 1 + (unsigned)(addresses.rlim_cur / ADDRESSES_PER_THREAD);
-	return wanted < PARALLEL_MAX ? wanted : PARALLEL_MAX;
-}
+	if (!error)
+		return;
+	SCOPED_LOCK(&loop->lock);
 
-static void run_items(struct worker *worker)
-{
-	struct loop *loop = worker->loop;
-	size_t item;
-
-	while ((item = atomic_fetch_add(&loop->next, 1)) < loop->count) {
-		struct pidx_error *error = loop->task(loop->context, worker->number, item);
-
-		if (error) {
-			worker->error = error;
-			worker->failed_item = item;
-			atomic_store(&loop->next, loop->count);
-		}
+	loop->next = loop->count;
+	if (loop->error && loop->failed_item < item) {
+		pidx_error_free(error);
+		return;
 	}
+	pidx_error_free(loop->error);
+	loop->error = error;
+	loop->failed_item = item;
 }
 
-/* Ends with the earliest error of its own and of the threads that it starts. */
-static void *work(void *argument)
+static void run_items(void *context, unsigned worker)
 {
-	struct worker *worker = argument;
-	struct loop *loop = worker->loop;
-	unsigned first = worker->number * FAN_OUT + 1, end = first;
+	struct loop *loop = context;
 
-	/* If the system refuses a thread, those that run take over its share. */
-	for (; end < loop->jobs && end < first + FAN_OUT && loop->next < loop->count; end++) {
-		loop->workers[end] = (struct worker){ .loop = loop, .number = end };
-		if (!thread_start(&loop->workers[end].thread, work, &loop->workers[end]))
-			break;
-	}
-	run_items(worker);
-	for (unsigned i = first; i < end; i++) {
-		const struct worker *other = &loop->workers[i];
-
-		pthread_join(other->thread.handle, NULL);
-		if (other->error && (!worker->error || other->failed_item < worker->failed_item)) {
-			pidx_error_free(worker->error);
-			worker->error = other->error;
-			worker->failed_item = other->failed_item;
-		} else {
-			pidx_error_free(other->error);
-		}
-	}
-	return NULL;
+	for (size_t item; (item = loop->next++) < loop->count;)
+		run_item(loop, worker, item);
 }
 
-struct pidx_error *parallel_for(unsigned jobs, size_t count, parallel_task *task, void *context)
+/* The first item is the caller's. */
+struct pidx_error *parallel_for(struct jobs jobs, size_t count, parallel_task *task, void *context)
 {
-	unsigned wanted = count < jobs ? (unsigned)count : jobs;
-	SCOPED(release_memory)
-	struct worker *others = wanted > 1 ? calloc(wanted, sizeof(*others)) : NULL;
-	struct loop loop = { task, context, count, .workers = others, .jobs = others ? wanted : 1 };
-	struct worker own = { .loop = &loop };
+	struct loop loop = { task, context, count, .next = 1, .lock = PTHREAD_MUTEX_INITIALIZER };
+	struct errand errand = { run_items, &loop, .wanted = 0 };
+	SCOPED(jobs_dismiss) struct jobs hired = { .count = jobs_at_most(jobs, count).count };
 
-	work(&own);
-	return own.error;
+	if (!jobs.crew)
+		TRY(jobs_hire(&hired));
+	struct crew *crew = hired.count < 2 ? NULL : jobs.crew ? jobs.crew : hired.crew;
+
+	if (crew)
+		crew_ask(crew, &errand, hired.count - 1);
+	if (count)
+		run_item(&loop, 0, 0);
+	run_items(&loop, 0);
+	if (crew)
+		crew_recall(crew, &errand);
+	return loop.error;
 }
 
-struct side {
-	parallel_job *job;
+struct sides {
+	parallel_job *jobs[2];
 	void *context;
 };
 
-static void *run_side(void *argument)
+static struct pidx_error *run_side(void *context, unsigned worker, size_t side)
 {
-	const struct side *side = argument;
+	const struct sides *sides = context;
 
-	return side->job(side->context);
+	(void)worker;
+	return sides->jobs[side](sides->context);
 }
 
-struct pidx_error *parallel_beside(unsigned jobs, parallel_job *own, parallel_job *other,
+struct pidx_error *parallel_beside(struct jobs jobs, parallel_job *own, parallel_job *other,
 				   void *context)
 {
-	struct side side = { other, context };
-	void *other_error;
-	struct thread thread;
-
-	if (jobs == 1 || !thread_start(&thread, run_side, &side)) {
-		TRY(own(context));
-		return other(context);
-	}
-	struct pidx_error *error = own(context);
-
-	pthread_join(thread.handle, &other_error);
-	if (!error)
-		return other_error;
-	pidx_error_free(other_error);
-	return error;
+	return parallel_for(jobs, 2, run_side, &(struct sides){ { own, other }, context });
 }

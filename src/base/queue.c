@@ -13,7 +13,7 @@ void queue_deinit(struct queue *queue)
 
 static void note_length(struct queue *queue)
 {
-	queue->wants_more = queue->items.count / queue->item_size + 1 < queue->jobs;
+	queue->wants_more = queue->items.count / queue->item_size + 1 < queue->threads;
 }
 
 struct pidx_error *queue_put(struct queue *queue, const void *item)
@@ -60,10 +60,10 @@ static struct pidx_error *work(void *context, unsigned worker, size_t number)
 	return error;
 }
 
-struct pidx_error *queue_run(struct queue *queue, unsigned jobs, queue_task *task, void *context)
+struct pidx_error *queue_run(struct queue *queue, struct jobs jobs, queue_task *task, void *context)
 {
-	queue->jobs = jobs;
+	queue->threads = jobs.count;
 	queue->task = task;
 	queue->context = context;
-	return parallel_for(jobs, jobs, work, queue);
+	return parallel_for(jobs, jobs.count, work, queue);
 }

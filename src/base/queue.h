@@ -18,7 +18,7 @@ struct queue {
 	pthread_cond_t changed;
 	VEC(char) items;
 	size_t item_size;
-	unsigned jobs, busy;
+	unsigned threads, busy;
 	bool failed;
 	atomic_bool wants_more;
 	queue_task *task;
@@ -29,7 +29,7 @@ void queue_init(struct queue *queue, size_t item_size);
 void queue_deinit(struct queue *queue);
 MUST struct pidx_error *queue_put(struct queue *queue, const void *item);
 /* Returns when all is done, or something has failed. */
-MUST struct pidx_error *queue_run(struct queue *queue, unsigned jobs, queue_task *task,
+MUST struct pidx_error *queue_run(struct queue *queue, struct jobs jobs, queue_task *task,
 				  void *context);
 /* After a failure: an item that was never run. */
 bool queue_take_leftover(struct queue *queue, void *item);

@@ -59,11 +59,12 @@ static struct pidx_error *count_events(struct pidx_index *index)
 }
 
 struct pidx_error *branch_rows_open(struct pidx_index *stored, const struct pidx_query *query,
-				    struct pidx_index **out)
+				    struct jobs jobs, struct pidx_index **out)
 {
 	SCOPED(branch_store_close) struct branch_store *store = NULL;
 
 	(void)query;
+	(void)jobs;
 	TRY(branches_demand(stored));
 	TRY(branch_store_open(stored, &store));
 	if (!store)

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/crew.h"
 #include "index/branches.h"
 #include "query/model/picked.h"
 
@@ -12,7 +13,7 @@
 
 /* These are its entry in the table of sources. */
 MUST struct pidx_error *branch_rows_open(struct pidx_index *stored, const struct pidx_query *query,
-					 struct pidx_index **out);
+					 struct jobs jobs, struct pidx_index **out);
 MUST struct pidx_error *branch_rows_choose(struct pidx_query *query);
 
 /* Fails with PIDX_OUTDATED if the index was built before branches were stored, and would have some.

@@ -70,6 +70,7 @@ static void build_destroy(struct build **pointer)
 	finder_deinit(&build->finder);
 	adjustments_deinit(&build->inputs.adjustments);
 	text_deinit(&build->inputs.output);
+	jobs_dismiss(&build->inputs.jobs);
 	free(build);
 }
 
@@ -321,7 +322,9 @@ struct pidx_error *pidx_build(const struct pidx_build_options *options,
 
 	inputs->options = options;
 	inputs->path = options->recording ? options->recording : DEFAULT_RECORDING;
-	inputs->recording.jobs = inputs->jobs = parallel_jobs(options->jobs);
+	inputs->jobs = jobs_for(options->jobs);
+	TRY(jobs_hire(&inputs->jobs));
+	inputs->recording.jobs = inputs->jobs;
 	inputs->finder = &build->finder;
 	inputs->objects = &build->objects;
 	TRY(open_inputs(inputs, &identity));

@@ -138,7 +138,7 @@ static struct pidx_error *encode_bin(void *context, unsigned worker, size_t bin)
 	return rows ? end_block(totaller, own, rows, &totaller->encoded.at[bin]) : NULL;
 }
 
-struct pidx_error *comm_totals_write(struct pidx_index *samples, unsigned jobs,
+struct pidx_error *comm_totals_write(struct pidx_index *samples, struct jobs jobs,
 				     struct index_writer *writer)
 {
 	SCOPED(totaller_deinit)

@@ -176,7 +176,7 @@ static struct pidx_error *make_room(struct sorter *sorter)
 	return NULL;
 }
 
-struct pidx_error *frame_table_make(struct resolved *resolved, size_t binaries, unsigned jobs,
+struct pidx_error *frame_table_make(struct resolved *resolved, size_t binaries, struct jobs jobs,
 				    struct frame_table *out)
 {
 	uint32_t count = shared_set_count(&resolved->frames),
@@ -188,7 +188,7 @@ struct pidx_error *frame_table_make(struct resolved *resolved, size_t binaries, 
 				 .slices = (count + SLICE - 1) / SLICE,
 				 .buckets = buckets < MOST_BUCKETS ? buckets : MOST_BUCKETS };
 
-	TRY(vec_resize(&sorter.workers, jobs));
+	TRY(vec_resize(&sorter.workers, jobs.count));
 	TRY(make_room(&sorter));
 	TRY(choose_splitters(&sorter));
 	TRY(parallel_for(jobs, sorter.slices, deal_slice, &sorter));

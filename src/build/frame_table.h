@@ -1,6 +1,7 @@
 /* The frames in their stored order, with what naming finds out about each. */
 #pragma once
 
+#include "base/crew.h"
 #include "build/resolved.h"
 #include "symbols/ada_units.h"
 #include "symbols/line_answer.h"
@@ -54,8 +55,8 @@ struct frame_table {
 };
 
 /* The totals of `resolved` then refer to frames by their stored numbers. */
-MUST struct pidx_error *frame_table_make(struct resolved *resolved, size_t binaries, unsigned jobs,
-					 struct frame_table *out);
+MUST struct pidx_error *frame_table_make(struct resolved *resolved, size_t binaries,
+					 struct jobs jobs, struct frame_table *out);
 void frame_table_deinit(struct frame_table *table);
 
 /* Whether its files give names, to frames or to variables. */

@@ -1,6 +1,7 @@
 /* What a build reads. Once the recording is scanned, no step changes it. */
 #pragma once
 
+#include "base/crew.h"
 #include "symbols/jit.h"
 #include "symbols/objects.h"
 #include "timeline/timeline.h"
@@ -8,7 +9,7 @@
 struct inputs {
 	const struct pidx_build_options *options;
 	const char *path; /* of the recording */
-	unsigned jobs;
+	struct jobs jobs;
 	struct text output;
 	struct adjustments adjustments;
 	struct recording recording;

@@ -57,7 +57,7 @@ static struct pidx_error *place_slice(void *context, unsigned worker, size_t sli
 }
 
 struct pidx_error *ip_blocks_write(struct resolved *resolved, struct frame_table *table,
-				   unsigned jobs, struct index_writer *writer)
+				   struct jobs jobs, struct index_writer *writer)
 {
 	/* The counts take no more memory than the pairs. */
 	size_t pairs = resolved->leaves.sampled_in.count, frames = table->frames.count,
@@ -65,7 +65,7 @@ struct pidx_error *ip_blocks_write(struct resolved *resolved, struct frame_table
 	SCOPED(sorter_deinit)
 	struct sorter sorter = { .resolved = resolved,
 				 .table = table,
-				 .slices = slices < jobs ? slices : jobs };
+				 .slices = jobs_at_most(jobs, slices).count };
 	uint32_t placed = 0;
 
 	TRY(vec_reserve(&sorter.next, sorter.slices * frames));

@@ -159,7 +159,7 @@ static struct pidx_error *get_symbols(struct attempt *attempt)
 				&facts->excerpt);
 }
 
-static struct pidx_error *try_naming(const struct naming *naming, uint32_t binary, unsigned jobs,
+static struct pidx_error *try_naming(const struct naming *naming, uint32_t binary, struct jobs jobs,
 				     bool *rejected)
 {
 	struct frame_table *table = naming->table;
@@ -173,8 +173,7 @@ static struct pidx_error *try_naming(const struct naming *naming, uint32_t binar
 	TRY(get_symbols(&attempt));
 	TRY(vec_resize(&attempt.used, pieces));
 	TRY(vec_resize(&table->binaries.at[binary].arenas, pieces));
-	TRY(parallel_for(pieces < jobs ? (unsigned)pieces + !pieces : jobs, 1 + pieces,
-			 review_or_name, &attempt));
+	TRY(parallel_for(jobs_at_most(jobs, pieces), 1 + pieces, review_or_name, &attempt));
 	*rejected = attempt.rejected;
 	if (*rejected)
 		forget_names(table, attempt.first, attempt.end);
@@ -239,7 +238,7 @@ static struct pidx_error *sum_up(struct frame_table *table, uint32_t binary)
 	return NULL;
 }
 
-static struct pidx_error *name_binary(struct naming *naming, uint32_t binary, unsigned jobs)
+static struct pidx_error *name_binary(struct naming *naming, uint32_t binary, struct jobs jobs)
 {
 	struct objects *objects = naming->inputs->objects;
 	bool was_used = objects_was_used(objects, binary), rejected = true;
@@ -265,7 +264,7 @@ static struct pidx_error *name_binary(struct naming *naming, uint32_t binary, un
 static struct pidx_error *name_next_binary(void *context, unsigned worker, size_t item)
 {
 	struct naming *naming = context;
-	unsigned jobs = naming->inputs->jobs;
+	struct jobs jobs = naming->inputs->jobs;
 
 	if (worker == 0)
 		progress_report(&naming->inputs->recording.progress, "naming", item,
@@ -274,7 +273,7 @@ static struct pidx_error *name_next_binary(void *context, unsigned worker, size_
 	 */
 	return name_binary(
 		naming, (uint32_t)naming->order.at[item].value,
-		item < LARGE_BINARIES ? jobs : (unsigned)(jobs * LARGE_BINARIES / (item + 1)) + 1);
+		jobs_at_most(jobs, (size_t)jobs.count * LARGE_BINARIES / (item + 1) + 1));
 }
 
 static void naming_deinit(struct naming *naming)

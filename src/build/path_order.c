@@ -145,7 +145,7 @@ static struct pidx_error *invert_slice(void *context, unsigned worker, size_t sl
 }
 
 struct pidx_error *path_order_make(const struct stack_tree *tree, const uint32_t *frame_numbers,
-				   unsigned jobs, struct path_order *out)
+				   struct jobs jobs, struct path_order *out)
 {
 	SCOPED(orderer_deinit)
 	struct orderer orderer = { tree, frame_numbers, .count = stack_tree_count(tree) + 1 };

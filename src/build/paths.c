@@ -95,7 +95,7 @@ static struct pidx_error *write_chunk(void *context, unsigned worker, size_t ite
 }
 
 struct pidx_error *paths_write(struct stack_tree *tree, const uint32_t *frame_numbers,
-			       unsigned jobs, struct index_writer *writer, uint64_t *stack_count)
+			       struct jobs jobs, struct index_writer *writer, uint64_t *stack_count)
 {
 	SCOPED(lister_deinit)
 	struct lister lister = { .frame_numbers = frame_numbers, .writer = writer, .tree = tree };

@@ -39,7 +39,7 @@ struct stage {
 	/* For each exec, the complement of when its image was first sampled in user mode; 0 for
 	 * never. */
 	_Atomic uint64_t *first_user_sample;
-	unsigned jobs;
+	struct jobs jobs;
 	bool all_chunks_seen;
 };
 
@@ -369,7 +369,7 @@ static struct pidx_error *start_worker(struct stage *stage, unsigned number)
 	if (events_have_user_stacks(&stage->recording->events))
 		table_populate(&worker->unwinder, sizeof(worker->unwinder));
 	worker->run.fields.plan = stage->fields;
-	TRY(run_reserve(&worker->run, 2 * stage->recording->sample_records / stage->jobs));
+	TRY(run_reserve(&worker->run, 2 * stage->recording->sample_records / stage->jobs.count));
 	worker->run.leaves.shared = &stage->out->leaves;
 	worker->stage = stage;
 	worker->frames.objects = stage->world->objects;
@@ -406,7 +406,7 @@ static void release_chunks(const struct recording *recording, size_t first, size
  */
 static void release_behind(const struct stage *stage, size_t item)
 {
-	size_t end = item > stage->jobs ? item - stage->jobs : 0,
+	size_t end = item > stage->jobs.count ? item - stage->jobs.count : 0,
 	       twice = 2 * (size_t)RELEASED_AT_ONCE;
 
 	if (end % RELEASED_AT_ONCE == 0)
@@ -484,7 +484,7 @@ static uint64_t expected_stacks(const struct recording *recording)
 
 struct pidx_error *resolve_samples(const struct recording *recording, struct unwind_world *world,
 				   struct field_plan *fields, struct index_writer *writer,
-				   unsigned jobs, struct resolved *out)
+				   struct jobs jobs, struct resolved *out)
 {
 	const struct timeline *timeline = world->timeline;
 	SCOPED(stage_deinit)
@@ -508,8 +508,9 @@ struct pidx_error *resolve_samples(const struct recording *recording, struct unw
 	TRY(parallel_for(jobs, recording->chunks.count, resolve_chunk, &stage));
 	release_chunks(recording, 0, recording->chunks.count);
 	stage.all_chunks_seen = true;
-	TRY(parallel_for(recording->chunks.count > 1 ? jobs : 1, jobs, finish_worker, &stage));
-	for (unsigned i = 0; i < jobs; i++)
+	TRY(parallel_for(jobs_if(recording->chunks.count > 1, jobs), jobs.count, finish_worker,
+			 &stage));
+	for (unsigned i = 0; i < jobs.count; i++)
 		if (stage.workers[i])
 			TRY(gather(out, stage.workers[i]));
 	return leaf_totals_list(&out->leaves, &out->frame_totals);

@@ -186,7 +186,8 @@ static struct pidx_error *finish_binary(struct sources *sources, uint32_t binary
 				binary);
 }
 
-static struct pidx_error *find_file_lines(struct sources *sources, uint32_t binary, unsigned jobs)
+static struct pidx_error *find_file_lines(struct sources *sources, uint32_t binary,
+					  struct jobs jobs)
 {
 	struct binary_lines *lines = &sources->binaries.at[binary];
 	struct known_lines *known = &lines->loaded->known;
@@ -203,12 +204,12 @@ static struct pidx_error *find_file_lines(struct sources *sources, uint32_t bina
 		TRY(objects_open_lines(sources->inputs->objects, binary));
 	}
 	TRY(make_queries(sources->table, lines, &unknown));
-	TRY(vec_resize(&lines->arenas, jobs));
+	TRY(vec_resize(&lines->arenas, jobs.count));
 	TRY(parallel_for(jobs, lines->task_starts.count - 1, run_task, lines));
 	return finish_binary(sources, binary);
 }
 
-struct pidx_error *sources_find(struct sources *sources, uint32_t binary, unsigned jobs)
+struct pidx_error *sources_find(struct sources *sources, uint32_t binary, struct jobs jobs)
 {
 	struct objects *objects = sources->inputs->objects;
 	struct binary_lines *lines = &sources->binaries.at[binary];

@@ -62,12 +62,12 @@ static struct pidx_error *check_evidence(struct timelines *timelines,
 }
 
 struct pidx_error *causes_open(struct pidx_index *stored, const struct pidx_query *query,
-			       struct pidx_index **out)
+			       struct jobs jobs, struct pidx_index **out)
 {
 	SCOPED(timelines_deinit) struct timelines timelines = { 0 };
 
 	*out = NULL;
-	TRY(timelines_open(&timelines, stored, option_of(query), query->jobs));
+	TRY(timelines_open(&timelines, stored, option_of(query), jobs));
 	TRY(check_evidence(&timelines, query));
 	return (query->critical_path ? critical_path_open : wakers_open)(&timelines, query, out);
 }

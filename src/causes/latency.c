@@ -131,12 +131,12 @@ static struct pidx_error *divide_block(void *context, unsigned worker, size_t nu
 }
 
 struct pidx_error *latency_open(struct pidx_index *stored, const struct pidx_query *query,
-				struct pidx_index **out)
+				struct jobs jobs, struct pidx_index **out)
 {
 	SCOPED(divider_deinit) struct divider divider = { .stored = stored };
-	unsigned jobs = parallel_jobs(query->jobs);
 
 	*out = NULL;
+	(void)query;
 	TRY(parallelism_read(stored, "--latency", jobs, &divider.parallelism));
 	TRY(index_derive(stored, out));
 	TRY(index_share_blocks(*out));

@@ -170,7 +170,7 @@ struct pidx_error *parallelism_count(const struct timelines *timelines, struct p
 	return parallel_for(timelines->jobs, counter.slices, sort_slice, &counter);
 }
 
-struct pidx_error *parallelism_read(struct pidx_index *stored, const char *option, unsigned jobs,
+struct pidx_error *parallelism_read(struct pidx_index *stored, const char *option, struct jobs jobs,
 				    struct parallelism *out)
 {
 	SCOPED(timelines_deinit) struct timelines timelines = { 0 };

@@ -1,6 +1,7 @@
 /* How many of the recorded threads were on a CPU at each moment. */
 #pragma once
 
+#include "base/crew.h"
 #include "causes/timelines.h"
 
 enum {
@@ -24,7 +25,7 @@ MUST struct pidx_error *parallelism_count(const struct timelines *timelines,
 					  struct parallelism *out);
 /* `option` is for the error, if there are no switches. */
 MUST struct pidx_error *parallelism_read(struct pidx_index *stored, const char *option,
-					 unsigned jobs, struct parallelism *out);
+					 struct jobs jobs, struct parallelism *out);
 void parallelism_deinit(struct parallelism *parallelism);
 void parallelisms_deinit(vec_parallelism *all);
 

@@ -22,7 +22,7 @@ void timelines_deinit(struct timelines *timelines)
 }
 
 struct pidx_error *timelines_open(struct timelines *timelines, struct pidx_index *stored,
-				  const char *option, unsigned jobs)
+				  const char *option, struct jobs jobs)
 {
 	bool found;
 
@@ -35,7 +35,7 @@ struct pidx_error *timelines_open(struct timelines *timelines, struct pidx_index
 	if (timelines->summary.off_cpu_blocks > index_count(wall, ARRAY_BLOCKS) ||
 	    index_count(wall, ARRAY_EVENTS) != 1)
 		return timelines_malformed(wall);
-	timelines->jobs = wall->summary.samples < ROWS_PER_JOB ? 1 : parallel_jobs(jobs);
+	timelines->jobs = jobs_if(wall->summary.samples >= ROWS_PER_JOB, jobs);
 	return index_load(wall, INDEX_NEEDS(THREADS));
 }
 

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "base/crew.h"
 #include "causes/interval_block.h"
 #include "waits/summary.h"
 
@@ -37,7 +38,7 @@ struct timelines {
 	struct pidx_index
 		*wall; /* the derived index of the rows, with the threads that they name */
 	struct wait_summary summary;
-	unsigned jobs;
+	struct jobs jobs;
 	VEC(struct interval_block) blocks; /* the groups one after the other */
 	size_t off_cpu_blocks;		   /* how many of those are in the first */
 	uint64_t rows;
@@ -51,7 +52,7 @@ void timelines_deinit(struct timelines *timelines);
  * evidence, with a message that names `option` and what to record.
  */
 MUST struct pidx_error *timelines_open(struct timelines *timelines, struct pidx_index *stored,
-				       const char *option, unsigned jobs);
+				       const char *option, struct jobs jobs);
 /* The second. `reads` is as for interval_block_open, and `groups` has a bit for each to read. */
 MUST struct pidx_error *timelines_read_blocks(struct timelines *timelines, unsigned groups,
 					      unsigned reads);

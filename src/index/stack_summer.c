@@ -35,7 +35,7 @@ void stack_summer_deinit(struct stack_summer *summer)
 struct pidx_error *stack_summer_begin(struct stack_summer *summer, uint64_t rows)
 {
 	uint64_t stacks = summer->index->summary.stack_count,
-		 wanted = rows / summer->jobs / ROWS_PER_RECENT;
+		 wanted = rows / summer->jobs.count / ROWS_PER_RECENT;
 	size_t most = stacks > rows / ROWS_PER_RECENT ? MOST_RECENT_OF_VARIED : MOST_RECENT;
 
 	for (summer->recent_count = BATCH; summer->recent_count < most &&
@@ -183,8 +183,8 @@ static struct pidx_error *empty_recent(void *context, unsigned worker, size_t wr
 
 struct pidx_error *stack_summer_end(struct stack_summer *summer)
 {
-	TRY(parallel_for(summer->recent_count < MOST_RECENT_OF_VARIED ? 1 : summer->jobs,
-			 summer->jobs, empty_recent, summer));
+	TRY(parallel_for(jobs_if(summer->recent_count >= MOST_RECENT_OF_VARIED, summer->jobs),
+			 summer->jobs.count, empty_recent, summer));
 	stack_summer_deinit(summer);
 	return NULL;
 }

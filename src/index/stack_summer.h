@@ -1,13 +1,14 @@
 /* Adding rows up by stack and group, on several threads, into bins. */
 #pragma once
 
+#include "base/crew.h"
 #include "index/stack_bins.h"
 
 /* Zeroes, but for the first part. */
 struct stack_summer {
 	struct pidx_index *index;
 	struct stack_bins *bins; /* a sum's tag is its group */
-	unsigned jobs;
+	struct jobs jobs;
 	bool by_path;	     /* otherwise a sum has the number of its stack */
 	const uint8_t *kept; /* a bit for each of those numbers; NULL for all */
 

@@ -104,7 +104,7 @@ static struct pidx_error *work(void *context, unsigned worker, size_t number)
 
 struct pidx_error *spool(struct writer *writer, struct spool_steps steps, void *context)
 {
-	unsigned jobs = pidx_report_jobs(writer->report);
+	struct jobs jobs = { .count = pidx_report_jobs(writer->report) };
 	SCOPED(spooler_deinit)
 	struct spooler spooler = { writer,
 				   steps,
@@ -112,8 +112,8 @@ struct pidx_error *spool(struct writer *writer, struct spool_steps steps, void *
 				   PTHREAD_MUTEX_INITIALIZER,
 				   PTHREAD_MUTEX_INITIALIZER,
 				   PTHREAD_COND_INITIALIZER,
-				   .window = 2 * (size_t)jobs - 1 + (jobs > 1) };
+				   .window = 2 * (size_t)jobs.count - 1 + (jobs.count > 1) };
 
 	sink_flush(&writer->sink);
-	return parallel_for(jobs, jobs, work, &spooler);
+	return parallel_for(jobs, jobs.count, work, &spooler);
 }

@@ -56,7 +56,7 @@ struct pidx_error *inflater_feed(struct inflater *inflater, struct bytes compres
 		inflater->written = malloc(BUFFER_SIZE);
 		if (!inflater->stream || !inflater->buffer || !inflater->written)
 			return error_no_memory();
-		TRY(background_init(&inflater->writing, inflater->jobs));
+		background_init(&inflater->writing, inflater->jobs);
 		TRY(file_scratch(scratch_beside, &inflater->fd));
 	}
 	inflater->taken += compressed.size;

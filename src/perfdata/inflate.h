@@ -6,7 +6,7 @@
 
 /* Zeroes but for `jobs` make one that has seen no data. */
 struct inflater {
-	unsigned jobs;
+	struct jobs jobs;
 	struct ZSTD_DCtx_s *stream;
 	/* One stream cannot be split, but one buffer is written while the other is filled. */
 	uint8_t *buffer, *written;

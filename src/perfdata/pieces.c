@@ -162,7 +162,7 @@ struct pidx_error *pieces_read(const struct piece_reader *reader)
 	size_t count = (reader->records.records.size + PIECE_SIZE - 1) / PIECE_SIZE;
 
 	TRY(vec_resize(&reading.pieces, count));
-	return parallel_in_order(reader->jobs,
-				 (struct ordered_loop){ count, (size_t)MOST_AHEAD * reader->jobs,
-							read_next, hand_over, &reading });
+	return parallel_in_order(
+		reader->jobs, (struct ordered_loop){ count, (size_t)MOST_AHEAD * reader->jobs.count,
+						     read_next, hand_over, &reading });
 }

@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "base/crew.h"
 #include "perfdata/recording.h"
 
 /* Whole records, from the end of the stretch before. */
@@ -28,7 +29,7 @@ struct piece_reader {
 	const struct events *events; /* which must not change meanwhile */
 	struct chunk records;
 	size_t kept; /* the pages of so many first bytes are not given back */
-	unsigned jobs;
+	struct jobs jobs;
 	const struct progress *progress;
 	/* Gets the pieces in order, one at a time, on any thread. It may clear `*wants_more`. */
 	struct pidx_error *(*take)(void *context, const struct piece *piece, bool *wants_more);

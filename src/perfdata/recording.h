@@ -1,6 +1,7 @@
 /* A perf.data file, pipe or folder: opened, scanned once, and then read in chunks. */
 #pragma once
 
+#include "base/crew.h"
 #include "base/file.h"
 #include "base/progress.h"
 #include "perfdata/sample.h"
@@ -59,7 +60,7 @@ struct recording {
 	const char *name; /* for messages */
 	const char *scratch_beside;
 	struct progress progress;
-	unsigned jobs;
+	struct jobs jobs;
 	struct stat status;	 /* of the file that holds the header */
 	struct timespec created; /* that file; zero if unknown */
 	bool pipe, streamed;	 /* its format; whether it came through a real pipe */

@@ -321,8 +321,8 @@ static struct pidx_error *take_records(struct scan *scan)
 
 	recording->kept_until = kept ? scan->rest.offset + kept : 0;
 	TRY(pieces_read(&(struct piece_reader){ &recording->events, scan->rest, kept,
-						parallel_jobs(recording->jobs),
-						&recording->progress, take_piece, scan }));
+						recording->jobs, &recording->progress, take_piece,
+						scan }));
 	while (!scan->is_stuck)
 		TRY(take_next(scan));
 	return close_chunk(scan);
@@ -360,8 +360,7 @@ static struct pidx_error *scan_region(struct scan *scan, struct region region)
 static struct pidx_error *scan_all(struct recording *recording)
 {
 	SCOPED(scan_deinit)
-	struct scan scan = { .recording = recording,
-			     .inflater.jobs = parallel_jobs(recording->jobs) };
+	struct scan scan = { .recording = recording, .inflater.jobs = recording->jobs };
 
 	/* A region with compressed records adds another. */
 	for (size_t i = 0; i < recording->regions.count; i++)

@@ -204,13 +204,13 @@ static struct pidx_error *parse_weight(struct pidx_query *query)
 	return NULL;
 }
 
-struct pidx_error *plan_parse(struct plan *plan, const struct pidx_query *query)
+struct pidx_error *plan_parse(struct plan *plan, const struct pidx_query *query, struct jobs jobs)
 {
 	static const struct view only_sums;
 
 	plan->view = &only_sums;
 	plan->query = *query;
-	plan->query.jobs = parallel_jobs(query->jobs);
+	plan->jobs = jobs;
 	for (enum pidx_filter filter = 0; filter < PIDX_FILTERS; filter++)
 		if (query->filters[filter])
 			TRY(error_in(parse_filter(plan, filter, query->filters[filter]), "%s",

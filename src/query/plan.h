@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/crew.h"
 #include "base/parse.h"
 #include "base/vec.h"
 #include "query/model/view.h"
@@ -38,6 +39,7 @@ struct ip_range {
 
 struct plan {
 	struct pidx_query query;
+	struct jobs jobs;
 	const struct view *view;
 	spans pids, tids, cpus;
 	VEC(struct time_window) windows;
@@ -62,7 +64,8 @@ struct plan {
 extern const char *const filter_options[PIDX_FILTERS];
 
 /* `plan` starts as zeroes. It borrows the query's strings. Its view then only sums: see views.h. */
-MUST struct pidx_error *plan_parse(struct plan *plan, const struct pidx_query *query);
+MUST struct pidx_error *plan_parse(struct plan *plan, const struct pidx_query *query,
+				   struct jobs jobs);
 MUST struct pidx_error *plan_add_key(struct plan *plan, enum pidx_key key);
 void plan_deinit(struct plan *plan);
 MUST struct pidx_error *plan_parse_times(struct plan *plan, const char *text);

@@ -18,6 +18,7 @@ struct report {
 	struct pidx_index *overlay; /* if frames are hidden, the report's own `index` */
 
 	/* What is asked. */
+	struct jobs jobs;
 	struct plan plan;
 	struct selection selection;
 	vec_weight wholes; /* by event: of the whole recording */

@@ -135,7 +135,7 @@ static struct pidx_error *prepare(struct report *report, const struct pidx_query
 {
 	struct plan *plan = &report->plan;
 
-	TRY(plan_parse(plan, query));
+	TRY(plan_parse(plan, query, report->jobs));
 	TRY(views_choose(plan, query));
 	plan->is_measured = index_has_intervals(report->index);
 	if (query->view == PIDX_VIEW_ANNOTATE)
@@ -313,14 +313,16 @@ struct pidx_error *pidx_query_check(const struct pidx_query *query)
 	struct pidx_query whole = *query;
 
 	TRY(source_choose(&whole, false));
-	TRY(plan_parse(&plan, &whole));
+	TRY(plan_parse(&plan, &whole, ONE_JOB));
 	return views_choose(&plan, &whole);
 }
 
 static struct pidx_error *run_with_whole_names(struct report *report, struct pidx_query query)
 {
 	TRY(source_choose(&query, report->index->compares));
-	TRY(source_open(&report->source, &query, &report->notes, &report->index));
+	report->jobs = jobs_for(query.jobs);
+	TRY(jobs_hire(&report->jobs));
+	TRY(source_open(&report->source, &query, report->jobs, &report->notes, &report->index));
 	TRY(short_names_expand(report->index, &query, &report->memory[0].arena, &report->notes));
 	return run(report, &query);
 }
@@ -337,6 +339,7 @@ static struct pidx_error *make_report(struct pidx_index *index, const struct pid
 	report->index = index;
 	struct pidx_error *error = run_with_whole_names(report, *query);
 
+	jobs_rest(report->jobs);
 	if (error)
 		pidx_report_free(&report->public);
 	else
@@ -384,5 +387,6 @@ void pidx_report_free(struct pidx_report *public)
 	stored_fields_rest(report->index);
 	pidx_index_close(report->overlay);
 	source_close(&report->source);
+	jobs_dismiss(&report->jobs);
 	free(report);
 }

@@ -231,9 +231,9 @@ static struct pidx_error *open_block(void *context, unsigned worker, size_t item
 
 static struct pidx_error *open_ahead(struct sample_merge *merge)
 {
-	unsigned jobs = merge->selection->plan->query.jobs;
+	struct jobs jobs = merge->selection->plan->jobs;
 	size_t left = merge->waiting.count - merge->next_waiting,
-	       most = (size_t)jobs * BLOCKS_PER_JOB;
+	       most = (size_t)jobs.count * BLOCKS_PER_JOB;
 
 	merge->next_ahead = merge->ahead.count = 0;
 	TRY(vec_resize(&merge->ahead, left < most ? left : most));

@@ -14,7 +14,7 @@ struct source_kind {
 	 * recording lacks what it needs; even after an error, *out is NULL or to be closed.
 	 */
 	struct pidx_error *(*open)(struct pidx_index *stored, const struct pidx_query *query,
-				   struct pidx_index **out);
+				   struct jobs jobs, struct pidx_index **out);
 	const char *needs; /* what that is, and the options of perf record that supply it */
 	/* May be NULL. Checks the source's own members of a query, and fills in its defaults. */
 	struct pidx_error *(*choose)(struct pidx_query *query);
@@ -42,12 +42,12 @@ struct pidx_error *source_choose(struct pidx_query *query, bool compares)
 	return kinds[query->rows].choose ? kinds[query->rows].choose(query) : NULL;
 }
 
-static struct pidx_error *open_part(const struct pidx_query *query, struct pidx_index *stored,
-				    struct pidx_index **out)
+static struct pidx_error *open_part(const struct pidx_query *query, struct jobs jobs,
+				    struct pidx_index *stored, struct pidx_index **out)
 {
 	const struct source_kind *kind = &kinds[query->rows];
 
-	TRY((causes_are_wanted(query) ? causes_open : kind->open)(stored, query, out));
+	TRY((causes_are_wanted(query) ? causes_open : kind->open)(stored, query, jobs, out));
 	if (!*out)
 		return error_new("%s: %s needs %s", stored->path, kind->option, kind->needs);
 	return NULL;
@@ -79,7 +79,7 @@ static struct pidx_error *add_notes(const struct source *source, const struct pi
 }
 
 struct pidx_error *source_open(struct source *source, const struct pidx_query *query,
-			       struct text *notes, struct pidx_index **index)
+			       struct jobs jobs, struct text *notes, struct pidx_index **index)
 {
 	const struct pidx_index *stored = *index;
 	size_t count = stored->part_count - stored->compares;
@@ -88,7 +88,7 @@ struct pidx_error *source_open(struct source *source, const struct pidx_query *q
 		return NULL;
 	TRY(vec_resize(&source->parts, stored->part_count));
 	for (size_t i = 0; i < stored->part_count; i++)
-		TRY(open_part(query, stored->parts[i].index, &source->parts.at[i]));
+		TRY(open_part(query, jobs, stored->parts[i].index, &source->parts.at[i]));
 	TRY(add_notes(source, stored, notes));
 	if (stored->is_joined)
 		TRY(pidx_index_join(source->parts.at, count,

@@ -1,6 +1,7 @@
 /* The table of the sources of rows, and the index that a query's source makes of the stored one. */
 #pragma once
 
+#include "base/crew.h"
 #include "base/text.h"
 #include "index/derived.h"
 
@@ -14,5 +15,6 @@ struct source {
 MUST struct pidx_error *source_choose(struct pidx_query *query, bool compares);
 /* Replaces *index with one that has the query's rows, unless those are the samples. */
 MUST struct pidx_error *source_open(struct source *source, const struct pidx_query *query,
-				    struct text *notes, struct pidx_index **index);
+				    struct jobs jobs, struct text *notes,
+				    struct pidx_index **index);
 void source_close(struct source *source);

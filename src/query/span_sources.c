@@ -32,11 +32,12 @@ static struct pidx_error *cannot_pair(const struct pidx_index *index, const char
 }
 
 struct pidx_error *syscalls_open(struct pidx_index *stored, const struct pidx_query *query,
-				 struct pidx_index **out)
+				 struct jobs jobs, struct pidx_index **out)
 {
 	SCOPED(syscall_events_deinit) struct syscall_events events = { 0 };
 
 	(void)query;
+	(void)jobs;
 	TRY(syscall_events_find(&events, stored));
 	if (!events.roles.count)
 		return NULL;
@@ -154,11 +155,9 @@ static struct pidx_error *read_exit(struct pidx_index *index, size_t exit,
 }
 
 struct pidx_error *span_open(struct pidx_index *stored, const struct pidx_query *query,
-			     struct pidx_index **out)
+			     struct jobs jobs, struct pidx_index **out)
 {
-	struct span_recipe recipe = { .event = "span",
-				      .rules.nests = true,
-				      .jobs = parallel_jobs(query->jobs) };
+	struct span_recipe recipe = { .event = "span", .rules.nests = true, .jobs = jobs };
 	const char *comma = find_comma(query->span);
 	SCOPED_VEC(struct event_role) roles = { 0 };
 	SCOPED(rows_destroy) struct rows *rows = NULL;

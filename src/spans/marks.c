@@ -203,7 +203,7 @@ static int compare_runs(const void *first, const void *second)
 
 struct pidx_error *marks_find(struct marks *marks, struct pidx_index *index,
 			      const struct marking *marking, const struct breaks *breaks,
-			      unsigned jobs)
+			      struct jobs jobs)
 {
 	SCOPED(finder_deinit)
 	struct finder finder = {

@@ -1,6 +1,7 @@
 /* The entries and exits among the samples, in pieces that each hold one thread's in time order. */
 #pragma once
 
+#include "base/crew.h"
 #include "index/fields.h"
 #include "spans/breaks.h"
 
@@ -56,7 +57,7 @@ struct marks {
 /* It shows every block to `breaks` too. */
 MUST struct pidx_error *marks_find(struct marks *marks, struct pidx_index *index,
 				   const struct marking *marking, const struct breaks *breaks,
-				   unsigned jobs);
+				   struct jobs jobs);
 void marks_deinit(struct marks *marks);
 
 static inline bool runs_share_thread(const struct mark_run *a, const struct mark_run *b)

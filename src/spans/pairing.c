@@ -153,7 +153,7 @@ static struct pidx_error *pair_thread(void *context, unsigned worker, size_t thr
 }
 
 struct pidx_error *pairing_run(struct marks *marks, const struct breaks *breaks,
-			       const struct pairing_rules *rules, unsigned jobs,
+			       const struct pairing_rules *rules, struct jobs jobs,
 			       struct pairing_counts *out)
 {
 	SCOPED(pairing_deinit) struct pairing pairing = { .marks = marks };
@@ -162,11 +162,11 @@ struct pidx_error *pairing_run(struct marks *marks, const struct breaks *breaks,
 		if (!i || !runs_share_thread(&marks->runs.at[i - 1], &marks->runs.at[i]))
 			TRY(vec_push(&pairing.first_runs, i));
 	TRY(vec_push(&pairing.first_runs, marks->runs.count));
-	for (size_t i = 0; i < jobs; i++)
+	for (size_t i = 0; i < jobs.count; i++)
 		pairing.workers[i] = (struct walk){ .breaks = breaks, .rules = rules };
 	TRY(parallel_for(jobs, pairing.first_runs.count - 1, pair_thread, &pairing));
 	*out = (struct pairing_counts){ 0 };
-	for (size_t i = 0; i < jobs; i++) {
+	for (size_t i = 0; i < jobs.count; i++) {
 		out->entries += pairing.workers[i].counts.entries;
 		out->exits += pairing.workers[i].counts.exits;
 		out->in_gaps += pairing.workers[i].counts.in_gaps;

@@ -1,6 +1,7 @@
 /* Pairing each exit with the entry of its thread that it ends. In doubt, there is no pair. */
 #pragma once
 
+#include "base/crew.h"
 #include "spans/marks.h"
 
 struct pairing_rules {
@@ -20,5 +21,5 @@ struct pairing_counts {
 
 /* Turns entries into pairs, and uses the runs up. */
 MUST struct pidx_error *pairing_run(struct marks *marks, const struct breaks *breaks,
-				    const struct pairing_rules *rules, unsigned jobs,
+				    const struct pairing_rules *rules, struct jobs jobs,
 				    struct pairing_counts *out);

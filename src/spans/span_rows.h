@@ -1,6 +1,7 @@
 /* A row for each pair of an entry and an exit, with the entry's stack and fields. */
 #pragma once
 
+#include "base/crew.h"
 #include "rows/rows.h"
 #include "spans/pairing.h"
 
@@ -23,7 +24,7 @@ struct span_recipe {
 	struct pidx_error *(*describe)(void *context, unsigned worker, const struct mark *pair,
 				       struct source_row *row, uint64_t *values);
 	void *context;
-	unsigned jobs;
+	struct jobs jobs;
 };
 
 /* Why the samples of an event cannot be paired, or NULL. */

@@ -228,7 +228,7 @@ static uint64_t aligned(uint64_t size)
 }
 
 struct pidx_error *debug_image_make(const struct elf_file *file, enum debug_purpose purpose,
-				    unsigned jobs, struct elf_file **out)
+				    struct jobs jobs, struct elf_file **out)
 {
 	SCOPED(image_deinit) struct image image = { .file = file, .purpose = purpose };
 	const uint64_t first_unpacked = aligned(file->mapped.bytes.size);
@@ -264,8 +264,8 @@ struct pidx_error *debug_image_make(const struct elf_file *file, enum debug_purp
 	if (elf_section_at(file, file->section_names, &section))
 		copy_part(&image, section.header.sh_offset, section.header.sh_size);
 	prefer_huge_pages(at(&image, first_unpacked), (size_t)(size - first_unpacked));
-	TRY(parallel_for(size - first_unpacked < BYTES_FOR_A_THREAD ? 1 : jobs, image.wanted.count,
-			 unpack_section, &image));
+	TRY(parallel_for(jobs_if(size - first_unpacked >= BYTES_FOR_A_THREAD, jobs),
+			 image.wanted.count, unpack_section, &image));
 	vec_each(wanted, &image.wanted)
 		TRY(add_section(&image, wanted));
 	for (section.handle = NULL; elf_next_section(file, &section);)

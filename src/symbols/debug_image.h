@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/crew.h"
 #include "symbols/elf_file.h"
 
 enum debug_purpose {
@@ -15,4 +16,4 @@ enum debug_purpose {
 /* Sets *out to a new file with the sections for that purpose, or to NULL if `file` serves as it is.
  */
 MUST struct pidx_error *debug_image_make(const struct elf_file *file, enum debug_purpose purpose,
-					 unsigned jobs, struct elf_file **out);
+					 struct jobs jobs, struct elf_file **out);

@@ -287,7 +287,7 @@ static struct pidx_error *read_go_functions(struct reader *reader, const struct 
 }
 
 struct pidx_error *elf_symbols_read(const struct elf_file *runtime, const struct elf_file *full,
-				    unsigned jobs, struct symtab *symtab)
+				    struct jobs jobs, struct symtab *symtab)
 {
 	SCOPED(reader_deinit) struct reader reader = { .runtime = runtime, .symtab = symtab };
 
@@ -310,7 +310,7 @@ struct pidx_error *elf_variables_read(const struct elf_file *runtime, const stru
 
 	TRY(read_full_table(&reader, full));
 	TRY(read_dynamic_table(&reader));
-	return symtab_finish(symtab, &reader.raw, SYMTAB_BEST_ALIAS, 1);
+	return symtab_finish(symtab, &reader.raw, SYMTAB_BEST_ALIAS, ONE_JOB);
 }
 
 uint64_t elf_symbol_address(const struct elf_file *file, const char *name)

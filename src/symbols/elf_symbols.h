@@ -1,6 +1,7 @@
 /* The names of code in ELF files. */
 #pragma once
 
+#include "base/crew.h"
 #include "symbols/elf_file.h"
 #include "symbols/symtab.h"
 
@@ -14,7 +15,7 @@ void elf_symbols_use_strings(const struct elf_file *runtime, const struct elf_fi
  * offsets.
  */
 MUST struct pidx_error *elf_symbols_read(const struct elf_file *runtime,
-					 const struct elf_file *full, unsigned jobs,
+					 const struct elf_file *full, struct jobs jobs,
 					 struct symtab *symtab);
 
 /* The same tables' symbols of data too, without the stubs. */

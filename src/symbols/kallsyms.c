@@ -222,7 +222,7 @@ struct pidx_error *kallsyms_table(const struct kallsyms *list, const char *modul
 		TRY(in_order ? symtab_maker_add(&maker, &one) : vec_push(&unsorted, one));
 	}
 	TRY(in_order ? symtab_maker_finish(&maker, UINT64_MAX)
-		     : symtab_finish(symtab, &unsorted, maker.rule, 1));
+		     : symtab_finish(symtab, &unsorted, maker.rule, ONE_JOB));
 	end_last_symbol(symtab);
 	return NULL;
 }

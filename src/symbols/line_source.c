@@ -65,7 +65,7 @@ struct pidx_error *line_source_find(struct finder *finder, const struct object *
 	return NULL;
 }
 
-static struct pidx_error *read_file(const struct elf_file *file, unsigned jobs,
+static struct pidx_error *read_file(const struct elf_file *file, struct jobs jobs,
 				    struct elf_file **image, struct debug_file *out)
 {
 	TRY(debug_image_make(file, DEBUG_FOR_LINES, jobs, image));
@@ -88,7 +88,7 @@ static void allow_for_v8(struct line_source *source)
 		source->main.sections[DEBUG_LINE] = (struct bytes){ 0 };
 }
 
-static struct pidx_error *read_dwarf(const struct elf_file *file, unsigned jobs,
+static struct pidx_error *read_dwarf(const struct elf_file *file, struct jobs jobs,
 				     struct line_source *source)
 {
 	source->unread = true;
@@ -101,7 +101,7 @@ static struct pidx_error *read_dwarf(const struct elf_file *file, unsigned jobs,
 	return NULL;
 }
 
-struct pidx_error *line_source_unpack(const struct object *object, unsigned jobs,
+struct pidx_error *line_source_unpack(const struct object *object, struct jobs jobs,
 				      struct search_log *log, struct line_source *source)
 {
 	if (!source->has_dwarf || source->has_tried_dwarf)
@@ -110,7 +110,7 @@ struct pidx_error *line_source_unpack(const struct object *object, unsigned jobs
 	return search_log_error(log, read_dwarf(object->files.dwarf, jobs, source));
 }
 
-struct pidx_error *line_source_open(const struct object *object, unsigned jobs,
+struct pidx_error *line_source_open(const struct object *object, struct jobs jobs,
 				    struct search_log *log, struct line_source *source)
 {
 	TRY(line_source_unpack(object, jobs, log, source));

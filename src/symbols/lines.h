@@ -1,6 +1,7 @@
 /* Source lines and inlined calls, from DWARF or Go's table, for a batch of addresses at a time. */
 #pragma once
 
+#include "base/crew.h"
 #include "symbols/go_table.h"
 #include "symbols/line_answer.h"
 #include "symbols/split_dwarf.h"
@@ -28,9 +29,9 @@ struct line_source {
 MUST struct pidx_error *line_source_find(struct finder *finder, const struct object *object,
 					 struct search_log *log, struct line_source *source);
 /* The long part of opening. It may come first, while the symbols are being read. */
-MUST struct pidx_error *line_source_unpack(const struct object *object, unsigned jobs,
+MUST struct pidx_error *line_source_unpack(const struct object *object, struct jobs jobs,
 					   struct search_log *log, struct line_source *source);
-MUST struct pidx_error *line_source_open(const struct object *object, unsigned jobs,
+MUST struct pidx_error *line_source_open(const struct object *object, struct jobs jobs,
 					 struct search_log *log, struct line_source *source);
 void line_source_close(struct line_source *source);
 

@@ -239,7 +239,7 @@ static struct pidx_error *load_lone_symbol(const struct binary *binary, struct o
 	text_set(&object->log.source, "the recording");
 	TRY(symtab_add_name(&object->symtab, bytes_of(binary->path), "", &symbol.name));
 	return symtab_finish(&object->symtab, &(raw_symbols){ &symbol, 1, 1 }, SYMTAB_BEST_ALIAS,
-			     1);
+			     ONE_JOB);
 }
 
 struct pidx_error *object_load(struct finder *finder, const struct binary *binary,

@@ -2,7 +2,7 @@
 
 #include "symbols/object_lines.h"
 
-struct pidx_error *objects_init(struct objects *objects, struct finder *finder, unsigned jobs)
+struct pidx_error *objects_init(struct objects *objects, struct finder *finder, struct jobs jobs)
 {
 	objects->finder = finder;
 	TRY(vec_resize(&objects->list, finder->binaries->list.count));
@@ -10,7 +10,8 @@ struct pidx_error *objects_init(struct objects *objects, struct finder *finder, 
 		pthread_mutex_init(&lazy->lock, NULL);
 		pthread_mutex_init(&lazy->lines_lock, NULL);
 	}
-	return background_init(&objects->background, jobs);
+	background_init(&objects->background, jobs);
+	return NULL;
 }
 
 void objects_deinit(struct objects *objects)
@@ -141,7 +142,7 @@ struct pidx_error *objects_start_loading(struct objects *objects, uint32_t binar
 	enum binary_kind kind = objects->finder->binaries->list.at[binary].kind;
 
 	if (atomic_exchange(&objects->list.at[binary].expected, true) ||
-	    objects->background.jobs == 1 || kind == BINARY_NOWHERE || kind == BINARY_ANONYMOUS)
+	    !objects->background.jobs.crew || kind == BINARY_NOWHERE || kind == BINARY_ANONYMOUS)
 		return NULL;
 	return background_start(&objects->background, load_ahead, objects, binary);
 }

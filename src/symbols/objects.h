@@ -32,7 +32,8 @@ struct objects {
 	struct background background; /* loads ahead, and writes to the cache */
 };
 
-MUST struct pidx_error *objects_init(struct objects *objects, struct finder *finder, unsigned jobs);
+MUST struct pidx_error *objects_init(struct objects *objects, struct finder *finder,
+				     struct jobs jobs);
 void objects_deinit(struct objects *objects);
 MUST struct pidx_error *objects_get(struct objects *objects, uint32_t binary,
 				    enum object_stage stage, struct object **out);

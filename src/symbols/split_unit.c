@@ -8,7 +8,7 @@
 struct pidx_error *split_file_open(const struct place *place, struct split_file *split)
 {
 	TRY(elf_file_open(place, &split->file));
-	TRY(debug_image_make(split->file, DEBUG_FOR_SPLIT_UNITS, 1, &split->image));
+	TRY(debug_image_make(split->file, DEBUG_FOR_SPLIT_UNITS, ONE_JOB, &split->image));
 	debug_file_init(&split->sections, split->image ? split->image : split->file, true);
 	return NULL;
 }

@@ -260,13 +260,13 @@ static struct pidx_error *make_piece(void *context, unsigned worker, size_t item
 }
 
 struct pidx_error *symtab_finish(struct symtab *symtab, const raw_symbols *raw,
-				 enum symtab_rule rule, unsigned jobs)
+				 enum symtab_rule rule, struct jobs jobs)
 {
 	SCOPED(finisher_deinit) struct finisher finisher = { .raw = raw, .rule = rule };
 
 	TRY(sort_by_start(raw, &finisher.order));
 	/* Joining pieces costs a copy, which two threads would hardly make up for. */
-	if (jobs <= 2 || raw->count < 2 * PIECE_SYMBOLS)
+	if (jobs.count <= 2 || raw->count < 2 * PIECE_SYMBOLS)
 		return make_table(&finisher, 0, raw->count, symtab);
 	TRY(cut_into_pieces(&finisher, symtab));
 	TRY(parallel_for(jobs, finisher.pieces.count, make_piece, &finisher));

@@ -1,6 +1,7 @@
 /* A table from addresses to names, whatever it was made from. */
 #pragma once
 
+#include "base/crew.h"
 #include "base/file.h"
 #include "base/vec.h"
 
@@ -68,7 +69,7 @@ MUST struct pidx_error *symtab_maker_finish(struct symtab_maker *maker, uint64_t
 void symtab_maker_deinit(struct symtab_maker *maker);
 /* Makes the symbols and ranges, from symbols in any order. */
 MUST struct pidx_error *symtab_finish(struct symtab *symtab, const raw_symbols *raw,
-				      enum symtab_rule rule, unsigned jobs);
+				      enum symtab_rule rule, struct jobs jobs);
 /* Whether `a` is the better name for code that both name. */
 bool symtab_prefers(const struct symtab *symtab, const struct raw_symbol *a,
 		    const struct raw_symbol *b);

@@ -68,7 +68,7 @@ static struct pidx_error *read_kallsyms(struct finder *finder, const struct bina
 	/* Nothing says where the last one ends. */
 	if (raw.count)
 		raw.at[raw.count - 1].size = 1;
-	return symtab_finish(symtab, &raw, SYMTAB_LAST_ALIAS, 1);
+	return symtab_finish(symtab, &raw, SYMTAB_LAST_ALIAS, ONE_JOB);
 }
 
 static struct pidx_error *read_variables(struct variables *variables, uint32_t number,

@@ -91,7 +91,7 @@ static struct pidx_error *make_families(void *context, unsigned worker, size_t b
 	return NULL;
 }
 
-struct pidx_error *layouts_make_all(struct layouts *layouts, unsigned jobs)
+struct pidx_error *layouts_make_all(struct layouts *layouts, struct jobs jobs)
 {
 	return parallel_for(jobs, layouts->families.count / FAMILIES_AT_ONCE + 1, make_families,
 			    layouts);

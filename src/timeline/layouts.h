@@ -58,4 +58,4 @@ MUST struct pidx_error *layouts_put(struct layouts *layouts, uint32_t *layout, b
 /* A layout has its trees only after one of these. */
 MUST struct pidx_error *layouts_make(struct layouts *layouts, uint32_t layout,
 				     const struct range **mappings);
-MUST struct pidx_error *layouts_make_all(struct layouts *layouts, unsigned jobs);
+MUST struct pidx_error *layouts_make_all(struct layouts *layouts, struct jobs jobs);

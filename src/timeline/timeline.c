@@ -304,7 +304,7 @@ struct pidx_error *timeline_replay(struct timeline *timeline, struct recording *
 	binaries_identify_objects(&timeline->binaries);
 	TRY(histories_end(&timeline->spaces));
 	TRY(histories_end(&timeline->names));
-	return layouts_make_all(&timeline->layouts, parallel_jobs(recording->jobs));
+	return layouts_make_all(&timeline->layouts, recording->jobs);
 }
 
 void timeline_deinit(struct timeline *timeline)

@@ -72,7 +72,7 @@ static struct pidx_error *open_eh_frame(const struct elf_file *file, struct cfi_
 	struct section section;
 
 	if (file->header.e_type == ET_REL) {
-		TRY(debug_image_make(file, DEBUG_FOR_FRAMES, 1, &table->image));
+		TRY(debug_image_make(file, DEBUG_FOR_FRAMES, ONE_JOB, &table->image));
 		file = table->image ? table->image : file;
 	}
 	if (elf_find_section(file, ".eh_frame", &section))
@@ -97,7 +97,7 @@ static struct pidx_error *open_debug_frame(const struct elf_file *file, struct c
 
 	if (!find_debug_frame(file, &section))
 		return NULL;
-	TRY(debug_image_make(file, DEBUG_FOR_FRAMES, 1, &table->image));
+	TRY(debug_image_make(file, DEBUG_FOR_FRAMES, ONE_JOB, &table->image));
 	file = table->image ? table->image : file;
 	if (find_debug_frame(file, &section))
 		table->section = section_in(file, elf_section_bytes(file, &section), 0, false);

@@ -167,7 +167,7 @@ static struct pidx_error *stake_claims(void *context, unsigned worker, size_t wa
 	return NULL;
 }
 
-struct pidx_error *exits_explain(const struct evidence *evidence, unsigned jobs,
+struct pidx_error *exits_explain(const struct evidence *evidence, struct jobs jobs,
 				 struct schedule *schedule)
 {
 	SCOPED(matcher_deinit)

@@ -163,10 +163,11 @@ static struct pidx_error *hand_over(void *context, size_t slice, bool *wants_mor
 	return sorter->take(sorter->context, start_of_slice(sorter, slice), sorter->kept.at[slice]);
 }
 
-struct pidx_error *evidence_in_order(const struct evidence *evidence, unsigned jobs,
+struct pidx_error *evidence_in_order(const struct evidence *evidence, struct jobs jobs,
 				     event_taker *take, void *context)
 {
-	SCOPED(sorter_deinit) struct sorter sorter = { evidence, take, context, .shares = jobs };
+	SCOPED(sorter_deinit)
+	struct sorter sorter = { evidence, take, context, .shares = jobs.count };
 	size_t count = evidence_count(evidence);
 	uint64_t span = evidence->traits.last_time - evidence->traits.first_time;
 	uint32_t place = 0;
@@ -200,7 +201,7 @@ static struct pidx_error *append(void *order, const uint32_t *numbers, size_t co
 	return vec_append((vec_u32 *)order, numbers, count);
 }
 
-struct pidx_error *evidence_sort(const struct evidence *evidence, unsigned jobs, vec_u32 *order)
+struct pidx_error *evidence_sort(const struct evidence *evidence, struct jobs jobs, vec_u32 *order)
 {
 	TRY(vec_reserve(order, evidence_count(evidence)));
 	return evidence_in_order(evidence, jobs, append, order);

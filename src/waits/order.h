@@ -1,6 +1,7 @@
 /* Putting the evidence in one order of time and one numbering of threads. */
 #pragma once
 
+#include "base/crew.h"
 #include "waits/evidence.h"
 
 typedef struct pidx_error *event_taker(void *context, const uint32_t *numbers, size_t count);
@@ -9,10 +10,10 @@ typedef struct pidx_error *event_taker(void *context, const uint32_t *numbers, s
  * Hands over the numbers of the events, some at a time, while later ones are being sorted. The
  * order does not depend on that of the samples.
  */
-MUST struct pidx_error *evidence_in_order(const struct evidence *evidence, unsigned jobs,
+MUST struct pidx_error *evidence_in_order(const struct evidence *evidence, struct jobs jobs,
 					  event_taker *take, void *context);
 /* Lists them instead. */
-MUST struct pidx_error *evidence_sort(const struct evidence *evidence, unsigned jobs,
+MUST struct pidx_error *evidence_sort(const struct evidence *evidence, struct jobs jobs,
 				      vec_u32 *order);
 /*
  * A tracepoint's fields have the tids of the outermost pid namespace, and records those of perf's

@@ -48,7 +48,7 @@ struct replay {
 	DICT(struct process) processes;
 	VEC(struct live_thread) threads;    /* by life */
 	uint32_t recent_lives[RECENT_TIDS]; /* by the low bits of a tid; may be stale */
-	unsigned jobs;
+	struct jobs jobs;
 	vec_u32 order; /* only where a step before the replay needs it */
 	struct phase *rooms;
 	vec_keyed fresh_pages; /* of those: how soon each is needed, and its offset */
@@ -142,11 +142,11 @@ static struct pidx_error *list_share(void *context, unsigned worker, size_t shar
 
 static struct pidx_error *list_tids(struct replay *replay)
 {
-	unsigned jobs = replay->jobs;
+	struct jobs jobs = replay->jobs;
 	struct known_tid *known;
 
-	TRY(vec_resize(&replay->shares, jobs));
-	TRY(parallel_for(jobs, jobs, list_share, replay));
+	TRY(vec_resize(&replay->shares, jobs.count));
+	TRY(parallel_for(jobs, jobs.count, list_share, replay));
 	vec_each(share, &replay->shares) {
 		vec_each(part, &share->all) {
 			TRY(dict_get(&replay->tids.all, &part->key, &known));
@@ -466,7 +466,8 @@ static struct pidx_error *take_all(void *context)
 	return finish_lives(replay);
 }
 
-struct pidx_error *schedule_replay(struct evidence *evidence, unsigned jobs, struct schedule *out)
+struct pidx_error *schedule_replay(struct evidence *evidence, struct jobs jobs,
+				   struct schedule *out)
 {
 	SCOPED(replay_deinit)
 	struct replay replay = { .all = { .evidence = evidence, .phases = &out->phases },
@@ -479,7 +480,8 @@ struct pidx_error *schedule_replay(struct evidence *evidence, unsigned jobs, str
 	TRY(losses_find(evidence, &replay.order, &replay.all.losses));
 	TRY(list_tids(&replay));
 	TRY(make_rooms(&replay));
-	TRY(jobs > 1 ? parallel_beside(jobs, take_all, fetch_pages, &replay) : take_all(&replay));
+	TRY(jobs.count > 1 ? parallel_beside(jobs, take_all, fetch_pages, &replay)
+			   : take_all(&replay));
 	out->estimated_returns = replay.all.estimated_returns;
 	return evidence->is_system_wide && evidence->has_wakings
 		       ? NULL

@@ -53,13 +53,15 @@ static struct pidx_error *open_waits(struct pidx_index *stored, const struct pid
 }
 
 struct pidx_error *waits_open_wall(struct pidx_index *stored, const struct pidx_query *query,
-				   struct pidx_index **out)
+				   struct jobs jobs, struct pidx_index **out)
 {
+	(void)jobs;
 	return open_waits(stored, query, false, out);
 }
 
 struct pidx_error *waits_open_off_cpu(struct pidx_index *stored, const struct pidx_query *query,
-				      struct pidx_index **out)
+				      struct jobs jobs, struct pidx_index **out)
 {
+	(void)jobs;
 	return open_waits(stored, query, true, out);
 }

@@ -9,6 +9,7 @@
 #include "base/text.h"
 
 #include <inttypes.h>
+#include <stdatomic.h>
 #include <utf8proc.h>
 
 PROPERTY(radix_sort_is_sorted_and_stable, 60)
@@ -132,10 +133,76 @@ static struct pidx_error *fail_from_ten(void *context, unsigned worker, size_t i
 	return item >= 10 ? error_new("item %zu", item) : NULL;
 }
 
+struct nest {
+	struct jobs jobs;
+	size_t inner_count;
+	atomic_size_t sum;
+	atomic_bool is_working[PARALLEL_MAX], was_wrong;
+};
+
+static struct pidx_error *add_item(void *context, unsigned worker, size_t item)
+{
+	struct nest *nest = context;
+
+	nest->was_wrong |= worker >= nest->jobs.count;
+	nest->sum += item + 1;
+	return NULL;
+}
+
+static struct pidx_error *loop_within(void *context, unsigned worker, size_t item)
+{
+	struct nest *nest = context;
+
+	nest->was_wrong |= atomic_exchange(&nest->is_working[worker], true) || (!item && worker);
+	TRY(parallel_for(nest->jobs, nest->inner_count, add_item, nest));
+	nest->is_working[worker] = false;
+	return NULL;
+}
+
+PROPERTY(nested_loops_share_a_crew_and_run_each_item_once, 40)
+{
+	SCOPED(jobs_dismiss) struct jobs jobs = jobs_for(1 + (unsigned)BELOW(9));
+
+	ok(jobs_hire(&jobs));
+	for (int round = 0; round < 10; round++) {
+		struct nest nest = { jobs, .inner_count = BELOW(30) };
+		size_t count = BELOW(30);
+
+		ok(parallel_for(jobs, count, loop_within, &nest));
+		assert_int_equal(nest.sum, count * nest.inner_count * (nest.inner_count + 1) / 2);
+		assert_false(nest.was_wrong);
+		if (!BELOW(3))
+			jobs_rest(jobs);
+	}
+}
+
+static struct pidx_error *meet(void *context, unsigned worker, size_t item)
+{
+	(void)worker;
+	(void)item;
+	pthread_barrier_wait(context);
+	return NULL;
+}
+
+/* It would never end if a helper stayed away. */
+TEST(all_helpers_come_to_a_loop_that_lasts)
+{
+	SCOPED(jobs_dismiss) struct jobs jobs = jobs_for(6);
+	pthread_barrier_t barrier;
+
+	ok(jobs_hire(&jobs));
+	assert_int_equal(pthread_barrier_init(&barrier, NULL, jobs.count), 0);
+	for (int round = 0; round < 200; round++) {
+		ok(parallel_for(jobs, jobs.count, meet, &barrier));
+		ok(parallel_for(jobs, 3, add_item, &(struct nest){ .jobs = jobs }));
+	}
+	pthread_barrier_destroy(&barrier);
+}
+
 TEST(a_parallel_loop_gives_the_earliest_error)
 {
 	bool ran[1000] = { 0 };
-	struct pidx_error *error = parallel_for(4, COUNT_OF(ran), fail_from_ten, ran);
+	struct pidx_error *error = parallel_for(jobs_for(4), COUNT_OF(ran), fail_from_ten, ran);
 
 	assert_string_equal(pidx_error_message(error), "item 10");
 	assert_true(ran[0] && ran[9] && !ran[999]);
@@ -198,7 +265,10 @@ PROPERTY(background_tasks_run_once_and_their_error_is_returned_once, 20)
 {
 	struct task_tree tree = { .failing = TREE_OF_TASKS };
 
-	ok(background_init(&tree.background, 1 + (unsigned)BELOW(5)));
+	SCOPED(jobs_dismiss) struct jobs jobs = jobs_for(1 + (unsigned)BELOW(5));
+
+	ok(jobs_hire(&jobs));
+	background_init(&tree.background, jobs);
 	ok(background_start(&tree.background, start_children, &tree, 0));
 	ok(background_wait(&tree.background));
 	for (size_t i = 0; i < TREE_OF_TASKS; i++)

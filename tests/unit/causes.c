@@ -119,7 +119,7 @@ static void store(struct schedule *schedule, size_t block_rows)
 	schedule->wall = (struct pidx_index){ .path = "schedule",
 					      .tables.threads = schedule->threads.at,
 					      .summary.last_time = 2ULL * LIFETIME * MS };
-	*timelines = (struct timelines){ &schedule->wall, .jobs = 1,
+	*timelines = (struct timelines){ &schedule->wall, .jobs = ONE_JOB,
 					 .summary.timelines = (uint32_t)schedule->lives.count,
 					 .rows = schedule->intervals.count };
 	for (size_t group = 0; group < GROUPS; group++) {

@@ -103,7 +103,7 @@ TEST(threads_that_add_the_same_stacks_get_the_same_numbers)
 	struct stack_step steps[DEPTH];
 
 	ok(race ? stack_tree_init(&race->tree, STACKS / 16) : error_no_memory());
-	ok(parallel_for(THREADS, THREADS, add_all_stacks, race));
+	ok(parallel_for(jobs_for(THREADS), THREADS, add_all_stacks, race));
 	for (size_t thread = 1; thread < THREADS; thread++)
 		assert_memory_equal(race->leaves[thread], race->leaves[0], sizeof(race->leaves[0]));
 	for (size_t number = 0; number < STACKS; number++) {

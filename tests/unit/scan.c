@@ -92,7 +92,8 @@ static uint64_t samples_in_chunks(const struct recording *recording)
 
 PROPERTY(each_record_is_taken_once_wherever_the_threads_begin, 8)
 {
-	SCOPED(recording_deinit) struct recording recording = { .jobs = 1 + (unsigned)BELOW(4) };
+	SCOPED(recording_deinit)
+	struct recording recording = { .jobs = jobs_for(1 + (unsigned)BELOW(4)) };
 	SCOPED(written_deinit) struct written written = { 0 };
 	const struct sideband *sideband = &recording.sideband;
 	char path[] = "/tmp/pidx-scan-XXXXXX";

@@ -201,8 +201,8 @@ PROPERTY(a_table_made_in_pieces_equals_one_made_whole, 3)
 		ok(symtab_add_name(&pieces, bytes_of(name.bytes), "", &one.name));
 		ok(vec_push(&raw, one));
 	}
-	ok(symtab_finish(&whole, &raw, SYMTAB_BEST_ALIAS, 1));
-	ok(symtab_finish(&pieces, &raw, SYMTAB_BEST_ALIAS, 4));
+	ok(symtab_finish(&whole, &raw, SYMTAB_BEST_ALIAS, ONE_JOB));
+	ok(symtab_finish(&pieces, &raw, SYMTAB_BEST_ALIAS, jobs_for(4)));
 	assert_int_equal(pieces.symbols.count, whole.symbols.count);
 	assert_int_equal(pieces.ranges.count, whole.ranges.count);
 	assert_memory_equal(pieces.symbols.at, whole.symbols.at,
@@ -230,7 +230,7 @@ PROPERTY(the_innermost_sized_symbol_names_an_address_in_any_elf, 120)
 	elf_image_save(&image, "image");
 	elf_version(EV_CURRENT);
 	ok(elf_file_open(&(struct place){ .path = "image" }, &file));
-	ok(elf_symbols_read(file, file, 1, &symtab));
+	ok(elf_symbols_read(file, file, ONE_JOB, &symtab));
 	for (uint64_t at = text; at < text + ADDRESSES; at++) {
 		const char *want = "";
 

@@ -34,7 +34,7 @@ struct gatherer {
 	struct profile *profile;
 	struct pidx_report *report;
 	enum frame_grain grain;
-	unsigned jobs;
+	struct jobs jobs;
 	uint64_t start; /* the shared time of the first sample */
 	pthread_mutex_t taking;
 	vec_u32 tagged; /* columns */
@@ -45,7 +45,7 @@ struct gatherer {
 
 static void gatherer_deinit(struct gatherer *gatherer)
 {
-	for (struct worker *own = gatherer->workers; own < gatherer->workers + gatherer->jobs;
+	for (struct worker *own = gatherer->workers; own < gatherer->workers + gatherer->jobs.count;
 	     own++) {
 		pidx_reader_close(own->reader);
 		vec_deinit(&own->batches);
@@ -184,7 +184,7 @@ static struct pidx_error *number_tags(struct gatherer *gatherer)
 {
 	SCOPED(vec_deinit) vec_keyed order = { 0 }, spare = { 0 };
 
-	for (uint64_t worker = 0; worker < gatherer->jobs; worker++)
+	for (uint64_t worker = 0; worker < gatherer->jobs.count; worker++)
 		for (size_t i = 0; i < gatherer->workers[worker].lists.count; i++)
 			TRY(vec_push(
 				&order,
@@ -207,7 +207,7 @@ static struct pidx_error *number_threads(struct gatherer *gatherer)
 	SCOPED(vec_deinit) vec_keyed order = { 0 }, spare = { 0 };
 	size_t end = 0;
 
-	for (uint64_t worker = 0; worker < gatherer->jobs; worker++) {
+	for (uint64_t worker = 0; worker < gatherer->jobs.count; worker++) {
 		const struct worker *own = &gatherer->workers[worker];
 
 		if (own->threads.count > numbers->count)
@@ -260,7 +260,7 @@ static struct pidx_error *number_stacks(void *context)
 	struct profile *profile = gatherer->profile;
 	vec_u32 *nodes = &gatherer->node_of_stack;
 
-	for (size_t i = 0; i < gatherer->jobs; i++)
+	for (size_t i = 0; i < gatherer->jobs.count; i++)
 		if (gatherer->workers[i].stacks > nodes->count)
 			TRY(vec_resize(nodes, gatherer->workers[i].stacks));
 	vec_each(sample, &profile->samples)
@@ -320,8 +320,8 @@ struct pidx_error *profile_gather(struct profile *profile, struct pidx_report *r
 			TRY(vec_push(&gatherer.tagged, i));
 	TRY(vec_reserve(&profile->samples, (size_t)count));
 	TRY(vec_reserve(&gatherer.thread_of_sample, (size_t)count));
-	TRY(parallel_for(gatherer.jobs, gatherer.jobs, copy_samples, &gatherer));
+	TRY(parallel_for(gatherer.jobs, gatherer.jobs.count, copy_samples, &gatherer));
 	TRY(parallel_beside(gatherer.jobs, number_stacks, order_by_thread, &gatherer));
 	find_duration(&gatherer);
-	return parallel_for(gatherer.jobs, gatherer.jobs, finish_samples, &gatherer);
+	return parallel_for(gatherer.jobs, gatherer.jobs.count, finish_samples, &gatherer);
 }

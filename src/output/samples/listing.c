@@ -59,11 +59,13 @@ uint64_t samples_selected(const struct pidx_report *report)
 	return count;
 }
 
-unsigned samples_jobs(const struct pidx_report *report)
+struct jobs samples_jobs(const struct pidx_report *report)
 {
 	uint64_t worth = samples_selected(report) / LARGEST_BATCH + 1;
 
-	return worth < pidx_report_jobs(report) ? (unsigned)worth : pidx_report_jobs(report);
+	return (struct jobs){ .count = worth < pidx_report_jobs(report)
+					       ? (unsigned)worth
+					       : pidx_report_jobs(report) };
 }
 
 static struct pidx_error *take_batch(void *context, unsigned worker, bool *done)

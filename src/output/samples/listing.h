@@ -1,6 +1,7 @@
 /* Each sample of a report in time order, formatted in parallel. */
 #pragma once
 
+#include "base/crew.h"
 #include "output/writer.h"
 
 #include <pidx/reader.h>
@@ -30,4 +31,4 @@ size_t sample_column(const struct pidx_report *report, const char *name);
 /* How many samples the report has to list. */
 uint64_t samples_selected(const struct pidx_report *report);
 /* How many threads are worth starting for those. */
-unsigned samples_jobs(const struct pidx_report *report);
+struct jobs samples_jobs(const struct pidx_report *report);

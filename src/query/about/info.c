@@ -78,7 +78,7 @@ struct pidx_index *pidx_report_index(const struct pidx_report *report)
 
 unsigned pidx_report_jobs(const struct pidx_report *report)
 {
-	return ((const struct report *)report)->plan.query.jobs;
+	return ((const struct report *)report)->jobs.count;
 }
 
 size_t pidx_report_mapping_count(const struct pidx_report *report)

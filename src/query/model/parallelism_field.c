@@ -9,7 +9,7 @@ static struct pidx_error *read_steps(const struct field_scope *scope)
 	TRY(vec_resize(scope->parallelisms, index->part_count));
 	for (size_t i = 0; i < index->part_count; i++)
 		TRY(parallelism_read(index_file(index->parts[i].index), "the field parallelism",
-				     scope->plan->query.jobs, &scope->parallelisms->at[i]));
+				     scope->plan->jobs, &scope->parallelisms->at[i]));
 	return NULL;
 }
 

@@ -27,7 +27,7 @@ static struct pidx_error *matches_alone(struct pidx_index *index, const struct p
 
 	query.inlining = whole->inlining;
 	query.demangle = whole->demangle;
-	TRY(plan_parse(&plan, &query));
+	TRY(plan_parse(&plan, &query, jobs_for(query.jobs)));
 	TRY(selection_init(&selection, index, &plan));
 	TRY(grouping_init(&grouping, &selection, &none));
 	TRY(grouping_sum(&grouping, &sums));

@@ -85,7 +85,7 @@ static struct pidx_error *run_matches(const struct list *list, size_t first, siz
 	const struct bytes *items = list->items.at;
 	struct pidx_index *index = list->checker->index;
 	SCOPED(plan_deinit) struct plan plan = { 0 };
-	struct pidx_query query = { .jobs = 1 };
+	struct pidx_query query = { 0 };
 	SCOPED_TEXT text = { 0 };
 
 	text_append(&text, items[first].data,
@@ -93,7 +93,7 @@ static struct pidx_error *run_matches(const struct list *list, size_t first, siz
 	const char *run = query.filters[list->filter] = text_string(&text);
 
 	TRY(text_check(&text));
-	struct pidx_error *malformed = plan_parse(&plan, &query);
+	struct pidx_error *malformed = plan_parse(&plan, &query, ONE_JOB);
 
 	*matches = malformed; /* then it was no item by itself */
 	if (malformed)

@@ -114,5 +114,5 @@ struct pidx_error *paths_keep(struct pidx_index *index, const struct plan *plan,
 		TRY(vec_reserve(kept, chunks * (CHUNK_ROWS / 8)));
 	kept->count = chunks * (CHUNK_ROWS / 8);
 	matcher.kept = kept->at;
-	return parallel_for(plan->query.jobs, chunks, match_chunk, &matcher);
+	return parallel_for(plan->jobs, chunks, match_chunk, &matcher);
 }

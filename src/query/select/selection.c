@@ -459,7 +459,7 @@ static struct pidx_error *run_scan(struct scan *scan, bool each_sample)
 	uint64_t rows;
 
 	TRY(list_blocks(scan, each_sample, &rows));
-	return parallel_for(rows < ROWS_PER_JOB ? 1 : selection->plan->query.jobs,
+	return parallel_for(jobs_if(rows >= ROWS_PER_JOB, selection->plan->jobs),
 			    scan->blocks.count + scan->totals.count, scan_block, scan);
 }
 
@@ -491,7 +491,7 @@ struct pidx_error *selection_scan_sets(const struct selection *selection,
 
 	scan.sets = sets;
 	scan.set_visitor = visitor;
-	return parallel_for(selection->plan->query.jobs, sets->ends.count, scan_set, &scan);
+	return parallel_for(selection->plan->jobs, sets->ends.count, scan_set, &scan);
 }
 
 struct pidx_error *selection_scan_steps(const struct selection *selection, struct time_steps steps,

@@ -152,6 +152,6 @@ struct pidx_error *thread_sets_make(const struct selection *selection, bool each
 	if (set_count < FEWEST_SETS)
 		return NULL;
 	slicer.slices_left = (long)slicer.blocks.count * MOST_SLICES_PER_BLOCK;
-	TRY(parallel_for(selection->plan->query.jobs, slicer.blocks.count, slice_block, &slicer));
+	TRY(parallel_for(selection->plan->jobs, slicer.blocks.count, slice_block, &slicer));
 	return slicer.slices_left < 0 ? NULL : gather_sets(&slicer, rows, set_count, &out->rows);
 }

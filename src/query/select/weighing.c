@@ -53,7 +53,7 @@ static struct pidx_error *add_up(const struct selection *selection, struct total
 
 struct pidx_error *weighing_wholes(const struct selection *selection, vec_weight *out)
 {
-	const struct plan unfiltered = { .query.jobs = selection->plan->query.jobs };
+	const struct plan unfiltered = { .jobs = selection->plan->jobs };
 	const struct selection everything = { .index = selection->index,
 					      .plan = &unfiltered,
 					      .events = selection->events,

@@ -63,6 +63,5 @@ static struct pidx_error *list_chains(void *context, unsigned worker, size_t ite
 
 struct pidx_error *chains_make(const struct tables *tables)
 {
-	return parallel_for(tables->plan->query.jobs, tables->shown.count, list_chains,
-			    (void *)tables);
+	return parallel_for(tables->plan->jobs, tables->shown.count, list_chains, (void *)tables);
 }

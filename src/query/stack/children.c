@@ -182,7 +182,7 @@ struct pidx_error *children_count(struct step_rows *rows, struct tables *tables)
 	}
 	TRY(count_bins(rows, &counting, tables));
 	for (struct counter *counter = counting.workers;
-	     counter < counting.workers + tables->plan->query.jobs; counter++) {
+	     counter < counting.workers + tables->plan->jobs.count; counter++) {
 		pop_steps(counter, 0);
 		vec_each(code_key, &counter->touched) {
 			struct row_sum total = take_total(rows, counter, *code_key);

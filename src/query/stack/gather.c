@@ -121,9 +121,8 @@ struct pidx_error *stacks_gather(struct stacks *stacks, struct legend *legend,
 				       grouping,
 				       sums,
 				       has_all_sums ? sums->at->shown : 0,
-				       .summer = { legend->index, &stacks->bins,
-						   legend->plan->query.jobs, .by_path = true,
-						   .kept = stacks->kept_paths } };
+				       .summer = { legend->index, &stacks->bins, legend->plan->jobs,
+						   .by_path = true, .kept = stacks->kept_paths } };
 	uint64_t rows;
 
 	pthread_mutex_init(&stacks->lock, NULL);

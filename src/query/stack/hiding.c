@@ -270,5 +270,5 @@ struct pidx_error *hiding_open(struct pidx_index *index, const struct plan *plan
 	TRY(rewrite_frames(&hider));
 	/* A column is read 8 bytes at a time. */
 	TRY(arena_new(&hider.overlay->arena, &hider.leaves, stacks + 1));
-	return parallel_for(plan->query.jobs, chunks_for(stacks), rewrite_chunk, &hider);
+	return parallel_for(plan->jobs, chunks_for(stacks), rewrite_chunk, &hider);
 }

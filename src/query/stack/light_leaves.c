@@ -73,7 +73,7 @@ struct pidx_error *light_leaves_drop(struct stacks *stacks, const struct tables 
 	for (size_t label = 0; label < sieve.kept.count; label++) {
 		uint64_t weight = 0;
 
-		for (size_t i = 0; i < plan->query.jobs; i++)
+		for (size_t i = 0; i < plan->jobs.count; i++)
 			if (sieve.workers[i].weights.count)
 				weight = add_saturating(weight, sieve.workers[i].weights.at[label]);
 		sieve.kept.at[label] = tree_keeps_value(plan, weight, least_base);

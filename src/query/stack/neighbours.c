@@ -134,7 +134,7 @@ struct pidx_error *neighbours_make(struct tables *tables, struct legend *legend)
 				 .stacks.splits_base = tables->plan->compares,
 				 .strands.root_first =
 					 tables->plan->query.view == PIDX_VIEW_CALLEES };
-	struct strander *first = cutter.strands.workers, *end = first + tables->plan->query.jobs;
+	struct strander *first = cutter.strands.workers, *end = first + tables->plan->jobs.count;
 
 	TRY(labels_init(&cutter.stacks.labels, legend));
 	TRY(find_wanted(legend, &cutter.wanted));

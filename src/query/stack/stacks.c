@@ -34,13 +34,13 @@ static void visiting_deinit(struct visiting *visiting)
 	}
 }
 
-unsigned stacks_jobs(const struct stacks *stacks)
+struct jobs stacks_jobs(const struct stacks *stacks)
 {
 	size_t count = 0;
 
 	for (size_t bin = 0; bin < stacks->bins.count; bin++)
 		count += stacks->bins.at[bin].sums.count;
-	return count < STACKS_PER_JOB ? 1 : stacks->labels.legend->plan->query.jobs;
+	return jobs_if(count >= STACKS_PER_JOB, stacks->labels.legend->plan->jobs);
 }
 
 static struct pidx_error *put_in_aside(const struct legend *legend, struct visitor *visitor,

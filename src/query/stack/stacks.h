@@ -41,7 +41,7 @@ MUST struct pidx_error *stacks_visit(struct stacks *stacks, bool by_group, stack
 				     void *context);
 void stacks_deinit(struct stacks *stacks);
 /* How many threads the gathered stacks are worth. */
-unsigned stacks_jobs(const struct stacks *stacks);
+struct jobs stacks_jobs(const struct stacks *stacks);
 
 /* In a comparison, the two members of a tree's weight are its two sides. */
 static inline struct pidx_weight weight_in_tree(const struct plan *plan, bool in_base,

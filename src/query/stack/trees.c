@@ -323,7 +323,7 @@ static struct pidx_error *run_task(void *context, unsigned worker, void *item)
 /* Sets the end of each row's walkers. */
 static struct pidx_error *sort_by_row(struct forest *forest, struct strands *strands, size_t *ends)
 {
-	struct strander *last = strands->workers + forest->tables->plan->query.jobs;
+	struct strander *last = strands->workers + forest->tables->plan->jobs.count;
 	size_t count = 0;
 
 	for (const struct strander *own = strands->workers; own < last; own++)
@@ -372,7 +372,7 @@ struct pidx_error *trees_grow(const struct tables *tables, const struct legend *
 		samples += (tables->plan->compares ? row->row->weight : row->root->total).samples;
 		TRY(queue_put(&forest.queue, &task));
 	}
-	TRY(queue_run(&forest.queue, samples < SAMPLES_PER_JOB ? 1 : tables->plan->query.jobs,
+	TRY(queue_run(&forest.queue, jobs_if(samples >= SAMPLES_PER_JOB, tables->plan->jobs),
 		      run_task, &forest));
 	return is_list_of_chains(tables->plan) ? chains_make(tables) : NULL;
 }

@@ -120,7 +120,7 @@ static bool choose_space(const struct grouping *grouping, const struct picked *p
 			 const struct grouper *own, struct key_space *space)
 {
 	const struct selection *selection = grouping->selection;
-	uint64_t most = selection->rows / selection->plan->query.jobs;
+	uint64_t most = selection->rows / selection->plan->jobs.count;
 
 	if (grouping->by_address)
 		return false;

@@ -164,7 +164,7 @@ static struct pidx_error *sum_series(const struct tables *tables, const struct b
 	TRY(selection_scan_steps(tables->grouping->selection,
 				 (struct time_steps){ steps->first_ns, steps->width_ns }, add_block,
 				 &bucketing));
-	for (size_t worker = 0; worker < tables->plan->query.jobs; worker++)
+	for (size_t worker = 0; worker < tables->plan->jobs.count; worker++)
 		for (size_t i = 0; i < bucketing.workers[worker].cells.count; i++)
 			(*cells)[i] += bucketing.workers[worker].cells.at[i];
 	return NULL;

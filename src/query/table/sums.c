@@ -152,9 +152,9 @@ static struct pidx_error *sum_block(void *context, unsigned worker, const struct
 
 static void summing_deinit(struct summing *summing)
 {
-	unsigned jobs = summing->grouping->selection->plan->query.jobs;
+	struct jobs jobs = summing->grouping->selection->plan->jobs;
 
-	for (struct summer *own = summing->workers; own < summing->workers + jobs; own++)
+	for (struct summer *own = summing->workers; own < summing->workers + jobs.count; own++)
 		dict_deinit(&own->sums);
 }
 
@@ -168,7 +168,7 @@ struct pidx_error *grouping_sum(const struct grouping *grouping, row_sums *out)
 	TRY(selection_scan(selection, grouping_needs_each_sample(grouping), sum_block, &summing));
 	*out = summing.workers[0].sums;
 	summing.workers[0].sums = (row_sums){ 0 };
-	for (size_t i = 0; i < selection->plan->query.jobs; i++) {
+	for (size_t i = 0; i < selection->plan->jobs.count; i++) {
 		struct grouper *own = grouping->workers[i];
 		const row_sums *sums = &summing.workers[i].sums;
 

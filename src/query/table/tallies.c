@@ -197,6 +197,6 @@ struct pidx_error *tallies_of_field(struct tallies *tallies, const struct groupi
 				  &tallier.error));
 	TRY(selection_scan(selection, true, add_values, &tallier));
 	TRY(order_pieces(&tallier));
-	return parallel_for(selection->rows < VALUES_PER_JOB ? 1 : selection->plan->query.jobs,
-			    rows, summarise_row, &tallier);
+	return parallel_for(jobs_if(selection->rows >= VALUES_PER_JOB, selection->plan->jobs), rows,
+			    summarise_row, &tallier);
 }
