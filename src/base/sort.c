@@ -1,9 +1,12 @@
 #include "base/sort.h"
 
+#include "base/parallel.h"
+
 enum {
 	DIGIT_BITS = 11,
 	DIGITS = 1 << DIGIT_BITS,
-	FEW = 48
+	FEW = 48,
+	SMALLEST_SLICE = 1 << 14
 };
 
 static void insertion_sort(vec_keyed *items)
@@ -18,23 +21,87 @@ static void insertion_sort(vec_keyed *items)
 	}
 }
 
-static void sort_by_digit(const vec_keyed *from, struct keyed *to, unsigned shift)
+/* One pass. Each slice of the items counts its digits, and then deals them out. */
+struct pass {
+	const vec_keyed *from;
+	struct keyed *to;
+	unsigned shift;
+	size_t slices;
+	size_t (*next)[DIGITS]; /* by slice */
+};
+
+static const struct keyed *slice_start(const struct pass *pass, size_t slice)
 {
-	size_t next[DIGITS] = { 0 };
-
-	vec_each(item, from)
-		next[item->key >> shift & (DIGITS - 1)]++;
-	for (size_t digit = 0, start = 0; digit < DIGITS; digit++) {
-		size_t count = next[digit];
-
-		next[digit] = start;
-		start += count;
-	}
-	vec_each(item, from)
-		to[next[item->key >> shift & (DIGITS - 1)]++] = *item;
+	return pass->from->at + (uint64_t)pass->from->count * slice / pass->slices;
 }
 
-struct pidx_error *sort_keyed(vec_keyed *items, vec_keyed *spare)
+static struct pidx_error *count_slice(void *context, unsigned worker, size_t slice)
+{
+	const struct pass pass = *(struct pass *)context;
+	size_t *counts = memset(pass.next[slice], 0, sizeof(*pass.next));
+
+	(void)worker;
+	for (const struct keyed *item = slice_start(&pass, slice),
+				*end = slice_start(&pass, slice + 1);
+	     item < end; item++)
+		counts[item->key >> pass.shift & (DIGITS - 1)]++;
+	return NULL;
+}
+
+static struct pidx_error *deal_slice(void *context, unsigned worker, size_t slice)
+{
+	const struct pass pass = *(struct pass *)context;
+	size_t *next = pass.next[slice];
+
+	(void)worker;
+	for (const struct keyed *item = slice_start(&pass, slice),
+				*end = slice_start(&pass, slice + 1);
+	     item < end; item++)
+		pass.to[next[item->key >> pass.shift & (DIGITS - 1)]++] = *item;
+	return NULL;
+}
+
+static inline void turn_counts_into_places(size_t (*next)[DIGITS], size_t slices)
+{
+	for (size_t digit = 0, start = 0; digit < DIGITS; digit++) {
+		for (size_t slice = 0; slice < slices; slice++) {
+			size_t count = next[slice][digit];
+
+			next[slice][digit] = start;
+			start += count;
+		}
+	}
+}
+
+static struct pidx_error *sort_by_digits(struct jobs jobs, uint64_t varying, vec_keyed *items,
+					 vec_keyed *spare)
+{
+	size_t own[DIGITS], slices = jobs_at_most(jobs, items->count / SMALLEST_SLICE).count;
+	SCOPED(release_memory) size_t *shared = slices > 1 ? calloc(slices, sizeof(own)) : NULL;
+	struct pass pass = { items, .slices = shared ? slices : 1,
+			     .next = (void *)(shared ? shared : own) };
+
+	spare->count = 0;
+	TRY(vec_reserve(spare, items->count));
+	spare->count = items->count;
+	for (; varying; varying &= ~((uint64_t)(DIGITS - 1) << pass.shift)) {
+		vec_keyed from = *items;
+
+		pass.to = spare->at;
+		pass.shift = (unsigned)__builtin_ctzll(varying);
+		TRY(parallel_for(jobs, pass.slices, count_slice, &pass));
+		if (pass.slices == 1) /* compiled apart, since it is much of a short sort */
+			turn_counts_into_places(pass.next, 1);
+		else
+			turn_counts_into_places(pass.next, pass.slices);
+		TRY(parallel_for(jobs, pass.slices, deal_slice, &pass));
+		*items = *spare;
+		*spare = from;
+	}
+	return NULL;
+}
+
+struct pidx_error *sort_keyed_with(struct jobs jobs, vec_keyed *items, vec_keyed *spare)
 {
 	uint64_t varying = 0;
 	bool sorted = true;
@@ -45,21 +112,8 @@ struct pidx_error *sort_keyed(vec_keyed *items, vec_keyed *spare)
 	}
 	if (sorted)
 		return NULL;
-	if (items->count <= FEW) {
-		insertion_sort(items);
-		return NULL;
-	}
-	spare->count = 0;
-	TRY(vec_reserve(spare, items->count));
-	spare->count = items->count;
-	while (varying) {
-		unsigned shift = (unsigned)__builtin_ctzll(varying);
-		vec_keyed from = *items;
-
-		sort_by_digit(&from, spare->at, shift);
-		*items = *spare;
-		*spare = from;
-		varying &= ~((uint64_t)(DIGITS - 1) << shift);
-	}
+	if (items->count > FEW)
+		return sort_by_digits(jobs, varying, items, spare);
+	insertion_sort(items);
 	return NULL;
 }

@@ -17,6 +17,10 @@
 
 #define DEFAULT_RECORDING "perf.data"
 
+enum {
+	CHANGES_PER_JOB = 4096
+};
+
 /* One attempt at an index of the samples. It is large, and starts as zeroes. */
 struct pass {
 	const struct inputs *inputs;
@@ -145,12 +149,33 @@ static struct pidx_error *open_inputs(struct inputs *inputs, struct source_ident
 	return recording_open(&inputs->recording, path, inputs->output.bytes);
 }
 
+enum preparation {
+	FINDS_JIT_CODE,
+	SORTS_CHANGES,
+	FINDS_REWRITES,
+	PREPARATIONS
+};
+
+/* Each goes through all changes. */
+static struct pidx_error *prepare_replay(void *context, unsigned worker, size_t item)
+{
+	struct inputs *inputs = context;
+
+	(void)worker;
+	if (item == FINDS_JIT_CODE)
+		return jit_code_find(inputs->finder, &inputs->jit);
+	return item == SORTS_CHANGES
+		       ? timeline_sort(&inputs->timeline, &inputs->recording)
+		       : rewrites_find(inputs->finder, &inputs->timeline.binaries.rewritten_after);
+}
+
 static struct pidx_error *read_recording(struct inputs *inputs)
 {
 	TRY(recording_scan(&inputs->recording));
 	TRY(finder_meet(inputs->finder, &inputs->recording, &inputs->timeline.binaries));
-	TRY(jit_code_find(inputs->finder, &inputs->jit));
-	TRY(rewrites_find(inputs->finder, &inputs->timeline.binaries.rewritten_after));
+	TRY(parallel_for(
+		jobs_if(inputs->recording.sideband.changes.count >= CHANGES_PER_JOB, inputs->jobs),
+		PREPARATIONS, prepare_replay, inputs));
 	TRY(timeline_replay(&inputs->timeline, &inputs->recording, &inputs->adjustments,
 			    inputs->jit.loads.at, inputs->jit.loads.count));
 	if (!waits_apply(inputs))
@@ -223,20 +248,19 @@ static struct pidx_error *name_frames(void *context)
 						&pass->functions);
 }
 
-static struct pidx_error *write_nameless_tables(void *context)
+static struct pidx_error *write_ip_blocks(void *context)
 {
 	struct pass *pass = context;
 
-	TRY(ip_blocks_write(&pass->resolved, &pass->frames, pass->inputs->jobs,
-			    pass->draft.writer));
-	return mappings_write(&pass->inputs->timeline, &pass->draft);
+	return ip_blocks_write(&pass->resolved, &pass->frames, pass->inputs->jobs,
+			       pass->draft.writer);
 }
 
 static struct pidx_error *name_and_write(void *context)
 {
 	struct pass *pass = context;
 
-	TRY(parallel_beside(pass->inputs->jobs, name_frames, write_nameless_tables, pass));
+	TRY(parallel_beside(pass->inputs->jobs, name_frames, write_ip_blocks, pass));
 	return pass->must_redo
 		       ? NULL
 		       : parallel_for(pass->inputs->jobs, TABLE_WRITERS, write_tables, pass);
@@ -258,7 +282,22 @@ static struct pidx_error *begin_pass(const struct inputs *inputs, struct pass **
 	if (!*pass)
 		return error_no_memory();
 	(*pass)->inputs = inputs;
-	return index_writer_create(inputs->output.bytes, &(*pass)->draft.writer);
+	return index_writer_create(inputs->output.bytes, inputs->jobs, &(*pass)->draft.writer);
+}
+
+static struct pidx_error *resolve_all(void *context)
+{
+	struct pass *pass = context;
+
+	return resolve_samples(&pass->inputs->recording, &pass->world, &pass->fields,
+			       pass->draft.writer, pass->inputs->jobs, &pass->resolved);
+}
+
+static struct pidx_error *write_mappings(void *context)
+{
+	struct pass *pass = context;
+
+	return mappings_write(&pass->inputs->timeline, &pass->draft);
 }
 
 static struct pidx_error *index_samples(struct pass *pass)
@@ -267,8 +306,8 @@ static struct pidx_error *index_samples(struct pass *pass)
 
 	TRY(unwind_world_init(&pass->world, &inputs->timeline, inputs->objects, &inputs->jit));
 	TRY(field_plan_make(&pass->fields, &inputs->recording, &inputs->timeline, inputs->objects));
-	TRY(resolve_samples(&inputs->recording, &pass->world, &pass->fields, pass->draft.writer,
-			    inputs->jobs, &pass->resolved));
+	/* No samples are ready to be written at first. */
+	TRY(parallel_beside(inputs->jobs, resolve_all, write_mappings, pass));
 	if (waits_apply(inputs))
 		TRY(waits_add_blank_stack(&pass->resolved));
 	TRY(frame_table_make(&pass->resolved, inputs->timeline.binaries.list.count, inputs->jobs,

@@ -41,7 +41,22 @@ struct stage {
 	_Atomic uint64_t *first_user_sample;
 	struct jobs jobs;
 	bool all_chunks_seen;
+	/* One for all threads, since each would fill a cache of rules with the same few chains. */
+	struct unwinder *examiner;
+	pthread_mutex_t examiner_lock;
 };
+
+/* Frees all but what `gather` takes. */
+static void worker_shrink(struct worker *worker)
+{
+	for (size_t slot = 0; slot < TASK_SLOTS; slot++)
+		task_deinit(&worker->tasks[slot]);
+	frame_maker_deinit(&worker->frames);
+	vec_deinit(&worker->chain);
+	vec_deinit(&worker->postponed);
+	arena_deinit(&worker->copies);
+	run_shrink(&worker->run);
+}
 
 static void stage_deinit(struct stage *stage)
 {
@@ -50,16 +65,14 @@ static void stage_deinit(struct stage *stage)
 
 		if (!worker)
 			continue;
-		for (size_t slot = 0; slot < TASK_SLOTS; slot++)
-			task_deinit(&worker->tasks[slot]);
-		frame_maker_deinit(&worker->frames);
-		vec_deinit(&worker->chain);
-		vec_deinit(&worker->postponed);
-		arena_deinit(&worker->copies);
+		worker_shrink(worker);
 		run_deinit(&worker->run);
 		unwinder_deinit(&worker->unwinder);
 		free(worker);
 	}
+	if (stage->examiner)
+		unwinder_deinit(stage->examiner);
+	free(stage->examiner);
 	free((void *)stage->first_user_sample);
 }
 
@@ -356,7 +369,7 @@ resolve_sample(struct worker *worker, const struct record *record, size_t *next_
 	else if (chain_is_only_leaf(&event->attr))
 		lone = frames_find_lone(&worker->frames, hand.task, chain_leaf(&hand.sample));
 	TRY(lone ? add_lone_sample(worker, &hand, lone) : add_with_stack(worker, &hand));
-	return worker->run.rows.count >= run_limit(&worker->run) ? flush(worker) : NULL;
+	return worker->run.rows.count >= worker->run.limit ? flush(worker) : NULL;
 }
 
 static struct pidx_error *start_worker(struct stage *stage, unsigned number)
@@ -369,7 +382,7 @@ static struct pidx_error *start_worker(struct stage *stage, unsigned number)
 	if (events_have_user_stacks(&stage->recording->events))
 		table_populate(&worker->unwinder, sizeof(worker->unwinder));
 	worker->run.fields.plan = stage->fields;
-	TRY(run_reserve(&worker->run, 2 * stage->recording->sample_records / stage->jobs.count));
+	TRY(run_expect(&worker->run, stage->recording->sample_records / stage->jobs.count));
 	worker->run.leaves.shared = &stage->out->leaves;
 	worker->stage = stage;
 	worker->frames.objects = stage->world->objects;
@@ -433,7 +446,11 @@ static struct pidx_error *resolve_chunk(void *context, unsigned number, size_t i
 			TRY(resolve_sample(worker, &record, &rest.first_increase));
 	}
 	release_behind(stage, item);
-	return NULL;
+	if (!worker->unwinder.noted.count || pthread_mutex_trylock(&stage->examiner_lock))
+		return NULL;
+	SCOPED(release_lock) __attribute__((unused)) pthread_mutex_t *held = &stage->examiner_lock;
+
+	return unwinder_examine_chains(stage->examiner, &worker->unwinder);
 }
 
 static struct pidx_error *finish_worker(void *context, unsigned number, size_t item)
@@ -448,8 +465,8 @@ static struct pidx_error *finish_worker(void *context, unsigned number, size_t i
 		TRY(resolve_sample(worker, &sample->record, &sample->first_increase));
 	}
 	TRY(flush(worker));
-	run_shrink(&worker->run);
-	return unwinder_examine_chains(&worker->unwinder);
+	worker_shrink(worker);
+	return NULL;
 }
 
 static struct pidx_error *gather(struct resolved *out, struct worker *worker)
@@ -464,6 +481,7 @@ static struct pidx_error *gather(struct resolved *out, struct worker *worker)
 	for (size_t end = 0; end < STACK_ENDS; end++)
 		out->ends[end] += worker->ends[end];
 	TRY(vec_append(&out->frame_totals, run->leaves.others.at, run->leaves.others.count));
+	TRY(unwinder_examine_chains(worker->stage->examiner, &worker->unwinder));
 	return branch_rows_finish(&worker->run.branches);
 }
 
@@ -494,7 +512,8 @@ struct pidx_error *resolve_samples(const struct recording *recording, struct unw
 			       .fields = fields,
 			       .writer = writer,
 			       .jobs = jobs,
-			       .out = out };
+			       .out = out,
+			       .examiner_lock = PTHREAD_MUTEX_INITIALIZER };
 
 	TRY(shared_set_init(&out->frames, expected_frames(recording)));
 	TRY(shared_set_init(&out->threads, 2 * timeline->names.all.count));
@@ -503,8 +522,10 @@ struct pidx_error *resolve_samples(const struct recording *recording, struct unw
 	TRY(stack_tree_init(&out->stacks, expected_stacks(recording)));
 	stage.first_user_sample =
 		calloc(timeline->before_exec.count, sizeof(*stage.first_user_sample));
-	if (!stage.first_user_sample)
+	stage.examiner = calloc(1, sizeof(*stage.examiner));
+	if (!stage.first_user_sample || !stage.examiner)
 		return error_no_memory();
+	stage.examiner->rules.world = world;
 	TRY(parallel_for(jobs, recording->chunks.count, resolve_chunk, &stage));
 	release_chunks(recording, 0, recording->chunks.count);
 	stage.all_chunks_seen = true;

@@ -7,13 +7,22 @@ enum {
 	LARGE_PID = BLOCK_ROWS / 4
 };
 enum {
+	LONGEST_RUN = 1 << 16,
+	FEWEST_RUNS = 3,
 	ROWS_AHEAD = 40,
 	RECENT_TOTALS = 256
 };
 
-struct pidx_error *run_reserve(struct run *run, uint64_t samples)
+/*
+ * Rows with fields take twice the memory. A thread with few samples takes short runs: otherwise all
+ * threads would write at the very end, and then wait for each other.
+ */
+struct pidx_error *run_expect(struct run *run, uint64_t samples)
 {
-	return vec_reserve(&run->rows, samples < run_limit(run) ? (size_t)samples : run_limit(run));
+	run->limit = run->fields.plan->has_fields ? LONGEST_RUN / 2 : LONGEST_RUN;
+	while (run->limit > BLOCK_ROWS && samples / run->limit < FEWEST_RUNS)
+		run->limit /= 2;
+	return vec_reserve(&run->rows, 2 * samples < run->limit ? 2 * (size_t)samples : run->limit);
 }
 
 void run_shrink(struct run *run)

@@ -10,11 +10,6 @@
 #include "build/pid_order.h"
 #include "rows/block_rows.h"
 
-enum {
-	RUN_ROWS = 1 << 16,
-	RUN_ROWS_WITH_FIELDS = RUN_ROWS / 2 /* so that they take about as much memory */
-};
-
 struct row {
 	uint64_t time, period;
 	uint32_t stack, frame; /* the frame of the leaf */
@@ -52,6 +47,7 @@ static inline void time_span_add(struct time_span *span, struct time_span more)
 /* Zeroes but for the writer, and what the fields, the branches and the leaves need. */
 struct run {
 	struct index_writer *writer;
+	size_t limit; /* of rows, from which on it is to be flushed */
 	VEC(struct row) rows;
 	struct pid_order order;
 	vec_u64 aside;
@@ -79,13 +75,8 @@ static inline MUST struct pidx_error *run_add(struct run *run, int32_t pid, stru
 	return NULL;
 }
 
-static inline size_t run_limit(const struct run *run)
-{
-	return run->fields.plan->has_fields ? RUN_ROWS_WITH_FIELDS : RUN_ROWS;
-}
-
-/* Makes room for the longest run that so many samples give, or it would be copied as it grows. */
-MUST struct pidx_error *run_reserve(struct run *run, uint64_t samples);
+/* Sets the limit for a thread that will resolve about so many samples, and makes room for a run. */
+MUST struct pidx_error *run_expect(struct run *run, uint64_t samples);
 /* After the last flush: frees all but what remains of the samples. */
 void run_shrink(struct run *run);
 void run_deinit(struct run *run);

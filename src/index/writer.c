@@ -1,5 +1,6 @@
 #include "index/writer.h"
 
+#include "base/arena.h"
 #include "base/parallel.h"
 #include "base/staged.h"
 
@@ -37,6 +38,7 @@ struct waiting_value {
 
 struct index_writer {
 	struct staged file;
+	struct jobs jobs;
 	struct text own_path; /* one that leads to no other file */
 	struct waiting_value *_Atomic waiting;
 	atomic_size_t waiting_size;
@@ -96,13 +98,15 @@ static struct pidx_error *begin(struct index_writer *writer, size_t size)
 	return check(writer, mdb_txn_begin(writer->env, NULL, 0, &writer->txn));
 }
 
-struct pidx_error *index_writer_create(const char *path, struct index_writer **out)
+struct pidx_error *index_writer_create(const char *path, struct jobs jobs,
+				       struct index_writer **out)
 {
 	struct index_writer *writer = *out = calloc(1, sizeof(**out));
 	int fd;
 
 	if (!writer)
 		return error_no_memory();
+	writer->jobs = jobs;
 	pthread_mutex_init(&writer->lock, NULL);
 	pthread_mutex_init(&writer->list_lock, NULL);
 	TRY(staged_open(&writer->file, path));
@@ -137,6 +141,22 @@ void index_writer_destroy(struct index_writer *writer)
 	free(writer);
 }
 
+struct copy {
+	uint8_t *to;
+	struct bytes from;
+};
+
+/* LMDB's room for a large value is fresh memory, and all other writers wait while it is filled. */
+static struct pidx_error *copy_piece(void *context, unsigned worker, size_t piece)
+{
+	const struct copy *copy = context;
+	size_t first = piece * HUGE_PAGE, left = copy->from.size - first;
+
+	(void)worker;
+	memcpy(copy->to + first, copy->from.data + first, left < HUGE_PAGE ? left : HUGE_PAGE);
+	return NULL;
+}
+
 static struct pidx_error *store(struct index_writer *writer, struct value *value)
 {
 	size_t size = value->bytes.size;
@@ -150,9 +170,10 @@ static struct pidx_error *store(struct index_writer *writer, struct value *value
 	TRY(check(writer, mdb_put(writer->txn, writer->databases[value->database], &name, &room,
 				  MDB_RESERVE)));
 	memcpy(room.mv_data, &value->checksum, sizeof(value->checksum));
-	if (size)
-		memcpy((char *)room.mv_data + sizeof(value->checksum), value->bytes.data, size);
-	return NULL;
+	struct copy copy = { (uint8_t *)room.mv_data + sizeof(value->checksum), value->bytes };
+
+	prefer_huge_pages(copy.to, size);
+	return parallel_for(writer->jobs, (size + HUGE_PAGE - 1) / HUGE_PAGE, copy_piece, &copy);
 }
 
 /* The caller has the lock. No key is written twice, so their order does not matter. */

@@ -1,13 +1,15 @@
 /* Writing an index. Several threads may add to it at once. */
 #pragma once
 
+#include "base/crew.h"
 #include "index/format.h"
 
 #include <sys/stat.h>
 
 struct index_writer;
 
-MUST struct pidx_error *index_writer_create(const char *path, struct index_writer **out);
+MUST struct pidx_error *index_writer_create(const char *path, struct jobs jobs,
+					    struct index_writer **out);
 /* Unless it was finished, nothing of it remains. */
 void index_writer_destroy(struct index_writer *writer);
 

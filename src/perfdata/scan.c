@@ -368,9 +368,8 @@ static struct pidx_error *scan_all(struct recording *recording)
 	TRY(events_check(&recording->events));
 	TRY(counters_finish(&scan.counters, &recording->increases));
 	switches_date_losses(&recording->sideband.switches);
-	vec_each(change, &recording->sideband.changes)
-		change->moment =
-			recording_moment(recording, change->moment.time, change->moment.offset);
+	for (size_t i = 0; recording->events.untimed && i < recording->sideband.changes.count; i++)
+		recording->sideband.changes.at[i].moment.time = 0;
 	return features_apply(recording);
 }
 

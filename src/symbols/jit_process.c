@@ -76,13 +76,12 @@ struct pidx_error *jit_processes_map_code(const struct recording *recording,
 					  struct jit_processes *processes)
 {
 	const struct sideband *sideband = &recording->sideband;
+	struct jit_process *process = NULL;
 
 	vec_each(change, &sideband->changes) {
-		struct jit_process *process = maps_code(sideband, change)
-						      ? dict_find(&processes->by_pid, &change->pid)
-						      : NULL;
-
-		if (process && process->wanted)
+		if (!process || process->key != change->pid)
+			process = dict_find(&processes->by_pid, &change->pid);
+		if (process && process->wanted && maps_code(sideband, change))
 			TRY(ranges_put(&processes->arena, &process->code, change->start,
 				       add_saturating(change->start, change->length),
 				       maps_anonymous_code(sideband, change) ? CODE_ANONYMOUS

@@ -189,7 +189,7 @@ static void finisher_deinit(struct finisher *finisher)
 	vec_deinit(&finisher->order);
 }
 
-static struct pidx_error *sort_by_start(const raw_symbols *raw, vec_keyed *order)
+static struct pidx_error *sort_by_start(const raw_symbols *raw, struct jobs jobs, vec_keyed *order)
 {
 	SCOPED(vec_deinit) vec_keyed spare = { 0 };
 
@@ -199,7 +199,7 @@ static struct pidx_error *sort_by_start(const raw_symbols *raw, vec_keyed *order
 			raw->at[i].start,
 			(raw->at[i].size < UINT32_MAX ? raw->at[i].size : UINT32_MAX) << 32 | i
 		};
-	return sort_keyed(order, &spare);
+	return sort_keyed_with(jobs, order, &spare);
 }
 
 static struct pidx_error *cut_into_pieces(struct finisher *finisher, const struct symtab *symtab)
@@ -264,7 +264,7 @@ struct pidx_error *symtab_finish(struct symtab *symtab, const raw_symbols *raw,
 {
 	SCOPED(finisher_deinit) struct finisher finisher = { .raw = raw, .rule = rule };
 
-	TRY(sort_by_start(raw, &finisher.order));
+	TRY(sort_by_start(raw, jobs, &finisher.order));
 	/* Joining pieces costs a copy, which two threads would hardly make up for. */
 	if (jobs.count <= 2 || raw->count < 2 * PIECE_SYMBOLS)
 		return make_table(&finisher, 0, raw->count, symtab);

@@ -7,17 +7,23 @@ void histories_deinit(struct histories *histories)
 	vec_deinit(&histories->owners);
 }
 
-/* A process makes many changes in a row. */
-static struct history *find(struct histories *histories, int32_t key)
+struct pidx_error *histories_expect(struct histories *histories, size_t entries)
 {
-	struct history *history = histories->recent < histories->all.count
-					  ? &histories->all.at[histories->recent]
-					  : NULL;
+	TRY(vec_reserve(&histories->entries, entries));
+	return vec_reserve(&histories->owners, entries);
+}
 
-	if (!history || history->key != key)
-		history = dict_find(&histories->all, &key);
+/* A process makes many changes in a short time. */
+static inline struct history *find(struct histories *histories, int32_t key)
+{
+	uint32_t *recent = &histories->recent[(uint32_t)key % RECENT_HISTORIES];
+
+	if (*recent < histories->all.count && histories->all.at[*recent].key == key)
+		return &histories->all.at[*recent];
+	struct history *history = dict_find(&histories->all, &key);
+
 	if (history)
-		histories->recent = (uint32_t)(history - histories->all.at);
+		*recent = (uint32_t)(history - histories->all.at);
 	return history;
 }
 

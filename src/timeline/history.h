@@ -3,6 +3,10 @@
 
 #include "perfdata/sideband.h"
 
+enum {
+	RECENT_HISTORIES = 256
+};
+
 struct period {
 	struct moment from, until;
 };
@@ -29,10 +33,12 @@ struct histories {
 	DICT(struct history) all;
 	VEC(struct history_entry) entries; /* in order of arrival, and in the end by history */
 	vec_u32 owners;			   /* in `all`, by entry; until the end */
-	uint32_t recent;		   /* in `all`; may be stale */
+	uint32_t recent[RECENT_HISTORIES]; /* in `all`, by the low bits of the key; may be stale */
 };
 
 void histories_deinit(struct histories *histories);
+/* Makes room for so many entries, which would otherwise be copied as they grow. */
+MUST struct pidx_error *histories_expect(struct histories *histories, size_t entries);
 /* Entries come in time order. One that is not later than the last of its key replaces that. */
 MUST struct pidx_error *histories_add(struct histories *histories, int32_t key,
 				      struct history_entry entry);

@@ -1,6 +1,10 @@
 #include "timeline/timeline.h"
 
-#include "base/sort.h"
+#include "timeline/names.h"
+
+enum {
+	SLICE = 1 << 14 /* changes */
+};
 
 /* What a process has, during the replay. */
 struct space {
@@ -20,14 +24,6 @@ struct address_space timeline_space(const struct timeline *timeline, int32_t pid
 				       entry->value, entry->detail };
 }
 
-uint32_t timeline_comm(const struct timeline *timeline, int32_t tid, struct moment moment,
-		       struct period *valid)
-{
-	const struct history_entry *entry = histories_at(&timeline->names, tid, moment, valid);
-
-	return entry ? entry->value : TIMELINE_UNNAMED;
-}
-
 static struct space space_now(struct timeline *timeline, int32_t pid)
 {
 	const struct history_entry *entry = histories_latest(&timeline->spaces, pid);
@@ -40,28 +36,6 @@ static struct pidx_error *set_space(struct timeline *timeline, int32_t pid, stru
 {
 	return histories_add(&timeline->spaces, pid,
 			     (struct history_entry){ from, space.layout, space.exec });
-}
-
-static struct history_entry name_now(struct timeline *timeline, int32_t tid)
-{
-	const struct history_entry *entry = histories_latest(&timeline->names, tid);
-
-	return entry ? *entry : (struct history_entry){ .value = TIMELINE_UNNAMED };
-}
-
-static struct pidx_error *set_name(struct timeline *timeline, int32_t tid, struct moment from,
-				   uint32_t comm)
-{
-	return histories_add(&timeline->names, tid, (struct history_entry){ from, .value = comm });
-}
-
-static struct pidx_error *rename_thread(struct timeline *timeline, const struct change *change)
-{
-	struct history_entry now = name_now(timeline, change->tid);
-
-	/* A thread's first name is also the best one for what it did before. */
-	return set_name(timeline, change->tid,
-			now.value == TIMELINE_UNNAMED ? now.from : change->moment, change->subject);
 }
 
 static struct pidx_error *add_mapping(struct timeline *timeline, struct space *space,
@@ -112,8 +86,6 @@ static struct pidx_error *adjust_inherited(struct timeline *timeline, struct spa
 
 static struct pidx_error *fork_task(struct timeline *timeline, const struct change *change)
 {
-	TRY(set_name(timeline, change->tid, change->moment,
-		     name_now(timeline, change->parent_tid).value));
 	if (change->pid != change->tid || change->pid == change->parent_pid)
 		return NULL;
 
@@ -130,7 +102,6 @@ static struct pidx_error *exec_image(struct timeline *timeline, const struct cha
 	struct space space = { LAYOUT_EMPTY, (uint32_t)timeline->before_exec.count };
 
 	TRY(vec_push(&timeline->before_exec, space_now(timeline, change->pid).layout));
-	TRY(rename_thread(timeline, change));
 	return set_space(timeline, change->pid, change->moment, space);
 }
 
@@ -214,8 +185,6 @@ static struct pidx_error *change_kernel_symbol(struct timeline *timeline,
 static struct pidx_error *apply(struct timeline *timeline, const struct change *change)
 {
 	switch ((enum change_kind)change->kind) {
-	case CHANGE_COMM:
-		return rename_thread(timeline, change);
 	case CHANGE_EXEC:
 		return exec_image(timeline, change);
 	case CHANGE_FORK:
@@ -225,6 +194,7 @@ static struct pidx_error *apply(struct timeline *timeline, const struct change *
 	case CHANGE_KERNEL_SYMBOL:
 	case CHANGE_KERNEL_SYMBOL_GONE:
 		return change_kernel_symbol(timeline, change);
+	case CHANGE_COMM:
 	case CHANGE_EXIT: /* A task is still sampled on its way out. Only a fork ends its history.
 			   */
 		break;
@@ -266,51 +236,121 @@ static struct pidx_error *load_code(struct timeline *timeline, const struct code
 	return set_space(timeline, load->pid, moment_before(moment, after) ? after : moment, space);
 }
 
+struct replay {
+	struct timeline *timeline;
+	const struct recording *recording;
+	const struct code_load *loads;
+	vec_keyed load_order;
+	uint32_t idle;
+};
+
+static void replay_deinit(struct replay *replay)
+{
+	vec_deinit(&replay->load_order);
+	vec_deinit(&replay->timeline->order);
+}
+
+static struct pidx_error *list_slice(void *context, unsigned worker, size_t slice)
+{
+	const struct replay *replay = context;
+	const vec_keyed *order = &replay->timeline->order;
+
+	(void)worker;
+	for (size_t i = slice * SLICE; i < order->count && i < (slice + 1) * SLICE; i++)
+		order->at[i] =
+			(struct keyed){ replay->recording->sideband.changes.at[i].moment.time, i };
+	return NULL;
+}
+
+struct pidx_error *timeline_sort(struct timeline *timeline, const struct recording *recording)
+{
+	size_t count = recording->sideband.changes.count;
+	SCOPED(vec_deinit) vec_keyed spare = { 0 };
+
+	TRY(vec_reserve(&timeline->order, count));
+	timeline->order.count = count;
+	TRY(parallel_for(recording->jobs, count / SLICE + 1, list_slice,
+			 &(struct replay){ timeline, .recording = recording }));
+	return sort_keyed_with(recording->jobs, &timeline->order, &spare);
+}
+
+static struct pidx_error *make_layouts(void *context)
+{
+	const struct replay *replay = context;
+
+	return layouts_make_all(&replay->timeline->layouts, replay->recording->jobs);
+}
+
+static struct pidx_error *end_spaces(void *context)
+{
+	struct timeline *timeline = ((struct replay *)context)->timeline;
+
+	binaries_identify_objects(&timeline->binaries);
+	return histories_end(&timeline->spaces);
+}
+
+/* A change goes before a load of the same time. */
+static struct pidx_error *replay_spaces(void *context)
+{
+	const struct replay *replay = context;
+	struct timeline *timeline = replay->timeline;
+	const vec_keyed *changes = &timeline->order, *loads = &replay->load_order;
+	struct moment now = { 0 };
+
+	for (size_t change = 0, load = 0; change < changes->count || load < loads->count;) {
+		if (load == loads->count ||
+		    (change < changes->count && changes->at[change].key <= loads->at[load].key)) {
+			const struct change *next = timeline_change_in_order(
+				timeline, replay->recording->sideband.changes.at, change++);
+
+			now = next->moment;
+			TRY(apply(timeline, next));
+		} else {
+			size_t number = (size_t)loads->at[load++].value;
+
+			TRY(load_code(timeline, &replay->loads[number], (uint32_t)number + 1, now));
+		}
+	}
+	return parallel_beside(jobs_if(changes->count >= SLICE, replay->recording->jobs),
+			       end_spaces, make_layouts, context);
+}
+
+static struct pidx_error *replay_names(void *context)
+{
+	const struct replay *replay = context;
+
+	return names_replay(replay->timeline, replay->recording->sideband.changes.at, replay->idle);
+}
+
 struct pidx_error *timeline_replay(struct timeline *timeline, struct recording *recording,
 				   struct adjustments *adjustments, const struct code_load *loads,
 				   size_t load_count)
 {
-	const struct change *changes = recording->sideband.changes.at;
-	size_t change_count = recording->sideband.changes.count;
-	SCOPED(vec_deinit) vec_keyed order = { 0 }, spare = { 0 };
-	struct moment now = { 0 };
-	uint32_t idle;
+	SCOPED(replay_deinit) struct replay replay = { timeline, recording, .loads = loads };
+	SCOPED(vec_deinit) vec_keyed spare = { 0 };
+	size_t count = timeline->order.count;
 
 	timeline->adjustments = adjustments;
 	TRY(binaries_init(&timeline->binaries, recording));
 	TRY(vec_resize(&timeline->mappings, 1));
+	TRY(vec_reserve(&timeline->mappings, count));
 	TRY(vec_resize(&timeline->before_exec, 1));
 	TRY(layouts_init(&timeline->layouts, &timeline->mappings));
-	TRY(strings_add(&recording->sideband.names, "swapper", &idle));
-	TRY(set_name(timeline, 0, now, idle));
-
-	for (size_t i = 0; i < change_count + load_count; i++) {
-		uint64_t time =
-			i < change_count ? changes[i].moment.time : loads[i - change_count].time;
-
-		TRY(vec_push(&order, (struct keyed){ time, i }));
-	}
-	TRY(sort_keyed(&order, &spare));
-	vec_each(next, &order) {
-		if (next->value < change_count) {
-			now = changes[next->value].moment;
-			TRY(apply(timeline, &changes[next->value]));
-		} else {
-			size_t load = next->value - change_count;
-
-			TRY(load_code(timeline, &loads[load], (uint32_t)load + 1, now));
-		}
-	}
-	binaries_identify_objects(&timeline->binaries);
-	TRY(histories_end(&timeline->spaces));
-	TRY(histories_end(&timeline->names));
-	return layouts_make_all(&timeline->layouts, recording->jobs);
+	TRY(vec_reserve(&timeline->layouts.list, count + load_count));
+	TRY(histories_expect(&timeline->spaces, count + load_count));
+	TRY(strings_add(&recording->sideband.names, "swapper", &replay.idle));
+	for (size_t i = 0; i < load_count; i++)
+		TRY(vec_push(&replay.load_order, (struct keyed){ loads[i].time, i }));
+	TRY(sort_keyed_with(recording->jobs, &replay.load_order, &spare));
+	return parallel_beside(jobs_if(count >= SLICE, recording->jobs), replay_spaces,
+			       replay_names, &replay);
 }
 
 void timeline_deinit(struct timeline *timeline)
 {
 	histories_deinit(&timeline->spaces);
 	histories_deinit(&timeline->names);
+	vec_deinit(&timeline->order);
 	vec_deinit(&timeline->before_exec);
 	vec_deinit(&timeline->mappings);
 	binaries_deinit(&timeline->binaries);

@@ -1,6 +1,7 @@
 /* What each thread was called and what each process had mapped, at any moment of a recording. */
 #pragma once
 
+#include "base/sort.h"
 #include "timeline/adjust.h"
 #include "timeline/binaries.h"
 #include "timeline/history.h"
@@ -36,9 +37,12 @@ struct timeline {
 	struct histories names;	 /* by tid. The value is in sideband.names, or TIMELINE_UNNAMED */
 	vec_u32 before_exec;	 /* by exec: a layout. The first is none */
 	struct adjustments *adjustments;
+	vec_keyed order; /* until the replay: the numbers of the changes, by time */
 };
 
-/* `timeline` starts as zeroes. Notes in each adjustment whether it met a mapping. */
+/* The first step, on a timeline of zeroes. It reads only the changes. */
+MUST struct pidx_error *timeline_sort(struct timeline *timeline, const struct recording *recording);
+/* The second. It notes in each adjustment whether it met a mapping. */
 MUST struct pidx_error *timeline_replay(struct timeline *timeline, struct recording *recording,
 					struct adjustments *adjustments,
 					const struct code_load *loads, size_t load_count);

@@ -89,9 +89,13 @@ static struct pidx_error *examine(struct unwinder *unwinder, const struct addres
 	return NULL;
 }
 
-struct pidx_error *unwinder_examine_chains(struct unwinder *unwinder)
+struct pidx_error *unwinder_examine_chains(struct unwinder *unwinder, struct unwinder *noter)
 {
-	vec_each(noted, &unwinder->noted)
+	for (; noter->noted.count; noter->noted.count--) {
+		struct noted_chain *noted = &noter->noted.at[noter->noted.count - 1];
+
 		TRY(examine(unwinder, &noted->space, noted->abi, &noted->chain));
+		vec_deinit(&noted->chain);
+	}
 	return NULL;
 }

@@ -65,6 +65,8 @@ MUST struct pidx_error *unwinder_step(struct unwinder *unwinder, const struct ad
 MUST struct pidx_error *unwinder_note_chain(struct unwinder *unwinder,
 					    const struct address_space *space,
 					    const struct sample *sample, const sites *chain);
-/* Checks those against the rules, and counts them in the world. Until then, none waits for a file.
+/*
+ * Checks those that `noter` has kept against the rules, counts them in the world, and drops them.
+ * This may wait for a file.
  */
-MUST struct pidx_error *unwinder_examine_chains(struct unwinder *unwinder);
+MUST struct pidx_error *unwinder_examine_chains(struct unwinder *unwinder, struct unwinder *noter);

@@ -17,10 +17,11 @@ PROPERTY(radix_sort_is_sorted_and_stable, 60)
 	SCOPED(vec_deinit) vec_keyed items = { 0 }, spare = { 0 };
 	uint64_t mask = random_next(random), count = BELOW(2) ? BELOW(60) : BELOW(3000), sum = 0;
 
+	count = BELOW(8) ? count : BELOW(100000);
 	mask &= BELOW(2) ? UINT64_MAX : 0x8100000000000810;
 	for (uint64_t i = 0; i < count; i++)
 		ok(vec_push(&items, (struct keyed){ random_next(random) & mask, i }));
-	ok(sort_keyed(&items, &spare));
+	ok(sort_keyed_with(jobs_for(1 + (unsigned)BELOW(5)), &items, &spare));
 	vec_each(item, &items) {
 		sum += item->value + 1;
 		assert_true(item == items.at || item[-1].key < item->key ||

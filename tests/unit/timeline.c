@@ -136,6 +136,7 @@ PROPERTY(mappings_and_adjustments_follow_the_model, 150)
 		recording.sideband.changes.at[step - 1] = recording.sideband.changes.at[other];
 		recording.sideband.changes.at[other] = change;
 	}
+	ok(timeline_sort(&timeline, &recording));
 	ok(timeline_replay(&timeline, &recording, &adjustments, NULL, 0));
 	for (size_t step = 0; step <= STEPS; step++)
 		for (int32_t pid = 0; pid < PIDS; pid++)
@@ -172,6 +173,7 @@ TEST(ten_thousand_adjustments_of_one_mapping_keep_lookups_shallow)
 	add_files(&recording);
 	ok(vec_push(&recording.sideband.changes,
 		    (struct change){ .kind = CHANGE_MAP, .length = 2ULL * COUNT }));
+	ok(timeline_sort(&timeline, &recording));
 	ok(timeline_replay(&timeline, &recording, &adjustments, NULL, 0));
 	const struct range *root =
 		timeline_space(&timeline, 0, (struct moment){ 1, 1 }, &valid).mappings;
