@@ -1,7 +1,5 @@
 #include "timeline/timeline.h"
 
-#include "timeline/names.h"
-
 enum {
 	SLICE = 1 << 14 /* changes */
 };
@@ -22,6 +20,14 @@ struct address_space timeline_space(const struct timeline *timeline, int32_t pid
 	return (struct address_space){ layouts[entry->value].mappings, layouts[entry->value].code,
 				       layouts[timeline->before_exec.at[entry->detail]].mappings,
 				       entry->value, entry->detail };
+}
+
+uint32_t timeline_comm(const struct timeline *timeline, int32_t tid, struct moment moment,
+		       struct period *valid)
+{
+	const struct history_entry *entry = histories_at(&timeline->names, tid, moment, valid);
+
+	return entry ? entry->value : TIMELINE_UNNAMED;
 }
 
 static struct space space_now(struct timeline *timeline, int32_t pid)
@@ -239,6 +245,7 @@ static struct pidx_error *load_code(struct timeline *timeline, const struct code
 struct replay {
 	struct timeline *timeline;
 	const struct recording *recording;
+	struct ordered_changes changes;
 	const struct code_load *loads;
 	vec_keyed load_order;
 	uint32_t idle;
@@ -300,8 +307,7 @@ static struct pidx_error *replay_spaces(void *context)
 	for (size_t change = 0, load = 0; change < changes->count || load < loads->count;) {
 		if (load == loads->count ||
 		    (change < changes->count && changes->at[change].key <= loads->at[load].key)) {
-			const struct change *next = timeline_change_in_order(
-				timeline, replay->recording->sideband.changes.at, change++);
+			const struct change *next = change_in_order(replay->changes, change++);
 
 			now = next->moment;
 			TRY(apply(timeline, next));
@@ -319,14 +325,18 @@ static struct pidx_error *replay_names(void *context)
 {
 	const struct replay *replay = context;
 
-	return names_replay(replay->timeline, replay->recording->sideband.changes.at, replay->idle);
+	return names_replay(&replay->timeline->names, replay->changes, replay->idle);
 }
 
 struct pidx_error *timeline_replay(struct timeline *timeline, struct recording *recording,
 				   struct adjustments *adjustments, const struct code_load *loads,
 				   size_t load_count)
 {
-	SCOPED(replay_deinit) struct replay replay = { timeline, recording, .loads = loads };
+	SCOPED(replay_deinit)
+	struct replay replay = { timeline,
+				 recording,
+				 { recording->sideband.changes.at, &timeline->order },
+				 .loads = loads };
 	SCOPED(vec_deinit) vec_keyed spare = { 0 };
 	size_t count = timeline->order.count;
 

@@ -1,17 +1,15 @@
 /* What each thread was called and what each process had mapped, at any moment of a recording. */
 #pragma once
 
-#include "base/sort.h"
 #include "timeline/adjust.h"
 #include "timeline/binaries.h"
-#include "timeline/history.h"
 #include "timeline/layouts.h"
+#include "timeline/names.h"
 
 enum {
 	TIMELINE_KERNEL = INT32_MIN
 }; /* the pid of the kernel's own address space */
 
-#define TIMELINE_UNNAMED UINT32_MAX
 #define TIMELINE_GONE UINT32_MAX /* the value of a range that holds nothing any more */
 
 /* A function that a JIT compiler put in place. Loads are numbered from 1, in the order given. */

@@ -23,7 +23,9 @@ static struct pidx_error *number_code_keys(struct step_rows *rows, const struct 
 			site.function = tables->index->tables.frames[site.frame].function;
 			site.source = tables->index->tables.frames[site.frame].source;
 		}
-		grouping_key_of_code(tables->grouping, site.function, site.source, &key);
+		row_key_set_code(&key,
+				 code_key_of(grouping_coding(tables->grouping),
+					     &tables->index->tables, site.function, site.source));
 		TRY(dict_get(&rows->code_keys, &key, &part));
 		TRY(vec_push(&rows->code_key_of_label, (uint32_t)(part - rows->code_keys.at)));
 	}

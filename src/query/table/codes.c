@@ -1,5 +1,7 @@
 #include "query/table/codes.h"
 
+#include "base/dict.h"
+
 enum {
 	ROWS_PER_STACK = 8 /* from so many on, it pays to look up each stack's leaf just once */
 };
@@ -11,7 +13,9 @@ struct code_number {
 
 /* Both lead to numbers plus one, and start as zeroes. */
 struct numberer {
-	struct grouping *grouping;
+	struct pidx_index *index;
+	struct coding coding;
+	struct codes *codes;
 	vec_u32 of_function;
 	DICT(struct code_number) with_place;
 };
@@ -22,49 +26,43 @@ static void numberer_deinit(struct numberer *numberer)
 	dict_deinit(&numberer->with_place);
 }
 
-static struct pidx_error *number_anew(struct numberer *numberer, uint32_t function, uint32_t source,
-				      uint32_t *number)
+void codes_deinit(struct codes *codes)
 {
-	struct grouping *grouping = numberer->grouping;
-	struct row_key key = { 0 };
-	struct code_number *placed = NULL;
-
-	grouping_key_of_code(grouping, function, source, &key);
-	struct code_key code = { key.function, key.file, key.line };
-
-	if (code.file || code.line)
-		TRY(dict_get(&numberer->with_place, &code, &placed));
-	uint32_t *plus_one = placed ? &placed->plus_one : &numberer->of_function.at[code.function];
-
-	if (!*plus_one) {
-		TRY(vec_push(&grouping->codes, code));
-		*plus_one = (uint32_t)grouping->codes.count;
-	}
-	*number = *plus_one - 1;
-	return NULL;
+	vec_deinit(&codes->list);
+	vec_deinit(&codes->of_frame);
+	vec_deinit(&codes->of_stack);
 }
 
 static inline struct pidx_error *number_frame(struct numberer *numberer, size_t number,
 					      uint32_t *out)
 {
-	const struct grouping *grouping = numberer->grouping;
-	const struct index_frame *frame = &grouping->selection->index->tables.frames[number];
-	uint32_t source = grouping_needs_sources(grouping) ? frame->source : 0;
-	uint32_t function = grouping->function_stands_for.count
-				    ? grouping->function_stands_for.at[frame->function]
-				    : 0;
-	uint32_t plus_one = source ? 0 : numberer->of_function.at[function];
+	const struct index_tables *tables = &numberer->index->tables;
+	struct code_key code =
+		code_key_of(numberer->coding, tables, tables->frames[number].function,
+			    tables->frames[number].source);
+	uint32_t *plus_one = &numberer->of_function.at[code.function];
 
-	*out = plus_one - 1;
-	return plus_one ? NULL : number_anew(numberer, frame->function, source, out);
+	if (code.file || code.line) {
+		struct code_key wanted = code;
+		struct code_number *placed;
+
+		TRY(dict_get(&numberer->with_place, &wanted, &placed));
+		plus_one = &placed->plus_one;
+	}
+	if (!*plus_one) {
+		TRY(vec_push(&numberer->codes->list, code));
+		*plus_one = (uint32_t)numberer->codes->list.count;
+	}
+	*out = *plus_one - 1;
+	return NULL;
 }
 
 /* Stacks are numbered as the build met them, so the hot codes get the first numbers, side by side.
  */
 static struct pidx_error *number_stacks(struct numberer *numberer)
 {
-	struct pidx_index *index = numberer->grouping->selection->index;
-	vec_u32 *codes = &numberer->grouping->code_of_stack;
+	struct pidx_index *index = numberer->index;
+	vec_u32 *codes = &numberer->codes->of_stack;
 	SCOPED(vec_deinit) vec_u32 of_frame = { 0 }; /* plus one */
 
 	TRY(vec_resize(&of_frame, index_count(index, ARRAY_FRAMES)));
@@ -92,35 +90,31 @@ static struct pidx_error *number_stacks(struct numberer *numberer)
 
 /* A frame is ten times as large as a number, so these stay in the cache where the frames would not.
  */
-struct pidx_error *codes_make(struct grouping *grouping)
+struct pidx_error *codes_make(struct pidx_index *index, struct coding coding, uint64_t rows,
+			      struct codes *out)
 {
-	const struct pidx_index *index = grouping->selection->index;
-	SCOPED(numberer_deinit) struct numberer numberer = { .grouping = grouping };
-	uint64_t rows;
+	SCOPED(numberer_deinit) struct numberer numberer = { index, coding, .codes = out };
 
-	TRY(vec_resize(&numberer.of_function, grouping->function_stands_for.count + 1));
-	TRY(selection_count(grouping->selection, grouping_needs_each_sample(grouping), &rows));
+	TRY(vec_resize(&numberer.of_function, coding.function_stands_for->count + 1));
 	if (rows / ROWS_PER_STACK >= index->summary.stack_count)
 		return number_stacks(&numberer);
-	TRY(vec_resize(&grouping->code_of_frame, index_count(index, ARRAY_FRAMES)));
-	for (size_t i = 0; i < grouping->code_of_frame.count; i++)
-		TRY(number_frame(&numberer, i, &grouping->code_of_frame.at[i]));
+	TRY(vec_resize(&out->of_frame, index_count(index, ARRAY_FRAMES)));
+	for (size_t i = 0; i < out->of_frame.count; i++)
+		TRY(number_frame(&numberer, i, &out->of_frame.at[i]));
 	return NULL;
 }
 
-struct pidx_error *codes_find(const struct grouping *grouping, const struct picked *picked,
-			      uint32_t *restrict numbers)
+struct pidx_error *codes_find(const struct codes *codes, struct pidx_index *index,
+			      const struct picked *picked, uint32_t *restrict numbers)
 {
-	const uint32_t *codes = grouping->code_of_stack.at;
+	const uint32_t *of_number = codes->of_stack.count ? codes->of_stack.at : codes->of_frame.at;
 
-	if (codes) {
+	if (codes->of_stack.count)
 		picked_numbers(picked, COLUMN_STACK, numbers);
-	} else {
-		TRY(picked_stacks(grouping->selection->index, picked, STACK_LEAF, numbers));
-		codes = grouping->code_of_frame.at;
-	}
+	else
+		TRY(picked_stacks(index, picked, STACK_LEAF, numbers));
 #pragma GCC unroll 4
 	for (size_t i = 0, count = picked->count; i < count; i++)
-		numbers[i] = codes[numbers[i]];
+		numbers[i] = of_number[numbers[i]];
 	return NULL;
 }

@@ -1,7 +1,5 @@
 #include "query/table/dense_keys.h"
 
-#include "query/table/codes.h"
-
 static struct span span_of_count(size_t count)
 {
 	return (struct span){ 0, count ? count - 1 : 0 };
@@ -39,7 +37,7 @@ struct key_space key_space_of(const struct grouping *grouping, const struct pick
 	struct span *digits = space.digits;
 
 	digits[DIGIT_CODE] =
-		span_of_count(grouping_needs_codes(grouping) ? grouping->codes.count : 0);
+		span_of_count(grouping_needs_codes(grouping) ? grouping->codes.list.count : 0);
 	/* With room to spare, so that not every new tuple needs a new space. */
 	while (digits[DIGIT_TUPLE].last < tuple_count)
 		digits[DIGIT_TUPLE].last = 2 * digits[DIGIT_TUPLE].last + 1;
@@ -138,17 +136,20 @@ struct pidx_error *key_space_number(const struct key_space *space, const struct 
 				    const struct picked *picked, const uint32_t *tuples,
 				    uint32_t *numbers)
 {
-	if (grouping_needs_codes(grouping))
-		TRY(codes_find(grouping, picked, numbers));
-	else if (grouping->tuples)
+	enum key_digit lowest = DIGIT_CODE; /* its values are the numbers so far */
+
+	if (grouping_needs_codes(grouping)) {
+		TRY(codes_find(&grouping->codes, grouping->selection->index, picked, numbers));
+	} else if (grouping->tuples && key_space_stride(space, DIGIT_TUPLE) == 1) {
 		memcpy(numbers, tuples, picked->count * sizeof(*numbers));
-	else
+		lowest = DIGIT_TUPLE;
+	} else {
 		memset(numbers, 0, picked->count * sizeof(*numbers));
-	for (enum key_digit digit = DIGIT_CODE; digit < DIGITS; digit++) {
+	}
+	for (enum key_digit digit = lowest + 1; digit < DIGITS; digit++) {
 		struct span range = space->digits[digit];
 
-		if (digit > (grouping_needs_codes(grouping) ? DIGIT_CODE : DIGIT_TUPLE) &&
-		    range.last > range.first)
+		if (range.last > range.first)
 			add_digit(digit, range.first, key_space_stride(space, digit), grouping,
 				  picked, tuples, numbers);
 	}
@@ -177,7 +178,7 @@ struct row_key key_space_key(const struct key_space *space, const struct groupin
 	if (grouping->threads.firsts.count)
 		key.thread = grouping->threads.firsts.at[digits[DIGIT_THREAD]];
 	if (grouping_needs_codes(grouping))
-		codes_set_key(grouping, (uint32_t)digits[DIGIT_CODE], &key);
+		row_key_set_code(&key, grouping->codes.list.at[(uint32_t)digits[DIGIT_CODE]]);
 	*in_base = digits[DIGIT_SIDE];
 	return key;
 }

@@ -29,7 +29,9 @@ struct pidx_error *grouper_find_leaves(const struct grouping *grouping, const st
 		else
 			TRY(sampled_address(index, &picked->block, row, &own->addresses[i]));
 	}
-	return grouping_needs_codes(grouping) ? codes_find(grouping, picked, own->numbers) : NULL;
+	return grouping_needs_codes(grouping)
+		       ? codes_find(&grouping->codes, index, picked, own->numbers)
+		       : NULL;
 }
 
 static struct pidx_error *find_tuples(const struct grouping *grouping, const struct picked *picked,

@@ -1,7 +1,6 @@
 /* One thread's way from the rows of a block to their keys, and to sums by key. */
 #pragma once
 
-#include "query/table/codes.h"
 #include "query/table/dense_keys.h"
 
 enum {
@@ -100,11 +99,11 @@ FOR_EACH_KIND struct row_key key_of(const struct grouping *grouping, const struc
 	if (grouping->thread_stands_for.count)
 		key.thread = grouping->thread_stands_for.at[block_at(block, COLUMN_THREAD, row)];
 	if (kind == SIMPLE && grouping->function_stands_for.count)
-		key.function = grouping->codes.at[own->numbers[i]].function;
+		key.function = grouping->codes.list.at[own->numbers[i]].function;
 	if (kind == SIMPLE)
 		return key;
 	if (grouping_needs_codes(grouping))
-		codes_set_key(grouping, own->numbers[i], &key);
+		row_key_set_code(&key, grouping->codes.list.at[own->numbers[i]]);
 	if (grouping->by_cpu)
 		key.cpu = (uint32_t)block_at(block, COLUMN_CPU, row);
 	if (grouping->time_quantum) {

@@ -1,7 +1,5 @@
 #include "query/table/grouping.h"
 
-#include "query/table/codes.h"
-
 enum {
 	FEWEST_RECENT = 1 << 8,
 	MOST_RECENT = 1 << 15,
@@ -29,9 +27,7 @@ void grouping_deinit(struct grouping *grouping)
 	vec_deinit(&grouping->thread_stands_for);
 	vec_deinit(&grouping->function_stands_for);
 	thread_groups_deinit(&grouping->threads);
-	vec_deinit(&grouping->codes);
-	vec_deinit(&grouping->code_of_frame);
-	vec_deinit(&grouping->code_of_stack);
+	codes_deinit(&grouping->codes);
 	cutoffs_deinit(&grouping->cut);
 	vec_deinit(&grouping->cut_functions);
 }
@@ -139,6 +135,18 @@ static struct pidx_error *group_functions(struct grouping *grouping, bool by_sym
 	return NULL;
 }
 
+static struct pidx_error *group_frames(struct grouping *grouping)
+{
+	struct pidx_index *index = grouping->selection->index;
+	uint64_t rows;
+
+	TRY(index_load(index, INDEX_NEEDS(FRAMES)));
+	if (!grouping_needs_codes(grouping))
+		return NULL;
+	TRY(selection_count(grouping->selection, grouping_needs_each_sample(grouping), &rows));
+	return codes_make(index, grouping_coding(grouping), rows, &grouping->codes);
+}
+
 struct pidx_error *grouping_init(struct grouping *grouping, const struct selection *selection,
 				 const struct keys *keys)
 {
@@ -170,10 +178,8 @@ struct pidx_error *grouping_init(struct grouping *grouping, const struct selecti
 	if ((has[PIDX_KEY_DSO] || has[PIDX_KEY_SYMBOL]) && !view->of_neighbours)
 		TRY(group_functions(grouping, has[PIDX_KEY_SYMBOL]));
 	if (grouping_needs_frames(grouping) &&
-	    (plan_marks_rows(selection->plan) || !grouping_reads_totals(grouping))) {
-		TRY(index_load(selection->index, INDEX_NEEDS(FRAMES)));
-		TRY(grouping_needs_codes(grouping) ? codes_make(grouping) : NULL);
-	}
+	    (plan_marks_rows(selection->plan) || !grouping_reads_totals(grouping)))
+		TRY(group_frames(grouping));
 	return grouping->by_address ? index_load(selection->index, INDEX_NEEDS(MAPPINGS)) : NULL;
 }
 

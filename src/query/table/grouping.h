@@ -5,6 +5,7 @@
 #include "query/model/keys.h"
 #include "query/model/tuples.h"
 #include "query/select/thread_sets.h"
+#include "query/table/codes.h"
 #include "query/table/cutoff.h"
 
 /* Each member is 0 unless a sort key needs it. Threads and functions stand for all that sort alike.
@@ -24,21 +25,13 @@ struct row_sum {
 
 typedef DICT(struct row_sum) row_sums;
 
-/* The members of a key that follow from a sample's leaf. */
-struct code_key {
-	uint32_t function, file, line;
-};
-
 struct grouping {
 	const struct selection *selection;
 	const struct keys *keys;
 	struct tuples *tuples;				/* NULL if every key has a fast path */
 	vec_u32 thread_stands_for, function_stands_for; /* empty if no key needs them */
 	struct thread_groups threads;
-	/* Only where scans read them: the distinct codes, and the number of each frame's. Where
-	 * stacks repeat often, that of each stack's leaf is known instead. */
-	VEC(struct code_key) codes;
-	vec_u32 code_of_frame, code_of_stack;
+	struct codes codes; /* only where scans read them */
 	bool by_cpu, by_address, by_file, by_line, by_inlined;
 	uint64_t time_quantum; /* 0 unless it goes by time */
 	struct grouper **workers;
@@ -71,9 +64,15 @@ static inline bool grouping_needs_each_sample(const struct grouping *grouping)
 	return grouping->keys->needs & FIELD_OF_EACH_SAMPLE;
 }
 
+static inline struct coding grouping_coding(const struct grouping *grouping)
+{
+	return (struct coding){ &grouping->function_stands_for, grouping->by_file,
+				grouping->by_line, grouping->by_inlined };
+}
+
 static inline bool grouping_needs_sources(const struct grouping *grouping)
 {
-	return grouping->by_file || grouping->by_inlined;
+	return coding_needs_sources(grouping_coding(grouping));
 }
 
 static inline bool grouping_needs_codes(const struct grouping *grouping)
@@ -110,17 +109,9 @@ static inline struct grouping grouping_without_code(const struct grouping *group
 	return rest;
 }
 
-/* Sets the members of a key that follow from a function, and a source that may be 0. */
-static inline void grouping_key_of_code(const struct grouping *grouping, uint32_t function,
-					uint32_t source, struct row_key *key)
+static inline void row_key_set_code(struct row_key *key, struct code_key code)
 {
-	const struct index_tables *tables = &grouping->selection->index->tables;
-
-	if (grouping_needs_sources(grouping) && source) {
-		function = grouping->by_inlined ? tables->sources[source].function : function;
-		key->file = grouping->by_file ? tables->sources[source].file : 0;
-		key->line = grouping->by_line ? tables->sources[source].line : 0;
-	}
-	if (grouping->function_stands_for.count)
-		key->function = grouping->function_stands_for.at[function];
+	key->function = code.function;
+	key->file = code.file;
+	key->line = code.line;
 }

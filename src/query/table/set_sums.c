@@ -108,7 +108,7 @@ static struct pidx_error *offer_dense(const struct grouping *grouping,
 	const struct span *digits = grouper->space.digits;
 	const uint32_t radix = (uint32_t)digits[DIGIT_CODE].last + 1;
 	const struct code_key *codes =
-		grouping_needs_codes(grouping) ? grouping->codes.at : &(struct code_key){ 0 };
+		grouping_needs_codes(grouping) ? grouping->codes.list.at : &(struct code_key){ 0 };
 	const uint32_t events =
 			       (uint32_t)(digits[DIGIT_EVENT].last - digits[DIGIT_EVENT].first) + 1,
 		       event_stride = key_space_stride(&grouper->space, DIGIT_EVENT);

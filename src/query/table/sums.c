@@ -179,6 +179,7 @@ struct pidx_error *grouping_sum(const struct grouping *grouping, row_sums *out)
 			TRY(move_to_sums(own, &own->recent[slot], out));
 		TRY(grouper_add_leaving(own, out));
 		TRY(row_sums_add(out, sums->at, sums->count));
+		own->has_space = false;
 	}
 	return NULL;
 }
