@@ -4,8 +4,8 @@
 #include "output/spool.h"
 
 enum {
-	PIECE_LINES = 4096,
-	LINES_OF_ROW = 8 /* of a tree, that take as long to format */
+	PIECE_LINES = 768, /* their text stays in the cache, even in a deep tree */
+	LINES_OF_ROW = 8   /* of a tree, that take as long to format */
 };
 
 /* At the start of a row if there is no branch. */

@@ -8,7 +8,7 @@
 #include "base/queue.h"
 
 enum {
-	AHEAD = 12,	    /* walkers, whose labels lie all over memory */
+	AHEAD = 20,	    /* walkers, whose labels lie all over memory */
 	FEW_GROUPS = 12,    /* are sorted by insertion */
 	WORTH_SHARING = 64, /* walkers, or thousandths of a percent of the weight */
 	SAMPLES_PER_JOB = 2000
@@ -86,12 +86,23 @@ static inline struct pidx_error *settle(const struct grower *grower, walkers *pi
 	return NULL;
 }
 
-/* One that has no labels left takes two loads, of which the second depends on the first. */
-static inline void fetch_ahead(const struct walker *near, const struct walker *far, bool root_first)
+/*
+ * A walker from the leaf goes on to its next strand at once, and fetches what it will need there.
+ * That comes while the other walkers are read, however few they are.
+ */
+static inline void settle_early(struct walker *walker)
 {
-	__builtin_prefetch(far->left ? (const void *)far->next : far->strand);
-	if (!root_first && !near->left && near->strand->parent)
-		__builtin_prefetch(near->strand->parent->labels + near->strand->from_parent - 1);
+	walker_settle(walker, false);
+	__builtin_prefetch(walker->next - 1);
+	__builtin_prefetch(walker->strand);
+}
+
+static inline void fetch_ahead(const struct walker *walker, bool root_first)
+{
+	if (walker->left)
+		__builtin_prefetch(walker->next - !root_first);
+	if (walker->left <= !root_first)
+		__builtin_prefetch(walker->strand);
 }
 
 /* Reads a label from each walker. Group 0 holds those that have ended. */
@@ -103,8 +114,8 @@ read_labels(struct grower *grower, walkers *pile, size_t first, bool root_first)
 	for (size_t i = first; i < pile->count; i++) {
 		uint32_t number = 0;
 
-		if (i + 2 * AHEAD < pile->count)
-			fetch_ahead(&pile->at[i + AHEAD], &pile->at[i + 2 * AHEAD], root_first);
+		if (i + AHEAD < pile->count)
+			fetch_ahead(&pile->at[i + AHEAD], root_first);
 		if (!pile->at[i].left)
 			TRY(settle(grower, pile, i, root_first));
 		struct walker *walker = &pile->at[i];
@@ -112,6 +123,8 @@ read_labels(struct grower *grower, walkers *pile, size_t first, bool root_first)
 		if (walker->left) {
 			uint32_t label = walker_read(walker, root_first);
 
+			if (!root_first && !walker->left)
+				settle_early(walker);
 			number = grower->group_of_label[label];
 			if (!number) {
 				number = grower->group_of_label[label] =
