@@ -117,11 +117,15 @@ static inline bool plan_arranges(const struct plan *plan)
 	return plan->query.view == PIDX_VIEW_TABLE && (plan->query.search || plan->query.order_by);
 }
 
+static inline bool plan_goes_by_thread(const struct plan *plan)
+{
+	return plan->has_key[PIDX_KEY_PID] || plan->has_key[PIDX_KEY_TID];
+}
+
 static inline bool plan_names_threads(const struct plan *plan)
 {
 	return (plan->query.exact_names || (plan_arranges(plan) && plan->query.search)) &&
-	       !plan->has_key[PIDX_KEY_COMM] &&
-	       (plan->has_key[PIDX_KEY_PID] || plan->has_key[PIDX_KEY_TID]);
+	       !plan->has_key[PIDX_KEY_COMM] && plan_goes_by_thread(plan);
 }
 
 /* A later pass looks for the samples of the rows that are shown. */

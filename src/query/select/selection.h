@@ -9,9 +9,9 @@
 struct selection {
 	struct pidx_index *index;
 	const struct plan *plan;
-	VEC(bool) events;  /* which are selected */
-	VEC(bool) threads; /* the same; empty if all are */
-	spans times;	   /* those of each part in turn */
+	VEC(bool) events; /* which are selected */
+	vec_bool threads; /* the same; empty if all are */
+	spans times;	  /* those of each part in turn */
 	struct places places;
 	uint64_t rows; /* that the blocks in reach have to offer */
 	size_t one_in; /* rows are picked from */

@@ -146,12 +146,18 @@ struct pidx_error *thread_sets_make(const struct selection *selection, bool each
 	TRY(selection_blocks(selection, each_sample, &slicer.blocks));
 	vec_each(block, &slicer.blocks)
 		rows += selection->index->tables.blocks[*block].rows;
-	TRY(divide_groups(&slicer, (size_t)(rows / SET_ROWS), &out->first_groups));
-	size_t set_count = out->first_groups.count - 1;
-
-	if (set_count < FEWEST_SETS)
-		return NULL;
-	slicer.slices_left = (long)slicer.blocks.count * MOST_SLICES_PER_BLOCK;
-	TRY(parallel_for(selection->plan->jobs, slicer.blocks.count, slice_block, &slicer));
-	return slicer.slices_left < 0 ? NULL : gather_sets(&slicer, rows, set_count, &out->rows);
+	/* Where blocks have the rows of many sets, fewer and larger sets are tried. */
+	for (size_t wanted = (size_t)(rows / SET_ROWS); wanted >= FEWEST_SETS; wanted /= 4) {
+		out->first_groups.count = 0;
+		TRY(divide_groups(&slicer, wanted, &out->first_groups));
+		if (out->first_groups.count <= FEWEST_SETS)
+			return NULL;
+		for (size_t i = 0; i < PARALLEL_MAX; i++)
+			slicer.workers[i].slices.count = 0;
+		slicer.slices_left = (long)slicer.blocks.count * MOST_SLICES_PER_BLOCK;
+		TRY(parallel_for(selection->plan->jobs, slicer.blocks.count, slice_block, &slicer));
+		if (slicer.slices_left >= 0)
+			return gather_sets(&slicer, rows, out->first_groups.count - 1, &out->rows);
+	}
+	return NULL;
 }

@@ -195,11 +195,24 @@ struct pidx_error *children_count(struct step_rows *rows, struct tables *tables)
 	return NULL;
 }
 
+/* Without a key of code, each stack counts for its own row alone. */
+static struct pidx_error *take_known_totals(struct tables *tables)
+{
+	vec_each(sum, tables->sums) {
+		TRY(vec_push(&tables->totals,
+			     tables->grouping->has_totals ? sum->base : sum->weight));
+		sum->base = (struct pidx_weight){ 0 };
+	}
+	return NULL;
+}
+
 struct pidx_error *children_add(struct tables *tables, struct legend *legend)
 {
 	SCOPED(step_rows_deinit)
 	struct step_rows rows = { .stacks.splits_base = tables->plan->compares };
 
+	if (tables->grouping->has_totals || !grouping_needs_codes(tables->grouping))
+		return tables->plan->compares ? NULL : take_known_totals(tables);
 	TRY(step_rows_init(&rows, tables, legend));
 	return children_count(&rows, tables);
 }

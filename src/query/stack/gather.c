@@ -133,7 +133,7 @@ struct pidx_error *stacks_gather(struct stacks *stacks, struct legend *legend,
 		TRY(labels_init(&stacks->labels, legend));
 	TRY(selection_count(selection, each_sample, &rows));
 	TRY(stack_summer_begin(&gathering.summer, rows));
-	TRY(selection_scan(selection, each_sample, gather_block, &gathering));
+	TRY(grouping_scan_shown(grouping, sums, each_sample, gather_block, &gathering));
 	TRY(stack_summer_end(&gathering.summer));
 	return label_aside(&stacks->aside, legend);
 }

@@ -90,18 +90,25 @@ static struct pidx_error *number_stacks(struct numberer *numberer)
 
 /* A frame is ten times as large as a number, so these stay in the cache where the frames would not.
  */
+static struct pidx_error *number_frames(struct numberer *numberer)
+{
+	vec_u32 *codes = &numberer->codes->of_frame;
+
+	TRY(vec_resize(codes, index_count(numberer->index, ARRAY_FRAMES)));
+	for (size_t i = 0; i < codes->count; i++)
+		TRY(number_frame(numberer, i, &codes->at[i]));
+	return NULL;
+}
+
 struct pidx_error *codes_make(struct pidx_index *index, struct coding coding, uint64_t rows,
 			      struct codes *out)
 {
 	SCOPED(numberer_deinit) struct numberer numberer = { index, coding, .codes = out };
 
 	TRY(vec_resize(&numberer.of_function, coding.function_stands_for->count + 1));
-	if (rows / ROWS_PER_STACK >= index->summary.stack_count)
-		return number_stacks(&numberer);
-	TRY(vec_resize(&out->of_frame, index_count(index, ARRAY_FRAMES)));
-	for (size_t i = 0; i < out->of_frame.count; i++)
-		TRY(number_frame(&numberer, i, &out->of_frame.at[i]));
-	return NULL;
+	return rows && rows / ROWS_PER_STACK >= index->summary.stack_count
+		       ? number_stacks(&numberer)
+		       : number_frames(&numberer);
 }
 
 struct pidx_error *codes_find(const struct codes *codes, struct pidx_index *index,

@@ -21,7 +21,8 @@ struct codes {
 	vec_u32 of_frame, of_stack;
 };
 
-/* `out` starts as zeroes. `rows` is how many will be looked up. It needs the frames loaded. */
+/* `out` starts as zeroes. `rows` is how many will be looked up. With 0, every frame gets its
+ * number. It needs the frames loaded. */
 MUST struct pidx_error *codes_make(struct pidx_index *index, struct coding coding, uint64_t rows,
 				   struct codes *out);
 void codes_deinit(struct codes *codes);

@@ -202,3 +202,33 @@ struct pidx_error *grouping_values(const struct grouping *grouping, uint64_t tup
 	*out = values;
 	return NULL;
 }
+
+struct pidx_error *grouping_scan_shown(const struct grouping *grouping, const row_sums *sums,
+				       bool each_sample, selection_visitor *visit, void *context)
+{
+	const struct selection *selection = grouping->selection;
+	const vec_u32 *groups = &grouping->threads.of_thread;
+	SCOPED(vec_deinit) vec_bool is_shown = { 0 };
+	size_t count = 0;
+
+	if (!sums || !plan_goes_by_thread(selection->plan))
+		return selection_scan(selection, each_sample, visit, context);
+	TRY(vec_resize(&is_shown, grouping->threads.firsts.count));
+	vec_each(sum, sums) {
+		bool *shown = &is_shown.at[groups->at[sum->key.thread]];
+
+		count += sum->shown && !*shown;
+		*shown |= sum->shown != 0;
+	}
+	if (count > is_shown.count / 2)
+		return selection_scan(selection, each_sample, visit, context);
+	SCOPED(vec_deinit) vec_bool threads = { 0 };
+	struct selection narrowed = *selection;
+
+	TRY(vec_resize(&threads, groups->count));
+	for (size_t i = 0; i < threads.count; i++)
+		threads.at[i] = is_shown.at[groups->at[i]] &&
+				(!selection->threads.count || selection->threads.at[i]);
+	narrowed.threads = threads;
+	return selection_scan(&narrowed, each_sample, visit, context);
+}

@@ -38,7 +38,9 @@ struct grouping {
 	size_t recent_count;
 	/* Of the rows that grouping_sum_uncut has left out; both are empty if it kept all. */
 	cutoffs cut;
-	vec_bool cut_functions;
+	vec_bool cut_functions; /* it may have those of other rows too */
+	bool has_totals; /* that call has put each row's total of --children in the place of its
+			    base */
 };
 
 /* `grouping` starts as zeroes. */
@@ -53,6 +55,10 @@ MUST struct pidx_error *grouping_sum_uncut(struct grouping *grouping, row_sums *
 MUST struct pidx_error *grouping_find(const struct grouping *grouping, const row_sums *sums,
 				      unsigned worker, const struct picked *picked,
 				      uint32_t *shown);
+/* As selection_scan, but it may pass over the threads that no sum with a `shown` has. */
+MUST struct pidx_error *grouping_scan_shown(const struct grouping *grouping, const row_sums *sums,
+					    bool each_sample, selection_visitor *visit,
+					    void *context);
 /* Drops what the threads have kept from their scans. */
 void grouping_forget(const struct grouping *grouping);
 /* The cells of a tuple, after the sums are made. */

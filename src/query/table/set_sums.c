@@ -1,28 +1,25 @@
 /* Summing a table by pid or tid one set of threads at a time, to keep only what may be shown. */
 #include "query/table/grouper.h"
+#include "query/table/set_totals.h"
+#include "query/table/sifted.h"
 
 struct summing {
 	const struct grouping *grouping;
-	struct thread_sets sets;
+	const struct thread_sets *sets;
 	struct summer {
 		_Alignas(64) row_sums sums; /* of the set, where they are not in the grouper */
 		struct span threads;
 		vec_u32 guesses; /* the number of a sum, in the place of each recent one */
-		VEC(struct row_sum) admitted;
-		cutoffs cutoffs;
-		vec_bool functions;
+		struct sifted sifted;
 	} workers[PARALLEL_MAX];
 };
 
 static void summing_deinit(struct summing *summing)
 {
-	thread_sets_deinit(&summing->sets);
 	for (struct summer *own = summing->workers; own < summing->workers + PARALLEL_MAX; own++) {
 		dict_deinit(&own->sums);
 		vec_deinit(&own->guesses);
-		vec_deinit(&own->admitted);
-		cutoffs_deinit(&own->cutoffs);
-		vec_deinit(&own->functions);
+		sifted_deinit(&own->sifted);
 	}
 	grouping_forget(summing->grouping);
 }
@@ -31,14 +28,13 @@ static struct pidx_error *begin_set(void *context, unsigned worker, size_t set)
 {
 	struct summing *summing = context;
 	const struct grouping *grouping = summing->grouping;
-	const uint32_t *firsts = summing->sets.first_groups.at;
+	const uint32_t *firsts = summing->sets->first_groups.at;
 	struct summer *own = &summing->workers[worker];
 
 	own->threads = (struct span){ firsts[set], firsts[set + 1] - 1 };
 	if (grouping->workers[worker])
 		grouping->workers[worker]->has_space = false;
-	TRY(vec_resize(&own->cutoffs, grouping->cut.count));
-	return vec_resize(&own->functions, grouping->cut_functions.count + 1);
+	return sifted_begin(&own->sifted, grouping);
 }
 
 /* The sums of one set are few enough to be added to where they are. */
@@ -89,12 +85,10 @@ static struct pidx_error *offer_sums(const struct plan *plan, struct summer *own
 	bool admitted;
 
 	vec_each(sum, &own->sums) {
-		TRY(cutoff_offer(&own->cutoffs.at[sum->key.event], plan,
-				 plan_weigh(plan, sum->weight), sum->weight, &admitted));
+		TRY(sifted_offer(&own->sifted, plan, sum->key.event, sum->key.function, sum->weight,
+				 sum->weight, &admitted));
 		if (admitted)
-			TRY(vec_push(&own->admitted, *sum));
-		else
-			own->functions.at[sum->key.function] = true;
+			TRY(vec_push(&own->sifted.admitted, *sum));
 	}
 	dict_clear(&own->sums);
 	return NULL;
@@ -112,22 +106,20 @@ static struct pidx_error *offer_dense(const struct grouping *grouping,
 	const uint32_t events =
 			       (uint32_t)(digits[DIGIT_EVENT].last - digits[DIGIT_EVENT].first) + 1,
 		       event_stride = key_space_stride(&grouper->space, DIGIT_EVENT);
-	struct cutoff *of_first_event = &own->cutoffs.at[digits[DIGIT_EVENT].first];
-	bool *functions = own->functions.at, admitted, in_base;
+	bool admitted, in_base;
 
 	vec_each(sum, &grouper->met) {
 		struct pidx_weight weight = { .samples = sum->samples, .period = sum->period };
-		struct cutoff *cutoff =
-			of_first_event + (events > 1 ? sum->number / event_stride % events : 0);
+		uint32_t event = (uint32_t)digits[DIGIT_EVENT].first +
+				 (events > 1 ? sum->number / event_stride % events : 0);
 
-		TRY(cutoff_offer(cutoff, plan, plan_weigh(plan, weight), weight, &admitted));
+		TRY(sifted_offer(&own->sifted, plan, event, codes[sum->number % radix].function,
+				 weight, weight, &admitted));
 		if (admitted)
-			TRY(vec_push(&own->admitted,
+			TRY(vec_push(&own->sifted.admitted,
 				     (struct row_sum){ key_space_key(&grouper->space, grouping,
 								     sum->number, &in_base),
 						       .weight = weight }));
-		else
-			functions[codes[sum->number % radix].function] = true;
 	}
 	return NULL;
 }
@@ -151,38 +143,38 @@ static struct pidx_error *end_set(void *context, unsigned worker, size_t set)
 	return offer_sums(grouping->selection->plan, own);
 }
 
-/* Each thread has many rows, which are ranked by their own weight, and most of which are cut. */
+static struct pidx_error *sum_sets(struct grouping *grouping, const struct thread_sets *sets,
+				   row_sums *out)
+{
+	static const struct set_visitor visitor = { begin_set, end_set, sum_slice };
+	SCOPED(summing_deinit) struct summing summing = { grouping, .sets = sets };
+
+	TRY(selection_scan_sets(grouping->selection, &sets->rows, &visitor, &summing));
+	for (size_t i = 0; i < grouping->selection->plan->jobs.count; i++)
+		TRY(sifted_hand_in(&summing.workers[i].sifted, grouping, out));
+	return NULL;
+}
+
+/* Each thread has many rows, whose ranks follow from its own samples, and most of which are cut. */
 static bool may_cut_early(const struct grouping *grouping)
 {
 	const struct plan *plan = grouping->selection->plan;
 
 	return plan_cuts_rows(plan) && plan->view->takes & TAKES_SORT && !plan->compares &&
-	       !plan->query.children && !plan_groups_events(plan) &&
-	       (plan->has_key[PIDX_KEY_PID] || plan->has_key[PIDX_KEY_TID]) &&
+	       (!plan->query.children || set_totals_apply(grouping)) && !plan_groups_events(plan) &&
+	       plan_goes_by_thread(plan) &&
 	       (grouping_needs_frames(grouping) || !grouping_is_simple(grouping));
 }
 
 struct pidx_error *grouping_sum_uncut(struct grouping *grouping, row_sums *out)
 {
-	static const struct set_visitor visitor = { begin_set, end_set, sum_slice };
 	const struct selection *selection = grouping->selection;
+	SCOPED(thread_sets_deinit) struct thread_sets sets = { 0 };
 
-	if (!may_cut_early(grouping))
+	if (may_cut_early(grouping))
+		TRY(thread_sets_make(selection, grouping_needs_each_sample(grouping),
+				     &grouping->threads, &sets));
+	if (!sets.rows.ends.count)
 		return grouping_sum(grouping, out);
-	SCOPED(summing_deinit) struct summing summing = { .grouping = grouping };
-
-	TRY(thread_sets_make(selection, grouping_needs_each_sample(grouping), &grouping->threads,
-			     &summing.sets));
-	if (!summing.sets.rows.ends.count)
-		return grouping_sum(grouping, out);
-	TRY(vec_resize(&grouping->cut, index_count(selection->index, ARRAY_EVENTS)));
-	TRY(vec_resize(&grouping->cut_functions, grouping->function_stands_for.count));
-	TRY(selection_scan_sets(selection, &summing.sets.rows, &visitor, &summing));
-	for (struct summer *own = summing.workers; own < summing.workers + PARALLEL_MAX; own++) {
-		cutoffs_add(&grouping->cut, &own->cutoffs);
-		for (size_t i = 0; i + 1 < own->functions.count; i++)
-			grouping->cut_functions.at[i] |= own->functions.at[i];
-		TRY(row_sums_add(out, own->admitted.at, own->admitted.count));
-	}
-	return NULL;
+	return (selection->plan->query.children ? set_totals_sum : sum_sets)(grouping, &sets, out);
 }

@@ -73,7 +73,7 @@ struct pidx_error *tallies_of_periods(struct tallies *tallies, const struct grou
 	struct tallier tallier = { .grouping = grouping, .sums = sums, .tallies = tallies };
 
 	TRY(arena_new(arena, &tallies->periods, rows + 1));
-	return selection_scan(grouping->selection, true, add_periods, &tallier);
+	return grouping_scan_shown(grouping, sums, true, add_periods, &tallier);
 }
 
 static struct pidx_error *count_errors(struct tallier *tallier, const struct picked *picked,
@@ -195,7 +195,7 @@ struct pidx_error *tallies_of_field(struct tallies *tallies, const struct groupi
 	if (tallies_count_errors(selection->plan))
 		TRY(field_look_up(&selection->scope, bytes_of("errno"), FIELD_SPELLED_OUT,
 				  &tallier.error));
-	TRY(selection_scan(selection, true, add_values, &tallier));
+	TRY(grouping_scan_shown(grouping, sums, true, add_values, &tallier));
 	TRY(order_pieces(&tallier));
 	return parallel_for(jobs_if(selection->rows >= VALUES_PER_JOB, selection->plan->jobs), rows,
 			    summarise_row, &tallier);
