@@ -23,6 +23,33 @@ test_a_cut_table_is_the_top_of_the_whole() {
 	cuts_alike '.[:150]' '--limit 150' --sort tid,time --time-quantum 1us --weight samples --time 0%-3%
 }
 
+# cut_notes_alike LIMIT OPTION...: the last line counts all rows that are left out.
+cut_notes_alike() {
+	has "$(pquery --limit "$1" "${@:2}" | tail -n 1)" "^# $(($(pquery --format json "${@:2}" | jq '.events[-1].rows | length') - $1)) more rows"
+}
+
+test_a_cut_table_by_address() {
+	many_processes --events 2
+	cuts_alike '.[:50]' '--limit 50' --sort addr,cpu,comm
+	cuts_alike '.[:5]' '--limit 5' --timeline --buckets 3 --sort addr,cpu,comm
+	cut_notes_alike 50 --sort addr,cpu,comm
+}
+
+test_cut_totals_of_many_processes() {
+	many_processes --events 2 --processes 600 --functions 30 --depth 6
+	cuts_alike '.[:60]' '--limit 60' --children --sort pid,symbol
+	cuts_alike '.[:60]' '--limit 60' --children --sort comm,tid,dso --weight samples --user
+	cut_notes_alike 60 --children --sort pid,symbol
+	same "$(pquery --sort pid --format json | jq -c '[.events[].rows[] | [.pid, .samples, .samples]]')" \
+		"$(pquery --sort pid --children --format json | jq -c '[.events[].rows[] | [.pid, .samples, .total_samples]]')"
+}
+
+test_trees_and_statistics_of_the_few_processes_that_are_shown() {
+	many_processes
+	cuts_alike '.[:4]' '--limit 4' --sort pid --stats period
+	cuts_alike '.[:4]' '--limit 4' --sort tid,dso --callgraph=graph,0.1 --pid 1000-1050
+}
+
 test_cut_rows_are_counted_and_weighed() {
 	many_processes
 	pquery --sort pid,symbol --weight samples --format json | jq '.events[0].rows[].samples' >weights
