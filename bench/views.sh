@@ -12,7 +12,8 @@ time_views() {
 	for view in info health verify; do
 		measure 5 "pidx $view $data"; note_time "pidx $view"
 	done
-	for view in '--sort comm,dso' '--sort comm,tid,srcline --limit 100' '--sort pid,symbol --limit 100' --children --tree '--tree --inverted' '--tree --merge-recursive' \
+	for view in '--sort comm,dso' '--sort comm,tid,srcline --limit 100' '--sort pid,symbol --limit 100' \
+		'--sort pid,symbol --children --limit 100' '--sort addr --limit 100' --children --tree '--tree --inverted' '--tree --merge-recursive' \
 		'--callers FN' '--callees FN' --timeline --timeline=function '--annotate FN' '--symbol FN' '--focus ^FN' '--diff BASE' \
 		'--tree --pid PID' '--tree --time 20%-21%'; do
 		measure 5 "pquery -i $data $(sed "s/FN/$hot/; s/BASE/$data/; s/PID/$pid/" <<<"$view")"; note_time "$view"
