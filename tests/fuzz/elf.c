@@ -10,7 +10,7 @@ static void read_names(const struct elf_file *file, struct symtab *symtab)
 	SCOPED_TEXT name = { 0 };
 
 	pidx_error_free(elf_symbols_read(file->has_code ? file : NULL,
-					 file->has_symtab ? file : NULL, 1, symtab));
+					 file->has_symtab ? file : NULL, ONE_JOB, symtab));
 	expect_success(ada_units_read(file, &ada));
 	vec_each(symbol, &symtab->symbols)
 		demangle(symtab_name(symtab, symbol), &ada, DEMANGLE_FULL, &name);
@@ -49,7 +49,7 @@ static void read_lines(const struct code *code, struct object *object)
 	struct keyed units[SAMPLES];
 	SCOPED(vec_deinit) covered_ranges coverage = { 0 };
 
-	expect_success(line_source_open(object, 1, &object->log, &source));
+	expect_success(line_source_open(object, ONE_JOB, &object->log, &source));
 	expect_success(lines_find_coverage(&source, &coverage));
 	read_split_unit(code->file, &source);
 	for (unsigned i = 0; i < SAMPLES; i++)

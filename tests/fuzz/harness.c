@@ -105,7 +105,7 @@ static void check_timelines(struct pidx_index *index)
 
 	if (!pidx_index_has_switches(index))
 		return;
-	expect_success(timelines_open(&timelines, index, "--wall", 1));
+	expect_success(timelines_open(&timelines, index, "--wall", ONE_JOB));
 	expect_success(timelines_read_blocks(&timelines, ALL_GROUPS,
 					     READS(WAIT_WAKER_TIMELINE) | READS(WAIT_WAKER_THREAD) |
 						     READS(WAIT_WAKER_STACK) |

@@ -232,7 +232,7 @@ static void pick_rows(size_t one_in, struct row_slice slice, struct picked *pick
 	picked->count = one_in == 1 ? end - slice.first : 0;
 	picked->are_reordered = false;
 	for (size_t first = 0, count = picked->count; first < count; first += ROWS_AT_ONCE)
-		for (uint16_t i = 0; i < ROWS_AT_ONCE; i++)
+		for (uint16_t i = 0; i < (uint16_t)ROWS_AT_ONCE; i++)
 			picked->rows[first + i] = (uint16_t)(slice.first + first) + i;
 	for (size_t first = slice.first; one_in > 1 && first < end; first += one_in) {
 		size_t row =
