@@ -16,7 +16,8 @@ SONAME := libpidx.so.0
 
 comma := ,
 BUILD ?= build$(if $(SANITIZE),/$(subst $(comma),-,$(SANITIZE)))
-CFLAGS ?= -O2 -g
+# With the address sanitizer, -O2 -g takes three times as long to compile.
+CFLAGS ?= $(if $(SANITIZE),-O1 -g1,-O2 -g)
 # The sanitizers do not see into fortified calls.
 CPPFLAGS ?= $(if $(SANITIZE),,-D_FORTIFY_SOURCE=2)
 

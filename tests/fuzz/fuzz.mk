@@ -10,7 +10,7 @@ FUZZ_RUNS ?= 400
 
 fuzz fuzz-quick:
 	$(MAKE) CC=clang BUILD=build/fuzz SANITIZE=address,undefined \
-		CFLAGS='-O1 -g -fsanitize=fuzzer-no-link' $(FUZZ_TARGETS:%=$@/%)
+		CFLAGS='-O1 -g1 -fsanitize=fuzzer-no-link' $(FUZZ_TARGETS:%=$@/%)
 
 fuzz/%: $(BUILD)/fuzz-% $(BUILD)/seeds
 	tests/fuzz/run $(BUILD) $* $(abspath $(BUILD))/corpus/$* -max_total_time=$(FUZZ_SECONDS)
