@@ -4,11 +4,12 @@
 PEERS_WORKLOADS=(node make processes clang python)
 PEER_PATIENCE=30
 
+# Without -w, perf may cut a name to the width of those that it has seen before.
 same_samples_as_perf() {
 	# shellcheck disable=SC2016
 	local sum='{ n[$2 "\t" $3] += $1 } END { for (key in n) print key, n[key] }'
 
-	diff <(perf report -i "$data" --stdio --no-children -g none -q -t $'\t' -F sample,comm,dso --sort comm,dso 2>/dev/null |
+	diff <(perf report -i "$data" --stdio --no-children -g none -q -t $'\t' -F sample,comm,dso -w 20,64,256 --sort comm,dso 2>/dev/null |
 		sed -E 's/ *\t */\t/g; s/ +$//; /^$/d' | awk -F '\t' "$sum" | sort) \
 		<(pquery -i "$data" --sort comm,dso --format json | jq -r '.events[].rows[] | [.samples, .comm, .dso] | @tsv' |
 			awk -F '\t' "$sum" | sort) >&2
